@@ -1,0 +1,3 @@
+//! The twinrun command line.
+
+fn main() {}

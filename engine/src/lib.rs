@@ -1,0 +1,1 @@
+//! An embeddable event-sourced workflow engine with Camunda 8 semantics.

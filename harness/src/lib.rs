@@ -1,0 +1,1 @@
+//! Finds bugs in event-sourced workflow engines: checks, runner, shrinker and corpus.

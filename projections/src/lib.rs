@@ -1,0 +1,1 @@
+//! Read models over an event log in PostgreSQL: job tracking, checkpoints, sweeper and lease.
