@@ -1,1 +1,17 @@
 //! BPMN models for twinrun: the graph, XML in and out, deployment rules and FEEL.
+
+pub mod feel;
+pub mod model;
+mod refusal;
+pub mod rules;
+pub mod time;
+mod value;
+pub mod xml;
+
+pub use feel::Expression;
+pub use model::{Definitions, ElementId, Process};
+pub use refusal::{Problem, Refusal};
+pub use value::{Value, Variables};
+
+/// A string that is cheap to clone.
+pub type Text = smol_str::SmolStr;

@@ -1,0 +1,14 @@
+//! The model graph. It always has Camunda 8's meaning: the reader lowers plain BPMN into it.
+
+mod event;
+mod graph;
+mod ids;
+mod node;
+
+pub use event::{Message, Thrown, Timer, TimerKind, Trigger};
+pub use graph::{Definitions, Flow, MessageFlow, Platform, Process};
+pub use ids::{ElementId, FlowIndex, NodeIndex};
+pub use node::{
+    AdHoc, Binding, Call, JobDefinition, JobTag, Listener, ListenerEvent, Mapping, MultiInstance,
+    Node, NodeKind, Output, Task, UserTask,
+};

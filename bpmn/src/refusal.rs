@@ -1,0 +1,46 @@
+//! Why a file cannot be read or deployed.
+
+use std::fmt;
+
+use crate::ElementId;
+
+/// One cause of a refusal, and where it is.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Problem {
+    /// The line in the file, from 1; 0 for a model that was not read from a file.
+    pub line: u32,
+    /// The element at fault, if there is one.
+    pub element: Option<ElementId>,
+    /// The cause, as a plain sentence without a full stop.
+    pub cause: String,
+}
+
+/// Every problem found in one file. The caller knows the file's name and adds it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Refusal {
+    /// At least one problem, in the order of the file.
+    pub problems: Vec<Problem>,
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.line > 0 {
+            write!(f, "line {}: ", self.line)?;
+        }
+        if let Some(element) = &self.element {
+            write!(f, "{element}: ")?;
+        }
+        f.write_str(&self.cause)
+    }
+}
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for (index, problem) in self.problems.iter().enumerate() {
+            write!(f, "{}{problem}", if index > 0 { "; " } else { "" })?;
+        }
+        Ok(())
+    }
+}
+
+impl std::error::Error for Refusal {}

@@ -1,0 +1,70 @@
+//! A case: models, settings and steps.
+
+mod command;
+mod model;
+mod resolve;
+mod schedule;
+mod step;
+mod target;
+
+pub use command::{
+    Activation, AdHocResult, Command, ElementMapping, JobResult, ScopedVariables, UserTaskChanges,
+};
+pub use model::Model;
+pub use schedule::{Role, Schedule, Sweep};
+pub use step::{Action, Expectation, Step};
+pub use target::{Label, Liveness, Target, TargetKind};
+
+use serde::{Deserialize, Serialize};
+
+/// The clock at the start of every case: 2025-01-01T00:00:00Z.
+pub const START_MS: i64 = 1_735_689_600_000;
+
+/// Everything that one run of a subject is given.
+#[derive(Clone, Debug, Default)]
+pub struct Case {
+    /// The files that `deploy` steps name. If no step deploys, all are deployed first, together.
+    pub models: Vec<Model>,
+    /// How the engine is set up.
+    pub settings: Settings,
+    /// What happens, in order.
+    pub steps: Vec<Step>,
+}
+
+/// How the engine is set up for a case.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {
+    /// The most commands in one batch, from 1.
+    pub batch_limit: u32,
+    /// The number of partitions, from 1.
+    pub partitions: u32,
+    /// Whether the engine starts as its earlier release.
+    pub earlier_release: bool,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Settings { batch_limit: 100, partitions: 1, earlier_release: false }
+    }
+}
+
+impl Case {
+    /// The model with this name.
+    pub fn model(&self, name: &str) -> Option<&Model> {
+        self.models.iter().find(|model| model.name() == name)
+    }
+
+    /// The deployment that comes before the first step, when no step deploys.
+    pub fn implied_deployment(&self) -> Option<Command<Target>> {
+        let deploys = |step: &Step| matches!(step.action, Action::Client(Command::Deploy { .. }));
+        let files = self.models.iter().map(|model| model.name().clone());
+        (!self.steps.iter().any(deploys)).then(|| Command::Deploy { files: files.collect() })
+    }
+
+    /// The number of flow nodes in all its models.
+    pub fn flow_nodes(&self) -> usize {
+        let processes = self.models.iter().flat_map(|model| &model.definitions().processes);
+        processes.map(|process| process.nodes.len() - 1).sum()
+    }
+}

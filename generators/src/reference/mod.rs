@@ -1,0 +1,89 @@
+//! The reference model: a plain token game that says what an engine may show.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+
+use crate::Case;
+use crate::observation::Sight;
+use crate::transcript::Entry;
+
+/// A rule that is Camunda's rather than BPMN's, which another engine can waive.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::EnumIter,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Rule {
+    /// An exclusive gateway takes the first true flow in XML order.
+    FirstTrueFlow,
+}
+
+/// What a subject shows, and which of Camunda's rules it does not promise.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Standard {
+    /// What it shows.
+    pub sight: Sight,
+    /// The rules that it does not promise.
+    pub waived: BTreeSet<Rule>,
+}
+
+/// The reference model's opinion of a transcript.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    /// Everything shown is allowed.
+    Allowed,
+    /// Too many outcomes were possible, an instance was banned, or the case never comes to rest.
+    Abstained {
+        /// The step from which it could not say.
+        step: usize,
+    },
+    /// The engine did not go idle, though every allowed outcome does.
+    ShouldBeIdle {
+        /// The step.
+        step: usize,
+    },
+    /// No allowed outcome matches.
+    Mismatch(Mismatch),
+}
+
+/// How the engine differs from the nearest allowed outcome.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Mismatch {
+    /// The first step that nothing explains.
+    pub step: usize,
+    /// What differs first, as a fixed word: `reply`, `completed`, `active`, `job`, `incident`,
+    /// `subscription`, `user-task`, `variables` or `result`.
+    pub aspect: &'static str,
+    /// The Camunda rule whose waiver would allow it, if one would.
+    pub rule: Option<Rule>,
+    /// The differences, most telling first.
+    pub differences: Vec<Difference>,
+}
+
+/// One line of a [`Mismatch`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Difference {
+    /// What it is about, such as "instance a, task_1".
+    pub about: String,
+    /// What the reference model has.
+    pub expected: String,
+    /// What the engine showed.
+    pub actual: String,
+}
+
+/// Judges what a subject did with a case.
+pub fn judge(_case: &Case, _transcript: &[Entry], _standard: &Standard) -> Verdict {
+    unimplemented!()
+}
