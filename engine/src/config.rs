@@ -1,0 +1,50 @@
+//! How an engine is set up.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Faults, PartitionId};
+
+/// How an engine is set up. None of it is stored, so replay must not depend on it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Config {
+    /// The partition that it serves.
+    pub partition: PartitionId,
+    /// How many partitions the cluster has.
+    pub partitions: u32,
+    /// The most commands in one batch, the first included.
+    pub batch_limit: u32,
+    /// The most bytes in one batch.
+    pub batch_limit_bytes: usize,
+    /// The release that it runs as.
+    pub release: Release,
+    /// The bugs that are planted in it.
+    pub faults: Faults,
+    /// Stands in for the order of a hash map, which differs between processes. Only a fault reads it.
+    pub hash_seed: u64,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Config {
+            partition: PartitionId::FIRST,
+            partitions: 1,
+            batch_limit: 100,
+            batch_limit_bytes: 4 << 20,
+            release: Release::Current,
+            faults: Faults::default(),
+            hash_seed: 0,
+        }
+    }
+}
+
+/// The releases that an engine can run as, so that upgrades can be tested.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
+pub enum Release {
+    /// One applier version and one parser rule behind.
+    Earlier,
+    /// Today's.
+    #[default]
+    Current,
+}

@@ -1,0 +1,171 @@
+//! What a processor can see and do.
+
+use crate::appliers::{self, Applier};
+use crate::memory::Memory;
+use crate::records::{Body, Command, Event, Origin, Record, Response};
+use crate::state::{Note, State, Table};
+use crate::{Config, Fault, Key, PartitionId, RequestId};
+
+/// A command on its way to another partition.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Parcel {
+    /// The sender.
+    pub from: PartitionId,
+    /// The receiver.
+    pub to: PartitionId,
+    /// The command's key.
+    pub key: Key,
+    /// The command.
+    pub command: Command,
+}
+
+/// What a batch has produced so far.
+#[derive(Debug, Default)]
+pub(crate) struct Output {
+    pub records: Vec<Record>,
+    pub sends: Vec<Parcel>,
+    pub responses: Vec<(RequestId, Response)>,
+    /// What the current command sends even if it is rejected.
+    pub acknowledgements: Vec<Parcel>,
+    /// Whether the batch's client has its response, or will get it from a later command.
+    pub is_answered: bool,
+    pub highest_key: Key,
+}
+
+/// One command's view of the engine. It reads the state, and changes it only through events.
+pub(crate) struct Context<'a> {
+    state: &'a mut State,
+    pub memory: &'a mut Memory,
+    pub config: &'a Config,
+    output: &'a mut Output,
+    stamp: Stamp,
+}
+
+/// When and whence a command came.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Stamp {
+    pub now_ms: i64,
+    pub timestamp_ms: i64,
+    pub origin: Origin,
+}
+
+impl<'a> Context<'a> {
+    pub fn new(
+        state: &'a mut State,
+        memory: &'a mut Memory,
+        config: &'a Config,
+        output: &'a mut Output,
+        stamp: Stamp,
+    ) -> Self {
+        Context { state, memory, config, output, stamp }
+    }
+
+    /// The state, with every event so far applied.
+    pub fn state(&self) -> &State {
+        self.state
+    }
+
+    /// The engine's clock, which stands still during a batch.
+    pub fn now_ms(&self) -> i64 {
+        self.stamp.now_ms
+    }
+
+    /// When the command was written to the log.
+    pub fn timestamp_ms(&self) -> i64 {
+        self.stamp.timestamp_ms
+    }
+
+    /// Where the command comes from.
+    pub fn origin(&self) -> Origin {
+        self.stamp.origin
+    }
+
+    /// The client's request, if the command comes from a client.
+    pub fn request(&self) -> Option<RequestId> {
+        match self.stamp.origin {
+            Origin::Client(request) => Some(request),
+            _ => None,
+        }
+    }
+
+    /// Allocates a key.
+    pub fn next_key(&mut self) -> Key {
+        self.output.highest_key.0 += 1;
+        self.output.highest_key
+    }
+
+    /// Appends an event in its newest version, and applies it at once.
+    pub fn event(&mut self, key: Key, event: impl Into<Event>) {
+        self.append_event(key, event.into());
+    }
+
+    fn append_event(&mut self, key: Key, event: Event) {
+        let version = appliers::newest_version(&event, self.config.release);
+        Applier::new(self.state, self.memory, self.config, version, self.stamp.now_ms)
+            .apply(key, &event);
+        self.output.records.push(Record { key, body: Body::Event { event, version } });
+    }
+
+    /// Appends a follow-up command, which changes nothing until it is processed.
+    pub fn command(&mut self, key: Key, command: impl Into<Command>) {
+        let body = Body::Command { command: command.into(), origin: Origin::FollowUp };
+        self.output.records.push(Record { key, body });
+    }
+
+    /// Sends a command after commit, when it may be lost or repeated. To this partition, it is a
+    /// follow-up command.
+    pub fn send(&mut self, to: PartitionId, key: Key, command: impl Into<Command>) {
+        let from = self.config.partition;
+        if to == from {
+            self.command(key, command);
+        } else {
+            self.output.sends.push(Parcel { from, to, key, command: command.into() });
+        }
+    }
+
+    /// Like [`Context::send`], but it holds even if the command is then rejected.
+    pub fn send_even_if_rejected(
+        &mut self,
+        to: PartitionId,
+        key: Key,
+        command: impl Into<Command>,
+    ) {
+        let from = self.config.partition;
+        self.output.acknowledgements.push(Parcel { from, to, key, command: command.into() });
+    }
+
+    /// Answers the command's client, if it has one. A processor that does not is answered for,
+    /// with [`Response::Accepted`] and the key of its first event.
+    pub fn respond(&mut self, response: Response) {
+        if let Some(request) = self.request() {
+            self.respond_later();
+            self.respond_to(request, response);
+        }
+    }
+
+    /// Leaves the command's client waiting, for a later [`Context::respond_to`].
+    pub fn respond_later(&mut self) {
+        self.output.is_answered = true;
+    }
+
+    /// Answers the client of an earlier command.
+    pub fn respond_to(&mut self, request: RequestId, response: Response) {
+        self.output.responses.push((request, response));
+    }
+
+    /// The leader's notes, which are outside the transaction.
+    pub fn notes(&mut self) -> &mut Table<Note, i64> {
+        &mut self.state.transient.notes
+    }
+
+    /// Whether a fault is planted.
+    #[inline]
+    pub fn fault(&self, fault: Fault) -> bool {
+        self.config.faults.has(fault)
+    }
+
+    /// The state to write to, for a planted fault that does what the types forbid.
+    pub fn back_door(&mut self, fault: Fault) -> Option<&mut State> {
+        self.fault(fault).then_some(self.state)
+    }
+}

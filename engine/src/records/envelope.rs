@@ -1,0 +1,85 @@
+//! What every record has.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Command, Event, Rejection};
+use crate::{Key, PartitionId, RequestId};
+
+/// One entry of a batch. Its position, source and timestamp are in the batch's header.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Record {
+    /// The entity that it is about, or [`Key::NONE`].
+    pub key: Key,
+    /// What it says.
+    pub body: Body,
+}
+
+/// The three types of record.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Body {
+    /// A request.
+    Command {
+        /// What is asked.
+        command: Command,
+        /// Who asks.
+        origin: Origin,
+    },
+    /// A change that has happened.
+    Event {
+        /// The change.
+        event: Event,
+        /// Which applier it is for, from 1.
+        version: u8,
+    },
+    /// A refused command, which changed nothing.
+    Rejection {
+        /// What was asked.
+        command: Command,
+        /// Why it was refused.
+        rejection: Rejection,
+    },
+}
+
+/// Where a command comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Origin {
+    /// A client, which waits for a response.
+    Client(RequestId),
+    /// A sweep of this partition.
+    Sweep,
+    /// Another partition.
+    Partition(PartitionId),
+    /// Another command, whose batch was full: it is processed later, in log order.
+    FollowUp,
+    /// Another command, in whose batch it was processed.
+    Processed,
+}
+
+impl Record {
+    /// `COMMAND`, `EVENT` or `COMMAND_REJECTION`.
+    pub fn record_type(&self) -> &'static str {
+        match self.body {
+            Body::Command { .. } => "COMMAND",
+            Body::Event { .. } => "EVENT",
+            Body::Rejection { .. } => "COMMAND_REJECTION",
+        }
+    }
+
+    /// Its value type and intent, such as `JOB` and `COMPLETED`.
+    pub fn name(&self) -> (&'static str, &'static str) {
+        match &self.body {
+            Body::Event { event, .. } => (event.value_type(), event.intent()),
+            Body::Command { command, .. } | Body::Rejection { command, .. } => {
+                (command.value_type(), command.intent())
+            }
+        }
+    }
+
+    /// Its event, if it is one.
+    pub fn event(&self) -> Option<&Event> {
+        match &self.body {
+            Body::Event { event, .. } => Some(event),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,32 @@
+//! The families that the processing loop itself keeps.
+
+use serde::{Deserialize, Serialize};
+
+use super::families;
+use crate::{Key, Position, Release};
+
+families! {
+    /// What the loop stores from each batch's header, and the bans.
+    pub struct Bookkeeping {
+        /// The highest key allocated so far.
+        KEY highest_key: Table<(), Key>,
+        /// The position of the last command that was read from the log and processed.
+        LAST_PROCESSED last_processed: Table<(), Position>,
+        /// The process instances that an unexpected error has stopped.
+        BANNED_INSTANCE banned: Table<Key, ()>,
+    }
+}
+
+families! {
+    /// The families that no event writes, and that are therefore not compared.
+    pub struct Transient {
+        /// What a leader may lose: its notes, each with a time. They are never rolled back.
+        DEFAULT notes: Table<Note, i64>,
+        /// The release that last started on this state. Start-up writes it.
+        MIGRATIONS_STATE migrated_by: Table<(), Release>,
+    }
+}
+
+/// What a leader notes for its sweeps. Losing a note may only make a sweep act sooner.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum Note {}

@@ -1,0 +1,78 @@
+//! A column family, whatever its rows are.
+
+use std::fmt::Debug;
+
+use serde::Serialize;
+
+/// What comparison, snapshots and rollback need of a [`Table`](super::Table).
+pub trait Family {
+    /// Equal for equal rows, however they came about; 0 for none. Builds may differ in it.
+    fn digest(&self) -> u64;
+    /// The number of rows.
+    fn row_count(&self) -> usize;
+    /// Its rows as JSON, in key order.
+    fn rows(&self) -> Vec<Row>;
+    /// Appends its rows in the binary encoding.
+    fn encode(&self, bytes: &mut Vec<u8>);
+    /// Adds the rows that [`Family::encode`] wrote.
+    fn decode(&mut self, bytes: &[u8]) -> Result<(), postcard::Error>;
+    /// From now on, writes can be rolled back.
+    fn start_journal(&mut self);
+    /// Keeps the writes so far.
+    fn commit(&mut self);
+    /// Undoes the writes since the last commit.
+    fn roll_back(&mut self);
+}
+
+/// One row, as JSON.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Row {
+    /// Its key.
+    pub key: serde_json::Value,
+    /// Its value.
+    pub value: serde_json::Value,
+}
+
+impl Row {
+    pub(super) fn new(key: &(impl Serialize + Debug), value: &(impl Serialize + Debug)) -> Self {
+        Row { key: json(key), value: json(value) }
+    }
+}
+
+/// JSON has no form for a map whose keys are tuples, so such a cell is shown as text.
+fn json(cell: &(impl Serialize + Debug)) -> serde_json::Value {
+    serde_json::to_value(cell).unwrap_or_else(|_| format!("{cell:?}").into())
+}
+
+/// Declares a group of column families. Each is compared, put in snapshots and rolled back.
+macro_rules! families {
+    ($(#[$doc:meta])* pub struct $group:ident {
+        $($(#[$field_doc:meta])* $name:ident $field:ident: Table<$key:ty, $value:ty>),* $(,)?
+    }) => {
+        $(#[$doc])*
+        #[derive(Clone, Debug, Default)]
+        pub struct $group {
+            $($(#[$field_doc])* pub $field: $crate::state::Table<$key, $value>,)*
+        }
+
+        impl $group {
+            #[inline]
+            pub(in $crate::state) fn each<'a>(
+                &'a self,
+                visit: &mut impl FnMut(&'static str, &'a dyn $crate::state::Family),
+            ) {
+                $(visit(stringify!($name), &self.$field);)*
+            }
+
+            #[inline]
+            pub(in $crate::state) fn each_mut(
+                &mut self,
+                visit: &mut impl FnMut(&'static str, &mut dyn $crate::state::Family),
+            ) {
+                $(visit(stringify!($name), &mut self.$field);)*
+            }
+        }
+    };
+}
+
+pub(crate) use families;

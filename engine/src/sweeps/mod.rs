@@ -1,0 +1,77 @@
+//! Sweeps: the periodic checkers through which time enters, as commands.
+
+use std::collections::BTreeSet;
+
+use crate::context::Parcel;
+use crate::memory::Memory;
+use crate::records::Command;
+use crate::state::{Note, State, Table};
+use crate::{Config, Fault, Key, PartitionId};
+
+/// The periodic checkers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sweep {
+    /// Triggers due timers.
+    Timers,
+    /// Times out activated jobs.
+    JobTimeouts,
+    /// Ends backoffs.
+    JobBackoffs,
+    /// Expires messages.
+    Messages,
+    /// Sends again what has not been acknowledged in time.
+    Resends,
+}
+
+impl Sweep {
+    /// Every sweep, in the order in which an idle engine runs them.
+    pub const ALL: [Sweep; 5] =
+        [Sweep::Resends, Sweep::Timers, Sweep::JobTimeouts, Sweep::JobBackoffs, Sweep::Messages];
+
+    pub(crate) fn run(self, sweeper: &mut Sweeper) {
+        match self {
+            Sweep::Timers => {}
+            Sweep::JobTimeouts => {}
+            Sweep::JobBackoffs => {}
+            Sweep::Messages => {}
+            Sweep::Resends => {}
+        }
+    }
+}
+
+/// What a sweep can see and do.
+pub(crate) struct Sweeper<'a> {
+    pub state: &'a State,
+    /// The leader's notes, which are taken out of `state` while the sweep runs.
+    pub notes: &'a mut Table<Note, i64>,
+    pub memory: &'a mut Memory,
+    pub config: &'a Config,
+    pub now_ms: i64,
+    /// Whether to resend all that is unacknowledged, as if every retry interval had passed.
+    pub is_impatient: bool,
+    /// The key and intent of each command that an earlier sweep queued, and that still waits.
+    pub queued: &'a BTreeSet<(Key, &'static str)>,
+    pub sends: Vec<Parcel>,
+}
+
+impl Sweeper<'_> {
+    /// Whether an earlier sweep's command with this key and intent still waits in the log.
+    pub fn is_queued(&self, key: Key, command: &Command) -> bool {
+        self.queued.contains(&(key, command.intent()))
+    }
+
+    /// Writes a command to this partition's log.
+    pub fn command(&mut self, key: Key, command: impl Into<Command>) {
+        self.send(self.config.partition, key, command);
+    }
+
+    /// Sends a command to a partition, which may be this one.
+    pub fn send(&mut self, to: PartitionId, key: Key, command: impl Into<Command>) {
+        self.sends.push(Parcel { from: self.config.partition, to, key, command: command.into() });
+    }
+
+    /// Whether a fault is planted.
+    pub fn fault(&self, fault: Fault) -> bool {
+        self.config.faults.has(fault)
+    }
+}
