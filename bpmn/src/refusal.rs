@@ -44,3 +44,29 @@ impl fmt::Display for Refusal {
 }
 
 impl std::error::Error for Refusal {}
+
+impl Problem {
+    /// A problem of the file rather than of one element.
+    pub(crate) fn at_line(line: u32, cause: impl Into<String>) -> Self {
+        Problem { line, element: None, cause: cause.into() }
+    }
+
+    pub(crate) fn at_element(line: u32, element: &ElementId, cause: impl Into<String>) -> Self {
+        Problem { line, element: Some(element.clone()), cause: cause.into() }
+    }
+}
+
+impl Refusal {
+    /// Refuses if there is any problem.
+    pub(crate) fn unless_empty(mut problems: Vec<Problem>) -> Result<(), Refusal> {
+        problems.sort_by_key(|problem| problem.line);
+        problems.dedup();
+        if problems.is_empty() { Ok(()) } else { Err(Refusal { problems }) }
+    }
+}
+
+impl From<Problem> for Refusal {
+    fn from(problem: Problem) -> Self {
+        Refusal { problems: vec![problem] }
+    }
+}

@@ -85,3 +85,14 @@ pub enum TimerKind {
     /// `timeCycle`: a repeating interval or a cron expression.
     Cycle,
 }
+
+impl TimerKind {
+    /// The name of its XML element.
+    pub fn xml_name(self) -> &'static str {
+        match self {
+            TimerKind::Date => "timeDate",
+            TimerKind::Duration => "timeDuration",
+            TimerKind::Cycle => "timeCycle",
+        }
+    }
+}

@@ -245,9 +245,21 @@ pub struct Listener {
 
 /// When a listener runs.
 #[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize,
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    serde::Serialize,
+    serde::Deserialize,
+    strum::EnumString,
+    strum::IntoStaticStr,
 )]
 #[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "camelCase")]
 pub enum ListenerEvent {
     /// Execution listener: while the element activates.
     Start,
@@ -265,6 +277,13 @@ pub enum ListenerEvent {
     Completing,
     /// Task listener: before it is canceled.
     Canceling,
+}
+
+impl ListenerEvent {
+    /// Whether a task listener has it, rather than an execution listener.
+    pub fn is_for_user_task(self) -> bool {
+        !matches!(self, ListenerEvent::Start | ListenerEvent::End | ListenerEvent::BeforeAll)
+    }
 }
 
 impl UserTask {
@@ -315,5 +334,51 @@ impl Node {
     pub fn is_activity(&self) -> bool {
         use NodeKind::{AdHoc, Call, SubProcess, Task};
         matches!(self.kind, Task(_) | SubProcess | AdHoc(_) | Call(_))
+    }
+
+    /// Whether other nodes can lie in it.
+    pub fn is_scope(&self) -> bool {
+        use NodeKind::{AdHoc, EventSubProcess, Process, SubProcess};
+        matches!(self.kind, Process | SubProcess | EventSubProcess | AdHoc(_))
+    }
+
+    /// Whether it is a gateway of any kind.
+    pub fn is_gateway(&self) -> bool {
+        use NodeKind::{EventBasedGateway, ParallelGateway};
+        self.takes_conditions() || matches!(self.kind, ParallelGateway | EventBasedGateway)
+    }
+
+    /// Whether it is an exclusive or inclusive gateway, whose flows have conditions.
+    pub fn takes_conditions(&self) -> bool {
+        matches!(self.kind, NodeKind::ExclusiveGateway | NodeKind::InclusiveGateway)
+    }
+
+    /// The name of its XML element, such as `serviceTask`.
+    pub fn xml_name(&self) -> &'static str {
+        match &self.kind {
+            NodeKind::Process => "process",
+            NodeKind::Task(Task::Undefined) => "task",
+            NodeKind::Task(Task::Manual) => "manualTask",
+            NodeKind::Task(Task::Job(JobTag::Service, _)) => "serviceTask",
+            NodeKind::Task(Task::Job(JobTag::Send, _)) => "sendTask",
+            NodeKind::Task(Task::Job(JobTag::Script, _) | Task::Script { .. }) => "scriptTask",
+            NodeKind::Task(Task::Job(JobTag::BusinessRule, _) | Task::Decision { .. }) => {
+                "businessRuleTask"
+            }
+            NodeKind::Task(Task::User(_)) => "userTask",
+            NodeKind::Task(Task::Receive(_)) => "receiveTask",
+            NodeKind::SubProcess | NodeKind::EventSubProcess => "subProcess",
+            NodeKind::AdHoc(_) => "adHocSubProcess",
+            NodeKind::Call(_) => "callActivity",
+            NodeKind::ExclusiveGateway => "exclusiveGateway",
+            NodeKind::InclusiveGateway => "inclusiveGateway",
+            NodeKind::ParallelGateway => "parallelGateway",
+            NodeKind::EventBasedGateway => "eventBasedGateway",
+            NodeKind::Start { .. } => "startEvent",
+            NodeKind::Catch(_) => "intermediateCatchEvent",
+            NodeKind::Boundary { .. } => "boundaryEvent",
+            NodeKind::Throw(_) => "intermediateThrowEvent",
+            NodeKind::End(_) => "endEvent",
+        }
     }
 }

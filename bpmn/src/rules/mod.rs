@@ -1,8 +1,76 @@
 //! The deployment rules.
+//!
+//! What a graph cannot even hold, such as a service task without a task definition, is refused
+//! earlier, by [`xml::read`](crate::xml::read).
 
-use crate::{Definitions, Refusal};
+mod configuration;
+mod events;
+mod flows;
+mod loops;
+mod scopes;
 
-/// Checks every deployment rule that a graph can break.
-pub fn check(_definitions: &Definitions) -> Result<(), Refusal> {
-    unimplemented!()
+use crate::model::{Flow, Node, Platform};
+use crate::{Definitions, Problem, Process, Refusal};
+
+/// One process under examination.
+struct Check<'a> {
+    process: &'a Process,
+    /// Whether the limits that are Camunda's own, rather than BPMN's, apply too.
+    is_camunda: bool,
+    problems: &'a mut Vec<Problem>,
+}
+
+/// Checks every deployment rule that linked graphs can break.
+pub fn check(definitions: &Definitions) -> Result<(), Refusal> {
+    let mut problems = repeated_ids(definitions);
+    if definitions.processes.is_empty() {
+        problems.push(Problem::at_line(0, "the file has no executable process"));
+    }
+    let is_camunda = definitions.platform == Platform::Camunda8;
+    for process in &definitions.processes {
+        let mut check = Check { process, is_camunda, problems: &mut problems };
+        for node in &process.nodes {
+            check.scope(node);
+            check.connections(node);
+            check.event(node);
+            check.configuration(node);
+        }
+        process.flows.iter().for_each(|flow| check.flow(flow));
+        check.links();
+        check.loops();
+    }
+    Refusal::unless_empty(problems)
+}
+
+fn repeated_ids(definitions: &Definitions) -> Vec<Problem> {
+    let mut ids = Vec::new();
+    for process in &definitions.processes {
+        ids.extend(process.nodes.iter().map(|node| (node.id.as_str(), node.line)));
+        ids.extend(process.flows.iter().map(|flow| (flow.id.as_str(), flow.line)));
+    }
+    let cause = "another element of the file has the same id";
+    repeats(ids).map(|(id, line)| Problem::at_element(line, &id.into(), cause)).collect()
+}
+
+/// Each entry whose key an earlier entry has.
+fn repeats<K: Ord + Copy, V: Copy>(mut entries: Vec<(K, V)>) -> impl Iterator<Item = (K, V)> {
+    entries.sort_by_key(|&(key, _)| key);
+    (1..entries.len())
+        .filter_map(move |at| (entries[at - 1].0 == entries[at].0).then_some(entries[at]))
+}
+
+impl Check<'_> {
+    fn refuse(&mut self, node: &Node, cause: impl Into<String>) {
+        self.problems.push(Problem::at_element(node.line, &node.id, cause));
+    }
+
+    fn refuse_if(&mut self, is_broken: bool, node: &Node, cause: &str) {
+        if is_broken {
+            self.refuse(node, cause);
+        }
+    }
+
+    fn refuse_flow(&mut self, flow: &Flow, cause: impl Into<String>) {
+        self.problems.push(Problem::at_element(flow.line, &flow.id, cause));
+    }
 }

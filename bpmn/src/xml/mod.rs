@@ -1,23 +1,18 @@
 //! BPMN 2.0 XML, in and out.
 
-use crate::feel::Dialect;
-use crate::{Definitions, Refusal};
+mod encoding;
+pub mod limits;
+mod read;
+mod tree;
+mod write;
 
-/// Reads a file's bytes into linked graphs. [`rules::check`](crate::rules::check) comes next.
-pub fn read(_bytes: &[u8]) -> Result<Definitions, Refusal> {
-    unimplemented!()
-}
+pub use read::read;
+pub use write::{WriteOptions, write};
 
-/// How to write a file.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct WriteOptions {
-    /// Whether to lay out a diagram, which takes milliseconds.
-    pub diagram: bool,
-    /// The language of conditions.
-    pub dialect: Dialect,
-}
-
-/// Writes a file that reads back as the same graphs, lines aside.
-pub fn write(_definitions: &Definitions, _options: WriteOptions) -> String {
-    unimplemented!()
-}
+const BPMN_NAMESPACE: &str = "http://www.omg.org/spec/BPMN/20100524/MODEL";
+const BPMNDI_NAMESPACE: &str = "http://www.omg.org/spec/BPMN/20100524/DI";
+const DC_NAMESPACE: &str = "http://www.omg.org/spec/DD/20100524/DC";
+const DI_NAMESPACE: &str = "http://www.omg.org/spec/DD/20100524/DI";
+const ZEEBE_NAMESPACE: &str = "http://camunda.org/schema/zeebe/1.0";
+/// The `executionPlatform` by which a file declares Camunda 8.
+const CAMUNDA_8: &str = "Camunda Cloud";

@@ -1,0 +1,91 @@
+//! From a file's bytes to its graphs.
+
+mod activity;
+mod event;
+mod extension;
+mod process;
+
+use super::tree::{Element, Namespace, Tree};
+use super::{CAMUNDA_8, encoding};
+use crate::model::{MessageFlow, Platform};
+use crate::{Definitions, Problem, Refusal};
+
+/// What all processes of a file share.
+struct File<'a> {
+    /// Whether nodes carry Camunda 8's configuration. If not, the reader makes it up.
+    is_configured: bool,
+    /// The children of the root, such as messages and errors, in the order of their ids.
+    shared: Vec<(&'a str, Element<'a>)>,
+    node_count: usize,
+    problems: Vec<Problem>,
+}
+
+/// Reads a file's bytes into linked graphs. [`rules::check`](crate::rules::check) comes next.
+pub fn read(bytes: &[u8]) -> Result<Definitions, Refusal> {
+    let text = encoding::decode(bytes)?;
+    let tree = Tree::parse(&text)?;
+    let root = tree.root();
+    if !root.is(Namespace::Bpmn, "definitions") {
+        let cause = format!("the root element <{}> is not BPMN 2.0's <definitions>", root.name());
+        return Err(Problem::at_line(root.line(), cause).into());
+    }
+    let declares_camunda = root
+        .attributes()
+        .any(|(key, value)| key.ends_with(":executionPlatform") && value == CAMUNDA_8);
+    let is_configured = declares_camunda || tree.uses(Namespace::Zeebe);
+    let is_lowered = root.flag("twinrun:lowered", false);
+    let platform = if is_configured && !is_lowered { Platform::Camunda8 } else { Platform::Plain };
+
+    let identified = |element: Element<'_>| element.attribute("id").is_some();
+    let mut shared: Vec<_> = (root.children(Namespace::Bpmn).filter(|&child| identified(child)))
+        .map(|child| (child.attribute("id").unwrap_or_default(), child))
+        .collect();
+    shared.sort_by_key(|&(id, _)| id);
+    let mut file = File { is_configured, shared, node_count: 0, problems: Vec::new() };
+    let mut definitions = Definitions { platform, ..Definitions::default() };
+    for child in root.children(Namespace::Bpmn) {
+        match child.name() {
+            "process" if !is_configured || child.flag("isExecutable", false) => {
+                let process = process::read(&mut file, child)?;
+                // In plain BPMN a pool that shows nothing inside may still have a process.
+                if is_configured || process.nodes.len() > 1 {
+                    definitions.processes.push(process);
+                }
+            }
+            "collaboration" => {
+                let flows = child.children(Namespace::Bpmn).filter_map(message_flow);
+                definitions.message_flows.extend(flows);
+            }
+            _ => {}
+        }
+    }
+    if definitions.processes.is_empty() {
+        let cause = match is_configured {
+            true => "the file has no process with isExecutable=\"true\"",
+            false => "the file has no process with a flow node",
+        };
+        file.problems.push(Problem::at_line(root.line(), cause));
+    }
+    Refusal::unless_empty(file.problems)?;
+    Ok(definitions)
+}
+
+fn message_flow(element: Element<'_>) -> Option<MessageFlow> {
+    Some(MessageFlow {
+        id: element.attribute("id").filter(|_| element.name() == "messageFlow")?.into(),
+        source: element.reference("sourceRef")?.into(),
+        target: element.reference("targetRef")?.into(),
+    })
+}
+
+impl<'a> File<'a> {
+    fn find_shared(&self, id: &str) -> Option<Element<'a>> {
+        let place = self.shared.binary_search_by_key(&id, |&(id, _)| id).ok()?;
+        Some(self.shared[place].1)
+    }
+
+    fn refuse(&mut self, element: Element<'_>, cause: impl Into<String>) {
+        let id = element.attribute("id").map(Into::into);
+        self.problems.push(Problem { line: element.line(), element: id, cause: cause.into() });
+    }
+}

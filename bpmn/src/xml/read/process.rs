@@ -1,0 +1,182 @@
+//! One process: its nodes at every depth, and the flows between them.
+
+use std::collections::BTreeMap;
+
+use super::File;
+use super::extension::{Reading, Source};
+use crate::model::{Flow, Node, NodeIndex, NodeKind};
+use crate::xml::limits;
+use crate::xml::tree::{Element, Namespace};
+use crate::{Problem, Process};
+
+/// A process's XML elements, found before any is read, because they refer to each other.
+#[derive(Default)]
+pub(super) struct Outline<'a> {
+    /// The element and the scope of each node, by node index.
+    pub(super) nodes: Vec<(Element<'a>, Option<NodeIndex>)>,
+    flows: Vec<Element<'a>>,
+    /// The ids that an association ties to each id, in either direction.
+    associations: BTreeMap<&'a str, Vec<&'a str>>,
+    by_id: Vec<(&'a str, NodeIndex)>,
+}
+
+pub(super) fn read<'a>(file: &mut File<'a>, element: Element<'a>) -> Result<Process, Problem> {
+    let mut outline = Outline::default();
+    outline.nodes.reserve(32);
+    outline.flows.reserve(32);
+    outline.nodes.push((element, None));
+    outline.collect(file, NodeIndex::PROCESS, 0)?;
+    let ids = outline.nodes.iter().map(|(element, _)| element.attribute("id").unwrap_or_default());
+    outline.by_id = ids.zip((0..).map(NodeIndex)).collect();
+    outline.by_id.sort_unstable();
+
+    let mut process = Process::new(Default::default());
+    process.nodes.clear();
+    process.nodes.reserve(outline.nodes.len());
+    for &(element, parent) in &outline.nodes {
+        let source = Source::new(file, &outline, element);
+        if parent.is_none() {
+            let tag = source.extension("versionTag").and_then(|tag| tag.attribute("value"));
+            process.version_tag = tag.map(Into::into);
+        }
+        match source.node(parent) {
+            Ok(node) => process.nodes.push(node),
+            Err(cause) => {
+                file.refuse(element, cause);
+                // It only keeps the indexes right, while the other problems are found.
+                process.nodes.push(Node::new(Default::default(), parent, NodeKind::SubProcess));
+            }
+        }
+    }
+    process.flows.reserve(outline.flows.len());
+    for &element in &outline.flows {
+        match Source::new(file, &outline, element).flow() {
+            Ok(flow) => process.flows.push(flow),
+            Err(cause) => file.refuse(element, cause),
+        }
+    }
+    process.link();
+    Ok(process)
+}
+
+impl<'a> Outline<'a> {
+    fn collect(
+        &mut self,
+        file: &mut File<'a>,
+        scope: NodeIndex,
+        depth: usize,
+    ) -> Result<(), Problem> {
+        let over = |element: Element<'_>, limit: usize, what: &str| {
+            Problem::at_line(
+                element.line(),
+                format!("the file is over the limit of {limit} {what}"),
+            )
+        };
+        let element = self.nodes[scope.0 as usize].0;
+        if depth > limits::SCOPE_DEPTH {
+            return Err(over(element, limits::SCOPE_DEPTH, "nested subprocesses"));
+        }
+        for child in element.children(Namespace::Bpmn) {
+            let is_scope = match child.name() {
+                "sequenceFlow" => {
+                    self.flows.push(child);
+                    continue;
+                }
+                "association" => {
+                    self.associate(child);
+                    continue;
+                }
+                "subProcess" | "adHocSubProcess" | "transaction" => true,
+                "task" | "callActivity" => false,
+                name if ["Task", "Event", "Gateway"].iter().any(|end| name.ends_with(end)) => false,
+                _ => continue,
+            };
+            file.node_count += 1;
+            if file.node_count > limits::FLOW_NODES {
+                return Err(over(child, limits::FLOW_NODES, "flow nodes"));
+            }
+            self.nodes.push((child, Some(scope)));
+            if is_scope {
+                self.collect(file, NodeIndex(self.nodes.len() as u32 - 1), depth + 1)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn associate(&mut self, association: Element<'a>) {
+        let ends = association.reference("sourceRef").zip(association.reference("targetRef"));
+        if let Some((source, target)) = ends {
+            self.associations.entry(source).or_default().push(target);
+            self.associations.entry(target).or_default().push(source);
+        }
+    }
+
+    pub(super) fn find(&self, id: &str) -> Option<NodeIndex> {
+        let place = self.by_id.binary_search_by_key(&id, |&(id, _)| id).ok()?;
+        Some(self.by_id[place].1).filter(|&index| index != NodeIndex::PROCESS)
+    }
+
+    pub(super) fn element(&self, index: NodeIndex) -> Element<'a> {
+        self.nodes[index.0 as usize].0
+    }
+
+    /// The nodes that associations tie to this one.
+    pub(super) fn associated(&self, id: &str) -> impl Iterator<Item = NodeIndex> {
+        self.associations.get(id).into_iter().flatten().filter_map(|other| self.find(other))
+    }
+}
+
+impl Source<'_, '_> {
+    fn node(&self, parent: Option<NodeIndex>) -> Reading<Node> {
+        let element = self.element;
+        let mut node = Node::new(self.id()?.into(), parent, self.kind()?);
+        node.name = element.attribute("name").map(Into::into);
+        node.line = element.line();
+        node.is_for_compensation = element.flag("isForCompensation", false);
+        node.is_implied = element.flag("twinrun:implied", false);
+        if node.is_activity() {
+            node.multi_instance = self.multi_instance()?;
+        }
+        self.mappings_and_listeners(&mut node)?;
+        Ok(node)
+    }
+
+    fn kind(&self) -> Reading<NodeKind> {
+        let element = self.element;
+        Ok(match element.name() {
+            "process" => NodeKind::Process,
+            "exclusiveGateway" => NodeKind::ExclusiveGateway,
+            "inclusiveGateway" => NodeKind::InclusiveGateway,
+            "parallelGateway" => NodeKind::ParallelGateway,
+            "eventBasedGateway" => NodeKind::EventBasedGateway,
+            "subProcess" if element.flag("triggeredByEvent", false) => NodeKind::EventSubProcess,
+            "subProcess" => NodeKind::SubProcess,
+            "adHocSubProcess" => NodeKind::AdHoc(Box::new(self.ad_hoc()?)),
+            "callActivity" => NodeKind::Call(self.call()?),
+            "startEvent" => NodeKind::Start {
+                trigger: self.trigger()?,
+                interrupting: element.flag("isInterrupting", true),
+            },
+            "intermediateCatchEvent" => NodeKind::Catch(self.trigger()?),
+            "boundaryEvent" => NodeKind::Boundary {
+                attached_to: self.named_node(element, "attachedToRef")?,
+                trigger: self.trigger()?,
+                interrupting: element.flag("cancelActivity", true),
+            },
+            "intermediateThrowEvent" => NodeKind::Throw(self.thrown()?),
+            "endEvent" => NodeKind::End(self.thrown()?),
+            _ => NodeKind::Task(self.task()?),
+        })
+    }
+
+    fn flow(&self) -> Reading<Flow> {
+        let (element, id) = (self.element, self.id()?);
+        let source = self.named_node(element, "sourceRef")?;
+        let mut flow = Flow::new(id.into(), source, self.named_node(element, "targetRef")?);
+        flow.name = element.attribute("name").map(Into::into);
+        flow.line = element.line();
+        flow.is_default = self.outline.element(source).attribute("default") == Some(id);
+        flow.condition = self.text_expression(element, "conditionExpression")?;
+        Ok(flow)
+    }
+}

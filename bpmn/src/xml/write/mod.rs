@@ -1,0 +1,115 @@
+//! From graphs to a file.
+
+mod event;
+mod extension;
+mod markup;
+mod node;
+mod shared;
+
+use self::markup::Markup;
+use self::shared::Shared;
+use super::{BPMN_NAMESPACE, CAMUNDA_8, ZEEBE_NAMESPACE};
+use crate::feel::Dialect;
+use crate::model::{Flow, NodeIndex, Platform};
+use crate::{Definitions, Expression, Process};
+
+/// The oldest release of Camunda 8 that has everything we write.
+const CAMUNDA_VERSION: &str = "8.10.0";
+
+/// How to write a file.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct WriteOptions {
+    /// Whether to lay out a diagram, which takes milliseconds.
+    pub diagram: bool,
+    /// The language of conditions. One that cannot be said in it stays FEEL.
+    pub dialect: Dialect,
+}
+
+struct Writer<'a> {
+    xml: Markup,
+    dialect: Dialect,
+    /// Whether to write what only other tools need: indentation, `incoming`, `xsi:type`.
+    is_verbose: bool,
+    shared: Shared<'a>,
+    /// The current process's flows, grouped by scope.
+    flows: Vec<(Option<NodeIndex>, &'a Flow)>,
+}
+
+/// Writes linked graphs as a file that reads back as the same graphs.
+///
+/// Lines differ, and so do indexes unless each scope's nodes directly follow it. With the default
+/// options the file is one terse line, made to be read again quickly.
+pub fn write(definitions: &Definitions, options: WriteOptions) -> String {
+    let is_verbose = options != WriteOptions::default();
+    let node_count: usize = definitions.processes.iter().map(|process| process.nodes.len()).sum();
+    let mut writer = Writer {
+        xml: Markup::new(512 + 200 * node_count, is_verbose),
+        dialect: options.dialect,
+        is_verbose,
+        shared: Shared::default(),
+        flows: Vec::new(),
+    };
+    writer.open_root(definitions.platform);
+    shared::write_collaboration(&mut writer.xml, definitions);
+    definitions.processes.iter().for_each(|process| writer.process(process));
+    writer.shared.write(&mut writer.xml);
+    writer.xml.close();
+    writer.xml.finish()
+}
+
+impl<'a> Writer<'a> {
+    fn open_root(&mut self, platform: Platform) {
+        let xml = self.xml.open("definitions");
+        xml.attribute("xmlns", BPMN_NAMESPACE).attribute("xmlns:zeebe", ZEEBE_NAMESPACE);
+        xml.attribute("xmlns:modeler", "http://camunda.org/schema/modeler/1.0");
+        xml.attribute("targetNamespace", "urn:twinrun");
+        xml.attribute("modeler:executionPlatform", CAMUNDA_8);
+        if self.is_verbose {
+            xml.attribute("modeler:executionPlatformVersion", CAMUNDA_VERSION);
+            xml.attribute("xmlns:xsi", "http://www.w3.org/2001/XMLSchema-instance");
+            xml.attribute("id", "definitions.0").attribute("exporter", "twinrun");
+        }
+        if platform == Platform::Plain {
+            xml.attribute("xmlns:twinrun", "urn:twinrun").attribute("twinrun:lowered", "true");
+        }
+    }
+
+    fn process(&mut self, process: &'a Process) {
+        self.flows.clear();
+        self.flows.extend(process.flows.iter().map(|flow| (process[flow.source].parent, flow)));
+        self.flows.sort_by_key(|&(scope, _)| scope);
+        self.node(process, NodeIndex::PROCESS);
+    }
+
+    fn flows_in(&mut self, process: &Process, scope: NodeIndex) {
+        let start = self.flows.partition_point(|&(other, _)| other < Some(scope));
+        let end = self.flows.partition_point(|&(other, _)| other <= Some(scope));
+        for place in start..end {
+            let flow = self.flows[place].1;
+            self.xml.open("sequenceFlow").attribute("id", flow.id.as_str());
+            self.xml.optional("name", flow.name.as_deref());
+            self.xml.attribute("sourceRef", process[flow.source].id.as_str());
+            self.xml.attribute("targetRef", process[flow.target].id.as_str());
+            self.condition("conditionExpression", flow.condition.as_ref());
+            self.xml.close();
+        }
+    }
+
+    fn open_expression(&mut self, name: &'static str) -> &mut Markup {
+        self.xml.open(name).optional("xsi:type", self.is_verbose.then_some("tFormalExpression"))
+    }
+
+    fn condition(&mut self, name: &'static str, condition: Option<&Expression>) {
+        let Some(condition) = condition else { return };
+        let printed = match self.dialect {
+            Dialect::Feel => None,
+            Dialect::Python => condition.print(self.dialect).zip(Some("python")),
+            Dialect::JavaScript => condition.print(self.dialect).zip(Some("javascript")),
+        };
+        let xml = self.open_expression(name);
+        match printed {
+            Some((text, language)) => xml.attribute("language", language).close_with_text(&text),
+            None => xml.close_with_text(condition.source()),
+        }
+    }
+}
