@@ -1,0 +1,224 @@
+//! Takes a subject through the steps of a case.
+
+mod targets;
+
+use twinrun_generators::Case;
+use twinrun_generators::case::{Action, Command, Model, START_MS, Schedule, Step, Target};
+use twinrun_generators::observation::{Handle, Observation};
+use twinrun_generators::transcript::{Entry, Happening, Reply};
+
+use crate::subject::{Pace, Ticket};
+use crate::{Halt, Subject};
+
+/// The internal commands that a subject may take to go idle after one step.
+const IDLE_BUDGET: u64 = 20_000;
+
+/// Where in a case a watcher is called.
+#[derive(Clone, Copy, Debug)]
+pub enum Moment<'a> {
+    /// The subject is reset, and nothing is deployed.
+    Start,
+    /// The step's action comes next.
+    Before(&'a Step),
+    /// The action is done, and the subject has not run yet.
+    Acted(&'a Step),
+    /// The subject has run as far as the step lets it.
+    After(&'a Step),
+}
+
+/// Called at every [`Moment`] of a case.
+pub type Watcher<'a> = dyn FnMut(Moment<'_>, &mut dyn Subject, &Run) -> Result<(), Halt> + 'a;
+
+/// What a subject has done with a case so far.
+#[derive(Debug, Default)]
+pub struct Run {
+    /// What it was asked and what it showed.
+    pub transcript: Vec<Entry>,
+    /// The current step, from 1; 0 is the implied deployment.
+    pub step: usize,
+    /// The subject's clock.
+    pub now_ms: i64,
+    /// The steps that had no target, or nothing to do.
+    pub no_ops: usize,
+    /// The transcript's entry for the last time that it was idle, if it has done nothing since.
+    idle_at: Option<usize>,
+    /// What it showed while busy: its latest instances, and all that has happened since it was idle.
+    glimpse: Observation,
+}
+
+impl Run {
+    /// Resets the subject and takes it through the case, or to the step where it never goes idle.
+    pub fn drive(
+        subject: &mut dyn Subject,
+        case: &Case,
+        watcher: &mut Watcher<'_>,
+    ) -> Result<Run, Halt> {
+        let transcript = Vec::with_capacity(2 * case.steps.len() + 2);
+        let mut run = Run { transcript, now_ms: START_MS, ..Run::default() };
+        subject.reset(&case.settings)?;
+        watcher(Moment::Start, subject, &run)?;
+        let deployment = case.implied_deployment().map(Step::from);
+        let steps = deployment.iter().map(|step| (0, step)).chain((1..).zip(&case.steps));
+        for (number, step) in steps {
+            run.step = number;
+            let pace = step.run.filter(|_| number < case.steps.len());
+            run.take(subject, step, pace, &case.models, watcher).map_err(|halt| match halt {
+                Halt::Failed(mut failure) if number > 0 => {
+                    failure.step.get_or_insert(number);
+                    Halt::Failed(failure)
+                }
+                other => other,
+            })?;
+            if run.gave_up() {
+                break;
+            }
+        }
+        Ok(run)
+    }
+
+    /// Whether the subject failed to go idle, so that the rest of the case was left out.
+    pub fn gave_up(&self) -> bool {
+        matches!(self.transcript.last(), Some(Entry { happening: Happening::NeverIdle, .. }))
+    }
+
+    /// What the subject shows now, if it is idle.
+    pub fn idle(&self) -> Option<&Observation> {
+        match &self.transcript[self.idle_at?].happening {
+            Happening::Idle(observation) => Some(observation),
+            _ => None,
+        }
+    }
+
+    /// What the subject showed each time that it was idle, with the step.
+    pub fn observations(&self) -> impl DoubleEndedIterator<Item = (usize, &Observation)> {
+        self.transcript.iter().filter_map(|entry| match &entry.happening {
+            Happening::Idle(observation) => Some((entry.step, observation)),
+            _ => None,
+        })
+    }
+
+    /// Each command that was sent, with its step and reply.
+    pub fn commands(&self) -> impl Iterator<Item = (usize, &Command<Target>, Option<&Reply>)> {
+        self.transcript.iter().filter_map(|entry| match &entry.happening {
+            Happening::Sent { command, reply } => Some((entry.step, command, reply.as_ref())),
+            _ => None,
+        })
+    }
+
+    /// The steps that took effect: accepted commands, and moves of the clock that changed what
+    /// the subject shows. Scheduling choices and empty job activations do not count.
+    pub fn effective_steps(&self) -> usize {
+        let commands = self.commands().filter(|(step, _, reply)| match reply {
+            Some(Reply::Accepted) => *step > 0,
+            Some(Reply::Jobs(jobs)) => !jobs.is_empty(),
+            _ => false,
+        });
+        let moves = self.transcript.windows(3).filter(|entries| {
+            use Happening::{Clock, Idle};
+            match [0, 1, 2].map(|index| &entries[index].happening) {
+                [Idle(before), Clock { .. }, Idle(after)] => {
+                    !after.completed.is_empty() || before.instances != after.instances
+                }
+                _ => false,
+            }
+        });
+        commands.count() + moves.count()
+    }
+
+    fn take(
+        &mut self,
+        subject: &mut dyn Subject,
+        step: &Step,
+        pace: Option<u32>,
+        models: &[Model],
+        watcher: &mut Watcher<'_>,
+    ) -> Result<(), Halt> {
+        watcher(Moment::Before(step), subject, self)?;
+        let took_effect = match &step.action {
+            Action::Client(command) => self.send(subject, command, models)?,
+            Action::Advance { ms } => {
+                self.now_ms += ms;
+                subject.set_clock(self.now_ms)?;
+                self.record(Happening::Clock { now_ms: self.now_ms });
+                true
+            }
+            Action::Schedule(choice) => {
+                let took_effect = subject.schedule(*choice)?;
+                if took_effect && matches!(choice, Schedule::InjectError { .. }) {
+                    self.record(Happening::ErrorInjected);
+                }
+                took_effect
+            }
+        };
+        self.no_ops += usize::from(!took_effect);
+        self.idle_at = None;
+        watcher(Moment::Acted(step), subject, self)?;
+        self.work(subject, pace)?;
+        watcher(Moment::After(step), subject, self)
+    }
+
+    fn send(
+        &mut self,
+        subject: &mut dyn Subject,
+        command: &Command<Target>,
+        models: &[Model],
+    ) -> Result<bool, Halt> {
+        let Some(resolved) = self.resolve(subject, command)? else { return Ok(false) };
+        subject.submit(Ticket(self.transcript.len()), resolved, models)?;
+        self.record(Happening::Sent { command: command.clone(), reply: None });
+        Ok(true)
+    }
+
+    fn resolve(
+        &mut self,
+        subject: &mut dyn Subject,
+        command: &Command<Target>,
+    ) -> Result<Option<Command<Handle>>, Halt> {
+        if self.idle_at.is_none() {
+            self.look(subject)?;
+        }
+        let now = self.idle().unwrap_or(&self.glimpse);
+        Ok(command.clone().resolve(|kind, target| {
+            let earlier = self.observations().rev().map(|(_, observation)| observation);
+            targets::find(kind, &target, now, earlier)
+        }))
+    }
+
+    fn work(&mut self, subject: &mut dyn Subject, pace: Option<u32>) -> Result<(), Halt> {
+        let progress = subject.run(pace.map_or(until_idle(), Pace::Steps))?;
+        for (Ticket(index), answer) in progress.replies {
+            match self.transcript.get_mut(index).map(|entry| &mut entry.happening) {
+                Some(Happening::Sent { reply: reply @ None, .. }) => *reply = Some(answer),
+                _ => {
+                    let headline = "a command was answered twice";
+                    return Err(crate::Failure::new("progress", "one-reply", headline).into());
+                }
+            }
+        }
+        if progress.gave_up {
+            self.record(Happening::NeverIdle);
+        } else if pace.is_none() {
+            self.look(subject)?;
+            self.idle_at = Some(self.transcript.len());
+            let observation = std::mem::take(&mut self.glimpse);
+            self.record(Happening::Idle(observation));
+        }
+        Ok(())
+    }
+
+    fn look(&mut self, subject: &mut dyn Subject) -> Result<(), Halt> {
+        let mut earlier = std::mem::replace(&mut self.glimpse, subject.observe()?);
+        self.glimpse.completed.append(&mut earlier.completed);
+        self.glimpse.results.append(&mut earlier.results);
+        Ok(())
+    }
+
+    fn record(&mut self, happening: Happening) {
+        self.transcript.push(Entry { step: self.step, happening });
+    }
+}
+
+/// The pace of a step that runs until idle.
+pub(crate) fn until_idle() -> Pace {
+    Pace::UntilIdle { budget: IDLE_BUDGET }
+}

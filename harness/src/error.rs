@@ -1,0 +1,26 @@
+//! Why a run could not be made.
+
+use std::path::{Path, PathBuf};
+
+/// Something that stops twinrun itself, as opposed to a [`Failure`](crate::Failure) of a subject.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// A file cannot be read, understood or written.
+    #[error("{}: {cause}", path.display())]
+    File {
+        /// The file or folder.
+        path: PathBuf,
+        /// The place in it, and what is wrong.
+        cause: String,
+    },
+    /// The subject or its store cannot be used, or what was asked for makes no sense.
+    #[error("{0}")]
+    Unusable(String),
+}
+
+impl Error {
+    /// An error about a file.
+    pub fn file(path: &Path, cause: impl ToString) -> Self {
+        Error::File { path: path.to_owned(), cause: cause.to_string() }
+    }
+}

@@ -1,0 +1,70 @@
+//! A broken rule, and the two ways in which a case can end early.
+
+use serde::{Deserialize, Serialize};
+
+use crate::Error;
+
+/// A rule that a subject broke on one case.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Failure {
+    /// The check that noticed.
+    pub check: String,
+    /// The broken rule or state family. It is a fixed word, with nothing of the case in it, since
+    /// the shrinker holds it fixed and the signature includes it.
+    pub rule: String,
+    /// What broke, in one line.
+    pub headline: String,
+    /// The evidence, a few lines of at most about 100 columns.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub details: Vec<String>,
+    /// The step after which it showed, from 1.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub step: Option<usize>,
+}
+
+impl Failure {
+    /// A failure with no details.
+    pub fn new(check: &str, rule: impl Into<String>, headline: impl Into<String>) -> Self {
+        Failure {
+            check: check.to_owned(),
+            rule: rule.into(),
+            headline: headline.into(),
+            details: Vec::new(),
+            step: None,
+        }
+    }
+
+    /// The same failure with more lines of evidence.
+    #[must_use]
+    pub fn with_details(mut self, lines: impl IntoIterator<Item = String>) -> Self {
+        self.details.extend(lines);
+        self
+    }
+
+    /// Whether both break the same rule of the same check.
+    pub fn is_like(&self, other: &Failure) -> bool {
+        self.check == other.check && self.rule == other.rule
+    }
+}
+
+/// Why a case ended early.
+#[derive(Debug)]
+pub enum Halt {
+    /// The subject broke a rule. The run goes on with the next case.
+    Failed(Box<Failure>),
+    /// The run cannot go on.
+    Error(Error),
+}
+
+impl From<Failure> for Halt {
+    fn from(failure: Failure) -> Self {
+        Halt::Failed(Box::new(failure))
+    }
+}
+
+impl From<Error> for Halt {
+    fn from(error: Error) -> Self {
+        Halt::Error(error)
+    }
+}

@@ -1,0 +1,142 @@
+//! What an engine must offer to be tested.
+
+use std::collections::BTreeSet;
+
+use twinrun_bpmn::{ElementId, Text};
+use twinrun_generators::Features;
+use twinrun_generators::case::{Command, Model, Schedule, Settings};
+use twinrun_generators::observation::{Handle, Observation, Sight};
+use twinrun_generators::reference::Standard;
+use twinrun_generators::transcript::Reply;
+
+use crate::Halt;
+
+/// An engine under test. One value serves one worker for many cases.
+///
+/// The methods without a default give its behaviour; the others are optional capabilities, which
+/// its [`Declaration`] announces. A panic in any of them is a failure of the case.
+pub trait Subject {
+    /// What it can do.
+    fn declaration(&self) -> Declaration;
+
+    /// Forgets everything, and sets the clock to [`START_MS`](twinrun_generators::case::START_MS).
+    fn reset(&mut self, settings: &Settings) -> Result<(), Halt>;
+
+    /// Queues a command, or carries it out at once. [`Subject::run`] returns its reply under the
+    /// same ticket. A deployment names files among `models`.
+    fn submit(
+        &mut self,
+        ticket: Ticket,
+        command: Command<Handle>,
+        models: &[Model],
+    ) -> Result<(), Halt>;
+
+    /// Moves its clock forward.
+    fn set_clock(&mut self, now_ms: i64) -> Result<(), Halt>;
+
+    /// Works, and returns the replies that it has not returned yet.
+    fn run(&mut self, pace: Pace) -> Result<Progress, Halt>;
+
+    /// Shows its live instances, and what has happened since the last call.
+    fn observe(&mut self) -> Result<Observation, Halt>;
+
+    /// Carries out a scheduling choice or a crash, and says whether there was anything to do.
+    fn schedule(&mut self, _choice: Schedule) -> Result<bool, Halt> {
+        Ok(false)
+    }
+
+    /// The first of its own invariants that it breaks. It is asked after every step, idle or not.
+    fn audit(&mut self) -> Result<Option<Violation>, Halt> {
+        Ok(None)
+    }
+
+    /// The first thing that it still stores of an instance, definition or message. It is asked
+    /// once all are canceled, deleted and expired.
+    fn leftover(&mut self) -> Result<Option<Violation>, Halt> {
+        Ok(None)
+    }
+
+    /// What it has executed since the reset, if it knows better than its observations show.
+    fn executed(&mut self) -> Option<Executed> {
+        None
+    }
+}
+
+/// What a subject can do. The generator stays within it, and a check that needs more is not run.
+#[derive(Clone, Debug)]
+pub struct Declaration {
+    /// Its name, which stored cases record.
+    pub name: String,
+    /// The elements, commands and schedules that it has.
+    pub features: Features,
+    /// What its observations show, and which of Camunda's rules it waives.
+    pub standard: Standard,
+    /// Whether it implements [`Subject::audit`].
+    pub audits: bool,
+    /// Whether it implements [`Subject::leftover`].
+    pub reports_leftovers: bool,
+    /// Everything that [`Executed::features`] can name, so that a run can say what it missed.
+    pub coverage: BTreeSet<Text>,
+}
+
+impl Declaration {
+    /// An engine with these features that shows only the tasks that wait and those that are done,
+    /// and that is judged by BPMN alone.
+    pub fn new(name: &str, features: Features) -> Self {
+        use strum::IntoEnumIterator;
+        let waived = twinrun_generators::reference::Rule::iter().collect();
+        Declaration {
+            name: name.to_owned(),
+            features,
+            standard: Standard { sight: Sight::default(), waived },
+            audits: false,
+            reports_leftovers: false,
+            coverage: BTreeSet::new(),
+        }
+    }
+}
+
+/// Pairs a command with its reply. Tickets rise within a case.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Ticket(pub usize);
+
+/// How much work a subject is to do. One that cannot stop half-way may always run until idle.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pace {
+    /// At most this many batches or deliveries, and no sweep.
+    Steps(u32),
+    /// Every command, sweep, delivery and resend, until nothing is left to do.
+    UntilIdle {
+        /// The number of internal commands after which it gives up.
+        budget: u64,
+    },
+}
+
+/// What came of [`Subject::run`].
+#[derive(Clone, Debug, Default)]
+pub struct Progress {
+    /// The new replies.
+    pub replies: Vec<(Ticket, Reply)>,
+    /// Whether it spent the budget of [`Pace::UntilIdle`] with work still left.
+    pub gave_up: bool,
+}
+
+/// Something wrong that a subject found in itself.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Violation {
+    /// The invariant or state family: a fixed word, with nothing of the case in it.
+    pub rule: String,
+    /// What is wrong, in one line.
+    pub headline: String,
+    /// The rows or records that show it.
+    pub details: Vec<String>,
+}
+
+/// What a subject executed in one case.
+#[derive(Clone, Debug, Default)]
+pub struct Executed {
+    /// The flow nodes that it activated, as process id and element id; repeats are fine.
+    pub elements: Vec<(ElementId, ElementId)>,
+    /// Names from [`Declaration::coverage`], such as the intents of its records, each once.
+    pub features: Vec<Text>,
+}
