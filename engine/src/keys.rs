@@ -25,6 +25,7 @@ number! {
 }
 number! {
     /// A record's place in its partition's log, from 1.
+    #[derive(Default)]
     Position(u64)
 }
 number! {

@@ -14,7 +14,7 @@ pub struct Record {
     pub body: Body,
 }
 
-/// The three types of record.
+/// The types of record.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Body {
     /// A request.
@@ -38,6 +38,8 @@ pub enum Body {
         /// Why it was refused.
         rejection: Rejection,
     },
+    /// All that a command with no effect leaves, so that the log shows it as processed.
+    Nothing,
 }
 
 /// Where a command comes from.
@@ -56,18 +58,20 @@ pub enum Origin {
 }
 
 impl Record {
-    /// `COMMAND`, `EVENT` or `COMMAND_REJECTION`.
+    /// `COMMAND`, `EVENT`, `COMMAND_REJECTION` or `NOTHING`.
     pub fn record_type(&self) -> &'static str {
         match self.body {
             Body::Command { .. } => "COMMAND",
             Body::Event { .. } => "EVENT",
             Body::Rejection { .. } => "COMMAND_REJECTION",
+            Body::Nothing => "NOTHING",
         }
     }
 
     /// Its value type and intent, such as `JOB` and `COMPLETED`.
     pub fn name(&self) -> (&'static str, &'static str) {
         match &self.body {
+            Body::Nothing => ("NOTHING", "NOTHING"),
             Body::Event { event, .. } => (event.value_type(), event.intent()),
             Body::Command { command, .. } | Body::Rejection { command, .. } => {
                 (command.value_type(), command.intent())

@@ -1,10 +1,12 @@
 //! An engine's state: named column families, in groups.
 
 mod bookkeeping;
+mod compare;
 mod family;
 mod table;
 
 pub use bookkeeping::{Bookkeeping, Note, Transient};
+pub use compare::Difference;
 pub(crate) use family::families;
 pub use family::{Family, Row};
 pub use table::{Cell, Lowest, Prefixed, Table, Two};

@@ -1,0 +1,229 @@
+//! The engine that processes commands and writes the log.
+
+use std::collections::VecDeque;
+
+use super::processing::{Processing, Waiting};
+use super::{Follower, Machine};
+use crate::context::Parcel;
+use crate::log::{Batch, Epoch, Header, Log, Snapshot};
+use crate::records::{Body, Command, Origin, Record, Response};
+use crate::state::State;
+use crate::sweeps::Sweeper;
+use crate::{Config, Error, Key, Position, RequestId, Sweep};
+
+/// What may leave a partition once its batches are committed.
+#[derive(Debug, Default)]
+pub struct Effects {
+    /// Commands for other partitions.
+    pub sends: VecDeque<Parcel>,
+    /// Answers to clients.
+    pub responses: VecDeque<(RequestId, Response)>,
+}
+
+/// Processes one partition's commands. It does nothing by itself: each step is a call.
+///
+/// What it writes is lost with it, and has no outside effect, until [`Leader::commit`].
+pub struct Leader {
+    log: Log,
+    epoch: Epoch,
+    pub(super) machine: Machine,
+    pub(super) processing: Processing,
+    /// The commands in the log that are not processed yet, in order.
+    backlog: VecDeque<Waiting>,
+    end: Position,
+    uncommitted: Vec<Batch>,
+    withheld: Effects,
+    is_paused: bool,
+}
+
+impl Leader {
+    /// Deposes the log's leader, and recovers from its newest snapshot and its tail.
+    pub fn start(log: &Log, config: Config) -> Result<Self, Error> {
+        Follower::start(log, config)?.promote()
+    }
+
+    pub(super) fn resume(
+        log: Log,
+        epoch: Epoch,
+        end: Position,
+        mut machine: Machine,
+    ) -> Result<Self, Error> {
+        let processed = machine.state.last_processed();
+        let mut backlog = VecDeque::new();
+        for batch in log.read(processed) {
+            let batch = batch?;
+            let Header { first_position, timestamp_ms, .. } = *batch.header();
+            for decoded in batch.waiting_commands() {
+                let (position, record) =
+                    decoded.map_err(|cause| Error::damaged(first_position, cause))?;
+                let waiting = Waiting::of(&record, position, timestamp_ms);
+                backlog.extend(waiting.filter(|_| position > processed));
+            }
+        }
+        machine.state.each_mut(|_, family| family.start_journal());
+        Ok(Leader {
+            log,
+            epoch,
+            machine,
+            processing: Processing::default(),
+            backlog,
+            end,
+            uncommitted: Vec::new(),
+            withheld: Effects::default(),
+            is_paused: false,
+        })
+    }
+
+    /// Its state, with all that it has written.
+    pub fn state(&self) -> &State {
+        &self.machine.state
+    }
+
+    /// How it is set up.
+    pub fn config(&self) -> &Config {
+        &self.machine.config
+    }
+
+    /// Its log.
+    pub fn log(&self) -> &Log {
+        &self.log
+    }
+
+    /// Its term.
+    pub fn epoch(&self) -> Epoch {
+        self.epoch
+    }
+
+    /// The position of the last record that it has written.
+    pub fn position(&self) -> Position {
+        self.end
+    }
+
+    /// The commands in its log that are not processed yet, in order.
+    pub fn backlog(&self) -> impl ExactSizeIterator<Item = (Key, &Command, Origin)> {
+        self.backlog.iter().map(|waiting| (waiting.key, &waiting.command, waiting.origin))
+    }
+
+    /// Sets its clock.
+    pub fn set_clock(&mut self, now_ms: i64) {
+        self.machine.now_ms = now_ms;
+    }
+
+    /// Whether it takes commands but processes none.
+    pub fn is_paused(&self) -> bool {
+        self.is_paused
+    }
+
+    /// Pauses or resumes processing.
+    pub fn set_paused(&mut self, is_paused: bool) {
+        self.is_paused = is_paused;
+    }
+
+    /// Writes a command from outside the loop, as a batch of its own.
+    pub fn write(&mut self, key: Key, command: Command, origin: Origin) {
+        self.processing.hold(Record { key, body: Body::Command { command, origin } });
+        self.seal(None);
+    }
+
+    /// Processes the oldest waiting command and its follow-ups, as one batch. Says whether it did.
+    pub fn process_next(&mut self) -> bool {
+        self.process(None)
+    }
+
+    /// Like [`Leader::process_next`], but the batch meets an unexpected error, once it holds this
+    /// many records or is complete. It is rolled back, and its command is rejected.
+    pub fn fail_next(&mut self, after_records: usize) -> bool {
+        self.process(Some(after_records))
+    }
+
+    fn process(&mut self, fail_after_records: Option<usize>) -> bool {
+        let is_running = !self.is_paused;
+        let Some(source) = self.backlog.pop_front_if(|_| is_running) else { return false };
+        self.processing.run(&mut self.machine, &source, fail_after_records);
+        let Machine { state, .. } = &mut self.machine;
+        let output = &mut self.processing.output;
+        state.bookkeeping.highest_key.insert((), output.highest_key);
+        state.bookkeeping.last_processed.insert((), source.position);
+        state.each_mut(|_, family| family.commit());
+        self.withheld.sends.extend(output.sends.drain(..));
+        self.withheld.responses.extend(output.responses.drain(..));
+        self.seal(Some(source.position));
+        true
+    }
+
+    fn seal(&mut self, source_position: Option<Position>) {
+        let Machine { config, state, now_ms, .. } = &self.machine;
+        let batch = self.processing.frames.seal(Header {
+            first_position: self.end.plus(1),
+            source_position,
+            timestamp_ms: *now_ms,
+            highest_key: state.highest_key(config.partition),
+            release: config.release,
+        });
+        for record in &self.processing.output.records {
+            self.end = self.end.plus(1);
+            self.backlog.extend(Waiting::of(record, self.end, *now_ms));
+        }
+        self.uncommitted.push(batch);
+    }
+
+    /// The batch that it wrote last, with its records, unless that is committed.
+    pub fn last_written(&self) -> Option<(&Batch, &[Record])> {
+        Some((self.uncommitted.last()?, &self.processing.output.records))
+    }
+
+    /// Runs a sweep, and gives the commands that it wants written or sent. An impatient one
+    /// resends as if every retry interval had passed.
+    pub fn sweep(&mut self, sweep: Sweep, is_impatient: bool) -> Vec<Parcel> {
+        let swept = self.backlog.iter().filter(|waiting| waiting.origin == Origin::Sweep);
+        let queued = swept.map(|waiting| (waiting.key, waiting.command.intent())).collect();
+        let Machine { config, state, memory, now_ms } = &mut self.machine;
+        let mut notes = std::mem::take(&mut state.transient.notes);
+        let mut sweeper = Sweeper {
+            state,
+            notes: &mut notes,
+            memory,
+            config,
+            now_ms: *now_ms,
+            is_impatient,
+            queued: &queued,
+            sends: Vec::new(),
+        };
+        sweep.run(&mut sweeper);
+        let sends = sweeper.sends;
+        state.transient.notes = notes;
+        sends
+    }
+
+    /// Commits what it has written, and then adds its effects to those given. If the store fails,
+    /// nothing is released and the call can be repeated.
+    pub fn commit(&mut self, effects: &mut Effects) -> Result<(), Error> {
+        self.append()?;
+        effects.sends.append(&mut self.withheld.sends);
+        effects.responses.append(&mut self.withheld.responses);
+        Ok(())
+    }
+
+    fn append(&mut self) -> Result<(), Error> {
+        if !self.uncommitted.is_empty() {
+            self.log.store().append(self.epoch, &self.uncommitted)?;
+            self.uncommitted.clear();
+        }
+        Ok(())
+    }
+
+    /// Forgets the batches that it has written, for a caller that keeps them itself.
+    pub(super) fn take_written(&mut self) -> Option<Batch> {
+        self.withheld = Effects::default();
+        self.uncommitted.pop()
+    }
+
+    /// Takes a snapshot, and offers it to the log's store. A snapshot must not be ahead of the
+    /// log, so what it has written is committed first.
+    pub fn snapshot(&mut self) -> Result<Snapshot, Error> {
+        self.append()?;
+        let snapshot = Snapshot::of(&self.machine.state, self.end);
+        self.log.store().save_snapshot(&snapshot)?;
+        Ok(snapshot)
+    }
+}

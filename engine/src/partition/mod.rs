@@ -1,0 +1,37 @@
+//! One partition's engines: the leader, which processes commands, and followers, which replay.
+
+mod follower;
+mod leader;
+mod processing;
+mod replayer;
+mod reprocess;
+
+pub use follower::Follower;
+pub use leader::{Effects, Leader};
+pub use replayer::Replayer;
+pub use reprocess::Reprocessor;
+
+use crate::Config;
+use crate::appliers::Applier;
+use crate::memory::Memory;
+use crate::records::{Body, Record};
+use crate::state::State;
+
+/// What an engine has in either mode, and keeps when it is promoted.
+#[derive(Debug)]
+struct Machine {
+    config: Config,
+    state: State,
+    memory: Memory,
+    now_ms: i64,
+}
+
+impl Machine {
+    /// Applies a record, if it is an event.
+    fn apply(&mut self, record: &Record) {
+        if let Body::Event { event, version } = &record.body {
+            Applier::new(&mut self.state, &mut self.memory, &self.config, *version, self.now_ms)
+                .apply(record.key, event);
+        }
+    }
+}

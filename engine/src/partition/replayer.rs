@@ -1,0 +1,140 @@
+//! Rebuilding a state from batches.
+
+use super::Machine;
+use crate::appliers::newest_version;
+use crate::log::{Batch, Snapshot};
+use crate::memory::Memory;
+use crate::records::{Body, Record};
+use crate::state::State;
+use crate::{Config, Error, Fault, Position};
+
+/// Rebuilds a state from the batches that it is handed. It runs no processor and has no effects.
+#[derive(Debug)]
+pub struct Replayer {
+    pub(super) machine: Machine,
+    /// The last command whose effects its snapshot held.
+    snapshot_processed: Position,
+    position: Position,
+    events: Vec<(Position, Record)>,
+}
+
+impl Replayer {
+    /// Starts from a snapshot, or from nothing. Hand it the batches that end after
+    /// [`State::last_processed`], in order.
+    pub fn start(config: Config, snapshot: Option<&Snapshot>) -> Result<Self, Error> {
+        let state = snapshot.map(Snapshot::state).transpose().map_err(Error::Snapshot)?;
+        let mut state = state.unwrap_or_default();
+        let migrations = &mut state.transient.migrated_by;
+        if let Some(&newer) = migrations.get(&()).filter(|&&release| release > config.release) {
+            return Err(Error::NewerSnapshot(newer));
+        }
+        migrations.insert((), config.release);
+        Ok(Replayer {
+            snapshot_processed: state.last_processed(),
+            position: snapshot.map_or(Position::START, Snapshot::position),
+            machine: Machine { config, state, memory: Memory::default(), now_ms: 0 },
+            events: Vec::new(),
+        })
+    }
+
+    /// Its state.
+    pub fn state(&self) -> &State {
+        &self.machine.state
+    }
+
+    /// How far into the log its state is.
+    pub fn position(&self) -> Position {
+        self.position
+    }
+
+    /// Sets its clock, which must make no difference.
+    pub fn set_clock(&mut self, now_ms: i64) {
+        self.machine.now_ms = now_ms;
+    }
+
+    /// A copy of its state.
+    pub fn snapshot(&self) -> Snapshot {
+        Snapshot::of(&self.machine.state, self.position)
+    }
+
+    /// Applies a batch's events, all or none.
+    pub fn replay(&mut self, batch: &Batch) -> Result<(), Error> {
+        self.replay_watching(batch, |_, _, _| {})
+    }
+
+    /// Like [`Replayer::replay`], and shows each event, its position and the state after it.
+    pub fn replay_watching(
+        &mut self,
+        batch: &Batch,
+        mut watch: impl FnMut(Position, &Record, &State),
+    ) -> Result<(), Error> {
+        if self.prepare(batch)? {
+            for (position, event) in &self.events {
+                self.machine.apply(event);
+                watch(*position, event, &self.machine.state);
+            }
+            self.store_header(batch);
+        }
+        self.position = self.position.max(batch.last_position());
+        Ok(())
+    }
+
+    /// Applies the event after the `done` first ones as if it were a batch, as [`Fault::R1`] does.
+    /// Says whether more remain.
+    pub(super) fn replay_one_event(&mut self, batch: &Batch, done: usize) -> Result<bool, Error> {
+        if self.prepare(batch)? {
+            self.events.get(done).inspect(|(_, event)| self.machine.apply(event));
+            self.store_header(batch);
+            if done + 1 < self.events.len() {
+                return Ok(true);
+            }
+        }
+        self.position = self.position.max(batch.last_position());
+        Ok(false)
+    }
+
+    /// Decodes and checks every event before any is applied. Says whether the batch is to be.
+    fn prepare(&mut self, batch: &Batch) -> Result<bool, Error> {
+        let Machine { config, state, .. } = &mut self.machine;
+        let first = batch.header().first_position;
+        if first > self.position.plus(1) {
+            return Err(Error::damaged(self.position.plus(1), "the record is missing"));
+        }
+        let Some(source) = batch.header().source_position else { return Ok(false) };
+        if source <= self.snapshot_processed {
+            if config.faults.has(Fault::R4) {
+                state.bookkeeping.last_processed.insert((), source);
+            }
+            return Ok(false);
+        }
+        self.events.clear();
+        for decoded in batch.events() {
+            let (position, record) = decoded.map_err(|cause| Error::damaged(first, cause))?;
+            let Body::Event { ref event, version } = record.body else {
+                return Err(Error::damaged(position, "the record is framed as an event"));
+            };
+            if (1..=newest_version(event, config.release)).contains(&version) {
+                self.events.push((position, record));
+            } else if !config.faults.has(Fault::R13) {
+                let (value_type, intent) = record.name();
+                return Err(Error::UnknownVersion { position, value_type, intent, version });
+            }
+        }
+        Ok(true)
+    }
+
+    fn store_header(&mut self, batch: &Batch) {
+        let Machine { config, state, .. } = &mut self.machine;
+        let mut highest_key = batch.header().highest_key;
+        if config.faults.has(Fault::R5) {
+            let keys = batch.records().flatten().map(|(_, record)| record.key);
+            let own_keys = keys.filter(|key| key.partition() == config.partition);
+            highest_key = own_keys.fold(highest_key, Ord::max);
+        }
+        if !config.faults.has(Fault::R3) {
+            state.bookkeeping.highest_key.insert((), highest_key);
+        }
+        let source = batch.header().source_position.filter(|_| !config.faults.has(Fault::R2));
+        state.bookkeeping.last_processed.insert((), source.unwrap_or(batch.last_position()));
+    }
+}

@@ -1,0 +1,43 @@
+//! Rebuilding a log's events from its commands alone.
+
+use super::Leader;
+use super::processing::INJECTED_ERROR;
+use crate::log::{Batch, Log};
+use crate::records::Body;
+use crate::{Config, Error};
+
+/// Processes a log's commands again in a fresh engine, each at its recorded time and as its
+/// recorded release. A deterministic engine with the same limits writes the same batches.
+pub struct Reprocessor(Leader);
+
+impl Reprocessor {
+    /// Starts before the first batch of a log.
+    pub fn start(config: Config) -> Result<Self, Error> {
+        Leader::start(&Log::in_memory(), config).map(Reprocessor)
+    }
+
+    /// What it writes in place of the log's next batch; nothing if it has no command to process.
+    pub fn redo(&mut self, batch: &Batch) -> Result<Option<Batch>, Error> {
+        let (leader, header) = (&mut self.0, batch.header());
+        leader.set_clock(header.timestamp_ms);
+        leader.machine.config.release = header.release;
+        let damaged = |cause| Error::damaged(header.first_position, cause);
+        // Only a short batch can be an outside command or the mark of an injected error.
+        let is_short = batch.last_position() <= header.first_position.plus(1);
+        let first = is_short.then(|| batch.records().next()).flatten().transpose();
+        match (header.source_position, first.map_err(damaged)?.map(|(_, it)| (it.key, it.body))) {
+            (None, Some((key, Body::Command { command, origin }))) => {
+                leader.write(key, command, origin);
+            }
+            (_, Some((_, Body::Rejection { rejection, .. })))
+                if rejection.reason == INJECTED_ERROR =>
+            {
+                leader.fail_next(0);
+            }
+            _ => {
+                leader.process_next();
+            }
+        }
+        Ok(leader.take_written())
+    }
+}

@@ -1,0 +1,73 @@
+//! Comparing two states.
+
+use std::collections::BTreeMap;
+
+use super::{Family, State};
+use crate::{Key, PartitionId, Position};
+
+/// A row that two states disagree on.
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
+pub struct Difference {
+    /// Its column family.
+    pub family: &'static str,
+    /// Its key.
+    pub key: serde_json::Value,
+    /// Its value in the first state, if it is there.
+    pub left: Option<serde_json::Value>,
+    /// Its value in the second.
+    pub right: Option<serde_json::Value>,
+}
+
+impl State {
+    /// The families that are compared, with their names.
+    pub fn families(&self) -> Vec<(&'static str, &dyn Family)> {
+        let mut families = Vec::new();
+        self.each(|name, family| families.push((name, family)));
+        families
+    }
+
+    /// Equal for equal states, transient families aside. Its cost does not grow with the state.
+    pub fn digest(&self) -> u64 {
+        // A different odd weight for each family tells apart equal rows in two of them.
+        let (mut digest, mut weight) = (0_u64, 1_u64);
+        self.each(|_, family| {
+            digest = digest.wrapping_add(family.digest().wrapping_mul(weight));
+            weight += 2;
+        });
+        digest
+    }
+
+    /// The rows in which it differs from another, transient families aside.
+    pub fn diff(&self, other: &State) -> Vec<Difference> {
+        let mut differences = Vec::new();
+        for ((family, left), (_, right)) in self.families().into_iter().zip(other.families()) {
+            if left.digest() == right.digest() {
+                continue;
+            }
+            let mut rows = BTreeMap::new();
+            for (is_left, side) in [(true, left), (false, right)] {
+                for row in side.rows() {
+                    let both = rows.entry(row.key.to_string()).or_insert(Difference {
+                        family,
+                        key: row.key,
+                        left: None,
+                        right: None,
+                    });
+                    *(if is_left { &mut both.left } else { &mut both.right }) = Some(row.value);
+                }
+            }
+            differences.extend(rows.into_values().filter(|both| both.left != both.right));
+        }
+        differences
+    }
+
+    /// The position of the last command whose effects it holds.
+    pub fn last_processed(&self) -> Position {
+        self.bookkeeping.last_processed.get(&()).copied().unwrap_or_default()
+    }
+
+    /// The highest key that its partition has allocated.
+    pub(crate) fn highest_key(&self, partition: PartitionId) -> Key {
+        self.bookkeeping.highest_key.get(&()).copied().unwrap_or(Key::base(partition))
+    }
+}
