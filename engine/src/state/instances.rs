@@ -1,0 +1,164 @@
+//! Element instances, their tokens and their pending triggers.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use twinrun_bpmn::{ElementId, Text, Value, Variables};
+
+use super::families;
+use crate::Key;
+use crate::records::{Effect, ProcessEventRecord, ProcessInstanceRecord};
+
+families! {
+    /// The live element instances.
+    pub struct Instances {
+        /// Each instance.
+        ELEMENT_INSTANCE_KEY elements: Table<Key, ElementInstance>,
+        /// Each instance under its scope, and each called process under its call activity.
+        ELEMENT_INSTANCE_PARENT_CHILD children: Table<(Key, Key), ()>,
+        /// Each process instance, called or not, under its definition.
+        PROCESS_INSTANCE_KEY_BY_DEFINITION_KEY by_definition: Table<(Key, Key), ()>,
+        /// The tokens in flight, by scope and by the key of the instance that each will become.
+        TOKENS_IN_FLIGHT tokens: Table<(Key, Key), Token>,
+        /// The tokens that wait at joins, by scope, join and incoming flow.
+        NUMBER_OF_TAKEN_SEQUENCE_FLOWS join_tokens: Table<(Key, ElementId, ElementId), u32>,
+        /// How many incoming flows hold a token, by scope, whether the join is inclusive, and join.
+        WAITING_JOINS joins: Table<(Key, bool, ElementId), u32>,
+        /// The boundary events that interrupt an instance, if it has any.
+        EVENT_SCOPE interrupting_events: Table<Key, Vec<ElementId>>,
+        /// The pending triggers, by instance and trigger.
+        EVENT_TRIGGER triggers: Table<(Key, Key), ProcessEventRecord>,
+        /// The items of each multi-instance body.
+        MULTI_INSTANCE_INPUT_COLLECTION input_collections: Table<Key, Arc<Vec<Value>>>,
+        /// How far each multi-instance body has got.
+        MULTI_INSTANCE_PROGRESS bodies: Table<Key, BodyProgress>,
+        /// The type and retries of the first job of each ad-hoc subprocess that has a worker.
+        AD_HOC_WORKERS ad_hoc_workers: Table<Key, (Text, i32)>,
+    }
+}
+
+/// A live element instance.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct ElementInstance {
+    /// What and where it is.
+    pub value: ProcessInstanceRecord,
+    /// How far it has got.
+    pub phase: Phase,
+    /// What has interrupted it, if it is a scope.
+    pub interruption: Option<Interruption>,
+    /// Its place in its multi-instance body, from 0.
+    pub item_index: Option<u32>,
+    /// The number of call activities above it, if it is a process instance.
+    pub call_depth: u32,
+    /// Whether it is an ad-hoc subprocess that only waits for its children.
+    pub is_done: bool,
+}
+
+/// The phases of a live element instance.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Phase {
+    /// It applies input mappings and runs start listeners.
+    Activating,
+    /// It works or waits.
+    Activated,
+    /// It applies output mappings and runs end listeners.
+    Completing,
+    /// It waits for its children and its canceling listeners.
+    Terminating,
+}
+
+/// Why a scope's children may do nothing more.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Interruption {
+    /// They are being terminated. Then a pending event subprocess starts, or the scope completes.
+    Clearing,
+    /// They are gone, and only the event subprocess with this key may run.
+    By(Key),
+}
+
+/// A token whose activation is queued.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Token {
+    /// The element that it activates.
+    pub element_id: ElementId,
+    /// The payload for an event subprocess's start event.
+    pub variables: Variables,
+}
+
+/// The children of a multi-instance body, counted.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct BodyProgress {
+    /// Whether they run one after another.
+    pub is_sequential: bool,
+    /// The number of items.
+    pub total: u32,
+    /// Those that count as created, queued ones included.
+    pub created: u32,
+    /// Those that have begun to activate.
+    pub activated: u32,
+    /// Those that have completed.
+    pub completed: u32,
+    /// Those that were terminated.
+    pub terminated: u32,
+}
+
+impl ElementInstance {
+    /// Whether it is activated and not interrupted.
+    pub fn is_open(&self) -> bool {
+        self.phase == Phase::Activated && self.interruption.is_none()
+    }
+}
+
+impl Instances {
+    /// The keys of the instances directly in one, oldest first. A call activity holds its callee.
+    pub fn children_of(&self, key: Key) -> impl Iterator<Item = Key> {
+        self.children.prefix(key).map(|(&(_, child), _)| child)
+    }
+
+    /// Whether an instance has a child.
+    pub fn has_children(&self, key: Key) -> bool {
+        self.children_of(key).next().is_some()
+    }
+
+    /// Whether a scope holds a token: in flight, at a join, or a queued multi-instance child.
+    pub fn has_tokens(&self, key: Key) -> bool {
+        self.tokens.prefix(key).next().is_some()
+            || self.joins.prefix(key).next().is_some()
+            || self.bodies.get(&key).is_some_and(|body| body.activated < body.created)
+    }
+
+    /// Whether a scope holds no child and no token.
+    pub fn is_idle(&self, key: Key) -> bool {
+        !self.has_children(key) && !self.has_tokens(key)
+    }
+
+    /// An instance and the scopes around it, inside out, up to its process instance.
+    pub fn scopes_from(&self, key: Key) -> impl Iterator<Item = Key> {
+        std::iter::successors(Some(key), |key| self.elements.get(key)?.value.flow_scope_key.some())
+    }
+
+    /// Whether the child with this key may go on in a scope. No scope at all is open.
+    pub fn is_open_for(&self, scope_key: Key, child_key: Key) -> bool {
+        scope_key == Key::NONE
+            || self.elements.get(&scope_key).is_some_and(|scope| {
+                scope.phase == Phase::Activated
+                    && scope.interruption.is_none_or(|cause| cause == Interruption::By(child_key))
+            })
+    }
+
+    /// An instance's pending trigger with this effect, and its key.
+    pub fn trigger(&self, key: Key, effect: Effect) -> Option<(Key, &ProcessEventRecord)> {
+        let mut triggers = self.triggers.prefix(key).map(|(&(_, key), trigger)| (key, trigger));
+        triggers.find(|(_, trigger)| trigger.effect == effect)
+    }
+
+    /// Whether an event can still reach an instance.
+    pub fn takes_trigger(&self, key: Key) -> bool {
+        let is_final = |effect| matches!(effect, Effect::Caught | Effect::Boundary);
+        self.elements.get(&key).is_some_and(|instance| {
+            instance.phase == Phase::Activated
+                && self.is_open_for(instance.value.flow_scope_key, key)
+                && !self.triggers.prefix(key).any(|(_, trigger)| is_final(trigger.effect))
+        })
+    }
+}

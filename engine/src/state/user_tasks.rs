@@ -1,0 +1,37 @@
+//! Native user tasks.
+
+use serde::{Deserialize, Serialize};
+use twinrun_bpmn::model::ListenerEvent;
+
+use super::families;
+use crate::Key;
+use crate::records::UserTaskRecord;
+
+families! {
+    /// The native user tasks that are not yet done.
+    pub struct UserTasks {
+        /// Each task, without the changes that listeners have yet to approve.
+        USER_TASKS tasks: Table<Key, Box<UserTaskRecord>>,
+        /// The task of each element instance that has one.
+        USER_TASK_BY_ELEMENT by_element: Table<Key, Key>,
+        /// The transition that is under way, for each task that has one.
+        USER_TASK_INTERMEDIATE_STATES transitions: Table<Key, Transition>,
+    }
+}
+
+/// A change of a user task that waits for listeners.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Transition {
+    /// The kind of change.
+    pub event: ListenerEvent,
+    /// The task as it is to become.
+    pub intended: Box<UserTaskRecord>,
+}
+
+impl UserTasks {
+    /// An element instance's user task, and its key.
+    pub fn of_element(&self, element_key: Key) -> Option<(Key, &UserTaskRecord)> {
+        let key = *self.by_element.get(&element_key)?;
+        Some((key, self.tasks.get(&key)?))
+    }
+}
