@@ -42,6 +42,7 @@ impl<'a> Applier<'a> {
             Event::Error(ErrorEvent::Created(error)) => {
                 self.state.bookkeeping.banned.insert(error.process_instance_key, ());
             }
+            _ => unimplemented!(),
         }
     }
 

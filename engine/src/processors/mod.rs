@@ -7,7 +7,7 @@ use crate::state::State;
 
 /// Processes one command. An error rolls back what it wrote.
 pub(crate) fn process(context: &mut Context, key: Key, command: &Command) -> Result<(), Rejection> {
-    match *command {}
+    unimplemented!()
 }
 
 /// Deals with a command whose records alone would not fit in a batch. They are rolled back.

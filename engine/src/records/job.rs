@@ -47,11 +47,11 @@ pub enum JobKind {
     BpmnElement,
     /// An execution listener or a task listener.
     Listener {
-/// What it listens to.
-event: ListenerEvent,
-/// Its place among the listeners to that event, from 0.
-index: u32,
-},
+        /// What it listens to.
+        event: ListenerEvent,
+        /// Its place among the listeners to that event, from 0.
+        index: u32,
+    },
     /// It decides what an ad-hoc subprocess does next.
     AdHocSubProcess,
 }

@@ -1,22 +1,75 @@
 //! What a log holds: commands, events and rejections.
 
+mod ad_hoc;
+mod compensation_subscription;
+mod conditional_subscription;
+mod element_type;
 mod envelope;
 mod error;
+mod escalation;
+mod incident;
+mod job;
+mod multi_instance;
+mod process_event;
+mod process_instance;
 mod registry;
 mod rejection;
 mod response;
+mod timer;
+mod user_task;
+mod variable;
 
+pub use ad_hoc::{AdHocCommand, AdHocEvent, AdHocInstruction};
+pub use compensation_subscription::{
+    CompensationSubscriptionEvent, CompensationSubscriptionRecord,
+};
+pub use conditional_subscription::{
+    ConditionalSubscriptionCommand, ConditionalSubscriptionEvent, ConditionalSubscriptionRecord,
+};
+pub use element_type::{ElementType, EventType};
 pub use envelope::{Body, Origin, Record};
 pub use error::{ErrorEvent, ErrorRecord};
+pub use escalation::{EscalationEvent, EscalationRecord};
+pub use incident::{ErrorType, IncidentCommand, IncidentEvent, IncidentRecord};
+pub use job::{
+    AdHocResult, JobActivation, JobBatchCommand, JobBatchEvent, JobBatchRecord, JobChanges,
+    JobCommand, JobCompletion, JobError, JobEvent, JobFailure, JobKind, JobRecord, JobResult,
+};
+pub use multi_instance::{MultiInstanceEvent, MultiInstanceRecord};
+pub use process_event::{Effect, ProcessEventEvent, ProcessEventRecord};
+pub use process_instance::{
+    Arrival, ExecutionListenerRecord, Owner, ProcessInstanceBatchCommand,
+    ProcessInstanceBatchRecord, ProcessInstanceCommand, ProcessInstanceEvent,
+    ProcessInstanceRecord, SequenceFlowRecord, TokenRecord,
+};
 pub(crate) use registry::intents;
 use registry::value_types;
 pub use rejection::{Rejection, RejectionType};
 pub use response::Response;
+pub use timer::{TimerCommand, TimerEvent, TimerRecord};
+pub use user_task::{
+    TaskListenerRecord, UserTaskAssignment, UserTaskChanges, UserTaskCommand, UserTaskCompletion,
+    UserTaskEvent, UserTaskRecord,
+};
+pub use variable::{
+    VariableDocumentCommand, VariableDocumentEvent, VariableDocumentRecord, VariableEvent,
+    VariableItemRecord, VariableRecord,
+};
 
 // A variant's place is its number in the log: add new ones at the end.
 value_types! {
     /// A request to change the state.
     pub enum Command {
+        ProcessInstance(ProcessInstanceCommand),
+        ProcessInstanceBatch(ProcessInstanceBatchCommand),
+        Job(JobCommand),
+        JobBatch(JobBatchCommand),
+        Incident(IncidentCommand),
+        Timer(TimerCommand),
+        VariableDocument(VariableDocumentCommand),
+        UserTask(UserTaskCommand),
+        ConditionalSubscription(ConditionalSubscriptionCommand),
+        AdHocSubProcessInstruction(AdHocCommand),
     }
 }
 
@@ -24,5 +77,19 @@ value_types! {
     /// A change of the state that has happened.
     pub enum Event {
         Error(ErrorEvent),
+        ProcessInstance(ProcessInstanceEvent),
+        ProcessEvent(ProcessEventEvent),
+        Job(JobEvent),
+        JobBatch(JobBatchEvent),
+        Incident(IncidentEvent),
+        Timer(TimerEvent),
+        Variable(VariableEvent),
+        VariableDocument(VariableDocumentEvent),
+        UserTask(UserTaskEvent),
+        ConditionalSubscription(ConditionalSubscriptionEvent),
+        CompensationSubscription(CompensationSubscriptionEvent),
+        Escalation(EscalationEvent),
+        MultiInstance(MultiInstanceEvent),
+        AdHocSubProcessInstruction(AdHocEvent),
     }
 }

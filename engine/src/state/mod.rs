@@ -2,14 +2,30 @@
 
 mod bookkeeping;
 mod compare;
+mod compensations;
+mod conditions;
 mod family;
+mod incidents;
+mod instances;
+mod jobs;
 mod table;
+mod timers;
+mod user_tasks;
+mod variables;
 
 pub use bookkeeping::{Bookkeeping, Note, Transient};
 pub use compare::Difference;
+pub use compensations::Compensations;
+pub use conditions::Conditions;
 pub(crate) use family::families;
 pub use family::{Family, Row};
+pub use incidents::Incidents;
+pub use instances::{BodyProgress, ElementInstance, Instances, Interruption, Phase, Token};
+pub use jobs::{Job, JobState, Jobs};
 pub use table::{Cell, Lowest, Prefixed, Table, Two};
+pub use timers::Timers;
+pub use user_tasks::{Transition, UserTasks};
+pub use variables::{Variable, VariableStore};
 
 macro_rules! state {
     ($($field:ident: $group:ty,)*) => {
@@ -38,4 +54,12 @@ macro_rules! state {
 
 state! {
     bookkeeping: Bookkeeping,
+    instances: Instances,
+    variables: VariableStore,
+    jobs: Jobs,
+    incidents: Incidents,
+    timers: Timers,
+    conditions: Conditions,
+    compensations: Compensations,
+    user_tasks: UserTasks,
 }
