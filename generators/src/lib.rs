@@ -1,14 +1,19 @@
 //! Generated BPMN models and paths for twinrun, and the reference model that judges them.
 
 pub mod case;
+mod choices;
 pub mod coverage;
+mod edit;
 mod features;
 mod generate;
+pub mod models;
 pub mod observation;
 pub mod reference;
 pub mod smaller;
+mod swarm;
 pub mod transcript;
 
 pub use case::Case;
+pub use choices::Choices;
 pub use features::{Feature, Features};
 pub use generate::{Options, generate};

@@ -1,0 +1,27 @@
+//! Link events.
+
+use twinrun_bpmn::model::{NodeIndex, NodeKind, Thrown, Trigger};
+
+use super::builder::{Builder, Place, Tails, after};
+use crate::edit::numbered_id;
+
+impl Builder<'_> {
+    /// Leads each open end to a link throw, and carries on at their one catch.
+    pub fn link_pair(&mut self, place: Place, tails: Tails, room: usize) -> Tails {
+        if self.is_in_ad_hoc(place) {
+            return self.task(place, tails, room);
+        }
+        let (catch, throw) = self.link_catch(place);
+        for tail in tails {
+            self.add(place, vec![tail], throw.clone());
+        }
+        after(catch)
+    }
+
+    /// Adds a link catch with a new name, and gives it with the throw that leads there.
+    pub fn link_catch(&mut self, place: Place) -> (NodeIndex, NodeKind) {
+        let name = numbered_id("link", self.id_count).0;
+        let catch = self.add(place, Vec::new(), NodeKind::Catch(Trigger::Link(name.clone())));
+        (catch, NodeKind::Throw(Thrown::Link(name)))
+    }
+}

@@ -1,0 +1,67 @@
+//! The model generator: the files of one case.
+//!
+//! No model spins for ever without a wait. Flows lead forward, except that a loop leads back
+//! through a task that waits, and a retry through a boundary event that needs a client or the
+//! clock. A trigger that the models can fire again and again is followed by such a task, and a
+//! process only calls later ones.
+
+mod activities;
+mod ad_hoc;
+mod boundaries;
+mod builder;
+mod calls;
+mod compensation;
+mod crossing;
+mod events;
+mod expressions;
+mod gateways;
+mod links;
+mod listeners;
+mod loops;
+mod mappings;
+mod multi_instance;
+mod scopes;
+mod tasks;
+mod timers;
+mod triggers;
+mod undeployable;
+mod versions;
+
+use smol_str::format_smolstr;
+use twinrun_bpmn::{Definitions, Process};
+
+use crate::case::Model;
+use crate::{Choices, Feature};
+use builder::Builder;
+
+/// The files of a case, by the part that they play.
+#[derive(Clone, Debug, Default)]
+pub struct Files {
+    /// What the first deployment holds.
+    pub first: Vec<Model>,
+    /// What later steps may deploy: other versions, and files that break a rule.
+    pub later: Vec<Model>,
+}
+
+/// Generates files whose first deployment has about `size` flow nodes.
+pub fn generate(choices: &mut Choices, size: usize) -> Files {
+    let processes = Builder::new(choices).processes(size);
+    let later = versions::of(choices, &processes, size / 2);
+    let mut later: Vec<_> = later.into_iter().map(|process| vec![process]).collect();
+    if choices.uses(Feature::UndeployableFile, 25) {
+        later.extend(undeployable::from(choices, &processes));
+    }
+    let first = if choices.chance(50) {
+        vec![processes]
+    } else {
+        processes.into_iter().map(|process| vec![process]).collect()
+    };
+    let mut number = 0;
+    let mut file = |processes: Vec<Process>| {
+        number += 1;
+        let definitions = Definitions { processes, ..Definitions::default() };
+        Model::new(format_smolstr!("model_{number}.bpmn"), definitions)
+    };
+    let first = first.into_iter().map(&mut file).collect();
+    Files { first, later: later.into_iter().map(file).collect() }
+}

@@ -1,0 +1,108 @@
+//! Processes, embedded subprocesses and event subprocesses.
+
+use twinrun_bpmn::ElementId;
+use twinrun_bpmn::model::{NodeIndex, NodeKind, Process, Trigger};
+
+use super::builder::{Builder, Place, Tails, after};
+use super::triggers::{Catch, Name, Position};
+use crate::Feature::*;
+
+const NONE_START: NodeKind = NodeKind::Start { trigger: Trigger::None, interrupting: true };
+
+impl Builder<'_> {
+    /// Builds one process. `depth` is how deep it is called; a called one has a none start event.
+    pub fn build_process(&mut self, id: ElementId, size: usize, depth: usize) -> Process {
+        self.process = Process::new(id);
+        self.sealed.clear();
+        let place = Place { scope: NodeIndex::PROCESS, depth, is_awaited: false };
+        let (tails, starts_itself) = self.start_events(place);
+        let tails = self.merge(place, tails);
+        // An event subprocess could throw the signal again ahead of the task that waits.
+        let names = (!starts_itself).then(Vec::new);
+        self.body(place, tails, size, names);
+        self.crossing_flows();
+        for index in (0..self.process.nodes.len() as u32).map(NodeIndex) {
+            self.event_mappings(index);
+            self.listeners(index);
+        }
+        self.process.link();
+        std::mem::replace(&mut self.process, Process::new(ElementId::default()))
+    }
+
+    /// Adds a process's start events. Also says whether the models can fire one of them.
+    fn start_events(&mut self, place: Place) -> (Tails, bool) {
+        let (mut tails, mut names, mut starts_itself) = (Vec::new(), Vec::new(), false);
+        let count = if self.choices.uses(TypedStart, if place.depth == 0 { 25 } else { 6 }) {
+            1 + self.choices.small(1)
+        } else {
+            0
+        };
+        for _ in 0..count {
+            let Some(Catch { name, trigger, .. }) = self.catch(Position::ProcessStart, &mut names)
+            else {
+                continue;
+            };
+            let restarts = name.kind == SignalEvent && self.fires_from_within(name);
+            let lacks_variables = restarts || matches!(trigger, Trigger::Timer(_));
+            let can_map = self.choices.allows(OutputMapping);
+            if lacks_variables && !can_map && !self.choices.allows(Incident) {
+                continue;
+            }
+            let start =
+                self.add(place, Vec::new(), NodeKind::Start { trigger, interrupting: true });
+            if lacks_variables && can_map && !self.choices.uses(Incident, 10) {
+                self.map_first_values(start);
+            }
+            tails.extend(if restarts { self.brake(place, after(start)) } else { after(start) });
+            starts_itself |= restarts;
+        }
+        if tails.is_empty() || place.depth > 0 || self.choices.chance(50) {
+            tails.push(self.add(place, Vec::new(), NONE_START).into());
+        }
+        (tails, starts_itself)
+    }
+
+    pub fn sub_process(&mut self, place: Place, tails: Tails, room: usize) -> Tails {
+        self.activity(place, tails, room, NodeKind::SubProcess, Vec::new())
+    }
+
+    pub fn sub_process_body(&mut self, place: Place, size: usize, names: Vec<Name>) {
+        let start = self.add(place, Vec::new(), NONE_START);
+        self.body(place, after(start), size.saturating_sub(2), Some(names));
+    }
+
+    /// Builds a scope's path and its event subprocesses, whose triggers must not repeat `names`.
+    /// Without `names` it gets none.
+    fn body(&mut self, place: Place, tails: Tails, size: usize, names: Option<Vec<Name>>) {
+        let is_nested = self.process[place.scope].kind == NodeKind::EventSubProcess;
+        let mut catches = Vec::new();
+        if let Some(mut names) = names
+            && place.can_nest()
+            && self.choices.uses(EventSubProcess, if is_nested { 5 } else { 40 })
+        {
+            let tries = 0..=self.choices.small(2);
+            catches.extend(tries.filter_map(|_| self.catch(Position::OnScope, &mut names)));
+        }
+        let caught_outside = self.caught.len();
+        self.caught.extend(catches.iter().map(|catch| catch.name));
+        self.path(place, tails, size.saturating_sub(2 * catches.len()).max(size.min(2)));
+        self.caught.truncate(caught_outside);
+        for catch in catches {
+            let size = self.choices.small(size.min(8) / 2);
+            self.event_sub_process(place, catch, size);
+        }
+    }
+
+    fn event_sub_process(&mut self, place: Place, catch: Catch, size: usize) {
+        let Catch { name, trigger, interrupting } = catch;
+        let scope = self.add(place, Vec::new(), NodeKind::EventSubProcess);
+        let inside = place.inside(scope);
+        let start = self.add(inside, Vec::new(), NodeKind::Start { trigger, interrupting });
+        if !interrupting && self.fires_from_within(name) {
+            let tails = self.brake(inside, after(start));
+            self.body(inside, tails, size.saturating_sub(1), None);
+        } else {
+            self.body(inside, after(start), size, Some(Vec::new()));
+        }
+    }
+}
