@@ -1,18 +1,30 @@
 //! The checks, one a file.
 
 mod cleanup;
+mod compare;
 mod expect;
+mod failover;
 mod invariants;
 mod progress;
+mod redelivery;
 mod reference;
+mod rejection;
+mod replay;
+mod rerun;
+mod snapshot;
+mod upgrade;
 
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 
 use twinrun_generators::Case;
+use twinrun_generators::case::{Action, Role, Schedule};
 use twinrun_generators::reference::{Verdict, judge};
 
 use crate::driver::{Moment, Run};
-use crate::subject::{Declaration, Violation};
+use crate::subject::log::History;
+use crate::subject::{Declaration, Ticket, Violation};
+use compare::Twin;
+
 use crate::{Failure, Halt, Subject};
 
 /// One property of a subject. A worker makes one value, and uses it for all its cases.
@@ -60,11 +72,16 @@ pub struct Trial<'a> {
     /// What it did.
     pub run: Run,
     verdict: OnceCell<Verdict>,
+    history: OnceCell<History>,
+    twin: OnceCell<Twin>,
+    next_ticket: Cell<usize>,
 }
 
 impl<'a> Trial<'a> {
     pub(crate) fn new(case: &'a Case, declaration: &'a Declaration, run: Run) -> Self {
-        Trial { case, declaration, run, verdict: OnceCell::new() }
+        let next_ticket = Cell::new(run.transcript.len());
+        let (verdict, history, twin) = Default::default();
+        Trial { case, declaration, run, verdict, history, twin, next_ticket }
     }
 
     /// The reference model's opinion of the run, worked out once.
@@ -73,18 +90,58 @@ impl<'a> Trial<'a> {
         self.verdict.get_or_init(|| judge(self.case, &self.run.transcript, standard))
     }
 
+    /// What the subject committed during the run. The first call must come before any check has
+    /// changed the subject.
+    pub fn history(&self, subject: &mut dyn Subject) -> Result<&History, Halt> {
+        once(&self.history, || compare::log_of(subject)?.history())
+    }
+
+    /// A ticket for a command that a check sends after the run.
+    pub fn next_ticket(&self) -> Ticket {
+        Ticket(self.next_ticket.replace(self.next_ticket.get() + 1))
+    }
+
+    /// The steps at which a leader crashes.
+    fn crashes(&self) -> impl Iterator<Item = usize> {
+        use Schedule::{Failover, Restart};
+        (1..).zip(&self.case.steps).filter_map(|(number, step)| match step.action {
+            Action::Schedule(Failover { .. } | Restart { of: Role::Leader, .. }) => Some(number),
+            _ => None,
+        })
+    }
+
+    /// A second run in which no leader crashes, made once.
+    fn twin_without_crashes(&self, subject: &mut dyn Subject) -> Result<&Twin, Halt> {
+        once(&self.twin, || Twin::drive(self, subject, self.crashes().collect()))
+    }
+
     pub(crate) fn reference_abstained(&self) -> bool {
         matches!(self.verdict.get(), Some(Verdict::Abstained { .. }))
     }
 }
 
-/// Our checks, in the order in which they judge. `cleanup` changes the subject, so it comes last.
+fn once<T>(cell: &OnceCell<T>, make: impl FnOnce() -> Result<T, Halt>) -> Result<&T, Halt> {
+    match cell.get() {
+        Some(made) => Ok(made),
+        None => make().map(|made| cell.get_or_init(|| made)),
+    }
+}
+
+/// Our checks, in the order in which they judge: causes before their symptoms. `redelivery` and
+/// `cleanup` change the subject, so they come last.
 pub(crate) fn all() -> Vec<Box<dyn Check>> {
     vec![
         Box::new(invariants::Invariants),
+        Box::new(replay::Replay),
+        Box::new(upgrade::Upgrade),
+        Box::new(snapshot::Snapshot),
+        Box::new(failover::Failover),
         Box::new(progress::Progress),
         Box::new(expect::Expect),
         Box::new(reference::Reference),
+        Box::new(rejection::Rejection),
+        Box::new(rerun::Rerun),
+        Box::new(redelivery::Redelivery),
         Box::new(cleanup::Cleanup),
     ]
 }

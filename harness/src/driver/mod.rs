@@ -2,6 +2,8 @@
 
 mod targets;
 
+use std::collections::BTreeSet;
+
 use twinrun_generators::Case;
 use twinrun_generators::case::{Action, Command, Model, START_MS, Schedule, Step, Target};
 use twinrun_generators::observation::{Handle, Observation};
@@ -53,6 +55,16 @@ impl Run {
         case: &Case,
         watcher: &mut Watcher<'_>,
     ) -> Result<Run, Halt> {
+        Run::drive_without(subject, case, &BTreeSet::new(), watcher)
+    }
+
+    /// Like [`Run::drive`], but in these steps the subject only runs: their actions are left out.
+    pub fn drive_without(
+        subject: &mut dyn Subject,
+        case: &Case,
+        omitted: &BTreeSet<usize>,
+        watcher: &mut Watcher<'_>,
+    ) -> Result<Run, Halt> {
         let transcript = Vec::with_capacity(2 * case.steps.len() + 2);
         let mut run = Run { transcript, now_ms: START_MS, ..Run::default() };
         subject.reset(&case.settings)?;
@@ -62,7 +74,13 @@ impl Run {
         for (number, step) in steps {
             run.step = number;
             let pace = step.run.filter(|_| number < case.steps.len());
-            run.take(subject, step, pace, &case.models, watcher).map_err(|halt| match halt {
+            let taken = if omitted.contains(&number) {
+                run.idle_at = None;
+                run.work(subject, pace)
+            } else {
+                run.take(subject, step, pace, &case.models, watcher)
+            };
+            taken.map_err(|halt| match halt {
                 Halt::Failed(mut failure) if number > 0 => {
                     failure.step.get_or_insert(number);
                     Halt::Failed(failure)

@@ -1,5 +1,7 @@
 //! What an engine must offer to be tested.
 
+pub mod log;
+
 use std::collections::BTreeSet;
 
 use twinrun_bpmn::{ElementId, Text};
@@ -45,6 +47,11 @@ pub trait Subject {
         Ok(false)
     }
 
+    /// Its log, if it keeps one.
+    fn log(&mut self) -> Option<&mut dyn log::Log> {
+        None
+    }
+
     /// The first of its own invariants that it breaks. It is asked after every step, idle or not.
     fn audit(&mut self) -> Result<Option<Violation>, Halt> {
         Ok(None)
@@ -71,6 +78,8 @@ pub struct Declaration {
     pub features: Features,
     /// What its observations show, and which of Camunda's rules it waives.
     pub standard: Standard,
+    /// Whether it implements [`Subject::log`].
+    pub has_log: bool,
     /// Whether it implements [`Subject::audit`].
     pub audits: bool,
     /// Whether it implements [`Subject::leftover`].
@@ -89,6 +98,7 @@ impl Declaration {
             name: name.to_owned(),
             features,
             standard: Standard { sight: Sight::default(), waived },
+            has_log: false,
             audits: false,
             reports_leftovers: false,
             coverage: BTreeSet::new(),

@@ -1,0 +1,184 @@
+//! Comparing an engine's state with the one that the processing engine had at the same place.
+
+use super::rows;
+use crate::checks::Trial;
+use crate::driver::Run;
+use crate::subject::log::{
+    Entry, Fingerprint, History, Log, Place, ReplicaStart, Sighting, Snapshot, State, Way,
+};
+use crate::{Error, Failure, Halt, Subject};
+
+/// The engine that a check compares with the processing one.
+#[derive(Clone, Copy)]
+pub(in crate::checks) struct Witness {
+    pub check: &'static str,
+    /// Who it is, such as `the replaying engine`.
+    pub name: &'static str,
+    /// One word for it, beside its values.
+    pub label: &'static str,
+}
+
+/// A subject's replica, while a check feeds it.
+pub(in crate::checks) struct Replica<'a> {
+    witness: Witness,
+    trial: &'a Trial<'a>,
+    subject: &'a mut dyn Subject,
+    partition: u32,
+}
+
+pub(in crate::checks) fn log_of(subject: &mut dyn Subject) -> Result<&mut dyn Log, Halt> {
+    let cause = "the subject declares a log, but `Subject::log` gives none";
+    subject.log().ok_or_else(|| Error::Unusable(cause.to_owned()).into())
+}
+
+fn entries_through(history: &History, place: Place) -> &[Entry] {
+    let log = history.logs.get(place.partition as usize).map_or(&[][..], Vec::as_slice);
+    &log[..log.partition_point(|entry| entry.position <= place.position)]
+}
+
+fn processed_state(history: &History, place: Place) -> Option<&Fingerprint> {
+    entries_through(history, place).last()?.state.as_ref()
+}
+
+fn agree(left: &Fingerprint, right: &Fingerprint) -> bool {
+    match (left, right) {
+        (Fingerprint::Whole(left), Fingerprint::Whole(right)) => left.rows().eq(right.rows()),
+        (Fingerprint::Digest(left), Fingerprint::Digest(right)) => left == right,
+        (Fingerprint::Whole(state), Fingerprint::Digest(digest))
+        | (Fingerprint::Digest(digest), Fingerprint::Whole(state)) => state.digest() == *digest,
+    }
+}
+
+fn whole(fingerprint: Option<&Fingerprint>) -> Option<&State> {
+    match fingerprint? {
+        Fingerprint::Whole(state) => Some(state),
+        Fingerprint::Digest(_) => None,
+    }
+}
+
+impl Witness {
+    /// Compares the subject's own engines that came by their state in one way. Says whether there
+    /// were any.
+    pub fn judge_sightings(
+        self,
+        way: Way,
+        trial: &Trial<'_>,
+        subject: &mut dyn Subject,
+    ) -> Result<bool, Halt> {
+        let history = trial.history(subject)?;
+        let mut has_compared = false;
+        for (index, Sighting { place, state, .. }) in
+            history.sightings.iter().enumerate().filter(|(_, sighting)| sighting.way == way)
+        {
+            let Some(processed) = processed_state(history, *place) else { continue };
+            has_compared = true;
+            if !agree(processed, state) {
+                let again = with_whole_states(trial, subject, *place)?;
+                let state = whole(again.sightings.get(index).map(|sighting| &sighting.state));
+                return Err(self.differs(subject, &again, *place, state)?.into());
+            }
+        }
+        Ok(has_compared)
+    }
+
+    fn differs(
+        self,
+        subject: &mut dyn Subject,
+        history: &History,
+        place: Place,
+        state: Option<&State>,
+    ) -> Result<Failure, Halt> {
+        let (log, entries) = (log_of(subject)?, entries_through(history, place));
+        let difference = whole(processed_state(history, place)).zip(state).and_then(|states| {
+            rows::difference(log, entries, ["processing", self.label], states.into())
+        });
+        let (family, lines) = difference.unwrap_or_else(|| {
+            let line = "the digests differed, but a second run showed no row that does";
+            ("digest".to_owned(), vec![line.to_owned()])
+        });
+        let headline = format!("{}'s state differs at {}", self.name, history.name(place));
+        Ok(Failure::new(self.check, family, headline).with_details(lines))
+    }
+}
+
+/// The case's history, with whole states at one place. Digests cost a second run.
+fn with_whole_states(
+    trial: &Trial<'_>,
+    subject: &mut dyn Subject,
+    place: Place,
+) -> Result<History, Halt> {
+    let history = trial.history(subject)?;
+    if whole(processed_state(history, place)).is_some() {
+        return Ok(history.clone());
+    }
+    log_of(subject)?.keep_whole_state(place);
+    Run::drive(subject, trial.case, &mut |_, _, _| Ok(()))?;
+    log_of(subject)?.history()
+}
+
+impl History {
+    /// A place in words.
+    pub(in crate::checks) fn name(&self, Place { partition, position }: Place) -> String {
+        match self.logs.len() {
+            1 => format!("position {position}"),
+            _ => format!("position {position} of partition {}", partition + 1),
+        }
+    }
+}
+
+impl<'a> Replica<'a> {
+    pub fn start(
+        witness: Witness,
+        trial: &'a Trial<'a>,
+        subject: &'a mut dyn Subject,
+        start: ReplicaStart<'_>,
+    ) -> Result<Self, Halt> {
+        log_of(subject)?.start_replica(start)?;
+        Ok(Replica { witness, trial, subject, partition: start.partition })
+    }
+
+    /// Replays entries, and compares the state after each that lies at or beyond a position.
+    pub fn follow(&mut self, entries: &[Entry], compare_from: u64) -> Result<(), Halt> {
+        for entry in entries {
+            if let Err(reason) = self.offer(entry)? {
+                let place = self.trial.history(self.subject)?.name(self.place(entry));
+                let headline = format!("{} stopped at {place}", self.witness.name);
+                let failure = Failure::new(self.witness.check, "stopped", headline);
+                return Err(failure.with_details([reason]).into());
+            }
+            if entry.position >= compare_from {
+                self.compare(entry)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Hands it an entry, which it may refuse.
+    pub fn offer(&mut self, entry: &Entry) -> Result<Result<(), String>, Halt> {
+        log_of(self.subject)?.replay(&entry.bytes)
+    }
+
+    /// Fails unless it has the state that the processing engine had after this entry.
+    pub fn compare(&mut self, entry: &Entry) -> Result<(), Halt> {
+        let log = log_of(self.subject)?;
+        let is_equal = match &entry.state {
+            None => true,
+            Some(Fingerprint::Digest(digest)) => log.replica_digest()? == *digest,
+            Some(Fingerprint::Whole(state)) => log.replica_state()?.rows().eq(state.rows()),
+        };
+        if is_equal {
+            return Ok(());
+        }
+        let (state, place) = (log.replica_state()?, self.place(entry));
+        let history = with_whole_states(self.trial, self.subject, place)?;
+        Err(self.witness.differs(self.subject, &history, place, Some(&state))?.into())
+    }
+
+    pub fn snapshot(&mut self) -> Result<Option<Snapshot>, Halt> {
+        log_of(self.subject)?.replica_snapshot()
+    }
+
+    fn place(&self, entry: &Entry) -> Place {
+        Place { partition: self.partition, position: entry.position }
+    }
+}

@@ -1,0 +1,160 @@
+//! Finding where two runs first show something different, handles and the order of lists aside.
+
+use twinrun_generators::observation::{Active, Observation};
+use twinrun_generators::transcript::{Entry, Happening, Reply};
+
+use super::side_by_side;
+use crate::Failure;
+
+/// The most facts of each run that a failure shows.
+const MOST_FACTS: usize = 3;
+
+/// One thing that a run shows: its aspect, which is a fixed word, and the thing in words.
+type Fact = (&'static str, String);
+
+/// What each of two runs shows and the other does not.
+pub(in crate::checks) struct Divergence {
+    step: usize,
+    facts: [Vec<Fact>; 2],
+}
+
+impl Divergence {
+    /// The first entry at which two transcripts differ.
+    pub fn find<'a>(
+        mut left: impl Iterator<Item = &'a Entry>,
+        mut right: impl Iterator<Item = &'a Entry>,
+    ) -> Option<Self> {
+        loop {
+            let entries = [left.next(), right.next()];
+            let step = entries.iter().flatten().map(|entry| entry.step).min()?;
+            if entries[0] != entries[1] {
+                let facts = entries.map(|entry| entry.map_or_else(Vec::new, entry_facts));
+                if let Some(divergence) = Divergence::between(step, facts) {
+                    return Some(divergence);
+                }
+            }
+        }
+    }
+
+    fn between(step: usize, [mut left, mut right]: [Vec<Fact>; 2]) -> Option<Self> {
+        left.sort_unstable();
+        right.sort_unstable();
+        let mut only = [Vec::new(), Vec::new()];
+        while left.last().is_some() || right.last().is_some() {
+            match left.last().cmp(&right.last()) {
+                std::cmp::Ordering::Greater => only[0].extend(left.pop()),
+                std::cmp::Ordering::Less => only[1].extend(right.pop()),
+                std::cmp::Ordering::Equal => drop((left.pop(), right.pop())),
+            }
+        }
+        only.iter_mut().for_each(|facts| facts.reverse());
+        only.iter().any(|facts| !facts.is_empty()).then_some(Divergence { step, facts: only })
+    }
+
+    /// The step after which they differ.
+    pub fn step(&self) -> usize {
+        self.step
+    }
+
+    /// A failure whose rule is the first aspect that differs.
+    pub fn into_failure(self, check: &str, headline: String, labels: [&str; 2]) -> Failure {
+        let aspect = self.facts.iter().flatten().map(|(aspect, _)| *aspect).min();
+        let count = self.facts.iter().map(Vec::len).fold(0, usize::max).min(MOST_FACTS);
+        let lines = (0..count).flat_map(|index| {
+            let text = |side: usize| self.facts[side].get(index).map_or("-", |(_, text)| text);
+            side_by_side(labels, [text(0), text(1)])
+        });
+        let failure = Failure::new(check, aspect.unwrap_or_default(), headline).with_details(lines);
+        Failure { step: Some(self.step).filter(|&step| step > 0), ..failure }
+    }
+}
+
+/// What has happened between two observations, if anything has.
+pub(in crate::checks) fn changes(
+    step: usize,
+    before: &Observation,
+    after: &Observation,
+) -> Option<Divergence> {
+    if before.instances == after.instances && after.completed.is_empty() {
+        return None;
+    }
+    let still = Observation { instances: before.instances.clone(), ..Observation::default() };
+    let after = Observation { has_ban: false, ..after.clone() };
+    Divergence::between(step, [observation_facts(&still), observation_facts(&after)])
+}
+
+fn entry_facts(entry: &Entry) -> Vec<Fact> {
+    let reply = |text: &str| vec![("reply", format!("step {}: {text}", entry.step))];
+    match &entry.happening {
+        Happening::Sent { reply: None, .. } => reply("no reply"),
+        Happening::Sent { reply: Some(Reply::Accepted), .. } => reply("accepted"),
+        Happening::Sent { reply: Some(Reply::Rejected(kind)), .. } => {
+            reply(&format!("rejected with {kind}"))
+        }
+        Happening::Sent { reply: Some(Reply::Jobs(jobs)), .. } => {
+            let jobs = jobs.iter().map(|job| {
+                let variables = json(&job.variables);
+                (
+                    "reply",
+                    format!("{}/{} is handed out with {variables}", job.instance, job.element),
+                )
+            });
+            jobs.chain(reply("accepted")).collect()
+        }
+        Happening::Clock { now_ms } => vec![("step", format!("the clock moves to {now_ms}"))],
+        Happening::ErrorInjected => vec![("step", "an error is injected".to_owned())],
+        Happening::NeverIdle => vec![("idle", "the engine does not go idle".to_owned())],
+        Happening::Idle(observation) => observation_facts(observation),
+    }
+}
+
+fn observation_facts(observation: &Observation) -> Vec<Fact> {
+    let mut facts = Vec::new();
+    let mut pending: Vec<(String, &Active)> =
+        observation.instances.iter().map(|it| (it.label.to_string(), &it.root)).collect();
+    while let Some((scope, active)) = pending.pop() {
+        let path = format!("{scope}/{}", active.element);
+        active_facts(&path, active, &mut facts);
+        pending.extend(active.children.iter().map(|child| (path.clone(), child)));
+    }
+    for (label, element) in &observation.completed {
+        facts.push(("completed", format!("{label}/{element} has completed")));
+    }
+    for (label, variables) in &observation.results {
+        facts.push(("result", format!("{label} has the result {}", json(variables))));
+    }
+    facts.extend(observation.has_ban.then(|| ("ban", "an instance is banned".to_owned())));
+    facts
+}
+
+fn active_facts(path: &str, active: &Active, facts: &mut Vec<Fact>) {
+    let mut add = |aspect, text: String| facts.push((aspect, format!("{path} {text}")));
+    match active.version {
+        0 => add("active", "is active".to_owned()),
+        version => add("active", format!("is active in version {version}")),
+    }
+    for (name, value) in &active.variables {
+        add("variables", format!("has {name} = {value}"));
+    }
+    if let Some(job) = &active.job {
+        let state = json(&job.state);
+        add("job", format!("has a job {} with {} retries, {state}", job.job_type, job.retries));
+    }
+    if let Some(task) = &active.user_task {
+        let task = twinrun_generators::observation::UserTask {
+            handle: Default::default(),
+            ..(**task).clone()
+        };
+        add("user-task", format!("has the user task {}", json(&task)));
+    }
+    for incident in &active.incidents {
+        add("incident", format!("has an incident {}", incident.error_type));
+    }
+    for awaited in &active.awaits {
+        add("subscription", format!("awaits {}, {}", awaited.element, json(&awaited.event)));
+    }
+}
+
+fn json(value: &impl serde::Serialize) -> String {
+    serde_json::to_string(value).expect("an observation has a form in JSON")
+}

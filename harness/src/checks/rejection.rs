@@ -1,0 +1,57 @@
+//! `rejection`: leaving out a rejected client command changes no later observation.
+
+use std::collections::BTreeSet;
+
+use twinrun_generators::transcript::{Entry, Happening, RejectionType, Reply};
+
+use super::compare::Twin;
+use super::{Check, Trial};
+use crate::{Halt, Subject};
+
+pub(super) struct Rejection;
+
+impl Check for Rejection {
+    fn name(&self) -> &'static str {
+        "rejection"
+    }
+
+    fn rerun(&mut self, trial: &Trial<'_>, subject: &mut dyn Subject) -> Result<bool, Halt> {
+        let omitted = omissible_steps(&trial.run.transcript);
+        if omitted.is_empty() || trial.run.gave_up() {
+            return Ok(false);
+        }
+        let twin = Twin::drive(trial, subject, omitted)?;
+        let Some(divergence) = twin.blames_omissions(trial, subject)? else { return Ok(true) };
+        let earlier = twin.omitted.range(..=divergence.step()).map(usize::to_string);
+        let steps = earlier.collect::<Vec<_>>().join(", ");
+        let headline = format!("a rejected command left a trace (left out: step {steps})");
+        Err(divergence.into_failure(self.name(), headline, ["with it", "without"]).into())
+    }
+}
+
+/// The rejected commands that an idle engine took alone. One that raced took a turn from others,
+/// so that leaving it out could rightly decide the race another way.
+fn omissible_steps(transcript: &[Entry]) -> BTreeSet<usize> {
+    use Happening::{ErrorInjected, Idle, Sent};
+    let mut steps = BTreeSet::new();
+    let at = |index: Option<usize>| transcript.get(index?).map(|it| (it.step, &it.happening));
+    for (index, Entry { step, happening }) in transcript.iter().enumerate() {
+        let Sent { reply: Some(Reply::Rejected(kind)), .. } = happening else { continue };
+        let is_idle_at = |index, step| matches!(at(index), Some((it, Idle(_))) if it == step);
+        let was_idle = index == 0 || is_idle_at(index.checked_sub(1), step.wrapping_sub(1));
+        if !was_idle || !is_idle_at(Some(index + 1), *step) {
+            continue;
+        }
+        // An injected error must go with its command, or it would strike the next.
+        match (kind, at(index.checked_sub(2))) {
+            (RejectionType::ProcessingError, Some((injection, ErrorInjected)))
+                if is_idle_at(index.checked_sub(3), injection.wrapping_sub(1)) =>
+            {
+                steps.extend([injection, *step]);
+            }
+            (RejectionType::ProcessingError, _) => {}
+            _ => steps.extend([*step]),
+        }
+    }
+    steps
+}

@@ -1,0 +1,196 @@
+//! The optional capability of an engine that keeps a log.
+//!
+//! The engine processes a case as usual and notes its [`History`]. The checks then start a
+//! *replica*, a second engine that only replays, and hand it the log's entries as opaque bytes.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use crate::Halt;
+
+/// An engine's log, and one replica at a time. A replica must share nothing with the engine that
+/// processes, and should run under another clock.
+///
+/// The four methods without a default are enough for `replay` and `rerun`.
+pub trait Log {
+    /// What the engine has committed since its reset. It is asked once a case, at the end.
+    fn history(&mut self) -> Result<History, Halt>;
+
+    /// Drops the replica, and starts another.
+    fn start_replica(&mut self, start: ReplicaStart<'_>) -> Result<(), Halt>;
+
+    /// Hands the replica its next entry. The inner error is the replica's reason for stopping.
+    fn replay(&mut self, entry: &[u8]) -> Result<Result<(), String>, Halt>;
+
+    /// The replica's state.
+    fn replica_state(&mut self) -> Result<State, Halt>;
+
+    /// The digest of the replica's state, made as those of [`Fingerprint::Digest`] are.
+    fn replica_digest(&mut self) -> Result<u64, Halt> {
+        Ok(self.replica_state()?.digest())
+    }
+
+    /// A snapshot of the replica, if the engine has snapshots.
+    fn replica_snapshot(&mut self) -> Result<Option<Snapshot>, Halt> {
+        Ok(None)
+    }
+
+    /// Asks for [`Fingerprint::Whole`] at this place in the next case, which repeats one that
+    /// failed. Only an engine that gives digests needs it.
+    fn keep_whole_state(&mut self, _place: Place) {}
+
+    /// Processes the commands of one partition's entries again in a fresh engine, and gives the
+    /// entries that this writes; `None` if the engine cannot.
+    fn reprocess(&mut self, _partition: u32, _log: &[Entry]) -> Result<Option<Vec<Bytes>>, Halt> {
+        Ok(None)
+    }
+
+    /// An entry's records in words, one a line.
+    fn describe(&mut self, entry: &[u8]) -> Vec<String> {
+        vec![String::from_utf8_lossy(entry).into_owned()]
+    }
+
+    /// Says what a row is, given its partition's entries up to where two states differ in it.
+    fn explain(&mut self, _log: &[Entry], _family: &str, _key: &str) -> Explanation {
+        Explanation::default()
+    }
+}
+
+/// Bytes that only the engine understands.
+pub type Bytes = Arc<[u8]>;
+
+/// A point in one partition's log: just after the entry with this position, or 0 for its start.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Place {
+    /// The partition, from 0.
+    pub partition: u32,
+    /// The position.
+    pub position: u64,
+}
+
+/// What an engine has committed, and what its schedule made it do.
+#[derive(Clone, Debug, Default)]
+pub struct History {
+    /// Each partition's entries in order, those that compaction has cut included.
+    pub logs: Vec<Vec<Entry>>,
+    /// The snapshots that the schedule asked for.
+    pub snapshots: Vec<Snapshot>,
+    /// The states of its own followers and new leaders.
+    pub sightings: Vec<Sighting>,
+    /// How many sends between partitions have arrived.
+    pub deliveries: usize,
+}
+
+/// What is committed at once: a batch, or a single event.
+#[derive(Clone, Debug)]
+pub struct Entry {
+    /// Its position, or that of its last record. Positions rise, from 1.
+    pub position: u64,
+    /// What it holds.
+    pub bytes: Bytes,
+    /// The processing engine's state after it. States are compared wherever there is one.
+    pub state: Option<Fingerprint>,
+    /// Whether the engine's earlier release wrote it.
+    pub is_from_earlier_release: bool,
+}
+
+/// A copy of a state.
+#[derive(Clone, Debug)]
+pub struct Snapshot {
+    /// How far its engine had got.
+    pub place: Place,
+    /// Recovery reads the entries after this position, which may lie before `place`.
+    pub tail_after: u64,
+    /// Whether the engine's earlier release took it.
+    pub is_from_earlier_release: bool,
+    /// What it holds.
+    pub bytes: Bytes,
+}
+
+/// The state that one of the subject's own engines had at some place.
+#[derive(Clone, Debug)]
+pub struct Sighting {
+    /// How the engine got there.
+    pub way: Way,
+    /// Where it stood. For a new leader, it is the last entry committed before the crash.
+    pub place: Place,
+    /// Its state.
+    pub state: Fingerprint,
+}
+
+/// How an engine came by its state.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Way {
+    /// It is a follower that replayed the log from its start.
+    Replayed,
+    /// It is a follower that began from a snapshot.
+    Restored,
+    /// It took over as the leader, after a restart or a promotion.
+    TookOver,
+    /// It read what an earlier release wrote.
+    Upgraded,
+}
+
+/// How a replica starts.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ReplicaStart<'a> {
+    /// Its partition, from 0.
+    pub partition: u32,
+    /// Whether it runs as the engine's earlier release.
+    pub is_earlier_release: bool,
+    /// The snapshot that it starts from, if it does not start empty.
+    pub snapshot: Option<&'a Snapshot>,
+}
+
+/// A state, or just enough of it to tell it from others.
+#[derive(Clone, Debug)]
+pub enum Fingerprint {
+    /// The whole state, which is simplest.
+    Whole(State),
+    /// A digest, which is fastest. It needs [`Log::replica_digest`] and [`Log::keep_whole_state`].
+    Digest(u64),
+}
+
+/// Rows by key, in families by name. Transient families are left out.
+#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(transparent)]
+pub struct State(pub BTreeMap<String, BTreeMap<String, serde_json::Value>>);
+
+impl State {
+    /// Adds a row. It panics if the value has no form in JSON.
+    pub fn insert(&mut self, family: &str, key: impl ToString, value: impl serde::Serialize) {
+        let value = serde_json::to_value(value).expect("a row must have a form in JSON");
+        self.0.entry(family.to_owned()).or_default().insert(key.to_string(), value);
+    }
+
+    /// Every row, as family, key and value.
+    pub fn rows(&self) -> impl Iterator<Item = (&str, &str, &serde_json::Value)> {
+        self.0.iter().flat_map(|(family, rows)| {
+            rows.iter().map(move |(key, value)| (family.as_str(), key.as_str(), value))
+        })
+    }
+
+    /// One row's value.
+    pub fn get(&self, family: &str, key: &str) -> Option<&serde_json::Value> {
+        self.0.get(family)?.get(key)
+    }
+
+    /// Equal for states with equal rows.
+    pub fn digest(&self) -> u64 {
+        use std::hash::{Hash, Hasher};
+        let mut hasher = xxhash_rust::xxh3::Xxh3Default::new();
+        self.rows().for_each(|row| row.hash(&mut hasher));
+        hasher.finish()
+    }
+}
+
+/// A row in a person's words.
+#[derive(Clone, Debug, Default)]
+pub struct Explanation {
+    /// What it is about, such as `job of task_1`.
+    pub subject: Option<String>,
+    /// What wrote it last, as a line such as `last written by JOB CREATED, position 9`.
+    pub writer: Option<String>,
+    /// What its keys stand for, such as `2251799813685251` for `task_1`.
+    pub names: BTreeMap<i64, String>,
+}
