@@ -2,6 +2,7 @@
 
 pub mod feel;
 pub mod model;
+pub mod plain;
 mod refusal;
 pub mod rules;
 pub mod time;

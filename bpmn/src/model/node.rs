@@ -279,6 +279,18 @@ pub enum ListenerEvent {
     Canceling,
 }
 
+impl Default for AdHoc {
+    fn default() -> Self {
+        AdHoc {
+            active_elements: None,
+            completion_condition: None,
+            cancel_remaining: true,
+            output: None,
+            job: None,
+        }
+    }
+}
+
 impl ListenerEvent {
     /// Whether a task listener has it, rather than an execution listener.
     pub fn is_for_user_task(self) -> bool {

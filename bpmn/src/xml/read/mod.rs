@@ -3,6 +3,7 @@
 mod activity;
 mod event;
 mod extension;
+mod plain;
 mod process;
 
 use super::tree::{Element, Namespace, Tree};
@@ -67,6 +68,9 @@ pub fn read(bytes: &[u8]) -> Result<Definitions, Refusal> {
         file.problems.push(Problem::at_line(root.line(), cause));
     }
     Refusal::unless_empty(file.problems)?;
+    if !is_configured {
+        definitions.processes.iter_mut().for_each(crate::plain::lower);
+    }
     Ok(definitions)
 }
 

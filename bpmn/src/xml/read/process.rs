@@ -7,7 +7,7 @@ use super::extension::{Reading, Source};
 use crate::model::{Flow, Node, NodeIndex, NodeKind};
 use crate::xml::limits;
 use crate::xml::tree::{Element, Namespace};
-use crate::{Problem, Process};
+use crate::{Expression, Problem, Process, Text, plain};
 
 /// A process's XML elements, found before any is read, because they refer to each other.
 #[derive(Default)]
@@ -59,6 +59,17 @@ pub(super) fn read<'a>(file: &mut File<'a>, element: Element<'a>) -> Result<Proc
     Ok(process)
 }
 
+fn is_scope(element: Element<'_>) -> bool {
+    matches!(element.name(), "subProcess" | "adHocSubProcess" | "transaction")
+}
+
+pub(super) fn is_node(element: Element<'_>) -> bool {
+    let name = element.name();
+    ["Task", "Event", "Gateway"].iter().any(|end| name.ends_with(end))
+        || matches!(name, "task" | "callActivity")
+        || is_scope(element)
+}
+
 impl<'a> Outline<'a> {
     fn collect(
         &mut self,
@@ -77,26 +88,20 @@ impl<'a> Outline<'a> {
             return Err(over(element, limits::SCOPE_DEPTH, "nested subprocesses"));
         }
         for child in element.children(Namespace::Bpmn) {
-            let is_scope = match child.name() {
-                "sequenceFlow" => {
-                    self.flows.push(child);
-                    continue;
-                }
-                "association" => {
-                    self.associate(child);
-                    continue;
-                }
-                "subProcess" | "adHocSubProcess" | "transaction" => true,
-                "task" | "callActivity" => false,
-                name if ["Task", "Event", "Gateway"].iter().any(|end| name.ends_with(end)) => false,
-                _ => continue,
-            };
+            match child.name() {
+                "sequenceFlow" => self.flows.push(child),
+                "association" => self.associate(child),
+                _ => {}
+            }
+            if !is_node(child) {
+                continue;
+            }
             file.node_count += 1;
             if file.node_count > limits::FLOW_NODES {
                 return Err(over(child, limits::FLOW_NODES, "flow nodes"));
             }
             self.nodes.push((child, Some(scope)));
-            if is_scope {
+            if is_scope(child) {
                 self.collect(file, NodeIndex(self.nodes.len() as u32 - 1), depth + 1)?;
             }
         }
@@ -130,19 +135,29 @@ impl Source<'_, '_> {
     fn node(&self, parent: Option<NodeIndex>) -> Reading<Node> {
         let element = self.element;
         let mut node = Node::new(self.id()?.into(), parent, self.kind()?);
-        node.name = element.attribute("name").map(Into::into);
+        node.name = self.label(Some(node.id.as_str()));
         node.line = element.line();
         node.is_for_compensation = element.flag("isForCompensation", false);
         node.is_implied = element.flag("twinrun:implied", false);
         if node.is_activity() {
-            node.multi_instance = self.multi_instance()?;
+            node.multi_instance = match self.file.is_configured {
+                true => self.multi_instance()?,
+                false => self.plain_multi_instance(),
+            };
         }
         self.mappings_and_listeners(&mut node)?;
         Ok(node)
     }
 
+    /// Its name, unless that only repeats what the writer shows in place of one.
+    fn label(&self, stand_in: Option<&str>) -> Option<Text> {
+        self.element.attribute("name").filter(|&name| Some(name) != stand_in).map(Into::into)
+    }
+
     fn kind(&self) -> Reading<NodeKind> {
-        let element = self.element;
+        let (element, is_plain) = (self.element, !self.file.is_configured);
+        let trigger = || if is_plain { self.plain_trigger() } else { self.trigger() };
+        let thrown = || if is_plain { self.plain_thrown() } else { self.thrown() };
         Ok(match element.name() {
             "process" => NodeKind::Process,
             "exclusiveGateway" => NodeKind::ExclusiveGateway,
@@ -151,20 +166,23 @@ impl Source<'_, '_> {
             "eventBasedGateway" => NodeKind::EventBasedGateway,
             "subProcess" if element.flag("triggeredByEvent", false) => NodeKind::EventSubProcess,
             "subProcess" => NodeKind::SubProcess,
+            "adHocSubProcess" if is_plain => NodeKind::AdHoc(Box::default()),
             "adHocSubProcess" => NodeKind::AdHoc(Box::new(self.ad_hoc()?)),
+            "callActivity" if is_plain => self.plain_call()?,
             "callActivity" => NodeKind::Call(self.call()?),
             "startEvent" => NodeKind::Start {
-                trigger: self.trigger()?,
+                trigger: trigger()?,
                 interrupting: element.flag("isInterrupting", true),
             },
-            "intermediateCatchEvent" => NodeKind::Catch(self.trigger()?),
+            "intermediateCatchEvent" => NodeKind::Catch(trigger()?),
             "boundaryEvent" => NodeKind::Boundary {
                 attached_to: self.named_node(element, "attachedToRef")?,
-                trigger: self.trigger()?,
+                trigger: trigger()?,
                 interrupting: element.flag("cancelActivity", true),
             },
-            "intermediateThrowEvent" => NodeKind::Throw(self.thrown()?),
-            "endEvent" => NodeKind::End(self.thrown()?),
+            "intermediateThrowEvent" => NodeKind::Throw(thrown()?),
+            "endEvent" => NodeKind::End(thrown()?),
+            _ if is_plain => self.plain_task()?,
             _ => NodeKind::Task(self.task()?),
         })
     }
@@ -173,10 +191,14 @@ impl Source<'_, '_> {
         let (element, id) = (self.element, self.id()?);
         let source = self.named_node(element, "sourceRef")?;
         let mut flow = Flow::new(id.into(), source, self.named_node(element, "targetRef")?);
-        flow.name = element.attribute("name").map(Into::into);
         flow.line = element.line();
-        flow.is_default = self.outline.element(source).attribute("default") == Some(id);
-        flow.condition = self.text_expression(element, "conditionExpression")?;
+        let source = self.outline.element(source);
+        flow.is_default = source.attribute("default") == Some(id);
+        flow.condition = match self.file.is_configured {
+            true => self.text_expression(element, "conditionExpression")?,
+            false => self.has_plain_condition(source).then(plain::unknown_condition),
+        };
+        flow.name = self.label(flow.condition.as_ref().map(Expression::source));
         Ok(flow)
     }
 }
