@@ -1,6 +1,8 @@
 //! BPMN models for twinrun: the graph, XML in and out, deployment rules and FEEL.
 
+pub mod diagram;
 pub mod feel;
+mod layout;
 pub mod model;
 pub mod plain;
 mod refusal;

@@ -83,8 +83,10 @@ impl<'a> Tree<'a> {
         Element { tree: self, index: 0 }
     }
 
-    pub(super) fn uses(&self, namespace: Namespace) -> bool {
-        self.entries.iter().any(|entry| entry.namespace == namespace)
+    /// The elements of one namespace, at any depth.
+    pub(super) fn elements(&'a self, namespace: Namespace) -> impl Iterator<Item = Element<'a>> {
+        let all = (0..self.entries.len() as u32).map(|index| Element { tree: self, index });
+        all.filter(move |element| element.entry().namespace == namespace)
     }
 }
 

@@ -1,10 +1,13 @@
 //! From a file's bytes to its graphs.
 
 mod activity;
+mod diagram;
 mod event;
 mod extension;
 mod plain;
 mod process;
+
+pub use diagram::read_diagram;
 
 use super::tree::{Element, Namespace, Tree};
 use super::{CAMUNDA_8, encoding};
@@ -33,7 +36,7 @@ pub fn read(bytes: &[u8]) -> Result<Definitions, Refusal> {
     let declares_camunda = root
         .attributes()
         .any(|(key, value)| key.ends_with(":executionPlatform") && value == CAMUNDA_8);
-    let is_configured = declares_camunda || tree.uses(Namespace::Zeebe);
+    let is_configured = declares_camunda || tree.elements(Namespace::Zeebe).next().is_some();
     let is_lowered = root.flag("twinrun:lowered", false);
     let platform = if is_configured && !is_lowered { Platform::Camunda8 } else { Platform::Plain };
 

@@ -59,7 +59,7 @@ pub(super) fn read<'a>(file: &mut File<'a>, element: Element<'a>) -> Result<Proc
     Ok(process)
 }
 
-fn is_scope(element: Element<'_>) -> bool {
+pub(super) fn is_scope(element: Element<'_>) -> bool {
     matches!(element.name(), "subProcess" | "adHocSubProcess" | "transaction")
 }
 

@@ -1,5 +1,6 @@
 //! From graphs to a file.
 
+mod diagram;
 mod event;
 mod extension;
 mod markup;
@@ -8,10 +9,12 @@ mod shared;
 
 use self::markup::Markup;
 use self::shared::Shared;
-use super::{BPMN_NAMESPACE, CAMUNDA_8, ZEEBE_NAMESPACE};
+use super::{
+    BPMN_NAMESPACE, BPMNDI_NAMESPACE, CAMUNDA_8, DC_NAMESPACE, DI_NAMESPACE, ZEEBE_NAMESPACE,
+};
 use crate::feel::Dialect;
 use crate::model::{Flow, NodeIndex, Platform};
-use crate::{Definitions, Expression, Process};
+use crate::{Definitions, Expression, Process, layout};
 
 /// The oldest release of Camunda 8 that has everything we write.
 const CAMUNDA_VERSION: &str = "8.10.0";
@@ -30,6 +33,7 @@ struct Writer<'a> {
     dialect: Dialect,
     /// Whether to write what only other tools need: indentation, `incoming`, `xsi:type`.
     is_verbose: bool,
+    has_diagram: bool,
     shared: Shared<'a>,
     /// The current process's flows, grouped by scope.
     flows: Vec<(Option<NodeIndex>, &'a Flow)>,
@@ -46,6 +50,7 @@ pub fn write(definitions: &Definitions, options: WriteOptions) -> String {
         xml: Markup::new(512 + 200 * node_count, is_verbose),
         dialect: options.dialect,
         is_verbose,
+        has_diagram: options.diagram,
         shared: Shared::default(),
         flows: Vec::new(),
     };
@@ -53,6 +58,9 @@ pub fn write(definitions: &Definitions, options: WriteOptions) -> String {
     shared::write_collaboration(&mut writer.xml, definitions);
     definitions.processes.iter().for_each(|process| writer.process(process));
     writer.shared.write(&mut writer.xml);
+    if options.diagram {
+        definitions.processes.iter().for_each(|process| diagram::write(&mut writer.xml, process));
+    }
     writer.xml.close();
     writer.xml.finish()
 }
@@ -68,6 +76,10 @@ impl<'a> Writer<'a> {
             xml.attribute("modeler:executionPlatformVersion", CAMUNDA_VERSION);
             xml.attribute("xmlns:xsi", "http://www.w3.org/2001/XMLSchema-instance");
             xml.attribute("id", "definitions.0").attribute("exporter", "twinrun");
+        }
+        if self.has_diagram {
+            xml.attribute("xmlns:bpmndi", BPMNDI_NAMESPACE);
+            xml.attribute("xmlns:dc", DC_NAMESPACE).attribute("xmlns:di", DI_NAMESPACE);
         }
         if platform == Platform::Plain {
             xml.attribute("xmlns:twinrun", "urn:twinrun").attribute("twinrun:lowered", "true");
@@ -87,7 +99,9 @@ impl<'a> Writer<'a> {
         for place in start..end {
             let flow = self.flows[place].1;
             self.xml.open("sequenceFlow").attribute("id", flow.id.as_str());
-            self.xml.optional("name", flow.name.as_deref());
+            let name =
+                if self.has_diagram { layout::flow_label(flow) } else { flow.name.as_deref() };
+            self.xml.optional("name", name);
             self.xml.attribute("sourceRef", process[flow.source].id.as_str());
             self.xml.attribute("targetRef", process[flow.target].id.as_str());
             self.condition("conditionExpression", flow.condition.as_ref());

@@ -1,9 +1,9 @@
 //! One node's element, its children in the order that the schema asks for.
 
 use super::{Writer, extension};
-use crate::Process;
 use crate::feel::Dialect;
 use crate::model::{MultiInstance, Node, NodeIndex, NodeKind, Task, Trigger};
+use crate::{Process, layout};
 
 /// The id of the association that ties a compensation boundary event to its handler.
 pub(super) fn association_id(boundary: &Node) -> String {
@@ -39,7 +39,9 @@ impl<'a> Writer<'a> {
     }
 
     fn attributes(&mut self, process: &Process, node: &'a Node) {
-        let xml = self.xml.optional("name", node.name.as_deref());
+        let name =
+            if self.has_diagram { Some(layout::node_label(node)) } else { node.name.as_deref() };
+        let xml = self.xml.optional("name", name);
         xml.flag("isForCompensation", node.is_for_compensation, false);
         xml.flag("twinrun:implied", node.is_implied, false);
         let default = node.outgoing.iter().map(|&flow| &process[flow]).find(|flow| flow.is_default);
