@@ -1,0 +1,65 @@
+//! Connections to a real server.
+
+use twinrun_postgres::{Error, Scratch, Server, Sql};
+
+fn url() -> String {
+    std::env::var("TWINRUN_POSTGRES").expect("run this test under scripts/with-postgres")
+}
+
+fn is_encrypted(host: &str, options: &str) -> Result<bool, Error> {
+    let url = url().replace("sslmode=disable", options).replace("127.0.0.1", host);
+    let mut connection = url.parse::<Server>()?.connect()?;
+    Ok(connection.query("SELECT ssl FROM pg_stat_ssl WHERE pid = pg_backend_pid()", &[])?[0].get(0))
+}
+
+#[test]
+fn no_text_shows_the_password() {
+    for url in [
+        "postgres://ann:hunter2@localhost:1/shop",
+        "postgres://ann:hun?ter2@localhost:1/shop?sslmode=require",
+        "postgres://ann@localhost:1/shop?password=hunter2",
+    ] {
+        let server: Server = url.parse().unwrap();
+        assert_eq!(format!("{server:?}"), "postgres://ann@localhost:1/shop");
+    }
+    for url in [
+        "postgres://ann:x@hunter2@localhost/shop",
+        "postgres://ann:hunter2/shop",
+        "postgres://localhost/shop?hunter2",
+        "postgres://localhost/shop?sslmode=hunter2",
+        "mysql://ann:hunter2@localhost/shop",
+    ] {
+        assert!(!url.parse::<Server>().unwrap_err().to_string().contains("hunter2"), "{url}");
+    }
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn each_sslmode_verifies_what_it_promises() {
+    let roots = format!("sslrootcert={}", std::env::var("TWINRUN_POSTGRES_CA").unwrap());
+    assert_eq!(is_encrypted("127.0.0.1", "sslmode=disable"), Ok(false));
+    assert_eq!(is_encrypted("127.0.0.1", "sslmode=prefer"), Ok(true));
+    assert_eq!(is_encrypted("127.0.0.1", "sslmode=require"), Ok(true));
+    assert_eq!(is_encrypted("127.0.0.1", &format!("sslmode=verify-ca&{roots}")), Ok(true));
+    assert_eq!(is_encrypted("localhost", &format!("sslmode=verify-full&{roots}")), Ok(true));
+
+    let wrong_name = is_encrypted("127.0.0.1", &format!("sslmode=verify-full&{roots}"));
+    assert!(wrong_name.unwrap_err().to_string().contains("not valid for name"));
+    let unknown_issuer = is_encrypted("127.0.0.1", "sslmode=verify-ca");
+    assert!(unknown_issuer.unwrap_err().to_string().contains("invalid peer certificate"));
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_scratch_database_goes_even_while_in_use() {
+    let server: Server = url().parse().unwrap();
+    let scratch = Scratch::create(&server).unwrap();
+    let name = scratch.name().to_owned();
+    let mut inside = scratch.server().connect().unwrap();
+    inside.script("BEGIN; CREATE TABLE public.job_state ()").unwrap();
+    drop(scratch);
+
+    let listed = "SELECT FROM pg_database WHERE datname = $1";
+    assert!(server.connect().unwrap().query(listed, &[&name]).unwrap().is_empty());
+    assert!(inside.script("COMMIT").unwrap_err().is_disconnected());
+}
