@@ -1,0 +1,37 @@
+//! Events, and what handles them.
+
+use crate::{Error, Sql};
+
+/// An event as a read model sees it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Event {
+    /// Its place in the log, from 1. Positions rise, with gaps.
+    pub position: i64,
+    /// What it is about, such as one job.
+    pub stream: String,
+    /// Its type, such as `ItemCompleted`.
+    pub event_type: String,
+    /// When it happened. A handler takes every time that it stores from here.
+    pub timestamp_ms: i64,
+    /// Its fields.
+    pub payload: serde_json::Value,
+}
+
+/// Turns events into rows. Its caller owns the transaction.
+pub trait Handler: Send {
+    /// Whether the event is for this handler. Others are acknowledged unseen.
+    fn wants(&self, _event: &Event) -> bool {
+        true
+    }
+
+    /// Applies one event.
+    fn handle(&mut self, sql: &mut dyn Sql, event: &Event) -> Result<(), Error>;
+
+    /// Writes what `handle` kept in memory. It is called last in each transaction.
+    fn flush(&mut self, _sql: &mut dyn Sql) -> Result<(), Error> {
+        Ok(())
+    }
+
+    /// Forgets what `handle` kept in memory, because the transaction was rolled back.
+    fn discard(&mut self) {}
+}

@@ -1,0 +1,12 @@
+//! Tracking jobs of many items in one table, with no saga.
+
+mod handler;
+mod job;
+mod table;
+
+pub use handler::{JobEvent, JobHandler};
+pub use job::{Job, JobKey, NewJob, Status};
+pub use table::{Jobs, Marked};
+
+/// Creates `job_state`, its ledger `job_item` and `job_tombstone`, unless they exist.
+pub const SCHEMA: &str = include_str!("schema.sql");

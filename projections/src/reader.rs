@@ -1,0 +1,168 @@
+//! Feeding a handler from a log, so that each event takes effect once.
+
+use std::collections::BTreeMap;
+
+use twinrun_postgres::{to_timestamp, transaction};
+
+use crate::{Error, Event, Fault, Faults, Handler, Sql};
+
+/// A log that a [`Reader`] can follow.
+pub trait Source: Send {
+    /// Reads about `limit` events after the position `after`, which has been committed as handled.
+    fn read(
+        &mut self,
+        sql: &mut dyn Sql,
+        after: i64,
+        limit: usize,
+        now_ms: i64,
+    ) -> Result<Page, Error>;
+}
+
+/// A stretch of a log.
+#[derive(Clone, Debug)]
+pub struct Page {
+    /// The events, in order.
+    pub events: Vec<Event>,
+    /// No other event will ever appear at or before this position.
+    pub end: i64,
+    /// Whether no position after `end` has been taken.
+    pub is_last: bool,
+}
+
+/// What one poll did.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Progress {
+    /// The checkpoint moved, and there is more: poll again at once.
+    Advanced,
+    /// Every event in the log has been handled.
+    CaughtUp,
+    /// The next position belongs to a writer that has not finished.
+    Waiting,
+    /// Another node holds the claim.
+    NotOwner,
+}
+
+/// Follows a [`Source`] and commits each batch's rows together with the checkpoint.
+///
+/// Any number of nodes may poll under one name. One holds the claim; if it stalls for longer than
+/// [`claim_ms`](Reader::claim_ms), another takes over, and the first one's batch is rolled back.
+/// An event that the handler can never apply goes to `projection_dead_letter` and is skipped.
+pub struct Reader<S, H> {
+    name: String,
+    owner: String,
+    source: S,
+    handler: H,
+    /// The most events in one transaction: 500 unless changed.
+    pub batch_size: usize,
+    /// How long a claim lasts after a poll: 30 seconds unless changed.
+    pub claim_ms: i64,
+    faults: Faults,
+}
+
+/// Why a batch was rolled back, where that is not simply an error.
+enum Setback {
+    Refused { position: i64 },
+    ClaimLost,
+}
+
+impl<S: Source, H: Handler> Reader<S, H> {
+    /// A reader for the checkpoint `name`. `owner` tells this node from the others.
+    pub fn new(name: &str, owner: &str, source: S, handler: H) -> Self {
+        let (name, owner, faults) = (name.into(), owner.into(), Faults::default());
+        Reader { name, owner, source, handler, batch_size: 500, claim_ms: 30_000, faults }
+    }
+
+    /// Switches planted faults on.
+    #[must_use]
+    pub fn with_faults(self, faults: Faults) -> Self {
+        Reader { faults, ..self }
+    }
+
+    /// Handles the next batch. Call it outside any transaction; after an error, call it again.
+    pub fn poll(&mut self, sql: &mut dyn Sql, now_ms: i64) -> Result<Progress, Error> {
+        let Some(checkpoint) = self.claim(sql, now_ms)? else { return Ok(Progress::NotOwner) };
+        let mut page = self.source.read(sql, checkpoint, self.batch_size.max(1), now_ms)?;
+        if self.faults.has(Fault::P10)
+            && let Some(unrouted) = page.events.iter().position(|event| !self.handler.wants(event))
+        {
+            (page.end, page.is_last) = (page.events[unrouted].position - 1, false);
+            page.events.truncate(unrouted);
+        }
+        if page.end > checkpoint && !self.commit(sql, checkpoint, &page)? {
+            return Ok(Progress::NotOwner);
+        }
+        Ok(match page {
+            Page { is_last: true, .. } => Progress::CaughtUp,
+            Page { end, .. } if end > checkpoint => Progress::Advanced,
+            _ => Progress::Waiting,
+        })
+    }
+
+    fn claim(&self, sql: &mut dyn Sql, now_ms: i64) -> Result<Option<i64>, Error> {
+        let until = to_timestamp(now_ms.saturating_add(self.claim_ms));
+        let claimed = sql.query(
+            "INSERT INTO projection_checkpoint AS held VALUES ($1, 0, $2, $3)
+             ON CONFLICT (name) DO UPDATE SET owner = $2, claimed_until = $3
+             WHERE held.owner = $2 OR held.claimed_until <= $4
+             RETURNING position",
+            &[&self.name, &self.owner, &until, &to_timestamp(now_ms)],
+        )?;
+        Ok(claimed.first().map(|row| row.get(0)))
+    }
+
+    /// Commits the page, building its batch anew without each event that is refused.
+    /// Returns whether the claim was still this node's.
+    fn commit(&mut self, sql: &mut dyn Sql, checkpoint: i64, page: &Page) -> Result<bool, Error> {
+        let mut refused = BTreeMap::new();
+        // Each further round leaves out one more event, so the page's length bounds the loop.
+        loop {
+            let mut setback = None;
+            let in_autocommit = self.faults.has(Fault::P5);
+            let mut write =
+                |sql: &mut dyn Sql| self.write(sql, checkpoint, page, &refused, &mut setback);
+            let written = if in_autocommit { write(sql) } else { transaction(sql, write) };
+            let Err(error) = written else { return Ok(true) };
+            self.handler.discard();
+            match setback {
+                Some(Setback::Refused { position }) => refused.insert(position, error.to_string()),
+                Some(Setback::ClaimLost) => return Ok(false),
+                None => return Err(error),
+            };
+        }
+    }
+
+    fn write(
+        &mut self,
+        sql: &mut dyn Sql,
+        checkpoint: i64,
+        page: &Page,
+        refused: &BTreeMap<i64, String>,
+        setback: &mut Option<Setback>,
+    ) -> Result<(), Error> {
+        for event in &page.events {
+            if let Some(error) = refused.get(&event.position) {
+                sql.query(
+                    "INSERT INTO projection_dead_letter VALUES ($1, $2, $3) ON CONFLICT DO NOTHING",
+                    &[&self.name, &event.position, &error.replace('\0', "")],
+                )?;
+            } else if self.handler.wants(event) {
+                self.handler.handle(sql, event).inspect_err(|error| {
+                    let position = event.position;
+                    *setback = error.is_caused_by_data().then_some(Setback::Refused { position });
+                })?;
+            }
+        }
+        self.handler.flush(sql)?;
+        // The row is locked last, so that a node stalled in a handler does not block a takeover.
+        let moved = sql.query(
+            "UPDATE projection_checkpoint SET position = $4
+             WHERE name = $1 AND (owner = $2 AND position = $3 OR $5) RETURNING 1",
+            &[&self.name, &self.owner, &checkpoint, &page.end, &self.faults.has(Fault::P8)],
+        )?;
+        if moved.is_empty() {
+            *setback = Some(Setback::ClaimLost);
+            return Err(Error::new("another node has taken the claim"));
+        }
+        Ok(())
+    }
+}
