@@ -1,13 +1,53 @@
 //! FEEL expressions: parsing, evaluation and printing.
+//!
+//! ```
+//! use twinrun_bpmn::{Expression, Value};
+//!
+//! let total = Expression::parse("= sum(for n in 1..count return n * 0.1)")?;
+//! let variable = |name: &str| (name == "count").then_some(Value::Int(4));
+//! assert_eq!(total.evaluate(&variable, 0)?, Value::Int(1));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod datum;
+mod evaluator;
+mod functions;
+mod number;
+mod operators;
+mod parser;
+mod printer;
+mod scanner;
+mod syntax;
+mod temporal;
+mod temporal_text;
 
 use std::fmt;
+use std::sync::{Arc, OnceLock};
+
+pub use number::Number;
+pub use syntax::{LoopKind, Operator, Syntax};
+pub(crate) use temporal::Temporal;
+pub(crate) use temporal_text::parse_span;
 
 use crate::{Text, Value};
 
+/// How deep a syntax tree may be. Each operator of a chain counts as a level.
+const MAX_NESTING: usize = 256;
+/// How deep a value may be: less than the 128 levels that a JSON reader accepts.
+const MAX_VALUE_DEPTH: usize = 100;
+/// Stands in for Camunda's limit of five seconds, which would not be repeatable.
+const MAX_WORK_STEPS: u64 = 2_000_000;
+
 /// An attribute's value: FEEL if it starts with `=`, else static text. Cheap to clone.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone)]
 pub struct Expression {
     source: Text,
+    parsed: Option<Arc<Parsed>>,
+}
+
+struct Parsed {
+    syntax: Syntax,
+    variable_names: OnceLock<Vec<Text>>,
 }
 
 /// Why an expression does not parse.
@@ -36,12 +76,16 @@ pub enum Dialect {
 impl Expression {
     /// Reads an attribute's value.
     pub fn parse(source: &str) -> Result<Self, SyntaxError> {
-        Ok(Expression { source: source.into() })
+        if !source.starts_with('=') {
+            return Ok(Expression::text(source));
+        }
+        let parsed = Parsed { syntax: parser::parse(source)?, variable_names: OnceLock::new() };
+        Ok(Expression { source: source.into(), parsed: Some(Arc::new(parsed)) })
     }
 
     /// Static text, which must not start with `=`.
     pub fn text(text: &str) -> Self {
-        Expression { source: text.into() }
+        Expression { source: text.into(), parsed: None }
     }
 
     /// The attribute's value, with its `=` if it has one.
@@ -51,31 +95,63 @@ impl Expression {
 
     /// The text, if this is not FEEL.
     pub fn as_static(&self) -> Option<&str> {
-        (!self.source.starts_with('=')).then_some(&self.source)
+        self.parsed.is_none().then_some(&self.source)
+    }
+
+    /// The syntax tree, if this is FEEL.
+    pub fn syntax(&self) -> Option<&Syntax> {
+        self.parsed.as_ref().map(|parsed| &parsed.syntax)
     }
 
     /// Evaluates it. Static text gives a string; dates and durations give ISO 8601 strings.
     pub fn evaluate(
         &self,
-        _variable: &dyn Fn(&str) -> Option<Value>,
-        _now_ms: i64,
+        variable: &dyn Fn(&str) -> Option<Value>,
+        now_ms: i64,
     ) -> Result<Value, EvaluationError> {
-        unimplemented!()
+        match self.syntax() {
+            None => Ok(Value::String(self.source.clone())),
+            Some(Syntax::Name(name)) => Ok(variable(name).unwrap_or_default()),
+            Some(syntax) => {
+                evaluator::Evaluator::new(&self.source, variable, now_ms).result(syntax)
+            }
+        }
     }
 
     /// The variables that it reads, each once.
     pub fn variable_names(&self) -> &[Text] {
-        unimplemented!()
+        self.parsed.as_ref().map_or(&[], |parsed| {
+            parsed.variable_names.get_or_init(|| parsed.syntax.free_names().into_iter().collect())
+        })
     }
 
     /// The variable, if the whole expression is a plain name or a path that starts at one.
     pub fn root_name(&self) -> Option<&Text> {
-        unimplemented!()
+        self.syntax()?.root_name()
     }
 
     /// The expression in another language, if it can be said there.
-    pub fn print(&self, _dialect: Dialect) -> Option<String> {
-        unimplemented!()
+    ///
+    /// Both agree wherever each variable exists and each operand has the type that its operator
+    /// expects. Variables are plain names. FEEL is printed as it was written.
+    pub fn print(&self, dialect: Dialect) -> Option<String> {
+        match (dialect, self.syntax()) {
+            (Dialect::Feel, _) => Some(self.source.to_string()),
+            (_, Some(syntax)) => printer::print(syntax, dialect),
+            (_, None) => printer::print(&Syntax::String(self.source.clone()), dialect),
+        }
+    }
+}
+
+impl PartialEq for Expression {
+    fn eq(&self, other: &Self) -> bool {
+        self.source == other.source
+    }
+}
+
+impl fmt::Debug for Expression {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.source.fmt(f)
     }
 }
 

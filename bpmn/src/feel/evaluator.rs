@@ -1,0 +1,352 @@
+//! Walks a syntax tree, within a budget of work and depth.
+
+use std::cell::Cell;
+
+use super::datum::{Datum, Entries, Function, Range, text_weight};
+use super::temporal::Temporal;
+use super::{EvaluationError, LoopKind, MAX_NESTING, MAX_VALUE_DEPTH, MAX_WORK_STEPS};
+use super::{Operator, Syntax, functions, operators};
+use crate::{Text, Value};
+
+pub(super) type Evaluated<T> = Result<T, EvaluationError>;
+
+/// Leaves room above the deepest expression for functions that call themselves.
+const MAX_CALL_DEPTH: usize = MAX_NESTING + 64;
+
+/// Names that an enclosing expression has bound.
+enum Frame<'s> {
+    One(&'s str, Datum<'s>),
+    Many(Entries<'s>),
+    /// A filter's item, whose entries can be named directly.
+    Item(Datum<'s>),
+}
+
+pub(super) struct Evaluator<'s> {
+    source: &'s str,
+    variable: &'s dyn Fn(&str) -> Option<Value>,
+    pub now_ms: i64,
+    frames: Vec<Frame<'s>>,
+    depth: usize,
+    work_steps: Cell<u64>,
+    random_draws: u64,
+}
+
+impl<'s> Evaluator<'s> {
+    pub(super) fn new(
+        source: &'s str,
+        variable: &'s dyn Fn(&str) -> Option<Value>,
+        now_ms: i64,
+    ) -> Self {
+        let (frames, work_steps) = (Vec::new(), Cell::new(0));
+        Evaluator { source, variable, now_ms, frames, depth: 0, work_steps, random_draws: 0 }
+    }
+
+    /// Evaluates to a value that a variable may hold.
+    pub(super) fn result(&mut self, syntax: &'s Syntax) -> Evaluated<Value> {
+        let datum = self.evaluate(syntax)?;
+        let value = datum.to_value();
+        // A mapping such as `[x, x]` to `x` in a loop grows past any one evaluation's limits.
+        if datum.size().depth > 0 {
+            self.work_steps.set(0);
+            self.check_stored(&value, 0)?;
+        }
+        Ok(value)
+    }
+
+    fn check_stored(&self, value: &Value, depth: usize) -> Evaluated<()> {
+        check_value_depth(depth)?;
+        self.spend(if let Value::String(text) = value { text_weight(text.len()) } else { 1 })?;
+        let check = |inner| self.check_stored(inner, depth + 1);
+        match value {
+            Value::List(items) => items.iter().try_for_each(check),
+            Value::Object(entries) => entries.values().try_for_each(check),
+            _ => Ok(()),
+        }
+    }
+
+    pub(super) fn spend(&self, steps: u64) -> Evaluated<()> {
+        self.work_steps.set(self.work_steps.get().saturating_add(steps));
+        if self.work_steps.get() > MAX_WORK_STEPS {
+            return Err(EvaluationError(format!("it takes more than {MAX_WORK_STEPS} steps")));
+        }
+        Ok(())
+    }
+
+    /// Random bits that depend only on the source, the clock and the draws before.
+    pub(super) fn draw(&mut self) -> u128 {
+        self.random_draws += 1;
+        let seed = (self.now_ms as u64).rotate_left(24) ^ self.random_draws;
+        let source_hash = xxhash_rust::xxh3::xxh3_64(self.source.as_bytes());
+        xxhash_rust::xxh3::xxh3_128_with_seed(&seed.to_le_bytes(), source_hash)
+    }
+
+    fn evaluate(&mut self, syntax: &'s Syntax) -> Evaluated<Datum<'s>> {
+        self.spend(1)?;
+        if self.depth == MAX_CALL_DEPTH {
+            return Err(EvaluationError("its functions call each other too deeply".into()));
+        }
+        self.depth += 1;
+        let datum = self.dispatch(syntax)?;
+        self.depth -= 1;
+        let size = datum.size();
+        check_value_depth(size.depth)?;
+        if size.weight > MAX_WORK_STEPS {
+            self.spend(size.weight)?;
+        }
+        Ok(datum)
+    }
+
+    /// Evaluates a value that will be read in full.
+    fn read(&mut self, syntax: &'s Syntax) -> Evaluated<Datum<'s>> {
+        let datum = self.evaluate(syntax)?;
+        self.spend(datum.size().weight)?;
+        Ok(datum)
+    }
+
+    fn within(&mut self, frame: Frame<'s>, syntax: &'s Syntax) -> Evaluated<Datum<'s>> {
+        self.frames.push(frame);
+        let datum = self.evaluate(syntax);
+        self.frames.pop();
+        datum
+    }
+
+    // Each arm with locals is a function of its own, to keep this recursive frame small.
+    fn dispatch(&mut self, syntax: &'s Syntax) -> Evaluated<Datum<'s>> {
+        match syntax {
+            Syntax::Null => Ok(Datum::Null),
+            Syntax::Bool(value) => Ok(Datum::Bool(*value)),
+            Syntax::Number(number) => Ok(Datum::Number(*number)),
+            Syntax::String(text) => Ok(Datum::String(text.clone())),
+            Syntax::Temporal(text) => Ok(Temporal::parse(text).into()),
+            Syntax::Name(name) => Ok(self.look_up(name).unwrap_or_default()),
+            Syntax::Path(value, key) => self.path(value, key),
+            Syntax::Filter(list, filter) => self.filter(list, filter),
+            Syntax::List(items) => items.iter().map(|item| self.evaluate(item)).collect(),
+            Syntax::Context(entries) => self.context(entries),
+            Syntax::Range(ends, included) => self.range(&ends[..], *included).map(Datum::from),
+            Syntax::Negation(value) => self.evaluate(value).map(|value| operators::negate(&value)),
+            Syntax::Binary(operator, operands) => self.binary(*operator, operands),
+            Syntax::Between(parts) => self.between(parts),
+            Syntax::In(value, tests) => self.test(value, tests),
+            Syntax::InstanceOf(value, name) => self.evaluate(value).map(|value| {
+                (!value.is_null() && (name == "Any" || name == value.type_name())).into()
+            }),
+            Syntax::If(parts) => self.conditional(parts),
+            Syntax::Loop(kind, lists, body) => self.repeat(*kind, lists, body),
+            Syntax::Count(ends) => self.count(ends),
+            Syntax::Function(parameters, body) => self.close_over(parameters, body),
+            Syntax::Call(function, arguments) => self.call(function, arguments),
+        }
+    }
+
+    fn look_up_local(&self, name: &str) -> Option<Datum<'s>> {
+        self.frames.iter().rev().find_map(|frame| match frame {
+            Frame::One(own, value) => (*own == name).then(|| value.clone()),
+            Frame::Many(entries) => entries.get(name).cloned(),
+            Frame::Item(item) => (item.as_context().and_then(|context| context.get(name)))
+                .or_else(|| (name == Syntax::ITEM).then(|| item.clone())),
+        })
+    }
+
+    fn look_up(&self, name: &str) -> Option<Datum<'s>> {
+        self.look_up_local(name).or_else(|| (self.variable)(name).as_ref().map(Datum::from))
+    }
+
+    fn path(&mut self, value: &'s Syntax, key: &str) -> Evaluated<Datum<'s>> {
+        let value = self.evaluate(value)?;
+        if value.as_list().is_some() {
+            self.spend(value.size().weight)?;
+        }
+        Ok(operators::property(&value, key))
+    }
+
+    fn filter(&mut self, list: &'s Syntax, filter: &'s Syntax) -> Evaluated<Datum<'s>> {
+        let Datum::List(list) = self.evaluate(list)? else { return Ok(Datum::Null) };
+        let mut kept = Vec::new();
+        // An empty list still has to tell an index, which gives null, from a condition.
+        for item in list.iter().chain((list.len() == 0).then_some(Datum::Null)) {
+            match self.within(Frame::Item(item.clone()), filter)? {
+                Datum::Number(position) => {
+                    let index =
+                        position.truncated().and_then(|at| functions::index(at, list.len()));
+                    return Ok(index.and_then(|index| list.get(index)).into());
+                }
+                Datum::Bool(true) if list.len() > 0 => kept.push(item),
+                _ => {}
+            }
+        }
+        Ok(kept.into())
+    }
+
+    fn context(&mut self, entries: &'s [(Text, Syntax)]) -> Evaluated<Datum<'s>> {
+        let mut built = Entries::new();
+        for (key, value) in entries {
+            self.frames.push(Frame::Many(built));
+            let value = self.evaluate(value)?;
+            let Some(Frame::Many(earlier)) = self.frames.pop() else {
+                unreachable!("an evaluation that succeeds pops what it pushed")
+            };
+            built = earlier;
+            built.insert(key.clone(), value);
+        }
+        Ok(built.into())
+    }
+
+    fn range(&mut self, ends: &'s [Syntax], included: [bool; 2]) -> Evaluated<Option<Range<'s>>> {
+        let ends = [self.read(&ends[0])?, self.read(&ends[1])?];
+        Ok(operators::order(&ends[0], &ends[1]).map(|_| Range { ends, included }))
+    }
+
+    fn binary(&mut self, operator: Operator, operands: &'s [Syntax; 2]) -> Evaluated<Datum<'s>> {
+        let left = self.evaluate(&operands[0])?;
+        if let (Operator::Or, Datum::Bool(true)) | (Operator::And, Datum::Bool(false)) =
+            (operator, &left)
+        {
+            return Ok(left);
+        }
+        let right = self.evaluate(&operands[1])?;
+        let weights = [left.size().weight, right.size().weight];
+        self.spend(match operator {
+            Operator::Add => weights[0] + weights[1],
+            Operator::Power => 64,
+            _ => weights[0].min(weights[1]),
+        })?;
+        Ok(operators::apply(operator, &left, &right))
+    }
+
+    fn between(&mut self, parts: &'s [Syntax; 3]) -> Evaluated<Datum<'s>> {
+        let value = self.evaluate(&parts[0])?;
+        let range = self.range(&parts[1..], [true, true])?;
+        Ok(range.and_then(|range| operators::is_within(&value, &range)).into())
+    }
+
+    fn test(&mut self, value: &'s Syntax, tests: &'s [Syntax]) -> Evaluated<Datum<'s>> {
+        let value = self.evaluate(value)?;
+        let mut result = Some(false);
+        for test in tests {
+            let answer = if test.mentions(Syntax::INPUT) {
+                self.within(Frame::One(Syntax::INPUT, value.clone()), test)?.as_bool()
+            } else {
+                operators::passes(&value, &self.read(test)?)
+            };
+            result = operators::decide(true, [result, answer]);
+        }
+        Ok(result.into())
+    }
+
+    fn conditional(&mut self, parts: &'s [Syntax; 3]) -> Evaluated<Datum<'s>> {
+        let holds = self.evaluate(&parts[0])?.as_bool() == Some(true);
+        self.evaluate(&parts[if holds { 1 } else { 2 }])
+    }
+
+    fn count(&mut self, ends: &'s [Syntax; 2]) -> Evaluated<Datum<'s>> {
+        let mut whole = |end| Ok(self.evaluate(end)?.as_number().and_then(|end| end.as_i64()));
+        let Some((from, to)) = whole(&ends[0])?.zip(whole(&ends[1])?) else {
+            return Ok(Datum::Null);
+        };
+        self.spend(from.abs_diff(to))?;
+        let rising = (from.min(to)..=from.max(to)).map(Datum::from);
+        Ok(if from <= to { rising.collect() } else { rising.rev().collect() })
+    }
+
+    fn repeat(
+        &mut self,
+        kind: LoopKind,
+        lists: &'s [(Text, Syntax)],
+        body: &'s Syntax,
+    ) -> Evaluated<Datum<'s>> {
+        let needs_partial = kind == LoopKind::For && body.mentions(Syntax::PARTIAL);
+        let outer_frame_count = self.frames.len();
+        let mut results = Vec::new();
+        // An odometer: one open list a name, of which the last turns fastest.
+        let mut open = Vec::new();
+        loop {
+            if let Some((_, list)) = lists.get(open.len()) {
+                let Datum::List(list) = self.evaluate(list)? else {
+                    self.frames.truncate(outer_frame_count);
+                    return Ok(Datum::Null);
+                };
+                open.push(list.iter());
+            } else if needs_partial {
+                self.spend(results.len() as u64)?;
+                let partial = Frame::One(Syntax::PARTIAL, results.iter().cloned().collect());
+                results.push(self.within(partial, body)?);
+            } else {
+                results.push(self.evaluate(body)?);
+            }
+            let item = loop {
+                match open.last_mut().map(Iterator::next) {
+                    Some(None) => drop(open.pop()),
+                    next => break next.flatten(),
+                }
+            };
+            self.frames.truncate(outer_frame_count + open.len().saturating_sub(1));
+            let Some(item) = item else { break };
+            self.frames.push(Frame::One(&lists[open.len() - 1].0, item));
+        }
+        let answers = results.iter().map(Datum::as_bool);
+        Ok(match kind {
+            LoopKind::For => results.into(),
+            _ => operators::decide(kind == LoopKind::Some, answers).into(),
+        })
+    }
+
+    fn close_over(&self, parameters: &'s [Text], body: &'s Syntax) -> Evaluated<Datum<'s>> {
+        let mut captured = Entries::new();
+        let mut pending = vec![body];
+        while let Some(syntax) = pending.pop() {
+            self.spend(1)?;
+            if let Syntax::Name(name) = syntax {
+                captured.extend(self.look_up(name).map(|value| (name.clone(), value)));
+            }
+            syntax.for_each_child(&mut |child| pending.push(child));
+        }
+        Ok(Function { parameters, body, captured }.into())
+    }
+
+    fn call(
+        &mut self,
+        function: &'s Syntax,
+        arguments: &'s [(Option<Text>, Syntax)],
+    ) -> Evaluated<Datum<'s>> {
+        let mut values = Vec::with_capacity(arguments.len());
+        for (_, argument) in arguments {
+            values.push(self.evaluate(argument)?);
+        }
+        let names: Vec<_> = arguments.iter().filter_map(|(name, _)| name.as_deref()).collect();
+        let callee = match function {
+            Syntax::Name(name) => match self.look_up_local(name) {
+                Some(own @ Datum::Function(_)) => own,
+                _ => return functions::call(self, name, &names, values),
+            },
+            _ => self.evaluate(function)?,
+        };
+        let Datum::Function(callee) = callee else { return Ok(Datum::Null) };
+        let parameters = callee.content.parameters.iter().map(Text::as_str);
+        match functions::arrange(parameters, &names, &mut values) {
+            Some(()) => self.invoke(&callee.content, values),
+            None => Ok(Datum::Null),
+        }
+    }
+
+    pub(super) fn invoke(
+        &mut self,
+        function: &Function<'s>,
+        arguments: Vec<Datum<'s>>,
+    ) -> Evaluated<Datum<'s>> {
+        if arguments.len() != function.parameters.len() {
+            return Ok(Datum::Null);
+        }
+        self.spend(function.captured.len() as u64)?;
+        let mut bound = function.captured.clone();
+        bound.extend(function.parameters.iter().cloned().zip(arguments));
+        self.within(Frame::Many(bound), function.body)
+    }
+}
+
+fn check_value_depth(depth: usize) -> Evaluated<()> {
+    if depth > MAX_VALUE_DEPTH {
+        return Err(EvaluationError(format!("its value nests over {MAX_VALUE_DEPTH} levels deep")));
+    }
+    Ok(())
+}

@@ -1,0 +1,174 @@
+//! Reads FEEL's words, symbols and literals, on the parser's demand.
+
+use super::{Number, SyntaxError};
+use crate::Text;
+
+/// Words that cannot name a variable without backticks.
+const RESERVED: [&str; 11] =
+    ["null", "true", "false", "function", "in", "return", "then", "else", "satisfies", "and", "or"];
+
+/// A place in the source, always past any space and comments. Copy it to look ahead.
+#[derive(Clone, Copy)]
+pub(super) struct Scanner<'s> {
+    source: &'s str,
+    rest: &'s str,
+}
+
+pub(super) fn is_reserved(word: &str) -> bool {
+    RESERVED.contains(&word)
+}
+
+fn is_name_part(character: char) -> bool {
+    character.is_alphanumeric() || character == '_' || character == '$'
+}
+
+impl<'s> Scanner<'s> {
+    /// Starts after the `=` that `source` begins with.
+    pub(super) fn new(source: &'s str) -> Self {
+        let mut scanner = Scanner { source, rest: source };
+        scanner.advance(1);
+        scanner
+    }
+
+    pub(super) fn rest(&self) -> &'s str {
+        self.rest
+    }
+
+    pub(super) fn advance(&mut self, byte_count: usize) {
+        self.rest = self.rest[byte_count..].trim_start();
+        while self.rest.starts_with('/') {
+            let after_comment = if self.rest.starts_with("//") {
+                self.rest.split_once('\n').map_or("", |(_, after)| after)
+            } else if let Some(comment) = self.rest.strip_prefix("/*")
+                && let Some((_, after)) = comment.split_once("*/")
+            {
+                after
+            } else {
+                break;
+            };
+            self.rest = after_comment.trim_start();
+        }
+    }
+
+    pub(super) fn expected(&self, what: &str) -> SyntaxError {
+        let place = self.source[..self.source.len() - self.rest.len()].chars().count() + 1;
+        let found: String = self.rest.chars().take_while(|&next| next != '\n').take(20).collect();
+        SyntaxError(match found.as_str() {
+            "" => format!("expected {what} at the end"),
+            found => format!("expected {what} at character {place}, found `{found}`"),
+        })
+    }
+
+    /// The word that comes next, or nothing.
+    pub(super) fn word(&self) -> &'s str {
+        if self.rest.starts_with(|first: char| first.is_ascii_digit()) {
+            return "";
+        }
+        &self.rest[..self.rest.find(|next| !is_name_part(next)).unwrap_or(self.rest.len())]
+    }
+
+    /// Takes this symbol or whole word, if it comes next.
+    pub(super) fn take(&mut self, token: &str) -> bool {
+        let is_next = self.rest.strip_prefix(token).is_some_and(|after| {
+            !(token.ends_with(is_name_part) && after.starts_with(is_name_part))
+        });
+        if is_next {
+            self.advance(token.len());
+        }
+        is_next
+    }
+
+    /// Takes all of these words, or none.
+    pub(super) fn take_phrase(&mut self, phrase: &str) -> bool {
+        let mut ahead = *self;
+        let is_next = phrase.split(' ').all(|word| ahead.take(word));
+        if is_next {
+            *self = ahead;
+        }
+        is_next
+    }
+
+    pub(super) fn expect(&mut self, token: &str) -> Result<(), SyntaxError> {
+        if self.take(token) { Ok(()) } else { Err(self.expected(&format!("`{token}`"))) }
+    }
+
+    /// One word, or anything between backticks.
+    pub(super) fn name(&mut self) -> Option<Text> {
+        let (name, length) = match self.rest.strip_prefix('`') {
+            Some(quoted) => quoted.split_once('`').map(|(name, _)| (name, name.len() + 2))?,
+            None => (self.word(), self.word().len()),
+        };
+        (!name.is_empty()).then(|| {
+            self.advance(length);
+            name.into()
+        })
+    }
+
+    /// A name of several words, as functions, parameters and context keys have.
+    pub(super) fn spaced_name(&mut self, may_continue: fn(&str) -> bool) -> Option<Text> {
+        let first = self.name()?;
+        let mut rest = String::new();
+        while !self.word().is_empty() && may_continue(self.word()) {
+            rest.extend([" ", self.word()]);
+            self.advance(self.word().len());
+        }
+        Some(if rest.is_empty() { first } else { [&first, rest.as_str()].concat().into() })
+    }
+
+    /// A context's key without quotes, which may hold spaces and a few symbols.
+    pub(super) fn bare_key(&mut self) -> Option<Text> {
+        if self.word().is_empty() {
+            return self.name();
+        }
+        let is_key_part = |next| is_name_part(next) || " ./-'+*".contains(next);
+        let key = self.rest.split(|next| !is_key_part(next)).next()?;
+        let key = key.split("//").next()?.split("/*").next()?.trim_end();
+        self.advance(key.len());
+        Some(key.into())
+    }
+
+    pub(super) fn number(&mut self) -> Option<Number> {
+        let digit_count = |text: &str| text.bytes().take_while(u8::is_ascii_digit).count();
+        let mut length = digit_count(self.rest);
+        if let Some(fraction @ 1..) = self.rest[length..].strip_prefix('.').map(digit_count) {
+            length += 1 + fraction;
+        }
+        let number = Number::parse(&self.rest[..length])?;
+        self.advance(length);
+        Some(number)
+    }
+
+    pub(super) fn string(&mut self) -> Result<Text, SyntaxError> {
+        let body = self.rest.strip_prefix('"').ok_or_else(|| self.expected("a string"))?;
+        let mut is_escaped = false;
+        let length = body.bytes().position(|byte| {
+            let is_end = byte == b'"' && !is_escaped;
+            is_escaped = byte == b'\\' && !is_escaped;
+            is_end
+        });
+        let body = &body[..length.ok_or_else(|| self.expected("a string that ends"))?];
+        self.advance(body.len() + 2);
+        Ok(if body.contains('\\') { unescape(body).into() } else { body.into() })
+    }
+}
+
+/// An unknown escape keeps its backslash, so that `"\d"` works as a pattern.
+fn unescape(mut body: &str) -> String {
+    let mut units = Vec::new();
+    while let Some((before, after)) = body.split_once('\\') {
+        let code = || after.get(1..5).and_then(|digits| u16::from_str_radix(digits, 16).ok());
+        let (unit, length) = match after.bytes().next() {
+            Some(b'n') => (0x0A, 1),
+            Some(b'r') => (0x0D, 1),
+            Some(b't') => (0x09, 1),
+            Some(b'b') => (0x08, 1),
+            Some(b'f') => (0x0C, 1),
+            Some(same @ (b'"' | b'\'' | b'\\')) => (same.into(), 1),
+            Some(b'u') if let Some(code) = code() => (code, 5),
+            _ => (b'\\'.into(), 0),
+        };
+        units.extend(before.encode_utf16().chain([unit]));
+        body = &after[length..];
+    }
+    String::from_utf16_lossy(&units) + body
+}
