@@ -20,7 +20,7 @@ pub trait Log {
     fn start_replica(&mut self, start: ReplicaStart<'_>) -> Result<(), Halt>;
 
     /// Hands the replica its next entry. The inner error is the replica's reason for stopping.
-    fn replay(&mut self, entry: &[u8]) -> Result<Result<(), String>, Halt>;
+    fn replay(&mut self, entry: &Bytes) -> Result<Result<(), String>, Halt>;
 
     /// The replica's state.
     fn replica_state(&mut self) -> Result<State, Halt>;
@@ -46,7 +46,7 @@ pub trait Log {
     }
 
     /// An entry's records in words, one a line.
-    fn describe(&mut self, entry: &[u8]) -> Vec<String> {
+    fn describe(&mut self, entry: &Bytes) -> Vec<String> {
         vec![String::from_utf8_lossy(entry).into_owned()]
     }
 
@@ -193,4 +193,24 @@ pub struct Explanation {
     pub writer: Option<String>,
     /// What its keys stand for, such as `2251799813685251` for `task_1`.
     pub names: BTreeMap<i64, String>,
+}
+
+impl Explanation {
+    /// A key as what it stands for, an instant as the time since the case began, and anything
+    /// else as JSON.
+    pub(crate) fn words(&self, value: &serde_json::Value) -> String {
+        const DAY_SECONDS: i64 = 24 * 60 * 60;
+        const LONGEST_CASE_MS: i64 = 10_000 * DAY_SECONDS * 1000;
+        let Some(number) = value.as_i64() else { return value.to_string() };
+        let elapsed_ms = number.saturating_sub(twinrun_generators::case::START_MS);
+        if let Some(name) = self.names.get(&number) {
+            name.clone()
+        } else if (0..LONGEST_CASE_MS).contains(&elapsed_ms) {
+            let (seconds, ms) = (elapsed_ms / 1000, elapsed_ms % 1000);
+            let fraction = if ms == 0 { String::new() } else { format!(".{ms:03}") };
+            format!("{:02}:{:02}:{:02}{fraction}", seconds / 3600, seconds / 60 % 60, seconds % 60)
+        } else {
+            number.to_string()
+        }
+    }
 }

@@ -49,9 +49,6 @@ fn words(value: Option<&Value>, other: Option<&Value>, explanation: &Explanation
             );
             shown.collect::<Vec<_>>().join(", ")
         }
-        (Some(value), _) => match value.as_i64().and_then(|it| explanation.names.get(&it)) {
-            Some(name) => name.clone(),
-            None => value.to_string(),
-        },
+        (Some(value), _) => explanation.words(value),
     }
 }
