@@ -1,14 +1,29 @@
 //! Finds bugs in event-sourced workflow engines: checks, runner, shrinker and corpus.
 
+mod cargo_test;
 pub mod checks;
+pub mod corpus;
+pub mod describe;
 pub mod driver;
 mod error;
 mod failure;
+mod harness;
+mod panics;
+mod process_case;
+pub mod runner;
+pub mod screen;
+pub mod search;
+mod signature;
 pub mod subject;
+mod tally;
 
+pub use cargo_test::test;
 pub use checks::Check;
 pub use error::Error;
 pub use failure::{Failure, Halt};
+pub use harness::{Harness, Worker};
+pub use signature::Signature;
 pub use subject::Subject;
+pub use tally::{Histogram, Tally};
 pub use twinrun_bpmn as bpmn;
 pub use twinrun_generators as generators;

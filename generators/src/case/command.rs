@@ -11,7 +11,18 @@ pub(super) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 
 /// A client command, valid or not. In a case `T` is a [`Target`](super::Target); a subject gets
 /// the [`Handle`](crate::observation::Handle) that the target resolved to.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone,
+    Debug,
+    PartialEq,
+    Eq,
+    Hash,
+    Serialize,
+    Deserialize,
+    strum::IntoStaticStr,
+    strum::VariantNames,
+)]
+#[strum(serialize_all = "snake_case")]
 #[serde(tag = "do", rename_all = "snake_case", deny_unknown_fields)]
 #[serde(bound(deserialize = "T: Deserialize<'de>"))]
 pub enum Command<T> {

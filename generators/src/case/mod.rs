@@ -5,6 +5,7 @@ mod model;
 mod resolve;
 mod schedule;
 mod step;
+mod step_json;
 mod target;
 
 pub use command::{

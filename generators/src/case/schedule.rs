@@ -6,7 +6,19 @@ use super::command::is_default;
 
 /// A scheduling choice or a crash. None of them may change what a client can expect, except
 /// [`Schedule::InjectError`]. A `partition` counts from 0 here and wraps around, as does `nth`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Hash,
+    Serialize,
+    Deserialize,
+    strum::IntoStaticStr,
+    strum::VariantNames,
+)]
+#[strum(serialize_all = "snake_case")]
 #[serde(tag = "do", rename_all = "snake_case", deny_unknown_fields)]
 pub enum Schedule {
     /// One partition processes one batch.

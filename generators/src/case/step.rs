@@ -56,6 +56,17 @@ pub struct Expectation {
     pub incidents: BTreeMap<Label, Vec<ElementId>>,
 }
 
+impl Action {
+    /// Its `do` in a case file.
+    pub fn name(&self) -> &'static str {
+        match self {
+            Action::Client(command) => command.into(),
+            Action::Advance { .. } => "advance",
+            Action::Schedule(choice) => choice.into(),
+        }
+    }
+}
+
 impl From<Action> for Step {
     fn from(action: Action) -> Self {
         Step { action, run: None, expect: None }

@@ -1,0 +1,51 @@
+//! A search as the body of a `#[test]`.
+
+use std::path::Path;
+
+use crate::corpus::Corpus;
+use crate::runner::{Plan, run};
+use crate::search::Search;
+
+const DEFAULT_CASES: u64 = 500;
+
+/// Replays the corpus, runs 500 generated cases, and keeps what fails in the corpus, shrunk.
+///
+/// The cases are the same every time. `TWINRUN_SEED` picks others, and `TWINRUN_CASES` more.
+///
+/// # Panics
+///
+/// If a case fails, with each distinct failure and the command that repeats it.
+#[track_caller]
+pub fn test(search: &impl Search, corpus: impl AsRef<Path>) {
+    let seed = number("TWINRUN_SEED").unwrap_or(0);
+    let cases = number("TWINRUN_CASES").unwrap_or(DEFAULT_CASES);
+    let corpus = Some(Corpus::new(corpus.as_ref()));
+    let plan = Plan { cases: Some(cases), time: None, corpus, ..Plan::new(seed) };
+    let summary = match run(search, &plan) {
+        Ok(summary) => summary,
+        Err(error) => panic!("twinrun could not run: {error}"),
+    };
+    for folder in &summary.no_longer_failing {
+        println!("{} no longer fails", folder.display());
+    }
+    if summary.failures.is_empty() {
+        return;
+    }
+    let mut text = String::new();
+    for found in &summary.failures {
+        let folder = found.case.as_deref().unwrap_or(Path::new("")).display();
+        text.push_str(&format!("\n{}\n  kept in {folder}\n", found.screen));
+    }
+    let thread = std::thread::current();
+    let name = thread.name().filter(|name| *name != "main").unwrap_or_default();
+    panic!("{text}\nrepeat with: TWINRUN_SEED={seed} TWINRUN_CASES={cases} cargo test {name}\n");
+}
+
+#[track_caller]
+fn number(variable: &str) -> Option<u64> {
+    let text = std::env::var(variable).ok().filter(|text| !text.is_empty())?;
+    match text.parse() {
+        Ok(number) => Some(number),
+        Err(_) => panic!("{variable} must be a whole number, not {text:?}"),
+    }
+}

@@ -1,0 +1,189 @@
+//! A case's folder: `case.json`, one step a line, and the files that it names.
+
+use std::fmt::Write as _;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde::de::{DeserializeOwned, IgnoredAny};
+use serde::{Deserialize, Serialize};
+
+use super::{Header, Origin, Status};
+use crate::search::{CaseKind, Parts};
+use crate::{Error, Failure, Signature};
+
+/// The name of the file that makes a folder a case.
+pub const CASE_FILE: &str = "case.json";
+const FORMAT_VERSION: u32 = 1;
+const MOST_BYTES: u64 = 64 << 20;
+
+/// A case with what is recorded about it.
+#[derive(Clone, Debug)]
+pub struct Stored<C> {
+    /// What is recorded.
+    pub header: Header,
+    /// The case.
+    pub case: C,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields, expecting = "an object with \"version\" and \"steps\"")]
+struct CaseFile<Settings, Step> {
+    #[serde(rename = "version")]
+    _version: u32,
+    kind: Option<String>,
+    #[serde(default)]
+    status: Status,
+    note: Option<String>,
+    subject: Option<String>,
+    #[serde(default)]
+    faults: Vec<String>,
+    signature: Option<Signature>,
+    failure: Option<Failure>,
+    origin: Option<Origin>,
+    files: Option<Vec<String>>,
+    settings: Option<Settings>,
+    steps: Vec<Step>,
+}
+
+impl<Settings: DeserializeOwned, Step: DeserializeOwned> CaseFile<Settings, Step> {
+    fn read(folder: &Path) -> Result<Self, Error> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            version: u32,
+        }
+
+        let path = folder.join(CASE_FILE);
+        let bytes = read_file(&path)?;
+        let (text, encoding, is_damaged) = encoding_rs::UTF_8.decode(&bytes);
+        if is_damaged {
+            let before = text.split(char::REPLACEMENT_CHARACTER).next().unwrap_or_default();
+            let line = before.matches('\n').count() + 1;
+            let cause = format!("line {line} is not valid {}; save it as UTF-8", encoding.name());
+            return Err(Error::file(&path, cause));
+        }
+        // The version comes first, since a newer format may have fields that we would refuse.
+        if let Ok(Versioned { version }) = serde_json::from_str(&text)
+            && version != FORMAT_VERSION
+        {
+            let cause = format!("it has version {version}; this twinrun reads {FORMAT_VERSION}");
+            return Err(Error::file(&path, cause));
+        }
+        serde_json::from_str(&text).map_err(|error| Error::file(&path, error))
+    }
+
+    fn kind(&self) -> &str {
+        self.kind.as_deref().unwrap_or(twinrun_generators::Case::KIND)
+    }
+
+    fn header(&self) -> Header {
+        Header {
+            status: self.status,
+            note: self.note.clone(),
+            subject: self.subject.clone(),
+            faults: self.faults.clone(),
+            signature: self.signature.clone(),
+            failure: self.failure.clone(),
+            origin: self.origin,
+        }
+    }
+}
+
+/// The folder of a case that a user named by its folder or by its `case.json`.
+pub fn folder_of(path: &Path) -> PathBuf {
+    match path.parent() {
+        Some(folder) if path.ends_with(CASE_FILE) && folder.as_os_str().is_empty() => ".".into(),
+        Some(folder) if path.ends_with(CASE_FILE) => folder.to_owned(),
+        _ => path.to_owned(),
+    }
+}
+
+/// Reads the kind and the header of a case of any kind.
+pub fn read_header(folder: &Path) -> Result<(String, Header), Error> {
+    let file = CaseFile::<IgnoredAny, IgnoredAny>::read(folder)?;
+    Ok((file.kind().to_owned(), file.header()))
+}
+
+impl<C: CaseKind> Stored<C> {
+    /// Reads a case's folder. Without `files` in `case.json`, its files are the `.bpmn` ones.
+    pub fn read(folder: &Path) -> Result<Self, Error> {
+        let path = folder.join(CASE_FILE);
+        let (kind, header) = read_header(folder)?;
+        if kind != C::KIND {
+            return Err(Error::file(&path, format!("it is a {kind} case, not a {} one", C::KIND)));
+        }
+        let file = CaseFile::<C::Settings, C::Step>::read(folder)?;
+        let names = file.files.map_or_else(|| models_in(folder), Ok)?;
+        let read = |name: String| Ok((name.clone(), read_file(&inside(folder, &name)?)?));
+        let files = names.into_iter().map(read).collect::<Result<_, Error>>()?;
+        let parts = Parts { settings: file.settings.unwrap_or_default(), steps: file.steps, files };
+        Ok(Stored { header, case: C::from_parts(parts, folder)? })
+    }
+
+    /// Writes it into a folder, which is made if need be.
+    pub fn write(&self, folder: &Path) -> Result<(), Error> {
+        fs::create_dir_all(folder).map_err(|error| Error::file(folder, error))?;
+        let parts = self.case.to_parts();
+        for (name, bytes) in &parts.files {
+            let path = inside(folder, name)?;
+            fs::write(&path, bytes).map_err(|error| Error::file(&path, error))?;
+        }
+        let path = folder.join(CASE_FILE);
+        let json = self.json(&parts).map_err(|error| Error::file(&path, error))?;
+        fs::write(&path, json).map_err(|error| Error::file(&path, error))
+    }
+
+    fn json(&self, parts: &Parts<C>) -> serde_json::Result<String> {
+        fn field(json: &mut String, name: &str, value: &impl Serialize) -> serde_json::Result<()> {
+            let value = serde_json::to_string(value)?;
+            if !matches!(value.as_str(), "null" | "[]") {
+                let _ = writeln!(json, "  \"{name}\": {value},");
+            }
+            Ok(())
+        }
+
+        let Header { status, note, subject, faults, signature, failure, origin } = &self.header;
+        let mut json = String::from("{\n");
+        field(&mut json, "version", &FORMAT_VERSION)?;
+        field(&mut json, "kind", &C::KIND)?;
+        field(&mut json, "status", status)?;
+        field(&mut json, "note", note)?;
+        field(&mut json, "subject", subject)?;
+        field(&mut json, "faults", faults)?;
+        field(&mut json, "signature", signature)?;
+        field(&mut json, "failure", failure)?;
+        field(&mut json, "origin", origin)?;
+        field(&mut json, "files", &parts.files.iter().map(|(name, _)| name).collect::<Vec<_>>())?;
+        field(&mut json, "settings", &parts.settings)?;
+        json.push_str("  \"steps\": [");
+        for (index, step) in parts.steps.iter().enumerate() {
+            json.push_str(if index == 0 { "\n    " } else { ",\n    " });
+            json.push_str(&serde_json::to_string(step)?);
+        }
+        json.push_str("\n  ]\n}\n");
+        Ok(json)
+    }
+}
+
+/// A file of the case. Its name must not lead out of the folder.
+fn inside(folder: &Path, name: &str) -> Result<PathBuf, Error> {
+    if Path::new(name).file_name().is_none_or(|plain| plain != name) || name == CASE_FILE {
+        let cause = format!("{name:?} is not the plain name of a file beside it");
+        return Err(Error::file(&folder.join(CASE_FILE), cause));
+    }
+    Ok(folder.join(name))
+}
+
+fn read_file(path: &Path) -> Result<Vec<u8>, Error> {
+    let bytes = fs::metadata(path).map_err(|error| Error::file(path, error))?.len();
+    if bytes > MOST_BYTES {
+        return Err(Error::file(path, format!("it is over the limit of {} MiB", MOST_BYTES >> 20)));
+    }
+    fs::read(path).map_err(|error| Error::file(path, error))
+}
+
+fn models_in(folder: &Path) -> Result<Vec<String>, Error> {
+    let is_model =
+        |path: &PathBuf| path.extension().is_some_and(|it| it.eq_ignore_ascii_case("bpmn"));
+    let models = super::entries(folder)?.into_iter().filter(is_model);
+    Ok(models.filter_map(|path| Some(path.file_name()?.to_string_lossy().into_owned())).collect())
+}

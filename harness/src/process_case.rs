@@ -1,0 +1,86 @@
+//! Cases with BPMN models, as the runner and the corpus see them.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use twinrun_generators::case::{Action, Command, Model, Settings, Step};
+use twinrun_generators::{Case, coverage};
+
+use crate::corpus::CASE_FILE;
+use crate::search::{CaseKind, Parts, Size};
+use crate::{Error, describe};
+
+const MOST_STEPS: usize = 1_000_000;
+const MOST_PARTITIONS: u32 = 64;
+const MOST_YEARS: i64 = 1_000;
+const YEAR_MS: i64 = 365 * 24 * 60 * 60 * 1_000;
+
+/// What nearly every case has, and so tells no failure from another.
+const UNTELLING: [&str; 4] = ["start-none", "end-none", "deploy", "create"];
+
+impl CaseKind for Case {
+    const KIND: &'static str = "process";
+    type Settings = Settings;
+    type Step = Step;
+
+    fn size(&self) -> Size {
+        Size { elements: self.flow_nodes(), steps: self.steps.len() }
+    }
+
+    fn kinds(&self) -> BTreeSet<&'static str> {
+        let processes = self.models.iter().flat_map(|model| &model.definitions().processes);
+        let elements = processes.flat_map(|process| {
+            process.nodes.iter().skip(1).flat_map(|node| coverage::names(process, node))
+        });
+        let steps = self.steps.iter().map(|step| step.action.name());
+        elements.chain(steps).filter(|kind| !UNTELLING.contains(kind)).collect()
+    }
+
+    fn describe(&self) -> Vec<(&'static str, Vec<String>)> {
+        describe::case(self)
+    }
+
+    fn to_parts(&self) -> Parts<Self> {
+        let file = |model: &Model| (model.name().to_string(), model.xml_with_diagram());
+        let files = self.models.iter().map(file).collect();
+        Parts { settings: self.settings, steps: self.steps.clone(), files }
+    }
+
+    fn from_parts(parts: Parts<Self>, folder: &Path) -> Result<Self, Error> {
+        let read = |(name, bytes): &(String, Vec<u8>)| {
+            Model::read(name.into(), bytes).map_err(|cause| Error::file(&folder.join(name), cause))
+        };
+        let models = parts.files.iter().map(read).collect::<Result<_, _>>()?;
+        let case = Case { models, settings: parts.settings, steps: parts.steps };
+        validate(&case).map_err(|cause| Error::file(&folder.join(CASE_FILE), cause))?;
+        Ok(case)
+    }
+}
+
+fn validate(case: &Case) -> Result<(), String> {
+    if case.settings.batch_limit == 0 {
+        return Err("settings: batch_limit must be at least 1".into());
+    }
+    if !(1..=MOST_PARTITIONS).contains(&case.settings.partitions) {
+        return Err(format!("settings: partitions must be from 1 to {MOST_PARTITIONS}"));
+    }
+    if case.steps.len() > MOST_STEPS {
+        return Err(format!("it has more than the limit of {MOST_STEPS} steps"));
+    }
+    let mut elapsed_ms = 0_i64;
+    for (number, step) in (1..).zip(&case.steps) {
+        match &step.action {
+            Action::Advance { ms } => elapsed_ms = elapsed_ms.saturating_add(*ms),
+            Action::Client(Command::Deploy { files }) => {
+                if let Some(name) = files.iter().find(|name| case.model(name).is_none()) {
+                    return Err(format!("step {number}: the case has no file {name:?}"));
+                }
+            }
+            _ => {}
+        }
+        if elapsed_ms > MOST_YEARS * YEAR_MS {
+            return Err(format!("step {number}: the clock passes the limit of {MOST_YEARS} years"));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,20 @@
+//! Runs a search over all cores: the corpus first, then generated cases.
+
+mod ledger;
+mod plan;
+mod shrink;
+mod stored;
+mod summary;
+mod workers;
+
+pub use plan::{Plan, Shard};
+pub use shrink::{Shrunk, shrink};
+pub use stored::{repro, reproduce};
+pub use summary::{Found, Summary};
+pub use workers::run;
+
+/// The real time, for a run's time limit and its figures. No case depends on it.
+#[expect(clippy::disallowed_methods)]
+fn now() -> std::time::Instant {
+    std::time::Instant::now()
+}

@@ -1,0 +1,81 @@
+//! Runs stored cases.
+
+use std::path::{Path, PathBuf};
+
+use super::{Found, Summary, now};
+use crate::corpus::{Status, Stored, folder_of, read_header};
+use crate::search::{CaseKind, Scope, Search};
+use crate::{Error, Failure, Tally};
+
+/// Runs the cases in these folders. Whatever their status, one that fails is a failure.
+pub fn repro<S: Search>(search: &S, paths: &[PathBuf]) -> Result<Summary, Error> {
+    let start = now();
+    let mut worker = search.worker(0)?;
+    let scope = search.scope(&worker);
+    let mut tally = Tally::default();
+    let mut failures = Vec::new();
+    let mut seed = 0;
+    for folder in paths.iter().map(|path| folder_of(path)) {
+        let stored = Stored::<S::Case>::read(&folder)?;
+        seed = stored.header.origin.map_or(seed, |origin| origin.seed);
+        if let Some(failure) = reproduce(search, &mut worker, &stored, &mut tally)? {
+            failures.push(Found::new(&stored, &failure, Some(folder)));
+        }
+    }
+    let (cases, seconds) = (paths.len() as u64, start.elapsed().as_secs_f64());
+    Ok(Summary { seed, cases, seconds, failures, ..Summary::new(&scope, tally) })
+}
+
+/// Runs a stored case with every check. If it still breaks the rule that it records, that is the
+/// failure, though another check may notice first.
+pub fn reproduce<S: Search>(
+    search: &S,
+    worker: &mut S::Worker,
+    stored: &Stored<S::Case>,
+    tally: &mut Tally,
+) -> Result<Option<Failure>, Error> {
+    let Some(failure) = search.examine(worker, &stored.case, None, tally)? else { return Ok(None) };
+    let Some(recorded) = stored.header.failure.as_ref().filter(|it| !it.is_like(&failure)) else {
+        return Ok(Some(failure));
+    };
+    let again =
+        search.examine(worker, &stored.case, Some(&recorded.check), &mut Tally::discarded())?;
+    Ok(Some(again.filter(|again| again.is_like(recorded)).unwrap_or(failure)))
+}
+
+/// What came of a corpus case.
+pub(super) enum Replayed {
+    /// It is of another kind, or for another subject.
+    Foreign,
+    Passed,
+    NoLongerFailing(PathBuf),
+    Known(Found),
+    Failed(Found),
+}
+
+pub(super) fn replay<S: Search>(
+    search: &S,
+    worker: &mut S::Worker,
+    scope: &Scope,
+    folder: &Path,
+) -> Result<Replayed, Error> {
+    let (kind, header) = read_header(folder)?;
+    if kind != S::Case::KIND || header.subject.is_some_and(|subject| subject != scope.subject) {
+        return Ok(Replayed::Foreign);
+    }
+    let stored = Stored::<S::Case>::read(folder)?;
+    let recorded = header.failure.as_ref();
+    let can_fail_as_recorded = header.faults.iter().all(|fault| scope.faults.contains(fault))
+        && recorded.is_none_or(|failure| scope.checks.contains(&failure.check.as_str()));
+    let should_fail = header.status != Status::Fixed && can_fail_as_recorded;
+    let Some(failure) = reproduce(search, worker, &stored, &mut Tally::discarded())? else {
+        return Ok(match should_fail {
+            true => Replayed::NoLongerFailing(folder.to_owned()),
+            false => Replayed::Passed,
+        });
+    };
+    let found = Found::new(&stored, &failure, Some(folder.to_owned()));
+    let is_as_recorded = recorded.is_none_or(|recorded| recorded.is_like(&failure));
+    let is_known = header.status == Status::Known && should_fail && is_as_recorded;
+    Ok(if is_known { Replayed::Known(found) } else { Replayed::Failed(found) })
+}

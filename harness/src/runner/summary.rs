@@ -1,0 +1,126 @@
+//! What a run did and found. Serialized, it is the output of `--json`.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::corpus::Stored;
+use crate::search::{CaseKind, Scope};
+use crate::{Failure, Signature, Tally, screen};
+
+/// What a run did and found.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Summary {
+    /// The subject's name.
+    pub subject: String,
+    /// The seed of the generated cases.
+    pub seed: u64,
+    /// The cases that ran, without those replayed from the corpus.
+    pub cases: u64,
+    /// The cases replayed from the corpus.
+    pub corpus_cases: u64,
+    /// The time that it took.
+    pub seconds: f64,
+    /// The distinct flow nodes that the median case executed.
+    pub median_elements: usize,
+    /// The steps that took effect in the median case.
+    pub median_steps: usize,
+    /// The steps that had no target, or nothing to do.
+    pub no_op_steps: u64,
+    /// The cases on which the reference model abstained.
+    pub reference_abstained: u64,
+    /// The cases that each check checked and passed.
+    pub checks: BTreeMap<String, u64>,
+    /// The checks that the subject cannot support.
+    pub checks_not_run: Vec<String>,
+    /// The cases that executed each feature; 0 for one that none did.
+    pub coverage: BTreeMap<String, u64>,
+    /// The distinct failures, in the order in which they were met.
+    pub failures: Vec<Found>,
+    /// The known bugs that were met again. They do not fail the run.
+    pub known: Vec<Found>,
+    /// The known and pending cases that did not fail this time.
+    pub no_longer_failing: Vec<PathBuf>,
+    /// Whether it was interrupted.
+    pub interrupted: bool,
+}
+
+/// One distinct failure, with its smallest case.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Found {
+    /// The check that failed.
+    pub check: String,
+    /// Its signature.
+    pub signature: Signature,
+    /// The folder of its case, if the run has a corpus.
+    pub case: Option<PathBuf>,
+    /// The flow nodes of that case.
+    pub elements: usize,
+    /// The steps of that case.
+    pub steps: usize,
+    /// What broke, in one line.
+    pub headline: String,
+    /// The number of the first generated case that showed it; absent for one from the corpus.
+    pub first_case: Option<u64>,
+    /// When that case failed, from the start of the run.
+    pub found_after_seconds: f64,
+    /// The time that shrinking that case took.
+    pub shrink_seconds: f64,
+    /// The explanation, on one screen.
+    pub screen: String,
+}
+
+impl Summary {
+    /// The summary of cases that found nothing.
+    pub fn new(scope: &Scope, tally: Tally) -> Self {
+        let mut checks: BTreeMap<_, _> =
+            scope.checks.iter().map(|it| (it.to_string(), 0)).collect();
+        checks.extend(tally.checks.iter().map(|(name, count)| (name.to_string(), *count)));
+        let mut coverage: BTreeMap<_, _> =
+            scope.coverage.iter().map(|it| (it.clone(), 0)).collect();
+        coverage.extend(tally.coverage.iter().map(|(name, count)| (name.to_string(), *count)));
+        Summary {
+            subject: scope.subject.clone(),
+            median_elements: tally.elements.median(),
+            median_steps: tally.steps.median(),
+            no_op_steps: tally.no_op_steps,
+            reference_abstained: tally.reference_abstained,
+            checks,
+            checks_not_run: scope.checks_not_run.iter().map(|name| name.to_string()).collect(),
+            coverage,
+            ..Summary::default()
+        }
+    }
+
+    /// The features that no case executed.
+    pub fn never_executed(&self) -> impl Iterator<Item = &str> {
+        self.coverage.iter().filter(|(_, cases)| **cases == 0).map(|(name, _)| name.as_str())
+    }
+}
+
+impl Found {
+    /// A case that fails in this way, and lies in this folder.
+    pub fn new<C: CaseKind>(
+        stored: &Stored<C>,
+        failure: &Failure,
+        folder: Option<PathBuf>,
+    ) -> Self {
+        let header = &stored.header;
+        let size = stored.case.size();
+        let is_as_recorded = header.failure.as_ref().is_some_and(|it| it.is_like(failure));
+        let recorded = header.signature.clone().filter(|_| is_as_recorded);
+        Found {
+            check: failure.check.clone(),
+            signature: recorded.unwrap_or_else(|| Signature::new(failure, &stored.case.kinds())),
+            screen: screen::failure(stored, failure),
+            case: folder,
+            elements: size.elements,
+            steps: size.steps,
+            headline: failure.headline.clone(),
+            first_case: None,
+            found_after_seconds: 0.0,
+            shrink_seconds: 0.0,
+        }
+    }
+}

@@ -1,0 +1,64 @@
+//! A failure on one screen, from what broke to what to do.
+
+use std::fmt::Write as _;
+
+use crate::Failure;
+use crate::corpus::Stored;
+use crate::search::CaseKind;
+
+const WIDTH: usize = 110;
+const MOST_DETAILS: usize = 14;
+const MOST_SECTION_LINES: usize = 16;
+
+/// Explains how a case fails. The caller adds the command that repeats it.
+pub fn failure<C: CaseKind>(stored: &Stored<C>, failure: &Failure) -> String {
+    let origin = stored.header.origin;
+    let mut text = String::new();
+    let seen = origin.map(|it| format!("first seen in case {}, seed {}", it.number, it.seed));
+    line(&mut text, &format!("{}: {}", failure.check, failure.headline), seen);
+    if !failure.details.is_empty() {
+        text.push('\n');
+        for detail in abridged(&failure.details, MOST_DETAILS) {
+            line(&mut text, &format!("  {detail}"), None);
+        }
+    }
+    text.push('\n');
+    let mut shrunk =
+        origin.filter(|it| it.size != stored.case.size()).map(|it| match it.size.elements {
+            0 => format!("shrunk from {} steps", it.size.steps),
+            elements => format!("shrunk from {elements} elements, {} steps", it.size.steps),
+        });
+    for (title, lines) in stored.case.describe() {
+        for (index, content) in abridged(&lines, MOST_SECTION_LINES).iter().enumerate() {
+            let title = if index == 0 { title } else { "" };
+            line(&mut text, &format!("  {title:<7} {content}"), shrunk.take());
+        }
+    }
+    text
+}
+
+/// Writes a line, with a remark at its right if there is room, else below it.
+fn line(text: &mut String, content: &str, remark: Option<String>) {
+    // A label or a variable must not move the cursor or start a line of its own.
+    let mut content: String =
+        content.chars().map(|it| if it.is_control() { '\u{fffd}' } else { it }).collect();
+    if let Some((cut, _)) = content.char_indices().nth(2 * WIDTH) {
+        content.replace_range(cut.., "...");
+    }
+    let _ = match remark {
+        None => writeln!(text, "{content}"),
+        Some(remark) => match WIDTH.checked_sub(content.chars().count()) {
+            Some(room) if room >= remark.len() + 3 => writeln!(text, "{content}{remark:>room$}"),
+            _ => writeln!(text, "{content}\n{remark:>WIDTH$}"),
+        },
+    };
+}
+
+/// The first and last lines, if there are too many.
+fn abridged(lines: &[String], most: usize) -> Vec<String> {
+    if lines.len() <= most {
+        return lines.to_vec();
+    }
+    let gap = format!("... {} more lines ...", lines.len() - (most - 1));
+    [&lines[..most - 4], &[gap], &lines[lines.len() - 3..]].concat()
+}

@@ -1,0 +1,102 @@
+//! The seam between the runner and a kind of case.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::{Error, Failure, Tally};
+
+/// A way to make, check and shrink cases. The runner, signatures and the corpus need no more.
+pub trait Search: Sync {
+    /// The kind of case.
+    type Case: CaseKind;
+    /// What one thread keeps between cases: a subject, connections.
+    type Worker;
+
+    /// Makes the worker with this number, from 0.
+    fn worker(&self, number: usize) -> Result<Self::Worker, Error>;
+
+    /// What is tested, and what can be checked and covered.
+    fn scope(&self, worker: &Self::Worker) -> Scope;
+
+    /// The case with this number, from 1, in this seed's sequence.
+    fn generate(&self, seed: u64, number: u64) -> Self::Case;
+
+    /// Runs the checks and returns the first failure. With `only`, the caller cares for that
+    /// check alone, and the others may be left out.
+    fn examine(
+        &self,
+        worker: &mut Self::Worker,
+        case: &Self::Case,
+        only: Option<&str>,
+        tally: &mut Tally,
+    ) -> Result<Option<Failure>, Error>;
+
+    /// The smallest variant of the case that still fails.
+    fn shrink(
+        &self,
+        case: Self::Case,
+        still_fails: &mut dyn FnMut(&Self::Case) -> bool,
+    ) -> Self::Case;
+}
+
+/// What a search tests.
+#[derive(Clone, Debug, Default)]
+pub struct Scope {
+    /// The subject's name. A stored case is replayed only on the subject that it names.
+    pub subject: String,
+    /// The planted faults that are on.
+    pub faults: Vec<String>,
+    /// The checks that run.
+    pub checks: Vec<&'static str>,
+    /// The checks that were wanted, but that the subject cannot support.
+    pub checks_not_run: Vec<&'static str>,
+    /// Everything that a run could execute.
+    pub coverage: BTreeSet<String>,
+}
+
+/// A kind of case: how it is measured, told and stored.
+pub trait CaseKind: Clone + Send + Sized {
+    /// Its `kind` in `case.json`.
+    const KIND: &'static str;
+    /// Its `settings` in `case.json`.
+    type Settings: Serialize + DeserializeOwned + Default;
+    /// One of its `steps` in `case.json`.
+    type Step: Serialize + DeserializeOwned;
+
+    /// How big it is.
+    fn size(&self) -> Size;
+
+    /// The kinds of element and step in it, which go into a signature.
+    fn kinds(&self) -> BTreeSet<&'static str>;
+
+    /// It in words: sections such as `model` and `steps`, each with its lines.
+    fn describe(&self) -> Vec<(&'static str, Vec<String>)>;
+
+    /// What is written to its folder.
+    fn to_parts(&self) -> Parts<Self>;
+
+    /// Makes it from what was read from this folder.
+    fn from_parts(parts: Parts<Self>, folder: &Path) -> Result<Self, Error>;
+}
+
+/// What a case's folder holds.
+pub struct Parts<C: CaseKind> {
+    /// Its settings.
+    pub settings: C::Settings,
+    /// Its steps.
+    pub steps: Vec<C::Step>,
+    /// The files beside `case.json`, by name.
+    pub files: Vec<(String, Vec<u8>)>,
+}
+
+/// How big a case is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Size {
+    /// Its flow nodes.
+    pub elements: usize,
+    /// Its steps.
+    pub steps: usize,
+}

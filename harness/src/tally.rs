@@ -1,0 +1,79 @@
+//! What a run's cases checked and executed.
+
+use std::collections::BTreeMap;
+
+use twinrun_bpmn::Text;
+
+/// Counts over cases. Its size does not grow with their number.
+#[derive(Clone, Debug, Default)]
+pub struct Tally {
+    /// The cases on which each check had something to check.
+    pub checks: BTreeMap<&'static str, u64>,
+    /// The cases that executed each feature.
+    pub coverage: BTreeMap<Text, u64>,
+    /// The distinct flow nodes that each case executed.
+    pub elements: Histogram,
+    /// The steps that took effect in each case.
+    pub steps: Histogram,
+    /// The steps that had no target, or nothing to do.
+    pub no_op_steps: u64,
+    /// The cases on which the reference model abstained.
+    pub reference_abstained: u64,
+    /// Whether nobody will read it, as while shrinking, so that counting may be left out.
+    pub is_discarded: bool,
+}
+
+impl Tally {
+    /// A tally that nobody will read.
+    pub fn discarded() -> Self {
+        Tally { is_discarded: true, ..Tally::default() }
+    }
+
+    /// Counts one case for a check.
+    pub fn count_check(&mut self, check: &'static str) {
+        *self.checks.entry(check).or_default() += 1;
+    }
+
+    /// Counts one case for a feature.
+    pub fn count_feature(&mut self, feature: Text) {
+        *self.coverage.entry(feature).or_default() += 1;
+    }
+
+    /// Adds another's counts.
+    pub fn merge(&mut self, other: Tally) {
+        add(&mut self.checks, other.checks);
+        add(&mut self.coverage, other.coverage);
+        add(&mut self.elements.0, other.elements.0);
+        add(&mut self.steps.0, other.steps.0);
+        self.no_op_steps += other.no_op_steps;
+        self.reference_abstained += other.reference_abstained;
+    }
+}
+
+fn add<K: Ord>(sum: &mut BTreeMap<K, u64>, counts: BTreeMap<K, u64>) {
+    for (key, count) in counts {
+        *sum.entry(key).or_default() += count;
+    }
+}
+
+/// How often each value was seen.
+#[derive(Clone, Debug, Default)]
+pub struct Histogram(BTreeMap<usize, u64>);
+
+impl Histogram {
+    /// Counts a value.
+    pub fn count(&mut self, value: usize) {
+        *self.0.entry(value).or_default() += 1;
+    }
+
+    /// The median, the lower of two; 0 if nothing was counted.
+    pub fn median(&self) -> usize {
+        let total: u64 = self.0.values().sum();
+        let mut seen = 0;
+        let middle = self.0.iter().find(|(_, count)| {
+            seen += **count;
+            2 * seen >= total
+        });
+        middle.map_or(0, |(value, _)| *value)
+    }
+}
