@@ -1,6 +1,7 @@
 //! An embeddable event-sourced workflow engine with Camunda 8 semantics.
 
 mod appliers;
+mod cluster;
 mod config;
 mod context;
 mod encoding;
@@ -15,6 +16,7 @@ pub mod records;
 pub mod state;
 mod sweeps;
 
+pub use cluster::{Engine, Observer};
 pub use config::{Config, Release};
 pub use context::Parcel;
 pub use error::Error;

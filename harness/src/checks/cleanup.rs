@@ -28,6 +28,7 @@ impl Check for Cleanup {
 
     fn judge(&mut self, trial: &Trial<'_>, subject: &mut dyn Subject) -> Result<bool, Halt> {
         let Some(end) = trial.run.idle() else { return Ok(false) };
+        trial.spend_injected_error(subject)?;
         let mut sweeper = Sweeper { subject, next_ticket: trial.next_ticket().0 };
         let mut instances = end.instances.clone();
         let mut has_ban = end.has_ban;

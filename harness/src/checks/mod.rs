@@ -17,10 +17,11 @@ mod upgrade;
 use std::cell::{Cell, OnceCell};
 
 use twinrun_generators::Case;
-use twinrun_generators::case::{Action, Role, Schedule};
+use twinrun_generators::case::{Action, Command, Role, Schedule};
 use twinrun_generators::reference::{Verdict, judge};
+use twinrun_generators::transcript::Happening;
 
-use crate::driver::{Moment, Run};
+use crate::driver::{Moment, Run, until_idle};
 use crate::subject::log::History;
 use crate::subject::{Declaration, Ticket, Violation};
 use compare::Twin;
@@ -99,6 +100,16 @@ impl<'a> Trial<'a> {
     /// A ticket for a command that a check sends after the run.
     pub fn next_ticket(&self) -> Ticket {
         Ticket(self.next_ticket.replace(self.next_ticket.get() + 1))
+    }
+
+    /// Spends an injected error that no command has met, before a check sends its own.
+    fn spend_injected_error(&self, subject: &mut dyn Subject) -> Result<(), Halt> {
+        if self.run.transcript.iter().any(|entry| entry.happening == Happening::ErrorInjected) {
+            let harmless = Command::DeleteDefinition { process: "".into(), version: None };
+            subject.submit(self.next_ticket(), harmless, &[])?;
+            subject.run(until_idle())?;
+        }
+        Ok(())
     }
 
     /// The steps at which a leader crashes.

@@ -39,6 +39,7 @@ impl Check for Redelivery {
         let can_repeat =
             trial.declaration.has_log && trial.declaration.features.has(Feature::RepeatedSend);
         let deliveries = if can_repeat { trial.history(subject)?.deliveries } else { 0 };
+        trial.spend_injected_error(subject)?;
         if deliveries > 0 {
             for nth in 0..deliveries.min(MOST_REPEATS) as u32 {
                 subject.schedule(Schedule::Repeat { nth })?;

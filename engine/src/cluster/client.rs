@@ -1,0 +1,69 @@
+//! The calls of a client that waits: each sends a command and runs the engine until it is idle.
+
+use twinrun_bpmn::Variables;
+
+use super::gateway::activated_jobs;
+use super::{Engine, Observer};
+use crate::records::{
+    Command, JobActivation, JobBatchCommand, JobCommand, JobCompletion, JobFailure, JobRecord,
+    ProcessInstanceCommand, Response,
+};
+use crate::{Error, Key};
+
+/// The commands that an engine may process before it must be idle.
+const IDLE_BUDGET_COMMANDS: u64 = 5_000_000;
+
+impl<O: Observer> Engine<O> {
+    /// Runs every command, sweep, delivery and resend, until nothing is left to do.
+    pub fn run_until_idle(&mut self) -> Result<(), Error> {
+        self.run_within(IDLE_BUDGET_COMMANDS)
+    }
+
+    /// Moves the clock forward, and runs until idle.
+    pub fn advance(&mut self, ms: i64) -> Result<(), Error> {
+        self.set_clock(self.now_ms.saturating_add(ms));
+        self.run_until_idle()
+    }
+
+    /// Sends any command, runs until idle, and gives its response. A rejection is an error.
+    pub fn execute(&mut self, key: Key, command: impl Into<Command>) -> Result<Response, Error> {
+        let request = self.submit(key, command)?;
+        self.run_until_idle()?;
+        let responses = self.responses();
+        let index = responses.iter().position(|(answered, _)| *answered == request);
+        match index.and_then(|index| responses.remove(index)) {
+            Some((_, Response::Rejected(rejection))) => Err(rejection.into()),
+            Some((_, response)) => Ok(response),
+            None => Err(Error::Unanswered),
+        }
+    }
+
+    // CALLS
+    /// Cancels a process instance.
+    pub fn cancel_instance(&mut self, instance: Key) -> Result<(), Error> {
+        self.execute(instance, ProcessInstanceCommand::Cancel).map(drop)
+    }
+
+    /// Takes jobs of one type for this long, each with its key and all the variables that it sees.
+    pub fn activate_jobs(
+        &mut self,
+        job_type: &str,
+        max_jobs: u32,
+        timeout_ms: i64,
+    ) -> Result<Vec<(Key, JobRecord)>, Error> {
+        let job_type = job_type.into();
+        let activation = JobActivation { job_type, max_jobs, timeout_ms, ..Default::default() };
+        self.execute(Key::NONE, JobBatchCommand::Activate(activation)).map(activated_jobs)
+    }
+
+    /// Completes a job.
+    pub fn complete_job(&mut self, job: Key, variables: Variables) -> Result<(), Error> {
+        self.execute(job, JobCommand::Complete(JobCompletion { variables, result: None })).map(drop)
+    }
+
+    /// Fails a job. With no retries left, that raises an incident.
+    pub fn fail_job(&mut self, job: Key, retries: i32, backoff_ms: i64) -> Result<(), Error> {
+        let failure = JobFailure { retries, backoff_ms, ..Default::default() };
+        self.execute(job, JobCommand::Fail(failure)).map(drop)
+    }
+}

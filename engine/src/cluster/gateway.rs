@@ -1,0 +1,103 @@
+//! Which partition a client's command goes to, and job activation across all of them.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use crate::log::Epoch;
+use crate::records::{
+    Command, Event, JobActivation, JobBatchCommand, JobBatchEvent, JobBatchRecord, Response,
+};
+use crate::{Key, PartitionId, RequestId};
+
+/// The bits of a request's id that count requests. Those above hold the epoch, so that a response
+/// to a client of an earlier process is not taken for one of today's.
+const REQUEST_COUNTER_BITS: u32 = 40;
+
+/// Stands between the clients and the partitions.
+pub(super) struct Gateway {
+    partitions: u32,
+    pub next_request: RequestId,
+    /// Counts the commands that any partition may take.
+    pub turn: u32,
+    pub responses: VecDeque<(RequestId, Response)>,
+    tours: BTreeMap<RequestId, Tour>,
+}
+
+/// A job activation that visits the partitions in turn.
+struct Tour {
+    at: PartitionId,
+    /// What is still to be asked for.
+    activation: JobActivation,
+    found: JobBatchRecord,
+}
+
+impl Gateway {
+    pub fn new(partitions: u32, epoch: Epoch) -> Self {
+        Gateway {
+            partitions,
+            next_request: RequestId(epoch.0.saturating_sub(1) << REQUEST_COUNTER_BITS),
+            turn: 0,
+            responses: VecDeque::new(),
+            tours: BTreeMap::new(),
+        }
+    }
+
+    /// Numbers a command, and picks its partition.
+    pub fn route(&mut self, key: Key, command: &Command) -> (RequestId, PartitionId) {
+        let request = self.next_request;
+        self.next_request.0 += 1;
+        let partition = match command {
+            _ if self.partitions == 1 => PartitionId::FIRST,
+            Command::JobBatch(JobBatchCommand::Activate(activation)) => {
+                let found =
+                    JobBatchRecord { job_type: activation.job_type.clone(), jobs: Vec::new() };
+                let tour = Tour { at: PartitionId::FIRST, activation: activation.clone(), found };
+                self.tours.insert(request, tour);
+                PartitionId::FIRST
+            }
+            // ROUTES
+            // The first partition rejects a key of no partition, as it would any unknown key.
+            _ => Some(key.partition())
+                .filter(|partition| (1..=self.partitions).contains(&partition.0))
+                .unwrap_or(PartitionId::FIRST),
+        };
+        (request, partition)
+    }
+
+    /// Takes a partition's response. If the request is not finished, gives its next command.
+    pub fn receive(
+        &mut self,
+        request: RequestId,
+        response: Response,
+    ) -> Option<(PartitionId, Command)> {
+        let Some(mut tour) = self.tours.remove(&request) else {
+            self.responses.push_back((request, response));
+            return None;
+        };
+        // Jobs that are handed out must reach the worker, whatever a later partition says.
+        if matches!(response, Response::Rejected(_)) && tour.found.jobs.is_empty() {
+            self.responses.push_back((request, response));
+            return None;
+        }
+        let jobs = activated_jobs(response);
+        tour.activation.max_jobs = tour.activation.max_jobs.saturating_sub(jobs.len() as u32);
+        tour.found.jobs.extend(jobs);
+        if tour.activation.max_jobs == 0 || tour.at.0 == self.partitions {
+            let event = Box::new(JobBatchEvent::Activated(tour.found).into());
+            self.responses.push_back((request, Response::Event(Key::NONE, event)));
+            return None;
+        }
+        tour.at.0 += 1;
+        let next = (tour.at, JobBatchCommand::Activate(tour.activation.clone()).into());
+        self.tours.insert(request, tour);
+        Some(next)
+    }
+}
+
+/// The jobs in the response to an activation.
+pub(super) fn activated_jobs(response: Response) -> Vec<(Key, crate::records::JobRecord)> {
+    let Response::Event(_, event) = response else { return Vec::new() };
+    match *event {
+        Event::JobBatch(JobBatchEvent::Activated(batch)) => batch.jobs,
+        _ => Vec::new(),
+    }
+}

@@ -1,0 +1,264 @@
+//! The leaders of all partitions, and the network between them.
+
+mod client;
+mod gateway;
+
+use std::collections::VecDeque;
+
+use self::gateway::Gateway;
+use crate::log::{Batch, Log};
+use crate::records::{Body, Command, Origin, Record, Response};
+use crate::state::State;
+use crate::{Config, Effects, Error, Key, Leader, Parcel, PartitionId, RequestId, Sweep};
+
+/// The rounds of sweeps in a row that may change nothing before the engine stops trying.
+const MOST_FRUITLESS_ROUNDS: u32 = 3;
+
+/// Sees what an [`Engine`] does.
+pub trait Observer {
+    /// A leader is committing this batch. Its state is that after the batch.
+    fn batch(&mut self, _leader: &Leader, _batch: &Batch, _records: &[Record]) {}
+
+    /// A command from one partition has reached another.
+    fn delivery(&mut self, _parcel: &Parcel) {}
+}
+
+impl Observer for () {}
+
+/// A workflow engine: a leader for each partition, and the sends in flight between them.
+///
+/// Its client calls, such as [`Engine::deploy`], run it until it is idle. Its stepwise calls, such
+/// as [`Engine::submit`] and [`Engine::step`], do one thing each and commit it.
+pub struct Engine<O = ()> {
+    leaders: Vec<Leader>,
+    effects: Effects,
+    gateway: Gateway,
+    now_ms: i64,
+    injected_error: Option<usize>,
+    commands_processed: u64,
+    events_written: u64,
+    observer: O,
+}
+
+impl Engine {
+    /// Starts an engine with one partition, which recovers what the log holds.
+    pub fn start(log: &Log) -> Result<Self, Error> {
+        Engine::cluster(std::slice::from_ref(log), Config::default(), ())
+    }
+}
+
+impl<O: Observer> Engine<O> {
+    /// Starts an engine with a partition for each log. It panics if there is no log.
+    pub fn cluster(logs: &[Log], config: Config, observer: O) -> Result<Self, Error> {
+        assert!(!logs.is_empty(), "an engine needs a partition");
+        let partitions = logs.len() as u32;
+        let leaders = PartitionId::all(partitions)
+            .zip(logs)
+            .map(|(partition, log)| Leader::start(log, Config { partition, partitions, ..config }))
+            .collect::<Result<Vec<_>, _>>()?;
+        Ok(Engine {
+            gateway: Gateway::new(partitions, leaders[0].epoch()),
+            leaders,
+            effects: Effects::default(),
+            now_ms: 0,
+            injected_error: None,
+            commands_processed: 0,
+            events_written: 0,
+            observer,
+        })
+    }
+
+    /// The first partition's state.
+    pub fn state(&self) -> &State {
+        self.leaders[0].state()
+    }
+
+    /// The leaders, in the order of their partitions.
+    pub fn leaders(&self) -> &[Leader] {
+        &self.leaders
+    }
+
+    /// One partition's leader, to pause it or take a snapshot. It panics if there is none.
+    pub fn leader_mut(&mut self, partition: PartitionId) -> &mut Leader {
+        &mut self.leaders[partition.0 as usize - 1]
+    }
+
+    /// Puts a restarted or promoted leader in its partition's place, and gives the old one.
+    pub fn replace_leader(&mut self, mut leader: Leader) -> Leader {
+        leader.set_clock(self.now_ms);
+        let place = self.leader_mut(leader.config().partition);
+        leader.set_paused(place.is_paused());
+        std::mem::replace(place, leader)
+    }
+
+    /// Its observer, and the leaders.
+    pub fn observer(&mut self) -> (&mut O, &[Leader]) {
+        (&mut self.observer, &self.leaders)
+    }
+
+    /// Its clock, in milliseconds since 1970. It starts at 0.
+    pub fn now_ms(&self) -> i64 {
+        self.now_ms
+    }
+
+    /// Sets its clock. What is then due waits for a sweep.
+    pub fn set_clock(&mut self, now_ms: i64) {
+        self.now_ms = now_ms;
+        self.leaders.iter_mut().for_each(|leader| leader.set_clock(now_ms));
+    }
+
+    /// Writes a client's command to the log of the partition that it belongs to.
+    pub fn submit(&mut self, key: Key, command: impl Into<Command>) -> Result<RequestId, Error> {
+        let command = command.into();
+        let (request, partition) = self.gateway.route(key, &command);
+        self.write(partition, key, command, Origin::Client(request))?;
+        Ok(request)
+    }
+
+    /// The id that the next command will get.
+    pub fn next_request(&self) -> RequestId {
+        self.gateway.next_request
+    }
+
+    /// Makes the round-robin over partitions, which places new instances, go on from this turn.
+    pub fn set_turn(&mut self, turn: u32) {
+        self.gateway.turn = turn;
+    }
+
+    /// The responses that have not been taken yet, oldest first.
+    pub fn responses(&mut self) -> &mut VecDeque<(RequestId, Response)> {
+        &mut self.gateway.responses
+    }
+
+    /// The sends in flight, oldest first. One that is removed is lost, or can be
+    /// [delivered](Engine::deliver) out of turn.
+    pub fn in_flight(&mut self) -> &mut VecDeque<Parcel> {
+        &mut self.effects.sends
+    }
+
+    /// Writes a command from another partition to its receiver's log.
+    pub fn deliver(&mut self, parcel: Parcel) -> Result<(), Error> {
+        self.observer.delivery(&parcel);
+        self.write(parcel.to, parcel.key, parcel.command, Origin::Partition(parcel.from))
+    }
+
+    /// Makes the next batch meet an unexpected error, as in [`Leader::fail_next`].
+    pub fn inject_error(&mut self, after_records: usize) {
+        self.injected_error = Some(after_records);
+    }
+
+    /// Has one partition process one batch. Says whether it had one to process.
+    pub fn process(&mut self, partition: PartitionId) -> Result<bool, Error> {
+        let has_processed = match self.injected_error {
+            Some(after_records) => self.leader_mut(partition).fail_next(after_records),
+            None => self.leader_mut(partition).process_next(),
+        };
+        if has_processed {
+            self.injected_error = None;
+            self.commands_processed += 1;
+            self.commit(partition)?;
+        }
+        Ok(has_processed)
+    }
+
+    /// Processes a batch on the first partition that has one, or else delivers the oldest send.
+    /// Says whether there was anything to do.
+    pub fn step(&mut self) -> Result<bool, Error> {
+        for partition in self.partitions() {
+            if self.process(partition)? {
+                return Ok(true);
+            }
+        }
+        self.effects.sends.pop_front().map_or(Ok(false), |it| self.deliver(it).map(|()| true))
+    }
+
+    /// Runs a sweep on every partition that is not paused, and says whether it found anything.
+    /// This network is in one process, so nothing is gained by waiting before a resend.
+    pub fn sweep(&mut self, sweep: Sweep) -> Result<bool, Error> {
+        let mut has_found = false;
+        for partition in self.partitions() {
+            let leader = self.leader_mut(partition);
+            if leader.is_paused() {
+                continue;
+            }
+            for parcel in leader.sweep(sweep, true) {
+                has_found = true;
+                if parcel.to == partition {
+                    self.write(partition, parcel.key, parcel.command, Origin::Sweep)?;
+                } else {
+                    self.effects.sends.push_back(parcel);
+                }
+            }
+        }
+        Ok(has_found)
+    }
+
+    /// Steps and sweeps until nothing is left to do, or until it has processed this many commands.
+    pub fn run_within(&mut self, budget_commands: u64) -> Result<(), Error> {
+        let most_commands = self.commands_processed.saturating_add(budget_commands);
+        self.drain(most_commands)?;
+        let mut fruitless_rounds = 0;
+        while fruitless_rounds < MOST_FRUITLESS_ROUNDS {
+            let (events_before, mut has_found) = (self.events_written, false);
+            for sweep in Sweep::ALL {
+                if self.sweep(sweep)? {
+                    has_found = true;
+                    self.drain(most_commands)?;
+                }
+            }
+            if !has_found {
+                return Ok(());
+            }
+            let is_fruitless = self.events_written == events_before;
+            fruitless_rounds = if is_fruitless { fruitless_rounds + 1 } else { 0 };
+        }
+        // What is due for a banned instance or a paused partition stays due.
+        let is_stopped = |it: &Leader| it.is_paused() || !it.state().bookkeeping.banned.is_empty();
+        if self.leaders.iter().any(is_stopped) { Ok(()) } else { Err(Error::NeverIdle) }
+    }
+
+    fn drain(&mut self, most_commands: u64) -> Result<(), Error> {
+        while self.step()? {
+            if self.commands_processed > most_commands {
+                return Err(Error::NeverIdle);
+            }
+        }
+        Ok(())
+    }
+
+    fn partitions(&self) -> impl Iterator<Item = PartitionId> + use<O> {
+        PartitionId::all(self.leaders.len() as u32)
+    }
+
+    fn write(
+        &mut self,
+        partition: PartitionId,
+        key: Key,
+        command: Command,
+        origin: Origin,
+    ) -> Result<(), Error> {
+        self.leader_mut(partition).write(key, command, origin);
+        self.commit(partition)
+    }
+
+    fn commit(&mut self, partition: PartitionId) -> Result<(), Error> {
+        let leader = &mut self.leaders[partition.0 as usize - 1];
+        if let Some((batch, records)) = leader.last_written() {
+            for record in records {
+                match record.body {
+                    Body::Event { .. } => self.events_written += 1,
+                    Body::Command { origin: Origin::Processed, .. } => self.commands_processed += 1,
+                    _ => {}
+                }
+            }
+            self.observer.batch(leader, batch, records);
+        }
+        leader.commit(&mut self.effects)?;
+        while let Some((request, response)) = self.effects.responses.pop_front() {
+            if let Some((next, command)) = self.gateway.receive(request, response) {
+                self.write(next, Key::NONE, command, Origin::Client(request))?;
+            }
+        }
+        Ok(())
+    }
+}
