@@ -21,7 +21,7 @@ const moddle = new BpmnModdle({
 });
 const linter = new Linter({
   config: { extends: 'plugin:camunda-compat/camunda-cloud-8-10' },
-  resolver: new NodeResolver({ require, requireLocal: require }),
+  resolver: new NodeResolver({ require }),
 });
 
 /**

@@ -37,7 +37,7 @@ fn make_unconditional(process: &mut Process, flow: FlowIndex) {
     process[flow].is_default = false;
 }
 
-/// Whatever the job gives, some flow is taken, so that no incident is of our own making.
+/// If the job sets nothing, some flow is still taken, so that no incident is of our own making.
 pub(super) fn lower(process: &mut Process) {
     for index in indexes(process) {
         let gateway = &process[index];

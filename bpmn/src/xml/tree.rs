@@ -4,6 +4,7 @@
 //! document at hand. A flat list costs two allocations, and no recursion to build or to drop.
 
 use std::borrow::Cow;
+use std::error::Error;
 use std::fmt::Display;
 use std::ops::Range;
 
@@ -94,13 +95,18 @@ fn malformed(error: impl Display) -> String {
     format!("the XML is malformed: {error}")
 }
 
+/// quick-xml's errors say what is wrong only in their source.
+fn explained(error: quick_xml::Error) -> String {
+    malformed(error.source().unwrap_or(&error))
+}
+
 impl<'a> Parser<'a> {
     fn run(&mut self) -> Result<(), String> {
         let mut reader = Reader::from_str(self.source);
         loop {
             let event = reader.read_event().map_err(|error| {
                 self.move_to(reader.error_position() as usize);
-                malformed(error)
+                explained(error)
             })?;
             let end = reader.buffer_position() as usize;
             match event {
@@ -174,7 +180,7 @@ impl<'a> Parser<'a> {
         for attribute in Attributes::new(tag, name_bytes).with_checks(false) {
             let attribute = attribute.map_err(malformed)?;
             let key = attribute.key.0;
-            let value = attribute.normalized_value(XmlVersion::Implicit1_0).map_err(malformed)?;
+            let value = attribute.normalized_value(XmlVersion::Implicit1_0).map_err(explained)?;
             within(all.len() - first, limits::ATTRIBUTES, "attributes on one element")?;
             if all[first..].iter().any(|(earlier, _)| *earlier == key) {
                 return Err(malformed(format_args!("the attribute {key} is repeated")));
@@ -229,7 +235,7 @@ fn within(count: usize, limit: usize, what: &str) -> Result<(), String> {
 }
 
 fn resolve(reference: &BytesRef<'_>) -> Result<Cow<'static, str>, String> {
-    if let Some(character) = reference.resolve_char_ref().map_err(malformed)? {
+    if let Some(character) = reference.resolve_char_ref().map_err(explained)? {
         return Ok(character.to_string().into());
     }
     resolve_xml_entity(reference)

@@ -23,7 +23,7 @@ pub(super) fn extension_of<'a>(element: Element<'a>, name: &str) -> Option<Eleme
 }
 
 pub(super) fn required<'a>(element: Element<'a>, name: &str) -> Reading<&'a str> {
-    element.attribute(name).ok_or_else(|| format!("<{}> has no {name}", element.name()))
+    element.attribute(name).ok_or_else(|| format!("its <{}> has no {name}", element.name()))
 }
 
 pub(super) fn expression(element: Element<'_>, name: &str) -> Reading<Expression> {

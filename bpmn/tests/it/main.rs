@@ -1,0 +1,7 @@
+//! Tests of the crate through its public API.
+
+mod markup;
+mod plain;
+mod public_models;
+mod reading;
+mod rules;
