@@ -1,14 +1,20 @@
 //! Camunda's built-in functions: how a call finds one and hands it its arguments.
 
 mod boolean;
+mod context;
+mod conversion;
 mod list;
+mod number;
+mod range;
+mod string;
+mod time;
 
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use super::datum::{Context, Datum, List};
 use super::evaluator::{Evaluated, Evaluator};
-use super::{EvaluationError, Number};
+use super::{EvaluationError, Number, Temporal};
 
 /// A signature and a body, which gives `None` for arguments that do not suit it.
 ///
@@ -24,7 +30,7 @@ struct Overload {
 }
 
 static BY_NAME: LazyLock<BTreeMap<&str, Vec<Overload>>> = LazyLock::new(|| {
-    let tables = [boolean::ALL, list::ALL];
+    let tables = [boolean::ALL, context::ALL, conversion::ALL, list::ALL, number::ALL, range::ALL, string::ALL, time::ALL];
     let mut by_name = BTreeMap::<_, Vec<_>>::new();
     for &(signature, body) in tables.into_iter().flatten() {
         let mut parts = signature.split(['(', ',', ')']).filter(|part| !part.is_empty());
@@ -114,6 +120,10 @@ impl<'c, 's> Call<'c, 's> {
 
     fn whole(&self, place: usize) -> Option<i64> {
         self.number(place)?.truncated()
+    }
+
+    fn temporal(&self, place: usize) -> Option<&'c Temporal> {
+        self.any(place)?.as_temporal()
     }
 
     fn list(&self, place: usize) -> Option<&'c List<'s>> {
