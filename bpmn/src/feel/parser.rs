@@ -207,6 +207,10 @@ impl Parser<'_> {
                 let number = self.scanner.number().map(Syntax::Number);
                 number.ok_or_else(|| self.scanner.expected("a number"))
             }
+            // `]` opens only a range; anywhere else a value is missing before it.
+            Some(b']') if !self.scanner.rest().contains("..") => {
+                Err(self.scanner.expected("a value"))
+            }
             Some(symbol @ (b'@' | b'?' | b'-' | b'{' | b'(' | b'[' | b']')) => {
                 self.scanner.advance(1);
                 self.after_symbol(symbol)

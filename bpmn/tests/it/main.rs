@@ -5,3 +5,6 @@ mod plain;
 mod public_models;
 mod reading;
 mod rules;
+mod feel;
+mod feelin;
+mod time;

@@ -30,7 +30,16 @@ struct Overload {
 }
 
 static BY_NAME: LazyLock<BTreeMap<&str, Vec<Overload>>> = LazyLock::new(|| {
-    let tables = [boolean::ALL, context::ALL, conversion::ALL, list::ALL, number::ALL, range::ALL, string::ALL, time::ALL];
+    let tables = [
+        boolean::ALL,
+        context::ALL,
+        conversion::ALL,
+        list::ALL,
+        number::ALL,
+        range::ALL,
+        string::ALL,
+        time::ALL,
+    ];
     let mut by_name = BTreeMap::<_, Vec<_>>::new();
     for &(signature, body) in tables.into_iter().flatten() {
         let mut parts = signature.split(['(', ',', ')']).filter(|part| !part.is_empty());

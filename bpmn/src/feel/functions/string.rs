@@ -29,7 +29,9 @@ pub(super) const ALL: &[Builtin] = &[
     ("ends with(string, match)", |call| Some(call.text(0)?.ends_with(call.text(1)?).into())),
     ("trim(string)", |call| Some(call.text(0)?.trim().into())),
     ("is blank(string)", |call| Some(call.text(0)?.trim().is_empty().into())),
-    ("matches(input, pattern, flags?)", |call| Some(pattern(call, 2)?.is_match(call.text(0)?).into())),
+    ("matches(input, pattern, flags?)", |call| {
+        Some(pattern(call, 2)?.is_match(call.text(0)?).into())
+    }),
     ("replace(input, pattern, replacement, flags?)", replace),
     ("split(string, delimiter)", |call| {
         let (text, delimiter) = (call.text(0)?, pattern(call, 2)?);
@@ -41,7 +43,9 @@ pub(super) const ALL: &[Builtin] = &[
         Some(parts.into_iter().map(Datum::from).collect())
     }),
     ("extract(string, pattern)", |call| {
-        Some(pattern(call, 2)?.find_iter(call.text(0)?).map(|found| found.as_str().into()).collect())
+        Some(
+            pattern(call, 2)?.find_iter(call.text(0)?).map(|found| found.as_str().into()).collect(),
+        )
     }),
     ("string join(list, delimiter?, prefix?, suffix?)", join),
     ("uuid()", |call| {
