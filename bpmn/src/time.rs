@@ -127,10 +127,9 @@ fn parse_repeating(text: &str) -> Option<Schedule> {
         Some((start, interval)) => (Some(parse_date_ms(start)?), interval),
         None => (None, rest),
     };
-    // A timer that exists fires, so `R0` fires once.
     let repetitions = match count {
         "" | "-1" => None,
-        count => Some(count.parse::<u32>().ok()?.max(1)),
+        count => Some(count.parse::<u32>().ok()?),
     };
     Some(Schedule { start_ms, period: parse_interval(interval)?, repetitions })
 }

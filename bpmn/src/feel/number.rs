@@ -3,8 +3,8 @@
 use std::cmp::Ordering;
 use std::fmt;
 
-use fastnum::D128;
 use fastnum::decimal::{Context, RoundingMode};
+use fastnum::{D128, U128};
 
 use crate::Value;
 
@@ -56,7 +56,8 @@ impl Number {
         } else if digit_count - scale > MAX_EXPONENT {
             return None;
         } else if digit_count > PRECISION_DIGITS {
-            decimal = decimal.round((scale - digit_count + PRECISION_DIGITS) as i16);
+            decimal =
+                round(decimal, scale - digit_count + PRECISION_DIGITS, RoundingMode::HalfEven)?;
         }
         let decimal = decimal.reduce();
         let is_whole = (-18..=0).contains(&decimal.fractional_digits_count());
@@ -138,14 +139,33 @@ impl Number {
         if scale >= decimal.fractional_digits_count().into() {
             return Some(self);
         }
-        let scale = i16::try_from(scale).ok().filter(|&scale| i32::from(scale) >= -MAX_EXPONENT)?;
-        Number::from_decimal(decimal.with_rounding_mode(mode).round(scale))
+        let scale = i32::try_from(scale).ok().filter(|&scale| scale >= -MAX_EXPONENT)?;
+        Number::from_decimal(round(decimal, scale, mode)?)
     }
 
     /// The whole part, if it fits.
     pub(super) fn truncated(self) -> Option<i64> {
         self.as_i64().or_else(|| self.rounded(0, RoundingMode::Down)?.as_i64())
     }
+}
+
+/// Drops digits past `scale`. The library's `round` sees only the first, so its ceiling of 1.01 is 1.
+fn round(decimal: D128, scale: i32, mode: RoundingMode) -> Option<D128> {
+    let digits = decimal.digits().to_u128().ok()?;
+    let unit = 10_u128.checked_pow(scale.abs_diff(decimal.fractional_digits_count().into()));
+    let (kept, dropped) = unit.map_or((0, digits), |unit| (digits / unit, digits % unit));
+    let against_half = unit.map_or(Ordering::Less, |unit| dropped.cmp(&(unit / 2)));
+    let goes_outward = match mode {
+        RoundingMode::Up => dropped > 0,
+        RoundingMode::Ceiling => dropped > 0 && !decimal.is_negative(),
+        RoundingMode::Floor => dropped > 0 && decimal.is_negative(),
+        RoundingMode::HalfUp => against_half.is_ge(),
+        RoundingMode::HalfDown => against_half.is_gt(),
+        RoundingMode::HalfEven => against_half.is_gt() || against_half.is_eq() && kept % 2 == 1,
+        _ => false,
+    };
+    let digits = U128::from_u128(kept + u128::from(goes_outward)).ok()?;
+    Some(D128::from_parts(digits, -scale, decimal.sign(), CONTEXT))
 }
 
 impl From<i64> for Number {
