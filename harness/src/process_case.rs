@@ -41,9 +41,11 @@ impl CaseKind for Case {
     }
 
     fn to_parts(&self) -> Parts<Self> {
-        let file = |model: &Model| (model.name().to_string(), model.xml_with_diagram());
-        let files = self.models.iter().map(file).collect();
-        Parts { settings: self.settings, steps: self.steps.clone(), files }
+        parts(self, Model::xml_with_diagram)
+    }
+
+    fn to_bare_parts(&self) -> Parts<Self> {
+        parts(self, |model| model.xml().to_vec())
     }
 
     fn from_parts(parts: Parts<Self>, folder: &Path) -> Result<Self, Error> {
@@ -55,6 +57,11 @@ impl CaseKind for Case {
         validate(&case).map_err(|cause| Error::file(&folder.join(CASE_FILE), cause))?;
         Ok(case)
     }
+}
+
+fn parts(case: &Case, bytes: fn(&Model) -> Vec<u8>) -> Parts<Case> {
+    let files = case.models.iter().map(|model| (model.name().to_string(), bytes(model)));
+    Parts { settings: case.settings, steps: case.steps.clone(), files: files.collect() }
 }
 
 fn validate(case: &Case) -> Result<(), String> {

@@ -78,6 +78,11 @@ pub trait CaseKind: Clone + Send + Sized {
     /// What is written to its folder.
     fn to_parts(&self) -> Parts<Self>;
 
+    /// The same without what takes long to make, such as diagrams.
+    fn to_bare_parts(&self) -> Parts<Self> {
+        self.to_parts()
+    }
+
     /// Makes it from what was read from this folder.
     fn from_parts(parts: Parts<Self>, folder: &Path) -> Result<Self, Error>;
 }

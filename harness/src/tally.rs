@@ -43,27 +43,33 @@ impl Tally {
     pub fn merge(&mut self, other: Tally) {
         add(&mut self.checks, other.checks);
         add(&mut self.coverage, other.coverage);
-        add(&mut self.elements.0, other.elements.0);
-        add(&mut self.steps.0, other.steps.0);
+        self.elements.merge(other.elements);
+        self.steps.merge(other.steps);
         self.no_op_steps += other.no_op_steps;
         self.reference_abstained += other.reference_abstained;
     }
 }
 
-fn add<K: Ord>(sum: &mut BTreeMap<K, u64>, counts: BTreeMap<K, u64>) {
+pub(crate) fn add<K: Ord>(sum: &mut BTreeMap<K, u64>, counts: BTreeMap<K, u64>) {
     for (key, count) in counts {
         *sum.entry(key).or_default() += count;
     }
 }
 
 /// How often each value was seen.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
+#[serde(transparent)]
 pub struct Histogram(BTreeMap<usize, u64>);
 
 impl Histogram {
     /// Counts a value.
     pub fn count(&mut self, value: usize) {
         *self.0.entry(value).or_default() += 1;
+    }
+
+    /// Adds another's counts.
+    pub fn merge(&mut self, other: Histogram) {
+        add(&mut self.0, other.0);
     }
 
     /// The median, the lower of two; 0 if nothing was counted.

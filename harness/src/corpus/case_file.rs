@@ -121,47 +121,66 @@ impl<C: CaseKind> Stored<C> {
 
     /// Writes it into a folder, which is made if need be.
     pub fn write(&self, folder: &Path) -> Result<(), Error> {
+        Encoded::new(self.case.to_parts()).write(&self.header, folder)
+    }
+}
+
+/// A case of any kind, ready to be written under any header.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Encoded {
+    kind: String,
+    /// The fields of `case.json` that follow the header's.
+    body: String,
+    files: Vec<(String, serde_bytes::ByteBuf)>,
+}
+
+impl Encoded {
+    pub fn new<C: CaseKind>(parts: Parts<C>) -> Self {
+        let mut body = String::new();
+        field(&mut body, "files", &parts.files.iter().map(|(name, _)| name).collect::<Vec<_>>());
+        field(&mut body, "settings", &parts.settings);
+        body.push_str("  \"steps\": [");
+        for (index, step) in parts.steps.iter().enumerate() {
+            body.push_str(if index == 0 { "\n    " } else { ",\n    " });
+            body.push_str(&json(step));
+        }
+        body.push_str("\n  ]");
+        let files = parts.files.into_iter().map(|(name, bytes)| (name, bytes.into()));
+        Encoded { kind: C::KIND.to_owned(), body, files: files.collect() }
+    }
+
+    pub fn write(&self, header: &Header, folder: &Path) -> Result<(), Error> {
         fs::create_dir_all(folder).map_err(|error| Error::file(folder, error))?;
-        let parts = self.case.to_parts();
-        for (name, bytes) in &parts.files {
+        for (name, bytes) in &self.files {
             let path = inside(folder, name)?;
             fs::write(&path, bytes).map_err(|error| Error::file(&path, error))?;
         }
+        let Header { status, note, subject, faults, signature, failure, origin } = header;
+        let mut fields = String::new();
+        field(&mut fields, "version", &FORMAT_VERSION);
+        field(&mut fields, "kind", &self.kind);
+        field(&mut fields, "status", status);
+        field(&mut fields, "note", note);
+        field(&mut fields, "subject", subject);
+        field(&mut fields, "faults", faults);
+        field(&mut fields, "signature", signature);
+        field(&mut fields, "failure", failure);
+        field(&mut fields, "origin", origin);
         let path = folder.join(CASE_FILE);
-        let json = self.json(&parts).map_err(|error| Error::file(&path, error))?;
-        fs::write(&path, json).map_err(|error| Error::file(&path, error))
+        let text = format!("{{\n{fields}{}\n}}\n", self.body);
+        fs::write(&path, text).map_err(|error| Error::file(&path, error))
     }
+}
 
-    fn json(&self, parts: &Parts<C>) -> serde_json::Result<String> {
-        fn field(json: &mut String, name: &str, value: &impl Serialize) -> serde_json::Result<()> {
-            let value = serde_json::to_string(value)?;
-            if !matches!(value.as_str(), "null" | "[]") {
-                let _ = writeln!(json, "  \"{name}\": {value},");
-            }
-            Ok(())
-        }
-
-        let Header { status, note, subject, faults, signature, failure, origin } = &self.header;
-        let mut json = String::from("{\n");
-        field(&mut json, "version", &FORMAT_VERSION)?;
-        field(&mut json, "kind", &C::KIND)?;
-        field(&mut json, "status", status)?;
-        field(&mut json, "note", note)?;
-        field(&mut json, "subject", subject)?;
-        field(&mut json, "faults", faults)?;
-        field(&mut json, "signature", signature)?;
-        field(&mut json, "failure", failure)?;
-        field(&mut json, "origin", origin)?;
-        field(&mut json, "files", &parts.files.iter().map(|(name, _)| name).collect::<Vec<_>>())?;
-        field(&mut json, "settings", &parts.settings)?;
-        json.push_str("  \"steps\": [");
-        for (index, step) in parts.steps.iter().enumerate() {
-            json.push_str(if index == 0 { "\n    " } else { ",\n    " });
-            json.push_str(&serde_json::to_string(step)?);
-        }
-        json.push_str("\n  ]\n}\n");
-        Ok(json)
+fn field(text: &mut String, name: &str, value: &impl Serialize) {
+    let value = json(value);
+    if !matches!(value.as_str(), "null" | "[]") {
+        let _ = writeln!(text, "  \"{name}\": {value},");
     }
+}
+
+fn json(value: &impl Serialize) -> String {
+    serde_json::to_string(value).expect("every part of a case has a form in JSON")
 }
 
 /// A file of the case. Its name must not lead out of the folder.

@@ -2,6 +2,8 @@
 
 mod case_file;
 mod header;
+mod in_flight;
+mod runs;
 
 use std::fs::{self, File};
 use std::io::ErrorKind;
@@ -9,6 +11,7 @@ use std::path::{Path, PathBuf};
 
 pub use case_file::{CASE_FILE, Stored, folder_of, read_header};
 pub use header::{Header, Origin, Status};
+pub(crate) use in_flight::{InFlight, is_fatal};
 
 use crate::Error;
 use crate::search::CaseKind;
@@ -40,16 +43,15 @@ impl Corpus {
         cases_in(&self.root)
     }
 
-    /// The folders of its pending cases, by name.
+    /// The folders of its pending cases, by name, with those that aborted runs left behind.
     pub fn pending(&self) -> Result<Vec<PathBuf>, Error> {
+        self.recover_aborted()?;
         cases_in(&self.pending_folder())
     }
 
     /// Keeps a failing case under `pending/NAME`, unless one as small is there. Returns the folder.
     pub fn keep<C: CaseKind>(&self, name: &str, stored: &Stored<C>) -> Result<PathBuf, Error> {
-        let pending = self.pending_folder();
-        let folder = pending.join(name);
-        fs::create_dir_all(&pending).map_err(|error| Error::file(&pending, error))?;
+        let folder = self.pending_folder().join(name);
         let _lock = self.lock()?;
         let is_as_good = |old: Stored<C>| {
             old.case.size() <= stored.case.size()
@@ -72,9 +74,31 @@ impl Corpus {
         remove(&folder)
     }
 
+    /// Moves a pending case into the corpus proper, or changes an accepted one in its place.
+    /// Returns its folder.
+    pub fn accept<C: CaseKind>(&self, folder: &Path, stored: &Stored<C>) -> Result<PathBuf, Error> {
+        let _lock = self.lock()?;
+        if folder.parent() != Some(&self.pending_folder()) {
+            return stored.replace(folder).map(|()| folder.to_owned());
+        }
+        // A signature does not prove one bug, so an earlier case with this name stays.
+        let name = folder.file_name().unwrap_or_default().to_string_lossy();
+        let mut accepted = self.root.join(&*name);
+        for number in 2.. {
+            if !accepted.exists() {
+                break;
+            }
+            accepted = self.root.join(format!("{name}-{number}"));
+        }
+        stored.replace(&accepted)?;
+        remove(folder).map(|()| accepted)
+    }
+
     /// Holds off other runs until it is dropped. The system drops it when a process is killed.
     fn lock(&self) -> Result<File, Error> {
-        let path = self.pending_folder().join(".lock");
+        let pending = self.pending_folder();
+        fs::create_dir_all(&pending).map_err(|error| Error::file(&pending, error))?;
+        let path = pending.join(".lock");
         let file = File::create(&path).map_err(|error| Error::file(&path, error))?;
         file.lock().map_err(|error| Error::file(&path, error))?;
         Ok(file)
@@ -84,7 +108,7 @@ impl Corpus {
 impl<C: CaseKind> Stored<C> {
     /// Puts it in a folder's place. A kill at any moment leaves the old case or the new one whole:
     /// the old one steps aside under another name, and goes last.
-    pub fn replace(&self, folder: &Path) -> Result<(), Error> {
+    fn replace(&self, folder: &Path) -> Result<(), Error> {
         let name = folder.file_name().unwrap_or_default().to_string_lossy();
         let draft = folder.with_file_name(format!(".{name}.new"));
         let old = folder.with_file_name(format!("{name}.old"));

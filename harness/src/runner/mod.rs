@@ -1,11 +1,14 @@
 //! Runs a search over all cores: the corpus first, then generated cases.
 
+mod guard;
 mod ledger;
 mod plan;
 mod shrink;
 mod stored;
 mod summary;
 mod workers;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use plan::{Plan, Shard};
 pub use shrink::{Shrunk, shrink};
@@ -17,4 +20,9 @@ pub use workers::run;
 #[expect(clippy::disallowed_methods)]
 fn now() -> std::time::Instant {
     std::time::Instant::now()
+}
+
+/// A thread that panicked ends the run anyway, so what it left behind does not matter.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

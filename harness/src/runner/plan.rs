@@ -22,6 +22,9 @@ pub struct Plan {
     pub shard: Shard,
     /// The corpus to replay first and to keep failures in.
     pub corpus: Option<Corpus>,
+    /// With a corpus: how long one case may take. Past it, the case is kept as a hang and the
+    /// process exits with status 1, since a thread cannot be stopped.
+    pub hang_after: Duration,
     /// Whether the first failure ends the run.
     pub stop_at_first_failure: bool,
     /// Set it to end the run early. Nothing that was found is lost.
@@ -40,6 +43,7 @@ impl Plan {
             jobs: std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN),
             shard: Shard::WHOLE,
             corpus: None,
+            hang_after: Duration::from_secs(120),
             stop_at_first_failure: false,
             interrupt: Arc::default(),
             on_progress: Box::new(|_, _| {}),
@@ -54,7 +58,7 @@ impl Plan {
 }
 
 /// One of several machines' share of a seed's cases: every `count`th, from `index`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct Shard {
     index: u64,
     count: u64,
@@ -64,9 +68,25 @@ impl Shard {
     /// All cases.
     pub const WHOLE: Shard = Shard { index: 1, count: 1 };
 
+    /// All shards of its run.
+    pub(super) fn siblings(self) -> impl Iterator<Item = Shard> {
+        (1..=self.count).map(move |index| Shard { index, ..self })
+    }
+
+    /// Whether both are shards of runs that are split in the same way.
+    pub fn is_sibling_of(self, other: Shard) -> bool {
+        self.count == other.count
+    }
+
     /// How many of the first `cases` cases are its own.
     pub fn share_of(self, cases: u64) -> u64 {
         cases.checked_sub(self.index).map_or(0, |rest| rest / self.count + 1)
+    }
+}
+
+impl std::fmt::Display for Shard {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}/{}", self.index, self.count)
     }
 }
 

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::{Found, Summary, now};
-use crate::corpus::{Status, Stored, folder_of, read_header};
+use crate::corpus::{Status, Stored, folder_of, is_fatal, read_header};
 use crate::search::{CaseKind, Scope, Search};
 use crate::{Error, Failure, Tally};
 
@@ -68,7 +68,12 @@ pub(super) fn replay<S: Search>(
     let can_fail_as_recorded = header.faults.iter().all(|fault| scope.faults.contains(fault))
         && recorded.is_none_or(|failure| scope.checks.contains(&failure.check.as_str()));
     let should_fail = header.status != Status::Fixed && can_fail_as_recorded;
-    let Some(failure) = reproduce(search, worker, &stored, &mut Tally::discarded())? else {
+    // A case that hangs or aborts would end this run too. Only `repro` runs it, until it is fixed.
+    let failure = match recorded.filter(|failure| should_fail && is_fatal(failure)) {
+        Some(fatal) => Some(fatal.clone()),
+        None => reproduce(search, worker, &stored, &mut Tally::discarded())?,
+    };
+    let Some(failure) = failure else {
         return Ok(match should_fail {
             true => Replayed::NoLongerFailing(folder.to_owned()),
             false => Replayed::Passed,

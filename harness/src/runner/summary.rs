@@ -1,13 +1,15 @@
 //! What a run did and found. Serialized, it is the output of `--json`.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::Shard;
 use crate::corpus::Stored;
 use crate::search::{CaseKind, Scope};
-use crate::{Failure, Signature, Tally, screen};
+use crate::tally::add;
+use crate::{Failure, Histogram, Signature, Tally, screen};
 
 /// What a run did and found.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -16,6 +18,10 @@ pub struct Summary {
     pub subject: String,
     /// The seed of the generated cases.
     pub seed: u64,
+    /// The planted faults that were on.
+    pub faults: Vec<String>,
+    /// The shards that it covers: one, unless summaries were merged.
+    pub shards: Vec<Shard>,
     /// The cases that ran, without those replayed from the corpus.
     pub cases: u64,
     /// The cases replayed from the corpus.
@@ -44,6 +50,10 @@ pub struct Summary {
     pub no_longer_failing: Vec<PathBuf>,
     /// Whether it was interrupted.
     pub interrupted: bool,
+    /// The cases by the number of distinct flow nodes that they executed.
+    pub cases_by_elements: Histogram,
+    /// The cases by the number of their steps that took effect.
+    pub cases_by_steps: Histogram,
 }
 
 /// One distinct failure, with its smallest case.
@@ -89,8 +99,53 @@ impl Summary {
             checks,
             checks_not_run: scope.checks_not_run.iter().map(|name| name.to_string()).collect(),
             coverage,
+            faults: scope.faults.clone(),
+            cases_by_elements: tally.elements,
+            cases_by_steps: tally.steps,
             ..Summary::default()
         }
+    }
+
+    /// Adds what another shard did. Of failures with one signature, the smallest case stays.
+    pub fn merge(&mut self, other: Summary) {
+        self.shards.extend(other.shards);
+        self.cases += other.cases;
+        self.corpus_cases = self.corpus_cases.max(other.corpus_cases);
+        self.seconds = self.seconds.max(other.seconds);
+        self.no_op_steps += other.no_op_steps;
+        self.reference_abstained += other.reference_abstained;
+        self.interrupted |= other.interrupted;
+        add(&mut self.checks, other.checks);
+        add(&mut self.coverage, other.coverage);
+        self.cases_by_elements.merge(other.cases_by_elements);
+        self.cases_by_steps.merge(other.cases_by_steps);
+        self.median_elements = self.cases_by_elements.median();
+        self.median_steps = self.cases_by_steps.median();
+        self.no_longer_failing.retain(|folder| other.no_longer_failing.contains(folder));
+        for (ours, theirs) in [(&mut self.failures, other.failures), (&mut self.known, other.known)]
+        {
+            for found in theirs {
+                match ours.iter_mut().find(|it| it.signature == found.signature) {
+                    Some(it) if (found.elements, found.steps) < (it.elements, it.steps) => {
+                        *it = found
+                    }
+                    Some(_) => {}
+                    None => ours.push(found),
+                }
+            }
+        }
+    }
+
+    /// The shards of its run that it lacks.
+    pub fn missing_shards(&self) -> Vec<Shard> {
+        let all = self.shards.first().into_iter().flat_map(|shard| shard.siblings());
+        all.filter(|shard| !self.shards.contains(shard)).collect()
+    }
+
+    /// Changes the folder of every case that it names.
+    pub(crate) fn move_cases(&mut self, change: impl Fn(&Path) -> PathBuf) {
+        let found = self.failures.iter_mut().chain(&mut self.known).flat_map(|it| &mut it.case);
+        found.chain(&mut self.no_longer_failing).for_each(|folder| *folder = change(folder));
     }
 
     /// The features that no case executed.

@@ -4,12 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::Instant;
 
+use super::guard::guard;
 use super::ledger::{Failed, Ledger};
 use super::stored::{Replayed, replay};
-use super::{Plan, Summary, now};
+use super::{Plan, Summary, lock, now};
 use crate::search::{Scope, Search};
 use crate::{Error, Tally};
 
@@ -19,10 +20,15 @@ const STACK_BYTES: usize = 64 << 20;
 
 /// Replays the corpus, then runs generated cases, shrinks what fails and keeps it.
 pub fn run<S: Search>(search: &S, plan: &Plan) -> Result<Summary, Error> {
-    let stored = match &plan.corpus {
-        Some(corpus) => [corpus.accepted()?, corpus.pending()?].concat(),
-        None => Vec::new(),
-    };
+    let Some(corpus) = &plan.corpus else { return run_threads(search, plan, Vec::new()) };
+    let stored = [corpus.accepted()?, corpus.pending()?].concat();
+    let summary =
+        guard(search, corpus, plan.hang_after, |search| run_threads(search, plan, stored))?;
+    corpus.note_run(&summary)?;
+    Ok(summary)
+}
+
+fn run_threads<S: Search>(search: &S, plan: &Plan, stored: Vec<PathBuf>) -> Result<Summary, Error> {
     let shared = Shared {
         search,
         plan,
@@ -51,6 +57,7 @@ pub fn run<S: Search>(search: &S, plan: &Plan) -> Result<Summary, Error> {
     let ledger = shared.ledger.into_inner().unwrap_or_else(PoisonError::into_inner);
     Ok(Summary {
         seed: plan.seed,
+        shards: vec![plan.shard],
         cases: shared.cases.into_inner(),
         corpus_cases: ledger.corpus_cases,
         seconds: shared.start.elapsed().as_secs_f64(),
@@ -198,9 +205,4 @@ impl<S: Search> Shared<'_, S> {
     fn is_late(&self) -> bool {
         self.plan.time.is_some_and(|time| self.start.elapsed() >= time)
     }
-}
-
-/// A thread that panicked ends the run anyway, so what it left behind does not matter.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

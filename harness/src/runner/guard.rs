@@ -1,0 +1,102 @@
+//! Makes sure that a case which hangs or aborts the process is left in the corpus.
+
+use std::path::PathBuf;
+use std::sync::mpsc::{RecvTimeoutError, channel};
+use std::sync::{Arc, Mutex, Weak};
+use std::time::{Duration, Instant};
+
+use super::{lock, now};
+use crate::corpus::{Corpus, InFlight};
+use crate::search::{Scope, Search};
+use crate::{Error, Failure, Tally};
+
+/// A search that notes each case on disk before it runs it.
+pub(super) struct Guarded<'a, S> {
+    search: &'a S,
+    corpus: &'a Corpus,
+    pulses: Mutex<Vec<Weak<Pulse>>>,
+}
+
+/// What the watchdog sees of a worker.
+pub(super) struct Pulse {
+    in_flight: PathBuf,
+    busy_since: Mutex<Option<Instant>>,
+}
+
+/// Gives `work` the guarded search, with a watchdog beside it.
+pub(super) fn guard<S: Search, T>(
+    search: &S,
+    corpus: &Corpus,
+    hang_after: Duration,
+    work: impl FnOnce(&Guarded<'_, S>) -> T,
+) -> T {
+    let guarded = &Guarded { search, corpus, pulses: Mutex::default() };
+    std::thread::scope(|scope| {
+        let (_until_done, is_done) = channel::<()>();
+        scope.spawn(move || {
+            while is_done.recv_timeout(hang_after / 4) == Err(RecvTimeoutError::Timeout) {
+                guarded.exit_if_hung(hang_after);
+            }
+        });
+        work(guarded)
+    })
+}
+
+impl<S> Guarded<'_, S> {
+    fn exit_if_hung(&self, hang_after: Duration) {
+        use std::io::Write;
+        for pulse in lock(&self.pulses).iter().filter_map(Weak::upgrade) {
+            if lock(&pulse.busy_since).is_some_and(|since| since.elapsed() > hang_after) {
+                let seconds = hang_after.as_secs();
+                let place = match self.corpus.keep_hang(&pulse.in_flight, seconds) {
+                    Ok(folder) => format!("it is kept in {}", folder.unwrap_or_default().display()),
+                    Err(error) => format!("it could not be kept: {error}"),
+                };
+                // Not `eprintln!`, whose output a test harness holds back and would lose.
+                let _ =
+                    writeln!(std::io::stderr(), "progress: a case hung for {seconds} s; {place}");
+                std::process::exit(1);
+            }
+        }
+    }
+}
+
+impl<S: Search> Search for Guarded<'_, S> {
+    type Case = S::Case;
+    type Worker = (S::Worker, InFlight, Arc<Pulse>);
+
+    fn worker(&self, number: usize) -> Result<Self::Worker, Error> {
+        let worker = self.search.worker(number)?;
+        let in_flight = InFlight::new(self.corpus, self.search.scope(&worker))?;
+        let pulse = Pulse { in_flight: in_flight.path().to_owned(), busy_since: Mutex::default() };
+        let pulse = Arc::new(pulse);
+        lock(&self.pulses).push(Arc::downgrade(&pulse));
+        Ok((worker, in_flight, pulse))
+    }
+
+    fn scope(&self, (worker, ..): &Self::Worker) -> Scope {
+        self.search.scope(worker)
+    }
+
+    fn generate(&self, seed: u64, number: u64) -> S::Case {
+        self.search.generate(seed, number)
+    }
+
+    fn examine(
+        &self,
+        (worker, in_flight, pulse): &mut Self::Worker,
+        case: &S::Case,
+        only: Option<&str>,
+        tally: &mut Tally,
+    ) -> Result<Option<Failure>, Error> {
+        in_flight.note(case)?;
+        *lock(&pulse.busy_since) = Some(now());
+        let outcome = self.search.examine(worker, case, only, tally);
+        *lock(&pulse.busy_since) = None;
+        outcome
+    }
+
+    fn shrink(&self, case: S::Case, still_fails: &mut dyn FnMut(&S::Case) -> bool) -> S::Case {
+        self.search.shrink(case, still_fails)
+    }
+}
