@@ -4,6 +4,9 @@ mod appliers;
 mod cluster;
 mod config;
 mod context;
+mod definition_cache;
+#[path = "elements_stub.rs"]
+mod elements;
 mod encoding;
 mod error;
 mod faults;

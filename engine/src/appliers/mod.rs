@@ -1,6 +1,12 @@
 //! Event appliers: the only code that changes the state. A released applier is never edited; a
 //! change adds a version.
 
+mod definition;
+mod distribution;
+mod message;
+mod message_subscription;
+mod signal;
+
 use crate::memory::Memory;
 use crate::records::{ErrorEvent, Event};
 use crate::state::State;
@@ -42,6 +48,23 @@ impl<'a> Applier<'a> {
             Event::Error(ErrorEvent::Created(error)) => {
                 self.state.bookkeeping.banned.insert(error.process_instance_key, ());
             }
+            Event::Process(event) => self.process_definition(key, event),
+            Event::CommandDistribution(event) => self.distribution(key, event),
+            Event::ProcessInstanceCreation(event) => self.creation(key, event),
+            Event::ProcessInstanceResult(_) => self.result(key),
+            Event::Message(event) => self.message(key, event),
+            Event::MessageStartEventSubscription(event) => self.message_start(key, event),
+            Event::MessageSubscription(event) => self.message_subscription(key, event),
+            Event::ProcessMessageSubscription(event) => {
+                self.process_message_subscription(key, event)
+            }
+            Event::SignalSubscription(event) => self.signal_subscription(key, event),
+            // These only sum up what other events did.
+            Event::Deployment(_)
+            | Event::ProcessInstanceModification(_)
+            | Event::ProcessInstanceMigration(_)
+            | Event::ConditionalEvaluation(_)
+            | Event::Signal(_) => {}
             _ => unimplemented!(),
         }
     }

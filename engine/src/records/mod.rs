@@ -3,18 +3,24 @@
 mod ad_hoc;
 mod compensation_subscription;
 mod conditional_subscription;
+mod deployment;
+mod distribution;
 mod element_type;
 mod envelope;
 mod error;
 mod escalation;
 mod incident;
+mod instance_command;
 mod job;
+mod message;
+mod message_subscription;
 mod multi_instance;
 mod process_event;
 mod process_instance;
 mod registry;
 mod rejection;
 mod response;
+mod signal;
 mod timer;
 mod user_task;
 mod variable;
@@ -26,14 +32,35 @@ pub use compensation_subscription::{
 pub use conditional_subscription::{
     ConditionalSubscriptionCommand, ConditionalSubscriptionEvent, ConditionalSubscriptionRecord,
 };
+pub use deployment::{
+    Content, Deployment, DeploymentCommand, DeploymentEvent, DeploymentRecord, ProcessEvent,
+    ProcessMetadata, ProcessRecord, Resource, ResourceDeletionCommand, Selector,
+};
+pub use distribution::{
+    Channel, CommandDistributionCommand, CommandDistributionEvent, Distributed, Queue,
+};
 pub use element_type::{ElementType, EventType};
 pub use envelope::{Body, Origin, Record};
 pub use error::{ErrorEvent, ErrorRecord};
 pub use escalation::{EscalationEvent, EscalationRecord};
 pub use incident::{ErrorType, IncidentCommand, IncidentEvent, IncidentRecord};
+pub use instance_command::{
+    Activation, ConditionalEvaluation, ConditionalEvaluationCommand, ConditionalEvaluationEvent,
+    Creation, CreationCommand, CreationEvent, CreationRecord, Migration, MigrationCommand,
+    MigrationEvent, Modification, ModificationCommand, ModificationEvent, ResultEvent,
+};
 pub use job::{
     AdHocResult, JobActivation, JobBatchCommand, JobBatchEvent, JobBatchRecord, JobChanges,
     JobCommand, JobCompletion, JobError, JobEvent, JobFailure, JobKind, JobRecord, JobResult,
+};
+pub use message::{
+    Message, MessageCommand, MessageEvent, MessageRecord, MessageStartEvent, MessageStartRecord,
+    StartLock,
+};
+pub use message_subscription::{
+    Closing, Delivery, MessageSubscriptionCommand, MessageSubscriptionEvent,
+    MessageSubscriptionRecord, Opening, ProcessMessageSubscriptionCommand,
+    ProcessMessageSubscriptionEvent, ProcessMessageSubscriptionRecord, Receipt,
 };
 pub use multi_instance::{MultiInstanceEvent, MultiInstanceRecord};
 pub use process_event::{Effect, ProcessEventEvent, ProcessEventRecord};
@@ -46,6 +73,9 @@ pub(crate) use registry::intents;
 use registry::value_types;
 pub use rejection::{Rejection, RejectionType};
 pub use response::Response;
+pub use signal::{
+    NameSubscriptionRecord, SignalCommand, SignalEvent, SignalRecord, SignalSubscriptionEvent,
+};
 pub use timer::{TimerCommand, TimerEvent, TimerRecord};
 pub use user_task::{
     TaskListenerRecord, UserTaskAssignment, UserTaskChanges, UserTaskCommand, UserTaskCompletion,
@@ -70,6 +100,17 @@ value_types! {
         UserTask(UserTaskCommand),
         ConditionalSubscription(ConditionalSubscriptionCommand),
         AdHocSubProcessInstruction(AdHocCommand),
+        Deployment(DeploymentCommand),
+        ResourceDeletion(ResourceDeletionCommand),
+        CommandDistribution(CommandDistributionCommand),
+        ProcessInstanceCreation(CreationCommand),
+        ProcessInstanceModification(ModificationCommand),
+        ProcessInstanceMigration(MigrationCommand),
+        ConditionalEvaluation(ConditionalEvaluationCommand),
+        Message(MessageCommand),
+        MessageSubscription(MessageSubscriptionCommand),
+        ProcessMessageSubscription(ProcessMessageSubscriptionCommand),
+        Signal(SignalCommand),
     }
 }
 
@@ -91,5 +132,19 @@ value_types! {
         Escalation(EscalationEvent),
         MultiInstance(MultiInstanceEvent),
         AdHocSubProcessInstruction(AdHocEvent),
+        Deployment(DeploymentEvent),
+        Process(ProcessEvent),
+        CommandDistribution(CommandDistributionEvent),
+        ProcessInstanceCreation(CreationEvent),
+        ProcessInstanceResult(ResultEvent),
+        ProcessInstanceModification(ModificationEvent),
+        ProcessInstanceMigration(MigrationEvent),
+        ConditionalEvaluation(ConditionalEvaluationEvent),
+        Message(MessageEvent),
+        MessageStartEventSubscription(MessageStartEvent),
+        MessageSubscription(MessageSubscriptionEvent),
+        ProcessMessageSubscription(ProcessMessageSubscriptionEvent),
+        Signal(SignalEvent),
+        SignalSubscription(SignalSubscriptionEvent),
     }
 }

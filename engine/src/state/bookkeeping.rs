@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::families;
-use crate::{Key, Position, Release};
+use crate::{Key, PartitionId, Position, Release};
 
 families! {
     /// What the loop stores from each batch's header, and the bans.
@@ -29,4 +29,9 @@ families! {
 
 /// What a leader notes for its sweeps. Losing a note may only make a sweep act sooner.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub enum Note {}
+pub enum Note {
+    /// When a command with this key was last sent again to this partition.
+    Resent(PartitionId, Key),
+    /// A message subscription is to be closed. Only a planted fault notes this.
+    Closing(Key),
+}

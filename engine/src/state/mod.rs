@@ -4,10 +4,15 @@ mod bookkeeping;
 mod compare;
 mod compensations;
 mod conditions;
+mod definitions;
+mod distributions;
 mod family;
 mod incidents;
 mod instances;
 mod jobs;
+mod message_subscriptions;
+mod messages;
+mod name_subscriptions;
 mod table;
 mod timers;
 mod user_tasks;
@@ -17,11 +22,18 @@ pub use bookkeeping::{Bookkeeping, Note, Transient};
 pub use compare::Difference;
 pub use compensations::Compensations;
 pub use conditions::Conditions;
+pub use definitions::Definitions;
+pub use distributions::Distributions;
 pub(crate) use family::families;
 pub use family::{Family, Row};
 pub use incidents::Incidents;
 pub use instances::{BodyProgress, ElementInstance, Instances, Interruption, Phase, Token};
 pub use jobs::{Job, JobState, Jobs};
+pub use message_subscriptions::{
+    MessageSubscription, MessageSubscriptions, ProcessSubscription, ProcessSubscriptions,
+};
+pub use messages::Messages;
+pub use name_subscriptions::{MessageStarts, NameSubscriptions, Signals};
 pub use table::{Cell, Lowest, Prefixed, Table, Two};
 pub use timers::Timers;
 pub use user_tasks::{Transition, UserTasks};
@@ -62,4 +74,11 @@ state! {
     conditions: Conditions,
     compensations: Compensations,
     user_tasks: UserTasks,
+    definitions: Definitions,
+    distributions: Distributions,
+    messages: Messages,
+    message_starts: MessageStarts,
+    message_subscriptions: MessageSubscriptions,
+    process_subscriptions: ProcessSubscriptions,
+    signals: Signals,
 }

@@ -1,5 +1,8 @@
 //! Sweeps: the periodic checkers through which time enters, as commands.
 
+mod messages;
+mod resends;
+
 use std::collections::BTreeSet;
 
 use crate::context::Parcel;
@@ -33,8 +36,8 @@ impl Sweep {
             Sweep::Timers => {}
             Sweep::JobTimeouts => {}
             Sweep::JobBackoffs => {}
-            Sweep::Messages => {}
-            Sweep::Resends => {}
+            Sweep::Messages => messages::expire(sweeper),
+            Sweep::Resends => resends::resend(sweeper),
         }
     }
 }

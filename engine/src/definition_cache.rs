@@ -1,0 +1,197 @@
+//! Parsed definitions. The state holds only their XML.
+
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Deref;
+use std::sync::{Arc, Weak};
+
+use twinrun_bpmn::model::Binding;
+use twinrun_bpmn::{Definitions, ElementId, Process, Refusal, xml};
+use xxhash_rust::xxh3::xxh3_128;
+
+use crate::appliers::Applier;
+use crate::context::Context;
+use crate::records::{Content, Owner, ProcessMetadata, Rejection, Selector};
+use crate::state::State;
+use crate::{Fault, Faults, Key, Release};
+
+/// One version of a process, parsed. It derefs to its graph.
+#[derive(Debug)]
+pub(crate) struct Definition {
+    pub key: Key,
+    pub version: u32,
+    pub deployment_key: Key,
+    /// The release that deployed it.
+    pub release: Release,
+    file: Arc<Definitions>,
+    place_in_file: usize,
+}
+
+impl Deref for Definition {
+    type Target = Process;
+
+    fn deref(&self) -> &Process {
+        &self.file.processes[self.place_in_file]
+    }
+}
+
+impl Definition {
+    /// The owner of its start events' subscriptions.
+    pub fn owner(&self) -> Owner {
+        Owner {
+            bpmn_process_id: self.id().clone(),
+            process_definition_key: self.key,
+            element_id: self.id().clone(),
+            ..Owner::default()
+        }
+    }
+}
+
+/// Parses each file once.
+///
+/// It needs no word of a rollback. Which definitions exist is always read from the state, and a key
+/// that is used again passes through [`DefinitionCache::on_created`].
+#[derive(Debug, Default)]
+pub(crate) struct DefinitionCache {
+    by_key: RefCell<BTreeMap<Key, Arc<Definition>>>,
+    /// The files that a definition still uses, by checksum.
+    files: RefCell<BTreeMap<u128, Weak<Definitions>>>,
+    newest: RefCell<NewestVersions>,
+}
+
+/// A cache of newest versions, which only planted faults use.
+#[derive(Debug, Default)]
+struct NewestVersions {
+    keys: BTreeMap<ElementId, Key>,
+    /// The processes whose version was read on a miss, and the one version that they all share.
+    aliased: (BTreeSet<ElementId>, u32),
+    deployed_here: BTreeSet<ElementId>,
+}
+
+impl DefinitionCache {
+    /// A file's graphs.
+    pub fn parse(&self, content: &Content) -> Result<Arc<Definitions>, Refusal> {
+        let mut files = self.files.borrow_mut();
+        let checksum = xxh3_128(&content.0);
+        if let Some(file) = files.get(&checksum).and_then(Weak::upgrade) {
+            return Ok(file);
+        }
+        let file = Arc::new(xml::read(&content.0)?);
+        if files.len().is_power_of_two() {
+            files.retain(|_, file| file.strong_count() > 0);
+        }
+        files.insert(checksum, Arc::downgrade(&file));
+        Ok(file)
+    }
+
+    /// The definition with a key that the state names.
+    pub fn get(&self, state: &State, key: Key) -> Option<Arc<Definition>> {
+        if let Some(definition) = self.by_key.borrow().get(&key) {
+            return Some(definition.clone());
+        }
+        let stored = state.definitions.processes.get(&key)?;
+        let ProcessMetadata { ref bpmn_process_id, version, deployment_key, .. } = stored.metadata;
+        let file = self.parse(&stored.file.resource).ok()?;
+        let place_in_file =
+            file.processes.iter().position(|graph| graph.id() == bpmn_process_id)?;
+        let release = stored.release;
+        let definition = Definition { key, version, deployment_key, release, file, place_in_file };
+        let definition = Arc::new(definition);
+        self.by_key.borrow_mut().insert(key, definition.clone());
+        Some(definition)
+    }
+
+    pub fn on_created(&mut self, names: &ProcessMetadata, faults: Faults) {
+        self.by_key.get_mut().remove(&names.process_definition_key);
+        let (newest, id) = (self.newest.get_mut(), &names.bpmn_process_id);
+        newest.keys.remove(id);
+        if faults.has(Fault::R7) {
+            newest.keys.insert(id.clone(), names.process_definition_key);
+        }
+        if faults.has(Fault::R9) {
+            newest.deployed_here.insert(id.clone());
+        }
+    }
+
+    pub fn on_deleting(&mut self, names: &ProcessMetadata, faults: Faults) {
+        if !faults.has(Fault::R10) {
+            self.newest.get_mut().keys.remove(&names.bpmn_process_id);
+        }
+    }
+
+    pub fn on_deleted(&mut self, key: Key, faults: Faults) {
+        if !faults.has(Fault::R10) {
+            self.by_key.get_mut().remove(&key);
+        }
+    }
+
+    fn newest(&self, state: &State, id: &ElementId, faults: Faults) -> Option<Key> {
+        let mut newest = self.newest.borrow_mut();
+        if let Some(&key) = newest.keys.get(id) {
+            return Some(key);
+        }
+        let key = state.definitions.newest(id)?;
+        if faults.has(Fault::R10) {
+            newest.keys.insert(id.clone(), key);
+        }
+        if faults.has(Fault::R9) && !newest.deployed_here.contains(id) {
+            let (ids, version) = &mut newest.aliased;
+            if ids.insert(id.clone()) {
+                *version = state.definitions.processes.get(&key)?.metadata.version;
+            }
+            return state.definitions.by_version.get(&(id.clone(), *version)).copied();
+        }
+        Some(key)
+    }
+}
+
+impl Context<'_> {
+    /// The definition of a live instance or an open subscription.
+    pub fn definition(&self, key: Key) -> Result<Arc<Definition>, Rejection> {
+        let definition = self.memory.definitions.get(self.state(), key);
+        definition.ok_or_else(|| Rejection::unexpected(format!("definition {key} is missing")))
+    }
+
+    /// The definition that a client names, unless it is deleted.
+    pub fn select_definition(&self, selector: &Selector) -> Result<Arc<Definition>, Rejection> {
+        let definitions = &self.state().definitions;
+        let key = match selector {
+            Selector::Key(key) => Some(*key).filter(|&key| definitions.is_available(key)),
+            Selector::Newest(id) => self.newest_key(id),
+            Selector::Version(id, version) => {
+                definitions.by_version.get(&(id.clone(), *version)).copied()
+            }
+        };
+        let missing = || Rejection::not_found(format!("{selector} is not deployed"));
+        self.definition(key.ok_or_else(missing)?)
+    }
+
+    /// The definition that a call activity in `caller` calls, unless it is deleted.
+    pub fn called_definition(
+        &self,
+        id: &ElementId,
+        binding: &Binding,
+        caller: &Definition,
+    ) -> Option<Arc<Definition>> {
+        let definitions = &self.state().definitions;
+        let key = match binding {
+            Binding::Latest => self.newest_key(id),
+            Binding::Deployment => {
+                definitions.by_deployment.get(&(id.clone(), caller.deployment_key)).copied()
+            }
+            Binding::VersionTag(tag) => definitions.newest_tagged(id, tag),
+        };
+        self.definition(key?).ok()
+    }
+
+    fn newest_key(&self, id: &ElementId) -> Option<Key> {
+        self.memory.definitions.newest(self.state(), id, self.config.faults)
+    }
+}
+
+impl Applier<'_> {
+    /// The definition of a live instance.
+    pub fn definition(&self, key: Key) -> Option<Arc<Definition>> {
+        self.memory.definitions.get(self.state, key)
+    }
+}

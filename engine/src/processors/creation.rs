@@ -1,0 +1,45 @@
+//! Creates process instances for clients.
+
+use twinrun_bpmn::Variables;
+use twinrun_bpmn::model::{NodeIndex, NodeKind, Trigger};
+
+use super::modification::{self, Plan};
+use crate::context::Context;
+use crate::records::{Activation, Creation, CreationEvent, CreationRecord, Rejection};
+use crate::{Fault, elements};
+
+pub(super) fn create(context: &mut Context, creation: &Creation) -> Result<(), Rejection> {
+    let definition = context.select_definition(&creation.definition)?;
+    let is_none_start = |&index: &NodeIndex| {
+        matches!(definition[index].kind, NodeKind::Start { trigger: Trigger::None, .. })
+    };
+    let start = definition[NodeIndex::PROCESS].children.iter().copied().find(is_none_start);
+    if start.is_none() && creation.start_instructions.is_empty() {
+        return Err(Rejection::invalid_state(format!(
+            "{} has no none start event",
+            definition.id()
+        )));
+    }
+    let key = context.next_key();
+    let mut awaited_by = context.request().filter(|_| creation.await_result);
+    if let Some(state) = context.back_door(Fault::R11)
+        && let Some(request) = awaited_by.take()
+    {
+        state.definitions.awaited.insert(key, request);
+    }
+    let record = CreationRecord { process_definition_key: definition.key, awaited_by };
+    context.event(key, CreationEvent::Created(record));
+
+    let variables = &creation.variables;
+    if let Some(start) = start.filter(|_| creation.start_instructions.is_empty()) {
+        elements::start_instance(context, key, &definition, start, variables, &Variables::new());
+        return Ok(());
+    }
+    let root = elements::create_instance(context, key, &definition, variables)
+        .map_err(modification::refused)?;
+    for element_id in creation.start_instructions.iter().cloned() {
+        let activation = Activation { element_id, ..Activation::default() };
+        Plan::new(context, &root, &activation)?.carry_out(context, &root, &Default::default())?;
+    }
+    Ok(())
+}

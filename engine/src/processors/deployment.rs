@@ -1,0 +1,150 @@
+//! Deploys files, and deletes definitions.
+
+use std::collections::BTreeSet;
+use std::fmt::Display;
+use std::sync::Arc;
+
+use twinrun_bpmn::{Definitions, Process, rules};
+
+use super::{distribution, start_events};
+use crate::context::Context;
+use crate::records::{
+    Deployment, DeploymentEvent, DeploymentRecord, Distributed, ProcessEvent, ProcessMetadata,
+    ProcessRecord, Rejection, Resource, Response, Selector,
+};
+use crate::{Key, PartitionId};
+
+pub(super) fn deploy(context: &mut Context, deployment: &Deployment) -> Result<(), Rejection> {
+    require_first_partition(context)?;
+    if deployment.resources.is_empty() {
+        return Err(Rejection::invalid_argument("a deployment needs a file"));
+    }
+    let files: Vec<_> =
+        deployment.resources.iter().map(|file| (file, read(context, file))).collect();
+    let is_duplicate = files.iter().all(|(file, graphs)| {
+        let is_known = |process| newest_if_same(context, file, process).is_some();
+        graphs.as_ref().is_ok_and(|graphs| graphs.processes.iter().all(is_known))
+    });
+    let key = context.next_key();
+    let (mut ids, mut processes_metadata, mut added) = (BTreeSet::new(), Vec::new(), Vec::new());
+    for (file, graphs) in files {
+        for process in &graphs?.processes {
+            if !ids.insert(process.id().clone()) {
+                return Err(invalid(file, format_args!("{} is deployed twice", process.id())));
+            }
+            if is_duplicate {
+                processes_metadata.extend(newest_if_same(context, file, process));
+                continue;
+            }
+            let record = next_version(context, key, file, process);
+            add(context, &record)?.map_or(Ok(()), |cause| Err(invalid(file, cause)))?;
+            processes_metadata.push(record.metadata.clone());
+            added.push(record);
+        }
+    }
+    let event =
+        DeploymentEvent::Created(DeploymentRecord { processes_metadata, duplicate: is_duplicate });
+    context.respond(Response::Event(key, Box::new(event.clone().into())));
+    context.event(key, event);
+    if !is_duplicate {
+        distribution::start(context, key, || Distributed::Deployment(added));
+    }
+    Ok(())
+}
+
+pub(super) fn delete(context: &mut Context, selector: &Selector) -> Result<(), Rejection> {
+    require_first_partition(context)?;
+    let definition_key = context.select_definition(selector)?.key;
+    context.respond(Response::Accepted(definition_key));
+    remove(context, definition_key)?;
+    let key = context.next_key();
+    distribution::start(context, key, || Distributed::Deletion(definition_key));
+    Ok(())
+}
+
+/// Makes a definition the newest version of its process. Gives the reason, if one of its start
+/// events could not be opened.
+pub(super) fn add(
+    context: &mut Context,
+    record: &ProcessRecord,
+) -> Result<Option<String>, Rejection> {
+    let key = record.metadata.process_definition_key;
+    if let Some(previous) = context.state().definitions.newest(&record.metadata.bpmn_process_id) {
+        start_events::close(context, previous);
+    }
+    context.event(key, ProcessEvent::Created(Box::new(record.clone())));
+    start_events::open(context, key)
+}
+
+/// Lets a definition have no more instances, and hands its start events to the version before it.
+pub(super) fn remove(context: &mut Context, key: Key) -> Result<(), Rejection> {
+    let definitions = &context.state().definitions;
+    let Some(names) = definitions.processes.get(&key).map(|stored| stored.metadata.clone()) else {
+        return Err(Rejection::not_found(format!("definition {key} is not deployed")));
+    };
+    let id = names.bpmn_process_id.clone();
+    let was_newest = definitions.newest(&id) == Some(key);
+    start_events::close(context, key);
+    context.event(key, ProcessEvent::Deleting(names));
+    forget_if_drained(context, key);
+    if let Some(previous) = context.state().definitions.newest(&id).filter(|_| was_newest) {
+        start_events::open(context, previous)?;
+    }
+    Ok(())
+}
+
+/// Removes a deleted definition, once it has no instance here.
+pub(super) fn forget_if_drained(context: &mut Context, key: Key) {
+    let state = context.state();
+    if !state.definitions.is_available(key)
+        && state.instances.by_definition.prefix(key).next().is_none()
+        && let Some(stored) = state.definitions.processes.get(&key)
+    {
+        context.event(key, ProcessEvent::Deleted(stored.metadata.clone()));
+    }
+}
+
+fn require_first_partition(context: &Context) -> Result<(), Rejection> {
+    if context.config.partition != PartitionId::FIRST {
+        return Err(Rejection::invalid_argument("only partition 1 changes the definitions"));
+    }
+    Ok(())
+}
+
+fn invalid(file: &Resource, cause: impl Display) -> Rejection {
+    Rejection::invalid_argument(format!("{}: {cause}", file.resource_name))
+}
+
+fn read(context: &Context, file: &Resource) -> Result<Arc<Definitions>, Rejection> {
+    let graphs = context.memory.definitions.parse(&file.resource);
+    let checked = graphs.and_then(|graphs| rules::check(&graphs).map(|()| graphs));
+    checked.map_err(|refusal| invalid(file, refusal))
+}
+
+/// The newest version of a process, if it came from a file with the same name and bytes.
+fn newest_if_same(
+    context: &Context,
+    file: &Resource,
+    process: &Process,
+) -> Option<ProcessMetadata> {
+    let definitions = &context.state().definitions;
+    let stored = definitions.processes.get(&definitions.newest(process.id())?)?;
+    (stored.file == *file).then(|| stored.metadata.clone())
+}
+
+fn next_version(
+    context: &mut Context,
+    deployment_key: Key,
+    file: &Resource,
+    process: &Process,
+) -> ProcessRecord {
+    let highest = context.state().definitions.highest_versions.get(process.id());
+    let metadata = ProcessMetadata {
+        bpmn_process_id: process.id().clone(),
+        version: highest.map_or(1, |highest| highest + 1),
+        process_definition_key: context.next_key(),
+        deployment_key,
+        version_tag: process.version_tag.clone(),
+    };
+    ProcessRecord { metadata, file: file.clone(), release: context.config.release }
+}

@@ -1,0 +1,74 @@
+//! Work that one partition passes on to all the others.
+
+use serde::{Deserialize, Serialize};
+
+use super::{ProcessRecord, SignalRecord, intents};
+use crate::{Key, PartitionId};
+
+/// What every partition must do once.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+pub enum Distributed {
+    /// Add these definitions.
+    Deployment(Vec<ProcessRecord>),
+    /// Delete the definition with this key.
+    Deletion(Key),
+    /// Trigger the instances that wait for this signal.
+    Signal(SignalRecord),
+}
+
+/// The distributions of one queue reach each partition in order, one at a time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+pub enum Queue {
+    /// Deployments and deletions.
+    Definitions,
+    /// Signals.
+    Signals,
+}
+
+/// A queue between this partition and another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Channel {
+    /// The other partition.
+    pub partition_id: PartitionId,
+    /// The queue.
+    pub queue: Queue,
+}
+
+intents! {
+    /// The commands of distributions. The record's key is the distribution's, made by its origin.
+    pub enum CommandDistributionCommand {
+        /// To a receiver: do this, unless it is a repeat.
+        Receive(Box<Distributed>),
+        /// To the origin: the receiver has done it.
+        Acknowledge(Channel),
+    }
+}
+
+intents! {
+    /// The events of distributions.
+    pub enum CommandDistributionEvent {
+        /// The origin keeps it until every receiver has acknowledged it.
+        Started(Box<Distributed>),
+        /// It waits for its turn to go to a receiver.
+        Enqueued(Channel),
+        /// A receiver has done it, and will know a repeat.
+        Received(Channel),
+        /// The origin knows that a receiver has done it.
+        Acknowledged(Channel),
+        /// Every receiver has, and it is gone.
+        Finished,
+    }
+}
+
+impl Distributed {
+    /// The queue that it travels in.
+    pub fn queue(&self) -> Queue {
+        match self {
+            Distributed::Deployment(_) | Distributed::Deletion(_) => Queue::Definitions,
+            Distributed::Signal(_) => Queue::Signals,
+        }
+    }
+}

@@ -1,0 +1,94 @@
+//! Messages, and the instances that they start.
+
+use serde::{Deserialize, Serialize};
+use twinrun_bpmn::{ElementId, Text, Variables};
+
+use super::{NameSubscriptionRecord, intents};
+use crate::Key;
+
+/// A message, as a client sends it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Message {
+    /// Its name.
+    pub name: Text,
+    /// Its correlation key, which decides its partition.
+    pub correlation_key: Text,
+    /// Its id, which makes publishing it again an error while it is buffered; empty for none.
+    pub message_id: Text,
+    /// For how many milliseconds it is buffered.
+    pub time_to_live_ms: i64,
+    /// Its payload.
+    pub variables: Variables,
+}
+
+/// A published message. The record's key is the message's.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct MessageRecord {
+    /// What was sent.
+    pub message: Message,
+    /// When it leaves the buffer.
+    pub deadline: i64,
+}
+
+/// A message that has started an instance, and so holds its process's lock for its key.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct MessageStartRecord {
+    /// The message.
+    pub message_key: Key,
+    /// The lock. An empty correlation key locks nothing.
+    pub lock: StartLock,
+}
+
+/// While an instance holds this, no message with the key starts another of its process.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct StartLock {
+    /// The id of the process.
+    pub bpmn_process_id: ElementId,
+    /// The correlation key.
+    pub correlation_key: Text,
+    /// The instance.
+    pub process_instance_key: Key,
+}
+
+intents! {
+    /// The commands of messages. They go to the partition of the correlation key.
+    pub enum MessageCommand {
+        /// Offers it to what waits, and buffers it.
+        Publish(Box<Message>),
+        /// Offers it without buffering it, and is rejected if nothing waits.
+        Correlate(Box<Message>),
+        /// Removes the message with the command's key, if its deadline has come.
+        Expire,
+    }
+}
+
+intents! {
+    /// The events of messages.
+    pub enum MessageEvent {
+        /// It is in the buffer.
+        Published(Box<MessageRecord>),
+        /// It is gone.
+        Expired,
+    }
+}
+
+intents! {
+    /// The events of message start events. The record's key is the subscription's, or for a lock
+    /// the instance's.
+    pub enum MessageStartEvent {
+        /// The subscription is open.
+        Created(Box<NameSubscriptionRecord>),
+        /// The subscription is closed.
+        Deleted(Box<NameSubscriptionRecord>),
+        /// A message starts an instance.
+        Correlated(MessageStartRecord),
+        /// The instance holds this lock, in place of the one that it had.
+        LockMigrated(StartLock),
+        /// The instance has ended, and its lock is free.
+        LockReleased(StartLock),
+    }
+}

@@ -1,0 +1,149 @@
+//! The two halves of a message subscription: one on the instance's partition, one on the message's.
+//!
+//! Both have the key that the instance's partition made. Their commands may be lost, repeated or
+//! reordered on the way, so each carries the numbers by which its receiver knows a stale one.
+
+use serde::{Deserialize, Serialize};
+use twinrun_bpmn::{ElementId, Text, Variables};
+
+use super::{Owner, intents};
+use crate::Key;
+
+/// The half on the instance's partition.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ProcessMessageSubscriptionRecord {
+    /// The name of the message.
+    pub message_name: Text,
+    /// Its correlation key.
+    pub correlation_key: Text,
+    /// The event or receive task.
+    pub catch_event_id: ElementId,
+    /// Whether it takes only one message.
+    pub interrupting: bool,
+    /// The element instance that waits.
+    pub owner: Owner,
+}
+
+/// The half on the message's partition.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct MessageSubscriptionRecord {
+    /// The name of the message.
+    pub message_name: Text,
+    /// Its correlation key.
+    pub correlation_key: Text,
+    /// The id of the process, which gets each message once.
+    pub bpmn_process_id: ElementId,
+    /// The process instance.
+    pub process_instance_key: Key,
+    /// How often the instance has migrated with it.
+    pub revision: u32,
+}
+
+/// A request to open a subscription, or to bring it up to date.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Opening {
+    /// The subscription.
+    pub subscription: MessageSubscriptionRecord,
+    /// How many subscriptions the sender had closed when it sent this.
+    pub closings: u64,
+}
+
+/// A request to close a subscription.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Closing {
+    /// The number of the last delivery that the instance took, in case its receipt was lost.
+    pub last_delivery: u32,
+    /// How many subscriptions the sender had closed when it sent this, this one included.
+    pub closings: u64,
+}
+
+/// A message on its way to a subscription.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Delivery {
+    /// Its place among the subscription's deliveries, from 1. The message's key would not do: a
+    /// refused message can follow a newer one.
+    pub number: u32,
+    /// The message.
+    pub message_key: Key,
+    /// The process id that it is reserved for.
+    pub bpmn_process_id: ElementId,
+    /// Its payload.
+    pub variables: Variables,
+}
+
+/// An instance's word that it took a delivery.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Receipt {
+    /// The delivery's number.
+    pub number: u32,
+    /// Whether the subscription takes no more.
+    pub is_last: bool,
+}
+
+intents! {
+    /// What the instance's partition sends to the message's.
+    pub enum MessageSubscriptionCommand {
+        /// Opens it.
+        Create(Box<Opening>),
+        /// The instance took the message.
+        Correlate(Receipt),
+        /// The instance cannot take the delivery with this number, nor any later one.
+        Reject(u32),
+        /// Closes it.
+        Delete(Closing),
+    }
+}
+
+intents! {
+    /// The events on the message's partition.
+    pub enum MessageSubscriptionEvent {
+        /// It is free for a message.
+        Created(Box<MessageSubscriptionRecord>),
+        /// A message is reserved for it, and on its way.
+        Correlating(Box<Delivery>),
+        /// The instance took the message.
+        Correlated(Receipt),
+        /// The instance did not, so its process can have the message again.
+        Rejected,
+        /// It is gone, and no request to open it that was sent before can bring it back.
+        Deleted(Closing),
+        /// Its instance has migrated.
+        Migrated(Box<MessageSubscriptionRecord>),
+    }
+}
+
+intents! {
+    /// What the message's partition sends to the instance's.
+    pub enum ProcessMessageSubscriptionCommand {
+        /// It is open, in this revision.
+        Create(u32),
+        /// Triggers its event.
+        Correlate(Box<Delivery>),
+        /// It is closed.
+        Delete,
+    }
+}
+
+intents! {
+    /// The events on the instance's partition.
+    pub enum ProcessMessageSubscriptionEvent {
+        /// The message's partition has yet to confirm it.
+        Creating(Box<ProcessMessageSubscriptionRecord>),
+        /// That partition has.
+        Created,
+        /// It took a message.
+        Correlated(Receipt),
+        /// It takes no more messages, and the message's partition has yet to confirm that.
+        Deleting,
+        /// It is gone.
+        Deleted,
+        /// It belongs to another definition, and the message's partition has yet to confirm that.
+        Migrated(Box<ProcessMessageSubscriptionRecord>),
+    }
+}

@@ -1,0 +1,49 @@
+//! Deployed definitions, as XML.
+
+use twinrun_bpmn::{ElementId, Text};
+
+use super::families;
+use crate::records::ProcessRecord;
+use crate::{Key, RequestId};
+
+families! {
+    /// The definitions. A deleted one is in no index, and stays only while it has instances.
+    pub struct Definitions {
+        /// Each definition.
+        PROCESS_CACHE processes: Table<Key, Box<ProcessRecord>>,
+        /// Each definition by process id and version.
+        PROCESS_CACHE_BY_ID_AND_VERSION by_version: Table<(ElementId, u32), Key>,
+        /// Each definition by process id and deployment.
+        PROCESS_DEFINITION_KEY_BY_PROCESS_ID_AND_DEPLOYMENT_KEY by_deployment:
+            Table<(ElementId, Key), Key>,
+        /// Each tagged definition by process id, tag and version.
+        PROCESS_DEFINITION_KEY_BY_PROCESS_ID_AND_VERSION_TAG by_tag:
+            Table<(ElementId, Text, u32), Key>,
+        /// The highest version that each process id has ever had.
+        PROCESS_VERSION highest_versions: Table<ElementId, u32>,
+        /// The request that awaits each process instance's result, if one does.
+        AWAIT_WORKFLOW_RESULT awaited: Table<Key, RequestId>,
+    }
+}
+
+impl Definitions {
+    /// The newest version of a process that is not deleted.
+    pub fn newest(&self, id: &ElementId) -> Option<Key> {
+        let versions = (id.clone(), 0)..=(id.clone(), u32::MAX);
+        self.by_version.range(versions).next_back().map(|(_, &key)| key)
+    }
+
+    /// The newest version of a process with this tag that is not deleted.
+    pub fn newest_tagged(&self, id: &ElementId, tag: &Text) -> Option<Key> {
+        let versions = (id.clone(), tag.clone(), 0)..=(id.clone(), tag.clone(), u32::MAX);
+        self.by_tag.range(versions).next_back().map(|(_, &key)| key)
+    }
+
+    /// Whether a definition exists, and is not deleted.
+    pub fn is_available(&self, key: Key) -> bool {
+        self.processes.get(&key).is_some_and(|process| {
+            let names = &process.metadata;
+            self.by_version.contains(&(names.bpmn_process_id.clone(), names.version))
+        })
+    }
+}

@@ -1,0 +1,70 @@
+//! Sends again what another partition has not acknowledged.
+
+use std::collections::BTreeSet;
+
+use super::Sweeper;
+use crate::records::{
+    Channel, Command, CommandDistributionCommand, MessageSubscriptionCommand,
+    ProcessMessageSubscriptionCommand, Queue,
+};
+use crate::state::{Note, State, Table};
+use crate::{Key, PartitionId};
+
+/// How long a resend has to be acknowledged before the next.
+const RETRY_INTERVAL_MS: i64 = 10_000;
+
+type Send = (PartitionId, Key, Command);
+
+pub(super) fn resend(sweeper: &mut Sweeper) {
+    let partitions = sweeper.config.partitions;
+    let mut sends = unacknowledged(sweeper.state, partitions);
+    sends.extend(noted_closings(sweeper.state, sweeper.notes, partitions));
+    let pending: BTreeSet<Note> = sends.iter().map(|&(to, key, _)| Note::Resent(to, key)).collect();
+    let notes = sweeper.notes.iter().map(|(note, _)| note.clone());
+    let is_settled = |note: &Note| matches!(note, Note::Resent(..)) && !pending.contains(note);
+    for note in notes.filter(is_settled).collect::<Vec<_>>() {
+        sweeper.notes.remove(&note);
+    }
+    for (to, key, command) in sends {
+        let note = Note::Resent(to, key);
+        let is_recent = |&sent_ms: &i64| sweeper.now_ms.saturating_sub(sent_ms) < RETRY_INTERVAL_MS;
+        let is_due = sweeper.is_impatient || !sweeper.notes.get(&note).is_some_and(is_recent);
+        if is_due && !sweeper.is_queued(key, &command) {
+            sweeper.notes.insert(note, sweeper.now_ms);
+            sweeper.send(to, key, command);
+        }
+    }
+}
+
+fn unacknowledged(state: &State, partitions: u32) -> Vec<Send> {
+    let mut sends = Vec::new();
+    for partition_id in PartitionId::all(partitions) {
+        for queue in [Queue::Definitions, Queue::Signals] {
+            if let Some((key, work)) = state.distributions.head(Channel { partition_id, queue }) {
+                let command = CommandDistributionCommand::Receive(Box::new(work.clone()));
+                sends.push((partition_id, key, command.into()));
+            }
+        }
+    }
+    for (&key, _) in state.process_subscriptions.pending.iter() {
+        let request = state.process_subscriptions.request(key, partitions);
+        sends.extend(request.map(|(to, command)| (to, key, command.into())));
+    }
+    for (&key, delivery) in state.message_subscriptions.deliveries.iter() {
+        let command = ProcessMessageSubscriptionCommand::Correlate(delivery.clone());
+        sends.push((key.partition(), key, command.into()));
+    }
+    sends
+}
+
+/// Only [`Fault::R8`](crate::Fault::R8) leaves these notes.
+fn noted_closings(state: &State, notes: &Table<Note, i64>, partitions: u32) -> Vec<Send> {
+    let group = &state.process_subscriptions;
+    let closing = |(note, _): (&Note, _)| {
+        let &Note::Closing(key) = note else { return None };
+        let subscription = group.subscriptions.get(&key).filter(|row| !row.is_closing)?;
+        let to = PartitionId::of_correlation_key(&subscription.value.correlation_key, partitions);
+        Some((to, key, MessageSubscriptionCommand::Delete(group.closing(subscription)).into()))
+    };
+    notes.iter().filter_map(closing).collect()
+}
