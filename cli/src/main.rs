@@ -1,3 +1,94 @@
 //! The twinrun command line.
 
-fn main() {}
+mod any_case;
+mod ci_files;
+mod generate;
+mod hunt;
+mod output;
+mod progress;
+mod repro;
+mod run;
+mod search_options;
+mod shrink;
+mod subject_options;
+mod triage;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+use twinrun::Error;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// Finds bugs in event-sourced workflow engines, and in BPMN models.
+#[derive(Parser)]
+#[command(name = "twinrun", version, after_help = EXAMPLES)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// Print one JSON object on standard output
+    #[arg(long, global = true)]
+    json: bool,
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  twinrun run                       test the built-in engine on generated cases
+  twinrun run --fault R6            see what a failure looks like
+  twinrun run --models processes/   run your own models
+
+Exit status: 0 nothing found; 1 a failure, a finding or a refused model; 2 could not run.";
+
+#[derive(Subcommand)]
+enum Command {
+    Run(run::Args),
+    Generate(generate::Args),
+    Repro(repro::Args),
+    Shrink(shrink::Args),
+    Triage(triage::Args),
+    Hunt(hunt::Args),
+    /// Print a shell's completion script
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+}
+
+/// How a command that could run came out.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Outcome {
+    Clean,
+    Found,
+}
+
+impl Outcome {
+    fn found_if(has_found: bool) -> Self {
+        if has_found { Outcome::Found } else { Outcome::Clean }
+    }
+}
+
+fn main() -> ExitCode {
+    let Cli { command, json } = Cli::parse();
+    let outcome: Result<Outcome, Error> = match command {
+        Command::Run(args) => run::main(&args, json),
+        Command::Generate(args) => generate::main(&args, json),
+        Command::Repro(args) => repro::main(&args, json),
+        Command::Shrink(args) => shrink::main(&args, json),
+        Command::Triage(args) => triage::main(&args, json),
+        Command::Hunt(args) => hunt::main(&args, json),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "twinrun", &mut script);
+            output::print(&String::from_utf8_lossy(&script)).map(|()| Outcome::Clean)
+        }
+    };
+    match outcome {
+        Ok(Outcome::Clean) => ExitCode::SUCCESS,
+        Ok(Outcome::Found) => ExitCode::from(1),
+        Err(error) => {
+            output::warn(&format!("error: {error}"));
+            ExitCode::from(2)
+        }
+    }
+}

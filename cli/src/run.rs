@@ -1,0 +1,48 @@
+//! `twinrun run`.
+
+use twinrun::Error;
+use twinrun_generators::Feature;
+
+use crate::ci_files::CiFiles;
+use crate::search_options::SearchOptions;
+use crate::subject_options::SubjectOptions;
+use crate::{Outcome, output, progress};
+
+/// Generate cases, check an engine on them, and shrink and keep what fails
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  twinrun run
+  twinrun run --time 8h --seed 7 --shard 2/4
+  twinrun run --fault S1 --checks reference")]
+pub struct Args {
+    #[command(flatten)]
+    pub search: SearchOptions,
+    #[command(flatten)]
+    pub subject: SubjectOptions,
+    /// Keep these features out of generated cases, to look past a known bug
+    #[arg(long, value_name = "a,b", value_delimiter = ',', value_parser = parse_feature)]
+    pub without: Vec<Feature>,
+    #[command(flatten)]
+    pub ci_files: CiFiles,
+}
+
+pub fn main(args: &Args, json: bool) -> Result<Outcome, Error> {
+    let harness = args.without.iter().fold(args.subject.harness()?, |it, &each| it.without(each));
+    let summary = progress::run_with_bar(&harness, args.search.plan())?;
+    args.ci_files.write(&summary)?;
+    if json {
+        output::print_json(&summary)?;
+    } else {
+        output::print(&output::summary(&summary, &args.subject.flags()))?;
+    }
+    Ok(Outcome::found_if(!summary.failures.is_empty()))
+}
+
+pub fn parse_feature(name: &str) -> Result<Feature, String> {
+    name.parse().map_err(|_| {
+        let names: Vec<_> =
+            twinrun_generators::Features::all().iter().map(|it| it.to_string()).collect();
+        format!("the features are {}", names.join(", "))
+    })
+}

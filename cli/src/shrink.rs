@@ -1,0 +1,66 @@
+//! `twinrun shrink`.
+
+use std::path::{Path, PathBuf};
+
+use twinrun::corpus::{Corpus, Header, Status, Stored, folder_of};
+use twinrun::runner::{Found, Summary, reproduce, shrink};
+use twinrun::search::Search;
+use twinrun::{Error, Tally};
+
+use crate::search_options::interrupt;
+use crate::subject_options::SubjectOptions;
+use crate::{Outcome, output};
+
+/// Shrink a failing case, and keep the result among the corpus's pending cases
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  twinrun shrink cases/seed-7-case-0212 --fault R6")]
+pub struct Args {
+    /// A case's folder, or its case.json; it stays as it is
+    case: PathBuf,
+    #[command(flatten)]
+    subject: SubjectOptions,
+    /// The corpus that gets the shrunk case
+    #[arg(long, value_name = "DIR", default_value = "corpus")]
+    corpus: PathBuf,
+}
+
+pub fn main(args: &Args, json: bool) -> Result<Outcome, Error> {
+    let stored = Stored::read(&folder_of(&args.case))?;
+    let summary = shrink_and_keep(&args.subject.harness()?, stored, &args.corpus)?;
+    if json {
+        output::print_json(&summary)?;
+    } else if summary.failures.is_empty() {
+        let hint = crate::repro::hint(&args.case, &summary, &args.subject)?;
+        output::print(&format!("{hint}the case does not fail, so there is nothing to shrink\n"))?;
+    } else {
+        output::print(&output::failures(&summary.failures, &args.subject.flags()))?;
+    }
+    Ok(Outcome::found_if(!summary.failures.is_empty()))
+}
+
+/// Runs a case; if it fails, shrinks it and keeps the result.
+pub fn shrink_and_keep<S: Search>(
+    search: &S,
+    stored: Stored<S::Case>,
+    corpus: &Path,
+) -> Result<Summary, Error> {
+    let mut worker = search.worker(0)?;
+    let scope = search.scope(&worker);
+    let mut tally = Tally::default();
+    let failure = reproduce(search, &mut worker, &stored, &mut tally)?;
+    let mut summary = Summary { cases: 1, ..Summary::new(&scope, tally) };
+    let Some(failure) = failure else { return Ok(summary) };
+    let shrunk = shrink(search, &mut worker, stored.case, failure, &interrupt())?;
+    let header = Header {
+        status: Status::Pending,
+        subject: Some(scope.subject),
+        faults: scope.faults,
+        signature: Some(shrunk.signature.clone()),
+        failure: Some(shrunk.failure.clone()),
+        ..stored.header
+    };
+    let stored = Stored { header, case: shrunk.case };
+    let folder = Corpus::new(corpus).keep(&shrunk.signature.folder_name(), &stored)?;
+    summary.failures.push(Found::new(&stored, &shrunk.failure, Some(folder)));
+    Ok(summary)
+}

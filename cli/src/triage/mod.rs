@@ -1,0 +1,111 @@
+//! `twinrun triage`.
+
+mod list;
+mod merge;
+mod review;
+
+use std::path::{Path, PathBuf};
+
+use twinrun::Error;
+use twinrun::corpus::{Corpus, Status, folder_of};
+
+use crate::any_case::{self, name_of};
+use crate::ci_files::CiFiles;
+use crate::{Outcome, output};
+
+/// Review pending failures: accept, reject or skip each; or merge the corpora of several shards
+#[derive(clap::Args)]
+#[command(group = clap::ArgGroup::new("action"), after_help = "\
+Examples:
+  twinrun triage                                    review each pending failure, by key
+  twinrun triage --list
+  twinrun triage --accept replay-jobs-1a2b3c        it is fixed, and must pass from now on
+  twinrun triage --accept --known 'see ticket 12'   all pending failures are known bugs
+  twinrun triage --merge shard-1 shard-2 --junit junit.xml
+
+Exits with 1 while a failure is pending; --accept and --reject exit with 0.")]
+pub struct Args {
+    /// The corpus
+    #[arg(long, value_name = "DIR", default_value = "corpus")]
+    corpus: PathBuf,
+    /// List the pending failures; the default where there is no terminal
+    #[arg(long, group = "action")]
+    list: bool,
+    /// Accept these cases, or all pending ones, as fixed: they must pass from now on
+    #[arg(long, value_name = "CASE", num_args = 0.., group = "action")]
+    accept: Option<Vec<PathBuf>>,
+    /// Accept them as known bugs instead, with this note: they do not fail a run
+    #[arg(long, value_name = "NOTE", requires = "accept")]
+    known: Option<String>,
+    /// Delete these pending cases, or all
+    #[arg(long, value_name = "CASE", num_args = 0.., group = "action")]
+    reject: Option<Vec<PathBuf>>,
+    /// Take in the pending failures and the summaries of these corpora
+    #[arg(long, value_name = "DIR", num_args = 1.., group = "action")]
+    merge: Vec<PathBuf>,
+    #[command(flatten)]
+    ci_files: CiFiles,
+}
+
+pub fn main(args: &Args, json: bool) -> Result<Outcome, Error> {
+    let corpus = Corpus::new(&args.corpus);
+    if !args.merge.is_empty() {
+        return merge::main(&corpus, &args.merge, &args.ci_files, json);
+    }
+    if !args.corpus.is_dir() {
+        return Err(Error::file(&args.corpus, "no such corpus; name one with --corpus"));
+    }
+    let (field, folders) = if let Some(names) = &args.accept {
+        let folders = select(&corpus, names, corpus.accepted()?)?;
+        let accepted = folders.iter().map(|folder| accept(&corpus, folder, args.known.clone()));
+        ("accepted", accepted.collect::<Result<Vec<_>, _>>()?)
+    } else if let Some(names) = &args.reject {
+        let folders = select(&corpus, names, Vec::new())?;
+        folders.iter().try_for_each(|folder| corpus.discard(&name_of(folder)))?;
+        ("rejected", folders)
+    } else if args.list || json || !review::is_possible() {
+        return list::main(&corpus, &args.ci_files, json);
+    } else {
+        return review::main(&corpus);
+    };
+    if json {
+        output::print_json(&serde_json::json!({ field: folders }))?;
+    } else if folders.is_empty() {
+        output::print("nothing is pending\n")?;
+    } else {
+        let lines =
+            folders.iter().map(|folder| format!("{field} {}\n", output::quote_path(folder)));
+        output::print(&lines.collect::<String>())?;
+    }
+    Ok(Outcome::Clean)
+}
+
+/// Accepts a case as a known bug if there is a note, else as fixed.
+fn accept(corpus: &Corpus, folder: &Path, known: Option<String>) -> Result<PathBuf, Error> {
+    let mut case = any_case::read(folder)?;
+    let header = case.header();
+    header.status = if known.is_some() { Status::Known } else { Status::Fixed };
+    header.note = known.or(header.note.take());
+    case.accept_in(corpus, folder)
+}
+
+/// The cases with these names or paths, among the pending ones and `others`; else all pending.
+fn select(corpus: &Corpus, names: &[PathBuf], others: Vec<PathBuf>) -> Result<Vec<PathBuf>, Error> {
+    let pending = corpus.pending()?;
+    if names.is_empty() {
+        return Ok(pending);
+    }
+    let all = [pending, others].concat();
+    let find = |name: &PathBuf| {
+        let path = folder_of(name).canonicalize().ok();
+        let by_path =
+            all.iter().find(|folder| path.is_some() && folder.canonicalize().ok() == path);
+        let by_name = || all.iter().find(|folder| folder.file_name() == Some(name.as_os_str()));
+        let cause = format!(
+            "no such pending case in {}; see `twinrun triage --list`",
+            corpus.root().display()
+        );
+        by_path.or_else(by_name).cloned().ok_or_else(|| Error::file(name, cause))
+    };
+    names.iter().map(find).collect()
+}
