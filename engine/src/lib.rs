@@ -5,7 +5,6 @@ mod cluster;
 mod config;
 mod context;
 mod definition_cache;
-#[path = "elements_stub.rs"]
 mod elements;
 mod encoding;
 mod error;

@@ -1,20 +1,30 @@
 //! Event appliers: the only code that changes the state. A released applier is never edited; a
 //! change adds a version.
 
+mod compensation_subscription;
+mod conditional_subscription;
 mod definition;
 mod distribution;
+mod incident;
+mod job;
 mod message;
 mod message_subscription;
+mod process_instance;
 mod signal;
+mod timer;
+mod tokens;
+mod user_task;
+mod variable;
 
 use crate::memory::Memory;
-use crate::records::{ErrorEvent, Event};
+use crate::records::{ErrorEvent, Event, JobEvent};
 use crate::state::State;
 use crate::{Config, Fault, Faults, Key, Release};
 
 /// The version in which a release writes an event. It can apply every version up to that.
 pub(crate) fn newest_version(event: &Event, release: Release) -> u8 {
     match (event, release) {
+        (Event::Job(JobEvent::Created(_)), Release::Current) => 2,
         _ => 1,
     }
 }
@@ -59,13 +69,26 @@ impl<'a> Applier<'a> {
                 self.process_message_subscription(key, event)
             }
             Event::SignalSubscription(event) => self.signal_subscription(key, event),
+            Event::ProcessInstance(event) => self.process_instance(key, event),
+            Event::ProcessEvent(event) => self.process_event(key, event),
+            Event::MultiInstance(event) => self.multi_instance(key, event),
+            Event::AdHocSubProcessInstruction(event) => self.ad_hoc(key, event),
+            Event::Variable(event) => self.variable(key, event),
+            Event::Job(event) => self.job(key, event),
+            Event::Incident(event) => self.incident(key, event),
+            Event::Timer(event) => self.timer(key, event),
+            Event::UserTask(event) => self.user_task(key, event),
+            Event::ConditionalSubscription(event) => self.conditional_subscription(key, event),
+            Event::CompensationSubscription(event) => self.compensation_subscription(key, event),
+            Event::JobBatch(event) => self.job_batch(event),
             // These only sum up what other events did.
             Event::Deployment(_)
             | Event::ProcessInstanceModification(_)
             | Event::ProcessInstanceMigration(_)
             | Event::ConditionalEvaluation(_)
+            | Event::VariableDocument(_)
+            | Event::Escalation(_)
             | Event::Signal(_) => {}
-            _ => unimplemented!(),
         }
     }
 

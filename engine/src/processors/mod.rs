@@ -1,22 +1,34 @@
 //! Command processors: they read the state, and append records.
 
+mod ad_hoc;
+mod conditional_subscription;
 mod creation;
 mod deployment;
 mod distribution;
+mod incident;
 pub(crate) mod instance_end;
+mod job;
+mod job_batch;
 mod message;
 mod message_subscription;
 mod migration;
 mod modification;
+mod process_instance;
+mod process_instance_batch;
 pub(crate) mod process_message_subscription;
 pub(crate) mod signal;
 mod start_events;
+mod timer;
+mod user_task;
+mod variable_document;
 
 use crate::Key;
 use crate::context::Context;
 use crate::records::{
-    Command, ConditionalEvaluationCommand, CreationCommand, DeploymentCommand, MigrationCommand,
-    ModificationCommand, Rejection, ResourceDeletionCommand, SignalCommand,
+    Command, ConditionalEvaluationCommand, ConditionalSubscriptionCommand, CreationCommand,
+    DeploymentCommand, IncidentCommand, MigrationCommand, ModificationCommand,
+    ProcessInstanceBatchCommand, ProcessInstanceCommand, Rejection, ResourceDeletionCommand,
+    SignalCommand, TimerCommand,
 };
 use crate::state::State;
 
@@ -48,7 +60,20 @@ pub(crate) fn process(context: &mut Context, key: Key, command: &Command) -> Res
             process_message_subscription::process(context, key, command)
         }
         Command::Signal(SignalCommand::Broadcast(record)) => signal::broadcast(context, record),
-        _ => unimplemented!(),
+        Command::ProcessInstance(command) => process_instance::process(context, key, command),
+        Command::ProcessInstanceBatch(command) => {
+            process_instance_batch::process(context, key, command)
+        }
+        Command::Job(command) => job::process(context, key, command),
+        Command::VariableDocument(command) => variable_document::process(context, key, command),
+        Command::UserTask(command) => user_task::process(context, key, command),
+        Command::ConditionalSubscription(command) => {
+            conditional_subscription::process(context, key, command)
+        }
+        Command::AdHocSubProcessInstruction(command) => ad_hoc::process(context, key, command),
+        Command::JobBatch(command) => job_batch::process(context, command),
+        Command::Incident(IncidentCommand::Resolve) => incident::resolve(context, key),
+        Command::Timer(TimerCommand::Trigger) => timer::fire(context, key),
     }
 }
 
@@ -58,16 +83,44 @@ pub(crate) fn process_too_large(
     key: Key,
     command: &Command,
 ) -> Result<(), Rejection> {
-    Err(Rejection::too_large("the command's records would not fit in a batch"))
+    let stopped = match command {
+        Command::ProcessInstance(command) => {
+            process_instance::process_too_large(context, key, command)
+        }
+        _ => None,
+    };
+    stopped.unwrap_or(Err(Rejection::too_large("the command's records would not fit in a batch")))
 }
 
 /// The process instance that an unexpected error in this command bans. A client's command bans
 /// none, whatever this says.
 pub(crate) fn instance_of(state: &State, key: Key, command: &Command) -> Option<Key> {
-    None
+    let element_key = match command {
+        Command::ProcessInstance(ProcessInstanceCommand::ActivateElement(value)) => {
+            value.flow_scope_key
+        }
+        Command::ProcessInstance(_)
+        | Command::ProcessInstanceBatch(_)
+        | Command::VariableDocument(_)
+        | Command::AdHocSubProcessInstruction(_) => key,
+        Command::Job(_) => state.jobs.jobs.get(&key)?.value.owner.element_instance_key,
+        Command::Incident(_) => state.incidents.incidents.get(&key)?.owner.element_instance_key,
+        Command::Timer(_) => state.timers.timers.get(&key)?.owner.element_instance_key,
+        Command::UserTask(_) => state.user_tasks.tasks.get(&key)?.owner.element_instance_key,
+        Command::ConditionalSubscription(ConditionalSubscriptionCommand::Trigger(subscription)) => {
+            subscription.owner.element_instance_key
+        }
+        _ => return None,
+    };
+    Some(state.instances.elements.get(&element_key)?.value.process_instance_key)
 }
 
 /// Whether the command runs although its instance is banned: canceling and terminating do.
 pub(crate) fn runs_when_banned(command: &Command) -> bool {
-    false
+    use ProcessInstanceCommand::{Cancel, TerminateElement};
+    matches!(
+        command,
+        Command::ProcessInstance(Cancel | TerminateElement(_))
+            | Command::ProcessInstanceBatch(ProcessInstanceBatchCommand::Terminate(_))
+    )
 }

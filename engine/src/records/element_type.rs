@@ -116,17 +116,22 @@ impl ElementType {
         }
     }
 
-    /// Whether its instances can have children.
-    pub fn is_container(self) -> bool {
+    /// Whether it is an activity, or the body around one.
+    pub fn can_have_boundary_events(self) -> bool {
         matches!(
             self,
-            Self::Process
-                | Self::SubProcess
-                | Self::EventSubProcess
+            Self::SubProcess
                 | Self::AdHocSubProcess
-                | Self::AdHocSubProcessInnerInstance
                 | Self::MultiInstanceBody
                 | Self::CallActivity
+                | Self::Task
+                | Self::ManualTask
+                | Self::ServiceTask
+                | Self::SendTask
+                | Self::ScriptTask
+                | Self::BusinessRuleTask
+                | Self::UserTask
+                | Self::ReceiveTask
         )
     }
 }

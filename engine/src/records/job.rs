@@ -28,6 +28,8 @@ pub struct JobRecord {
     pub recurring_time: Option<i64>,
     /// The error that it threw.
     pub error_code: Text,
+    /// The event that caught that error.
+    pub catch_event_id: Option<ElementId>,
     /// Why it last failed.
     pub error_message: Text,
     /// The model's headers.

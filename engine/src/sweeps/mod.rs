@@ -1,5 +1,6 @@
 //! Sweeps: the periodic checkers through which time enters, as commands.
 
+mod due;
 mod messages;
 mod resends;
 
@@ -33,9 +34,9 @@ impl Sweep {
 
     pub(crate) fn run(self, sweeper: &mut Sweeper) {
         match self {
-            Sweep::Timers => {}
-            Sweep::JobTimeouts => {}
-            Sweep::JobBackoffs => {}
+            Sweep::Timers => due::timers(sweeper),
+            Sweep::JobTimeouts => due::job_timeouts(sweeper),
+            Sweep::JobBackoffs => due::job_backoffs(sweeper),
             Sweep::Messages => messages::expire(sweeper),
             Sweep::Resends => resends::resend(sweeper),
         }

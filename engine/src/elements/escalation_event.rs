@@ -1,0 +1,44 @@
+//! Escalation events.
+
+use twinrun_bpmn::model::Trigger;
+use twinrun_bpmn::{Expression, Variables};
+
+use super::data::expressions::Evaluator;
+use super::lifecycle::triggers::{self, Impact};
+use super::lifecycle::{activation, catching, completion};
+use super::{Element, Failure};
+use crate::context::Context;
+use crate::records::{EscalationEvent, EscalationRecord};
+
+/// Activates a throw event, which goes on unless an interrupting event catches its escalation.
+pub(super) fn throw(
+    context: &mut Context,
+    event: &Element,
+    code: &Expression,
+) -> Result<(), Failure> {
+    let code = Evaluator::new(context, event.key).text(code)?;
+    let code_of: catching::CodeOf = |trigger| match trigger {
+        Trigger::Escalation(code) => Some(code),
+        _ => None,
+    };
+    let catcher = catching::find(context, event.key, code_of, &code);
+    activation::enter(context, event)?;
+    let mut record = EscalationRecord {
+        process_instance_key: event.value.process_instance_key,
+        escalation_code: code,
+        throw_element_id: event.value.element_id.clone(),
+        catch_element_id: None,
+    };
+    let impact = if let Some((instance, catch)) = catcher {
+        record.catch_element_id = Some(instance.process()[catch].id.clone());
+        context.event(event.key, EscalationEvent::Escalated(record));
+        triggers::fire(context, &instance, catch, &Variables::new())
+    } else {
+        context.event(event.key, EscalationEvent::NotEscalated(record));
+        Impact::Undisturbed
+    };
+    if impact == Impact::Undisturbed {
+        completion::queue(context, event);
+    }
+    Ok(())
+}

@@ -1,0 +1,77 @@
+//! Event subprocesses.
+
+use twinrun_bpmn::Variables;
+use twinrun_bpmn::model::{NodeIndex, NodeKind};
+
+use super::lifecycle::triggers::{self, Impact};
+use super::lifecycle::{scope, subscriptions, tokens};
+use super::{Element, Failure, start_event};
+use crate::context::Context;
+use crate::records::{Effect, ElementType};
+
+/// The start events of the event subprocesses directly in a scope.
+pub(super) fn start_events(scope: &Element) -> impl Iterator<Item = NodeIndex> {
+    let process = scope.process();
+    let children = if scope.is_wrapper() { &[][..] } else { &scope.node().children };
+    (children.iter())
+        .filter(|&&child| matches!(process[child].kind, NodeKind::EventSubProcess))
+        .filter_map(|&child| start_event::of(process, child))
+}
+
+/// Whether a scope is past its own start event, and not interrupted.
+pub(super) fn can_start_in(context: &Context, scope: &Element) -> bool {
+    let instances = &context.state().instances;
+    // A start event is its scope's first child.
+    let first =
+        instances.children_of(scope.key).next().and_then(|key| instances.elements.get(&key));
+    first.is_none_or(|child| child.value.bpmn_element_type != ElementType::StartEvent)
+        && instances.elements.get(&scope.key).is_some_and(|scope| scope.interruption.is_none())
+}
+
+/// Opens the event subprocess subscriptions of the scope that a completing start event lies in.
+pub(super) fn subscribe_around(context: &mut Context, start: &Element) -> Result<(), Failure> {
+    let Some(scope) = start.scope(context) else { return Ok(()) };
+    let mut events = start_events(&scope).peekable();
+    if events.peek().is_none() {
+        return Ok(());
+    }
+    // An incident on an end listener runs this a second time.
+    unsubscribe(context, &scope);
+    subscriptions::open(context, &scope, &mut events)
+}
+
+/// Closes a scope's event subprocess subscriptions. Those of its boundary events stay.
+pub(super) fn unsubscribe(context: &mut Context, scope: &Element) {
+    let process = scope.process();
+    subscriptions::unsubscribe(context, scope.key, &|id| {
+        process.find(id).is_some_and(|event| matches!(process[event].kind, NodeKind::Start { .. }))
+    });
+}
+
+pub(super) fn trigger(
+    context: &mut Context,
+    scope: &Element,
+    start: NodeIndex,
+    payload: &Variables,
+) -> Impact {
+    if let NodeKind::Start { interrupting: false, .. } = scope.process()[start].kind {
+        send_token(context, scope, start, payload.clone());
+        return Impact::Undisturbed;
+    }
+    triggers::hold(context, scope, start, Effect::EventSubProcess, payload);
+    scope::interrupt(context, scope);
+    Impact::Interrupted
+}
+
+/// Starts the event subprocess that interrupted a scope, now empty, and says if there was one.
+pub(super) fn start_pending(context: &mut Context, scope: &Element) -> bool {
+    let pending = triggers::release(context, scope, Effect::EventSubProcess);
+    pending.map(|(start, payload)| send_token(context, scope, start, payload)).is_some()
+}
+
+fn send_token(context: &mut Context, scope: &Element, start: NodeIndex, payload: Variables) {
+    if let Some(sub_process) = scope.process()[start].parent {
+        let sub_process = scope.child(context.next_key(), sub_process);
+        tokens::send(context, sub_process, payload);
+    }
+}

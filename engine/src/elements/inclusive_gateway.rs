@@ -1,0 +1,79 @@
+//! Inclusive gateways.
+
+use twinrun_bpmn::model::{FlowIndex, NodeIndex, NodeKind, Thrown};
+
+use super::lifecycle::{completion, tokens};
+use super::{Element, Failure, exclusive_gateway, link_event};
+use crate::Key;
+use crate::context::Context;
+
+pub(super) fn activate(context: &mut Context, gateway: &Element) -> Result<(), Failure> {
+    let chosen = exclusive_gateway::choose(context, gateway, &gateway.node().outgoing, usize::MAX)?;
+    completion::pass_gateway(context, gateway, &chosen);
+    Ok(())
+}
+
+/// Whether an element that left by these flows can have changed what a join waits for. It has not
+/// if its token only moved along the one way that it had, and has not arrived.
+pub(super) fn can_be_freed_by(element: &Element, flows: &[FlowIndex]) -> bool {
+    let (process, node) = (element.process(), element.node());
+    let [flow] = flows else { return true };
+    node.is_gateway()
+        || !node.boundaries.is_empty()
+        || matches!(process[process[*flow].target].kind, NodeKind::InclusiveGateway)
+}
+
+/// Queues the activation of each inclusive join in a scope that can fire.
+pub(super) fn test_joins(context: &mut Context, scope_key: Key) {
+    let waiting = context.state().instances.joins.prefix2(scope_key, true);
+    let waiting: Vec<_> = waiting.map(|((_, _, id), _)| id.clone()).collect();
+    if waiting.is_empty() {
+        return;
+    }
+    let Some(scope) = Element::load(context, scope_key) else { return };
+    for join in waiting.iter().filter_map(|id| scope.process().find(id)) {
+        if can_fire(context, &scope, join) {
+            let join = scope.child(context.next_key(), join);
+            tokens::request_activation(context, join);
+        }
+    }
+}
+
+/// Whether a join holds a token, and nothing in its scope can reach an incoming flow that has none.
+pub(super) fn can_fire(context: &Context, scope: &Element, join: NodeIndex) -> bool {
+    let (instances, process) = (&context.state().instances, scope.process());
+    let join_id = &process[join].id;
+    match instances.joins.get(&(scope.key, true, join_id.clone())) {
+        None => return false,
+        Some(&filled) if filled as usize == process[join].incoming.len() => return true,
+        Some(_) => {}
+    }
+    let children = instances.children_of(scope.key).filter_map(|key| instances.elements.get(&key));
+    let positions = (children.map(|child| &child.value.element_id))
+        .chain(instances.tokens.prefix(scope.key).map(|(_, token)| &token.element_id))
+        .chain(instances.joins.prefix(scope.key).map(|((_, _, id), _)| id));
+    let mut is_seen = vec![false; process.nodes.len()];
+    is_seen[join.0 as usize] = true;
+    let mut to_visit = Vec::new();
+    for position in positions.filter_map(|id| process.find(id)) {
+        to_visit.push(position);
+        while let Some(index) = to_visit.pop() {
+            if std::mem::replace(&mut is_seen[index.0 as usize], true) {
+                continue;
+            }
+            let node = &process[index];
+            for flow in node.outgoing.iter().map(|&flow| &process[flow]) {
+                let input = || (scope.key, join_id.clone(), flow.id.clone());
+                if flow.target == join && !instances.join_tokens.contains(&input()) {
+                    return false;
+                }
+                to_visit.push(flow.target);
+            }
+            to_visit.extend(&node.boundaries);
+            if let NodeKind::Throw(Thrown::Link(name)) = &node.kind {
+                to_visit.extend(link_event::catch(process, node, name));
+            }
+        }
+    }
+    true
+}

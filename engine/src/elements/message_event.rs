@@ -1,0 +1,52 @@
+//! Waiting for messages, in events and receive tasks. Sending one is a job like any other.
+
+use twinrun_bpmn::model::{Message, Node, NodeKind};
+use twinrun_bpmn::{Text, Value};
+
+use super::data::expressions::{Evaluator, wrong_type};
+use super::{Element, Failure};
+use crate::context::Context;
+use crate::processors::process_message_subscription;
+use crate::records::ProcessMessageSubscriptionRecord;
+
+/// Evaluates a correlation key. A boundary event's does not see its activity's locals.
+pub(super) fn correlation_key(
+    context: &Context,
+    element: &Element,
+    event: &Node,
+    message: &Message,
+) -> Result<Text, Failure> {
+    let Some(expression) = &message.correlation_key else { return Ok(Text::default()) };
+    let scope_key = match event.kind {
+        NodeKind::Boundary { .. } => element.value.flow_scope_key,
+        _ => element.key,
+    };
+    match Evaluator::new(context, scope_key).value(expression)? {
+        Value::String(key) => Ok(key),
+        Value::Int(number) => Ok(number.to_string().into()),
+        Value::Float(number) => Ok((number.0 as i64).to_string().into()),
+        other => Err(wrong_type(expression, "a string or a number", &other)),
+    }
+}
+
+pub(super) fn open(
+    context: &mut Context,
+    element: &Element,
+    event: &Node,
+    message_name: Text,
+    correlation_key: Text,
+) {
+    let stays_open = matches!(
+        event.kind,
+        NodeKind::Boundary { interrupting: false, .. }
+            | NodeKind::Start { interrupting: false, .. }
+    );
+    let subscription = ProcessMessageSubscriptionRecord {
+        message_name,
+        correlation_key,
+        catch_event_id: event.id.clone(),
+        interrupting: !stays_open,
+        owner: element.owner(),
+    };
+    process_message_subscription::subscribe(context, subscription);
+}

@@ -1,0 +1,101 @@
+//! Processes the commands that move element instances through their lifecycle.
+
+use twinrun_bpmn::model::ListenerEvent;
+
+use crate::Key;
+use crate::context::Context;
+use crate::elements::lifecycle::{activation, completion, incidents, listeners, termination};
+use crate::elements::{Element, Failure, queue_termination};
+use crate::records::{ElementType, ExecutionListenerRecord, ProcessInstanceCommand, Rejection};
+use crate::state::Phase;
+
+pub(super) fn process(
+    context: &mut Context,
+    key: Key,
+    command: &ProcessInstanceCommand,
+) -> Result<(), Rejection> {
+    match command {
+        ProcessInstanceCommand::ActivateElement(value) => {
+            let element = activation::admit(context, key, value)?;
+            activation::begin(context, &element);
+        }
+        ProcessInstanceCommand::CompleteElement(_) => {
+            let element = completion::admit(context, key)?;
+            completion::run(context, &element);
+        }
+        ProcessInstanceCommand::TerminateElement(_) => {
+            let element = in_phase(context, key, |phase| phase != Phase::Terminating)?;
+            termination::run(context, element);
+        }
+        ProcessInstanceCommand::Cancel => cancel(context, key)?,
+        ProcessInstanceCommand::CompleteExecutionListener(listener) => {
+            let element = waiting_for(context, key, listener)?;
+            listeners::resume(context, &element, listener);
+        }
+    }
+    Ok(())
+}
+
+/// Stops the path with an incident, as rejecting the command would lose its token.
+pub(super) fn process_too_large(
+    context: &mut Context,
+    key: Key,
+    command: &ProcessInstanceCommand,
+) -> Option<Result<(), Rejection>> {
+    let element = match command {
+        ProcessInstanceCommand::ActivateElement(value) => activation::admit(context, key, value),
+        ProcessInstanceCommand::CompleteElement(_) => completion::admit(context, key),
+        ProcessInstanceCommand::CompleteExecutionListener(done) => waiting_for(context, key, done),
+        ProcessInstanceCommand::TerminateElement(_) | ProcessInstanceCommand::Cancel => {
+            return None;
+        }
+    };
+    let stop = |element: Element| {
+        incidents::raise(context, element.owner(), Key::NONE, Failure::too_large())
+    };
+    Some(element.map(stop))
+}
+
+fn in_phase(
+    context: &Context,
+    key: Key,
+    is_right: impl Fn(Phase) -> bool,
+) -> Result<Element, Rejection> {
+    let instance = context.state().instances.elements.get(&key);
+    if instance.is_some_and(|instance| !is_right(instance.phase)) {
+        return Err(Rejection::invalid_state("it is past that step"));
+    }
+    Element::load(context, key).ok_or_else(|| Rejection::invalid_state("it has ended"))
+}
+
+fn waiting_for(
+    context: &Context,
+    key: Key,
+    listener: &ExecutionListenerRecord,
+) -> Result<Element, Rejection> {
+    let expected = match listener.event {
+        ListenerEvent::End => Phase::Completing,
+        _ => Phase::Activating,
+    };
+    let element = in_phase(context, key, |phase| phase == expected)?;
+    match element.is_in_open_scope(context) {
+        true => Ok(element),
+        false => Err(Rejection::invalid_state("its scope is not open")),
+    }
+}
+
+fn cancel(context: &mut Context, key: Key) -> Result<(), Rejection> {
+    let instance = context.state().instances.elements.get(&key);
+    let instance =
+        instance.filter(|instance| instance.value.bpmn_element_type == ElementType::Process);
+    let instance =
+        instance.ok_or_else(|| Rejection::not_found("no process instance has this key"))?;
+    if instance.value.parent_key().is_some() {
+        return Err(Rejection::invalid_state("a called instance is canceled through its root"));
+    }
+    if instance.phase == Phase::Terminating {
+        return Err(Rejection::invalid_state("the instance is already terminating"));
+    }
+    queue_termination(context, key);
+    Ok(())
+}
