@@ -44,7 +44,8 @@ impl Cell {
         let slot = |&event: &NodeIndex| room(event).width.max(EVENT_SIZE) + LINE_SPACING;
         let slots: f64 = node.boundaries.iter().rev().skip(1).map(slot).sum();
         let even = |length: f64| (length / 2.0).ceil() * 2.0;
-        let shape = centred(0.0, 0.0, even(width.max(slots + 2.0 * EVENT_SIZE)), even(height));
+        let width = if slots > 0.0 { width.max(slots + 2.0 * EVENT_SIZE) } else { width };
+        let shape = centred(0.0, 0.0, even(width), even(height));
         let label = (!node.is_activity() && !node.is_scope()).then(|| Bounds {
             x: -room(index).width / 2.0,
             y: shape.bottom() + 6.0,
@@ -59,7 +60,7 @@ impl Cell {
         let mut exits = vec![(index, vec![Point { x: shape.right(), y: 0.0 }])];
         let below = shape.bottom() + EVENT_SIZE / 2.0;
         let tallest = node.boundaries.iter().map(|&event| room(event).height).fold(0.0, f64::max);
-        let mut turn = Point { x: shape.right() - EVENT_SIZE * 2.0 / 3.0, y: below + tallest };
+        let mut turn = Point { x: shape.right() - EVENT_SIZE / 2.0 - 12.0, y: below + tallest };
         for event in &node.boundaries {
             let bounds = centred(turn.x, shape.bottom(), EVENT_SIZE, EVENT_SIZE);
             let label =

@@ -50,7 +50,9 @@ pub(super) fn route(
     let order = |turn: &Turn| if turn.to_y > turn.from_y { -turn.from_y } else { turn.from_y };
     turns.sort_by(|a, b| order(a).total_cmp(&order(b)));
     turns.into_iter().for_each(|turn| gaps[turn.gap].add(turn));
-    for (connection, course) in connections.iter().zip(&courses) {
+    for (connection, course) in
+        connections.iter().zip(&courses).filter(|(_, course)| !goes_back(course))
+    {
         let gap = &mut gaps[course[0].gap];
         gap.label_width = gap.label_width.max(connection.label.map_or(0.0, |label| label.width));
     }
@@ -77,12 +79,21 @@ pub(super) fn route(
             waypoints.extend([Point { x, y: turn.from_y }, Point { x, y: turn.to_y }]);
         }
         waypoints.push(Point { x: to.x + cells[connection.to].shape.x, y: to.y });
-        let (x, y) = (gaps[course[0].gap].label_x(), course[0].to_y);
-        let label = connection.label.map(|room| Bounds { x, y: y - room.height - 3.0, ..room });
+        let (first, gap) = (&course[0], &gaps[course[0].gap]);
+        let label = connection.label.map(|room| match goes_back(course) {
+            true => {
+                Bounds { x: gap.track_x(first) - room.width - 6.0, y: first.to_y + 3.0, ..room }
+            }
+            false => Bounds { x: gap.label_x(), y: first.to_y - room.height - 3.0, ..room },
+        });
         Line { link: connection.link, waypoints, label }
     });
     let lines = lines.collect();
     (middles, lines)
+}
+
+fn goes_back(course: &[Turn]) -> bool {
+    course.last().is_some_and(|last| last.gap < course[0].gap)
 }
 
 /// Each line's turns. One that goes back, or cannot pass between the cells, goes below them.
@@ -116,7 +127,7 @@ fn courses(cells: &[Cell], columns: &Columns, connections: &[Connection]) -> Vec
             None => {
                 let below = &mut floors[first_gap.min(last_gap)..first_gap.max(last_gap)];
                 let y = below.iter().copied().fold(from_y.max(to_y), f64::max) + CLEARANCE;
-                below.fill(y);
+                below.fill(y + connections[at].label.map_or(0.0, |label| label.height));
                 vec![
                     Turn { gap: first_gap, from_y, to_y: y },
                     Turn { gap: last_gap, from_y: y, to_y },

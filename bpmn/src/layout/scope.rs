@@ -39,9 +39,7 @@ pub(super) fn lay_out(process: &Process, scope: NodeIndex) -> Layout {
 fn lay_out_flow(process: &Process, cells: Vec<Cell>) -> Layout {
     let connections = connections(process, &cells);
     let heights: Vec<_> = cells.iter().map(|cell| 2.0 * cell.reach.y).collect();
-    let ends: Vec<_> =
-        connections.iter().map(|connection| (connection.from, connection.to)).collect();
-    let columns = columns::place(&heights, &ends);
+    let columns = columns::place(&heights, &connections);
     let (middles, lines) = lines::route(&cells, &columns, &connections);
     let mut layout = Layout { shapes: Vec::new(), lines };
     for (cell, (column, y)) in cells.into_iter().zip(columns.cells) {

@@ -7,7 +7,7 @@ use super::extension::{Reading, Source};
 use crate::model::{Flow, Node, NodeIndex, NodeKind};
 use crate::xml::limits;
 use crate::xml::tree::{Element, Namespace};
-use crate::{Expression, Problem, Process, Text, plain};
+use crate::{Problem, Process, Text, layout, plain};
 
 /// A process's XML elements, found before any is read, because they refer to each other.
 #[derive(Default)]
@@ -135,7 +135,7 @@ impl Source<'_, '_> {
     fn node(&self, parent: Option<NodeIndex>) -> Reading<Node> {
         let element = self.element;
         let mut node = Node::new(self.id()?.into(), parent, self.kind()?);
-        node.name = self.label(Some(node.id.as_str()));
+        node.name = self.label(Some(layout::node_label(&node)));
         node.line = element.line();
         node.is_for_compensation = element.flag("isForCompensation", false);
         node.is_implied = element.flag("twinrun:implied", false);
@@ -198,7 +198,7 @@ impl Source<'_, '_> {
             true => self.text_expression(element, "conditionExpression")?,
             false => self.has_plain_condition(source).then(plain::unknown_condition),
         };
-        flow.name = self.label(flow.condition.as_ref().map(Expression::source));
+        flow.name = self.label(layout::flow_label(&flow));
         Ok(flow)
     }
 }
