@@ -2,7 +2,7 @@
 
 use std::ops::{Index, IndexMut};
 
-use super::{ElementId, FlowIndex, Node, NodeIndex, NodeKind};
+use super::{ElementId, FlowIndex, Node, NodeIndex, NodeKind, id_key};
 use crate::{Expression, Text};
 
 /// What one `.bpmn` file holds.
@@ -65,7 +65,7 @@ pub struct Process {
     pub flows: Vec<Flow>,
     /// Its `zeebe:versionTag`.
     pub version_tag: Option<Text>,
-    by_id: Vec<NodeIndex>,
+    by_id: Vec<(u64, NodeIndex)>,
 }
 
 impl Flow {
@@ -79,10 +79,10 @@ impl Process {
     /// A process with no flow nodes.
     pub fn new(id: ElementId) -> Self {
         Process {
+            by_id: vec![(id_key(id.as_str()).0, NodeIndex::PROCESS)],
             nodes: vec![Node::new(id, None, NodeKind::Process)],
             flows: Vec::new(),
             version_tag: None,
-            by_id: vec![NodeIndex::PROCESS],
         }
     }
 
@@ -110,8 +110,10 @@ impl Process {
 
     /// The node with this id; the process id names the process.
     pub fn find(&self, id: &ElementId) -> Option<NodeIndex> {
-        let place = self.by_id.binary_search_by(|&index| self[index].id.cmp(id));
-        place.ok().map(|place| self.by_id[place])
+        let hash = id_key(id.as_str()).0;
+        let first = self.by_id.partition_point(|&(other, _)| other < hash);
+        let candidates = self.by_id[first..].iter().take_while(|&&(other, _)| other == hash);
+        candidates.map(|&(_, index)| index).find(|&index| self[index].id == *id)
     }
 
     /// Derives each node's `incoming`, `outgoing`, `children` and `boundaries`, and the id index.
@@ -127,8 +129,7 @@ impl Process {
             self[source].outgoing.push(index);
             self[target].incoming.push(index);
         }
-        let mut indexes: Vec<_> = (0..self.nodes.len() as u32).map(NodeIndex).collect();
-        for &index in &indexes {
+        for index in (0..self.nodes.len() as u32).map(NodeIndex) {
             if let Some(parent) = self[index].parent {
                 self[parent].children.push(index);
             }
@@ -136,8 +137,9 @@ impl Process {
                 self[attached_to].boundaries.push(index);
             }
         }
-        indexes.sort_unstable_by(|&a, &b| self[a].id.cmp(&self[b].id));
-        self.by_id = indexes;
+        self.by_id =
+            self.indexed_nodes().map(|(index, node)| (id_key(node.id.as_str()).0, index)).collect();
+        self.by_id.sort_unstable();
     }
 }
 

@@ -18,6 +18,13 @@ impl ElementId {
     }
 }
 
+/// An id behind its hash, which makes ids quick to sort and to search, in a meaningless order.
+pub(crate) type IdKey<'a> = (u64, &'a str);
+
+pub(crate) fn id_key(id: &str) -> IdKey<'_> {
+    (xxhash_rust::xxh3::xxh3_64(id.as_bytes()), id)
+}
+
 impl From<&str> for ElementId {
     fn from(id: &str) -> Self {
         ElementId(id.into())

@@ -8,6 +8,7 @@ mod node;
 pub use event::{Message, Thrown, Timer, TimerKind, Trigger};
 pub use graph::{Definitions, Flow, MessageFlow, Platform, Process};
 pub use ids::{ElementId, FlowIndex, NodeIndex};
+pub(crate) use ids::{IdKey, id_key};
 pub use node::{
     AdHoc, Binding, Call, JobDefinition, JobTag, Listener, ListenerEvent, Mapping, MultiInstance,
     Node, NodeKind, Output, Task, UserTask,

@@ -9,7 +9,7 @@ mod flows;
 mod loops;
 mod scopes;
 
-use crate::model::{Flow, Node, Platform};
+use crate::model::{Flow, Node, Platform, id_key};
 use crate::{Definitions, Problem, Process, Refusal};
 
 /// One process under examination.
@@ -45,11 +45,11 @@ pub fn check(definitions: &Definitions) -> Result<(), Refusal> {
 fn repeated_ids(definitions: &Definitions) -> Vec<Problem> {
     let mut ids = Vec::new();
     for process in &definitions.processes {
-        ids.extend(process.nodes.iter().map(|node| (node.id.as_str(), node.line)));
-        ids.extend(process.flows.iter().map(|flow| (flow.id.as_str(), flow.line)));
+        ids.extend(process.nodes.iter().map(|node| (id_key(node.id.as_str()), node.line)));
+        ids.extend(process.flows.iter().map(|flow| (id_key(flow.id.as_str()), flow.line)));
     }
     let cause = "another element of the file has the same id";
-    repeats(ids).map(|(id, line)| Problem::at_element(line, &id.into(), cause)).collect()
+    repeats(ids).map(|((_, id), line)| Problem::at_element(line, &id.into(), cause)).collect()
 }
 
 /// Each entry whose key an earlier entry has.

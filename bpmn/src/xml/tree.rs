@@ -55,7 +55,8 @@ struct Parser<'a> {
     tree: Tree<'a>,
     /// The open elements, each with the number of bindings outside it.
     open: Vec<(usize, usize)>,
-    bindings: Vec<(&'a str, Namespace)>,
+    /// The prefixes in force, the innermost last; `None` is the default namespace.
+    bindings: Vec<(Option<&'a str>, Namespace)>,
     line: u32,
     counted_bytes: usize,
 }
@@ -160,13 +161,15 @@ impl<'a> Parser<'a> {
         let attributes = self.attributes(tag, name_bytes)?;
         let name = &tag[..name_bytes];
         let (prefix, name) = match name.bytes().position(|byte| byte == b':') {
-            Some(colon) => (&name[..colon], &name[colon + 1..]),
-            None => ("", name),
+            Some(colon) => (Some(&name[..colon]), &name[colon + 1..]),
+            None => (None, name),
         };
-        let namespace = match self.bindings.iter().rfind(|(bound, _)| *bound == prefix) {
-            Some(&(_, namespace)) => namespace,
-            None if prefix.is_empty() => Namespace::Other,
-            None => return Err(malformed(format_args!("the prefix {prefix} is not declared"))),
+        let namespace = match (self.bindings.iter().rfind(|(bound, _)| *bound == prefix), prefix) {
+            (Some(&(_, namespace)), _) => namespace,
+            (None, None) => Namespace::Other,
+            (None, Some(prefix)) => {
+                return Err(malformed(format_args!("the prefix {prefix} is not declared")));
+            }
         };
         let (line, text) = (self.line, Cow::Borrowed(""));
         self.tree.entries.push(Entry { namespace, name, line, attributes, end: 0, text });
@@ -185,7 +188,8 @@ impl<'a> Parser<'a> {
             if all[first..].iter().any(|(earlier, _)| *earlier == key) {
                 return Err(malformed(format_args!("the attribute {key} is repeated")));
             }
-            if let Some(prefix) = key.strip_prefix("xmlns:").or((key == "xmlns").then_some("")) {
+            let prefix = key.strip_prefix("xmlns:");
+            if prefix.is_some() || key == "xmlns" {
                 within(self.bindings.len(), limits::ATTRIBUTES, "namespace declarations")?;
                 let namespace = match &*value {
                     BPMN_NAMESPACE => Namespace::Bpmn,

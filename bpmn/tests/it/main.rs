@@ -1,10 +1,10 @@
 //! Tests of the crate through its public API.
 
+mod feel;
+mod feelin;
 mod markup;
 mod plain;
 mod public_models;
 mod reading;
 mod rules;
-mod feel;
-mod feelin;
 mod time;

@@ -40,10 +40,8 @@ pub fn read(bytes: &[u8]) -> Result<Definitions, Refusal> {
     let is_lowered = root.flag("twinrun:lowered", false);
     let platform = if is_configured && !is_lowered { Platform::Camunda8 } else { Platform::Plain };
 
-    let identified = |element: Element<'_>| element.attribute("id").is_some();
-    let mut shared: Vec<_> = (root.children(Namespace::Bpmn).filter(|&child| identified(child)))
-        .map(|child| (child.attribute("id").unwrap_or_default(), child))
-        .collect();
+    let identified = |child| Some((Element::attribute(child, "id")?, child));
+    let mut shared: Vec<_> = root.children(Namespace::Bpmn).filter_map(identified).collect();
     shared.sort_by_key(|&(id, _)| id);
     let mut file = File { is_configured, shared, node_count: 0, problems: Vec::new() };
     let mut definitions = Definitions { platform, ..Definitions::default() };

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::File;
 use super::extension::{Reading, Source};
-use crate::model::{Flow, Node, NodeIndex, NodeKind};
+use crate::model::{Flow, IdKey, Node, NodeIndex, NodeKind, id_key};
 use crate::xml::limits;
 use crate::xml::tree::{Element, Namespace};
 use crate::{Problem, Process, Text, layout, plain};
@@ -17,7 +17,7 @@ pub(super) struct Outline<'a> {
     flows: Vec<Element<'a>>,
     /// The ids that an association ties to each id, in either direction.
     associations: BTreeMap<&'a str, Vec<&'a str>>,
-    by_id: Vec<(&'a str, NodeIndex)>,
+    by_id: Vec<(IdKey<'a>, NodeIndex)>,
 }
 
 pub(super) fn read<'a>(file: &mut File<'a>, element: Element<'a>) -> Result<Process, Problem> {
@@ -27,7 +27,7 @@ pub(super) fn read<'a>(file: &mut File<'a>, element: Element<'a>) -> Result<Proc
     outline.nodes.push((element, None));
     outline.collect(file, NodeIndex::PROCESS, 0)?;
     let ids = outline.nodes.iter().map(|(element, _)| element.attribute("id").unwrap_or_default());
-    outline.by_id = ids.zip((0..).map(NodeIndex)).collect();
+    outline.by_id = ids.map(id_key).zip((0..).map(NodeIndex)).collect();
     outline.by_id.sort_unstable();
 
     let mut process = Process::new(Default::default());
@@ -117,7 +117,7 @@ impl<'a> Outline<'a> {
     }
 
     pub(super) fn find(&self, id: &str) -> Option<NodeIndex> {
-        let place = self.by_id.binary_search_by_key(&id, |&(id, _)| id).ok()?;
+        let place = self.by_id.binary_search_by_key(&id_key(id), |&(key, _)| key).ok()?;
         Some(self.by_id[place].1).filter(|&index| index != NodeIndex::PROCESS)
     }
 
