@@ -1,7 +1,11 @@
 //! A partition's log and snapshots, and the stores that keep them.
 
 mod batch;
+mod folder;
+mod location;
 mod memory;
+#[cfg(feature = "postgres")]
+mod postgres;
 mod snapshot;
 mod store;
 
@@ -9,7 +13,11 @@ use std::sync::Arc;
 
 pub(crate) use batch::Frames;
 pub use batch::{Batch, Header, Undecodable};
+pub use folder::FolderStore;
+pub use location::Location;
 pub use memory::MemoryStore;
+#[cfg(feature = "postgres")]
+pub use postgres::{Database, PostgresStore};
 pub use snapshot::Snapshot;
 pub use store::{Epoch, Store, StoreError};
 

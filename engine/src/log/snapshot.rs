@@ -88,3 +88,19 @@ impl Snapshot {
         Ok(state)
     }
 }
+
+/// For a store that keeps the transient family `MIGRATIONS_STATE` apart from the others.
+#[cfg(feature = "postgres")]
+impl Snapshot {
+    pub(super) fn migrated_by(&self) -> Option<Release> {
+        self.header.migrated_by
+    }
+
+    pub(super) fn with_migrated_by(&self, migrated_by: Option<Release>) -> Snapshot {
+        let (header, mut bytes) = (Header { migrated_by, ..self.header }, vec![FORMAT]);
+        encoding::append(&mut bytes, &header);
+        let families_offset = bytes.len();
+        bytes.extend_from_slice(&self.bytes[self.families_offset..]);
+        Snapshot { header, families_offset, bytes: bytes.into() }
+    }
+}

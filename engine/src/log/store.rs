@@ -18,8 +18,8 @@ pub trait Store: Send + Sync {
     /// [`StoreError::check_append`] says what it must refuse.
     fn append(&self, epoch: Epoch, batches: &[Batch]) -> Result<(), StoreError>;
 
-    /// The first `limit` batches that end after a position; none only if there are none.
-    /// It fails with [`StoreError::Compacted`] if one of them has been cut.
+    /// Up to `limit` batches, from the first that ends after a position; none only if there are
+    /// none. It fails with [`StoreError::Compacted`] if one of them has been cut.
     fn read(&self, after: Position, limit: usize) -> Result<Vec<Batch>, StoreError>;
 
     /// The position of the last record ever committed, whether or not it has been cut.

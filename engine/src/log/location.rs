@@ -1,0 +1,92 @@
+//! Where a cluster's logs are kept.
+
+use std::fmt;
+use std::path::PathBuf;
+use std::str::FromStr;
+
+#[cfg(feature = "postgres")]
+use super::Database;
+use super::{FolderStore, Log, StoreError};
+use crate::PartitionId;
+
+/// `memory`, a folder, or a `postgres://` URL. Its text never shows a password.
+#[derive(Clone, Debug, Default)]
+pub enum Location {
+    /// In this process.
+    #[default]
+    Memory,
+    /// In a folder that has `partition-1`, `partition-2` and so on.
+    Folder(PathBuf),
+    /// In a database.
+    #[cfg(feature = "postgres")]
+    Postgres(Box<twinrun_postgres::Server>),
+}
+
+impl Location {
+    /// Opens the log of each partition, and makes those that do not exist.
+    pub fn create(&self, partitions: u32) -> Result<Vec<Log>, StoreError> {
+        let partitions = PartitionId::all(partitions);
+        match self {
+            Location::Memory => Ok(partitions.map(|_| Log::in_memory()).collect()),
+            Location::Folder(path) => partitions
+                .map(|partition| FolderStore::open(path.join(folder_name(partition))).map(Log::new))
+                .collect(),
+            #[cfg(feature = "postgres")]
+            Location::Postgres(server) => {
+                let database = Database::create(server)?;
+                Ok(partitions.map(|partition| Log::new(database.store(partition))).collect())
+            }
+        }
+    }
+
+    /// Opens the logs that are there, of which there must be one, and changes nothing.
+    pub fn open(&self) -> Result<Vec<Log>, StoreError> {
+        let partitions = match self {
+            Location::Memory => 0,
+            Location::Folder(path) => PartitionId::all(u32::MAX)
+                .take_while(|&partition| path.join(folder_name(partition)).is_dir())
+                .count(),
+            #[cfg(feature = "postgres")]
+            Location::Postgres(server) => Database::open(server)?.partitions()?.len(),
+        };
+        if partitions == 0 {
+            return Err(StoreError::Unavailable(format!("{self} holds no log")));
+        }
+        self.create(partitions as u32)
+    }
+}
+
+fn folder_name(partition: PartitionId) -> String {
+    format!("partition-{partition}")
+}
+
+impl FromStr for Location {
+    type Err = StoreError;
+
+    fn from_str(text: &str) -> Result<Self, StoreError> {
+        // A mistyped URL must not become a folder with a password in its name.
+        let is_url = text.contains(":/") || text.contains("password=");
+        match text {
+            "memory" => Ok(Location::Memory),
+            _ if !is_url => Ok(Location::Folder(text.into())),
+            #[cfg(feature = "postgres")]
+            _ => match text.parse() {
+                Ok(server) => Ok(Location::Postgres(Box::new(server))),
+                Err(error) => Err(StoreError::Unavailable(format!("{error}"))),
+            },
+            #[cfg(not(feature = "postgres"))]
+            _ => Err(StoreError::Unavailable("a URL needs the cargo feature `postgres`".into())),
+        }
+    }
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Location::Memory => f.write_str("memory"),
+            Location::Folder(path) => path.display().fmt(f),
+            #[cfg(feature = "postgres")]
+            Location::Postgres(server) => server.fmt(f),
+        }
+    }
+}
