@@ -5,8 +5,10 @@ use twinrun_bpmn::Variables;
 use super::gateway::activated_jobs;
 use super::{Engine, Observer};
 use crate::records::{
-    Command, JobActivation, JobBatchCommand, JobCommand, JobCompletion, JobFailure, JobRecord,
-    ProcessInstanceCommand, Response,
+    Command, Content, Creation, CreationCommand, Deployment, DeploymentCommand, DeploymentEvent,
+    Event, JobActivation, JobBatchCommand, JobCommand, JobCompletion, JobFailure, JobRecord,
+    Message, MessageCommand, ProcessInstanceCommand, ProcessMetadata, Resource, Response, Selector,
+    SignalCommand, SignalRecord,
 };
 use crate::{Error, Key};
 
@@ -38,7 +40,49 @@ impl<O: Observer> Engine<O> {
         }
     }
 
-    // CALLS
+    /// Deploys one `.bpmn` file, and gives its processes.
+    pub fn deploy(
+        &mut self,
+        name: &str,
+        xml: impl AsRef<[u8]>,
+    ) -> Result<Vec<ProcessMetadata>, Error> {
+        let file = Resource { resource_name: name.into(), resource: Content(xml.as_ref().into()) };
+        let command = DeploymentCommand::Create(Deployment { resources: vec![file] });
+        match self.execute(Key::NONE, command)? {
+            Response::Event(_, ref event)
+                if let Event::Deployment(DeploymentEvent::Created(it)) = &**event =>
+            {
+                Ok(it.processes_metadata.clone())
+            }
+            _ => Err(Error::Unanswered),
+        }
+    }
+
+    /// Creates an instance of a process's newest version, and gives its key.
+    pub fn create_instance(
+        &mut self,
+        process_id: &str,
+        variables: Variables,
+    ) -> Result<Key, Error> {
+        let definition = Selector::Newest(process_id.into());
+        let creation = Box::new(Creation { definition, variables, ..Default::default() });
+        match self.execute(Key::NONE, CreationCommand::Create(creation))? {
+            Response::Accepted(key) | Response::Event(key, _) | Response::Result(key, _) => Ok(key),
+            Response::Rejected(rejection) => Err(rejection.into()),
+        }
+    }
+
+    /// Publishes a message.
+    pub fn publish_message(&mut self, message: Message) -> Result<(), Error> {
+        self.execute(Key::NONE, MessageCommand::Publish(Box::new(message))).map(drop)
+    }
+
+    /// Broadcasts a signal.
+    pub fn broadcast_signal(&mut self, name: &str, variables: Variables) -> Result<(), Error> {
+        let signal = SignalRecord { signal_name: name.into(), variables };
+        self.execute(Key::NONE, SignalCommand::Broadcast(signal)).map(drop)
+    }
+
     /// Cancels a process instance.
     pub fn cancel_instance(&mut self, instance: Key) -> Result<(), Error> {
         self.execute(instance, ProcessInstanceCommand::Cancel).map(drop)

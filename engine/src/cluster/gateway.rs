@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, VecDeque};
 
 use crate::log::Epoch;
 use crate::records::{
-    Command, Event, JobActivation, JobBatchCommand, JobBatchEvent, JobBatchRecord, Response,
+    Command, Event, JobActivation, JobBatchCommand, JobBatchEvent, JobBatchRecord, JobRecord,
+    MessageCommand, Response,
 };
 use crate::{Key, PartitionId, RequestId};
 
@@ -54,8 +55,15 @@ impl Gateway {
                 self.tours.insert(request, tour);
                 PartitionId::FIRST
             }
-            // ROUTES
-            // The first partition rejects a key of no partition, as it would any unknown key.
+            Command::ProcessInstanceCreation(_) => {
+                let partition = PartitionId(self.turn % self.partitions + 1);
+                self.turn = self.turn.wrapping_add(1);
+                partition
+            }
+            Command::Message(
+                MessageCommand::Publish(message) | MessageCommand::Correlate(message),
+            ) => PartitionId::of_correlation_key(&message.correlation_key, self.partitions),
+            // The first partition takes what has no key, and rejects a key of no partition.
             _ => Some(key.partition())
                 .filter(|partition| (1..=self.partitions).contains(&partition.0))
                 .unwrap_or(PartitionId::FIRST),
@@ -94,7 +102,7 @@ impl Gateway {
 }
 
 /// The jobs in the response to an activation.
-pub(super) fn activated_jobs(response: Response) -> Vec<(Key, crate::records::JobRecord)> {
+pub(super) fn activated_jobs(response: Response) -> Vec<(Key, JobRecord)> {
     let Response::Event(_, event) = response else { return Vec::new() };
     match *event {
         Event::JobBatch(JobBatchEvent::Activated(batch)) => batch.jobs,

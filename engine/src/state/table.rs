@@ -256,3 +256,6 @@ macro_rules! prefixed {
 prefixed!();
 prefixed!(C);
 prefixed!(C D);
+
+#[cfg(test)]
+mod tests;
