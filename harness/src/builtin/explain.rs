@@ -1,0 +1,120 @@
+//! The built-in engine's records and rows, in a person's words.
+
+use serde_json::Value;
+use twinrun_engine::log::Batch;
+use twinrun_engine::records::{Body, Record};
+use twinrun_engine::state::State;
+use twinrun_engine::{Config, Replayer};
+
+use crate::subject::log::Explanation;
+
+/// The rows that may be turned into JSON to find one row's writer. Past that, none is named.
+const MOST_ROWS_READ: usize = 200_000;
+
+/// One line for each record of a batch.
+pub(super) fn batch(batch: &Batch) -> Vec<String> {
+    let line = |(position, record): (_, Record)| {
+        let (value_type, intent) = record.name();
+        let value = value(&record);
+        let element = element(&value).map(|id| format!(" {id}")).unwrap_or_default();
+        let rejection = match &record.body {
+            Body::Rejection { rejection, .. } => format!(" rejected with {rejection}"),
+            _ => String::new(),
+        };
+        format!("{position} {value_type} {intent}{element}{rejection}, key {} {value}", record.key)
+    };
+    batch.records().map(|record| record.map_or_else(|cause| cause.to_string(), line)).collect()
+}
+
+/// Replays the batches to learn what their keys stand for, and which event last wrote a row.
+pub(super) fn row(batches: impl Iterator<Item = Batch>, family: &str, key: &str) -> Explanation {
+    let mut explanation = Explanation::default();
+    let Ok(mut replayer) = Replayer::start(Config::default(), None) else { return explanation };
+    let mut watch = RowWatch { family, key, digest: 0, value: None, rows_read: 0 };
+    let mut writer = "written by no event".to_owned();
+    for batch in batches {
+        let replayed = replayer.replay_watching(&batch, |position, record, state| {
+            explanation.names.entry(record.key.0).or_insert_with(|| name(record));
+            if watch.has_changed(state) {
+                let (value_type, intent) = record.name();
+                writer = format!("last written by {value_type} {intent}, position {position}");
+            }
+        });
+        if watch.has_changed(replayer.state()) {
+            let position = batch.header().first_position;
+            writer = format!("last written by the header of the batch at position {position}");
+        }
+        if replayed.is_err() {
+            return explanation;
+        }
+    }
+    explanation.names.retain(|&key, _| key >= 0);
+    explanation.writer = (watch.rows_read <= MOST_ROWS_READ).then_some(writer);
+    explanation.subject = match serde_json::from_str(key) {
+        Ok(Value::Null) => Some(String::new()),
+        Ok(Value::Array(parts)) => {
+            Some(parts.iter().map(|part| explanation.words(part)).collect::<Vec<_>>().join(", "))
+        }
+        Ok(part) => Some(explanation.words(&part)),
+        Err(_) => None,
+    };
+    explanation
+}
+
+struct RowWatch<'a> {
+    family: &'a str,
+    key: &'a str,
+    digest: u64,
+    value: Option<Value>,
+    rows_read: usize,
+}
+
+impl RowWatch<'_> {
+    fn has_changed(&mut self, state: &State) -> bool {
+        let mut families = state.families().into_iter();
+        let Some((_, family)) = families.find(|(name, _)| *name == self.family) else {
+            return false;
+        };
+        if family.digest() == self.digest || self.rows_read > MOST_ROWS_READ {
+            return false;
+        }
+        self.digest = family.digest();
+        self.rows_read += family.row_count();
+        let key: Value = serde_json::from_str(self.key).unwrap_or_default();
+        let value = family.rows().into_iter().find(|row| row.key == key).map(|row| row.value);
+        std::mem::replace(&mut self.value, value) != self.value
+    }
+}
+
+/// What the key of an entity's first event stands for, such as `job of task_1`.
+fn name(record: &Record) -> String {
+    let kind = record.name().0.to_lowercase().replace('_', " ");
+    let value = value(record);
+    let named = || ["name", "bpmnProcessId"].iter().find_map(|field| value.get(field)?.as_str());
+    match (element(&value), named()) {
+        (Some(element), _) if kind == "process instance" => element.to_owned(),
+        (Some(element), _) => format!("{kind} of {element}"),
+        (None, Some(name)) => format!("{kind} {name}"),
+        (None, None) => format!("{kind} {}", record.key.counter()),
+    }
+}
+
+/// A record's value, without the value type and intent around it.
+fn value(record: &Record) -> Value {
+    let json = match &record.body {
+        Body::Event { event, .. } => serde_json::to_value(event),
+        Body::Command { command, .. } | Body::Rejection { command, .. } => {
+            serde_json::to_value(command)
+        }
+        Body::Nothing => return Value::Null,
+    };
+    let inner = |outer: Value| match outer {
+        Value::Object(fields) => fields.into_values().next(),
+        _ => None,
+    };
+    json.ok().and_then(inner).and_then(inner).unwrap_or_default()
+}
+
+fn element(value: &Value) -> Option<&str> {
+    value.get("elementId").or_else(|| value.get("owner")?.get("elementId"))?.as_str()
+}

@@ -1,0 +1,223 @@
+//! The built-in engine as a [`Subject`].
+
+mod explain;
+mod log;
+mod observe;
+mod schedule;
+mod translate;
+
+use std::collections::BTreeMap;
+
+use twinrun_engine::log::StoreError;
+use twinrun_engine::records::{self, Event};
+use twinrun_engine::{
+    Config, Engine, Error as EngineError, Fault, Faults, Log, PartitionId, Release, Replayer,
+    RequestId,
+};
+use twinrun_generators::Features;
+use twinrun_generators::case::{Command, Model, START_MS, Schedule, Settings};
+use twinrun_generators::observation::{Handle, Observation, Sight};
+use twinrun_generators::reference::Standard;
+
+use self::log::Recorder;
+use self::schedule::Standby;
+use crate::subject::log::Place;
+use crate::subject::{Declaration, Executed, Pace, Progress, Ticket, Violation};
+use crate::{Error, Failure, Halt, Subject};
+
+/// How far the clock of every replaying engine is ahead.
+const REPLAY_CLOCK_AHEAD_MS: i64 = 3 * 60 * 60 * 1000;
+
+/// The most partitions that a case may ask for.
+const MOST_PARTITIONS: u32 = 64;
+
+type NewLog = dyn FnMut(PartitionId) -> Result<Log, StoreError> + Send;
+
+/// The engine of [`twinrun_engine`], with every capability.
+pub struct BuiltIn {
+    faults: Faults,
+    new_log: Box<NewLog>,
+    cluster: Option<Cluster>,
+    replica: Option<(Config, Replayer)>,
+    /// Where the next case keeps whole states.
+    next_whole_state: Option<Place>,
+}
+
+/// What one case runs on.
+struct Cluster {
+    engine: Engine<Recorder>,
+    standbys: Vec<Standby>,
+    tickets: BTreeMap<RequestId, Ticket>,
+    has_upgraded: bool,
+}
+
+impl Default for BuiltIn {
+    fn default() -> Self {
+        BuiltIn::new()
+    }
+}
+
+impl BuiltIn {
+    /// The engine with no planted fault, and its logs in memory.
+    pub fn new() -> Self {
+        BuiltIn {
+            faults: Faults::default(),
+            new_log: Box::new(|_| Ok(Log::in_memory())),
+            cluster: None,
+            replica: None,
+            next_whole_state: None,
+        }
+    }
+
+    /// The engine with these faults planted. They do nothing without the cargo feature `faults`.
+    #[must_use]
+    pub fn with_faults(self, faults: impl IntoIterator<Item = Fault>) -> Self {
+        BuiltIn { faults: faults.into_iter().collect(), ..self }
+    }
+
+    /// The engine on other logs. At each reset it drops its old ones, and then asks for an empty
+    /// one for each partition.
+    #[must_use]
+    pub fn with_logs(
+        self,
+        new_log: impl FnMut(PartitionId) -> Result<Log, StoreError> + Send + 'static,
+    ) -> Self {
+        BuiltIn { new_log: Box::new(new_log), ..self }
+    }
+
+    fn cluster(&mut self) -> &mut Cluster {
+        self.cluster.as_mut().expect("a subject is reset before it is used")
+    }
+}
+
+/// A store that cannot be reached ends the run. Any other error is the engine's failure.
+impl From<EngineError> for Halt {
+    fn from(error: EngineError) -> Self {
+        match error {
+            EngineError::Store(StoreError::Unavailable(cause)) => Error::Unusable(cause).into(),
+            _ => Failure::new("progress", "stopped", format!("the engine stopped: {error}")).into(),
+        }
+    }
+}
+
+impl Subject for BuiltIn {
+    fn declaration(&self) -> Declaration {
+        let commands = records::Command::all_intents();
+        let coverage = commands.chain(Event::all_intents()).map(observe::intent_name).collect();
+        Declaration {
+            standard: Standard { sight: Sight::FULL, waived: Default::default() },
+            has_log: true,
+            audits: true,
+            reports_leftovers: true,
+            coverage,
+            ..Declaration::new("builtin", Features::all())
+        }
+    }
+
+    fn reset(&mut self, settings: &Settings) -> Result<(), Halt> {
+        if !(1..=MOST_PARTITIONS).contains(&settings.partitions) {
+            let cause = format!("a case must have from 1 to {MOST_PARTITIONS} partitions");
+            return Err(Error::Unusable(cause).into());
+        }
+        self.cluster = None;
+        let logs = PartitionId::all(settings.partitions).map(&mut self.new_log);
+        let logs = logs.collect::<Result<Vec<_>, _>>().map_err(EngineError::from)?;
+        let config = Config {
+            batch_limit: settings.batch_limit,
+            release: release(settings.earlier_release),
+            faults: self.faults,
+            ..Config::default()
+        };
+        let recorder = Recorder::new(logs.len(), self.next_whole_state.take());
+        let mut engine = Engine::cluster(&logs, config, recorder)?;
+        engine.set_clock(START_MS);
+        let standbys = engine.leaders().iter().map(Standby::start).collect::<Result<_, _>>()?;
+        self.cluster =
+            Some(Cluster { engine, standbys, tickets: BTreeMap::new(), has_upgraded: false });
+        Ok(())
+    }
+
+    fn submit(
+        &mut self,
+        ticket: Ticket,
+        command: Command<Handle>,
+        models: &[Model],
+    ) -> Result<(), Halt> {
+        let Cluster { engine, tickets, .. } = self.cluster();
+        if let Command::Create { instance, .. } = &command {
+            // The label decides, so that leaving out one instance does not move the others.
+            engine.set_turn(instance.0.bytes().map(u32::from).fold(0, u32::wrapping_add));
+        }
+        let request = engine.next_request();
+        let (recorder, leaders) = engine.observer();
+        recorder.tracker.submitted(request, &command);
+        let (key, command) = translate::command(command, models, leaders);
+        tickets.insert(engine.submit(key, command)?, ticket);
+        Ok(())
+    }
+
+    fn set_clock(&mut self, now_ms: i64) -> Result<(), Halt> {
+        self.cluster().engine.set_clock(now_ms);
+        Ok(())
+    }
+
+    fn run(&mut self, pace: Pace) -> Result<Progress, Halt> {
+        let Cluster { engine, tickets, .. } = self.cluster();
+        let mut progress = Progress::default();
+        match pace {
+            Pace::Steps(most) => {
+                for _ in 0..most {
+                    if !engine.step()? {
+                        break;
+                    }
+                }
+            }
+            Pace::UntilIdle { budget } => {
+                for partition in PartitionId::all(engine.leaders().len() as u32) {
+                    engine.leader_mut(partition).set_paused(false);
+                }
+                match engine.run_within(budget) {
+                    Err(EngineError::NeverIdle) => progress.gave_up = true,
+                    other => other?,
+                }
+            }
+        }
+        while let Some((request, response)) = engine.responses().pop_front() {
+            let (recorder, leaders) = engine.observer();
+            let reply = recorder.tracker.reply(request, response, leaders);
+            progress.replies.extend(tickets.get(&request).copied().zip(reply));
+        }
+        Ok(progress)
+    }
+
+    fn observe(&mut self) -> Result<Observation, Halt> {
+        let (recorder, leaders) = self.cluster().engine.observer();
+        Ok(recorder.tracker.observe(leaders))
+    }
+
+    fn schedule(&mut self, choice: Schedule) -> Result<bool, Halt> {
+        self.cluster().carry_out(choice)
+    }
+
+    fn log(&mut self) -> Option<&mut dyn crate::subject::log::Log> {
+        Some(self)
+    }
+
+    fn audit(&mut self) -> Result<Option<Violation>, Halt> {
+        let (recorder, leaders) = self.cluster().engine.observer();
+        Ok(recorder.tracker.audit(leaders))
+    }
+
+    fn leftover(&mut self) -> Result<Option<Violation>, Halt> {
+        let (recorder, leaders) = self.cluster().engine.observer();
+        Ok(recorder.tracker.leftover(leaders))
+    }
+
+    fn executed(&mut self) -> Option<Executed> {
+        Some(self.cluster().engine.observer().0.tracker.executed())
+    }
+}
+
+fn release(is_earlier: bool) -> Release {
+    if is_earlier { Release::Earlier } else { Release::Current }
+}

@@ -1,0 +1,163 @@
+//! Carrying out a case's scheduling choices and crashes.
+
+use twinrun_engine::log::StoreError;
+use twinrun_engine::{
+    Config, Effects, Error as EngineError, Follower, Leader, PartitionId, Position, Release,
+    Sweep as EngineSweep,
+};
+use twinrun_generators::case::{Role, Schedule, Sweep};
+
+use super::{Cluster, REPLAY_CLOCK_AHEAD_MS};
+use crate::subject::log::Way;
+use crate::{Failure, Halt};
+
+/// A partition's follower.
+pub(super) struct Standby {
+    follower: Follower,
+    /// Whether a snapshot may be part of its state.
+    is_restored: bool,
+}
+
+impl Standby {
+    pub fn start(leader: &Leader) -> Result<Self, EngineError> {
+        let follower = Follower::start(leader.log(), *leader.config())?;
+        Ok(Standby { is_restored: follower.position() > Position::START, follower })
+    }
+}
+
+impl Cluster {
+    /// Says whether there was anything to do.
+    pub(super) fn carry_out(&mut self, choice: Schedule) -> Result<bool, Halt> {
+        let partitions = self.engine.leaders().len();
+        let place = |partition: u32| partition as usize % partitions;
+        let id = |partition| PartitionId(place(partition) as u32 + 1);
+        Ok(match choice {
+            Schedule::Process { partition } => self.engine.process(id(partition))?,
+            Schedule::Sweep { of } => self.engine.sweep(engine_sweep(of))?,
+            Schedule::Deliver { nth } | Schedule::Lose { nth } => {
+                let sends = self.engine.in_flight();
+                let index = (nth as usize).checked_rem(sends.len());
+                let Some(parcel) = index.and_then(|it| sends.remove(it)) else { return Ok(false) };
+                if let Schedule::Deliver { .. } = choice {
+                    self.engine.deliver(parcel)?;
+                }
+                true
+            }
+            Schedule::Repeat { nth } => {
+                let past = &self.engine.observer().0.delivered;
+                let Some(age) = (nth as usize).checked_rem(past.len()) else { return Ok(false) };
+                let parcel = past[past.len() - 1 - age].clone();
+                self.engine.deliver(parcel)?;
+                self.engine.observer().0.delivered.pop();
+                true
+            }
+            Schedule::Replay { partition, steps } => self.replay(place(partition), steps)?,
+            Schedule::Snapshot { partition, of, compact } => {
+                let (leader, standby) =
+                    (self.engine.leader_mut(id(partition)), &mut self.standbys[place(partition)]);
+                let snapshot = match of {
+                    Role::Leader => leader.snapshot()?,
+                    Role::Follower => standby.follower.snapshot()?,
+                };
+                if compact {
+                    leader.log().compact().map_err(EngineError::from)?;
+                    standby.is_restored = true;
+                }
+                let config = *leader.config();
+                self.engine.observer().0.note_snapshot(&config, &snapshot);
+                true
+            }
+            Schedule::Restart { partition, of: Role::Follower, .. } => {
+                let leader = &self.engine.leaders()[place(partition)];
+                self.standbys[place(partition)] = Standby::start(leader)?;
+                true
+            }
+            Schedule::Restart { partition, of: Role::Leader, uncommitted } => {
+                let successor = Standby::start(self.engine.leader_mut(id(partition)))?;
+                self.crash(id(partition), uncommitted, successor.follower)?
+            }
+            Schedule::Failover { partition, uncommitted } => {
+                let fresh = Standby::start(self.engine.leader_mut(id(partition)))?;
+                let successor = std::mem::replace(&mut self.standbys[place(partition)], fresh);
+                self.crash(id(partition), uncommitted, successor.follower)?
+            }
+            Schedule::Upgrade {} => self.upgrade()?,
+            Schedule::Pause { partition } | Schedule::Resume { partition } => {
+                let pauses = matches!(choice, Schedule::Pause { .. });
+                let leader = self.engine.leader_mut(id(partition));
+                let was_paused = leader.is_paused();
+                leader.set_paused(pauses);
+                was_paused != pauses
+            }
+            Schedule::InjectError { after_records } => {
+                self.engine.inject_error(after_records as usize);
+                true
+            }
+        })
+    }
+
+    fn replay(&mut self, index: usize, steps: Option<u32>) -> Result<bool, Halt> {
+        let Standby { follower, is_restored } = &mut self.standbys[index];
+        follower.set_clock(self.engine.now_ms().saturating_add(REPLAY_CLOCK_AHEAD_MS));
+        let mut done = 0;
+        while steps.is_none_or(|most| done < most) && follower.replay_next()? {
+            done += 1;
+        }
+        let way = match (self.has_upgraded, *is_restored) {
+            (true, _) => Way::Upgraded,
+            (false, true) => Way::Restored,
+            (false, false) => Way::Replayed,
+        };
+        self.engine.observer().0.note_sighting(way, index, follower.position(), follower.state());
+        Ok(done > 0)
+    }
+
+    /// The leader writes batches that it never commits, and its successor takes over.
+    fn crash(
+        &mut self,
+        partition: PartitionId,
+        uncommitted: u32,
+        mut successor: Follower,
+    ) -> Result<bool, Halt> {
+        successor.set_clock(self.engine.now_ms().saturating_add(REPLAY_CLOCK_AHEAD_MS));
+        let leader = self.engine.leader_mut(partition);
+        let committed = leader.position();
+        let written = (0..uncommitted).take_while(|_| leader.process_next()).count();
+        let successor = successor.promote()?;
+        let way = if self.has_upgraded { Way::Upgraded } else { Way::TookOver };
+        let index = partition.0 as usize - 1;
+        self.engine.observer().0.note_sighting(way, index, committed, successor.state());
+        let mut deposed = self.engine.replace_leader(successor);
+        match deposed.commit(&mut Effects::default()) {
+            Ok(()) if written > 0 => {
+                Err(Failure::new("failover", "deposed", "a deposed leader could append").into())
+            }
+            Ok(()) | Err(EngineError::Store(StoreError::Deposed { .. })) => Ok(true),
+            Err(error) => Err(error.into()),
+        }
+    }
+
+    fn upgrade(&mut self) -> Result<bool, Halt> {
+        if self.engine.leaders()[0].config().release == Release::Current {
+            return Ok(false);
+        }
+        self.has_upgraded = true;
+        for index in 0..self.standbys.len() {
+            let leader = &self.engine.leaders()[index];
+            let config = Config { release: Release::Current, ..*leader.config() };
+            self.crash(config.partition, 0, Follower::start(leader.log(), config)?)?;
+            self.standbys[index] = Standby::start(&self.engine.leaders()[index])?;
+        }
+        Ok(true)
+    }
+}
+
+fn engine_sweep(sweep: Sweep) -> EngineSweep {
+    match sweep {
+        Sweep::Timers => EngineSweep::Timers,
+        Sweep::JobTimeouts => EngineSweep::JobTimeouts,
+        Sweep::JobBackoffs => EngineSweep::JobBackoffs,
+        Sweep::Messages => EngineSweep::Messages,
+        Sweep::Resends => EngineSweep::Resends,
+    }
+}
