@@ -50,7 +50,7 @@ fn receive(context: &mut Context, key: Key, work: &Distributed) -> Result<(), Re
             }
         }
         Distributed::Deletion(definition_key) => deployment::remove(context, *definition_key)?,
-        Distributed::Signal(record) => signal::deliver(context, key, record)?,
+        Distributed::Signal(record) => signal::deliver(context, key, record),
     }
     context.send(from.partition_id, key, answer);
     Ok(())

@@ -53,7 +53,7 @@ fn publish(context: &mut Context, message: Message) -> Result<Option<Key>, Rejec
         if !messages.has_reached(key, process_id)
             && messages.lock_holder(process_id, correlation_key).is_none()
         {
-            first_receiver.get_or_insert(start_instance(context, start, key, &message)?);
+            first_receiver.get_or_insert(start_instance(context, start, key, &message));
         }
     }
     if *time_to_live_ms <= 0 {
@@ -88,7 +88,7 @@ fn start_instance(
     (subscription_key, subscription): (Key, NameSubscriptionRecord),
     message_key: Key,
     message: &Message,
-) -> Result<Key, Rejection> {
+) -> Key {
     let process_instance_key = context.next_key();
     let lock = StartLock {
         bpmn_process_id: subscription.owner.bpmn_process_id.clone(),
@@ -97,15 +97,15 @@ fn start_instance(
     };
     let record = MessageStartRecord { message_key, lock };
     context.event(subscription_key, MessageStartEvent::Correlated(record));
-    start_events::start(context, process_instance_key, &subscription, &message.variables)?;
-    Ok(process_instance_key)
+    start_events::start(context, process_instance_key, &subscription, &message.variables);
+    process_instance_key
 }
 
 /// Starts an instance with the oldest message that a lock, now free, has held back.
-pub(super) fn start_next(context: &mut Context, freed: &StartLock) -> Result<(), Rejection> {
+pub(super) fn start_next(context: &mut Context, freed: &StartLock) {
     let (state, now_ms) = (context.state(), context.now_ms());
     let StartLock { bpmn_process_id: process_id, correlation_key, .. } = freed;
-    let Some(definition_key) = state.definitions.newest(process_id) else { return Ok(()) };
+    let Some(definition_key) = state.definitions.newest(process_id) else { return };
     let candidates = state.message_starts.of_owner(definition_key).filter_map(|(key, start)| {
         let oldest = state.messages.oldest_for(process_id, &start.name, correlation_key, now_ms)?;
         Some((oldest, (key, start)))
@@ -113,7 +113,6 @@ pub(super) fn start_next(context: &mut Context, freed: &StartLock) -> Result<(),
     if let Some(((message_key, record), (key, start))) = candidates.min_by_key(|((key, _), _)| *key)
     {
         let (start, message) = ((key, start.clone()), record.message.clone());
-        start_instance(context, start, message_key, &message)?;
+        start_instance(context, start, message_key, &message);
     }
-    Ok(())
 }

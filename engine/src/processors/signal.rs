@@ -43,17 +43,13 @@ pub(crate) fn throw(context: &mut Context, signal_name: Text, variables: Variabl
 
 pub(super) fn broadcast(context: &mut Context, signal: &SignalRecord) -> Result<(), Rejection> {
     let key = context.next_key();
-    deliver(context, key, signal)?;
+    deliver(context, key, signal);
     distribution::start(context, key, || Distributed::Signal(signal.clone()));
     Ok(())
 }
 
 /// Triggers what waits on this partition. Only a signal's own partition starts instances.
-pub(super) fn deliver(
-    context: &mut Context,
-    key: Key,
-    signal: &SignalRecord,
-) -> Result<(), Rejection> {
+pub(super) fn deliver(context: &mut Context, key: Key, signal: &SignalRecord) {
     context.event(key, SignalEvent::Broadcasted(signal.clone()));
     let is_origin = key.partition() == context.config.partition;
     let open = context.state().signals.named(signal.signal_name.clone());
@@ -62,12 +58,11 @@ pub(super) fn deliver(
         let is_start_event = owner.element_instance_key == Key::NONE;
         if is_start_event && is_origin {
             let instance_key = context.next_key();
-            start_events::start(context, instance_key, &record, &signal.variables)?;
+            start_events::start(context, instance_key, &record, &signal.variables);
         } else if !is_start_event && can_trigger(context, owner, catch_event_id) {
             elements::trigger(context, owner.key(), catch_event_id, &signal.variables);
         }
     }
-    Ok(())
 }
 
 /// Whether an event of an element instance can be triggered now. If not, it never can.

@@ -1,5 +1,7 @@
 //! The subscriptions through which the newest version of a process is started.
 
+use std::sync::Arc;
+
 use twinrun_bpmn::model::{Node, NodeIndex, NodeKind, Trigger};
 use twinrun_bpmn::{ElementId, Expression, Text, Value, Variables};
 
@@ -9,7 +11,7 @@ use crate::definition_cache::Definition;
 use crate::elements::{self, conditional_event, timer_event};
 use crate::records::{
     ConditionalEvaluation, ConditionalEvaluationEvent, MessageStartEvent, NameSubscriptionRecord,
-    Rejection,
+    Owner, Rejection,
 };
 use crate::state::NameSubscriptions;
 use crate::{Key, PartitionId};
@@ -73,11 +75,19 @@ pub(super) fn start(
     instance_key: Key,
     subscription: &NameSubscriptionRecord,
     payload: &Variables,
-) -> Result<(), Rejection> {
-    let definition = context.definition(subscription.owner.process_definition_key)?;
-    let start = find(&definition, &subscription.catch_event_id)?;
-    elements::start_instance(context, instance_key, &definition, start, &Variables::new(), payload);
-    Ok(())
+) {
+    if let Some((definition, start)) =
+        find(context, &subscription.owner, &subscription.catch_event_id)
+    {
+        elements::start_instance(
+            context,
+            instance_key,
+            &definition,
+            start,
+            &Variables::new(),
+            payload,
+        );
+    }
 }
 
 pub(super) fn evaluate_conditions(
@@ -88,9 +98,8 @@ pub(super) fn evaluate_conditions(
     let mut chosen = Vec::new();
     for (&(_, definition_key, key), _) in conditions.by_process_instance.prefix(Key::NONE) {
         let Some(record) = conditions.subscriptions.get(&(definition_key, key)) else { continue };
-        let definition = context.definition(definition_key)?;
-        let start = find(&definition, &record.catch_event_id)?;
-        if let Some(Trigger::Conditional { condition, .. }) = definition[start].trigger()
+        if let Some((definition, start)) = find(context, &record.owner, &record.catch_event_id)
+            && let Some(Trigger::Conditional { condition, .. }) = definition[start].trigger()
             && condition.evaluate(&|name| variables.get(name).cloned(), context.now_ms())
                 == Ok(Value::Bool(true))
         {
@@ -106,6 +115,7 @@ pub(super) fn evaluate_conditions(
     Ok(())
 }
 
-fn find(definition: &Definition, id: &ElementId) -> Result<NodeIndex, Rejection> {
-    definition.find(id).ok_or_else(|| Rejection::unexpected(format!("start event {id} is missing")))
+fn find(context: &Context, owner: &Owner, id: &ElementId) -> Option<(Arc<Definition>, NodeIndex)> {
+    let definition = context.definition(owner.process_definition_key).ok()?;
+    definition.find(id).map(|start| (definition, start))
 }

@@ -119,5 +119,6 @@ fn migrate_start_lock(context: &mut Context, key: Key, plan: &Plan) -> Result<()
     }
     let new = StartLock { bpmn_process_id: id.clone(), ..old.clone() };
     context.event(key, MessageStartEvent::LockMigrated(new));
-    message::start_next(context, &old)
+    message::start_next(context, &old);
+    Ok(())
 }

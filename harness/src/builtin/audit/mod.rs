@@ -1,0 +1,146 @@
+//! The built-in engine's own invariants. Each broken rule has a fixed name.
+//!
+//! None of them needs the model: they hold for any process, between any two batches.
+
+mod counters;
+mod indexes;
+mod lifecycles;
+mod orphans;
+mod partitions;
+mod queues;
+mod states;
+mod transitions;
+
+use std::fmt::Debug;
+
+use twinrun_engine::Leader;
+use twinrun_engine::records::{Body, Record, RejectionType};
+use twinrun_engine::state::State;
+
+use self::lifecycles::Lifecycles;
+use crate::subject::Violation;
+
+type Verdict = Result<(), Box<Violation>>;
+
+/// The families that outlive everything: counters, and the marks by which a repeat is known.
+const LASTING_FAMILIES: [&str; 7] = [
+    "KEY",
+    "LAST_PROCESSED",
+    "BANNED_INSTANCE",
+    "PROCESS_VERSION",
+    "RECEIVED_DISTRIBUTION",
+    "MESSAGE_SUBSCRIPTION_FENCES",
+    "PROCESS_SUBSCRIPTION_CLOSINGS",
+];
+
+/// The most rows that a leftover is shown with.
+const MOST_ROWS_SHOWN: usize = 3;
+
+/// Audits the engine during one case.
+pub(super) struct Audit {
+    partitions: Vec<Partition>,
+    /// The first rule that a record broke.
+    broken: Option<Violation>,
+    /// Whether a send or a command was lost, so that only a resend can make up for it.
+    has_loss: bool,
+}
+
+#[derive(Default)]
+struct Partition {
+    lifecycles: Lifecycles,
+    /// The digest of the last state that was found sound.
+    sound_digest: u64,
+}
+
+impl Audit {
+    pub fn new(partitions: usize) -> Self {
+        let partitions = (0..partitions).map(|_| Partition::default()).collect();
+        Audit { partitions, broken: None, has_loss: false }
+    }
+
+    /// Reads a batch that a leader commits.
+    pub fn batch(&mut self, leader: &Leader, records: &[Record]) {
+        if let Some(Record { body: Body::Rejection { rejection, .. }, .. }) = records.first() {
+            self.has_loss |= rejection.kind == RejectionType::ProcessingError;
+        }
+        if self.broken.is_none() {
+            let partition = &mut self.partitions[leader.config().partition.0 as usize - 1];
+            self.broken = partition.lifecycles.follow(leader, records).err().map(|it| *it);
+        }
+    }
+
+    /// Notes that the network lost a send, or let it overtake another.
+    pub fn note_loss(&mut self) {
+        self.has_loss = true;
+    }
+
+    /// The first rule that is broken.
+    pub fn violation(
+        &mut self,
+        leaders: &[Leader],
+        has_sends_in_flight: bool,
+    ) -> Option<Violation> {
+        self.broken.clone().or_else(|| self.check(leaders, has_sends_in_flight).err().map(|it| *it))
+    }
+
+    fn check(&mut self, leaders: &[Leader], has_sends_in_flight: bool) -> Verdict {
+        let mut has_changed = false;
+        for (leader, partition) in leaders.iter().zip(&mut self.partitions) {
+            let state = leader.state();
+            let digest = state.digest();
+            if digest != partition.sound_digest {
+                indexes::check(state)?;
+                orphans::check(state)?;
+                counters::check(state)?;
+                states::check(state)?;
+                partition.lifecycles.check(state)?;
+                (partition.sound_digest, has_changed) = (digest, true);
+            }
+            queues::check(leader)?;
+        }
+        if has_changed {
+            partitions::check(leaders)?;
+        }
+        let is_quiet = !has_sends_in_flight && leaders.iter().all(|it| it.backlog().len() == 0);
+        if is_quiet && !self.has_loss {
+            partitions::check_answered(leaders)?;
+        }
+        Ok(())
+    }
+}
+
+/// The first family that still holds something.
+pub(super) fn leftover(leaders: &[Leader]) -> Option<Violation> {
+    leaders.iter().map(Leader::state).find_map(|state: &State| {
+        let mut families = state.families();
+        families.push(("DEFAULT", &state.transient.notes));
+        let (name, family) = families
+            .into_iter()
+            .find(|(name, family)| family.row_count() > 0 && !LASTING_FAMILIES.contains(name))?;
+        let rows = family.rows().into_iter().take(MOST_ROWS_SHOWN);
+        Some(Violation {
+            rule: name.to_owned(),
+            headline: format!("{name} is not empty once all is canceled, deleted and expired"),
+            details: rows.map(|row| format!("{} = {}", row.key, row.value)).collect(),
+        })
+    })
+}
+
+/// Demands that a rule holds for a row or record, which is shown if it does not.
+#[inline]
+fn ensure(holds: bool, rule: &str, headline: &str, shown: &dyn Debug) -> Verdict {
+    if holds { Ok(()) } else { Err(broken(rule.to_owned(), headline.to_owned(), shown)) }
+}
+
+#[cold]
+fn broken(rule: String, headline: String, shown: &dyn Debug) -> Box<Violation> {
+    Box::new(Violation { rule, headline, details: vec![format!("{shown:?}")] })
+}
+
+/// The name of one of a state's families.
+#[cold]
+fn name_of<T>(state: &State, table: &T) -> &'static str {
+    let mut families = state.families().into_iter();
+    let found = families.find(|(_, family)| std::ptr::addr_eq(*family, table));
+    found.map_or("a family", |(name, _)| name)
+}
