@@ -48,7 +48,7 @@ impl<C: CaseKind> AnyCase for Stored<C> {
 /// The flags that `repro` needs for a stored case, each after a space. A case names its subject,
 /// but never the command that starts it.
 pub fn flags(header: &Header) -> String {
-    let is_foreign = header.subject.as_ref().is_some_and(|name| name != "builtin");
+    let is_foreign = header.subject.as_ref().is_some_and(|name| name != twinrun::builtin::NAME);
     let faults = header.faults.iter().map(|id| format!(" --fault {}", crate::output::quote(id)));
     is_foreign.then(|| " --engine COMMAND".to_owned()).into_iter().chain(faults).collect()
 }

@@ -1,5 +1,6 @@
 //! The flags that say what is tested.
 
+use twinrun::builtin::BuiltIn;
 use twinrun::{Error, Harness};
 use twinrun_engine::Fault;
 
@@ -15,7 +16,8 @@ pub struct SubjectOptions {
 
 impl SubjectOptions {
     pub fn harness(&self) -> Result<Harness, Error> {
-        let harness = Harness::with_workers(|_| Err(Error::Unusable("no subject".into())))
+        let faults = self.faults.clone();
+let harness = Harness::new(move || BuiltIn::new().with_faults(faults.iter().copied()))
             .noting_faults(self.faults.iter().map(Fault::to_string).collect());
         Ok(if self.checks.is_empty() { harness } else { harness.only_checks(&self.checks) })
     }

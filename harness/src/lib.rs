@@ -1,5 +1,8 @@
 //! Finds bugs in event-sourced workflow engines: checks, runner, shrinker and corpus.
 
+pub mod archive;
+#[cfg(feature = "builtin")]
+pub mod builtin;
 mod cargo_test;
 pub mod checks;
 pub mod corpus;

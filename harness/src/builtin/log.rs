@@ -9,6 +9,7 @@ use twinrun_engine::{
 };
 use twinrun_generators::case::START_MS;
 
+use super::audit::Audit;
 use super::observe::Tracker;
 use super::{BuiltIn, REPLAY_CLOCK_AHEAD_MS, explain, release};
 use crate::subject::log::{
@@ -20,6 +21,7 @@ use crate::{Error, Halt};
 /// Notes what the engine does during one case.
 pub(super) struct Recorder {
     pub tracker: Tracker,
+pub audit: Audit,
     /// The sends that have arrived, oldest first.
     pub delivered: Vec<Parcel>,
     history: History,
@@ -29,7 +31,7 @@ pub(super) struct Recorder {
 impl Recorder {
     pub fn new(partitions: usize, whole_state: Option<Place>) -> Self {
         let history = History { logs: vec![Vec::new(); partitions], ..History::default() };
-        Recorder { tracker: Tracker::default(), delivered: Vec::new(), history, whole_state }
+        Recorder { tracker: Tracker::default(), audit: Audit::new(partitions), delivered: Vec::new(), history, whole_state }
     }
 
     pub fn note_snapshot(&mut self, config: &Config, snapshot: &EngineSnapshot) {
@@ -53,6 +55,7 @@ impl Recorder {
 impl Observer for Recorder {
     fn batch(&mut self, leader: &Leader, batch: &Batch, records: &[Record]) {
         self.tracker.batch(leader, records);
+self.audit.batch(leader, records);
         let place = place(leader.config(), batch.last_position());
         let entry = Entry {
             position: place.position,

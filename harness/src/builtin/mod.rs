@@ -1,10 +1,12 @@
 //! The built-in engine as a [`Subject`].
 
+mod audit;
 mod explain;
 mod log;
 mod observe;
 mod schedule;
 mod translate;
+mod tree;
 
 use std::collections::BTreeMap;
 
@@ -25,11 +27,12 @@ use crate::subject::log::Place;
 use crate::subject::{Declaration, Executed, Pace, Progress, Ticket, Violation};
 use crate::{Error, Failure, Halt, Subject};
 
+/// The subject's name in stored cases.
+pub const NAME: &str = "builtin";
+
 /// How far the clock of every replaying engine is ahead.
 const REPLAY_CLOCK_AHEAD_MS: i64 = 3 * 60 * 60 * 1000;
 
-/// The most partitions that a case may ask for.
-const MOST_PARTITIONS: u32 = 64;
 
 type NewLog = dyn FnMut(PartitionId) -> Result<Log, StoreError> + Send;
 
@@ -110,15 +113,11 @@ impl Subject for BuiltIn {
             audits: true,
             reports_leftovers: true,
             coverage,
-            ..Declaration::new("builtin", Features::all())
+            ..Declaration::new(NAME, Features::all())
         }
     }
 
     fn reset(&mut self, settings: &Settings) -> Result<(), Halt> {
-        if !(1..=MOST_PARTITIONS).contains(&settings.partitions) {
-            let cause = format!("a case must have from 1 to {MOST_PARTITIONS} partitions");
-            return Err(Error::Unusable(cause).into());
-        }
         self.cluster = None;
         let logs = PartitionId::all(settings.partitions).map(&mut self.new_log);
         let logs = logs.collect::<Result<Vec<_>, _>>().map_err(EngineError::from)?;
@@ -149,9 +148,8 @@ impl Subject for BuiltIn {
             engine.set_turn(instance.0.bytes().map(u32::from).fold(0, u32::wrapping_add));
         }
         let request = engine.next_request();
-        let (recorder, leaders) = engine.observer();
-        recorder.tracker.submitted(request, &command);
-        let (key, command) = translate::command(command, models, leaders);
+        engine.observer().0.tracker.submitted(request, &command);
+        let (key, command) = translate::command(command, models);
         tickets.insert(engine.submit(key, command)?, ticket);
         Ok(())
     }
@@ -183,8 +181,7 @@ impl Subject for BuiltIn {
             }
         }
         while let Some((request, response)) = engine.responses().pop_front() {
-            let (recorder, leaders) = engine.observer();
-            let reply = recorder.tracker.reply(request, response, leaders);
+            let reply = engine.observer().0.tracker.reply(response);
             progress.replies.extend(tickets.get(&request).copied().zip(reply));
         }
         Ok(progress)
@@ -204,13 +201,14 @@ impl Subject for BuiltIn {
     }
 
     fn audit(&mut self) -> Result<Option<Violation>, Halt> {
-        let (recorder, leaders) = self.cluster().engine.observer();
-        Ok(recorder.tracker.audit(leaders))
+        let engine = &mut self.cluster().engine;
+        let has_sends_in_flight = !engine.in_flight().is_empty();
+        let (recorder, leaders) = engine.observer();
+        Ok(recorder.audit.violation(leaders, has_sends_in_flight))
     }
 
     fn leftover(&mut self) -> Result<Option<Violation>, Halt> {
-        let (recorder, leaders) = self.cluster().engine.observer();
-        Ok(recorder.tracker.leftover(leaders))
+        Ok(audit::leftover(self.cluster().engine.leaders()))
     }
 
     fn executed(&mut self) -> Option<Executed> {

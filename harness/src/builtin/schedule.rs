@@ -38,6 +38,9 @@ impl Cluster {
                 let sends = self.engine.in_flight();
                 let index = (nth as usize).checked_rem(sends.len());
                 let Some(parcel) = index.and_then(|it| sends.remove(it)) else { return Ok(false) };
+                if choice != (Schedule::Deliver { nth: 0 }) {
+                    self.engine.observer().0.audit.note_loss();
+                }
                 if let Schedule::Deliver { .. } = choice {
                     self.engine.deliver(parcel)?;
                 }

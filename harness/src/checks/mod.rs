@@ -1,7 +1,7 @@
 //! The checks, one a file.
 
 mod cleanup;
-mod compare;
+pub(crate) mod compare;
 mod expect;
 mod failover;
 mod invariants;

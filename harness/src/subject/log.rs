@@ -50,6 +50,12 @@ pub trait Log {
         vec![String::from_utf8_lossy(entry).into_owned()]
     }
 
+    /// The kinds of record in an entry, each version apart. An [archive](crate::archive) keeps a
+    /// log for each kind, or, if there are none, for each kind of element and step.
+    fn kinds(&mut self, _entry: &Bytes) -> Vec<String> {
+        Vec::new()
+    }
+
     /// Says what a row is, given its partition's entries up to where two states differ in it.
     fn explain(&mut self, _log: &[Entry], _family: &str, _key: &str) -> Explanation {
         Explanation::default()

@@ -5,7 +5,9 @@ mod states;
 mod transcripts;
 mod twin;
 
-pub(super) use states::{Replica, Witness, log_of};
+pub(crate) use rows::difference;
+pub(crate) use states::log_of;
+pub(super) use states::{Replica, Witness};
 pub(super) use transcripts::{Divergence, changes};
 pub(super) use twin::Twin;
 

@@ -11,7 +11,7 @@ use crate::subject::log::{Entry, Explanation, Log, State};
 const MOST_ROWS: usize = 3;
 
 /// The first family that differs and the lines that show how; `None` for equal states.
-pub(super) fn difference(
+pub(crate) fn difference(
     log: &mut dyn Log,
     entries: &[Entry],
     labels: [&str; 2],

@@ -26,8 +26,8 @@ pub(in crate::checks) struct Replica<'a> {
     partition: u32,
 }
 
-pub(in crate::checks) fn log_of(subject: &mut dyn Subject) -> Result<&mut dyn Log, Halt> {
-    let cause = "the subject declares a log, but `Subject::log` gives none";
+pub(crate) fn log_of(subject: &mut dyn Subject) -> Result<&mut dyn Log, Halt> {
+    let cause = "the subject has no log";
     subject.log().ok_or_else(|| Error::Unusable(cause.to_owned()).into())
 }
 

@@ -1,0 +1,223 @@
+//! Logs and snapshots of today's engine, with the states that they gave, for later builds to replay.
+//!
+//! The `upgrade` check needs both releases in one build. An archive needs only a file, and notices
+//! any change in how old entries replay, even one made in shared code.
+
+mod file;
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use twinrun_generators::case::Settings;
+use twinrun_generators::{Case, Options, generate, smaller};
+
+use crate::checks::compare::{difference, log_of};
+use crate::driver::Run;
+use crate::subject::log::{Bytes, Entry, History, Log, Place, ReplicaStart, Snapshot, State};
+use crate::{Failure, Halt, Subject};
+
+const CHECK: &str = "archive";
+
+/// Recorded logs of one engine. Keep the file of each release, and never record it again.
+///
+/// ```
+/// use twinrun::archive::Archive;
+/// use twinrun::builtin::BuiltIn;
+///
+/// let archive = Archive::record(&mut BuiltIn::new(), 1, 2).unwrap();
+/// // A release writes it to a file, which the tests of later builds read.
+/// archive.verify(&mut BuiltIn::new()).unwrap();
+/// ```
+#[derive(Clone, Debug, Default)]
+pub struct Archive {
+    recordings: Vec<Recording>,
+}
+
+/// One partition's log.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Recording {
+    partition: u32,
+    entries: Vec<RecordedEntry>,
+    snapshots: Vec<RecordedSnapshot>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct RecordedEntry {
+    position: u64,
+    #[serde(with = "file::base64_bytes")]
+    bytes: Bytes,
+    /// The rows that it wrote, as family, key and value.
+    written: Vec<(String, String, Value)>,
+    /// The rows that it removed, as family and key.
+    removed: Vec<(String, String)>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct RecordedSnapshot {
+    position: u64,
+    tail_after: u64,
+    #[serde(with = "file::base64_bytes")]
+    bytes: Bytes,
+}
+
+impl Archive {
+    /// Runs generated cases, and keeps each whose log has a [kind](Log::kinds) of record that
+    /// none before it had, shrunk as far as it still does.
+    pub fn record(subject: &mut dyn Subject, seed: u64, cases: u64) -> Result<Self, Halt> {
+        let options = Options { features: subject.declaration().features };
+        let (mut archive, mut covered) = (Archive::default(), BTreeSet::new());
+        for number in 0..cases {
+            let case = generate(seed, number, &options);
+            let new = &kinds(subject, &case)? - &covered;
+            if new.is_empty() {
+                continue;
+            }
+            let mut has_new = |case: &Case| kinds(subject, case).is_ok_and(|it| new.is_subset(&it));
+            let case = smaller::shrink(case, &mut has_new);
+            covered.extend(kinds(subject, &case)?);
+            archive.add(subject, &case)?;
+        }
+        Ok(archive)
+    }
+
+    /// Runs a case, and keeps its logs. It takes a snapshot wherever a family first has rows.
+    pub fn add(&mut self, subject: &mut dyn Subject, case: &Case) -> Result<(), Halt> {
+        let history = history(subject, case)?;
+        for (partition, entries) in (0..).zip(&history.logs) {
+            let seen = self.recordings.iter().flat_map(|it| &it.entries).flat_map(|it| &it.written);
+            let families = seen.map(|(family, ..)| family.clone()).collect();
+            self.recordings.push(Recording::of(log_of(subject)?, partition, entries, families)?);
+        }
+        Ok(())
+    }
+
+    /// Replays every log, from its start and from each of its snapshots, and fails at the first
+    /// state that is not the recorded one.
+    pub fn verify(&self, subject: &mut dyn Subject) -> Result<(), Halt> {
+        subject.reset(&Settings::default())?;
+        for (number, recording) in (1..).zip(&self.recordings) {
+            recording.verify(log_of(subject)?, number, None)?;
+            for snapshot in &recording.snapshots {
+                recording.verify(log_of(subject)?, number, Some(snapshot))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Every entry of every log.
+    pub fn entries(&self) -> impl Iterator<Item = &Bytes> {
+        self.recordings.iter().flat_map(|it| &it.entries).map(|entry| &entry.bytes)
+    }
+
+    /// How many logs and how many snapshots it holds.
+    pub fn counts(&self) -> (usize, usize) {
+        (self.recordings.len(), self.recordings.iter().map(|it| it.snapshots.len()).sum())
+    }
+}
+
+fn history(subject: &mut dyn Subject, case: &Case) -> Result<History, Halt> {
+    Run::drive(subject, case, &mut |_, _, _| Ok(()))?;
+    log_of(subject)?.history()
+}
+
+/// The kinds of record in a case's logs.
+fn kinds(subject: &mut dyn Subject, case: &Case) -> Result<BTreeSet<String>, Halt> {
+    let history = history(subject, case)?;
+    let log = log_of(subject)?;
+    let mut kinds: BTreeSet<_> =
+        history.logs.iter().flatten().flat_map(|entry| log.kinds(&entry.bytes)).collect();
+    if kinds.is_empty() {
+        kinds = crate::search::CaseKind::kinds(case).into_iter().map(str::to_owned).collect();
+    }
+    Ok(kinds)
+}
+
+fn replay(log: &mut dyn Log, entry: &Bytes, place: &str) -> Result<(), Halt> {
+    log.replay(entry)?.map_err(|reason| {
+        let headline = format!("this build stops at {place}");
+        Failure::new(CHECK, "stopped", headline).with_details([reason]).into()
+    })
+}
+
+impl Recording {
+    fn of(
+        log: &mut dyn Log,
+        partition: u32,
+        entries: &[Entry],
+        mut families: BTreeSet<String>,
+    ) -> Result<Self, Halt> {
+        let mut recording = Recording { partition, entries: Vec::new(), snapshots: Vec::new() };
+        log.start_replica(ReplicaStart { partition, ..ReplicaStart::default() })?;
+        let mut before = State::default();
+        for Entry { position, bytes, .. } in entries.iter().cloned() {
+            replay(log, &bytes, &format!("position {position} of its own log"))?;
+            let after = log.replica_state()?;
+            let written: Vec<_> = (after.rows())
+                .filter(|&(family, key, value)| before.get(family, key) != Some(value))
+                .map(|(family, key, value)| (family.to_owned(), key.to_owned(), value.clone()))
+                .collect();
+            let removed = (before.rows())
+                .filter(|(family, key, _)| after.get(family, key).is_none())
+                .map(|(family, key, _)| (family.to_owned(), key.to_owned()))
+                .collect();
+            let known = families.len();
+            families.extend(written.iter().map(|(family, ..)| family.clone()));
+            if families.len() > known {
+                recording.snapshots.extend(log.replica_snapshot()?.map(|snapshot| {
+                    let Snapshot { tail_after, bytes, .. } = snapshot;
+                    RecordedSnapshot { position, tail_after, bytes }
+                }));
+            }
+            recording.entries.push(RecordedEntry { position, bytes, written, removed });
+            before = after;
+        }
+        Ok(recording)
+    }
+
+    fn verify(
+        &self,
+        log: &mut dyn Log,
+        number: usize,
+        from: Option<&RecordedSnapshot>,
+    ) -> Result<(), Halt> {
+        let partition = self.partition;
+        let snapshot = from.map(|recorded| Snapshot {
+            place: Place { partition, position: recorded.position },
+            tail_after: recorded.tail_after,
+            is_from_earlier_release: false,
+            bytes: recorded.bytes.clone(),
+        });
+        let start = ReplicaStart { partition, snapshot: snapshot.as_ref(), ..Default::default() };
+        log.start_replica(start)?;
+        let origin = from.map(|it| format!(", from its snapshot at {}", it.position));
+        let (mut recorded, mut entries) = (State::default(), Vec::new());
+        for RecordedEntry { position, bytes, written, removed } in &self.entries {
+            let place = format!(
+                "position {position} of recorded log {number}{}",
+                origin.as_deref().unwrap_or_default()
+            );
+            written.iter().for_each(|(family, key, value)| recorded.insert(family, key, value));
+            for (family, key) in removed {
+                recorded.0.get_mut(family).and_then(|rows| rows.remove(key));
+            }
+            let (position, bytes) = (*position, bytes.clone());
+            if from.is_none_or(|snapshot| position > snapshot.tail_after) {
+                replay(log, &bytes, &place)?;
+            }
+            entries.push(Entry { position, bytes, state: None, is_from_earlier_release: false });
+            if from.is_some_and(|snapshot| position < snapshot.position) {
+                continue;
+            }
+            let states = [&recorded, &log.replica_state()?];
+            if let Some((family, lines)) = difference(log, &entries, ["recorded", "now"], states) {
+                let headline = format!("this build's state differs at {place}");
+                return Err(Failure::new(CHECK, family, headline).with_details(lines).into());
+            }
+        }
+        Ok(())
+    }
+}
