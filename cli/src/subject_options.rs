@@ -17,7 +17,7 @@ pub struct SubjectOptions {
 impl SubjectOptions {
     pub fn harness(&self) -> Result<Harness, Error> {
         let faults = self.faults.clone();
-let harness = Harness::new(move || BuiltIn::new().with_faults(faults.iter().copied()))
+        let harness = Harness::new(move || BuiltIn::new().with_faults(faults.iter().copied()))
             .noting_faults(self.faults.iter().map(Fault::to_string).collect());
         Ok(if self.checks.is_empty() { harness } else { harness.only_checks(&self.checks) })
     }

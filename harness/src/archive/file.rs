@@ -29,10 +29,11 @@ impl Archive {
     pub fn read(path: &Path) -> Result<Self, Error> {
         let file = File::open(path).map_err(|cause| Error::file(path, cause))?;
         let json = BufReader::new(GzDecoder::new(file).take(MOST_BYTES));
-        let contents: Contents<Vec<Recording>> = serde_json::from_reader(json).map_err(|cause| {
-            let limit_mb = MOST_BYTES >> 20;
-            Error::file(path, format!("not an archive of at most {limit_mb} MB: {cause}"))
-        })?;
+        let contents: Contents<Vec<Recording>> =
+            serde_json::from_reader(json).map_err(|cause| {
+                let limit_mb = MOST_BYTES >> 20;
+                Error::file(path, format!("not an archive of at most {limit_mb} MB: {cause}"))
+            })?;
         match contents.version {
             VERSION => Ok(Archive { recordings: contents.logs }),
             other => Err(Error::file(path, format!("its version is {other}, not {VERSION}"))),
@@ -44,7 +45,10 @@ impl Archive {
         let write = || -> std::io::Result<()> {
             let packer = GzEncoder::new(File::create_new(path)?, Compression::best());
             let mut json = BufWriter::new(packer);
-            serde_json::to_writer(&mut json, &Contents { version: VERSION, logs: &self.recordings })?;
+            serde_json::to_writer(
+                &mut json,
+                &Contents { version: VERSION, logs: &self.recordings },
+            )?;
             json.into_inner()?.finish()?.flush()
         };
         write().map_err(|cause| Error::file(path, cause))

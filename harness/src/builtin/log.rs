@@ -21,7 +21,7 @@ use crate::{Error, Halt};
 /// Notes what the engine does during one case.
 pub(super) struct Recorder {
     pub tracker: Tracker,
-pub audit: Audit,
+    pub audit: Audit,
     /// The sends that have arrived, oldest first.
     pub delivered: Vec<Parcel>,
     history: History,
@@ -31,7 +31,13 @@ pub audit: Audit,
 impl Recorder {
     pub fn new(partitions: usize, whole_state: Option<Place>) -> Self {
         let history = History { logs: vec![Vec::new(); partitions], ..History::default() };
-        Recorder { tracker: Tracker::default(), audit: Audit::new(partitions), delivered: Vec::new(), history, whole_state }
+        Recorder {
+            tracker: Tracker::default(),
+            audit: Audit::new(partitions),
+            delivered: Vec::new(),
+            history,
+            whole_state,
+        }
     }
 
     pub fn note_snapshot(&mut self, config: &Config, snapshot: &EngineSnapshot) {
@@ -55,7 +61,7 @@ impl Recorder {
 impl Observer for Recorder {
     fn batch(&mut self, leader: &Leader, batch: &Batch, records: &[Record]) {
         self.tracker.batch(leader, records);
-self.audit.batch(leader, records);
+        self.audit.batch(leader, records);
         let place = place(leader.config(), batch.last_position());
         let entry = Entry {
             position: place.position,
@@ -110,13 +116,16 @@ impl Log for BuiltIn {
     fn history(&mut self) -> Result<History, Halt> {
         let recorder = self.cluster().engine.observer().0;
         let logs = vec![Vec::new(); recorder.history.logs.len()];
-        let history = std::mem::replace(&mut recorder.history, History { logs, ..History::default() });
+        let history =
+            std::mem::replace(&mut recorder.history, History { logs, ..History::default() });
         Ok(History { deliveries: recorder.delivered.len(), ..history })
     }
 
     fn start_replica(&mut self, start: ReplicaStart<'_>) -> Result<(), Halt> {
-        let config = Config { release: release(start.is_earlier_release), ..self.config(start.partition) };
-        let snapshot = start.snapshot.map(|snapshot| EngineSnapshot::decode(snapshot.bytes.clone()));
+        let config =
+            Config { release: release(start.is_earlier_release), ..self.config(start.partition) };
+        let snapshot =
+            start.snapshot.map(|snapshot| EngineSnapshot::decode(snapshot.bytes.clone()));
         let snapshot = snapshot.transpose().map_err(EngineError::Snapshot)?;
         let mut replayer = Replayer::start(config, snapshot.as_ref())?;
         replayer.set_clock(START_MS + REPLAY_CLOCK_AHEAD_MS);
@@ -158,7 +167,8 @@ impl Log for BuiltIn {
     }
 
     fn describe(&mut self, entry: &Bytes) -> Vec<String> {
-        Batch::decode(entry.clone()).map_or_else(|it| vec![it.to_string()], |it| explain::batch(&it))
+        Batch::decode(entry.clone())
+            .map_or_else(|it| vec![it.to_string()], |it| explain::batch(&it))
     }
 
     fn kinds(&mut self, entry: &Bytes) -> Vec<String> {
