@@ -4,6 +4,9 @@ use std::fmt;
 
 use crate::ElementId;
 
+/// The most problems that a refusal prints.
+const SHOWN_PROBLEMS: usize = 5;
+
 /// One cause of a refusal, and where it is.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Problem {
@@ -36,10 +39,13 @@ impl fmt::Display for Problem {
 
 impl fmt::Display for Refusal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for (index, problem) in self.problems.iter().enumerate() {
+        for (index, problem) in self.problems.iter().take(SHOWN_PROBLEMS).enumerate() {
             write!(f, "{}{problem}", if index > 0 { "; " } else { "" })?;
         }
-        Ok(())
+        match self.problems.len().saturating_sub(SHOWN_PROBLEMS) {
+            0 => Ok(()),
+            more => write!(f, "; and {more} more"),
+        }
     }
 }
 

@@ -114,6 +114,14 @@ fn receive_tasks_race_after_an_event_based_gateway() {
 }
 
 #[test]
+fn ids_may_stray_from_xml_names() {
+    let process =
+        lower(r"<exclusiveGateway id='1:g'/><task id='a\'/><task id='b'/>[1:g a\][1:g tns:b]");
+    assert_eq!(taken(&process, "1:g", &[("flow", r"1:g_a\".into())]), [r"a\"]);
+    assert!(deploy(plain("<task id='=a'/>")).unwrap_err().to_string().contains("not a name"));
+}
+
+#[test]
 fn a_loop_repeats_until_it_is_done() {
     let process = lower("<task id='a'><standardLoopCharacteristics/></task>");
     let body = node(&process, "a").multi_instance.as_ref().unwrap();

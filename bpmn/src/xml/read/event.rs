@@ -60,6 +60,9 @@ impl<'a> Source<'_, 'a> {
             }
             "linkEventDefinition" => Thrown::Link(required(definition, "name")?.into()),
             "terminateEventDefinition" => Thrown::Terminate,
+            "compensateEventDefinition" if !definition.flag("waitForCompletion", true) => {
+                return Err("Camunda 8 always waits for compensation to complete".into());
+            }
             "compensateEventDefinition" => Thrown::Compensation(self.compensated(definition)?),
             other => return Err(self.unsupported(other)),
         })

@@ -3,7 +3,7 @@
 use super::File;
 use super::process::Outline;
 use crate::model::{JobDefinition, Listener, ListenerEvent, Mapping, Node, NodeIndex, Output};
-use crate::xml::tree::{Element, Namespace};
+use crate::xml::tree::{Element, Namespace, without_prefix};
 use crate::{Expression, Text};
 
 /// A part of an element, or the cause for which the element is refused.
@@ -69,7 +69,9 @@ fn listener(element: Element<'_>) -> Reading<Listener> {
     let name = required(element, "eventType")?;
     let event = (name.parse::<ListenerEvent>().ok())
         .filter(|event| event.is_for_user_task() == (element.name() == "taskListener"))
-        .ok_or_else(|| format!("<{}> cannot have the eventType \"{name}\"", element.name()))?;
+        .ok_or_else(|| {
+            format!("the eventType \"{name}\" of its <{}> is not supported", element.name())
+        })?;
     Ok(Listener { event, job: job(element, element.child(Namespace::Zeebe, "taskHeaders"))? })
 }
 
@@ -88,7 +90,12 @@ impl<'s, 'a> Source<'s, 'a> {
     }
 
     pub(super) fn id(&self) -> Reading<&'a str> {
-        required(self.element, "id")
+        // Vendors stray from XML's names, so only what would break an id as a job type is refused.
+        let id = required(self.element, "id")?;
+        match id.bytes().any(|byte| byte == b'=' || byte.is_ascii_control()) {
+            true => Err("its id is not a name".into()),
+            false => Ok(id),
+        }
     }
 
     pub(super) fn extension(&self, name: &str) -> Option<Element<'a>> {
@@ -101,8 +108,8 @@ impl<'s, 'a> Source<'s, 'a> {
 
     /// The flow node that an attribute names.
     pub(super) fn named_node(&self, element: Element<'_>, name: &str) -> Reading<NodeIndex> {
-        let id = element.reference(name).ok_or_else(|| format!("it has no {name}"))?;
-        (self.outline.find(id))
+        let id = element.attribute(name).ok_or_else(|| format!("it has no {name}"))?;
+        (self.outline.find(id).or_else(|| self.outline.find(without_prefix(id))))
             .ok_or_else(|| format!("its {name} \"{id}\" is not a flow node of this process"))
     }
 
