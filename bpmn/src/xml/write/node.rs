@@ -62,7 +62,8 @@ impl<'a> Writer<'a> {
                 xml.flag("cancelActivity", *interrupting, true)
             }
             NodeKind::Task(Task::Receive(message)) => {
-                return self.shared.refer(xml, message.into());
+                self.shared.refer(xml, message.into());
+                xml
             }
             _ => xml,
         };

@@ -43,7 +43,10 @@ fn list(json: &Json) -> &[Json] {
 }
 
 fn variables(json: &Json) -> Variables {
-    list(json).iter().map(|it| (text(&it["name"]).into(), it["value"]["value"].clone().into())).collect()
+    list(json)
+        .iter()
+        .map(|it| (text(&it["name"]).into(), it["value"]["value"].clone().into()))
+        .collect()
 }
 
 /// The model, with Camunda 7's output parameter, the only one in these files, as an output mapping.
@@ -51,8 +54,12 @@ fn model(path: &Path) -> Model {
     let file = fs::read_to_string(path).unwrap();
     let mut definitions = xml::read(file.as_bytes()).unwrap();
     if file.contains(r#"outputParameter name="resultValue">${result}<"#) {
-        let task = definitions.processes[0].nodes.iter_mut().find(|node| node.is_activity()).unwrap();
-        task.outputs.push(Mapping { source: Expression::parse("=result").unwrap(), target: "resultValue".into() });
+        let task =
+            definitions.processes[0].nodes.iter_mut().find(|node| node.is_activity()).unwrap();
+        task.outputs.push(Mapping {
+            source: Expression::parse("=result").unwrap(),
+            target: "resultValue".into(),
+        });
     }
     Model::new("process.bpmn".into(), definitions)
 }
@@ -93,7 +100,11 @@ fn stimulate(session: &mut Session, stimulus: &Json) -> bool {
     let result = &stimulus["result"];
     match text(&stimulus["kind"]) {
         "startProcess" => {
-            session.create(LABEL, text(&stimulus["processId"]), variables(&stimulus["initialVariables"]));
+            session.create(
+                LABEL,
+                text(&stimulus["processId"]),
+                variables(&stimulus["initialVariables"]),
+            );
         }
         "completeUserTaskInstance" => {
             session.complete(job(&stimulus["taskId"]), variables(&stimulus["submittedValues"]));
@@ -101,13 +112,20 @@ fn stimulate(session: &mut Session, stimulus: &Json) -> bool {
         "completeEffect" => {
             let (at, variables) = (job(&stimulus["effectId"]), variables(&result["localPatch"]));
             match result["code"].as_str() {
-                Some(code) => session.take(Command::ThrowError { at, code: code.into(), variables }),
+                Some(code) => {
+                    session.take(Command::ThrowError { at, code: code.into(), variables })
+                }
                 None => session.complete(at, variables),
             }
         }
         "reportEffectFailure" => {
             let at = job(&stimulus["effectId"]);
-            session.take(Command::FailJob { at, retries: 0, backoff_ms: 0, variables: Variables::new() });
+            session.take(Command::FailJob {
+                at,
+                retries: 0,
+                backoff_ms: 0,
+                variables: Variables::new(),
+            });
         }
         "retryIncident" => {
             let at = job(&stimulus["incidentId"]["effectId"]);
@@ -140,7 +158,8 @@ fn compare(session: &Session, process: &str, state: &Json) -> Outcome {
         std::iter::repeat_n((text(&wait["elementId"]), wait["kind"] == "incident"), multiplicity)
     });
     let leaves = session.actives().into_iter().filter(|(_, active)| active.children.is_empty());
-    let mut shown: Vec<_> = leaves.map(|(_, it)| (it.element.as_str(), !it.incidents.is_empty())).collect();
+    let mut shown: Vec<_> =
+        leaves.map(|(_, it)| (it.element.as_str(), !it.incidents.is_empty())).collect();
     shown.sort();
     same("waits, and whether each is an incident", recorded.collect(), shown)?;
     // Camunda 7 keeps the variables of a canceled instance in its history; an engine shows none.

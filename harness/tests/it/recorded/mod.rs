@@ -14,7 +14,9 @@ use std::path::{Path, PathBuf};
 type Outcome = Result<(), String>;
 
 fn data(folder: &str) -> PathBuf {
-    Path::new(&std::env::var("TWINRUN_DATA").expect("TWINRUN_DATA is set")).join("expected").join(folder)
+    Path::new(&std::env::var("TWINRUN_DATA").expect("TWINRUN_DATA is set"))
+        .join("expected")
+        .join(folder)
 }
 
 /// The entries of a folder whose names end so, in order.
@@ -30,16 +32,26 @@ fn read_json(path: &Path) -> serde_json::Value {
 }
 
 fn same<T: PartialEq + std::fmt::Debug>(what: &str, recorded: T, shown: T) -> Outcome {
-    if recorded == shown { Ok(()) } else { Err(format!("{what}: recorded {recorded:?}, shown {shown:?}")) }
+    if recorded == shown {
+        Ok(())
+    } else {
+        Err(format!("{what}: recorded {recorded:?}, shown {shown:?}"))
+    }
 }
 
 /// Exactly the excluded runs must differ, so that no exclusion outlives its reason.
-fn assert_only_excluded_differ(outcomes: &[(String, Outcome)], count: usize, exclusions: &[(&str, &str)]) {
+fn assert_only_excluded_differ(
+    outcomes: &[(String, Outcome)],
+    count: usize,
+    exclusions: &[(&str, &str)],
+) {
     let mut surprises = Vec::new();
     for (name, outcome) in outcomes {
         match (outcome, exclusions.iter().find(|(excluded, _)| excluded == name)) {
             (Err(difference), None) => surprises.push(format!("{name}: {difference}")),
-            (Ok(()), Some((_, reason))) => surprises.push(format!("{name} agrees, though {reason}")),
+            (Ok(()), Some((_, reason))) => {
+                surprises.push(format!("{name} agrees, though {reason}"))
+            }
             _ => {}
         }
     }

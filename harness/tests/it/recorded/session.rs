@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use twinrun::Subject;
 use twinrun::builtin::BuiltIn;
 use twinrun::driver::Run;
-use twinrun::Subject;
 use twinrun_bpmn::{ElementId, Variables};
 use twinrun_generators::Case;
 use twinrun_generators::case::{Command, Label, Model, Step, Target};
@@ -37,7 +37,8 @@ impl Session {
         let (mut engine, name) = (BuiltIn::new(), &self.name);
         self.run = Run::drive(&mut engine, &self.case, &mut |_, _, _| Ok(())).expect(name);
         assert_eq!((self.run.no_ops, self.run.gave_up()), (0, false), "{name}");
-        let verdict = reference::judge(&self.case, &self.run.transcript, &engine.declaration().standard);
+        let verdict =
+            reference::judge(&self.case, &self.run.transcript, &engine.declaration().standard);
         assert_eq!(verdict, Verdict::Allowed, "{name}");
     }
 
@@ -77,9 +78,14 @@ impl Session {
 
     /// A waiting job of this type.
     pub fn job(&self, job_type: &str) -> Option<Target> {
-        let has_type = |active: &Active| active.job.as_ref().is_some_and(|job| job.job_type == job_type);
+        let has_type =
+            |active: &Active| active.job.as_ref().is_some_and(|job| job.job_type == job_type);
         let (label, active) = self.actives().into_iter().find(|(_, active)| has_type(active))?;
-        Some(Target { instance: label.clone(), element: Some(active.element.clone()), ..Target::default() })
+        Some(Target {
+            instance: label.clone(),
+            element: Some(active.element.clone()),
+            ..Target::default()
+        })
     }
 
     /// How often each element has completed, in one instance or in all.
@@ -95,7 +101,8 @@ impl Session {
 
     /// The root variables of an instance that is live or has completed.
     pub fn variables(&self, label: &str) -> Option<&Variables> {
-        let live = self.instances().iter().map(|instance| (&instance.label, &instance.root.variables));
+        let live =
+            self.instances().iter().map(|instance| (&instance.label, &instance.root.variables));
         let results = self.run.observations().flat_map(|(_, seen)| &seen.results);
         let mut all = live.chain(results.map(|(label, variables)| (label, variables)));
         all.find(|(other, _)| other.0 == label).map(|(_, variables)| variables)
@@ -103,7 +110,8 @@ impl Session {
 }
 
 pub fn flatten(instances: &[Instance]) -> Vec<(&Label, &Active)> {
-    let mut found: Vec<_> = instances.iter().map(|instance| (&instance.label, &instance.root)).collect();
+    let mut found: Vec<_> =
+        instances.iter().map(|instance| (&instance.label, &instance.root)).collect();
     let mut next = 0;
     while let Some(&(label, active)) = found.get(next) {
         found.extend(active.children.iter().map(|child| (label, child)));

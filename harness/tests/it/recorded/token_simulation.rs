@@ -30,7 +30,8 @@ fn token_simulation() {
         let name = path.file_stem().unwrap().to_str().unwrap().to_owned();
         // A few files name Camunda 8 as their platform, though they hold nothing of it.
         let file = fs::read_to_string(&path).unwrap().replace("Camunda Cloud", "");
-        let outcome = read(&file).and_then(|definitions| follow(&name, &definitions, &trace(&name)));
+        let outcome =
+            read(&file).and_then(|definitions| follow(&name, &definitions, &trace(&name)));
         (name, outcome)
     });
     assert_only_excluded_differ(&outcomes.collect::<Vec<_>>(), 82, EXCLUSIONS);
@@ -43,7 +44,9 @@ fn trace(name: &str) -> Vec<Entry> {
         _ => &[""],
     };
     let part = |part| read_json(&data("token-simulation").join(format!("{name}{part}.json")));
-    let lines = parts.iter().flat_map(|&suffix| serde_json::from_value::<Vec<String>>(part(suffix)).unwrap());
+    let lines = parts
+        .iter()
+        .flat_map(|&suffix| serde_json::from_value::<Vec<String>>(part(suffix)).unwrap());
     let entry = |line: String| {
         let mut words = line.split(':').map(str::to_owned);
         Entry { action: words.next().unwrap(), element: words.next().unwrap() }
@@ -57,8 +60,9 @@ fn read(file: &str) -> Result<Definitions, String> {
     rules::check(&definitions).map_err(|refusal| refusal.to_string())?;
     let key = Expression::parse(&format!("=\"{}\"", plain::CORRELATION_KEY)).ok();
     for node in definitions.processes.iter_mut().flat_map(|process| &mut process.nodes) {
-        if let NodeKind::Start { trigger, .. } | NodeKind::Catch(trigger) | NodeKind::Boundary { trigger, .. } =
-            &mut node.kind
+        if let NodeKind::Start { trigger, .. }
+        | NodeKind::Catch(trigger)
+        | NodeKind::Boundary { trigger, .. } = &mut node.kind
             && matches!(trigger, Trigger::Timer(_))
         {
             let name = Expression::text(node.id.as_str());
@@ -69,7 +73,8 @@ fn read(file: &str) -> Result<Definitions, String> {
 }
 
 fn follow(name: &str, definitions: &Definitions, trace: &[Entry]) -> Outcome {
-    let mut session = Session::new(name, vec![Model::new("model.bpmn".into(), definitions.clone())]);
+    let mut session =
+        Session::new(name, vec![Model::new("model.bpmn".into(), definitions.clone())]);
     let mut recorded = BTreeMap::new();
     for (place, entry) in trace.iter().enumerate() {
         let id = entry.element.as_str();
@@ -89,14 +94,21 @@ fn follow(name: &str, definitions: &Definitions, trace: &[Entry]) -> Outcome {
             _ => {}
         }
     }
-    let counted = |id: &str| definitions.processes.iter().any(|it| process_node(it, id).is_some_and(is_counted));
-    let mut shown: BTreeMap<_, _> = session.completions(None).into_iter().map(|(id, n)| (id.as_str(), n)).collect();
+    let counted = |id: &str| {
+        definitions.processes.iter().any(|it| process_node(it, id).is_some_and(is_counted))
+    };
+    let mut shown: BTreeMap<_, _> =
+        session.completions(None).into_iter().map(|(id, n)| (id.as_str(), n)).collect();
     shown.retain(|id, _| counted(id));
     for id in recorded.keys().chain(shown.keys()) {
         same(&format!("completions of {id}"), recorded.get(id), shown.get(id))?;
     }
     let count = |action: &str| trace.iter().filter(|entry| entry.action == action).count();
-    same("whether all has ended", count("createScope") == count("destroyScope"), session.instances().is_empty())
+    same(
+        "whether all has ended",
+        count("createScope") == count("destroyScope"),
+        session.instances().is_empty(),
+    )
 }
 
 fn process_node<'a>(process: &'a Process, id: &str) -> Option<&'a Node> {
@@ -125,7 +137,9 @@ fn flows_taken<'a>(process: &'a Process, node: &Node, rest: &[Entry]) -> Vec<&'a
 fn choice(process: &Process, node: &Node, taken: &[&Flow]) -> Variables {
     let numbered = (1..).zip(&node.outgoing).filter(|&(_, &flow)| taken.contains(&&process[flow]));
     let variable = |(number, &flow): (usize, &FlowIndex)| match node.kind {
-        NodeKind::ExclusiveGateway => Some((plain::FLOW_VARIABLE.into(), process[flow].id.as_str().into())),
+        NodeKind::ExclusiveGateway => {
+            Some((plain::FLOW_VARIABLE.into(), process[flow].id.as_str().into()))
+        }
         NodeKind::InclusiveGateway => Some((plain::take_variable(number), true.into())),
         _ => None,
     };
@@ -133,8 +147,15 @@ fn choice(process: &Process, node: &Node, taken: &[&Flow]) -> Variables {
 }
 
 /// Triggers an event, unless the model does that itself.
-fn trigger(session: &mut Session, definitions: &Definitions, process: &Process, node: &Node, place: usize) {
-    let starts_process = node.parent == Some(NodeIndex::PROCESS) && matches!(node.kind, NodeKind::Start { .. });
+fn trigger(
+    session: &mut Session,
+    definitions: &Definitions,
+    process: &Process,
+    node: &Node,
+    place: usize,
+) {
+    let starts_process =
+        node.parent == Some(NodeIndex::PROCESS) && matches!(node.kind, NodeKind::Start { .. });
     let awaits = session.actives().into_iter().flat_map(|(_, active)| &active.awaits);
     let mut messages = awaits.filter_map(|awaited| match &awaited.event {
         AwaitedEvent::Message { name, .. } => Some(name),
@@ -149,11 +170,16 @@ fn trigger(session: &mut Session, definitions: &Definitions, process: &Process, 
             let throw = Thrown::Signal(name.clone());
             let throws = |node: &Node| matches!(&node.kind, NodeKind::Throw(it) | NodeKind::End(it) if *it == throw);
             if !definitions.processes.iter().flat_map(|process| &process.nodes).any(throws) {
-                session.take(Command::BroadcastSignal { name: name.source().into(), variables: Variables::new() });
+                session.take(Command::BroadcastSignal {
+                    name: name.source().into(),
+                    variables: Variables::new(),
+                });
             }
         }
         _ if starts_process => session.publish(node.id.as_str(), "", Variables::new()),
-        _ if is_awaited => session.publish(node.id.as_str(), plain::CORRELATION_KEY, Variables::new()),
+        _ if is_awaited => {
+            session.publish(node.id.as_str(), plain::CORRELATION_KEY, Variables::new())
+        }
         _ => {}
     }
 }

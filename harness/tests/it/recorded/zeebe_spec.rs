@@ -24,10 +24,12 @@ fn zeebe_spec() {
     let mut outcomes = Vec::new();
     for folder in ["core", "junit-extension"] {
         let path = data("zeebe-spec").join(folder);
-        let read = |path: &Path| Model::read(file_name(path).into(), &fs::read(path).unwrap()).unwrap();
+        let read =
+            |path: &Path| Model::read(file_name(path).into(), &fs::read(path).unwrap()).unwrap();
         let models: Vec<_> = entries(&path, ".bpmn").iter().map(|path| read(path)).collect();
         for file in entries(&path, ".yaml") {
-            let spec = YamlLoader::load_from_str(&fs::read_to_string(&file).unwrap()).unwrap().remove(0);
+            let spec =
+                YamlLoader::load_from_str(&fs::read_to_string(&file).unwrap()).unwrap().remove(0);
             for (number, case) in (1..).zip(spec["testCases"].as_vec().unwrap()) {
                 let name = format!("{folder}/{} {number}", file_name(&file));
                 let outcome = Spec::new(&name, &models).follow(case);
@@ -61,7 +63,12 @@ struct Spec<'a> {
 
 impl<'a> Spec<'a> {
     fn new(name: &str, models: &'a [Model]) -> Self {
-        Spec { session: Session::new(name, models.to_vec()), models, newest: ("", ""), workers: Vec::new() }
+        Spec {
+            session: Session::new(name, models.to_vec()),
+            models,
+            newest: ("", ""),
+            workers: Vec::new(),
+        }
     }
 
     fn follow(mut self, case: &'a Yaml) -> Outcome {
@@ -76,10 +83,13 @@ impl<'a> Spec<'a> {
                 }
                 Some("complete-task" | "throw-error") => self.workers.push(arguments),
                 Some("publish-message") => {
-                    let (name, key) = (text(arguments, "message_name"), text(arguments, "correlation_key"));
+                    let (name, key) =
+                        (text(arguments, "message_name"), text(arguments, "correlation_key"));
                     self.session.publish(name, key, variables(arguments));
                 }
-                Some("await-element-instance-state") => self.verify("element-instance-state", arguments)?,
+                Some("await-element-instance-state") => {
+                    self.verify("element-instance-state", arguments)?
+                }
                 Some(other) => panic!("unknown action {other}"),
                 None => self.verify(text(instruction, "verification"), arguments)?,
             }
@@ -92,14 +102,20 @@ impl<'a> Spec<'a> {
     fn work(&mut self) -> bool {
         let session = &mut self.session;
         if let Some(at) = session.job("external-worker") {
-            let Value::Int(x) = session.variables(&at.instance.0).unwrap()["x"] else { panic!("no x") };
+            let Value::Int(x) = session.variables(&at.instance.0).unwrap()["x"] else {
+                panic!("no x")
+            };
             session.complete(at, Variables::from([("x".into(), Value::Int(x + 1))]));
             return true;
         }
         let job = |&worker: &&'a Yaml| Some((worker, session.job(text(worker, "job_type"))?));
         let Some((worker, at)) = self.workers.iter().find_map(job) else { return false };
         match worker["error_code"].as_str() {
-            Some(code) => session.take(Command::ThrowError { at, code: code.into(), variables: Variables::new() }),
+            Some(code) => session.take(Command::ThrowError {
+                at,
+                code: code.into(),
+                variables: Variables::new(),
+            }),
             None => session.complete(at, variables(worker)),
         }
         session.was_accepted()
@@ -112,7 +128,10 @@ impl<'a> Spec<'a> {
         };
         let mut processes = self.models.iter().flat_map(|model| &model.definitions().processes);
         let process = processes.find(|process| process.id().as_str() == self.newest.1).unwrap();
-        let node = process.nodes.iter().find(|node| node.name.as_deref().unwrap_or(node.id.as_str()) == name);
+        let node = process
+            .nodes
+            .iter()
+            .find(|node| node.name.as_deref().unwrap_or(node.id.as_str()) == name);
         node.expect(name).id.clone()
     }
 
@@ -121,15 +140,23 @@ impl<'a> Spec<'a> {
         let (label, element) = (alias.unwrap_or(self.newest.0), self.element(arguments));
         let named = |instances| -> Option<&Active> {
             let mut all = flatten(instances).into_iter();
-            all.find(|(other, active)| other.0 == label && active.element == element).map(|(_, active)| active)
+            all.find(|(other, active)| other.0 == label && active.element == element)
+                .map(|(_, active)| active)
         };
         let live = named(self.session.instances());
-        let ever: Vec<_> = self.session.run.observations().filter_map(|(_, seen)| named(&seen.instances)).collect();
+        let ever: Vec<_> = self
+            .session
+            .run
+            .observations()
+            .filter_map(|(_, seen)| named(&seen.instances))
+            .collect();
         match verification {
             "process-instance-state" | "element-instance-state" => {
                 let state = match live {
                     Some(_) => "activated",
-                    None if self.session.completions(Some(label)).contains_key(&element) => "completed",
+                    None if self.session.completions(Some(label)).contains_key(&element) => {
+                        "completed"
+                    }
                     None if ever.is_empty() => "never activated",
                     None => "terminated",
                 };
@@ -141,13 +168,21 @@ impl<'a> Spec<'a> {
                 same(name, Some(&serde_json::from_str(value).unwrap()), shown)
             }
             "no-process-instance-variable" => {
-                let held: Vec<_> = ever.iter().map(|active| active.variables.get(text(arguments, "name"))).collect();
-                same("the local variable, each time that it was seen", vec![None; held.len().max(1)], held)
+                let held: Vec<_> = ever
+                    .iter()
+                    .map(|active| active.variables.get(text(arguments, "name")))
+                    .collect();
+                same(
+                    "the local variable, each time that it was seen",
+                    vec![None; held.len().max(1)],
+                    held,
+                )
             }
             // Only the type is compared: the message is worded by each release anew.
             "incident-state" => {
                 let incidents = live.iter().flat_map(|active| &active.incidents);
-                let types: Vec<_> = incidents.map(|incident| incident.error_type.to_string()).collect();
+                let types: Vec<_> =
+                    incidents.map(|incident| incident.error_type.to_string()).collect();
                 same("incidents", text(arguments, "error_type"), &types.join(", "))
             }
             other => panic!("unknown verification {other}"),
