@@ -1,34 +1,19 @@
 //! The reference model: a plain token game that says what an engine may show.
 
+mod commands;
+mod elements;
+mod events;
+mod rule;
+mod world;
+
 use std::collections::BTreeSet;
 
-use serde::{Deserialize, Serialize};
+pub use rule::Rule;
+pub use world::{Definition, World};
 
 use crate::Case;
 use crate::observation::Sight;
 use crate::transcript::Entry;
-
-/// A rule that is Camunda's rather than BPMN's, which another engine can waive.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Hash,
-    Serialize,
-    Deserialize,
-    strum::Display,
-    strum::EnumIter,
-)]
-#[serde(rename_all = "kebab-case")]
-#[strum(serialize_all = "kebab-case")]
-pub enum Rule {
-    /// An exclusive gateway takes the first true flow in XML order.
-    FirstTrueFlow,
-}
 
 /// What a subject shows, and which of Camunda's rules it does not promise.
 #[derive(Clone, Debug, PartialEq, Eq)]

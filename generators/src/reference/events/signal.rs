@@ -1,0 +1,84 @@
+//! Signals.
+
+use std::rc::Rc;
+
+use twinrun_bpmn::{Text, Variables};
+
+use crate::observation::AwaitedEvent;
+use crate::reference::Rule;
+use crate::reference::world::{Access, Id, Resource, Work, World};
+
+#[derive(Debug, Hash)]
+pub(in crate::reference) struct Signal {
+    pub name: Text,
+    pub payload: Variables,
+}
+
+impl Signal {
+    fn is(&self, awaited: &AwaitedEvent) -> bool {
+        matches!(awaited, AwaitedEvent::Signal { name } if *name == self.name)
+    }
+}
+
+impl World {
+    pub(in crate::reference) fn broadcast(&mut self, signal: &Rc<Signal>) {
+        let starts = self.start_events(|event| signal.is(event));
+        if self.roots.len() + starts.len() > 1 {
+            self.rely_on(Rule::GlobalSignals);
+        }
+        if self.settings.partitions == 1 {
+            self.hear(None, signal);
+        } else {
+            // Which instance lives on which partition is not known, so each hears it in its own time.
+            self.touch(Access::Read, Resource::Roots);
+            for root in self.roots.clone().into_values() {
+                let step = Id::of((self.step_id(), root));
+                self.push_first(step, Work::Hear { root, signal: signal.clone() });
+            }
+        }
+        for (definition, start) in starts {
+            let root = self.started_by_event(&definition, start, signal.payload.clone());
+            self.queue_root(root);
+        }
+        if self.settings.partitions > 1 {
+            self.echoes.push(signal.clone());
+        }
+    }
+
+    /// A new instance may live on a partition that an earlier broadcast has yet to reach.
+    pub(in crate::reference) fn expose_to_echoes(&mut self, root: Id) {
+        self.touch(Access::Add, Resource::Roots);
+        for signal in self.echoes.clone() {
+            let step = self.fresh_id();
+            self.push_first(step, Work::Hear { root, signal });
+        }
+    }
+
+    /// Triggers the subscriptions of one root instance, or of all.
+    pub(in crate::reference) fn hear(&mut self, root: Option<Id>, signal: &Signal) {
+        self.touch(Access::Read, Resource::Signal(&signal.name));
+        let mut owners: Vec<_> = match root {
+            Some(root) if !self.is_live(root) => return,
+            Some(root) => {
+                self.subtree(root, true).into_iter().map(|id| self.untraced(id)).collect()
+            }
+            None => self.all_elements().collect(),
+        };
+        owners.retain(|owner| owner.waits.iter().any(|wait| signal.is(&wait.awaited)));
+        owners.sort_unstable_by_key(|owner| owner.age);
+        let waits = owners.into_iter().map(|owner| {
+            let waits = owner.waits.iter().filter(|wait| signal.is(&wait.awaited));
+            (owner.id, waits.map(|wait| wait.id).collect::<Vec<_>>())
+        });
+        let step = self.step_id();
+        for (owner, mut waits) in waits.collect::<Vec<_>>() {
+            let first = self.choose(waits.len());
+            waits.rotate_left(first);
+            for wait in waits {
+                self.name_after(Id::of((step, wait)));
+                self.trigger_wait(owner, wait, &signal.payload);
+            }
+        }
+        self.name_after(step);
+    }
+}

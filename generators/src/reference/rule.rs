@@ -1,0 +1,59 @@
+//! The rules that are Camunda's rather than BPMN's.
+
+use serde::{Deserialize, Serialize};
+
+/// A rule that is Camunda's rather than BPMN's, which another engine can waive.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::EnumIter,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Rule {
+    /// An exclusive gateway takes the first true flow in XML order.
+    FirstTrueFlow,
+    /// A failure stops only its own path, as an incident.
+    Incidents,
+    /// An inclusive join also waits for a token that could reach one of its filled flows.
+    InclusiveJoinWaits,
+    /// A path sees at once what a concurrent path writes.
+    SharedVariables,
+    /// A message waits for a subscription until its time to live is over.
+    MessageBuffer,
+    /// A message goes to one subscription of each process, not to all.
+    OneCorrelation,
+    /// A signal reaches every instance.
+    GlobalSignals,
+    /// A cycle fires once for all the slots that the clock has passed.
+    CycleSkipsMissedSlots,
+    /// Compensation handlers start all at once, not in reverse order.
+    ConcurrentCompensation,
+}
+
+/// A set of rules.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(super) struct Rules(u32);
+
+impl Rules {
+    pub fn has(self, rule: Rule) -> bool {
+        self.0 >> rule as u32 & 1 == 1
+    }
+
+    pub fn with(self, rule: Rule) -> Self {
+        Rules(self.0 | 1 << rule as u32)
+    }
+
+    pub fn overlaps(self, other: Rules) -> bool {
+        self.0 & other.0 != 0
+    }
+}

@@ -1,0 +1,112 @@
+//! A deployed version of a process.
+
+use std::cell::Cell;
+use std::hash::{Hash, Hasher};
+
+use twinrun_bpmn::model::{Node, NodeIndex, NodeKind, Trigger};
+use twinrun_bpmn::{ElementId, Process};
+
+use super::Id;
+use crate::case::Model;
+use crate::observation::AwaitedEvent;
+
+/// A deployed version of a process.
+#[derive(Debug)]
+pub struct Definition {
+    pub(in crate::reference) model: Model,
+    place_in_model: usize,
+    version: u32,
+    pub(in crate::reference) deployment: Id,
+    starts: Vec<(NodeIndex, AwaitedEvent)>,
+    pub(in crate::reference) has_conditions: bool,
+    reached: Vec<Cell<bool>>,
+    /// For each scope, the start events of its event subprocesses.
+    subprocess_starts: Vec<Vec<NodeIndex>>,
+}
+
+impl Definition {
+    pub(in crate::reference) fn new(
+        model: &Model,
+        place_in_model: usize,
+        version: u32,
+        deployment: Id,
+        starts: Vec<(NodeIndex, AwaitedEvent)>,
+    ) -> Self {
+        let process = &model.definitions().processes[place_in_model];
+        let mut subprocess_starts = vec![Vec::new(); process.nodes.len()];
+        for (index, node) in process.indexed_nodes() {
+            if let (NodeKind::Start { .. }, Some(parent)) = (&node.kind, node.parent)
+                && let (NodeKind::EventSubProcess, Some(scope)) =
+                    (&process[parent].kind, process[parent].parent)
+            {
+                subprocess_starts[scope.0 as usize].push(index);
+            }
+        }
+        let is_conditional =
+            |node: &Node| matches!(node.trigger(), Some(Trigger::Conditional { .. }));
+        Definition {
+            model: model.clone(),
+            place_in_model,
+            version,
+            deployment,
+            starts,
+            has_conditions: process.nodes.iter().any(is_conditional),
+            reached: vec![Cell::new(false); process.nodes.len()],
+            subprocess_starts,
+        }
+    }
+
+    /// Its graph.
+    pub fn process(&self) -> &Process {
+        &self.model.definitions().processes[self.place_in_model]
+    }
+
+    /// Its BPMN process id.
+    pub fn id(&self) -> &ElementId {
+        self.process().id()
+    }
+
+    /// Its version, from 1.
+    pub fn version(&self) -> u32 {
+        self.version
+    }
+
+    /// What its message, signal and conditional start events wait for.
+    pub fn starts(&self) -> &[(NodeIndex, AwaitedEvent)] {
+        &self.starts
+    }
+
+    /// Whether the node was activated, in the world that deployed it or in a later clone.
+    pub fn has_reached(&self, node: NodeIndex) -> bool {
+        self.reached[node.0 as usize].get()
+    }
+
+    pub(in crate::reference) fn reach(&self, node: NodeIndex) {
+        self.reached[node.0 as usize].set(true);
+    }
+
+    pub(in crate::reference) fn subprocess_starts(&self, scope: NodeIndex) -> &[NodeIndex] {
+        &self.subprocess_starts[scope.0 as usize]
+    }
+
+    /// Where a scope starts when nothing else is said.
+    pub(in crate::reference) fn default_start(&self, scope: NodeIndex) -> Option<NodeIndex> {
+        let process = self.process();
+        let is_typed = process[scope].kind == NodeKind::EventSubProcess;
+        process[scope].children.iter().copied().find(|&child| {
+            matches!(&process[child].kind,
+                NodeKind::Start { trigger, .. } if is_typed || matches!(trigger, Trigger::None))
+        })
+    }
+
+    /// The node, then the scopes around it up to the process.
+    pub(in crate::reference) fn outward(&self, node: NodeIndex) -> impl Iterator<Item = NodeIndex> {
+        std::iter::successors(Some(node), |&node| self.process()[node].parent)
+    }
+}
+
+impl Hash for Definition {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (self.deployment, self.id(), self.version).hash(state);
+    }
+}

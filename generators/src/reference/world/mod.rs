@@ -1,0 +1,303 @@
+//! Everything that an engine holds, as plain data.
+
+mod choices;
+mod definition;
+mod element;
+mod fingerprint;
+mod footprint;
+mod id;
+mod observe;
+mod queue;
+mod variables;
+
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Index;
+use std::rc::Rc;
+
+use twinrun_bpmn::model::NodeIndex;
+use twinrun_bpmn::{ElementId, Text, Variables};
+
+pub(super) use choices::Choices;
+pub use definition::Definition;
+pub(super) use element::{
+    Assignment, Detail, Element, Interruption, Payload, Phase, ProcessDetail, Progress, Role, Wait,
+};
+pub(super) use footprint::{Access, Footprint, Resource, Trace};
+pub(super) use id::{Id, Identity, digest, unordered};
+pub(super) use queue::{Queue, Work};
+pub(super) use variables::{Outcome, evaluate_alone};
+
+use super::commands::{Catalogue, Expected};
+use super::events::{Mailbox, Signal, StartTimer};
+use super::rule::Rules;
+use crate::case::{Command, Label, Model, START_MS, Settings, Target};
+use crate::observation::Handle;
+use crate::transcript::Reply;
+
+/// One state that an engine may be in. A clone shares what neither side changes.
+///
+/// Its own methods take the steps in one right order: first in, first out, in batches.
+#[derive(Clone, Debug)]
+pub struct World {
+    pub(super) models: Rc<[Model]>,
+    pub(super) settings: Settings,
+    pub(super) now_ms: i64,
+    pub(super) catalogue: Rc<Catalogue>,
+    elements: BTreeMap<Id, Rc<Element>>,
+    pub(super) roots: BTreeMap<Handle, Id>,
+    pub(super) mailboxes: BTreeMap<(Text, Text), Rc<Mailbox>>,
+    pub(super) start_locks: BTreeSet<(ElementId, Text)>,
+    pub(super) start_timers: Vec<StartTimer>,
+    /// The broadcasts that may not have reached every partition.
+    pub(super) echoes: Vec<Rc<Signal>>,
+    pub(super) queue: Queue,
+
+    /// What completed since the last observation, and whether every engine shows it.
+    pub(super) completed: Vec<(Label, ElementId, bool)>,
+    pub(super) results: Vec<(Label, Variables)>,
+    /// The answers since the last observation, by the number of the request.
+    pub(super) replies: Vec<(usize, Reply)>,
+    pub(super) requests: usize,
+
+    pub(super) waived: Rules,
+    pub(super) relied_on: Rules,
+    pub(super) choices: Option<Choices>,
+    trace: RefCell<Option<Trace>>,
+    origin: Id,
+    last_id: Id,
+    last_age: i64,
+}
+
+impl World {
+    /// An engine with nothing deployed, which can be asked to deploy these files.
+    pub fn new(models: &[Model], settings: Settings) -> Self {
+        World {
+            models: models.into(),
+            settings,
+            now_ms: START_MS,
+            catalogue: Rc::default(),
+            elements: BTreeMap::new(),
+            roots: BTreeMap::new(),
+            mailboxes: BTreeMap::new(),
+            start_locks: BTreeSet::new(),
+            start_timers: Vec::new(),
+            echoes: Vec::new(),
+            queue: Queue::default(),
+            completed: Vec::new(),
+            results: Vec::new(),
+            replies: Vec::new(),
+            requests: 0,
+            waived: Rules::default(),
+            relied_on: Rules::default(),
+            choices: None,
+            trace: RefCell::new(None),
+            origin: Id::NONE,
+            last_id: Id::NONE,
+            last_age: 0,
+        }
+    }
+
+    /// Processes a command at once, and leaves its follow-ups queued. `None` if it has no target.
+    pub fn send(&mut self, command: &Command<Target>) -> Option<Reply> {
+        if !self.submit(command, Expected::Anything) {
+            return None;
+        }
+        self.perform(self.queue.last_ready());
+        self.replies.pop().map(|(_, reply)| reply)
+    }
+
+    /// Moves the clock forward. What becomes due waits for [`World::settle`].
+    pub fn advance(&mut self, ms: i64) {
+        self.set_clock(self.now_ms.saturating_add(ms));
+    }
+
+    /// The clock.
+    pub fn now_ms(&self) -> i64 {
+        self.now_ms
+    }
+
+    /// Takes the next queued step, if there is one. It runs no sweep.
+    pub fn step(&mut self) -> bool {
+        self.queue.has_ready() && self.perform(0)
+    }
+
+    /// Finishes the current batch or does the next, if there is one. It runs no sweep.
+    pub fn batch(&mut self) -> bool {
+        let had_work = self.step();
+        while self.queue.is_in_batch() && self.step() {}
+        had_work
+    }
+
+    /// Takes steps and runs sweeps until none is left. False if that takes over `max_steps`.
+    pub fn settle(&mut self, max_steps: usize) -> bool {
+        for _ in 0..max_steps {
+            if !self.queue.has_ready() {
+                self.queue.sweep(None);
+            }
+            if !self.step() {
+                break;
+            }
+        }
+        let is_idle = self.is_idle();
+        if is_idle {
+            self.rest();
+        }
+        is_idle
+    }
+
+    /// Whether nothing is queued or due.
+    pub fn is_idle(&self) -> bool {
+        self.queue.len() == 0
+    }
+
+    /// The worlds that one internal step can lead to: each step that may come next, in each way.
+    pub fn successors(&self) -> Vec<World> {
+        let mut worlds = Vec::new();
+        for (place, _) in self.enabled() {
+            let mut choices = Some(Choices::default());
+            while choices.is_some() {
+                let mut world = self.clone();
+                world.choices = choices;
+                world.perform(place);
+                choices = world.choices.take().and_then(Choices::following);
+                worlds.push(world);
+            }
+        }
+        worlds
+    }
+
+    /// Forgets what only matters while an engine is busy.
+    pub(super) fn rest(&mut self) {
+        self.echoes.clear();
+        self.expire_messages();
+    }
+
+    /// Makes the names that follow derive from this one.
+    pub(super) fn name_after(&mut self, origin: Id) {
+        self.origin = origin;
+        self.last_id = Id::of((origin, "origin"));
+    }
+
+    /// The name that the current step's new names derive from.
+    pub(super) fn step_id(&self) -> Id {
+        self.origin
+    }
+
+    pub(super) fn fresh_id(&mut self) -> Id {
+        self.last_id.0 = self.last_id.0.wrapping_add(1);
+        self.last_id
+    }
+
+    pub(super) fn fresh_identity(&mut self) -> Identity {
+        self.last_age += 1;
+        Identity { id: self.fresh_id(), age: Handle(self.last_age) }
+    }
+
+    /// An element instance, if it is live.
+    pub(super) fn find(&self, id: Id) -> Option<&Element> {
+        self.touch(Access::Read, Resource::Element(id));
+        self.elements.get(&id).map(Rc::as_ref)
+    }
+
+    pub(super) fn edit(&mut self, id: Id) -> &mut Element {
+        if self.is_traced() {
+            let element = self.untraced(id);
+            self.touch(Access::Write, Resource::Element(id));
+            self.touch(Access::Add, Resource::Named(&element.label, Some(&element.node().id)));
+            if element.parent.is_none() {
+                self.touch(Access::Add, Resource::Named(&element.label, None));
+            }
+        }
+        self.untraced_mut(id)
+    }
+
+    /// For what never changes, and for what the caller traces as a resource of its own.
+    pub(super) fn untraced(&self, id: Id) -> &Element {
+        &self.elements[&id]
+    }
+
+    pub(super) fn untraced_mut(&mut self, id: Id) -> &mut Element {
+        Rc::make_mut(self.elements.get_mut(&id).expect("the element instance is live"))
+    }
+
+    pub(super) fn is_live(&self, id: Id) -> bool {
+        self.elements.contains_key(&id)
+    }
+
+    pub(super) fn all_elements(&self) -> impl Iterator<Item = &Element> {
+        self.elements.values().map(Rc::as_ref)
+    }
+
+    /// An instance's definition and node, which outlive a borrow of the world.
+    pub(super) fn place(&self, id: Id) -> (Rc<Definition>, NodeIndex) {
+        let element = &self[id];
+        (element.definition.clone(), element.index)
+    }
+
+    /// An instance and everything in it, parents first and oldest first.
+    pub(super) fn subtree(&self, top: Id, crosses_calls: bool) -> Vec<Id> {
+        let mut found = vec![top];
+        let mut next = 0;
+        while let Some(&id) = found.get(next) {
+            let children = self.untraced(id).children.values();
+            found.extend(children.filter(|&&id| crosses_calls || !self.untraced(id).is_process()));
+            next += 1;
+        }
+        found
+    }
+
+    pub(super) fn insert(&mut self, element: Element) -> Id {
+        let id = element.id;
+        match element.parent {
+            Some(parent) => self.untraced_mut(parent).children.insert(element.age, id),
+            None => self.roots.insert(element.age, id),
+        };
+        self.elements.insert(id, Rc::new(element));
+        if self.is_traced() {
+            self.edit(id);
+        }
+        id
+    }
+
+    /// A token for a node, which is yet to be inserted into this scope.
+    pub(super) fn child_of(&mut self, scope: Id, node: NodeIndex) -> Element {
+        let name = self.fresh_identity();
+        let Element { label, definition, .. } = self.untraced(scope);
+        Element {
+            parent: Some(scope),
+            ..Element::new(name, label.clone(), definition.clone(), node)
+        }
+    }
+
+    pub(super) fn remove(&mut self, id: Id) -> Rc<Element> {
+        if self.is_traced() {
+            self.edit(id);
+        }
+        let element = self.elements.remove(&id).expect("the element instance is live");
+        match element.parent {
+            Some(parent) => self.untraced_mut(parent).children.remove(&element.age),
+            None => self.roots.remove(&element.age),
+        };
+        element
+    }
+
+    /// Makes a change that leaves no mark if it fails.
+    pub(super) fn all_or_nothing<E>(
+        &mut self,
+        change: impl FnOnce(&mut World) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let before = self.clone();
+        change(self).inspect_err(|_| {
+            *self = World { trace: self.trace.clone(), choices: self.choices.take(), ..before };
+        })
+    }
+}
+
+impl Index<Id> for World {
+    type Output = Element;
+
+    fn index(&self, id: Id) -> &Element {
+        self.find(id).expect("the element instance is live")
+    }
+}
