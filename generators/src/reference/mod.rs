@@ -3,17 +3,17 @@
 mod commands;
 mod elements;
 mod events;
+mod judge;
 mod rule;
 mod world;
 
 use std::collections::BTreeSet;
 
+pub use judge::judge;
 pub use rule::Rule;
 pub use world::{Definition, World};
 
-use crate::Case;
 use crate::observation::Sight;
-use crate::transcript::Entry;
 
 /// What a subject shows, and which of Camunda's rules it does not promise.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -66,9 +66,4 @@ pub struct Difference {
     pub expected: String,
     /// What the engine showed.
     pub actual: String,
-}
-
-/// Judges what a subject did with a case.
-pub fn judge(_case: &Case, _transcript: &[Entry], _standard: &Standard) -> Verdict {
-    unimplemented!()
 }

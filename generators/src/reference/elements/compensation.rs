@@ -61,7 +61,7 @@ impl World {
     /// Tells the throw that waits for a handler that the handler has gone.
     pub(super) fn release_thrower(&mut self, handler: &Element) {
         let Some(id) = handler.thrower.filter(|&id| self.find(id).is_some()) else { return };
-        self.causes(id.emptied());
+        self.helps(id.emptied());
         if let Detail::CompensationThrow { handlers_left } = &mut self.untraced_mut(id).detail {
             *handlers_left -= 1;
             if *handlers_left == 0 {

@@ -37,7 +37,7 @@ impl World {
     /// Carries on after a child has gone and left no token.
     pub(super) fn path_ended(&mut self, id: Id) {
         self.touch(Access::Add, Resource::Children(id));
-        self.causes(id.emptied());
+        self.helps(id.emptied());
         let scope = &self[id];
         if !scope.is_empty() {
             return self.recheck_joins(id);

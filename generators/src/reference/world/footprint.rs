@@ -48,8 +48,10 @@ pub(in crate::reference) struct Footprint(Vec<(u64, u8)>);
 #[derive(Clone, Debug, Default)]
 pub(in crate::reference) struct Trace {
     pub footprint: Footprint,
-    /// The steps that it queued, and the conditions that it helped to meet.
+    /// The steps that it queued, and the conditions that it alone met.
     pub causes: Vec<Id>,
+    /// The conditions that it helped to meet.
+    pub helps: Vec<Id>,
     /// The conditions that had to be met before it could run.
     pub needs: Vec<Id>,
 }
@@ -90,6 +92,13 @@ impl World {
     pub(in crate::reference) fn causes(&self, condition: Id) {
         if let Some(trace) = self.trace.borrow_mut().as_mut() {
             trace.causes.push(condition);
+        }
+    }
+
+    /// The same, for a condition that several steps meet together.
+    pub(in crate::reference) fn helps(&self, condition: Id) {
+        if let Some(trace) = self.trace.borrow_mut().as_mut() {
+            trace.helps.push(condition);
         }
     }
 

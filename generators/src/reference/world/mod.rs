@@ -225,6 +225,11 @@ impl World {
         self.elements.contains_key(&id)
     }
 
+    /// How many element instances and tokens in flight it holds.
+    pub(super) fn size(&self) -> usize {
+        self.elements.len()
+    }
+
     pub(super) fn all_elements(&self) -> impl Iterator<Item = &Element> {
         self.elements.values().map(Rc::as_ref)
     }
