@@ -1,6 +1,15 @@
 //! One whole case: swarm, models, settings and a path.
 
-use crate::{Case, Features};
+use arbitrary::{Arbitrary, Unstructured};
+
+use crate::path::{self, PoolValues};
+use crate::{Case, Choices, Features, models};
+
+/// From this number on, cases grow no larger.
+const FULL_GROWN: u64 = 1 << 20;
+
+/// The number whose size of case a fuzzer and a property test get.
+pub(crate) const USUAL_NUMBER: u64 = 1 << 10;
 
 /// What the generator may use.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -17,6 +26,28 @@ impl Default for Options {
 
 /// The case with this number in this seed's sequence. Later numbers give larger cases, up to a
 /// bound.
-pub fn generate(_seed: u64, _number: u64, _options: &Options) -> Case {
-    unimplemented!()
+pub fn generate(seed: u64, number: u64, options: &Options) -> Case {
+    from_choices(&mut Choices::seeded(seed, number), number, options)
+}
+
+/// The case that a fuzzer's input stands for. Every input is a valid case.
+pub fn from_bytes(bytes: &[u8], options: &Options) -> Case {
+    from_choices(&mut Choices::from_bytes(bytes), USUAL_NUMBER, options)
+}
+
+/// The one generator behind all three drivers.
+pub(crate) fn from_choices(choices: &mut Choices, number: u64, options: &Options) -> Case {
+    let growth = (number.min(FULL_GROWN) + 1).ilog2() as usize;
+    choices.draw_swarm(options.features);
+    let size = choices.between(8, 20 + growth);
+    let files = models::generate(choices, size);
+    let length = choices.between(12, 26 + growth);
+    path::walk(choices, files, &mut PoolValues, length)
+}
+
+/// Takes all of the input, with every feature on.
+impl<'a> Arbitrary<'a> for Case {
+    fn arbitrary(input: &mut Unstructured<'a>) -> arbitrary::Result<Self> {
+        Ok(from_bytes(input.bytes(input.len())?, &Options::default()))
+    }
 }

@@ -8,12 +8,15 @@ mod features;
 mod generate;
 pub mod models;
 pub mod observation;
+pub mod path;
 pub mod reference;
 pub mod smaller;
+mod strategy;
 mod swarm;
 pub mod transcript;
 
 pub use case::Case;
 pub use choices::Choices;
 pub use features::{Feature, Features};
-pub use generate::{Options, generate};
+pub use generate::{Options, from_bytes, generate};
+pub use strategy::{CaseTree, Cases};

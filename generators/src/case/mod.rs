@@ -33,7 +33,7 @@ pub struct Case {
 }
 
 /// How the engine is set up for a case.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {
     /// The most commands in one batch, from 1.

@@ -35,7 +35,13 @@ impl Builder<'_> {
         let size = self.choices.between(room.min(3), room * 3 / 4);
         match self.process[activity].kind {
             NodeKind::SubProcess => self.sub_process_body(place.inside(activity), size, names),
-            NodeKind::AdHoc(_) => self.ad_hoc_body(place.inside(activity), size),
+            NodeKind::AdHoc(_) => {
+                let inside = place.inside(activity);
+                let names = self.choices.chance(40).then_some(names);
+                self.with_event_sub_processes(inside, size, names, |this, size| {
+                    this.ad_hoc_body(inside, size)
+                });
+            }
             NodeKind::Call(_) => self.callee(place, activity, size),
             _ => {}
         }

@@ -74,6 +74,19 @@ impl Builder<'_> {
     /// Builds a scope's path and its event subprocesses, whose triggers must not repeat `names`.
     /// Without `names` it gets none.
     fn body(&mut self, place: Place, tails: Tails, size: usize, names: Option<Vec<Name>>) {
+        self.with_event_sub_processes(place, size, names, |this, size| {
+            this.path(place, tails, size)
+        });
+    }
+
+    /// Chooses a scope's event subprocesses first, so that `content` knows what it may throw.
+    pub fn with_event_sub_processes(
+        &mut self,
+        place: Place,
+        size: usize,
+        names: Option<Vec<Name>>,
+        content: impl FnOnce(&mut Self, usize),
+    ) {
         let is_nested = self.process[place.scope].kind == NodeKind::EventSubProcess;
         let mut catches = Vec::new();
         if let Some(mut names) = names
@@ -85,7 +98,7 @@ impl Builder<'_> {
         }
         let caught_outside = self.caught.len();
         self.caught.extend(catches.iter().map(|catch| catch.name));
-        self.path(place, tails, size.saturating_sub(2 * catches.len()).max(size.min(2)));
+        content(self, size.saturating_sub(2 * catches.len()).max(size.min(2)));
         self.caught.truncate(caught_outside);
         for catch in catches {
             let size = self.choices.small(size.min(8) / 2);

@@ -9,18 +9,18 @@ use super::triggers::Name;
 use crate::Feature::{self, *};
 
 /// The tasks that only a client can complete, with their usual weights.
-const WAITING: [(Feature, usize); 7] = [
+const WAITING: [(Feature, usize); 6] = [
     (ServiceTask, 30),
     (UserTask, 12),
     (SendTask, 3),
     (ScriptJob, 2),
     (BusinessRuleJob, 2),
-    (DecisionTask, 3),
     (UserTaskJob, 3),
 ];
 
-const OTHERS: [(Feature, usize); 4] =
-    [(ReceiveTask, 8), (ScriptTask, 10), (ManualTask, 3), (UndefinedTask, 7)];
+/// The deployment rules take a called decision not to wait.
+const OTHERS: [(Feature, usize); 5] =
+    [(DecisionTask, 3), (ReceiveTask, 8), (ScriptTask, 10), (ManualTask, 3), (UndefinedTask, 7)];
 
 impl Builder<'_> {
     pub fn task(&mut self, place: Place, tails: Tails, room: usize) -> Tails {
@@ -35,7 +35,8 @@ impl Builder<'_> {
     pub fn any_task(&mut self, names: &mut Vec<Name>) -> Option<Task> {
         let has_messages = self.choices.allows(MessageEvent);
         let kinds: [_; 11] = std::array::from_fn(|place| {
-            let (kind, weight) = if place < 7 { WAITING[place] } else { OTHERS[place - 7] };
+            let (kind, weight) =
+                WAITING.get(place).copied().unwrap_or_else(|| OTHERS[place - WAITING.len()]);
             (kind, if kind == ReceiveTask && !has_messages { 0 } else { weight }, kind)
         });
         match self.choices.featured(&kinds) {

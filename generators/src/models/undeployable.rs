@@ -8,11 +8,11 @@ use crate::edit::numbered_id;
 
 /// A file with a broken process, which may follow a valid one that must then not be deployed.
 pub(super) fn from(choices: &mut Choices, processes: &[Process]) -> Option<Vec<Process>> {
-    let mut broken = Process::new("broken".into());
+    let mut broken = Process::new("broken_1".into());
     let mut add =
         |id: &str, kind| broken.add_node(Node::new(id.into(), Some(NodeIndex::PROCESS), kind));
     let none_start = NodeKind::Start { trigger: Trigger::None, interrupting: true };
-    let start = add("broken_start", none_start.clone());
+    let start = add("start_9001", none_start.clone());
     let defect = choices.below(5);
     let kind = match defect {
         0 => none_start,
@@ -21,9 +21,9 @@ pub(super) fn from(choices: &mut Choices, processes: &[Process]) -> Option<Vec<P
         3 => NodeKind::SubProcess,
         _ => NodeKind::Task(Task::Undefined),
     };
-    let node = add("broken_node", kind);
+    let node = add("node_9002", kind);
     if defect > 0 {
-        let flow = Flow::new("broken_flow".into(), start, node);
+        let flow = Flow::new("flow_9003".into(), start, node);
         broken.add_flow(Flow { condition: (defect == 4).then(|| feel("=ok")), ..flow });
     }
     broken.link();

@@ -1,8 +1,45 @@
 //! Smaller variants of a case, and the search among them.
+//!
+//! Each variant is simpler than its case by construction, and what can be said in several ways
+//! moves towards one of them. So one bug tends to end in one minimal case.
 
-use crate::Case;
+mod companions;
+mod expressions;
+mod files;
+mod graph;
+mod kinds;
+mod offers;
+mod scopes;
+mod search;
+mod steps;
+mod tidy;
+mod trimmings;
+mod within;
+
+use crate::{Case, Features};
+pub(crate) use search::Search;
 
 /// The smallest variant of `case` that was found to still fail. Bounded and deterministic.
-pub fn shrink(_case: Case, _still_fails: &mut dyn FnMut(&Case) -> bool) -> Case {
-    unimplemented!()
+pub fn shrink(case: Case, still_fails: &mut dyn FnMut(&Case) -> bool) -> Case {
+    shrink_within(case, Features::all(), still_fails)
+}
+
+/// As [`shrink`], for a subject that has only these features. No variant brings in another.
+pub fn shrink_within(
+    case: Case,
+    features: Features,
+    still_fails: &mut dyn FnMut(&Case) -> bool,
+) -> Case {
+    let mut search = Search::new(case, features);
+    while let Some(variant) = search.next() {
+        if still_fails(&variant) {
+            search.accept(variant);
+        }
+    }
+    search.into_best()
+}
+
+/// The smaller variants of a case, biggest cuts first. Each is made when it is asked for.
+pub fn variants(case: Case) -> impl Iterator<Item = Case> {
+    Search::new(case, Features::all())
 }

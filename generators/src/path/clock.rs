@@ -1,0 +1,72 @@
+//! Moves of the clock: to just before, to, and far past what is due.
+
+use super::view::View;
+use super::walker::{Actions, Walker};
+use crate::Feature::{self, Race};
+use crate::case::{Action, Schedule, Step, Sweep};
+use crate::observation::{AwaitedEvent, JobState};
+
+const MINUTE_MS: i64 = 60_000;
+
+/// How far from a due time the clock stops.
+const OFFSETS_MS: [i64; 12] =
+    [0, 0, 0, 0, 0, 1, 1, 1, -1, 7 * MINUTE_MS, 32 * MINUTE_MS, 1500 * MINUTE_MS];
+
+impl Walker<'_> {
+    pub fn reach_timer(&mut self, view: &View<'_>) -> Actions {
+        let due_ms =
+            match self.aim_at_event(view, |event| matches!(event, AwaitedEvent::Timer { .. })) {
+                Some((_, _, AwaitedEvent::Timer { due_ms })) if self.choices.chance(50) => *due_ms,
+                Some(_) => self.world.next_due_ms()?,
+                // Only a start timer is left, which should not crowd out the instances that it starts.
+                None => self.world.next_due_ms().filter(|_| self.choices.chance(20))?,
+            };
+        self.reach(due_ms, Sweep::Timers)
+    }
+
+    pub fn reach_job_deadline(&mut self, view: &View<'_>) -> Actions {
+        let due = |state: JobState| match state {
+            JobState::Activated { deadline_ms } => Some((deadline_ms + 1, Sweep::JobTimeouts)),
+            JobState::Backoff { until_ms } => Some((until_ms, Sweep::JobBackoffs)),
+            _ => None,
+        };
+        let jobs = view
+            .all
+            .iter()
+            .filter_map(|seen| Some((seen.index, *seen, due(seen.active.job.as_ref()?.state)?)));
+        let (_, _, (due_ms, sweep)) = self.aim_among(jobs)?;
+        self.reach(due_ms, sweep)
+    }
+
+    pub fn reach_message_deadline(&mut self, _view: &View<'_>) -> Actions {
+        let now_ms = self.world.now_ms();
+        self.message_deadlines_ms.retain(|&deadline_ms| deadline_ms > now_ms);
+        let due_ms = *self.choices.pick(&self.message_deadlines_ms)?;
+        self.aimed_at = None;
+        self.reach(due_ms, Sweep::Messages)
+    }
+
+    /// Moves the clock. The sweep that notices may then come late, or twice, or race.
+    pub fn reach(&mut self, due_ms: i64, sweep: Sweep) -> Actions {
+        let ms = (due_ms
+            .saturating_sub(self.world.now_ms())
+            .saturating_add(self.choices.one_of(OFFSETS_MS)))
+        .max(1);
+        let mut steps = vec![Step::from(Action::Advance { ms })];
+        if self.is_racing || self.choices.uses(Race, 25) {
+            let sweeps = if self.choices.has(Feature::Sweep) {
+                self.choices.one_of([0, 1, 1, 2])
+            } else {
+                0
+            };
+            steps.extend(
+                (0..sweeps).map(|_| Step::from(Action::Schedule(Schedule::Sweep { of: sweep }))),
+            );
+            steps.iter_mut().for_each(|step| step.run = Some(0));
+            if let Some(last) = steps.last_mut() {
+                last.run = Some(self.choices.small(6) as u32);
+            }
+        }
+        Some(steps)
+    }
+}

@@ -1,0 +1,86 @@
+//! Migrating instances.
+
+use twinrun_bpmn::Process;
+use twinrun_bpmn::model::{NodeIndex, NodeKind, Trigger};
+
+use super::view::{Seen, View};
+use super::walker::{Actions, Walker, send};
+use crate::case::{Command, ElementMapping, TargetKind};
+use crate::coverage;
+
+impl Walker<'_> {
+    pub fn migrate(&mut self, view: &View<'_>) -> Actions {
+        let instance = self.aim(view, Seen::is_process)?;
+        let source = instance.process;
+        let inside = view.inside(&instance);
+
+        let weight = |(version, target): (u32, &Process)| {
+            let is_own = target.id() == source.id() && version == instance.active.version;
+            let is_akin = inside.iter().any(|seen| target.find(&seen.active.element).is_some());
+            if is_akin && !is_own { 20 } else { 1 }
+        };
+        // Without a kindred definition most migrations are refused, so few are tried.
+        let (version, target) = self.choices.weighted(
+            self.deployed.iter().map(|&it| (weight(it), Some(it))).chain([(4, None)]),
+        )??;
+
+        let mut nodes: Vec<NodeIndex> = inside.iter().map(|seen| seen.index).collect();
+        for seen in inside.iter().chain([&instance]) {
+            let events = seen.active.awaits.iter().map(|awaited| seen.event(awaited));
+            nodes.extend(events.filter(|_| self.choices.chance(60)));
+        }
+        let is_compensation =
+            |node: NodeIndex| matches!(source[node].trigger(), Some(Trigger::Compensation { .. }));
+        nodes.extend(
+            source
+                .indexed_nodes()
+                .map(|(node, _)| node)
+                .filter(|&node| is_compensation(node) && self.choices.chance(70)),
+        );
+        nodes.sort_unstable();
+        nodes.dedup();
+        let mut mappings: Vec<_> = nodes
+            .into_iter()
+            .filter_map(|node| {
+                let counterpart = self.counterpart(source, node, target)?;
+                Some(ElementMapping {
+                    source: source[node].id.clone(),
+                    target: target[counterpart].id.clone(),
+                })
+            })
+            .collect();
+        if !mappings.is_empty() && self.choices.uses(crate::Feature::InvalidCommand, 15) {
+            let place = self.choices.below(mappings.len());
+            match self.choices.below(5) {
+                0 => mappings.push(mappings[place].clone()),
+                1 => mappings[place].target = "nowhere".into(),
+                2 => mappings[place].target = self.choices.pick(&target.nodes)?.id.clone(),
+                _ => drop(mappings.remove(place)),
+            }
+        }
+        let at = view.target(&instance, TargetKind::Element);
+        send(Command::Migrate {
+            at,
+            process: target.id().clone(),
+            version: Some(version),
+            mappings,
+        })
+    }
+
+    /// Mostly the node with the same id; else another of the same kind.
+    fn counterpart(
+        &mut self,
+        source: &Process,
+        node: NodeIndex,
+        target: &Process,
+    ) -> Option<NodeIndex> {
+        let same = target.find(&source[node].id);
+        let is_task = matches!(source[node].kind, NodeKind::Task(_));
+        if same.is_some() && !(is_task && self.choices.chance(20)) {
+            return same;
+        }
+        let kind = coverage::kind(source, &source[node]);
+        let indexes = (1..target.nodes.len() as u32).map(NodeIndex);
+        self.choices.among(indexes.filter(|&other| coverage::kind(target, &target[other]) == kind))
+    }
+}

@@ -1,0 +1,52 @@
+//! Paths: the steps of a case, found by walking the reference model. The walker never looks at
+//! how a model was built, so it works on any.
+
+mod clock;
+mod definitions;
+mod incidents;
+mod instances;
+mod jobs;
+mod messages;
+mod migration;
+mod modification;
+mod moves;
+mod pool;
+mod schedules;
+mod strays;
+mod user_tasks;
+mod view;
+mod walker;
+
+use twinrun_bpmn::model::NodeIndex;
+use twinrun_bpmn::{Process, Variables};
+
+use crate::models::Files;
+use crate::{Case, Choices};
+pub(crate) use instances::label;
+pub use pool::PoolValues;
+
+/// Where the variables that a path sets come from, and what is worth walking to.
+pub trait Values {
+    /// The variables that a new instance of this process starts with.
+    fn first(&mut self, choices: &mut Choices, process: &Process) -> Variables;
+
+    /// The variables that come with completing a task's job, or with triggering an event.
+    fn payload(&mut self, choices: &mut Choices, process: &Process, node: NodeIndex) -> Variables;
+
+    /// Values for what a node reads, to mend its incident or to meet its condition.
+    fn inputs(&mut self, choices: &mut Choices, process: &Process, node: NodeIndex) -> Variables;
+
+    /// How much the walker should prefer to trigger this event or complete this task, against
+    /// others of its kind. The usual is 1; 0 leaves it alone.
+    fn appeal(&self, _process: &Process, _node: NodeIndex) -> usize {
+        1
+    }
+}
+
+/// Draws settings and a path of about `length` steps through some files. The features in use are
+/// those of `choices`. The path stops short of a step after which the models would never rest.
+pub fn walk(choices: &mut Choices, files: Files, values: &mut dyn Values, length: usize) -> Case {
+    let settings = schedules::settings(choices);
+    let steps = walker::Walker::new(choices, &files, settings, values).walk(length);
+    Case { models: [files.first, files.later].concat(), settings, steps }
+}

@@ -1,0 +1,91 @@
+//! Modifying instances.
+
+use twinrun_bpmn::Process;
+use twinrun_bpmn::model::{NodeIndex, NodeKind};
+
+use super::view::{Seen, View};
+use super::walker::{Actions, Walker, send};
+use crate::case::{Activation, Command, ScopedVariables, Target, TargetKind};
+use crate::edit::scopes_around;
+
+impl Walker<'_> {
+    pub fn modify(&mut self, view: &View<'_>) -> Actions {
+        let instance = self.aim(view, Seen::is_process)?;
+        let inside = view.inside(&instance);
+        let (activations, terminations) =
+            self.choices.one_of([(1, 1), (1, 1), (1, 1), (1, 0), (1, 0), (0, 1), (2, 1), (1, 2)]);
+        let mut terminated: Vec<Seen<'_>> =
+            (0..terminations).filter_map(|_| self.choices.pick(&inside).copied()).collect();
+        if self.errs() {
+            terminated.extend(self.choices.pick(&view.all));
+        }
+        let mut activate = Vec::new();
+        for _ in 0..activations {
+            // Instructions that touch the same scope are the ones that can be at odds.
+            let near = terminated
+                .first()
+                .or(self.choices.pick(&inside))
+                .filter(|_| self.choices.chance(60));
+            let scope = near.and_then(|seen| {
+                if seen.node().is_scope() { Some(seen.index) } else { seen.node().parent }
+            });
+            let node = self.element_to_activate(instance.process, scope);
+            activate.extend(node.map(|node| self.activation(view, &instance, &inside, node)));
+        }
+        let terminate =
+            terminated.iter().map(|seen| view.target(seen, TargetKind::Element)).collect();
+        send(Command::Modify {
+            at: view.target(&instance, TargetKind::Element),
+            activate,
+            terminate,
+        })
+    }
+
+    /// An element, in this scope if one is given, that is mostly of a kind that can be activated.
+    pub fn element_to_activate(
+        &mut self,
+        process: &Process,
+        scope: Option<NodeIndex>,
+    ) -> Option<NodeIndex> {
+        let takes_any = self.errs();
+        let nodes = process.indexed_nodes().filter(|(_, node)| {
+            let is_refused = matches!(
+                node.kind,
+                NodeKind::Process | NodeKind::Start { .. } | NodeKind::Boundary { .. }
+            );
+            (takes_any || !is_refused && !node.is_for_compensation)
+                && (scope.is_none() || node.parent == scope)
+        });
+        let nodes: Vec<_> = nodes.map(|(index, _)| index).collect();
+        self.choices.pick(&nodes).copied()
+    }
+
+    fn activation<'v>(
+        &mut self,
+        view: &View<'v>,
+        instance: &Seen<'v>,
+        inside: &[Seen<'v>],
+        node: NodeIndex,
+    ) -> Activation<Target> {
+        let process = instance.process;
+        let takes_any = self.errs();
+        let is_around = |scope: NodeIndex| {
+            takes_any || scopes_around(process, node).any(|around| around == scope)
+        };
+        let ancestors = inside.iter().chain([instance]).filter(|seen| is_around(seen.index));
+        let ancestor = self.choices.chance(30).then(|| self.choices.among(ancestors)).flatten();
+        let mut variables = Vec::new();
+        if self.choices.chance(25) {
+            let scopes =
+                (0..process.nodes.len() as u32).map(NodeIndex).filter(|&scope| is_around(scope));
+            let scope = self.choices.among(scopes).filter(|&scope| scope != NodeIndex::PROCESS);
+            let values = self.values.payload(self.choices, process, node);
+            variables.push(ScopedVariables {
+                scope: scope.map(|scope| process[scope].id.clone()),
+                variables: values,
+            });
+        }
+        let ancestor = ancestor.map(|seen| view.target(seen, TargetKind::Element));
+        Activation { element: process[node].id.clone(), ancestor, variables }
+    }
+}

@@ -1,0 +1,66 @@
+//! Which move comes next.
+
+use super::view::View;
+use super::walker::{Actions, Walker};
+use crate::Feature::{self, *};
+
+type Move<'a> = fn(&mut Walker<'a>, &View<'_>) -> Actions;
+
+impl<'a> Walker<'a> {
+    /// Draws moves until one is possible. Those that carry an instance on are always in play, as
+    /// the models need them; the swarm decides on the rest.
+    pub fn choose_move(&mut self, view: &View<'_>) -> Actions {
+        // A race tells most when its rival interrupts what the first step has set in motion.
+        let rival = |weight: usize| if self.is_racing { 3 * weight } else { weight };
+        let has = |feature: Feature, usual: usize| self.choices.weight(feature, usual);
+        let event = |feature: Feature, usual: usize| rival(usual + has(feature, usual / 4));
+        let is_idle = view.all.is_empty();
+        let creation = match () {
+            () if is_idle => 400,
+            () if self.wants_instance => 120,
+            () => has(SeveralInstances, 12),
+        };
+        let mut moves: [(usize, Move<'a>); 26] = [
+            (creation, Self::start_instance),
+            (100, Self::complete_job),
+            (80, Self::complete_user_task),
+            (60, Self::activate_ad_hoc),
+            (event(MessageEvent, 36), Self::publish_awaited),
+            (event(SignalEvent, 28), Self::broadcast_awaited),
+            (event(TimerEvent, 28), Self::reach_timer),
+            (event(ConditionalEvent, 24), Self::meet_condition),
+            (has(ResolveIncident, 70).min(140), Self::mend_incident),
+            (rival(has(ThrowError, 12)), Self::throw_error),
+            (has(ActivateJobs, 8), Self::activate_jobs),
+            (has(FailJob, 8), Self::fail_job),
+            (has(UpdateJob, 3), Self::update_job),
+            (20, Self::reach_job_deadline),
+            (has(AssignUserTask, 20), Self::assign_user_task),
+            (has(UpdateUserTask, 14), Self::update_user_task),
+            (has(MessageBuffer, 8), Self::publish_early),
+            (has(MessageBuffer, 8), Self::reach_message_deadline),
+            (rival(has(Cancel, 4)), Self::cancel),
+            (has(SetVariables, 5), Self::set_variables),
+            (rival(has(Modify, 4)), Self::modify),
+            (has(Migrate, 12), Self::migrate),
+            (self.deployment_weight(), Self::deploy),
+            (has(DeleteDefinition, 2), Self::delete_definition),
+            (has(EndedTarget, 2) + has(UnknownTarget, 2), Self::miss_target),
+            (has(InvalidCommand, 2), Self::repeat_command),
+        ];
+        // When nothing carries an instance on, the walk must not fill up with moves that do nothing.
+        let mut has_started_anew = false;
+        for _ in 0..moves.len() {
+            let place = self.choices.weighted(moves.iter().map(|&(weight, _)| weight).zip(0..))?;
+            if let Some(steps) = moves[place].1(self, view) {
+                return Some(steps);
+            }
+            moves[place].0 = 0;
+            if !has_started_anew && moves[1..3].iter().all(|&(weight, _)| weight == 0) {
+                moves[0].0 += usize::from(place != 0) * 10;
+                has_started_anew = true;
+            }
+        }
+        None
+    }
+}

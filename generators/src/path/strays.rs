@@ -1,0 +1,60 @@
+//! Commands that come twice, too late, or for nothing.
+
+use super::view::View;
+use super::walker::{Actions, Walker, send};
+use crate::Feature::*;
+use crate::case::{Action, Command, Liveness, Step, Target};
+
+/// How many of the latest commands may be sent again.
+const RECENT_COUNT: usize = 8;
+
+fn has_target(command: &Command<Target>) -> bool {
+    command.clone().resolve(|_, _| None::<()>).is_none()
+}
+
+fn recent_commands(steps: &[Step]) -> impl Iterator<Item = &Command<Target>> + Clone {
+    steps.iter().rev().take(RECENT_COUNT).filter_map(|step| match &step.action {
+        Action::Client(Command::Create { .. }) => None,
+        Action::Client(command) => Some(command),
+        _ => None,
+    })
+}
+
+impl Walker<'_> {
+    /// Sends a command for something that has ended or never existed.
+    pub fn miss_target(&mut self, _view: &View<'_>) -> Actions {
+        let which = self.choices.featured(&[
+            (EndedTarget, 1, Liveness::Ended),
+            (UnknownTarget, 1, Liveness::Unknown),
+        ])?;
+        let commands: Vec<_> =
+            recent_commands(&self.steps).filter(|command| has_target(command)).collect();
+        let mut command = (*self.choices.pick(&commands)?).clone();
+        if self.choices.allows(Cancel) && self.choices.chance(15) {
+            let instance = self.aimed_at.clone()?;
+            command = Command::Cancel { at: Target { instance, ..Target::default() } };
+        }
+        // Of several targets only the last misses, so that the others get the command that far.
+        let mut count = 0;
+        command.clone().resolve(|_, _| Some(count += 1));
+        send(command.resolve(|_, target| {
+            count -= 1;
+            Some(if count == 0 { Target { which, ..target } } else { target })
+        })?)
+    }
+
+    /// Sends a command again, as a client does that got no answer.
+    pub fn repeat_command(&mut self, _view: &View<'_>) -> Actions {
+        let place = self.choices.small(3);
+        send(recent_commands(&self.steps).nth(place)?.clone())
+    }
+
+    /// Whether the subject is meant to get this command, given that it is rejected.
+    pub fn may_be_rejected(&self, command: &Command<Target>) -> bool {
+        let misses =
+            command.clone().resolve(|_, at| (at.which == Liveness::Live).then_some(())).is_none();
+        let is_refused_file =
+            matches!(command, Command::Deploy { .. }) && self.choices.allows(UndeployableFile);
+        misses || is_refused_file || self.choices.allows(InvalidCommand)
+    }
+}

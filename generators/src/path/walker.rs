@@ -1,0 +1,269 @@
+//! The walk itself: choose a move, take it in the reference model, and look again.
+
+use twinrun_bpmn::model::NodeIndex;
+use twinrun_bpmn::{Process, Variables};
+
+use super::Values;
+use super::view::{Seen, View};
+use crate::Choices;
+use crate::Feature::{self, *};
+use crate::case::{Action, Command, Label, Model, Settings, Step, Target};
+use crate::models::Files;
+
+use crate::reference::World;
+use crate::transcript::Reply;
+
+/// The inner steps, for each node, after which the reference model is taken never to rest.
+const REST_BUDGET: usize = 100;
+
+/// The most batches that a racing step lets the engine do.
+const MAX_PACE: usize = 24;
+
+/// A path ends with this many more live element instances than nodes, as each further step would
+/// cost more than it finds.
+const MAX_ACTIVE: usize = 150;
+
+/// The steps of one move, of which only the last may race. None: the move is not possible now.
+pub(super) type Actions = Option<Vec<Step>>;
+
+/// The state of one walk.
+pub(super) struct Walker<'a> {
+    pub choices: &'a mut Choices,
+    pub files: &'a Files,
+    pub settings: Settings,
+    pub values: &'a mut dyn Values,
+    pub world: World,
+    /// Every version of a process that was ever deployed. Instances outlive a deleted one.
+    pub deployed: Vec<(u32, &'a Process)>,
+    /// How many flow nodes the files have.
+    size: usize,
+    pub steps: Vec<Step>,
+    /// The root instance that the last move aimed at.
+    pub aimed_at: Option<Label>,
+    /// Whether the engine is still busy with the last step.
+    pub is_racing: bool,
+    /// Whether definitions have changed or a cache is cold, which a new instance would show.
+    pub wants_instance: bool,
+    pub created_count: usize,
+    /// When the buffered messages expire.
+    pub message_deadlines_ms: Vec<i64>,
+    /// The step before which an engine of the earlier release is upgraded.
+    pub upgrade_at: Option<usize>,
+}
+
+/// The one step that sends this command.
+pub(super) fn send(command: Command<Target>) -> Actions {
+    Some(vec![command.into()])
+}
+
+impl<'a> Walker<'a> {
+    pub fn new(
+        choices: &'a mut Choices,
+        files: &'a Files,
+        settings: Settings,
+        values: &'a mut dyn Values,
+    ) -> Self {
+        let models = [files.first.as_slice(), &files.later].concat();
+        Walker {
+            choices,
+            files,
+            settings,
+            values,
+            world: World::new(&models, settings),
+            deployed: Vec::new(),
+            size: models
+                .iter()
+                .flat_map(|model| &model.definitions().processes)
+                .map(|process| process.nodes.len())
+                .sum(),
+            steps: Vec::new(),
+            aimed_at: None,
+            is_racing: false,
+            wants_instance: false,
+            created_count: 0,
+            message_deadlines_ms: Vec::new(),
+            upgrade_at: None,
+        }
+    }
+
+    pub fn walk(mut self, length: usize) -> Vec<Step> {
+        self.upgrade_at = self.settings.earlier_release.then(|| self.choices.between(2, length));
+        let bans_at = self.choices.uses(InjectedError, 1).then(|| self.choices.below(length));
+        let mut rested_count = 0;
+        let mut rests = self.first_deployment();
+        let mut observation = self.world.observe();
+        // A move that is dropped adds no step, so the turns have a bound of their own.
+        for turn in 0..2 * length {
+            if !rests || self.steps.len() >= length {
+                break;
+            }
+            let view = View::new(&observation, &self.deployed);
+            let Some(steps) =
+                self.choose_move(&view).filter(|_| view.all.len() < MAX_ACTIVE + self.size)
+            else {
+                break;
+            };
+            let wants_race = self.choices.uses(Race, if self.is_racing { 6 } else { 10 });
+            if bans_at == Some(turn) {
+                self.inject_error();
+            }
+            rests = self.take(steps, wants_race);
+            if rests && !self.is_racing {
+                rested_count = self.steps.len();
+            }
+            self.interlude();
+            // A rival often aims at what was there before the step that it races.
+            if !self.is_racing || self.choices.chance(50) {
+                observation = self.world.observe();
+            }
+        }
+        if !(rests && self.world.settle(REST_BUDGET * self.size.max(30))) {
+            self.steps.truncate(rested_count);
+        }
+        if let Some(last) = self.steps.last_mut() {
+            last.run = None;
+        }
+        self.steps
+    }
+
+    /// Takes the steps of a move, and says whether the models can still come to rest.
+    pub fn take(&mut self, steps: Vec<Step>, wants_race: bool) -> bool {
+        let count = steps.len();
+        for (place, mut step) in steps.into_iter().enumerate() {
+            // Which definitions a partition knows must not depend on the order of deliveries.
+            let stands_alone = self.settings.partitions > 1 && changes_definitions(&step.action);
+            if stands_alone && !self.rest() {
+                return false;
+            }
+            if self.fails_by_injection(&step) || !self.apply(&step.action) {
+                continue;
+            }
+            if wants_race && place + 1 == count {
+                step.run = Some(self.pace());
+            }
+            self.is_racing = step.run.is_some();
+            for _ in 0..step.run.unwrap_or(0) {
+                self.world.batch();
+            }
+            self.steps.push(step);
+            if stands_alone && self.is_racing {
+                self.disturb_sends();
+            }
+            if (stands_alone || !self.is_racing) && !self.rest() {
+                return false;
+            }
+        }
+        true
+    }
+
+    /// Lets the last step run until idle.
+    pub fn rest(&mut self) -> bool {
+        self.is_racing = false;
+        if let Some(last) = self.steps.last_mut() {
+            last.run = None;
+        }
+        self.world.settle(REST_BUDGET * self.size.max(30))
+    }
+
+    /// Tells the reference model, and says whether the step is one that the case may have.
+    pub fn apply(&mut self, action: &Action) -> bool {
+        match action {
+            Action::Client(command) => {
+                let is_rejected = matches!(self.world.send(command), Some(Reply::Rejected(_)));
+                if changes_definitions(action) {
+                    self.note_deployed();
+                }
+                !is_rejected || self.may_be_rejected(command)
+            }
+            Action::Advance { ms } => {
+                self.world.advance(*ms);
+                true
+            }
+            Action::Schedule(_) => true,
+        }
+    }
+
+    fn note_deployed(&mut self) {
+        for definition in self.world.definitions() {
+            let is_it = |process: &Process| std::ptr::eq(process, definition.process());
+            if !self
+                .deployed
+                .iter()
+                .any(|&(version, it)| version == definition.version() && is_it(it))
+            {
+                self.deployed.extend(
+                    self.processes().find(|it| is_it(it)).map(|it| (definition.version(), it)),
+                );
+            }
+        }
+    }
+
+    /// Any number of batches up to those that the queued work takes, and a few that an engine may
+    /// need beyond the reference model's.
+    fn pace(&mut self) -> u32 {
+        let mut world = self.world.clone();
+        let batches = (0..MAX_PACE).take_while(|_| world.batch()).count();
+        let spare = if self.settings.partitions > 1 { 3 } else { 1 };
+        if self.choices.chance(60) {
+            self.choices.between(0, batches.min(8) + spare) as u32
+        } else {
+            self.choices.between(0, batches + spare) as u32
+        }
+    }
+
+    /// One of the live element instances that fit. A rival prefers the instance that it races.
+    pub fn aim<'v>(
+        &mut self,
+        view: &View<'v>,
+        fits: impl Fn(&Seen<'v>) -> bool,
+    ) -> Option<Seen<'v>> {
+        let nodes = view.all.iter().filter(|seen| fits(seen)).map(|seen| (seen.index, *seen, ()));
+        self.aim_among(nodes).map(|(_, seen, ())| seen)
+    }
+
+    /// One of some things, each with its node and the element instance that holds it.
+    pub fn aim_among<'v, T>(
+        &mut self,
+        things: impl Iterator<Item = (NodeIndex, Seen<'v>, T)>,
+    ) -> Option<(NodeIndex, Seen<'v>, T)> {
+        let mut things: Vec<_> = things.collect();
+        let weight = |(node, seen, _): &(NodeIndex, Seen<'v>, T)| {
+            let closeness = match self.aimed_at.as_ref() == Some(seen.label) {
+                true => 3,
+                false => usize::from(!self.is_racing || self.aimed_at.is_none()),
+            };
+            closeness * self.values.appeal(seen.process, *node)
+        };
+        let place = self.choices.weighted(things.iter().map(weight).zip(0..))?;
+        let thing = things.swap_remove(place);
+        self.aimed_at = Some(thing.1.label.clone());
+        Some(thing)
+    }
+
+    pub fn payload(&mut self, process: &Process, node: NodeIndex) -> Variables {
+        if !self.choices.has(ResultVariables) {
+            return Variables::new();
+        }
+        self.values.payload(self.choices, process, node)
+    }
+
+    /// Whether to get this command wrong on purpose.
+    pub fn errs(&mut self) -> bool {
+        self.choices.uses(InvalidCommand, 5)
+    }
+
+    /// One of these numbers where the feature is used, else 0.
+    pub fn number_if(&mut self, feature: Feature, percent: usize, numbers: [i64; 3]) -> i64 {
+        if self.choices.uses(feature, percent) { self.choices.one_of(numbers) } else { 0 }
+    }
+
+    /// Every process of every file, deployed or not.
+    pub fn processes(&self) -> impl Iterator<Item = &'a Process> + Clone + use<'a> {
+        let models = self.files.first.iter().chain(&self.files.later);
+        models.flat_map(|model: &Model| &model.definitions().processes)
+    }
+}
+
+pub(super) fn changes_definitions(action: &Action) -> bool {
+    matches!(action, Action::Client(Command::Deploy { .. } | Command::DeleteDefinition { .. }))
+}

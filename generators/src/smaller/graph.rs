@@ -1,0 +1,141 @@
+//! Variants with fewer nodes and flows.
+
+use twinrun_bpmn::ElementId;
+use twinrun_bpmn::model::{Flow, Node, NodeIndex, NodeKind, Process, Thrown, Trigger};
+
+use super::offers::{Offers, Site, mend};
+use crate::edit::remove_nodes;
+
+/// The most nodes of a process in which every flow is tried against every node.
+const MAX_NODES_FOR_SHORTCUTS: usize = 16;
+
+/// The most later nodes that a start event is tried against in one round.
+const MAX_LATER_STARTS: usize = 32;
+
+/// Removes a node with all that only it leads to, or puts an end event in its place.
+pub(super) fn cut(offers: &mut Offers<'_>) {
+    let ways = |_: &Process, node: &Node| match node.parent {
+        None => 0,
+        Some(_) if node.incoming.is_empty() || node.outgoing.is_empty() => 1,
+        Some(_) => 2,
+    };
+    offers.each_node(ways, |Site { process, node, way, .. }| {
+        if way == 0 {
+            remove_nodes(process, &|other| other == node);
+        } else {
+            process.flows.retain(|flow| flow.source != node);
+            strip(process, node, NodeKind::End(Thrown::None));
+        }
+        Some(())
+    });
+}
+
+/// Turns a node into a bare one of this kind. Its inside and its boundary events go.
+pub(super) fn strip(process: &mut Process, node: NodeIndex, kind: NodeKind) {
+    let old = &process[node];
+    let gone = [old.children.as_slice(), &old.boundaries].concat();
+    process[node] = Node::new(old.id.clone(), old.parent, kind);
+    process.link();
+    remove_nodes(process, &|other| gone.contains(&other));
+}
+
+/// Leads a node's incoming flows to where one of its outgoing flows leads, or to all of them.
+pub(super) fn bypass(offers: &mut Offers<'_>) {
+    let ways = |_: &Process, node: &Node| match (node.incoming.len(), node.outgoing.len()) {
+        (0, _) => 0,
+        (_, 0) => usize::from(matches!(node.kind, NodeKind::Throw(Thrown::Link(_)))),
+        (1, count) if count > 1 => count + 1,
+        (_, count) => count,
+    };
+    offers.each_node(ways, |Site { process, node, way, .. }| {
+        let onward = match &process[node].kind {
+            NodeKind::Throw(Thrown::Link(name)) => {
+                let catch = Trigger::Link(name.clone());
+                &process.nodes.iter().find(|other| other.trigger() == Some(&catch))?.outgoing
+            }
+            _ => &process[node].outgoing,
+        };
+        match onward.get(way).map(|&flow| process[flow].target) {
+            Some(target) if target == node => return None,
+            Some(target) => lead_instead(process, node, target),
+            None => {
+                let source = process[*process[node].incoming.first()?].source;
+                process.flows.retain(|flow| flow.target != node);
+                process
+                    .flows
+                    .iter_mut()
+                    .filter(|flow| flow.source == node)
+                    .for_each(|flow| flow.source = source);
+            }
+        }
+        Some(())
+    });
+}
+
+/// Leads the flows that end at one node to another.
+pub(super) fn lead_instead(process: &mut Process, old: NodeIndex, new: NodeIndex) {
+    process.flows.iter_mut().filter(|flow| flow.target == old).for_each(|flow| flow.target = new);
+}
+
+/// Adds a flow with an id of its own.
+pub(super) fn add_flow(process: &mut Process, source: NodeIndex, target: NodeIndex) {
+    let id = format!("flow_{}_{}", process[source].id, process[target].id);
+    process.add_flow(Flow::new(ElementId(id.into()), source, target));
+}
+
+/// Leads a start event straight to a later node, the latest first.
+pub(super) fn start_later(offers: &mut Offers<'_>) {
+    let ways = |process: &Process, node: &Node| match node.kind {
+        NodeKind::Start { .. } if !node.outgoing.is_empty() => {
+            siblings(process, node).len().min(MAX_LATER_STARTS)
+        }
+        _ => 0,
+    };
+    offers.each_node(ways, |Site { process, node, way, .. }| {
+        let siblings = siblings(process, &process[node]);
+        let stride = siblings.len().div_ceil(MAX_LATER_STARTS);
+        let target = *siblings.iter().rev().nth(way * stride)?;
+        let first = process[process[node].outgoing[0]].id.clone();
+        process.flows.retain(|flow| flow.source != node || flow.id == first);
+        redirect(process, &first, target)
+    });
+}
+
+/// In a small process, leads any flow to any node, if that leaves nodes out.
+pub(super) fn shortcut(offers: &mut Offers<'_>) {
+    let ways = |process: &Process, node: &Node| match process.nodes.len() {
+        ..=MAX_NODES_FOR_SHORTCUTS => node.outgoing.len() * siblings(process, node).len(),
+        _ => 0,
+    };
+    offers.each_node(ways, |Site { process, node, way, .. }| {
+        let siblings = siblings(process, &process[node]);
+        let (flow, target) =
+            (process[node].outgoing[way / siblings.len()], siblings[way % siblings.len()]);
+        redirect(process, &process[flow].id.clone(), target)
+    });
+}
+
+fn siblings<'a>(process: &'a Process, node: &Node) -> &'a [NodeIndex] {
+    node.parent.map_or(&[], |scope| &process[scope].children)
+}
+
+/// Leads a flow to another node, if that cuts some off.
+fn redirect(process: &mut Process, flow: &ElementId, target: NodeIndex) -> Option<()> {
+    let count = process.nodes.len();
+    process[target].incoming.first()?;
+    process.flows.iter_mut().find(|other| other.id == *flow)?.target = target;
+    mend(process);
+    (process.nodes.len() < count).then_some(())
+}
+
+/// Removes one flow of several.
+pub(super) fn drop_flows(offers: &mut Offers<'_>) {
+    offers.each_node(
+        |_, node| node.outgoing.len(),
+        |Site { process, node, way, .. }| {
+            let flow = process[node].outgoing[way];
+            process.flows.remove(flow.0 as usize);
+            Some(())
+        },
+    );
+}

@@ -1,0 +1,226 @@
+//! Variants in which a node is of a simpler kind. What passes through becomes a plain task, what
+//! waits a service task, and what catches a message event.
+
+use twinrun_bpmn::model::{
+    JobDefinition, JobTag, Message, Node, NodeIndex, NodeKind, Process, Task, Thrown, Timer,
+    TimerKind, Trigger,
+};
+use twinrun_bpmn::{Expression, Variables};
+
+use super::graph::strip;
+use super::offers::{Offers, Site};
+use super::scopes::NONE_START;
+use super::steps::{label_of, variables_of};
+use crate::case::{Action, Command, Label, Schedule, Step, Target};
+use crate::edit::remove_nodes;
+
+/// The most steps of a case in which each is tried as the one that a changed node waits for.
+const MAX_STEPS_TO_REPLACE: usize = 12;
+
+const MESSAGE_NAMES: [&str; 2] = ["paid", "sent"];
+
+const PLAIN_TASK: NodeKind = NodeKind::Task(Task::Undefined);
+
+fn service_task() -> NodeKind {
+    NodeKind::Task(Task::Job(JobTag::Service, JobDefinition::new(Expression::text("work"))))
+}
+
+/// The kinds that are simpler than a node's, and need no other steps.
+fn simpler(node: &Node) -> Vec<NodeKind> {
+    use NodeKind::*;
+    let mut kinds = Vec::new();
+    if node.incoming.is_empty() && !node.is_activity() {
+        return kinds;
+    }
+    if node.outgoing.is_empty() && !node.incoming.is_empty() && node.boundaries.is_empty() {
+        match &node.kind {
+            End(Thrown::None) => return kinds,
+            Throw(thrown) if *thrown != Thrown::None => {
+                kinds.extend([End(Thrown::None), End(thrown.clone())])
+            }
+            _ => kinds.push(End(Thrown::None)),
+        }
+    }
+    match node.kind {
+        End(_) | Task(self::Task::Undefined) => {}
+        InclusiveGateway => kinds.extend([PLAIN_TASK, ParallelGateway, ExclusiveGateway]),
+        _ => kinds.push(PLAIN_TASK),
+    }
+    kinds
+}
+
+fn could_be_service_task(node: &Node) -> bool {
+    match &node.kind {
+        NodeKind::Task(task) => {
+            !matches!(task, Task::Undefined | Task::Manual | Task::Job(JobTag::Service, _))
+        }
+        NodeKind::Catch(trigger) => !matches!(trigger, Trigger::Link(_)),
+        NodeKind::Throw(thrown) | NodeKind::End(thrown) => matches!(thrown, Thrown::Message(_)),
+        NodeKind::EventBasedGateway => true,
+        _ => node.is_activity(),
+    }
+}
+
+pub(super) fn simpler_kinds(offers: &mut Offers<'_>) {
+    offers.each_node(
+        |_, node| simpler(node).len(),
+        |Site { process, node, way, .. }| {
+            let kind = simpler(&process[node]).swap_remove(way);
+            if kind == PLAIN_TASK && process[node].is_activity() {
+                replace_kind(process, node, kind);
+            } else {
+                strip(process, node, kind);
+            }
+            Some(())
+        },
+    );
+    let step_ways = step_ways(offers);
+    let ways = |_: &Process, node: &Node| if could_be_service_task(node) { step_ways } else { 0 };
+    offers.each_node(ways, |Site { process, node, steps, way }| {
+        let id = process[node].id.clone();
+        for step in steps.iter_mut() {
+            if let Action::Client(Command::CompleteUserTask { at, variables }) = step.action.clone()
+                && at.element.as_ref() == Some(&id)
+            {
+                step.action = Action::Client(Command::CompleteJob { at, variables, result: None });
+            }
+        }
+        replace_step(steps, way, |instance, variables| {
+            let at = Target { instance, element: Some(id), ..Target::default() };
+            Command::CompleteJob { at, variables, result: None }
+        })?;
+        let job = match &process[node].kind {
+            NodeKind::Task(Task::Job(_, job)) => {
+                NodeKind::Task(Task::Job(JobTag::Service, job.clone()))
+            }
+            _ => service_task(),
+        };
+        replace_kind(process, node, job);
+        Some(())
+    });
+}
+
+/// Changes an activity's kind. It keeps what it carries, and loses its inside.
+fn replace_kind(process: &mut Process, node: NodeIndex, kind: NodeKind) {
+    process[node].kind = kind;
+    process[node].listeners.retain(|listener| !listener.event.is_for_user_task());
+    let children = process[node].children.clone();
+    remove_nodes(process, &|other| children.contains(&other));
+}
+
+/// One way with the steps as they are, and one for each step that could be replaced.
+fn step_ways(offers: &Offers<'_>) -> usize {
+    let count = offers.case.steps.len();
+    1 + if count <= MAX_STEPS_TO_REPLACE { count } else { 0 }
+}
+
+/// Replaces the step that a way stands for, if it could be what a node waited for.
+fn replace_step(
+    steps: &mut Vec<Step>,
+    way: usize,
+    command: impl FnOnce(Label, Variables) -> Command<Target>,
+) -> Option<()> {
+    let Some(place) = way.checked_sub(1) else { return Some(()) };
+    let action = &mut steps.get_mut(place)?.action;
+    let is_trigger = match action {
+        Action::Client(command) => {
+            !matches!(command, Command::Create { .. } | Command::Deploy { .. })
+        }
+        Action::Advance { .. } => true,
+        Action::Schedule(choice) => matches!(choice, Schedule::Sweep { .. }),
+    };
+    is_trigger.then_some(())?;
+    let variables = variables_of(action).cloned().unwrap_or_default();
+    let instance =
+        label_of(&steps[place]).or_else(|| steps.iter().find_map(label_of)).unwrap_or_default();
+    steps[place].action = Action::Client(command(instance, variables));
+    Some(())
+}
+
+pub(super) fn simpler_triggers(offers: &mut Offers<'_>) {
+    let step_ways = step_ways(offers);
+    let starts_process = |node: &Node| {
+        node.parent == Some(NodeIndex::PROCESS) && matches!(node.kind, NodeKind::Start { .. })
+    };
+
+    let ways = |_: &Process, node: &Node| {
+        if starts_process(node) && node.kind != NONE_START { step_ways } else { 0 }
+    };
+    offers.each_node(ways, |Site { process, node, steps, way }| {
+        process[node].kind = NONE_START;
+        let id = process.id().clone();
+        // The instance keeps the label that later steps know it by.
+        replace_step(steps, way, |_, variables| Command::Create {
+            instance: Label::started_by_event(&id),
+            process: id,
+            version: None,
+            variables,
+            start_at: Vec::new(),
+            await_result: false,
+        })
+    });
+
+    let ways = |_: &Process, node: &Node| match node.trigger() {
+        None
+        | Some(
+            Trigger::None | Trigger::Message(_) | Trigger::Link(_) | Trigger::Compensation { .. },
+        ) => 0,
+        _ => step_ways * MESSAGE_NAMES.len(),
+    };
+    offers.each_node(ways, |Site { process, node, steps, way }| {
+        let name = MESSAGE_NAMES[way % MESSAGE_NAMES.len()];
+        let correlation_key =
+            Expression::parse("=\"a\"").ok().filter(|_| !starts_process(&process[node]));
+        *trigger_mut(&mut process[node])? =
+            Trigger::Message(Message { name: Expression::text(name), correlation_key });
+        replace_step(steps, way / MESSAGE_NAMES.len(), |_, variables| Command::PublishMessage {
+            name: name.into(),
+            key: "a".into(),
+            time_to_live_ms: 0,
+            id: "".into(),
+            variables,
+        })
+    });
+
+    offers.each_node(
+        |_, node| if node.trigger().is_some() { 2 } else { 0 },
+        |Site { process, node, way, .. }| {
+            match (way, &mut process[node].kind) {
+                (
+                    0,
+                    NodeKind::Start { interrupting, .. } | NodeKind::Boundary { interrupting, .. },
+                ) => *interrupting = true,
+                _ => match trigger_mut(&mut process[node])? {
+                    Trigger::Timer(timer) => {
+                        *timer =
+                            Timer { kind: TimerKind::Duration, value: Expression::text("PT1M") }
+                    }
+                    Trigger::Conditional { on_create, on_update, .. } => {
+                        (*on_create, *on_update) = (true, true)
+                    }
+                    _ => return None,
+                },
+            }
+            Some(())
+        },
+    );
+
+    // A receive task without boundary events is a catch event by another name.
+    let ways = |_: &Process, node: &Node| {
+        usize::from(matches!(node.kind, NodeKind::Task(Task::Receive(_))))
+    };
+    offers.each_node(ways, |Site { process, node, .. }| {
+        let NodeKind::Task(Task::Receive(message)) = &process[node].kind else { return None };
+        process[node].kind = NodeKind::Catch(Trigger::Message(message.clone()));
+        Some(())
+    });
+}
+
+pub(super) fn trigger_mut(node: &mut Node) -> Option<&mut Trigger> {
+    match &mut node.kind {
+        NodeKind::Start { trigger, .. }
+        | NodeKind::Catch(trigger)
+        | NodeKind::Boundary { trigger, .. } => Some(trigger),
+        _ => None,
+    }
+}

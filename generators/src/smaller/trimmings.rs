@@ -1,0 +1,116 @@
+//! Variants in which a node carries less: mappings, listeners, a loop marker, options.
+
+use twinrun_bpmn::model::{
+    Binding, JobDefinition, Node, NodeIndex, NodeKind, Task, Thrown, UserTask,
+};
+
+use super::offers::{Offers, Site};
+
+/// Whether a node has something to drop, and how to drop it.
+type Trimming = (fn(&Node) -> bool, fn(&mut Node));
+
+const TRIMMINGS: [Trimming; 12] = [
+    (|node| node.multi_instance.is_some(), |node| node.multi_instance = None),
+    (|node| !node.listeners.is_empty(), |node| node.listeners.clear()),
+    (|node| !node.inputs.is_empty(), |node| node.inputs.clear()),
+    (|node| !node.outputs.is_empty(), |node| node.outputs.clear()),
+    (
+        |node| node.multi_instance.iter().any(|it| it.completion_condition.is_some()),
+        |node| node.multi_instance.iter_mut().for_each(|it| it.completion_condition = None),
+    ),
+    (
+        |node| node.multi_instance.iter().any(|it| it.output.is_some()),
+        |node| node.multi_instance.iter_mut().for_each(|it| it.output = None),
+    ),
+    (
+        |node| node.multi_instance.iter().any(|it| it.input_element.is_some()),
+        |node| node.multi_instance.iter_mut().for_each(|it| it.input_element = None),
+    ),
+    (
+        |node| node.multi_instance.iter().any(|it| it.is_sequential),
+        |node| node.multi_instance.iter_mut().for_each(|it| it.is_sequential = false),
+    ),
+    (|node| node.parent.is_none() && node.name.is_some(), |node| node.name = None),
+    (has_options, |node| drop_option(node, 0)),
+    (has_options, |node| drop_option(node, 1)),
+    (has_options, |node| drop_option(node, 2)),
+];
+
+fn has_options(node: &Node) -> bool {
+    use NodeKind::{AdHoc, Call, End, Throw};
+    matches!(
+        node.kind,
+        NodeKind::Task(Task::Job(..) | Task::User(_)) | AdHoc(_) | Call(_) | Throw(_) | End(_)
+    )
+}
+
+/// Puts one of a node's options back to its default.
+fn drop_option(node: &mut Node, option: usize) {
+    match (&mut node.kind, option) {
+        (
+            NodeKind::Task(Task::Job(_, job))
+            | NodeKind::Throw(Thrown::Message(job))
+            | NodeKind::End(Thrown::Message(job)),
+            0,
+        ) => {
+            *job = JobDefinition::new(job.job_type.clone());
+        }
+        (
+            NodeKind::Throw(Thrown::Compensation(activity))
+            | NodeKind::End(Thrown::Compensation(activity)),
+            0,
+        ) => *activity = None,
+        (NodeKind::Task(Task::User(task)), 0) => {
+            **task = UserTask { is_native: task.is_native, ..UserTask::default() }
+        }
+        (NodeKind::Task(Task::User(task)), 1) => {
+            **task = UserTask {
+                is_native: task.is_native,
+                assignee: task.assignee.take(),
+                ..UserTask::default()
+            };
+        }
+        (NodeKind::Call(call), 0) => call.binding = Binding::Latest,
+        (NodeKind::Call(call), 1) => call.propagate_parent_variables = true,
+        (NodeKind::Call(call), _) => call.propagate_child_variables = true,
+        (NodeKind::AdHoc(ad_hoc), 0) => ad_hoc.output = None,
+        (NodeKind::AdHoc(ad_hoc), 1) => ad_hoc.completion_condition = None,
+        (NodeKind::AdHoc(ad_hoc), _) => ad_hoc.cancel_remaining = true,
+        _ => {}
+    }
+}
+
+pub(super) fn drop_trimmings(offers: &mut Offers<'_>) {
+    // From a whole process at once, then from one node.
+    for (applies, drop) in &TRIMMINGS[1..4] {
+        offers.each_node(
+            |process, node| usize::from(node.parent.is_none() && process.nodes.iter().any(applies)),
+            |Site { process, .. }| Some(process.nodes.iter_mut().for_each(drop)),
+        );
+    }
+    for (applies, drop) in TRIMMINGS {
+        offers.each_node(
+            |_, node| usize::from(applies(node)),
+            |Site { process, node, .. }| Some(drop(&mut process[node])),
+        );
+    }
+    let ways = |count: usize| if count > 1 { count } else { 0 };
+    offers.each_node(
+        |_, node| ways(node.listeners.len()),
+        |site| Some(drop(site.process[site.node].listeners.remove(site.way))),
+    );
+    offers.each_node(
+        |_, node| ways(node.inputs.len()),
+        |site| Some(drop(site.process[site.node].inputs.remove(site.way))),
+    );
+    offers.each_node(
+        |_, node| ways(node.outputs.len()),
+        |site| Some(drop(site.process[site.node].outputs.remove(site.way))),
+    );
+    offers.each_node(
+        |process, node| usize::from(node.parent.is_none() && process.version_tag.is_some()),
+        |Site { process, node, .. }| {
+            (node == NodeIndex::PROCESS).then(|| process.version_tag = None)
+        },
+    );
+}
