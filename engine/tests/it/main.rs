@@ -1,4 +1,5 @@
 //! Tests of the engine through its public API.
 
+mod commands;
 mod elements;
 mod recovery;

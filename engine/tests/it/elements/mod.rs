@@ -5,7 +5,7 @@ mod gateways;
 mod log_text;
 mod scale;
 mod scopes;
-mod script;
+pub mod script;
 mod tasks;
 
 /// Declares a test for each model with its steps.
