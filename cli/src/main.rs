@@ -1,5 +1,6 @@
 //! The twinrun command line.
 
+mod adapter;
 mod any_case;
 mod ci_files;
 mod generate;
@@ -48,6 +49,8 @@ enum Command {
     Shrink(shrink::Args),
     Triage(triage::Args),
     Hunt(hunt::Args),
+    #[command(subcommand)]
+    Adapter(adapter::Args),
     /// Print a shell's completion script
     Completions {
         /// The shell
@@ -76,6 +79,7 @@ fn main() -> ExitCode {
         Command::Repro(args) => repro::main(&args, json),
         Command::Shrink(args) => shrink::main(&args, json),
         Command::Triage(args) => triage::main(&args, json),
+        Command::Adapter(args) => adapter::main(&args, json),
         Command::Hunt(args) => hunt::main(&args, json),
         Command::Completions { shell } => {
             let mut script = Vec::new();

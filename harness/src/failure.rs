@@ -21,6 +21,30 @@ pub struct Failure {
     /// The step after which it showed, from 1.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub step: Option<usize>,
+    /// How often it showed, if not every time.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub repeats: Option<Repeats>,
+    /// What passed between the subject and the harness. It is stored in a file of its own.
+    #[serde(skip)]
+    pub transcript: Option<String>,
+}
+
+/// How often a failure showed in a series of runs of one case.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Repeats {
+    /// The runs that failed.
+    pub failed: u32,
+    /// All runs.
+    pub of: u32,
+}
+
+impl Repeats {
+    /// How many runs must pass before the failure counts as gone. It would have shown in at least
+    /// 99 of 100 such series.
+    pub(crate) fn runs_to_clear(self) -> u32 {
+        self.of.saturating_mul(5).div_ceil(self.failed.max(1)).clamp(10, 200)
+    }
 }
 
 impl Failure {
@@ -32,6 +56,8 @@ impl Failure {
             headline: headline.into(),
             details: Vec::new(),
             step: None,
+            repeats: None,
+            transcript: None,
         }
     }
 

@@ -157,7 +157,9 @@ impl Search for Harness {
         match panics::catch(|| worker.examine(case, only, tally)) {
             Ok(Ok(())) => Ok(None),
             Ok(Err(Halt::Error(error))) => Err(error),
-            Ok(Err(Halt::Failed(failure))) => Ok(Some(*failure)),
+            Ok(Err(Halt::Failed(failure))) => {
+                Ok(Some(Failure { transcript: worker.subject.transcript(), ..*failure }))
+            }
             Err(panic) => {
                 worker.subject = (self.make_subject)(worker.number)?;
                 Ok(Some(*panic))
@@ -181,7 +183,7 @@ impl Worker {
         })?;
         let trial = Trial::new(case, &self.declaration, run);
         if !tally.is_discarded {
-            let executed = subject.executed().unwrap_or_else(|| observed(&trial));
+            let executed = subject.executed()?.unwrap_or_else(|| observed(&trial));
             self.reached = count(&trial, executed, tally);
         }
         for (check, has_checked) in &mut checks {

@@ -13,6 +13,8 @@ mod failure;
 mod harness;
 mod panics;
 mod process_case;
+#[cfg(unix)]
+pub mod protocol;
 pub mod runner;
 pub mod screen;
 pub mod search;
@@ -23,7 +25,7 @@ mod tally;
 pub use cargo_test::test;
 pub use checks::Check;
 pub use error::Error;
-pub use failure::{Failure, Halt};
+pub use failure::{Failure, Halt, Repeats};
 pub use harness::{Harness, Worker};
 pub use signature::Signature;
 pub use subject::Subject;

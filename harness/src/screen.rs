@@ -2,9 +2,9 @@
 
 use std::fmt::Write as _;
 
-use crate::Failure;
 use crate::corpus::Stored;
 use crate::search::CaseKind;
+use crate::{Failure, Repeats};
 
 const WIDTH: usize = 110;
 const MOST_DETAILS: usize = 14;
@@ -21,6 +21,9 @@ pub fn failure<C: CaseKind>(stored: &Stored<C>, failure: &Failure) -> String {
         for detail in abridged(&failure.details, MOST_DETAILS) {
             line(&mut text, &format!("  {detail}"), None);
         }
+    }
+    if let Some(Repeats { failed, of }) = failure.repeats {
+        let _ = writeln!(text, "\n  it does not always repeat: {failed} of {of} runs failed");
     }
     text.push('\n');
     let mut shrunk =

@@ -210,8 +210,8 @@ impl Subject for BuiltIn {
         Ok(audit::leftover(self.cluster().engine.leaders()))
     }
 
-    fn executed(&mut self) -> Option<Executed> {
-        Some(self.cluster().engine.observer().0.tracker.executed())
+    fn executed(&mut self) -> Result<Option<Executed>, Halt> {
+        Ok(Some(self.cluster().engine.observer().0.tracker.executed()))
     }
 }
 

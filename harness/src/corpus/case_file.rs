@@ -13,6 +13,7 @@ use crate::{Error, Failure, Signature};
 
 /// The name of the file that makes a folder a case.
 pub const CASE_FILE: &str = "case.json";
+const TRANSCRIPT_FILE: &str = "transcript.txt";
 const FORMAT_VERSION: u32 = 1;
 const MOST_BYTES: u64 = 64 << 20;
 
@@ -107,7 +108,10 @@ impl<C: CaseKind> Stored<C> {
     /// Reads a case's folder. Without `files` in `case.json`, its files are the `.bpmn` ones.
     pub fn read(folder: &Path) -> Result<Self, Error> {
         let path = folder.join(CASE_FILE);
-        let (kind, header) = read_header(folder)?;
+        let (kind, mut header) = read_header(folder)?;
+        if let Some(failure) = &mut header.failure {
+            failure.transcript = fs::read_to_string(folder.join(TRANSCRIPT_FILE)).ok();
+        }
         if kind != C::KIND {
             return Err(Error::file(&path, format!("it is a {kind} case, not a {} one", C::KIND)));
         }
@@ -156,6 +160,10 @@ impl Encoded {
             fs::write(&path, bytes).map_err(|error| Error::file(&path, error))?;
         }
         let Header { status, note, subject, faults, signature, failure, origin } = header;
+        if let Some(transcript) = failure.as_ref().and_then(|it| it.transcript.as_ref()) {
+            let path = folder.join(TRANSCRIPT_FILE);
+            fs::write(&path, transcript).map_err(|error| Error::file(&path, error))?;
+        }
         let mut fields = String::new();
         field(&mut fields, "version", &FORMAT_VERSION);
         field(&mut fields, "kind", &self.kind);

@@ -7,6 +7,7 @@ use std::collections::BTreeSet;
 use twinrun_generators::Case;
 use twinrun_generators::case::{Action, Command, Model, START_MS, Schedule, Step, Target};
 use twinrun_generators::observation::{Handle, Observation};
+use twinrun_generators::reference::{Verdict, judge};
 use twinrun_generators::transcript::{Entry, Happening, Reply};
 
 use crate::subject::{Pace, Ticket};
@@ -76,9 +77,9 @@ impl Run {
             let pace = step.run.filter(|_| number < case.steps.len());
             let taken = if omitted.contains(&number) {
                 run.idle_at = None;
-                run.work(subject, pace)
+                run.work(subject, pace, case)
             } else {
-                run.take(subject, step, pace, &case.models, watcher)
+                run.take(subject, step, pace, case, watcher)
             };
             taken.map_err(|halt| match halt {
                 Halt::Failed(mut failure) if number > 0 => {
@@ -148,12 +149,13 @@ impl Run {
         subject: &mut dyn Subject,
         step: &Step,
         pace: Option<u32>,
-        models: &[Model],
+        case: &Case,
         watcher: &mut Watcher<'_>,
     ) -> Result<(), Halt> {
         watcher(Moment::Before(step), subject, self)?;
         let took_effect = match &step.action {
-            Action::Client(command) => self.send(subject, command, models)?,
+            Action::Client(command) => self.send(subject, command, &case.models)?,
+            Action::Advance { .. } if !subject.has_fake_clock() => false,
             Action::Advance { ms } => {
                 self.now_ms += ms;
                 subject.set_clock(self.now_ms)?;
@@ -171,7 +173,7 @@ impl Run {
         self.no_ops += usize::from(!took_effect);
         self.idle_at = None;
         watcher(Moment::Acted(step), subject, self)?;
-        self.work(subject, pace)?;
+        self.work(subject, pace, case)?;
         watcher(Moment::After(step), subject, self)
     }
 
@@ -202,7 +204,37 @@ impl Run {
         }))
     }
 
-    fn work(&mut self, subject: &mut dyn Subject, pace: Option<u32>) -> Result<(), Halt> {
+    fn work(
+        &mut self,
+        subject: &mut dyn Subject,
+        pace: Option<u32>,
+        case: &Case,
+    ) -> Result<(), Halt> {
+        self.work_once(subject, pace)?;
+        let Some(standard) = subject.settles_late().cloned() else { return Ok(()) };
+        // A state on the way may happen to be allowed, so it must also be seen twice.
+        let mut is_first = true;
+        while self.idle_at.is_some() && subject.wait(std::mem::take(&mut is_first)) {
+            let Some(Entry { happening: Happening::Idle(before), .. }) = self.transcript.pop()
+            else {
+                break;
+            };
+            self.idle_at = None;
+            self.glimpse = before.clone();
+            self.work_once(subject, None)?;
+            let is_steady = self.idle().is_some_and(|now| *now == before);
+            let is_answered = self.commands().all(|(.., reply)| reply.is_some());
+            if is_steady
+                && is_answered
+                && !matches!(judge(case, &self.transcript, &standard), Verdict::Mismatch(it) if it.step == self.step)
+            {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn work_once(&mut self, subject: &mut dyn Subject, pace: Option<u32>) -> Result<(), Halt> {
         let progress = subject.run(pace.map_or(until_idle(), Pace::Steps))?;
         for (Ticket(index), answer) in progress.replies {
             match self.transcript.get_mut(index).map(|entry| &mut entry.happening) {

@@ -27,14 +27,23 @@ pub fn repro<S: Search>(search: &S, paths: &[PathBuf]) -> Result<Summary, Error>
 }
 
 /// Runs a stored case with every check. If it still breaks the rule that it records, that is the
-/// failure, though another check may notice first.
+/// failure, though another check may notice first. One that failed only at times gets many tries.
 pub fn reproduce<S: Search>(
     search: &S,
     worker: &mut S::Worker,
     stored: &Stored<S::Case>,
     tally: &mut Tally,
 ) -> Result<Option<Failure>, Error> {
-    let Some(failure) = search.examine(worker, &stored.case, None, tally)? else { return Ok(None) };
+    let repeats = stored.header.failure.as_ref().and_then(|recorded| recorded.repeats);
+    let mut failure = search.examine(worker, &stored.case, None, tally)?;
+    let mut runs = 1;
+    while failure.is_none() && repeats.is_some_and(|repeats| runs < repeats.runs_to_clear()) {
+        failure = search.examine(worker, &stored.case, None, &mut Tally::discarded())?;
+        runs += 1;
+    }
+    let Some(failure) = failure.map(|failure| Failure { repeats, ..failure }) else {
+        return Ok(None);
+    };
     let Some(recorded) = stored.header.failure.as_ref().filter(|it| !it.is_like(&failure)) else {
         return Ok(Some(failure));
     };

@@ -66,7 +66,8 @@ pub trait Log {
 pub type Bytes = Arc<[u8]>;
 
 /// A point in one partition's log: just after the entry with this position, or 0 for its start.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Place {
     /// The partition, from 0.
     pub partition: u32,
@@ -125,7 +126,8 @@ pub struct Sighting {
 }
 
 /// How an engine came by its state.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Way {
     /// It is a follower that replayed the log from its start.
     Replayed,
@@ -191,7 +193,8 @@ impl State {
 }
 
 /// A row in a person's words.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct Explanation {
     /// What it is about, such as `job of task_1`.
     pub subject: Option<String>,

@@ -64,7 +64,34 @@ pub trait Subject {
     }
 
     /// What it has executed since the reset, if it knows better than its observations show.
-    fn executed(&mut self) -> Option<Executed> {
+    fn executed(&mut self) -> Result<Option<Executed>, Halt> {
+        Ok(None)
+    }
+
+    /// Whether [`Subject::set_clock`] has any effect. If not, no step moves the clock.
+    fn has_fake_clock(&self) -> bool {
+        true
+    }
+
+    /// If it works in the background, so that what it shows may lag: the standard to wait for.
+    /// It is then asked again until what it shows is allowed and steady, or its time is up.
+    fn settles_late(&self) -> Option<&Standard> {
+        None
+    }
+
+    /// Pauses before it is asked again, and says whether it has time left for the current step.
+    fn wait(&mut self, _is_first: bool) -> bool {
+        false
+    }
+
+    /// Takes the place of [`Subject::reset`] in a served subject whose process was killed: carries
+    /// on from what that process stored.
+    fn resume(&mut self, _settings: &Settings, _now_ms: i64) -> Result<(), Halt> {
+        Err(crate::Error::Unusable("this engine has no storage to resume from".to_owned()).into())
+    }
+
+    /// What passed between it and the harness since the reset. It is kept beside a failing case.
+    fn transcript(&mut self) -> Option<String> {
         None
     }
 }
@@ -132,13 +159,15 @@ pub struct Progress {
 }
 
 /// Something wrong that a subject found in itself.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(deny_unknown_fields)]
 pub struct Violation {
     /// The invariant or state family: a fixed word, with nothing of the case in it.
     pub rule: String,
     /// What is wrong, in one line.
     pub headline: String,
     /// The rows or records that show it.
+    #[serde(default)]
     pub details: Vec<String>,
 }
 

@@ -1,0 +1,32 @@
+//! `twinrun adapter`.
+
+use twinrun::Error;
+use twinrun::builtin::BuiltIn;
+use twinrun::protocol::serve;
+use twinrun_engine::Fault;
+
+use crate::Outcome;
+use crate::subject_options::parse_fault;
+
+/// Tools for the authors of adapters, which put an engine behind `--engine`
+#[derive(clap::Subcommand)]
+pub enum Args {
+    /// Serve the built-in engine over the protocol, on standard input and output
+    #[command(after_help = "Example:\n  twinrun run --engine 'twinrun adapter serve --fault R6'")]
+    Serve {
+        /// Plant a catalogued fault
+        #[arg(long = "fault", value_name = "ID", value_delimiter = ',', value_parser = parse_fault)]
+        faults: Vec<Fault>,
+    },
+}
+
+pub fn main(args: &Args, _json: bool) -> Result<Outcome, Error> {
+    let Args::Serve { faults } = args;
+    serve(
+        |_| Ok(Box::new(BuiltIn::new().with_faults(faults.iter().copied()))),
+        |hello| hello.name.push_str("-served"),
+        std::io::stdin().lock(),
+        std::io::stdout().lock(),
+    )?;
+    Ok(Outcome::Clean)
+}

@@ -1,0 +1,81 @@
+//! A log's entries, snapshots and history, to and from their form on the wire.
+
+use super::wire::{Entry, History, Sighting, Snapshot};
+use crate::subject::log::{self, Fingerprint, State};
+
+/// Turns the strings that stand for entries and snapshots into bytes and back. The harness keeps
+/// an adapter's strings as they are; a served subject's bytes travel as base64.
+#[derive(Clone, Copy)]
+pub(super) struct Coding {
+    pub encode: fn(&[u8]) -> String,
+    pub decode: fn(String) -> log::Bytes,
+}
+
+fn split(state: Option<&Fingerprint>) -> (Option<State>, Option<u64>) {
+    match state {
+        Some(Fingerprint::Whole(state)) => (Some(state.clone()), None),
+        Some(Fingerprint::Digest(digest)) => (None, Some(*digest)),
+        None => (None, None),
+    }
+}
+
+fn join(state: Option<State>, digest: Option<u64>) -> Option<Fingerprint> {
+    state.map(Fingerprint::Whole).or(digest.map(Fingerprint::Digest))
+}
+
+impl Coding {
+    pub fn write_entries(self, entries: &[log::Entry], with_states: bool) -> Vec<Entry> {
+        let write = |it: &log::Entry| {
+            let (state, digest) = split(it.state.as_ref().filter(|_| with_states));
+            let log::Entry { position, is_from_earlier_release, .. } = *it;
+            let entry = (self.encode)(&it.bytes);
+            Entry { position, entry, state, digest, is_from_earlier_release }
+        };
+        entries.iter().map(write).collect()
+    }
+
+    pub fn read_entries(self, entries: Vec<Entry>) -> Vec<log::Entry> {
+        let read = |Entry { position, entry, state, digest, is_from_earlier_release }| {
+            let (bytes, state) = ((self.decode)(entry), join(state, digest));
+            log::Entry { position, bytes, state, is_from_earlier_release }
+        };
+        entries.into_iter().map(read).collect()
+    }
+
+    pub fn write_snapshot(self, it: &log::Snapshot) -> Snapshot {
+        let log::Snapshot { place, tail_after, is_from_earlier_release, .. } = *it;
+        let content = (self.encode)(&it.bytes);
+        Snapshot { place, tail_after: Some(tail_after), is_from_earlier_release, content }
+    }
+
+    pub fn read_snapshot(self, it: Snapshot) -> log::Snapshot {
+        let Snapshot { place, tail_after, is_from_earlier_release, content } = it;
+        let (tail_after, bytes) = (tail_after.unwrap_or(place.position), (self.decode)(content));
+        log::Snapshot { place, tail_after, is_from_earlier_release, bytes }
+    }
+
+    pub fn write_history(self, it: &log::History) -> History {
+        let sighting = |it: &log::Sighting| {
+            let (state, digest) = split(Some(&it.state));
+            Sighting { way: it.way, place: it.place, state, digest }
+        };
+        History {
+            logs: it.logs.iter().map(|log| self.write_entries(log, true)).collect(),
+            snapshots: it.snapshots.iter().map(|it| self.write_snapshot(it)).collect(),
+            sightings: it.sightings.iter().map(sighting).collect(),
+            deliveries: it.deliveries,
+        }
+    }
+
+    pub fn read_history(self, it: History) -> log::History {
+        let sighting = |Sighting { way, place, state, digest }| {
+            Some(log::Sighting { way, place, state: join(state, digest)? })
+        };
+        log::History {
+            logs: it.logs.into_iter().map(|log| self.read_entries(log)).collect(),
+            snapshots: it.snapshots.into_iter().map(|it| self.read_snapshot(it)).collect(),
+            sightings: it.sightings.into_iter().filter_map(sighting).collect(),
+            deliveries: it.deliveries,
+        }
+    }
+}

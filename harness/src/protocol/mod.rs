@@ -1,0 +1,15 @@
+//! Engines in any language, behind JSON lines on standard input and output.
+//!
+//! [`Remote`] is the subject that talks to such a process, and [`serve`] puts a subject behind one.
+
+mod coding;
+mod link;
+mod process;
+mod remote;
+mod remote_log;
+mod server;
+mod wire;
+
+pub use remote::Remote;
+pub use server::serve;
+pub use wire::{Hello, VERSION};

@@ -1,0 +1,173 @@
+//! Serves a subject over the protocol.
+
+use std::io::{BufRead, Read, Write};
+
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+use serde::Serialize;
+use strum::IntoEnumIterator;
+use twinrun_generators::case::Model;
+use twinrun_generators::reference::Rule;
+
+use super::coding::Coding;
+use super::wire::{self, Done, Hello, MOST_LINE_BYTES, Request, Thrown, VERSION};
+use crate::subject::log::{Log, ReplicaStart};
+use crate::subject::{Pace, Ticket};
+use crate::{Error, Halt, Subject, panics};
+
+const BASE64: Coding = Coding {
+    encode: |bytes| BASE64_STANDARD.encode(bytes),
+    // A subject refuses an empty entry or snapshot as it would any other damaged one.
+    decode: |text| BASE64_STANDARD.decode(text).unwrap_or_default().into(),
+};
+
+/// Answers requests until the input ends. `make` gets the worker's number and gives the subject;
+/// `declare` may change what is declared for it.
+pub fn serve(
+    make: impl FnOnce(usize) -> Result<Box<dyn Subject>, Error>,
+    declare: impl FnOnce(&mut Hello),
+    mut input: impl BufRead,
+    mut output: impl Write,
+) -> Result<(), Error> {
+    let mut send = |mut line: Vec<u8>| {
+        line.push(b'\n');
+        let sent = output.write_all(&line).and_then(|()| output.flush());
+        sent.map_err(|error| Error::Unusable(format!("cannot write a reply: {error}")))
+    };
+    let worker = match receive(&mut input)? {
+        Some(Request::Hello { worker, .. }) => worker,
+        Some(_) => return Err(Error::Unusable("the first request must be `hello`".to_owned())),
+        None => return Ok(()),
+    };
+    let mut subject = make(worker)?;
+    let mut hello = hello(subject.as_ref());
+    declare(&mut hello);
+    send(json(&hello))?;
+    while let Some(request) = receive(&mut input)? {
+        let answer = panics::catch(|| answer(subject.as_mut(), &hello, request));
+        send(match answer.unwrap_or_else(|panic| Err(Halt::Failed(panic))) {
+            Ok(line) => line,
+            Err(Halt::Error(error)) => return Err(error),
+            Err(Halt::Failed(failure)) => {
+                let error = [vec![failure.headline], failure.details].concat().join("\n");
+                json(&Thrown { error, kind: Some(failure.rule) })
+            }
+        })?;
+    }
+    Ok(())
+}
+
+fn receive(input: &mut impl BufRead) -> Result<Option<Request>, Error> {
+    let unreadable = |cause: String| Error::Unusable(format!("cannot read a request: {cause}"));
+    let mut line = Vec::new();
+    let read = input.take(MOST_LINE_BYTES).read_until(b'\n', &mut line);
+    match read.map_err(|error| unreadable(error.to_string()))? as u64 {
+        0 => Ok(None),
+        MOST_LINE_BYTES => Err(unreadable(format!("it is over {} MiB", MOST_LINE_BYTES >> 20))),
+        _ => serde_json::from_slice(&line).map(Some).map_err(|error| unreadable(error.to_string())),
+    }
+}
+
+fn hello(subject: &dyn Subject) -> Hello {
+    let declaration = subject.declaration();
+    Hello {
+        version: VERSION,
+        name: declaration.name,
+        features: declaration.features.iter().collect(),
+        rules: Rule::iter().filter(|rule| !declaration.standard.waived.contains(rule)).collect(),
+        sight: declaration.standard.sight,
+        dialect: Default::default(),
+        real_clock: !subject.has_fake_clock(),
+        settles_within_ms: 0,
+        timeout_ms: wire::default_timeout_ms(),
+        survives_kill: false,
+        log: declaration.has_log,
+        transient: Default::default(),
+        audits: declaration.audits,
+        leftovers: declaration.reports_leftovers,
+        coverage: declaration.coverage,
+    }
+}
+
+fn answer(subject: &mut dyn Subject, hello: &Hello, request: Request) -> Result<Vec<u8>, Halt> {
+    Ok(match request {
+        Request::Hello { .. } => json(hello),
+        Request::Reset { settings, .. } => subject.reset(&settings).map(|()| json(&Done {}))?,
+        Request::Resume { settings, now_ms } => {
+            subject.resume(&settings, now_ms).map(|()| json(&Done {}))?
+        }
+        Request::Run(request) => json(&run(subject, request)?),
+        Request::Schedule(choice) => json(&wire::Scheduled { done: subject.schedule(choice)? }),
+        Request::Leftover {} => json(&wire::Leftover { violation: subject.leftover()? }),
+        Request::Executed {} => {
+            let executed = subject.executed()?.unwrap_or_default();
+            json(&wire::Executed { elements: executed.elements, features: executed.features })
+        }
+        Request::History {} => json(&BASE64.write_history(&log(subject)?.history()?)),
+        Request::StartReplica { partition, is_earlier_release, snapshot } => {
+            let snapshot = snapshot.map(|snapshot| BASE64.read_snapshot(snapshot));
+            let snapshot = snapshot.as_ref();
+            log(subject)?.start_replica(ReplicaStart {
+                partition,
+                is_earlier_release,
+                snapshot,
+            })?;
+            json(&wire::Replayed { stopped: None, digest: Some(log(subject)?.replica_digest()?) })
+        }
+        Request::Replay { entry } => {
+            let stopped = log(subject)?.replay(&(BASE64.decode)(entry))?.err();
+            json(&wire::Replayed { stopped, digest: Some(log(subject)?.replica_digest()?) })
+        }
+        Request::ReplicaState {} => {
+            json(&wire::ReplicaState { state: log(subject)?.replica_state()? })
+        }
+        Request::ReplicaSnapshot {} => {
+            let snapshot = log(subject)?.replica_snapshot()?.map(|it| BASE64.write_snapshot(&it));
+            json(&wire::ReplicaSnapshot { snapshot })
+        }
+        Request::KeepWholeState(place) => {
+            log(subject)?.keep_whole_state(place);
+            json(&Done {})
+        }
+        Request::Reprocess { partition, entries } => {
+            let entries = log(subject)?.reprocess(partition, &BASE64.read_entries(entries))?;
+            let entries = entries.map(|all| all.iter().map(|it| (BASE64.encode)(it)).collect());
+            json(&wire::Reprocessed { entries })
+        }
+        Request::Describe { entry } => {
+            json(&wire::Described { lines: Some(log(subject)?.describe(&(BASE64.decode)(entry))) })
+        }
+        Request::Explain { entries, family, key } => {
+            json(&log(subject)?.explain(&BASE64.read_entries(entries), &family, &key))
+        }
+    })
+}
+
+fn run(subject: &mut dyn Subject, request: wire::Run) -> Result<wire::Ran, Halt> {
+    subject.set_clock(request.now_ms)?;
+    for wire::Queued { ticket, command, files } in request.commands {
+        let read = |(name, xml): (twinrun_bpmn::Text, String)| {
+            Model::read(name.clone(), xml.as_bytes())
+                .map_err(|why| Error::file(name.as_str().as_ref(), why))
+        };
+        let models = files.into_iter().map(read).collect::<Result<Vec<_>, _>>()?;
+        subject.submit(Ticket(ticket), command, &models)?;
+    }
+    let pace = request.steps.map_or(Pace::UntilIdle { budget: request.budget }, Pace::Steps);
+    let progress = subject.run(pace)?;
+    let answer = |(Ticket(ticket), reply)| wire::Answer { ticket, reply };
+    Ok(wire::Ran {
+        replies: progress.replies.into_iter().map(answer).collect(),
+        observation: subject.observe()?,
+        gave_up: progress.gave_up,
+        violation: subject.audit()?,
+    })
+}
+
+fn log(subject: &mut dyn Subject) -> Result<&mut dyn Log, Error> {
+    subject.log().ok_or_else(|| Error::Unusable("this engine keeps no log".to_owned()))
+}
+
+fn json(value: &impl Serialize) -> Vec<u8> {
+    serde_json::to_vec(value).expect("a reply has a form in JSON")
+}
