@@ -1,5 +1,7 @@
 //! Conditional events.
 
+use std::collections::BTreeMap;
+
 use twinrun_bpmn::model::Trigger;
 use twinrun_bpmn::{ElementId, Text, Value};
 
@@ -38,43 +40,38 @@ pub(super) fn close(context: &mut Context, owner_key: Key, is_chosen: &dyn Fn(&E
 }
 
 /// Tests each condition that one write concerns, once, those of outer scopes first.
-pub(super) fn after_write(context: &mut Context, process_instance_key: Key, changes: &[Change]) {
-    let Some(first) = changes.first() else { return };
-    let state = context.state();
-    let index = &state.conditions.by_process_instance;
-    let subscription = |(&(_, element_key, key), _): (&(Key, Key, Key), _)| (element_key, key);
-    // Each child of a wide body may hold a subscription, but its own locals concern it alone.
-    let is_in_one_leaf = !state.instances.has_children(first.scope_key)
-        && changes.iter().all(|change| change.scope_key == first.scope_key);
+pub(super) fn after_write(context: &mut Context, changes: &[Change]) {
     // A scope is older than what lies in it, so the order of keys puts it first.
-    let open: Vec<_> = match is_in_one_leaf {
-        true => index.prefix2(process_instance_key, first.scope_key).map(subscription).collect(),
-        false => index.prefix(process_instance_key).map(subscription).collect(),
-    };
-    for (element_key, key) in open {
-        test(context, element_key, key, Some(changes));
+    let mut concerned = BTreeMap::<(Key, Key), Seen>::new();
+    for Change { scope_key, name, is_new } in changes {
+        let watching = context.state().conditions.by_variable.prefix2(*scope_key, (*name).clone());
+        for (&(_, _, element_key, key), _) in watching {
+            let seen = concerned.entry((element_key, key)).or_default();
+            seen.creation |= is_new;
+            seen.update |= !is_new;
+        }
+    }
+    for ((element_key, key), seen) in concerned {
+        test(context, element_key, key, Some(seen));
     }
 }
 
-/// Queues a trigger if the condition holds and, after a write, one of the changes concerns it.
-fn test(
-    context: &mut Context,
-    element_key: Key,
-    key: Key,
-    changes: Option<&[Change]>,
-) -> Option<()> {
+/// What a write did to the variables that a condition names.
+#[derive(Clone, Copy, Default)]
+struct Seen {
+    creation: bool,
+    update: bool,
+}
+
+/// Queues a trigger if the condition holds and, after a write, its filter admits what happened.
+fn test(context: &mut Context, element_key: Key, key: Key, seen: Option<Seen>) -> Option<()> {
     let subscription = context.state().conditions.subscriptions.get(&(element_key, key))?.clone();
     let definition = context.definition(subscription.owner.process_definition_key).ok()?;
     let event = &definition[definition.find(&subscription.catch_event_id)?];
-    let Trigger::Conditional { condition, on_create, on_update } = event.trigger()? else {
+    let &Trigger::Conditional { ref condition, on_create, on_update } = event.trigger()? else {
         return None;
     };
-    let concerns = |change: &Change| {
-        (if change.is_new { *on_create } else { *on_update })
-            && condition.variable_names().contains(change.name)
-            && context.state().instances.scopes_from(element_key).any(|key| key == change.scope_key)
-    };
-    let holds = changes.is_none_or(|changes| changes.iter().any(concerns))
+    let holds = seen.is_none_or(|seen| (seen.creation && on_create) || (seen.update && on_update))
         && matches!(Evaluator::new(context, element_key).value(condition), Ok(Value::Bool(true)));
     holds.then(|| context.command(key, ConditionalSubscriptionCommand::Trigger(subscription)))
 }

@@ -1,5 +1,7 @@
 //! Open conditional subscriptions.
 
+use twinrun_bpmn::Text;
+
 use super::families;
 use crate::Key;
 use crate::records::ConditionalSubscriptionRecord;
@@ -13,6 +15,11 @@ families! {
         /// Each subscription by process instance, owner and key. A start event's process instance
         /// is [`Key::NONE`].
         CONDITIONAL_SUBSCRIPTION_BY_PROCESS_INSTANCE by_process_instance: Table<(Key, Key, Key), ()>,
+        /// Each instance's subscription by a scope that it sees, a name in its condition, its
+        /// instance and its key, so that a write finds just those that it concerns.
+        CONDITIONAL_SUBSCRIPTION_BY_VARIABLE by_variable: Table<(Key, Text, Key, Key), ()>,
+        /// The same entries by subscription, scope and name.
+        CONDITIONAL_SUBSCRIPTION_VARIABLES watched: Table<(Key, Key, Text), ()>,
     }
 }
 

@@ -69,7 +69,7 @@ fn write(
         }
         changes.push(Change { scope_key, name, is_new: old_key.is_none() });
     }
-    conditional_event::after_write(context, process_instance_key, &changes);
+    conditional_event::after_write(context, &changes);
 }
 
 /// Writes one item of a list in the scope around an element, at a cost that its length leaves alone.
@@ -103,7 +103,7 @@ pub(crate) fn write_item(
         };
         context.event(key, VariableEvent::ItemUpdated(item));
         let change = Change { scope_key, name, is_new: false };
-        conditional_event::after_write(context, process_instance_key, &[change]);
+        conditional_event::after_write(context, &[change]);
     }
     Ok(())
 }
