@@ -3,9 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use twinrun::Error;
-use twinrun::corpus::{CASE_FILE, Corpus, Header, Stored, read_header};
+use twinrun::corpus::{CASE_FILE, Corpus, Header, Stored, folder_of, read_header};
+use twinrun::projection::{JobTracking, ProjectionCase, SqlProjection};
 use twinrun::runner::Found;
 use twinrun::search::CaseKind;
+
+use crate::subject_options::SubjectOptions;
 
 /// What triage needs of a stored case.
 pub trait AnyCase {
@@ -22,6 +25,7 @@ pub fn read(folder: &Path) -> Result<Box<dyn AnyCase>, Error> {
         twinrun_generators::Case::KIND => {
             Ok(Box::new(Stored::<twinrun_generators::Case>::read(folder)?))
         }
+        ProjectionCase::KIND => Ok(Box::new(Stored::<ProjectionCase>::read(folder)?)),
         _ => Err(Error::file(&folder.join(CASE_FILE), format!("no case is of the kind {kind:?}"))),
     }
 }
@@ -48,11 +52,31 @@ impl<C: CaseKind> AnyCase for Stored<C> {
 /// The flags that `repro` needs for a stored case, each after a space. A case names its subject,
 /// but never the command that starts it.
 pub fn flags(header: &Header) -> String {
-    let is_foreign = header.subject.as_ref().is_some_and(|name| name != twinrun::builtin::NAME);
+    let subject = match header.subject.as_deref() {
+        None | Some(twinrun::builtin::NAME) => "",
+        Some(JobTracking::NAME) => " --store postgres://...",
+        Some(name) if name.starts_with(SqlProjection::NAME_PREFIX) => {
+            " --projection FILE --store postgres://..."
+        }
+        Some(_) => " --engine COMMAND",
+    };
     let faults = header.faults.iter().map(|id| format!(" --fault {}", crate::output::quote(id)));
-    is_foreign.then(|| " --engine COMMAND".to_owned()).into_iter().chain(faults).collect()
+    std::iter::once(subject.to_owned()).chain(faults).collect()
 }
 
 pub fn name_of(folder: &Path) -> String {
     folder.file_name().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+/// Whether a case is a read model's. One from a user's file is refused unless the flags name a file.
+pub fn is_projection(case: &Path, subject: &SubjectOptions) -> Result<bool, Error> {
+    let (kind, header) = read_header(&folder_of(case))?;
+    let is_projection = kind == ProjectionCase::KIND;
+    match header.subject.filter(|name| is_projection && name != JobTracking::NAME) {
+        Some(name) if subject.projection.is_none() => Err(Error::file(
+            case,
+            format!("it is a case of {name}; name that with --projection FILE"),
+        )),
+        _ => Ok(is_projection),
+    }
 }

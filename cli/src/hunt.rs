@@ -10,10 +10,9 @@ use twinrun::corpus::{Corpus, Stored};
 use twinrun::runner::{Plan, reproduce};
 use twinrun::search::Search;
 use twinrun::{Error, Signature, Tally};
-use twinrun_engine::Fault;
 
 use crate::search_options::{interrupt, interruptible_plan, parse_time, seed_or_new};
-use crate::subject_options::{SubjectOptions, parse_fault};
+use crate::subject_options::{AnyFault, SubjectOptions, parse_fault};
 use crate::{Outcome, output, progress};
 
 /// Plant each catalogued fault in turn, and see how soon the ordinary search finds it
@@ -27,7 +26,10 @@ Exits with 1 if a fault is missed.")]
 pub struct Args {
     /// The faults [default: all]
     #[arg(value_name = "ID", value_parser = parse_fault)]
-    faults: Vec<Fault>,
+    faults: Vec<AnyFault>,
+    /// Where the engine keeps its logs; with PostgreSQL, P1 to P10 are hunted too
+    #[arg(long, value_name = "memory|DIR|postgres://...")]
+    store: Option<String>,
     /// The seed of the cases [default: a new one]
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
@@ -70,12 +72,17 @@ const HEADING: &str = "fault  check         cases  seconds  nodes  steps  what i
 pub fn main(args: &Args, json: bool) -> Result<Outcome, Error> {
     let mut report = Report { seed: seed_or_new(args.seed), faults: Vec::new() };
     let show = |text: &str| if json { Ok(()) } else { output::print(text) };
+    let sound = SubjectOptions { store: args.store.clone(), ..SubjectOptions::default() };
+    let all = AnyFault::all(&sound.location()?);
     show(HEADING)?;
-    let sound = SubjectOptions::default();
-    for &fault in if args.faults.is_empty() { Fault::ALL } else { &args.faults } {
+    for &fault in if args.faults.is_empty() { &all } else { &args.faults } {
         let faulty = SubjectOptions { faults: vec![fault], ..sound.clone() };
         let row = Row { id: fault.to_string(), description: fault.description(), ..Row::default() };
-        let row = hunt(row, (&faulty.harness()?, &sound.harness()?), args, report.seed)?;
+        let row = if faulty.is_projection() {
+            hunt(row, (&faulty.projection_check()?, &sound.projection_check()?), args, report.seed)?
+        } else {
+            hunt(row, (&faulty.harness()?, &sound.harness()?), args, report.seed)?
+        };
         show(&row.line())?;
         report.faults.push(row);
         if interrupt().load(Ordering::Relaxed) {

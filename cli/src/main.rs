@@ -5,8 +5,10 @@ mod any_case;
 mod ci_files;
 mod generate;
 mod hunt;
+mod log;
 mod output;
 mod progress;
+mod projection;
 mod repro;
 mod run;
 mod search_options;
@@ -51,6 +53,8 @@ enum Command {
     Hunt(hunt::Args),
     #[command(subcommand)]
     Adapter(adapter::Args),
+    Log(log::Args),
+    Projection(projection::Args),
     /// Print a shell's completion script
     Completions {
         /// The shell
@@ -81,6 +85,8 @@ fn main() -> ExitCode {
         Command::Triage(args) => triage::main(&args, json),
         Command::Adapter(args) => adapter::main(&args, json),
         Command::Hunt(args) => hunt::main(&args, json),
+        Command::Log(args) => log::main(&args, json),
+        Command::Projection(args) => projection::main(&args, json),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "twinrun", &mut script);

@@ -4,10 +4,12 @@ use std::path::PathBuf;
 
 use twinrun::Error;
 use twinrun::corpus::{folder_of, read_header};
+use twinrun::projection::JobTracking;
 use twinrun::runner::{Summary, repro};
 
+use crate::search_options::interrupt;
 use crate::subject_options::SubjectOptions;
-use crate::{Outcome, output};
+use crate::{Outcome, any_case, output};
 
 /// Run stored cases; exits with 1 if one fails, as `git bisect run` wants
 #[derive(clap::Args)]
@@ -24,7 +26,7 @@ pub struct Args {
 }
 
 pub fn main(args: &Args, json: bool) -> Result<Outcome, Error> {
-    let summary = repro(&args.subject.harness()?, &args.cases)?;
+    let summary = run(args)?;
     if json {
         output::print_json(&summary)?;
     } else {
@@ -48,6 +50,29 @@ pub fn main(args: &Args, json: bool) -> Result<Outcome, Error> {
     Ok(Outcome::found_if(!summary.failures.is_empty()))
 }
 
+fn run(Args { cases, subject }: &Args) -> Result<Summary, Error> {
+    // With the handler in place, Ctrl-C leaves no scratch database behind.
+    if subject.store.is_some() {
+        interrupt();
+    }
+    let (mut engines, mut projections) = (Vec::new(), Vec::new());
+    for case in cases {
+        let list =
+            if any_case::is_projection(case, subject)? { &mut projections } else { &mut engines };
+        list.push(case.clone());
+    }
+    if projections.is_empty() {
+        return repro(&subject.harness()?, &engines);
+    }
+    let mut summary = repro(&subject.projection_check()?, &projections)?;
+    if !engines.is_empty() {
+        let mut others = repro(&subject.harness()?, &engines)?;
+        summary.failures.append(&mut others.failures);
+        summary.merge(others);
+    }
+    Ok(summary)
+}
+
 /// A case never picks its own subject or faults, so say when it passed for want of them.
 pub fn hint(
     case: &std::path::Path,
@@ -67,14 +92,20 @@ pub fn hint(
         .map(|id| format!(" --fault {}", output::quote(id)))
         .collect();
     let folder = output::quote_path(&folder);
-    Ok(match header.subject.filter(|name| *name != summary.subject) {
-        Some(name) => format!(
-            "{folder} passed on {}, but was found on {name:?}; name that with --engine\n",
-            summary.subject
-        ),
-        None if flags.is_empty() => String::new(),
-        None => format!(
-            "{folder} passed; it was found with a planted fault, so add{flags} to see it fail\n"
-        ),
-    })
+    Ok(
+        match header.subject.filter(|name| {
+            *name != summary.subject
+                && summary.subject != JobTracking::NAME
+                && subject.projection.is_none()
+        }) {
+            Some(name) => format!(
+                "{folder} passed on {}, but was found on {name:?}; name that with --engine\n",
+                summary.subject
+            ),
+            None if flags.is_empty() => String::new(),
+            None => format!(
+                "{folder} passed; it was found with a planted fault, so add{flags} to see it fail\n"
+            ),
+        },
+    )
 }

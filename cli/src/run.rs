@@ -1,6 +1,7 @@
 //! `twinrun run`.
 
 use twinrun::Error;
+use twinrun::search::Search;
 use twinrun_generators::Feature;
 
 use crate::ci_files::CiFiles;
@@ -28,13 +29,28 @@ pub struct Args {
 }
 
 pub fn main(args: &Args, json: bool) -> Result<Outcome, Error> {
-    let harness = args.without.iter().fold(args.subject.harness()?, |it, &each| it.without(each));
-    let summary = progress::run_with_bar(&harness, args.search.plan())?;
-    args.ci_files.write(&summary)?;
+    let Args { search: options, subject, ci_files, .. } = args;
+    if subject.is_projection() {
+        return search(&subject.projection_check()?, options, subject, ci_files, json);
+    }
+    let harness = args.without.iter().fold(subject.harness()?, |it, &each| it.without(each));
+    search(&harness, options, subject, ci_files, json)
+}
+
+/// Runs a search and tells what it found.
+pub fn search(
+    search: &impl Search,
+    options: &SearchOptions,
+    subject: &SubjectOptions,
+    ci_files: &CiFiles,
+    json: bool,
+) -> Result<Outcome, Error> {
+    let summary = progress::run_with_bar(search, options.plan())?;
+    ci_files.write(&summary)?;
     if json {
         output::print_json(&summary)?;
     } else {
-        output::print(&output::summary(&summary, &args.subject.flags()))?;
+        output::print(&output::summary(&summary, &subject.flags()))?;
     }
     Ok(Outcome::found_if(!summary.failures.is_empty()))
 }

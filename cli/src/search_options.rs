@@ -57,6 +57,7 @@ pub fn interrupt() -> Arc<AtomicBool> {
         // Without a handler a signal ends the process, which loses no failure either.
         let _ = ctrlc::set_handler(move || {
             if handlers_flag.swap(true, Ordering::Relaxed) {
+                twinrun_postgres::drop_scratch_databases();
                 std::process::exit(130);
             }
         });

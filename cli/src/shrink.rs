@@ -25,8 +25,12 @@ pub struct Args {
 }
 
 pub fn main(args: &Args, json: bool) -> Result<Outcome, Error> {
-    let stored = Stored::read(&folder_of(&args.case))?;
-    let summary = shrink_and_keep(&args.subject.harness()?, stored, &args.corpus)?;
+    let Args { case, subject, corpus } = args;
+    let summary = if crate::any_case::is_projection(case, subject)? {
+        shrink_and_keep(&subject.projection_check()?, Stored::read(&folder_of(case))?, corpus)?
+    } else {
+        shrink_and_keep(&subject.harness()?, Stored::read(&folder_of(case))?, corpus)?
+    };
     if json {
         output::print_json(&summary)?;
     } else if summary.failures.is_empty() {
@@ -44,13 +48,14 @@ pub fn shrink_and_keep<S: Search>(
     stored: Stored<S::Case>,
     corpus: &Path,
 ) -> Result<Summary, Error> {
+    let interrupt = interrupt();
     let mut worker = search.worker(0)?;
     let scope = search.scope(&worker);
     let mut tally = Tally::default();
     let failure = reproduce(search, &mut worker, &stored, &mut tally)?;
     let mut summary = Summary { cases: 1, ..Summary::new(&scope, tally) };
     let Some(failure) = failure else { return Ok(summary) };
-    let shrunk = shrink(search, &mut worker, stored.case, failure, &interrupt())?;
+    let shrunk = shrink(search, &mut worker, stored.case, failure, &interrupt)?;
     let header = Header {
         status: Status::Pending,
         subject: Some(scope.subject),

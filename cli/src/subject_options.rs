@@ -1,43 +1,149 @@
 //! The flags that say what is tested.
 
+use std::fmt;
+use std::path::PathBuf;
+
+use strum::IntoEnumIterator;
 use twinrun::builtin::BuiltIn;
+use twinrun::projection::{self, ProjectionCheck, SqlProjection};
 use twinrun::protocol::Remote;
+use twinrun::stores::{Location, ScratchLogs};
 use twinrun::{Error, Harness};
 use twinrun_engine::Fault;
+
+use crate::output::{quote, quote_path};
 
 #[derive(clap::Args, Clone, Default)]
 pub struct SubjectOptions {
     /// Test the engine that this shell command starts, in place of the built-in one
-    #[arg(long, value_name = "COMMAND", conflicts_with = "faults")]
+    #[arg(long, value_name = "COMMAND", conflicts_with_all = ["faults", "store", "projection"])]
     pub engine: Option<String>,
     /// Plant a catalogued fault in the built-in engine, such as R6; `twinrun hunt` lists them
     #[arg(long = "fault", value_name = "ID", value_delimiter = ',', value_parser = parse_fault)]
-    pub faults: Vec<Fault>,
+    pub faults: Vec<AnyFault>,
     /// Run only these checks
     #[arg(long, value_name = "a,b", value_delimiter = ',')]
     pub checks: Vec<String>,
+    /// Where the built-in engine keeps its logs: in a scratch folder or database made there
+    // Text, since clap would quote a refused value with its password.
+    #[arg(long, value_name = "memory|DIR|postgres://...")]
+    pub store: Option<String>,
+    /// The TOML file of the read model that a projection's case is for
+    #[arg(long, value_name = "FILE")]
+    pub projection: Option<PathBuf>,
+}
+
+/// A fault of the built-in engine, or of the built-in job tracking.
+#[derive(Clone, Copy)]
+pub enum AnyFault {
+    Engine(Fault),
+    Projection(projection::Fault),
 }
 
 impl SubjectOptions {
+    pub fn location(&self) -> Result<Location, Error> {
+        Ok(self.store.as_deref().map(str::parse).transpose()?.unwrap_or_default())
+    }
+
     pub fn harness(&self) -> Result<Harness, Error> {
-        let faults = self.faults.clone();
+        let (faults, _) = self.split_faults();
+        let names = faults.iter().map(Fault::to_string).collect();
+        let location = self.location()?;
         let harness = match self.engine.clone() {
             Some(command) => {
                 Harness::with_workers(move |worker| Ok(Box::new(Remote::start(&command, worker)?)))
             }
-            None => Harness::new(move || BuiltIn::new().with_faults(faults.iter().copied()))
-                .noting_faults(self.faults.iter().map(Fault::to_string).collect()),
+            None => Harness::with_workers(move |_| Ok(Box::new(built_in(&faults, &location)?)))
+                .noting_faults(names),
         };
         Ok(if self.checks.is_empty() { harness } else { harness.only_checks(&self.checks) })
     }
 
+    /// Whether the flags name a read model, rather than an engine.
+    pub fn is_projection(&self) -> bool {
+        self.projection.is_some() || !self.split_faults().1.is_empty()
+    }
+
+    pub fn projection_check(&self) -> Result<ProjectionCheck, Error> {
+        let refuse = |cause: &str| Err(Error::Unusable(cause.into()));
+        let Location::Postgres(server) = self.location()? else {
+            return refuse("a read model is checked on a server; add --store postgres://...");
+        };
+        match (&self.projection, self.split_faults()) {
+            _ if !self.checks.is_empty() => refuse("--checks is for engines, not for read models"),
+            (Some(file), _) if self.faults.is_empty() => {
+                Ok(ProjectionCheck::new(SqlProjection::read(file)?, *server))
+            }
+            (None, (others, faults)) if others.is_empty() => {
+                Ok(ProjectionCheck::built_in(*server, faults.into_iter().collect()))
+            }
+            _ => refuse(
+                "P1 to P10 go into the built-in job tracking, and no other fault into a read model",
+            ),
+        }
+    }
+
+    fn split_faults(&self) -> (Vec<Fault>, Vec<projection::Fault>) {
+        let (mut engines, mut projections) = (Vec::new(), Vec::new());
+        for fault in &self.faults {
+            match *fault {
+                AnyFault::Engine(fault) => engines.push(fault),
+                AnyFault::Projection(fault) => projections.push(fault),
+            }
+        }
+        (engines, projections)
+    }
+
     /// The flags that `repro` needs to test the same thing, each after a space.
     pub fn flags(&self) -> String {
-        let engine = self.engine.iter().map(|it| format!(" --engine {}", crate::output::quote(it)));
-        engine.chain(self.faults.iter().map(|fault| format!(" --fault {fault}"))).collect()
+        let engine = self.engine.iter().map(|it| format!(" --engine {}", quote(it)));
+        let faults = self.faults.iter().map(|fault| format!(" --fault {fault}"));
+        let projection =
+            self.projection.as_ref().map(|file| format!(" --projection {}", quote_path(file)));
+        let location = self.store.as_ref().and(self.location().ok());
+        let store = location.map(|location| format!(" --store {}", quote(&location.to_string())));
+        engine.chain(faults).chain(projection).chain(store).collect()
     }
 }
 
-pub fn parse_fault(id: &str) -> Result<Fault, String> {
+/// The built-in engine, with its logs in a scratch place of its own at the location.
+pub fn built_in(faults: &[Fault], location: &Location) -> Result<BuiltIn, Error> {
+    let logs = ScratchLogs::create(location)?;
+    let engine = BuiltIn::new().with_faults(faults.iter().copied());
+    Ok(engine.with_logs(move |partition| logs.empty_log(partition)))
+}
+
+impl AnyFault {
+    /// The engine's faults, and the job tracking's too if there is a server to run it on.
+    pub fn all(location: &Location) -> Vec<AnyFault> {
+        let has_server = matches!(location, Location::Postgres(_));
+        let projections =
+            projection::Fault::iter().filter(|_| has_server).map(AnyFault::Projection);
+        Fault::ALL.iter().copied().map(AnyFault::Engine).chain(projections).collect()
+    }
+
+    pub fn description(self) -> &'static str {
+        match self {
+            AnyFault::Engine(fault) => fault.description(),
+            AnyFault::Projection(fault) => fault.description(),
+        }
+    }
+}
+
+impl fmt::Display for AnyFault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            AnyFault::Engine(fault) => fault.fmt(f),
+            AnyFault::Projection(fault) => fault.fmt(f),
+        }
+    }
+}
+
+pub fn parse_fault(id: &str) -> Result<AnyFault, String> {
+    let fault = id.parse().map(AnyFault::Engine).or_else(|_| id.parse().map(AnyFault::Projection));
+    fault.map_err(|_| "the faults are R1 to R15, S1 to S23 and P1 to P10".to_owned())
+}
+
+pub fn parse_engine_fault(id: &str) -> Result<Fault, String> {
     id.parse().map_err(|_| "the engine's faults are R1 to R15 and S1 to S23".to_owned())
 }

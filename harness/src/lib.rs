@@ -13,12 +13,16 @@ mod failure;
 mod harness;
 mod panics;
 mod process_case;
+#[cfg(feature = "postgres")]
+pub mod projection;
 #[cfg(unix)]
 pub mod protocol;
 pub mod runner;
 pub mod screen;
 pub mod search;
 mod signature;
+#[cfg(feature = "builtin")]
+pub mod stores;
 pub mod subject;
 mod tally;
 

@@ -21,6 +21,8 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 #[derive(Clone)]
 pub struct Server {
     config: Config,
+    /// The URL's options without its password, so that a printed URL connects in the same way.
+    options: String,
     tls: MakeRustlsConnect,
 }
 
@@ -101,7 +103,11 @@ impl FromStr for Server {
         if config.get_connect_timeout().is_none() {
             config.connect_timeout(CONNECT_TIMEOUT);
         }
-        Ok(Server { config, tls: tls::connector(verify, roots.as_deref())? })
+        let options = query.trim_start_matches('?').split('&');
+        let is_secret =
+            |option: &&str| percent_decode_str(option).decode_utf8_lossy().starts_with("password");
+        let options = options.filter(|option| !is_secret(option)).collect::<Vec<_>>().join("&");
+        Ok(Server { config, options, tls: tls::connector(verify, roots.as_deref())? })
     }
 }
 
@@ -114,13 +120,16 @@ impl fmt::Display for Server {
         match self.config.get_hosts().first() {
             Some(Host::Tcp(name)) => f.write_str(name)?,
             #[cfg(unix)]
-            Some(Host::Unix(folder)) => write!(f, "{}", folder.display())?,
+            Some(Host::Unix(folder)) => {
+                write!(f, "{}", folder.to_string_lossy().replace('/', "%2F"))?
+            }
             None => {}
         }
         if let Some(port) = self.config.get_ports().first() {
             write!(f, ":{port}")?;
         }
-        write!(f, "/{}", self.config.get_dbname().unwrap_or_default())
+        write!(f, "/{}", self.config.get_dbname().unwrap_or_default())?;
+        if self.options.is_empty() { Ok(()) } else { write!(f, "?{}", self.options) }
     }
 }
 

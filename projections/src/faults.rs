@@ -1,9 +1,9 @@
 //! Real bugs of other projection libraries, as switches. They show that the checks can fail.
 
-use strum::{Display, EnumIter, EnumString};
+use strum::{Display, EnumIter, EnumMessage, EnumString};
 
 /// A planted fault.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumIter, EnumString)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Display, EnumIter, EnumMessage, EnumString)]
 #[strum(ascii_case_insensitive)]
 pub enum Fault {
     /// The reader passes a position that is taken but not yet visible (JasperFx/marten#1629).
@@ -24,9 +24,16 @@ pub enum Fault {
     P8,
     /// Unlocking matches on the lock's name alone (lukas-krecan/ShedLock#74).
     P9,
-    /// An event that is routed to nobody is never acknowledged (commanded/commanded#185). There are
-    /// no saga instances here, so it is an event that the handler does not want.
+    /// An event that is routed to nobody is never acknowledged (commanded/commanded#185).
+    /// There are no saga instances here, so it is an event that the handler does not want.
     P10,
+}
+
+impl Fault {
+    /// What goes wrong, in one line.
+    pub fn description(self) -> &'static str {
+        self.get_documentation().and_then(|text| text.split(" (").next()).unwrap_or_default()
+    }
 }
 
 /// The faults that are switched on. Without the cargo feature `faults` it is always empty.

@@ -98,6 +98,16 @@ impl<S: Source, H: Handler> Reader<S, H> {
         })
     }
 
+    /// Goes back to the start of the log, to rebuild a read model whose tables have been made anew.
+    pub fn rewind(&self, sql: &mut dyn Sql) -> Result<(), Error> {
+        sql.query(
+            "WITH letters AS (DELETE FROM projection_dead_letter WHERE name = $1)
+             DELETE FROM projection_checkpoint WHERE name = $1",
+            &[&self.name],
+        )
+        .map(drop)
+    }
+
     fn claim(&self, sql: &mut dyn Sql, now_ms: i64) -> Result<Option<i64>, Error> {
         let until = to_timestamp(now_ms.saturating_add(self.claim_ms));
         let claimed = sql.query(

@@ -6,7 +6,7 @@ use twinrun::protocol::serve;
 use twinrun_engine::Fault;
 
 use crate::Outcome;
-use crate::subject_options::parse_fault;
+use crate::subject_options::parse_engine_fault;
 
 /// Tools for the authors of adapters, which put an engine behind `--engine`
 #[derive(clap::Subcommand)]
@@ -15,7 +15,7 @@ pub enum Args {
     #[command(after_help = "Example:\n  twinrun run --engine 'twinrun adapter serve --fault R6'")]
     Serve {
         /// Plant a catalogued fault
-        #[arg(long = "fault", value_name = "ID", value_delimiter = ',', value_parser = parse_fault)]
+        #[arg(long = "fault", value_name = "ID", value_delimiter = ',', value_parser = parse_engine_fault)]
         faults: Vec<Fault>,
     },
 }

@@ -9,6 +9,7 @@ mod element_type;
 mod envelope;
 mod error;
 mod escalation;
+mod export;
 mod incident;
 mod instance_command;
 mod job;

@@ -55,6 +55,8 @@ impl<S> Guarded<'_, S> {
                 // Not `eprintln!`, whose output a test harness holds back and would lose.
                 let _ =
                     writeln!(std::io::stderr(), "progress: a case hung for {seconds} s; {place}");
+                #[cfg(feature = "postgres")]
+                twinrun_postgres::drop_scratch_databases();
                 std::process::exit(1);
             }
         }

@@ -15,12 +15,12 @@ fn is_encrypted(host: &str, options: &str) -> Result<bool, Error> {
 #[test]
 fn no_text_shows_the_password() {
     for url in [
-        "postgres://ann:hunter2@localhost:1/shop",
+        "postgres://ann:hunter2@localhost:1/shop?sslmode=require",
         "postgres://ann:hun?ter2@localhost:1/shop?sslmode=require",
-        "postgres://ann@localhost:1/shop?password=hunter2",
+        "postgres://ann@localhost:1/shop?password=hunter2&sslmode=require",
     ] {
         let server: Server = url.parse().unwrap();
-        assert_eq!(format!("{server:?}"), "postgres://ann@localhost:1/shop");
+        assert_eq!(format!("{server:?}"), "postgres://ann@localhost:1/shop?sslmode=require");
     }
     for url in [
         "postgres://ann:x@hunter2@localhost/shop",

@@ -30,7 +30,7 @@ pub struct NewJob {
     /// Its key.
     #[serde(flatten)]
     pub key: JobKey,
-    /// Whom it belongs to. From the engine's log, the key of the root process instance.
+    /// Whom it belongs to. From the engine's log, the key of its process instance.
     pub owner_id: String,
     /// How many items it has. With none it is complete at once.
     pub total_items: i32,

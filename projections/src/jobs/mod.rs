@@ -1,9 +1,13 @@
 //! Tracking jobs of many items in one table, with no saga.
 
+#[cfg(feature = "engine")]
+mod engine_feed;
 mod handler;
 mod job;
 mod table;
 
+#[cfg(feature = "engine")]
+pub use engine_feed::{EngineFeed, MULTI_INSTANCE, cancel_instance};
 pub use handler::{JobEvent, JobHandler};
 pub use job::{Job, JobKey, NewJob, Status};
 pub use table::{Jobs, Marked};

@@ -1,3 +1,8 @@
+-- Where job_state has been dropped for a rebuild, the old ledger and tombstones would stop the replay.
+DO $$ BEGIN
+    IF to_regclass('job_state') IS NULL THEN DROP TABLE IF EXISTS job_item, job_tombstone; END IF;
+END $$;
+
 CREATE TABLE IF NOT EXISTS job_state (
     id              UUID PRIMARY KEY,
     job_type        TEXT NOT NULL,

@@ -47,22 +47,19 @@ impl Columns {
         for decoded in batch.records() {
             let (position, record) = decoded?;
             let (value_type, intent) = record.name();
-            let (mut named, detail) = match &record.body {
-                Body::Command { command, origin } => (to_value(command)?, to_value(origin)?),
-                Body::Event { event, version } => (to_value(event)?, json!({ "version": version })),
-                Body::Rejection { command, rejection } => {
-                    (to_value(command)?, to_value(rejection)?)
-                }
-                Body::Nothing => (Value::Null, Value::Null),
+            let detail = match &record.body {
+                Body::Command { origin, .. } => to_value(origin)?,
+                Body::Event { version, .. } => json!({ "version": version }),
+                Body::Rejection { rejection, .. } => to_value(rejection)?,
+                Body::Nothing => Value::Null,
             };
-            let payload = named.get_mut(value_type).and_then(|intents| intents.get_mut(intent));
             self.position.push(position.0 as i64);
             self.source_position.push(source_position.map(|source| source.0 as i64));
             self.timestamp.push(to_timestamp(timestamp_ms));
             self.record_type.push(record.record_type());
             self.value_type.push(value_type);
             self.intent.push(intent);
-            self.payload.push(jsonb::to_text(&payload.map(Value::take).unwrap_or_default()));
+            self.payload.push(jsonb::to_text(&record.payload()?));
             self.key.push(record.key.0);
             self.detail.push(jsonb::to_text(&detail));
             self.batch_first.push(first_position.0 as i64);

@@ -1,0 +1,185 @@
+//! A read model's case: events, and the schedule on which workers handle them.
+
+use std::collections::BTreeSet;
+use std::fmt;
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use crate::Error;
+use crate::corpus::CASE_FILE;
+use crate::search::{CaseKind, Parts, Size};
+
+/// How many workers a case has, each with a connection.
+pub(super) const WORKERS: usize = 4;
+const MOST_STEPS: usize = 5_000;
+
+/// An event before it has a position and a time.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Emitted {
+    /// Its type.
+    #[serde(rename = "type")]
+    pub event_type: String,
+    /// Its stream.
+    pub stream: String,
+    /// The stream's item that it is about, from 1.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub item: Option<u32>,
+    /// Its fields.
+    #[serde(default, skip_serializing_if = "serde_json::Value::is_null")]
+    pub payload: serde_json::Value,
+}
+
+/// Events, and the schedule on which workers handle them.
+#[derive(Clone, Debug, PartialEq)]
+pub struct ProjectionCase {
+    pub(super) settings: Settings,
+    pub(super) steps: Vec<Step>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Settings {
+    /// With this, a delivery is an append to a table, which readers poll in batches of this size.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reader_batch: Option<usize>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Step {
+    /// From 1. A worker that is given new work finishes what it has first.
+    #[serde(default = "first_worker")]
+    pub worker: usize,
+    #[serde(rename = "do")]
+    pub action: Action,
+    /// The worker is held after this many statements, `COMMIT` included.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pause_after: Option<u32>,
+}
+
+fn first_worker() -> usize {
+    1
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, strum::IntoStaticStr)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Action {
+    /// The event joins the log, and is delivered once whatever must precede it has been handled.
+    Deliver(Emitted),
+    /// The latest event with this type, stream and item is delivered again.
+    Redeliver(Emitted),
+    /// An append takes a position and is rolled back.
+    Abandon,
+    Poll,
+    Sweep,
+    Resume,
+    /// The worker loses its transaction and its memory.
+    Crash,
+    AdvanceMs(u32),
+}
+
+impl Emitted {
+    /// Whether both are the same but for their payloads.
+    pub(super) fn is_like(&self, other: &Emitted) -> bool {
+        (&self.event_type, &self.stream, self.item)
+            == (&other.event_type, &other.stream, other.item)
+    }
+}
+
+impl fmt::Display for Emitted {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} of {}", self.event_type, self.stream)?;
+        self.item.map_or(Ok(()), |item| write!(f, ", item {item}"))
+    }
+}
+
+impl Step {
+    pub fn event(&self) -> Option<&Emitted> {
+        match &self.action {
+            Action::Deliver(event) | Action::Redeliver(event) => Some(event),
+            _ => None,
+        }
+    }
+
+    fn describe(&self, has_reader: bool) -> String {
+        let deed = match &self.action {
+            Action::Deliver(event) if has_reader => format!("appends {event}"),
+            Action::Deliver(event) => format!("handles {event}"),
+            Action::Redeliver(event) => format!("gets {event} again"),
+            Action::Abandon => "takes a position and rolls back".into(),
+            Action::Poll => "polls the log".into(),
+            Action::Sweep => "sweeps".into(),
+            Action::Resume => "goes on".into(),
+            Action::Crash => "crashes".into(),
+            Action::AdvanceMs(ms) => {
+                return format!("{:#} pass", jiff::SignedDuration::from_millis(i64::from(*ms)));
+            }
+        };
+        let pause = match self.pause_after {
+            None => String::new(),
+            Some(0) => ", and is held before its first statement".into(),
+            Some(1) => ", and is held after 1 statement".into(),
+            Some(count) => format!(", and is held after {count} statements"),
+        };
+        format!("worker {} {deed}{pause}", self.worker)
+    }
+}
+
+impl ProjectionCase {
+    pub(super) fn retaining(&self, keeps: impl FnMut(&Step) -> bool) -> ProjectionCase {
+        let mut case = self.clone();
+        case.steps.retain(keeps);
+        case
+    }
+}
+
+impl CaseKind for ProjectionCase {
+    const KIND: &'static str = "projection";
+    type Settings = Settings;
+    type Step = Step;
+
+    fn size(&self) -> Size {
+        Size { elements: 0, steps: self.steps.len() }
+    }
+
+    fn kinds(&self) -> BTreeSet<&'static str> {
+        let actions = self.steps.iter().map(|step| (&step.action).into());
+        let mut kinds: BTreeSet<_> = actions.filter(|kind| *kind != "resume").collect();
+        kinds.extend(self.steps.iter().any(|step| step.pause_after.is_some()).then_some("pause"));
+        kinds.extend(self.settings.reader_batch.map(|_| "reader"));
+        kinds
+    }
+
+    fn describe(&self) -> Vec<(&'static str, Vec<String>)> {
+        let has_reader = self.settings.reader_batch.is_some();
+        let numbered =
+            |(number, step): (usize, &Step)| format!("{number}. {}", step.describe(has_reader));
+        let mut ending = Vec::new();
+        if self.steps.iter().any(|step| step.pause_after.is_some()) {
+            ending.push("the workers finish, and what is unacknowledged comes again".into());
+        }
+        ending.extend(has_reader.then(|| "worker 1 polls until it has caught up".into()));
+        vec![("steps", (1..).zip(&self.steps).map(numbered).collect()), ("then", ending)]
+    }
+
+    fn to_parts(&self) -> Parts<Self> {
+        Parts { settings: self.settings, steps: self.steps.clone(), files: Vec::new() }
+    }
+
+    fn from_parts(
+        Parts { settings, steps, .. }: Parts<Self>,
+        folder: &Path,
+    ) -> Result<Self, Error> {
+        let refuse = |cause| Err(Error::file(&folder.join(CASE_FILE), cause));
+        if steps.len() > MOST_STEPS {
+            return refuse(format!("it has more than the limit of {MOST_STEPS} steps"));
+        }
+        match steps.iter().position(|step| !(1..=WORKERS).contains(&step.worker)) {
+            Some(index) => refuse(format!("step {}: workers are 1 to {WORKERS}", index + 1)),
+            None => Ok(ProjectionCase { settings, steps }),
+        }
+    }
+}

@@ -1,0 +1,137 @@
+//! The tables that a schema made: putting them back, and reading them.
+
+use std::collections::BTreeMap;
+use std::fmt::Write as _;
+
+use twinrun_postgres::driver::types::Json;
+use twinrun_postgres::{Connection, Sql};
+
+use super::Rows;
+use crate::projection::{Contract, SqlError};
+
+const FIND: &str = "
+    SELECT class.oid::regclass::text, relname::text,
+        ARRAY(SELECT attname::text FROM pg_attribute
+              WHERE attrelid = class.oid AND attnum > 0 AND NOT attisdropped),
+        (SELECT coalesce(string_agg(quote_ident(attname), ', '), '') FROM pg_attribute
+         WHERE attrelid = class.oid AND attnum > 0 AND NOT attisdropped AND attgenerated = ''),
+        ARRAY(SELECT attname::text FROM pg_attribute JOIN pg_index ON indrelid = attrelid
+              WHERE attrelid = class.oid AND indisprimary AND attnum = ANY (indkey)),
+        ARRAY(SELECT quote_ident(tgname) FROM pg_trigger
+              WHERE tgrelid = class.oid AND NOT tgisinternal AND tgenabled = 'O')
+    FROM pg_class AS class JOIN pg_namespace AS space ON space.oid = relnamespace
+    WHERE relkind = 'r' AND nspname !~ '^pg_' AND nspname <> 'information_schema'
+      AND NOT EXISTS (SELECT FROM pg_depend WHERE objid = class.oid AND deptype = 'e')
+    ORDER BY 1";
+
+const SEQUENCES: &str = "
+    SELECT format('SELECT setval(%s, %s, %L);', seqrelid,
+                  coalesce(pg_sequence_last_value(seqrelid), seqstart),
+                  pg_sequence_last_value(seqrelid) IS NOT NULL)
+    FROM pg_sequence";
+
+/// A reader's own tables depend on the schedule, and are no part of the read model.
+const READER_TABLES: [&str; 4] =
+    ["projection_event", "projection_checkpoint", "projection_dead_letter", "projection_lease"];
+
+struct Compared {
+    name: String,
+    ignored: Vec<String>,
+    key: Vec<String>,
+}
+
+pub(super) struct Tables {
+    names: Vec<String>,
+    compared: Vec<Compared>,
+    reset: String,
+    select: String,
+}
+
+impl Tables {
+    /// Finds the tables, and keeps a copy of the rows that the schema put in them.
+    pub fn find(connection: &mut Connection, contract: &Contract) -> Result<Tables, SqlError> {
+        let (mut names, mut compared, mut selects) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut deletes, mut inserts) = (Vec::new(), Vec::new());
+        let (mut disable, mut enable) = (String::new(), String::new());
+        let mut unmatched: Vec<&String> = contract.ignored.iter().collect();
+        for (index, row) in connection.query(FIND, &[])?.iter().enumerate() {
+            let (name, plain, stored): (String, &str, &str) = (row.get(0), row.get(1), row.get(3));
+            deletes.push(format!("delete_{index} AS (DELETE FROM ONLY {name})"));
+            if !connection.query(&format!("SELECT FROM ONLY {name} LIMIT 1"), &[])?.is_empty() {
+                let copy = format!("pg_temp.twinrun_seed_{index}");
+                connection
+                    .script(&format!("CREATE TABLE {copy} AS SELECT {stored} FROM ONLY {name}"))?;
+                inserts.push(format!(
+                    "insert_{index} AS (INSERT INTO {name} ({stored}) OVERRIDING SYSTEM VALUE TABLE {copy})"
+                ));
+            }
+            for trigger in row.get::<_, Vec<&str>>(5) {
+                let _ = write!(disable, "ALTER TABLE {name} DISABLE TRIGGER {trigger};");
+                let _ = write!(enable, "ALTER TABLE {name} ENABLE TRIGGER {trigger};");
+            }
+
+            let columns: Vec<String> = row.get(2);
+            let covers = |pattern: &str, column: &str| match pattern.rsplit_once('.') {
+                Some((table, own)) => {
+                    [plain, &name].contains(&table) && [column, "*"].contains(&own)
+                }
+                None => pattern == column,
+            };
+            unmatched.retain(|pattern| !columns.iter().any(|column| covers(pattern, column)));
+            let is_ignored =
+                |column: &&String| contract.ignored.iter().any(|it| covers(it, column));
+            let ignored: Vec<_> = columns.iter().filter(is_ignored).cloned().collect();
+            let is_readers = contract.also_through_reader && READER_TABLES.contains(&plain);
+            if ignored.len() < columns.len() && !is_readers {
+                // As text, since JSON numbers would be rounded.
+                selects.push(format!(
+                    "SELECT {}, (SELECT jsonb_object_agg(key, value) FROM jsonb_each_text(to_jsonb(twinrun_row)))
+                     FROM ONLY {name} AS twinrun_row",
+                    compared.len()
+                ));
+                compared.push(Compared { name: name.clone(), ignored, key: row.get(4) });
+            }
+            names.push(name);
+        }
+        if let Some(pattern) = unmatched.first() {
+            return Err(SqlError::new(format!("{pattern:?} is to be ignored, but is no column")));
+        }
+        if compared.is_empty() {
+            return Err(SqlError::new("the schema has no table with a column to compare"));
+        }
+
+        // One statement for all tables, so that foreign keys are checked only after it.
+        let together = |parts: &[String]| match parts {
+            [] => String::new(),
+            parts => format!("WITH {} SELECT;", parts.join(", ")),
+        };
+        let sequences: String =
+            connection.query(SEQUENCES, &[])?.iter().map(|row| row.get::<_, &str>(0)).collect();
+        let reset = format!(
+            "SET LOCAL lock_timeout = 0; {disable}{}{} SET CONSTRAINTS ALL IMMEDIATE; {enable}{sequences}",
+            together(&deletes),
+            together(&inserts)
+        );
+        Ok(Tables { names, compared, reset, select: selects.join(" UNION ALL ") })
+    }
+
+    pub fn reset(&self, connection: &mut Connection, vacuums: bool) -> Result<(), SqlError> {
+        connection.script(&self.reset)?;
+        if vacuums {
+            connection.script(&format!("VACUUM (SKIP_LOCKED) {}", self.names.join(", ")))?;
+        }
+        Ok(())
+    }
+
+    pub fn rows(&self, connection: &mut Connection) -> Result<Rows, SqlError> {
+        let tables = self.compared.iter().map(|table| (table.name.clone(), table.key.clone()));
+        let mut rows = Rows::empty(tables);
+        for row in connection.query(&self.select, &[])? {
+            let index = row.get::<_, i32>(0) as usize;
+            let Json::<BTreeMap<String, Option<String>>>(mut values) = row.try_get(1)?;
+            values.retain(|column, _| !self.compared[index].ignored.contains(column));
+            rows.insert(index, values);
+        }
+        Ok(rows)
+    }
+}

@@ -1,0 +1,156 @@
+//! Generates the cases that a contract allows.
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+
+use twinrun_generators::Choices;
+
+use super::case::{Action, Settings, Step, WORKERS};
+use super::{Contract, Emitted, ProjectionCase, Promise, Streams};
+
+const MOST_STREAMS: usize = 3;
+/// A recorded stream is cut here.
+const MOST_STREAM_EVENTS: usize = 200;
+const MOST_STEPS_BETWEEN_EVENTS: usize = 10;
+const SECOND_MS: u32 = 1_000;
+
+pub(super) fn generate(contract: &Contract, choices: &mut Choices) -> ProjectionCase {
+    let has_reader = contract.also_through_reader && choices.chance(60);
+    let settings = Settings { reader_batch: has_reader.then(|| choices.one_of([500, 500, 2, 1])) };
+    let mut events = events(&contract.streams, choices);
+    let has_malformed = has_reader && choices.chance(50);
+    events.retain(|event| has_malformed || !contract.is_malformed(&event.event_type));
+
+    // Each case leaves some kinds of step out and dwells on others, so that rare orders get room.
+    let mut weight = |is_allowed: bool| usize::from(is_allowed) * choices.one_of([0, 1, 1, 4]);
+    let repeats = contract.delivery.promise == Promise::AtLeastOnce && !has_reader;
+    let weights = [
+        (weight(repeats), Kind::Redeliver),
+        (weight(has_reader), Kind::Abandon),
+        (2 * weight(has_reader), Kind::Poll),
+        (2 * weight(contract.sweeping.is_some()), Kind::Sweep),
+        (weight(true), Kind::Crash),
+        (weight(true) + 1, Kind::Resume),
+        (weight(has_reader || contract.sweeping.is_some()), Kind::Advance),
+    ];
+    let mut schedule = Schedule {
+        pause_percent: choices.one_of([0, 30, 60, 60]),
+        other_percent: choices.one_of([30, 50, 80]),
+        weights,
+        steps: Vec::new(),
+        held: BTreeSet::new(),
+        choices,
+    };
+    for event in events {
+        schedule.start(Action::Deliver(event), 3);
+        schedule.add_other_steps();
+    }
+    ProjectionCase { settings, steps: schedule.steps }
+}
+
+/// A few whole streams, as one log.
+fn events(streams: &Streams, choices: &mut Choices) -> Vec<Emitted> {
+    let count = 1 + choices.small(MOST_STREAMS - 1);
+    match streams {
+        Streams::Shaped(shape) => {
+            let draw = |number| VecDeque::from(shape.draw_stream(number, choices));
+            let mut streams: Vec<_> = (1..=count as u32).map(draw).collect();
+            let mut log = Vec::new();
+            while let Some(next) = choices.weighted(streams.iter().map(VecDeque::len).zip(0..)) {
+                log.extend(streams[next].pop_front());
+            }
+            log
+        }
+        Streams::Recorded(logs) => {
+            let log = choices.pick(logs).map_or(&[][..], Vec::as_slice);
+            let picks = (0..count).filter_map(|_| choices.pick(log));
+            let mut room: BTreeMap<_, _> =
+                picks.map(|event| (&event.stream, 0..MOST_STREAM_EVENTS)).collect();
+            let fits =
+                |event: &&Emitted| room.get_mut(&event.stream).and_then(Iterator::next).is_some();
+            log.iter().filter(fits).cloned().collect()
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Kind {
+    Redeliver,
+    Abandon,
+    Poll,
+    Sweep,
+    Crash,
+    Resume,
+    Advance,
+}
+
+struct Schedule<'a> {
+    choices: &'a mut Choices,
+    weights: [(usize, Kind); 7],
+    pause_percent: usize,
+    other_percent: usize,
+    steps: Vec<Step>,
+    /// The workers that were told to pause, and may still be at work.
+    held: BTreeSet<usize>,
+}
+
+impl Schedule<'_> {
+    fn add_other_steps(&mut self) {
+        for _ in 0..MOST_STEPS_BETWEEN_EVENTS {
+            if !self.choices.chance(self.other_percent) {
+                break;
+            }
+            match self.choices.weighted(self.weights.into_iter()).unwrap_or(Kind::Resume) {
+                Kind::Redeliver => {
+                    if let Some(event) =
+                        self.choices.among(self.steps.iter().filter_map(Step::event))
+                    {
+                        let name = Emitted { payload: serde_json::Value::Null, ..event.clone() };
+                        self.start(Action::Redeliver(name), 3);
+                    }
+                }
+                Kind::Abandon => self.start(Action::Abandon, 1),
+                Kind::Poll => self.start(Action::Poll, 9),
+                Kind::Sweep => self.start(Action::Sweep, 2),
+                Kind::Crash => self.act_on_held(Action::Crash),
+                Kind::Resume => self.act_on_held(Action::Resume),
+                Kind::Advance => {
+                    let seconds = self.choices.one_of([5, 20, 90, 7_200, 90_000, 3_000_000]);
+                    let action = Action::AdvanceMs(seconds * SECOND_MS);
+                    self.steps.push(Step { worker: 1, action, pause_after: None });
+                }
+            }
+        }
+    }
+
+    /// Gives new work to a free worker: mostly one that has done the like, and may remember it.
+    fn start(&mut self, action: Action, usual_statements: usize) {
+        let mut free = (1..=WORKERS).filter(|worker| !self.held.contains(worker));
+        let last_alike = self.steps.iter().rfind(|step| step.action == action).map(|it| it.worker);
+        let worker = match self.choices.below(3) {
+            0 => self.choices.among(free),
+            _ => last_alike.filter(|worker| !self.held.contains(worker)).or_else(|| free.next()),
+        };
+        let worker = worker.unwrap_or_else(|| self.choices.between(1, WORKERS));
+        let most = usual_statements * self.choices.one_of([1, 1, 1, 3]);
+        let pause_after = self.choices.chance(self.pause_percent).then(|| {
+            let statements = self.choices.between(1, most);
+            if self.choices.chance(15) { 0 } else { statements as u32 }
+        });
+        self.push(Step { worker, action, pause_after });
+    }
+
+    fn act_on_held(&mut self, action: Action) {
+        if let Some(&worker) = self.choices.among(self.held.iter()) {
+            let is_brief = action == Action::Resume && self.choices.chance(40);
+            self.push(Step { worker, action, pause_after: is_brief.then_some(1) });
+        }
+    }
+
+    fn push(&mut self, step: Step) {
+        match step.pause_after {
+            Some(_) => self.held.insert(step.worker),
+            None => self.held.remove(&step.worker),
+        };
+        self.steps.push(step);
+    }
+}

@@ -1,0 +1,61 @@
+//! Checks a read model's handlers on a real PostgreSQL server.
+//!
+//! The check generates streams of events and delivers them over several connections, holding each
+//! statement back until the case lets it run. It repeats deliveries and crashes workers, as far as
+//! the [`Contract`] allows, and compares the rows with those of a rebuild from the log.
+//!
+//! Handlers in SQL are an [`SqlProjection`]; handlers in Rust implement [`Projection`].
+//!
+//! ```no_run
+//! use twinrun::projection::{ProjectionCheck, SqlProjection};
+//!
+//! let projection = SqlProjection::read("job_state.toml".as_ref())?;
+//! let server = std::env::var("DATABASE_URL")?.parse()?;
+//! twinrun::test(&ProjectionCheck::new(projection, server), "corpus");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod case;
+mod check;
+mod contract;
+mod database;
+mod generate;
+mod job_tracking;
+mod judge;
+mod play;
+mod shape;
+mod shrink;
+mod sql;
+
+pub use case::{Emitted, ProjectionCase};
+pub use check::ProjectionCheck;
+pub use contract::{Assertion, Contract, Delivery, Isolation, Promise, Streams, Sweeping, When};
+pub use job_tracking::JobTracking;
+pub use shape::{EventType, Part, Shape, Times};
+pub use sql::SqlProjection;
+pub use twinrun_postgres::{Connection, Error as SqlError, Server, Sql};
+pub use twinrun_projections::{Event, Fault, Faults, Handler};
+
+/// A read model under test.
+pub trait Projection: Send + Sync {
+    /// Its events, what their delivery promises, and what must hold of its rows.
+    fn contract(&self) -> &Contract;
+
+    /// Makes its tables in an empty scratch database.
+    fn create_schema(&self, connection: &mut Connection) -> Result<(), SqlError>;
+
+    /// A handler as a process has it when it starts. Each worker gets one, and another after a crash.
+    fn handler(&self) -> Box<dyn Handler>;
+
+    /// One run of its sweeper on the node with this name, if [`Contract::sweeping`] says that it
+    /// has one. Each event that is sent and that the handler wants joins the log.
+    fn sweep(
+        &self,
+        _sql: &mut dyn Sql,
+        _node: &str,
+        _now_ms: i64,
+        _send: &mut dyn FnMut(Emitted),
+    ) -> Result<(), SqlError> {
+        Ok(())
+    }
+}

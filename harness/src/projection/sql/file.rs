@@ -1,0 +1,224 @@
+//! The TOML file that describes a read model in SQL.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::schema::Migration;
+use super::{read_text, recorded};
+use crate::Error;
+use crate::projection::shape::{Place, field};
+use crate::projection::{
+    Assertion, Delivery, Emitted, EventType, Isolation, Part, Promise, Shape, Streams, Times,
+};
+
+const MOST_ITEMS: u32 = 200;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct File {
+    pub name: Option<String>,
+    #[serde(default)]
+    pub ignore: Vec<String>,
+    schema: Schema,
+    pub delivery: Delivery,
+    #[serde(default)]
+    source: Source,
+    stream: Option<Stream>,
+    pub events: BTreeMap<String, Handling>,
+    pub sweeper: Option<Sweeper>,
+    #[serde(default, rename = "assert")]
+    pub assertions: Vec<Assertion>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Schema {
+    flyway: Option<PathBuf>,
+    #[serde(default)]
+    files: Vec<PathBuf>,
+    sql: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Source {
+    #[serde(default)]
+    engine: bool,
+    sample: Option<PathBuf>,
+    type_field: Option<String>,
+    stream_field: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Stream {
+    items: Option<Items>,
+    shape: Vec<Part>,
+}
+
+#[derive(Clone, Copy, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Items {
+    min: u32,
+    max: u32,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Handling {
+    #[serde(default)]
+    fields: serde_json::Map<String, Value>,
+    #[serde(default)]
+    pub sql: String,
+}
+
+#[derive(Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Sweeper {
+    pub sql: String,
+    pub sends: Option<String>,
+}
+
+impl File {
+    pub fn read(path: &Path) -> Result<File, Error> {
+        toml::from_str(&read_text(path)?)
+            .map_err(|error| Error::file(path, error.to_string().trim_end()))
+    }
+
+    /// The schema's parts in the order in which they run. Paths start at the file's folder.
+    pub fn migrations(&self, path: &Path) -> Result<Vec<Migration>, Error> {
+        let Schema { flyway, files, sql } = &self.schema;
+        let flyway = flyway.as_ref().map(|folder| Migration::read_flyway(&beside(path, folder)));
+        let mut migrations = flyway.transpose()?.unwrap_or_default();
+        for file in files {
+            migrations.push(Migration::read(&beside(path, file))?);
+        }
+        let place = format!("{}: schema.sql", path.display());
+        migrations.extend(sql.clone().map(|sql| Migration { place, sql }));
+        Ok(migrations)
+    }
+
+    pub fn streams(&self, path: &Path) -> Result<Streams, Error> {
+        let Source { engine, sample, type_field, stream_field } = &self.source;
+        let fields = (type_field.as_deref().unwrap_or("type"), stream_field.as_deref());
+        let sample =
+            sample.as_ref().map(|it| recorded::sample(&beside(path, it), fields)).transpose()?;
+        let streams = match (&self.stream, sample) {
+            (None, None) if *engine => {
+                Streams::Recorded(recorded::engine(|name| self.events.contains_key(name))?)
+            }
+            _ if *engine => {
+                return Err(Error::file(path, "source.engine goes with no sample and no [stream]"));
+            }
+            (None, Some(sample)) => Streams::Recorded(vec![sample]),
+            (_, sample) => Streams::Shaped(self.shape(&sample.unwrap_or_default())),
+        };
+        self.validate(&streams).map_err(|cause| Error::file(path, cause))?;
+        Ok(streams)
+    }
+
+    fn sent_type(&self) -> Option<&String> {
+        self.sweeper.as_ref()?.sends.as_ref()
+    }
+
+    fn shape(&self, sample: &[Emitted]) -> Shape {
+        let event_type = |(name, handling): (&String, &Handling)| {
+            let samples = sample.iter().filter(|event| event.event_type == *name);
+            let samples = samples.map(|event| event.payload.clone()).collect();
+            let fields = handling.fields.clone().into();
+            (name.clone(), EventType { fields, samples, is_malformed: false })
+        };
+        let types = self.events.iter().map(event_type).collect();
+        let Some(Stream { items, shape }) = &self.stream else {
+            let events = self.events.keys().filter(|name| Some(*name) != self.sent_type()).cloned();
+            let part = Part { events: events.collect(), times: Times::PerItem, overtakes: false };
+            return Shape { types, parts: vec![part], items: 1..=6 };
+        };
+        let items = items.map_or(1..=4, |Items { min, max }| min..=max);
+        Shape { types, parts: shape.clone(), items }
+    }
+
+    /// Refuses what would make the check test less than its author thinks.
+    fn validate(&self, streams: &Streams) -> Result<(), String> {
+        let Delivery { promise, ordering_key, isolation } = &self.delivery;
+        if (*promise, *isolation) == (Promise::Checkpoint, Isolation::Autocommit) {
+            return Err(
+                "delivery: a checkpoint in the same transaction rules out autocommit".into()
+            );
+        }
+        let is_field = self.events.keys().any(|name| has_field(streams, name, ordering_key));
+        if !is_field && !["log", "stream", "item", "none"].contains(&ordering_key.as_str()) {
+            return Err(format!(
+                "delivery.ordering_key: {ordering_key:?} is not log, stream, item, none or a field"
+            ));
+        }
+        let occurs = |name: &String| match streams {
+            Streams::Shaped(shape) => shape.part_of(name).is_some(),
+            Streams::Recorded(logs) => logs.iter().flatten().any(|event| event.event_type == *name),
+        };
+        if let Some(name) =
+            self.events.keys().find(|name| !occurs(name) && Some(*name) != self.sent_type())
+        {
+            return Err(format!("events.{name}: no stream has such an event"));
+        }
+        if self.events.values().all(|handling| handling.sql.trim().is_empty()) {
+            return Err("no event has any sql".into());
+        }
+        let mut named: Vec<_> = self.sent_type().into_iter().collect();
+        if let Streams::Shaped(shape) = streams {
+            validate_shape(shape)?;
+            named.extend(shape.parts.iter().flat_map(|part| &part.events));
+        }
+        match named.into_iter().find(|name| !self.events.contains_key(*name)) {
+            Some(name) => Err(format!("there is no [events.{name}]")),
+            None => Ok(()),
+        }
+    }
+}
+
+fn validate_shape(shape: &Shape) -> Result<(), String> {
+    if shape.items.is_empty() || *shape.items.end() > MOST_ITEMS {
+        return Err(format!("stream.items: min must not be over max, nor max over {MOST_ITEMS}"));
+    }
+    for (index, part) in shape.parts.iter().enumerate() {
+        let is_repeated =
+            |name: &&String| shape.part_of(name).is_some_and(|(first, _)| first != index);
+        if let Some(name) = part.events.iter().find(is_repeated) {
+            return Err(format!("stream.shape: {name} is in two parts"));
+        }
+    }
+    let place = Place { stream: 1, item: None, items: 0 };
+    for (name, event_type) in &shape.types {
+        let mut texts =
+            event_type.fields.as_object().into_iter().flatten().filter_map(|(_, it)| it.as_str());
+        if let Some(text) =
+            texts.find(|text| text.starts_with('$') && place.value_of(text).is_none())
+        {
+            return Err(format!(
+                "events.{name}.fields: {text} is no placeholder; for that text, write [{text:?}]"
+            ));
+        }
+    }
+    Ok(())
+}
+
+/// Whether events of this type can have this field.
+pub(super) fn has_field(streams: &Streams, event_type: &str, name: &str) -> bool {
+    let has = |payload: &Value| field(payload, name).is_some();
+    match streams {
+        Streams::Shaped(shape) => shape
+            .types
+            .get(event_type)
+            .is_some_and(|it| has(&it.fields) || it.samples.iter().any(has)),
+        Streams::Recorded(logs) => {
+            logs.iter().flatten().any(|event| event.event_type == event_type && has(&event.payload))
+        }
+    }
+}
+
+fn beside(file: &Path, relative: &Path) -> PathBuf {
+    file.parent().unwrap_or(Path::new("")).join(relative)
+}

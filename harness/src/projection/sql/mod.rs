@@ -1,0 +1,180 @@
+//! A read model whose handlers are SQL statements in a TOML file.
+
+mod file;
+mod lexer;
+mod recorded;
+mod schema;
+mod statement;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use file::{File, Sweeper, has_field};
+use schema::Migration;
+use serde_json::{Value, json};
+use statement::Script;
+
+use super::shape::field;
+use super::{Connection, Contract, Emitted, Event, Handler, Projection, Sql, SqlError, Sweeping};
+use crate::Error;
+
+const MOST_FILE_BYTES: u64 = 64 << 20;
+
+/// The parameters that every event has.
+const ENVELOPE: [&str; 5] = ["position", "timestamp", "event_type", "stream", "payload"];
+
+/// A read model whose handlers are SQL statements in a TOML file.
+pub struct SqlProjection {
+    path: PathBuf,
+    contract: Contract,
+    migrations: Vec<Migration>,
+    handlers: BTreeMap<String, String>,
+    sweeper: Option<Sweeper>,
+    /// Known once a server has said what the statements' columns are.
+    prepared: Arc<OnceLock<Prepared>>,
+}
+
+struct Prepared {
+    handlers: BTreeMap<String, Script>,
+    sweeper: Option<Script>,
+}
+
+fn read_text(path: &Path) -> Result<String, Error> {
+    let failed = |error| Error::file(path, error);
+    if std::fs::metadata(path).map_err(failed)?.len() > MOST_FILE_BYTES {
+        return Err(Error::file(
+            path,
+            format!("it is over the limit of {} MiB", MOST_FILE_BYTES >> 20),
+        ));
+    }
+    Ok(std::fs::read_to_string(path).map_err(failed)?.trim_start_matches('\u{feff}').to_owned())
+}
+
+fn time(time_ms: i64) -> Value {
+    json!(jiff::Timestamp::from_millisecond(time_ms).ok().map(|time| time.to_string()))
+}
+
+impl SqlProjection {
+    /// How its [`Contract::name`] begins.
+    pub const NAME_PREFIX: &str = "the read model ";
+
+    /// Reads the file, and those that it names. Its SQL is checked when a server first runs it.
+    pub fn read(path: &Path) -> Result<Self, Error> {
+        let file = File::read(path)?;
+        let (migrations, streams) = (file.migrations(path)?, file.streams(path)?);
+        let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+        let contract = Contract {
+            name: format!("{}{}", Self::NAME_PREFIX, file.name.as_deref().unwrap_or(&stem)),
+            streams,
+            delivery: file.delivery,
+            also_through_reader: false,
+            sweeping: file.sweeper.as_ref().map(|_| Sweeping::default()),
+            ignored: file.ignore,
+            assertions: file.assertions,
+        };
+        let handlers =
+            file.events.into_iter().map(|(name, handling)| (name, handling.sql)).collect();
+        let (path, sweeper, prepared) = (path.to_owned(), file.sweeper, Arc::default());
+        Ok(SqlProjection { path, contract, migrations, handlers, sweeper, prepared })
+    }
+}
+
+impl Projection for SqlProjection {
+    fn contract(&self) -> &Contract {
+        &self.contract
+    }
+
+    fn create_schema(&self, connection: &mut Connection) -> Result<(), SqlError> {
+        self.migrations.iter().try_for_each(|migration| migration.run(connection))?;
+        // A dump empties the search path, but the handlers will have the usual one.
+        connection.script("RESET ALL")?;
+        let path = self.path.display();
+        let sent_type = self.sweeper.as_ref().and_then(|sweeper| sweeper.sends.as_ref());
+        let mut handlers = BTreeMap::new();
+        for (event_type, sql) in &self.handlers {
+            let is_known = |name: &str| {
+                let name = name.strip_prefix("payload.").unwrap_or(name);
+                ENVELOPE.contains(&name)
+                    || sent_type == Some(event_type)
+                    || has_field(&self.contract.streams, event_type, name)
+            };
+            let place = format!("{path}: events.{event_type}");
+            handlers.insert(
+                event_type.clone(),
+                Script::prepare(connection, place, sql, &is_known, false)?,
+            );
+        }
+        let sweeper = self.sweeper.as_ref().map(|Sweeper { sql, sends }| {
+            Script::prepare(
+                connection,
+                format!("{path}: sweeper"),
+                sql,
+                &|name| name == "now",
+                sends.is_some(),
+            )
+        });
+        let sweeper = sweeper.transpose()?;
+        self.prepared.get_or_init(|| Prepared { handlers, sweeper });
+        Ok(())
+    }
+
+    fn handler(&self) -> Box<dyn Handler> {
+        Box::new(SqlHandler(Arc::clone(&self.prepared)))
+    }
+
+    fn sweep(
+        &self,
+        sql: &mut dyn Sql,
+        _node: &str,
+        now_ms: i64,
+        send: &mut dyn FnMut(Emitted),
+    ) -> Result<(), SqlError> {
+        let Some(script) = self.prepared.get().and_then(|it| it.sweeper.as_ref()) else {
+            return Ok(());
+        };
+        let run = |sql: &mut dyn Sql| script.run(sql, &|_| time(now_ms));
+        let rows = self.contract.delivery.isolation.around(sql, run)?;
+        let Some(event_type) = self.sweeper.as_ref().and_then(|it| it.sends.as_ref()) else {
+            return Ok(());
+        };
+        let mut payloads: Vec<Value> = rows.iter().map(|row| row.get(0)).collect();
+        // The order of a query's rows can depend on earlier cases.
+        payloads.sort_by_cached_key(Value::to_string);
+        for payload in payloads {
+            let stream = payload.get("stream").map(recorded::plain_text);
+            let stream = stream
+                .ok_or_else(|| SqlError::new("its last statement has no column named stream"))?;
+            send(Emitted { event_type: event_type.clone(), stream, item: None, payload });
+        }
+        Ok(())
+    }
+}
+
+struct SqlHandler(Arc<OnceLock<Prepared>>);
+
+impl SqlHandler {
+    fn script(&self, event: &Event) -> Option<&Script> {
+        self.0.get()?.handlers.get(&event.event_type)
+    }
+}
+
+impl Handler for SqlHandler {
+    fn wants(&self, event: &Event) -> bool {
+        self.script(event).is_some()
+    }
+
+    fn handle(&mut self, sql: &mut dyn Sql, event: &Event) -> Result<(), SqlError> {
+        let value_of = |name: &str| match name {
+            "position" => json!(event.position),
+            "timestamp" => time(event.timestamp_ms),
+            "event_type" => json!(event.event_type),
+            "stream" => json!(event.stream),
+            "payload" => event.payload.clone(),
+            _ => field(&event.payload, name.strip_prefix("payload.").unwrap_or(name))
+                .cloned()
+                .unwrap_or_default(),
+        };
+        self.script(event).map_or(Ok(()), |script| script.run(sql, &value_of).map(drop))
+    }
+}
