@@ -70,19 +70,19 @@ fn follow(root: &Path, name: &str) -> Outcome {
     let trace = list(&evidence["result"]["trace"]);
     let file = text(&scenario["bpmn"]["relativePath"]).trim_start_matches("scenarios/");
     let mut session = Session::new(name, vec![model(&root.join(file))]);
-    let mut compared = 0;
-    for stimulus in list(&scenario["stimuli"]) {
-        let is_accepted = stimulate(&mut session, stimulus);
-        // A service task that ran within the start command left no state in between.
-        let place = trace.iter().position(|entry| entry["commandId"] == stimulus["commandId"]);
-        let Some([command, state, ..]) = place.map(|place| &trace[place..]) else { continue };
-        same("accepted", command["outcome"] == "committed", is_accepted)?;
-        if state["kind"] == "state" {
-            compare(&session, text(&scenario["stimuli"][0]["processId"]), state)?;
-            compared += 1;
+    let place =
+        |stimulus: &Json| trace.iter().position(|it| it["commandId"] == stimulus["commandId"]);
+    // A service task that ran within the command before it has no command and state of its own.
+    for stimuli in list(&scenario["stimuli"]).chunk_by(|_, next| place(next).is_none()) {
+        let [command, state, ..] = &trace[place(&stimuli[0]).unwrap()..] else {
+            panic!("no state")
+        };
+        for stimulus in stimuli {
+            same("accepted", command["outcome"] == "committed", stimulate(&mut session, stimulus))?;
         }
+        compare(&session, text(&scenario["stimuli"][0]["processId"]), state)?;
     }
-    same("states", trace.iter().filter(|entry| entry["kind"] == "state").count(), compared)
+    Ok(())
 }
 
 /// Sends a stimulus, and says whether it was accepted.

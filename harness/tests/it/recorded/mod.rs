@@ -52,7 +52,8 @@ fn assert_only_excluded_differ(
             (Ok(()), Some((_, reason))) => {
                 surprises.push(format!("{name} agrees, though {reason}"))
             }
-            _ => {}
+            (Err(difference), Some((_, reason))) => println!("{name}: {difference}, as {reason}"),
+            (Ok(()), None) => {}
         }
     }
     assert!(surprises.is_empty(), "{}", surprises.join("\n"));

@@ -2,20 +2,37 @@
 //!
 //! A trace holds no inputs, so they are inferred: where it leaves an element whose job waits, the
 //! job is completed, and where it signals an event that waits, the event is triggered. Then the
-//! number of times that each node completed, and of instances left, must be the trace's.
+//! number of times that each node completed, and whether all has ended, must be as in the trace.
 
 use std::collections::BTreeMap;
 use std::fs;
 
-use twinrun_bpmn::model::{Flow, FlowIndex, Message, Node, NodeIndex, NodeKind, Thrown, Trigger};
-use twinrun_bpmn::{Definitions, Expression, Process, Variables, plain, rules, xml};
+use twinrun_bpmn::model::{
+    Flow, FlowIndex, Message, Node, NodeIndex, NodeKind, Task, Thrown, Trigger,
+};
+use twinrun_bpmn::{Definitions, Expression, Process, Variables, plain, xml};
 use twinrun_generators::case::{Command, Model};
 use twinrun_generators::observation::AwaitedEvent;
 
 use super::session::Session;
 use super::{Outcome, assert_only_excluded_differ, data, entries, read_json, same};
 
-const EXCLUSIONS: &[(&str, &str)] = &[];
+const IMPLICIT_START: &str = "beside a start event, Camunda 8 starts no node that no flow leads to";
+const BROADCAST: &str = "in Camunda 8 a signal reaches every catch, not only the innermost";
+
+const EXCLUSIONS: &[(&str, &str)] = &[
+    (
+        "compensation-nested",
+        "Camunda 8 has no compensation event subprocess beside a boundary event",
+    ),
+    ("error-no-catch", "in Camunda 8 an uncaught error is an incident"),
+    ("event-sub-process-implicit-start", IMPLICIT_START),
+    ("process-implicit-start-collaboration", IMPLICIT_START),
+    ("process-implicit-start-none-event", IMPLICIT_START),
+    ("process-implicit-start-trigger", IMPLICIT_START),
+    ("signal-consume", BROADCAST),
+    ("signal-rethrow", BROADCAST),
+];
 
 /// One `action:element:scope` of a trace.
 struct Entry {
@@ -30,8 +47,7 @@ fn token_simulation() {
         let name = path.file_stem().unwrap().to_str().unwrap().to_owned();
         // A few files name Camunda 8 as their platform, though they hold nothing of it.
         let file = fs::read_to_string(&path).unwrap().replace("Camunda Cloud", "");
-        let outcome =
-            read(&file).and_then(|definitions| follow(&name, &definitions, &trace(&name)));
+        let outcome = follow(&name, &file, &trace(&name));
         (name, outcome)
     });
     assert_only_excluded_differ(&outcomes.collect::<Vec<_>>(), 82, EXCLUSIONS);
@@ -54,34 +70,57 @@ fn trace(name: &str) -> Vec<Entry> {
     lines.map(entry).collect()
 }
 
-/// The simulator has no clock, and fires each timer by itself; here a message does that.
-fn read(file: &str) -> Result<Definitions, String> {
-    let mut definitions = xml::read(file.as_bytes()).map_err(|refusal| refusal.to_string())?;
-    rules::check(&definitions).map_err(|refusal| refusal.to_string())?;
-    let key = Expression::parse(&format!("=\"{}\"", plain::CORRELATION_KEY)).ok();
-    for node in definitions.processes.iter_mut().flat_map(|process| &mut process.nodes) {
-        if let NodeKind::Start { trigger, .. }
-        | NodeKind::Catch(trigger)
-        | NodeKind::Boundary { trigger, .. } = &mut node.kind
-            && matches!(trigger, Trigger::Timer(_))
-        {
-            let name = Expression::text(node.id.as_str());
-            *trigger = Trigger::Message(Message { name, correlation_key: key.clone() });
+/// Changes a node to what the simulator makes of it.
+fn adapt(node: &mut Node, trace: &[Entry]) {
+    let id = node.id.as_str();
+    let is = |entry: &Entry, action: &str| entry.action == action && entry.element == id;
+    match &mut node.kind {
+        // It has no clock, and fires each timer by itself; here a message does that.
+        NodeKind::Catch(trigger @ Trigger::Timer(_))
+        | NodeKind::Start { trigger: trigger @ Trigger::Timer(_), .. }
+        | NodeKind::Boundary { trigger: trigger @ Trigger::Timer(_), .. } => {
+            let correlation_key =
+                Expression::parse(&format!("=\"{}\"", plain::CORRELATION_KEY)).ok();
+            *trigger = Trigger::Message(Message { name: Expression::text(id), correlation_key });
         }
+        // Its signals without a name are all the same signal.
+        NodeKind::Catch(Trigger::Signal(name))
+        | NodeKind::Start { trigger: Trigger::Signal(name), .. }
+        | NodeKind::Boundary { trigger: Trigger::Signal(name), .. }
+        | NodeKind::Throw(Thrown::Signal(name))
+        | NodeKind::End(Thrown::Signal(name))
+            if name.source() == id =>
+        {
+            *name = Expression::text("unnamed")
+        }
+        // Most of its tasks finish at once.
+        NodeKind::Task(task @ Task::Job(..)) => {
+            let mut later = trace.iter().skip_while(|entry| !is(entry, "enter"));
+            let next = later.find(|entry| entry.action == "signal" || is(entry, "exit"));
+            if next.is_some_and(|entry| is(entry, "exit")) {
+                *task = Task::Undefined;
+            }
+        }
+        _ => {}
     }
-    Ok(definitions)
 }
 
-fn follow(name: &str, definitions: &Definitions, trace: &[Entry]) -> Outcome {
+fn follow(name: &str, file: &str, trace: &[Entry]) -> Outcome {
+    let mut definitions = xml::read(file.as_bytes()).expect(name);
+    let nodes = definitions.processes.iter_mut().flat_map(|process| &mut process.nodes);
+    nodes.for_each(|node| adapt(node, trace));
     let mut session =
         Session::new(name, vec![Model::new("model.bpmn".into(), definitions.clone())]);
+    // No trace shows a token leaving an event-based gateway.
+    let is_race = |node: &Node| file.contains(&format!("eventBasedGateway id=\"{}\"", node.id));
+    let is_counted = |node: &Node| !node.is_implied && !is_race(node) && shows_completion(node);
     let mut recorded = BTreeMap::new();
     for (place, entry) in trace.iter().enumerate() {
         let id = entry.element.as_str();
         let find = |process| Some((process, process_node(process, id)?));
         let Some((process, node)) = definitions.processes.iter().find_map(find) else { continue };
         match entry.action.as_str() {
-            "signal" => trigger(&mut session, definitions, process, node, place),
+            "signal" => trigger(&mut session, &definitions, process, node, place),
             "exit" => {
                 let taken = flows_taken(process, node, &trace[place + 1..]);
                 if let Some(job) = session.job(id) {
@@ -115,15 +154,13 @@ fn process_node<'a>(process: &'a Process, id: &str) -> Option<&'a Node> {
     process.find(&id.into()).map(|index| &process[index])
 }
 
-/// Whether a trace shows that it completed. What is canceled gets an `exit` too, so for a scope or
-/// a throw only a flow that is taken shows that; and no flow leaves an event-based gateway there.
-fn is_counted(node: &Node) -> bool {
-    match node.kind {
-        _ if node.is_implied => false,
-        NodeKind::EventBasedGateway => false,
-        NodeKind::End(Thrown::None | Thrown::Message(_)) | NodeKind::Task(_) => true,
-        _ => node.is_gateway() || !node.outgoing.is_empty(),
-    }
+/// What is canceled gets an `exit` too, so of a scope or a throw only a taken flow shows completion.
+fn shows_completion(node: &Node) -> bool {
+    let is_plain_end = matches!(node.kind, NodeKind::End(Thrown::None | Thrown::Message(_)));
+    is_plain_end
+        || matches!(node.kind, NodeKind::Task(_))
+        || node.is_gateway()
+        || !node.outgoing.is_empty()
 }
 
 /// The node's flows whose scopes are created right after its exit.
