@@ -2,6 +2,7 @@
 
 mod adapter;
 mod any_case;
+mod archive;
 mod ci_files;
 mod generate;
 mod hunt;
@@ -55,6 +56,7 @@ enum Command {
     Adapter(adapter::Args),
     Log(log::Args),
     Projection(projection::Args),
+    Archive(archive::Args),
     /// Print a shell's completion script
     Completions {
         /// The shell
@@ -87,6 +89,7 @@ fn main() -> ExitCode {
         Command::Hunt(args) => hunt::main(&args, json),
         Command::Log(args) => log::main(&args, json),
         Command::Projection(args) => projection::main(&args, json),
+        Command::Archive(args) => archive::main(&args, json),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "twinrun", &mut script);

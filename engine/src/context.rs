@@ -1,6 +1,6 @@
 //! What a processor can see and do.
 
-use crate::appliers::{self, Applier};
+use crate::appliers::Applier;
 use crate::memory::Memory;
 use crate::records::{Body, Command, Event, Origin, Record, Response};
 use crate::state::{Note, State, Table};
@@ -100,7 +100,7 @@ impl<'a> Context<'a> {
     }
 
     fn append_event(&mut self, key: Key, event: Event) {
-        let version = appliers::newest_version(&event, self.config.release);
+        let version = event.version(self.config.release);
         Applier::new(self.state, self.memory, self.config, version, self.stamp.now_ms)
             .apply(key, &event);
         self.output.records.push(Record { key, body: Body::Event { event, version } });

@@ -37,6 +37,11 @@ pub struct Worker {
 }
 
 impl Worker {
+    /// Its subject.
+    pub fn subject(&mut self) -> &mut dyn Subject {
+        self.subject.as_mut()
+    }
+
     /// The flow nodes, as process id and element id, that its last counted case executed.
     pub fn reached(&self) -> &BTreeSet<(ElementId, ElementId)> {
         &self.reached

@@ -21,11 +21,13 @@ use crate::records::{ErrorEvent, Event, JobEvent};
 use crate::state::State;
 use crate::{Config, Fault, Faults, Key, Release};
 
-/// The version in which a release writes an event. It can apply every version up to that.
-pub(crate) fn newest_version(event: &Event, release: Release) -> u8 {
-    match (event, release) {
-        (Event::Job(JobEvent::Created(_)), Release::Current) => 2,
-        _ => 1,
+impl Event {
+    /// The version in which a release writes it. The release can apply every version up to that.
+    pub fn version(&self, release: Release) -> u8 {
+        match (self, release) {
+            (Event::Job(JobEvent::Created(_)), Release::Current) => 2,
+            _ => 1,
+        }
     }
 }
 

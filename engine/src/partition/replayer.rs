@@ -1,7 +1,6 @@
 //! Rebuilding a state from batches.
 
 use super::Machine;
-use crate::appliers::newest_version;
 use crate::log::{Batch, Snapshot};
 use crate::memory::Memory;
 use crate::records::{Body, Record};
@@ -113,7 +112,7 @@ impl Replayer {
             let Body::Event { ref event, version } = record.body else {
                 return Err(Error::damaged(position, "the record is framed as an event"));
             };
-            if (1..=newest_version(event, config.release)).contains(&version) {
+            if (1..=event.version(config.release)).contains(&version) {
                 self.events.push((position, record));
             } else if !config.faults.has(Fault::R13) {
                 let (value_type, intent) = record.name();

@@ -119,8 +119,11 @@ impl Archive {
     }
 }
 
+/// What the subject commits in a case; nothing, if it never goes idle.
 fn history(subject: &mut dyn Subject, case: &Case) -> Result<History, Halt> {
-    Run::drive(subject, case, &mut |_, _, _| Ok(()))?;
+    if Run::drive(subject, case, &mut |_, _, _| Ok(()))?.gave_up() {
+        return Ok(History::default());
+    }
     log_of(subject)?.history()
 }
 
