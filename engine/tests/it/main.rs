@@ -3,3 +3,4 @@
 mod commands;
 mod elements;
 mod recovery;
+mod stores;

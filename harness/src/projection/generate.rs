@@ -26,22 +26,24 @@ pub(super) fn generate(contract: &Contract, choices: &mut Choices) -> Projection
     let weights = [
         (weight(repeats), Kind::Redeliver),
         (weight(has_reader), Kind::Abandon),
-        (2 * weight(has_reader), Kind::Poll),
+        (usize::from(has_reader) + 2 * weight(has_reader), Kind::Poll),
         (2 * weight(contract.sweeping.is_some()), Kind::Sweep),
         (weight(true), Kind::Crash),
-        (weight(true) + 1, Kind::Resume),
+        (weight(true), Kind::Resume),
         (weight(has_reader || contract.sweeping.is_some()), Kind::Advance),
     ];
     let mut schedule = Schedule {
-        pause_percent: choices.one_of([0, 30, 60, 60]),
-        other_percent: choices.one_of([30, 50, 80]),
+        event_pause_percent: choices.one_of([0, 30, 60, 90]),
+        periodic_pause_percent: choices.one_of([0, 30, 80]),
+        other_percent: choices.one_of([30, 60, 85]),
         weights,
         steps: Vec::new(),
         held: BTreeSet::new(),
         choices,
     };
     for event in events {
-        schedule.start(Action::Deliver(event), 3);
+        // An append is one statement and its commit.
+        schedule.start(Action::Deliver(event), if has_reader { 1 } else { 2 });
         schedule.add_other_steps();
     }
     ProjectionCase { settings, steps: schedule.steps }
@@ -86,7 +88,9 @@ enum Kind {
 struct Schedule<'a> {
     choices: &'a mut Choices,
     weights: [(usize, Kind); 7],
-    pause_percent: usize,
+    event_pause_percent: usize,
+    /// For polls and sweeps.
+    periodic_pause_percent: usize,
     other_percent: usize,
     steps: Vec<Step>,
     /// The workers that were told to pause, and may still be at work.
@@ -99,26 +103,34 @@ impl Schedule<'_> {
             if !self.choices.chance(self.other_percent) {
                 break;
             }
-            match self.choices.weighted(self.weights.into_iter()).unwrap_or(Kind::Resume) {
-                Kind::Redeliver => {
-                    if let Some(event) =
-                        self.choices.among(self.steps.iter().filter_map(Step::event))
-                    {
-                        let name = Emitted { payload: serde_json::Value::Null, ..event.clone() };
-                        self.start(Action::Redeliver(name), 3);
-                    }
-                }
-                Kind::Abandon => self.start(Action::Abandon, 1),
-                Kind::Poll => self.start(Action::Poll, 9),
-                Kind::Sweep => self.start(Action::Sweep, 2),
-                Kind::Crash => self.act_on_held(Action::Crash),
-                Kind::Resume => self.act_on_held(Action::Resume),
-                Kind::Advance => {
-                    let seconds = self.choices.one_of([5, 20, 90, 7_200, 90_000, 3_000_000]);
-                    let action = Action::AdvanceMs(seconds * SECOND_MS);
-                    self.steps.push(Step { worker: 1, action, pause_after: None });
+            let weights = self.weights;
+            self.add_one_of(&weights);
+        }
+    }
+
+    fn add_one_of(&mut self, weights: &[(usize, Kind)]) {
+        match self.choices.weighted(weights.iter().copied()) {
+            Some(Kind::Redeliver) => {
+                if let Some(event) = self.choices.among(self.steps.iter().filter_map(Step::event)) {
+                    let name = Emitted { payload: serde_json::Value::Null, ..event.clone() };
+                    self.start(Action::Redeliver(name), 2);
                 }
             }
+            Some(Kind::Abandon) => self.start(Action::Abandon, 1),
+            Some(Kind::Poll) => self.start(Action::Poll, 8),
+            Some(Kind::Sweep) => self.start(Action::Sweep, 2),
+            Some(Kind::Crash) => self.act_on_held(Action::Crash),
+            Some(Kind::Resume) => self.act_on_held(Action::Resume),
+            Some(Kind::Advance) => {
+                let seconds = self.choices.one_of([5, 20, 90, 7_200, 90_000, 3_000_000]);
+                let action = Action::AdvanceMs(seconds * SECOND_MS);
+                self.steps.push(Step { worker: 1, action, pause_after: None });
+                // Only periodic work looks at the clock.
+                let is_periodic =
+                    |(_, kind): &&(usize, Kind)| matches!(kind, Kind::Poll | Kind::Sweep);
+                self.add_one_of(&weights.iter().filter(is_periodic).copied().collect::<Vec<_>>());
+            }
+            None => {}
         }
     }
 
@@ -126,13 +138,16 @@ impl Schedule<'_> {
     fn start(&mut self, action: Action, usual_statements: usize) {
         let mut free = (1..=WORKERS).filter(|worker| !self.held.contains(worker));
         let last_alike = self.steps.iter().rfind(|step| step.action == action).map(|it| it.worker);
-        let worker = match self.choices.below(3) {
+        let worker = match self.choices.below(4) {
             0 => self.choices.among(free),
             _ => last_alike.filter(|worker| !self.held.contains(worker)).or_else(|| free.next()),
         };
         let worker = worker.unwrap_or_else(|| self.choices.between(1, WORKERS));
+        let is_periodic = matches!(action, Action::Poll | Action::Sweep);
+        let percent =
+            if is_periodic { self.periodic_pause_percent } else { self.event_pause_percent };
         let most = usual_statements * self.choices.one_of([1, 1, 1, 3]);
-        let pause_after = self.choices.chance(self.pause_percent).then(|| {
+        let pause_after = self.choices.chance(percent).then(|| {
             let statements = self.choices.between(1, most);
             if self.choices.chance(15) { 0 } else { statements as u32 }
         });

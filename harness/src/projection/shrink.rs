@@ -15,8 +15,15 @@ pub(super) fn shrink(
     mut case: ProjectionCase,
     still_fails: &mut dyn FnMut(&ProjectionCase) -> bool,
 ) -> ProjectionCase {
-    let passes: [Variants; 6] =
-        [without_a_kind, without_a_stream, without_an_item, without_a_step, plainer, renumbered];
+    let passes: [Variants; 7] = [
+        without_a_kind,
+        without_a_stream,
+        without_an_item,
+        without_a_step,
+        without_a_crash,
+        plainer,
+        renumbered,
+    ];
     let mut tries = 0..MOST_TRIES;
     loop {
         let before = case.clone();
@@ -111,6 +118,25 @@ fn without_a_step(contract: &Contract, case: &ProjectionCase) -> Vec<ProjectionC
         variant
     };
     (0..case.steps.len()).rev().filter(|&index| is_optional(index)).map(without).collect()
+}
+
+/// Takes a crash out together with the pause before it, or with all the work that it undid.
+fn without_a_crash(_: &Contract, case: &ProjectionCase) -> Vec<ProjectionCase> {
+    let mut variants = Vec::new();
+    for (crash, step) in case.steps.iter().enumerate().filter(|(_, it)| it.action == Action::Crash)
+    {
+        let is_undone = |it: &Step| it.worker == step.worker && it.pause_after.is_some();
+        if let Some(undone) = case.steps[..crash].iter().rposition(is_undone) {
+            let mut variant = case.clone();
+            variant.steps.remove(crash);
+            variant.steps[undone].pause_after = None;
+            variants.push(variant.clone());
+            if !matches!(variant.steps.remove(undone).action, Action::Deliver(_)) {
+                variants.push(variant);
+            }
+        }
+    }
+    variants
 }
 
 fn plainer(_: &Contract, case: &ProjectionCase) -> Vec<ProjectionCase> {

@@ -46,9 +46,9 @@ const READ: &str = "
         FROM record_log WHERE partition_id = $1
          AND position >= coalesce((SELECT batch_first FROM record_log
                                    WHERE partition_id = $1 AND position = $2::int8 + 1 LIMIT 1), $2 + 1)
-         AND position <= (SELECT batch_last FROM record_log
-                          WHERE partition_id = $1 AND position >= least($3, end_position)
-                          ORDER BY position LIMIT 1)
+         AND position <= coalesce((SELECT batch_last FROM record_log
+                                   WHERE partition_id = $1 AND position >= $3
+                                   ORDER BY position LIMIT 1), end_position)
     ) AS record ON compacted <= $2 AND $2 < end_position
     WHERE partition_id = $1 ORDER BY position";
 

@@ -1,0 +1,99 @@
+//! What a crash or a bad disk does to a folder.
+
+use std::fs;
+use std::path::PathBuf;
+
+use tempfile::TempDir;
+use twinrun_engine::log::{Batch, FolderStore, StoreError};
+use twinrun_engine::{Log, Position};
+
+use super::{read, real_batches, work};
+
+struct Written {
+    folder: TempDir,
+    file: PathBuf,
+    batches: Vec<Batch>,
+    /// The file's length before each batch.
+    offsets: Vec<usize>,
+    bytes: Vec<u8>,
+}
+
+impl Written {
+    fn new() -> Written {
+        let (folder, batches) = (tempfile::tempdir().unwrap(), real_batches(1));
+        let file = folder.path().join("00000000000000000001.log");
+        let log = Log::new(FolderStore::open(&folder).unwrap());
+        let epoch = log.store().begin_epoch().unwrap();
+        let append = |batch: &Batch| {
+            let offset = fs::metadata(&file).unwrap().len() as usize;
+            log.store().append(epoch, std::slice::from_ref(batch)).map(|()| offset).unwrap()
+        };
+        let offsets = batches.iter().map(append).collect();
+        Written { bytes: fs::read(&file).unwrap(), folder, file, batches, offsets }
+    }
+
+    fn reopened_as(&self, bytes: &[u8]) -> Log {
+        fs::write(&self.file, bytes).unwrap();
+        Log::new(FolderStore::open(&self.folder).unwrap())
+    }
+}
+
+#[test]
+fn a_torn_tail_is_passed_over_and_then_cut() {
+    let written = Written::new();
+    let (last, whole) = written.batches.split_last().unwrap();
+    let start = written.offsets[whole.len()];
+    let before = &written.bytes[..start];
+    let mut tails: Vec<_> = (start..written.bytes.len())
+        .step_by(5)
+        .map(|end| written.bytes[start..end].to_vec())
+        .collect();
+    tails.extend([vec![0; 600], b"what some other file once held, and no frame".to_vec()]);
+    for tail in tails {
+        let log = written.reopened_as(&[before, &tail].concat());
+        assert_eq!(read(&log, Position::START), (whole.to_vec(), None));
+        assert_eq!(
+            fs::read(&written.file).unwrap().len(),
+            start + tail.len(),
+            "a reader cuts nothing"
+        );
+        let epoch = log.store().begin_epoch().unwrap();
+        log.store().append(epoch, std::slice::from_ref(last)).unwrap();
+        let reopened = Log::new(FolderStore::open(&written.folder).unwrap());
+        assert_eq!(read(&reopened, Position::START), (written.batches.clone(), None));
+    }
+}
+
+#[test]
+fn any_flipped_bit_is_an_error_that_names_its_position() {
+    let written = Written::new();
+    for offset in 0..written.bytes.len() {
+        let mut bytes = written.bytes.clone();
+        bytes[offset] ^= 1 << (offset % 8);
+        let batch = written.offsets.iter().rposition(|&start| start <= offset).unwrap_or(0);
+        let expected = written.batches[batch].header().first_position;
+        let log = written.reopened_as(&bytes);
+        for error in [read(&log, Position::START).1, log.store().begin_epoch().err()] {
+            let is_named =
+                matches!(error, Some(StoreError::Damaged { position, .. }) if position == expected);
+            assert!(is_named, "byte {offset} gave {error:?}");
+        }
+    }
+}
+
+#[test]
+fn a_missing_file_is_damage() {
+    let folder = tempfile::tempdir().unwrap();
+    let log = Log::new(FolderStore::open(&folder).unwrap().with_segment_bytes(1_000));
+    work(&log, 3);
+    let mut files: Vec<_> =
+        fs::read_dir(&folder).unwrap().map(|entry| entry.unwrap().path()).collect();
+    files.sort();
+    fs::remove_file(&files[1]).unwrap();
+    let first = Position(files[1].file_stem().unwrap().to_str().unwrap().parse().unwrap());
+    let error = read(&log, Position::START).1;
+    assert!(
+        matches!(error, Some(StoreError::Damaged { position, .. }) if position == first),
+        "{error:?}"
+    );
+}
