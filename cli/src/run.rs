@@ -1,13 +1,16 @@
 //! `twinrun run`.
 
+use std::path::PathBuf;
+
 use twinrun::Error;
+use twinrun::runner::Summary;
 use twinrun::search::Search;
 use twinrun_generators::Feature;
 
 use crate::ci_files::CiFiles;
 use crate::search_options::SearchOptions;
 use crate::subject_options::SubjectOptions;
-use crate::{Outcome, output, progress};
+use crate::{Outcome, output, progress, run_models};
 
 /// Generate cases, check an engine on them, and shrink and keep what fails
 #[derive(clap::Args)]
@@ -15,12 +18,16 @@ use crate::{Outcome, output, progress};
 Examples:
   twinrun run
   twinrun run --time 8h --seed 7 --shard 2/4
+  twinrun run --models processes/
   twinrun run --fault S1 --checks reference")]
 pub struct Args {
     #[command(flatten)]
     pub search: SearchOptions,
     #[command(flatten)]
     pub subject: SubjectOptions,
+    /// Walk these .bpmn files, and those in these folders, in place of generated models
+    #[arg(long, value_name = "PATH", num_args = 1..)]
+    pub models: Vec<PathBuf>,
     /// Keep these features out of generated cases, to look past a known bug
     #[arg(long, value_name = "a,b", value_delimiter = ',', value_parser = parse_feature)]
     pub without: Vec<Feature>,
@@ -34,7 +41,15 @@ pub fn main(args: &Args, json: bool) -> Result<Outcome, Error> {
         return search(&subject.projection_check()?, options, subject, ci_files, json);
     }
     let harness = args.without.iter().fold(subject.harness()?, |it, &each| it.without(each));
-    search(&harness, options, subject, ci_files, json)
+    if args.models.is_empty() {
+        return search(&harness, options, subject, ci_files, json);
+    }
+    let report = run_models::run(&harness, &args.models, options.plan())?;
+    if !json {
+        output::print(&report.files_text())?;
+    }
+    let outcome = conclude(&report.summary, subject, ci_files, json.then_some(&report))?;
+    Ok(if report.has_refusal() { Outcome::Found } else { outcome })
 }
 
 /// Runs a search and tells what it found.
@@ -46,11 +61,20 @@ pub fn search(
     json: bool,
 ) -> Result<Outcome, Error> {
     let summary = progress::run_with_bar(search, options.plan())?;
-    ci_files.write(&summary)?;
-    if json {
-        output::print_json(&summary)?;
-    } else {
-        output::print(&output::summary(&summary, &subject.flags()))?;
+    conclude(&summary, subject, ci_files, json.then_some(&summary))
+}
+
+/// Writes the files for CI, and prints `json` if it is given, or else the summary.
+fn conclude(
+    summary: &Summary,
+    subject: &SubjectOptions,
+    ci_files: &CiFiles,
+    json: Option<&impl serde::Serialize>,
+) -> Result<Outcome, Error> {
+    ci_files.write(summary)?;
+    match json {
+        Some(json) => output::print_json(json)?,
+        None => output::print(&output::summary(summary, &subject.flags()))?,
     }
     Ok(Outcome::found_if(!summary.failures.is_empty()))
 }

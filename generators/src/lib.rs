@@ -9,6 +9,7 @@ mod generate;
 pub mod models;
 pub mod observation;
 pub mod path;
+pub mod real;
 pub mod reference;
 pub mod smaller;
 mod strategy;

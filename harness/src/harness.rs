@@ -96,6 +96,11 @@ impl Harness {
         self
     }
 
+    /// What cases may use: the wanted features, less those that a worker's subject has said it lacks.
+    pub fn features(&self) -> Features {
+        self.options.get().map_or(self.wanted_features, |options| options.features)
+    }
+
     fn checks(&self) -> Result<Vec<Box<dyn Check>>, Error> {
         let mut checks: Vec<_> = self.own_checks.iter().map(|make| make()).collect();
         checks.extend(checks::all());
@@ -146,8 +151,7 @@ impl Search for Harness {
     }
 
     fn generate(&self, seed: u64, number: u64) -> Case {
-        let unasked = Options { features: self.wanted_features };
-        generate(seed, number, self.options.get().unwrap_or(&unasked))
+        generate(seed, number, &Options { features: self.features() })
     }
 
     fn examine(

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use super::Number;
-use crate::Text;
+use super::evaluator::Evaluator;
+use super::{EvaluationError, Number};
+use crate::{Text, Value};
 
 /// A parsed FEEL expression. Parentheses and comments leave no trace.
 #[derive(Clone, Debug, PartialEq)]
@@ -154,6 +155,15 @@ impl Syntax {
         }
     }
 
+    /// Evaluates this part of an expression on its own.
+    pub fn evaluate(
+        &self,
+        variable: &dyn Fn(&str) -> Option<Value>,
+        now_ms: i64,
+    ) -> Result<Value, EvaluationError> {
+        Evaluator::new("", variable, now_ms).result(self)
+    }
+
     /// The name that it starts at, if it is a plain name or a path from one.
     pub fn root_name(&self) -> Option<&Text> {
         match self {
@@ -164,7 +174,7 @@ impl Syntax {
     }
 
     /// The names that it reads and does not bind itself, sorted.
-    pub(super) fn free_names(&self) -> BTreeSet<Text> {
+    pub fn free_names(&self) -> BTreeSet<Text> {
         let mut names = BTreeSet::new();
         // Going backwards, a binding hides its name from exactly what has been collected so far.
         let bind_in_turn = |names: &mut BTreeSet<Text>, bindings: &[(Text, Syntax)]| {

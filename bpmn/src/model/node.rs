@@ -342,6 +342,12 @@ impl Node {
         }
     }
 
+    /// Whether an ad-hoc subprocess that holds it can activate it.
+    pub fn is_ad_hoc_entry(&self) -> bool {
+        let stands_by = matches!(self.kind, NodeKind::Boundary { .. } | NodeKind::EventSubProcess);
+        self.incoming.is_empty() && !self.is_for_compensation && !stands_by
+    }
+
     /// Whether it is a task, a subprocess in the flow or a call activity.
     pub fn is_activity(&self) -> bool {
         use NodeKind::{AdHoc, Call, SubProcess, Task};

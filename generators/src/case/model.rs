@@ -32,6 +32,11 @@ impl Model {
         Model { name, xml, definitions: Arc::new(definitions), refusal, is_generated }
     }
 
+    /// The same file under another name.
+    pub(crate) fn renamed(&self, name: Text) -> Self {
+        Model { name, ..self.clone() }
+    }
+
     /// The file's name, with its `.bpmn`.
     pub fn name(&self) -> &Text {
         &self.name

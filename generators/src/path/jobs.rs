@@ -16,11 +16,7 @@ fn is_open(job: &Job) -> bool {
 /// The elements that can be activated in an ad-hoc subprocess.
 fn ad_hoc_elements(seen: &Seen<'_>) -> Vec<ElementId> {
     let children = seen.node().children.iter().map(|&child| &seen.process[child]);
-    let entries = children.filter(|node| {
-        let stands_by = matches!(node.kind, NodeKind::Boundary { .. } | NodeKind::EventSubProcess);
-        node.incoming.is_empty() && !node.is_for_compensation && !stands_by
-    });
-    entries.map(|node| node.id.clone()).collect()
+    children.filter(|node| node.is_ad_hoc_entry()).map(|node| node.id.clone()).collect()
 }
 
 /// The codes that an element instance's boundary events and event subprocesses catch.
@@ -59,6 +55,16 @@ impl Walker<'_> {
     pub fn complete_job(&mut self, view: &View<'_>) -> Actions {
         let seen = self.aim_at_job(view, |_, _| true)?;
         let listener = seen.active.job.as_ref()?.listener;
+        if let Some(code) = self.values.error(seen.process, seen.index)
+            && listener.is_none()
+        {
+            let variables = self.payload(seen.process, seen.index);
+            return send(Command::ThrowError {
+                at: view.target(&seen, TargetKind::Job),
+                code,
+                variables,
+            });
+        }
         let is_task_listener = listener.is_some_and(ListenerEvent::is_for_user_task);
         let result = match &seen.node().kind {
             _ if is_task_listener => self.listener_result(listener),

@@ -18,7 +18,7 @@ mod view;
 mod walker;
 
 use twinrun_bpmn::model::NodeIndex;
-use twinrun_bpmn::{Process, Variables};
+use twinrun_bpmn::{Process, Text, Variables};
 
 use crate::models::Files;
 use crate::{Case, Choices};
@@ -35,6 +35,11 @@ pub trait Values {
 
     /// Values for what a node reads, to mend its incident or to meet its condition.
     fn inputs(&mut self, choices: &mut Choices, process: &Process, node: NodeIndex) -> Variables;
+
+    /// The error that this node's job should throw instead of completing.
+    fn error(&self, _process: &Process, _node: NodeIndex) -> Option<Text> {
+        None
+    }
 
     /// How much the walker should prefer to trigger this event or complete this task, against
     /// others of its kind. The usual is 1; 0 leaves it alone.

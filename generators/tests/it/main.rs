@@ -2,3 +2,4 @@
 
 mod reference;
 mod written_files;
+mod real_models;

@@ -1,0 +1,104 @@
+//! Finds and reads users' `.bpmn` files.
+
+use std::collections::BTreeSet;
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use ignore::WalkBuilder;
+use ignore::overrides::OverrideBuilder;
+use rayon::prelude::*;
+use twinrun::Error;
+use twinrun_bpmn::xml::limits::FILE_BYTES;
+use twinrun_bpmn::{Problem, Refusal};
+use twinrun_generators::case::Model;
+use twinrun_generators::real::Group;
+
+use crate::output;
+
+/// A file that can be deployed, or why it cannot.
+pub struct ModelFile {
+    pub path: PathBuf,
+    pub model: Result<Model, Refusal>,
+}
+
+/// Reads the named files and those in the named folders, on the current pool of threads.
+///
+/// In a folder it passes over what is hidden, ignored by git or matched by one of `excludes`.
+pub fn read_all(paths: &[PathBuf], excludes: &[String]) -> Result<Vec<ModelFile>, Error> {
+    let mut found = Vec::new();
+    for path in paths {
+        if path.is_dir() {
+            found.extend(search(path, excludes)?);
+        } else {
+            found.push(path.clone());
+        }
+    }
+    let mut seen = BTreeSet::new();
+    found.retain(|path| seen.insert(path.canonicalize().unwrap_or_else(|_| path.clone())));
+    if found.is_empty() {
+        let names: Vec<_> = paths.iter().map(|path| output::quote_path(path)).collect();
+        return Err(Error::Unusable(format!("there is no .bpmn file in {}", names.join(", "))));
+    }
+    Ok(found.into_par_iter().map(|path| ModelFile { model: read(&path), path }).collect())
+}
+
+/// The files that can be deployed, each with its group. [`Group::files`] counts only those.
+pub fn groups(files: &[ModelFile]) -> Vec<(&ModelFile, Group)> {
+    let deployable = || files.iter().filter_map(|file| Some((file, file.model.as_ref().ok()?)));
+    let models: Vec<_> = deployable().map(|(file, model)| (file.path.as_path(), model)).collect();
+    deployable().map(|(file, _)| file).zip(Group::all(&models)).collect()
+}
+
+/// One `path:line: element: cause` for each problem, as editors and CI logs link them.
+pub fn refusal_lines(path: &Path, refusal: &Refusal) -> Vec<String> {
+    let line = |problem: &Problem| {
+        let place = if problem.line > 0 { format!(":{}", problem.line) } else { String::new() };
+        format!("{}{place}: {}", path.display(), Problem { line: 0, ..problem.clone() })
+    };
+    refusal.problems.iter().map(line).collect()
+}
+
+fn search(folder: &Path, excludes: &[String]) -> Result<Vec<PathBuf>, Error> {
+    let unusable = |error: ignore::Error| Error::Unusable(error.to_string());
+    let mut overrides = OverrideBuilder::new(folder);
+    for pattern in excludes {
+        overrides.add(&format!("!{pattern}")).map_err(unusable)?;
+    }
+    let mut walk = WalkBuilder::new(folder);
+    // A user's global ignore file would make two machines see different models.
+    walk.overrides(overrides.build().map_err(unusable)?).git_global(false).require_git(false);
+    let mut paths = Vec::new();
+    for entry in walk.sort_by_file_path(Path::cmp).build() {
+        match entry {
+            Ok(entry) if is_bpmn(entry.path()) && !entry.path().is_dir() => {
+                paths.push(entry.into_path())
+            }
+            Ok(_) => {}
+            // What cannot be listed is kept, so that reading it gives the refusal.
+            Err(ignore::Error::WithPath { path, .. }) => paths.push(path),
+            Err(error) => return Err(unusable(error)),
+        }
+    }
+    Ok(paths)
+}
+
+fn is_bpmn(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    name.ends_with(".bpmn") || name.ends_with(".bpmn20.xml")
+}
+
+fn read(path: &Path) -> Result<Model, Refusal> {
+    let mut bytes = Vec::new();
+    // One byte past the limit is enough for the reader to refuse the file.
+    let read =
+        File::open(path).and_then(|file| file.take(FILE_BYTES as u64 + 1).read_to_end(&mut bytes));
+    read.map_err(|error| Problem {
+        line: 0,
+        element: None,
+        cause: format!("it cannot be read: {error}"),
+    })?;
+    let name = format!("{}.bpmn", path.file_stem().unwrap_or_default().to_string_lossy());
+    let model = Model::read(name.into(), &bytes)?;
+    model.refusal().cloned().map_or(Ok(model), Err)
+}

@@ -1,0 +1,70 @@
+//! What a Camunda connector writes and throws, as its task headers say.
+
+use twinrun_bpmn::feel::Syntax;
+use twinrun_bpmn::model::{Node, NodeKind, Task, Thrown};
+use twinrun_bpmn::{Expression, Text, Value};
+
+use super::inference::constant;
+
+/// The headers that a connector's runtime acts on. Its endpoints are never read, let alone called.
+#[derive(Clone, Debug, Default)]
+pub struct Connector {
+    /// The variable that gets the whole response.
+    pub result_variable: Option<Text>,
+    /// A context made from the response, whose entries become variables.
+    pub result_expression: Option<Expression>,
+    /// Turns a response or a failure into a BPMN error.
+    pub error_expression: Option<Expression>,
+}
+
+impl Connector {
+    /// The connector headers of a node's job, if it has any that parse.
+    pub fn of(node: &Node) -> Option<Connector> {
+        let (NodeKind::Task(Task::Job(_, job))
+        | NodeKind::Throw(Thrown::Message(job))
+        | NodeKind::End(Thrown::Message(job))) = &node.kind
+        else {
+            return None;
+        };
+        let header = |name: &str| {
+            let values = job.headers.iter().filter(|(key, _)| key == name);
+            values.map(|(_, value)| value.trim()).find(|value| !value.is_empty())
+        };
+        // The runtime takes these as FEEL with or without the `=`.
+        let feel =
+            |name| Expression::parse(&format!("={}", header(name)?.trim_start_matches('='))).ok();
+        let connector = Connector {
+            result_variable: header("resultVariable").map(Text::from),
+            result_expression: feel("resultExpression"),
+            error_expression: feel("errorExpression"),
+        };
+        (connector.says_what_it_writes() || connector.error_expression.is_some())
+            .then_some(connector)
+    }
+
+    /// Whether its job writes only its result variable and its result expression's entries.
+    pub fn says_what_it_writes(&self) -> bool {
+        self.result_variable.is_some() || self.result_expression.is_some()
+    }
+
+    /// The code of each `bpmnError` that it can throw; `None` for one that depends on the response.
+    pub fn error_codes(&self) -> Vec<Option<Text>> {
+        let mut codes = Vec::new();
+        let mut pending =
+            Vec::from_iter(self.error_expression.as_ref().and_then(Expression::syntax));
+        while let Some(syntax) = pending.pop() {
+            if let Syntax::Call(function, arguments) = syntax
+                && function.root_name().is_some_and(|name| name == "bpmnError")
+            {
+                codes.push(match arguments.first().and_then(|(_, code)| constant(code)) {
+                    Some(Value::String(code)) => Some(code),
+                    _ => None,
+                });
+            }
+            syntax.for_each_child(&mut |child| pending.push(child));
+        }
+        codes.sort();
+        codes.dedup();
+        codes
+    }
+}

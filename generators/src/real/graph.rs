@@ -1,0 +1,267 @@
+//! What can lead to what in a group, across scopes, events and calls, whatever the conditions.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use twinrun_bpmn::model::{Node, NodeIndex, NodeKind, Task, Thrown, Trigger};
+use twinrun_bpmn::{ElementId, Process, Text, Value};
+
+use super::inference::constant;
+use super::uses::{self, Uses};
+use crate::case::Model;
+
+/// A node of one of a group's processes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Place {
+    pub process: usize,
+    pub node: NodeIndex,
+}
+
+/// One of the two moments of a node at which it evaluates expressions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Vertex {
+    Entry(Place),
+    Exit(Place),
+}
+
+#[derive(Debug)]
+pub(super) struct Graph {
+    models: Vec<Model>,
+    /// For each process, its model and its place in that.
+    processes: Vec<(usize, usize)>,
+    by_id: BTreeMap<ElementId, usize>,
+    /// For each process, the call activities that may call it.
+    pub callers: Vec<Vec<Place>>,
+    /// The boundary events of an activity, and the start events of a scope's event subprocesses.
+    catchers: BTreeMap<Place, Vec<Place>>,
+    link_catches: BTreeMap<(Place, Text), Place>,
+}
+
+impl Vertex {
+    pub fn place(self) -> Place {
+        let (Vertex::Entry(place) | Vertex::Exit(place)) = self;
+        place
+    }
+}
+
+impl Place {
+    pub fn beside(self, node: NodeIndex) -> Place {
+        Place { node, ..self }
+    }
+}
+
+/// The text of an attribute that reads no variable.
+pub(super) fn fixed_text(expression: &twinrun_bpmn::Expression) -> Option<Text> {
+    match expression.syntax().map(constant) {
+        None => Some(expression.source().into()),
+        Some(Some(Value::String(text))) => Some(text),
+        Some(_) => None,
+    }
+}
+
+pub(super) fn has_job(node: &Node) -> bool {
+    match &node.kind {
+        NodeKind::Task(Task::User(task)) => !task.is_native,
+        NodeKind::Task(task) => matches!(task, Task::Job(..) | Task::Decision { .. }),
+        NodeKind::Throw(thrown) | NodeKind::End(thrown) => matches!(thrown, Thrown::Message(_)),
+        NodeKind::AdHoc(ad_hoc) => ad_hoc.job.is_some(),
+        _ => false,
+    }
+}
+
+fn waits(node: &Node) -> bool {
+    use NodeKind::{AdHoc, Catch, EventBasedGateway};
+    match &node.kind {
+        Catch(Trigger::Link(_)) => false,
+        Catch(_)
+        | AdHoc(_)
+        | EventBasedGateway
+        | NodeKind::Task(Task::User(_) | Task::Receive(_)) => true,
+        _ => has_job(node) || !node.listeners.is_empty(),
+    }
+}
+
+impl Graph {
+    pub fn new(models: &[Model]) -> Self {
+        let counts = models.iter().map(|model| model.definitions().processes.len()).enumerate();
+        let processes: Vec<_> =
+            counts.flat_map(|(model, count)| (0..count).map(move |at| (model, at))).collect();
+        let mut graph = Graph {
+            models: models.to_vec(),
+            callers: vec![Vec::new(); processes.len()],
+            processes,
+            by_id: BTreeMap::new(),
+            catchers: BTreeMap::new(),
+            link_catches: BTreeMap::new(),
+        };
+        let all = || models.iter().flat_map(|model| &model.definitions().processes).enumerate();
+        graph.by_id = all().map(|(number, process)| (process.id().clone(), number)).collect();
+        for (number, process) in all() {
+            for (index, node) in process.indexed_nodes() {
+                graph.note(process, Place { process: number, node: index }, node);
+            }
+        }
+        graph
+    }
+
+    fn note(&mut self, process: &Process, place: Place, node: &Node) {
+        let scope = node.parent.unwrap_or(NodeIndex::PROCESS);
+        let host = match &node.kind {
+            NodeKind::Boundary { attached_to, .. } => Some(*attached_to),
+            NodeKind::Start { .. } if process[scope].kind == NodeKind::EventSubProcess => {
+                process[scope].parent
+            }
+            NodeKind::Catch(Trigger::Link(name)) => {
+                self.link_catches.insert((place.beside(scope), name.clone()), place);
+                None
+            }
+            _ => None,
+        };
+        host.into_iter()
+            .for_each(|host| self.catchers.entry(place.beside(host)).or_default().push(place));
+        self.callees(place).into_iter().for_each(|callee| self.callers[callee].push(place));
+    }
+
+    pub fn process(&self, number: usize) -> &Process {
+        let (model, at) = self.processes[number];
+        &self.models[model].definitions().processes[at]
+    }
+
+    pub fn node(&self, place: Place) -> &Node {
+        &self.process(place.process)[place.node]
+    }
+
+    /// Whether it lies in the group's own file.
+    pub fn is_own(&self, place: Place) -> bool {
+        self.processes[place.process].0 == 0
+    }
+
+    pub fn place(&self, process: &Process, node: NodeIndex) -> Option<Place> {
+        Some(Place { process: *self.by_id.get(process.id())?, node })
+    }
+
+    pub fn places(&self) -> impl Iterator<Item = Place> {
+        (0..self.processes.len()).flat_map(|process| {
+            self.process(process).indexed_nodes().map(move |(node, _)| Place { process, node })
+        })
+    }
+
+    pub fn uses(&self, vertex: Vertex) -> Uses<'_> {
+        let (process, node) = (self.process(vertex.place().process), self.node(vertex.place()));
+        match vertex {
+            Vertex::Entry(_) => uses::on_entry(process, node),
+            Vertex::Exit(_) => uses::on_exit(process, node),
+        }
+    }
+
+    /// A computed id may name any other process.
+    fn callees(&self, place: Place) -> Vec<usize> {
+        let NodeKind::Call(call) = &self.node(place).kind else { return Vec::new() };
+        match fixed_text(&call.process_id) {
+            Some(id) => self.by_id.get(&ElementId(id)).copied().into_iter().collect(),
+            None => (0..self.processes.len()).filter(|&callee| callee != place.process).collect(),
+        }
+    }
+
+    /// What can come right after a vertex, events that interrupt it included.
+    pub fn successors(&self, vertex: Vertex) -> Vec<Vertex> {
+        let place = vertex.place();
+        let (process, node) = (self.process(place.process), self.node(place));
+        let entry = |index| Vertex::Entry(place.beside(index));
+        let scope = node.parent.map(|parent| place.beside(parent));
+        if let Vertex::Exit(_) = vertex {
+            return match (&node.kind, scope) {
+                (_, None) => {
+                    self.callers[place.process].iter().copied().map(Vertex::Exit).collect()
+                }
+                (NodeKind::Throw(Thrown::Link(name)), Some(scope)) => self
+                    .link_catches
+                    .get(&(scope, name.clone()))
+                    .copied()
+                    .map(Vertex::Entry)
+                    .into_iter()
+                    .collect(),
+                (NodeKind::Boundary { trigger: Trigger::Compensation { handler }, .. }, _) => {
+                    vec![entry(*handler)]
+                }
+                (_, Some(scope)) if node.outgoing.is_empty() => vec![Vertex::Exit(scope)],
+                _ => node.outgoing.iter().map(|&flow| entry(process[flow].target)).collect(),
+            };
+        }
+        let children = node.children.iter().copied();
+        let mut next: Vec<_> = match &node.kind {
+            NodeKind::Process | NodeKind::SubProcess => {
+                let is_start =
+                    |&child: &NodeIndex| process[child].trigger() == Some(&Trigger::None);
+                children.filter(is_start).map(entry).collect()
+            }
+            NodeKind::AdHoc(_) => {
+                children.filter(|&child| process[child].is_ad_hoc_entry()).map(entry).collect()
+            }
+            NodeKind::Call(_) => {
+                let root = |process| Vertex::Entry(Place { process, node: NodeIndex::PROCESS });
+                self.callees(place).into_iter().map(root).collect()
+            }
+            NodeKind::End(Thrown::Error(_)) => Vec::new(),
+            _ => vec![Vertex::Exit(place)],
+        };
+        next.extend(self.triggered_from(place).into_iter().map(Vertex::Entry));
+        next
+    }
+
+    /// The events around a node that can fire while it is active.
+    fn triggered_from(&self, place: Place) -> Vec<Place> {
+        let node = self.node(place);
+        let thrown = match &node.kind {
+            NodeKind::Throw(thrown) | NodeKind::End(thrown) => thrown,
+            _ => &Thrown::None,
+        };
+        if !waits(node) && *thrown == Thrown::None {
+            return Vec::new();
+        }
+        let fits = |code, caught: &Option<Text>| {
+            fixed_text(code).zip(caught.clone()).is_none_or(|(a, b)| a == b)
+        };
+        let mut taken = Vec::new();
+        let mut events = self.catchers_around(place);
+        events.retain(|&event| {
+            let Some(trigger) = self.node(event).trigger() else { return false };
+            let can_fire = match (trigger, thrown) {
+                (Trigger::Error(caught), Thrown::Error(code)) => fits(code, caught),
+                (Trigger::Escalation(caught), Thrown::Escalation(code)) => fits(code, caught),
+                (Trigger::Error(_), _) => has_job(node),
+                (Trigger::Escalation(_) | Trigger::Compensation { .. }, _) => false,
+                _ => return waits(node),
+            };
+            // A nearer event in the same process takes the code first.
+            let is_first = !taken.contains(&(event.process, trigger));
+            taken.push((event.process, trigger));
+            can_fire && is_first
+        });
+        events
+    }
+
+    /// The boundary events and event subprocesses' start events around a node, innermost first.
+    pub fn catchers_around(&self, place: Place) -> Vec<Place> {
+        let (mut pending, mut entered, mut events) = (vec![place], BTreeSet::new(), Vec::new());
+        while let Some(scope) = pending.pop() {
+            events.extend(self.catchers.get(&scope).into_iter().flatten());
+            match self.node(scope).parent {
+                Some(parent) => pending.push(scope.beside(parent)),
+                None if entered.insert(scope.process) => {
+                    pending.extend(&self.callers[scope.process])
+                }
+                None => {}
+            }
+        }
+        events
+    }
+
+    /// Whether it is a boundary event or the start of an event subprocess.
+    pub fn is_catcher(&self, place: Place) -> bool {
+        let node = self.node(place);
+        let is_start =
+            matches!(node.kind, NodeKind::Start { .. }) && node.trigger() != Some(&Trigger::None);
+        matches!(node.kind, NodeKind::Boundary { .. })
+            || is_start && node.parent != Some(NodeIndex::PROCESS)
+    }
+}

@@ -1,0 +1,21 @@
+//! Users' own models: which files run together, which values steer them, and paths through them.
+//!
+//! [`Group::all`] gives each file the processes that it calls. A [`ValueFinder`] learns from a
+//! group's expressions what its variables should hold. A [`Seeker`] walks a group with those values.
+
+mod assumed;
+mod connector;
+mod finder;
+mod graph;
+mod group;
+mod inference;
+mod route;
+mod seeker;
+mod shape;
+mod solver;
+mod uses;
+
+pub use connector::Connector;
+pub use finder::ValueFinder;
+pub use group::Group;
+pub use seeker::{Seeker, Tour};

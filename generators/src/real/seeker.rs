@@ -1,0 +1,154 @@
+//! Cases for a group: first those that reach every node that can be found, then random ones.
+
+use std::collections::BTreeSet;
+
+use twinrun_bpmn::ElementId;
+use twinrun_bpmn::model::{NodeIndex, NodeKind, Trigger};
+
+use super::graph::Place;
+use super::route::Route;
+use super::{Group, ValueFinder};
+use crate::case::Action;
+use crate::models::Files;
+use crate::reference::World;
+use crate::{Case, Choices, Feature, Features, path};
+
+/// How often a node is aimed at before it is given up.
+const MAX_ATTEMPTS: usize = 24;
+/// A tour stops once its walks have covered this many nodes of the model, so that a huge model ends.
+const MAX_TOUR_WORK: usize = 3_000_000;
+/// The inner steps that one step of a walk may take, as in the walk itself.
+const REST_BUDGET: usize = 1_000_000;
+
+/// What a tour uses. It leaves out start instructions, modification, failures and races.
+const TOUR_FEATURES: [Feature; 7] = [
+    Feature::ResultVariables,
+    Feature::Incident,
+    Feature::ResolveIncident,
+    Feature::MessageEvent,
+    Feature::SignalEvent,
+    Feature::TimerEvent,
+    Feature::ConditionalEvent,
+];
+
+/// Makes the cases of one group.
+#[derive(Debug)]
+pub struct Seeker {
+    files: Files,
+    finder: ValueFinder,
+    /// The flow nodes of the group's own file.
+    targets: Vec<Place>,
+}
+
+/// Orderly cases that together reach as much of a file as was found.
+#[derive(Clone, Debug)]
+pub struct Tour {
+    /// Each reaches a node that those before it do not.
+    pub cases: Vec<Case>,
+    /// What none reaches, as process id and element id. That does not prove it unreachable.
+    pub unreached: Vec<(ElementId, ElementId)>,
+}
+
+impl Seeker {
+    /// Reads a group's expressions.
+    pub fn new(group: &Group) -> Self {
+        let finder = ValueFinder::new(&group.models);
+        let is_target =
+            |&place: &Place| finder.graph.is_own(place) && place.node != NodeIndex::PROCESS;
+        let targets = finder.graph.places().filter(is_target).collect();
+        Seeker { files: Files { first: group.models.clone(), later: Vec::new() }, finder, targets }
+    }
+
+    /// Aims walks at each node of the group's own file, until the reference model has reached it.
+    pub fn tour(&self, seed: u64, allowed: Features) -> Tour {
+        let mut choices = Choices::seeded(seed, 0);
+        let mut unreached: BTreeSet<_> = self.targets.iter().copied().collect();
+        let mut cases = Vec::new();
+        let mut walks_left = MAX_TOUR_WORK / self.targets.len().max(1);
+        for attempt in 0..MAX_ATTEMPTS {
+            // The last nodes of a file tend to lie deepest, and a walk to one passes many others.
+            for target in self.targets.iter().rev() {
+                if !unreached.contains(target) || walks_left == 0 {
+                    continue;
+                }
+                walks_left -= 1;
+                let Some(case) = self.aim_at(&mut choices, *target, attempt, allowed) else {
+                    continue;
+                };
+                let count_before = unreached.len();
+                self.strike_off(&case, &mut unreached);
+                if unreached.len() < count_before {
+                    cases.push(case);
+                }
+            }
+        }
+        let graph = &self.finder.graph;
+        let ids = |place: Place| {
+            (graph.process(place.process).id().clone(), graph.node(place).id.clone())
+        };
+        Tour { cases, unreached: unreached.into_iter().map(ids).collect() }
+    }
+
+    fn aim_at(
+        &self,
+        choices: &mut Choices,
+        target: Place,
+        attempt: usize,
+        allowed: Features,
+    ) -> Option<Case> {
+        let mut route = Route::to(&self.finder, choices, 1 + 8 * attempt, target)?;
+        if attempt % 4 == 3 {
+            route.forget_wishes();
+        }
+        (route.is_strict, route.may_throw) = (attempt % 6 != 5, allowed.has(Feature::ThrowError));
+        // Only setting variables meets a condition, or mends an incident that our values caused.
+        let graph = &self.finder.graph;
+        let has_condition = graph
+            .places()
+            .any(|place| matches!(graph.node(place).trigger(), Some(Trigger::Conditional { .. })));
+        let is_wanted = |feature| {
+            TOUR_FEATURES.contains(&feature) || feature == Feature::SetVariables && has_condition
+        };
+        choices.use_features(
+            allowed.iter().filter(|&feature| !is_wanted(feature)).fold(allowed, Features::without),
+        );
+        // Later attempts leave room for loops that must go round many times.
+        let waits = graph
+            .places()
+            .filter(|&place| matches!(graph.node(place).kind, NodeKind::Task(_)))
+            .count();
+        let length = 20 + route.stop_count() + waits + attempt * attempt;
+        Some(path::walk(choices, self.files.clone(), &mut route, length))
+    }
+
+    /// Removes what the reference model reaches in an orderly case.
+    fn strike_off(&self, case: &Case, unreached: &mut BTreeSet<Place>) {
+        let mut world = World::new(&case.models, case.settings);
+        let deployment = case.implied_deployment().map(Action::Client);
+        for action in deployment.iter().chain(case.steps.iter().map(|step| &step.action)) {
+            match action {
+                Action::Client(command) => drop(world.send(command)),
+                Action::Advance { ms } => world.advance(*ms),
+                Action::Schedule(_) => {}
+            }
+            world.settle(REST_BUDGET);
+        }
+        unreached.retain(|place| {
+            let definition = world.newest(self.finder.graph.process(place.process).id());
+            !definition.is_some_and(|definition| definition.has_reached(place.node))
+        });
+    }
+
+    /// A case with any of the allowed commands and schedules. Half head for a random node, so that
+    /// these also meet the deep parts of a model.
+    pub fn case(&self, seed: u64, number: u64, allowed: Features) -> Case {
+        let mut choices = Choices::seeded(seed, number);
+        choices.draw_swarm(allowed);
+        let target = choices.pick(&self.targets).copied().filter(|_| choices.chance(50));
+        let route = target.and_then(|target| Route::to(&self.finder, &mut choices, 20, target));
+        let mut route = route.unwrap_or_else(|| Route::anywhere(&self.finder));
+        (route.is_strict, route.may_throw) = (false, allowed.has(Feature::ThrowError));
+        let length = choices.between(12, 30) + route.stop_count() / 2;
+        path::walk(&mut choices, self.files.clone(), &mut route, length)
+    }
+}

@@ -1,0 +1,148 @@
+//! The expressions of a node, and what each one's value is used for.
+
+use twinrun_bpmn::model::{
+    JobDefinition, Mapping, Message, Node, NodeKind, Output, Task, Thrown, TimerKind, Trigger,
+};
+use twinrun_bpmn::{Expression, Process, Text, Value};
+
+use super::shape::{Shape, Sort};
+
+/// The id that a computed call is steered to, where the model names none.
+const SOME_CALLEE: &str = "called";
+
+/// Where an expression's value goes.
+pub(super) enum Use<'a> {
+    /// To the engine, which needs this shape.
+    As(Shape),
+    /// Into this variable or dotted path.
+    Into(&'a Text),
+    /// It is a list, and each item goes into this variable.
+    ItemsInto(&'a Text),
+    /// Into the list in this variable, as one item.
+    IntoItem(&'a Text),
+    /// It is the code of an error or escalation.
+    Code,
+}
+
+pub(super) type Uses<'a> = Vec<(&'a Expression, Use<'a>)>;
+
+fn mapped(mappings: &[Mapping]) -> impl Iterator<Item = (&Expression, Use<'_>)> {
+    mappings.iter().map(|mapping| (&mapping.source, Use::Into(&mapping.target)))
+}
+
+fn as_sort(expression: &Expression, sort: Sort) -> (&Expression, Use<'_>) {
+    (expression, Use::As(sort.into()))
+}
+
+fn as_condition(expression: &Expression) -> (&Expression, Use<'_>) {
+    (expression, Use::As(Shape::boolean()))
+}
+
+fn job(job: &JobDefinition) -> impl Iterator<Item = (&Expression, Use<'_>)> {
+    let retries = job.retries.iter().map(|retries| as_sort(retries, Sort::Number));
+    retries.chain([as_sort(&job.job_type, Sort::Text)])
+}
+
+fn message(message: &Message) -> impl Iterator<Item = (&Expression, Use<'_>)> {
+    let key = message.correlation_key.iter().map(|key| as_sort(key, Sort::Unknown));
+    key.chain([as_sort(&message.name, Sort::Text)])
+}
+
+fn trigger<'a>(node: &'a Node, uses: &mut Uses<'a>) {
+    match node.trigger() {
+        Some(Trigger::Message(awaited)) => uses.extend(message(awaited)),
+        Some(Trigger::Signal(name)) => uses.push(as_sort(name, Sort::Text)),
+        Some(Trigger::Conditional { condition, .. }) => uses.push(as_condition(condition)),
+        Some(Trigger::Timer(timer)) => {
+            let sort = match timer.kind {
+                TimerKind::Date => Sort::DateTime,
+                TimerKind::Duration => Sort::Duration,
+                TimerKind::Cycle => Sort::Cycle,
+            };
+            uses.push(as_sort(&timer.value, sort));
+        }
+        _ => {}
+    }
+}
+
+/// What a node evaluates as it is activated, in order.
+pub(super) fn on_entry<'a>(process: &'a Process, node: &'a Node) -> Uses<'a> {
+    let mut uses = Uses::new();
+    if let Some(marker) = &node.multi_instance {
+        let any_list = || Use::As(Shape::list(Shape::default()));
+        uses.push((
+            &marker.input_collection,
+            marker.input_element.as_ref().map_or_else(any_list, Use::ItemsInto),
+        ));
+    }
+    uses.extend(mapped(&node.inputs));
+    uses.extend(node.listeners.iter().flat_map(|listener| job(&listener.job)));
+    trigger(node, &mut uses);
+    match &node.kind {
+        NodeKind::Task(Task::Job(_, work)) => uses.extend(job(work)),
+        NodeKind::Task(Task::Receive(awaited)) => uses.extend(message(awaited)),
+        NodeKind::Task(Task::Script { expression, result_variable }) => {
+            uses.push((expression, Use::Into(result_variable)))
+        }
+        NodeKind::Task(Task::Decision { decision_id, .. }) => {
+            uses.push(as_sort(decision_id, Sort::Text))
+        }
+        NodeKind::Task(Task::User(task)) => {
+            let names = || Shape::list(Sort::Text.into());
+            let attributes = [
+                (&task.assignee, Sort::Text.into()),
+                (&task.candidate_users, names()),
+                (&task.candidate_groups, names()),
+                (&task.due_date, Sort::DateTime.into()),
+                (&task.follow_up_date, Sort::DateTime.into()),
+                (&task.priority, Sort::Number.into()),
+            ];
+            uses.extend(
+                attributes
+                    .into_iter()
+                    .filter_map(|(value, shape)| Some((value.as_ref()?, Use::As(shape)))),
+            );
+        }
+        NodeKind::Call(call) => {
+            uses.push((&call.process_id, Use::As(Shape::among(Sort::Text, [SOME_CALLEE.into()]))))
+        }
+        NodeKind::AdHoc(ad_hoc) => {
+            let children = node.children.iter().map(|&child| &process[child]);
+            let ids = children
+                .filter(|child| child.is_ad_hoc_entry())
+                .map(|child| Value::from(child.id.as_str()));
+            let ids = Shape::list(Shape::among(Sort::Listed, ids));
+            uses.extend(ad_hoc.active_elements.as_ref().map(|list| (list, Use::As(ids))));
+            uses.extend(ad_hoc.job.iter().flat_map(job));
+        }
+        NodeKind::Throw(thrown) | NodeKind::End(thrown) => match thrown {
+            Thrown::Message(work) => uses.extend(job(work)),
+            Thrown::Signal(name) => uses.push(as_sort(name, Sort::Text)),
+            Thrown::Error(code) | Thrown::Escalation(code) => uses.push((code, Use::Code)),
+            _ => {}
+        },
+        _ => {}
+    }
+    uses
+}
+
+/// What a node evaluates as it completes, in order.
+pub(super) fn on_exit<'a>(process: &'a Process, node: &'a Node) -> Uses<'a> {
+    let mut uses: Uses = mapped(&node.outputs).collect();
+    let mut collects = |output: &'a Option<Output>, condition: &'a Option<Expression>| {
+        uses.extend(
+            output.iter().map(|output| (&output.element, Use::IntoItem(&output.collection))),
+        );
+        uses.extend(condition.iter().map(as_condition));
+    };
+    if let NodeKind::AdHoc(ad_hoc) = &node.kind {
+        collects(&ad_hoc.output, &ad_hoc.completion_condition);
+    }
+    if let Some(marker) = &node.multi_instance {
+        collects(&marker.output, &marker.completion_condition);
+    }
+    uses.extend(
+        node.outgoing.iter().filter_map(|&flow| process[flow].condition.as_ref()).map(as_condition),
+    );
+    uses
+}
