@@ -1,0 +1,5 @@
+//! Tests of the binary.
+
+mod projection;
+mod server;
+mod stored_logs;
