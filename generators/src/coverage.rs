@@ -70,7 +70,6 @@ names!(CATCHING, fn catching((Position, &Trigger, bool)) {
 });
 
 names!(OTHERS, fn other(&NodeKind) {
-    NodeKind::Process => "process",
     NodeKind::Task(Task::Undefined) => "task",
     NodeKind::Task(Task::Manual) => "manual-task",
     NodeKind::Task(Task::Job(JobTag::Service, _)) => "service-task",
@@ -139,6 +138,7 @@ pub fn kind(process: &Process, node: &Node) -> &'static str {
         }
         NodeKind::Task(Task::User(task)) if !task.is_native => USER_TASK_JOB,
         NodeKind::AdHoc(ad_hoc) if ad_hoc.job.is_some() => AD_HOC_WORKER,
+        NodeKind::Process => "process",
         kind => other(kind),
     }
 }

@@ -101,6 +101,10 @@ impl Harness {
         self.options.get().map_or(self.wanted_features, |options| options.features)
     }
 
+    fn options(&self) -> Options {
+        self.options.get().cloned().unwrap_or(Options { features: self.wanted_features })
+    }
+
     fn checks(&self) -> Result<Vec<Box<dyn Check>>, Error> {
         let mut checks: Vec<_> = self.own_checks.iter().map(|make| make()).collect();
         checks.extend(checks::all());
@@ -177,7 +181,7 @@ impl Search for Harness {
     }
 
     fn shrink(&self, case: Case, still_fails: &mut dyn FnMut(&Case) -> bool) -> Case {
-        smaller::shrink(case, still_fails)
+        smaller::shrink_within(case, self.options().features, still_fails)
     }
 }
 
@@ -241,8 +245,9 @@ fn count(
         let Some((process, index)) = versions.find_map(|it| Some((it, it.find(element)?))) else {
             return false;
         };
-        names.extend(coverage::names(process, &process[index]));
-        index != NodeIndex::PROCESS
+        let is_flow_node = index != NodeIndex::PROCESS;
+        names.extend(coverage::names(process, &process[index]).filter(|_| is_flow_node));
+        is_flow_node
     });
     let names = names.into_iter().map(twinrun_bpmn::Text::new_static);
     names.chain(executed.features).for_each(|name| tally.count_feature(name));

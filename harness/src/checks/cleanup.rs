@@ -4,12 +4,12 @@ use std::collections::BTreeSet;
 
 use twinrun_bpmn::ElementId;
 use twinrun_generators::case::Command;
-use twinrun_generators::observation::{Active, Handle};
+use twinrun_generators::observation::{Active, Handle, Observation};
 use twinrun_generators::transcript::Reply;
 
 use super::{Check, Trial};
 use crate::driver::until_idle;
-use crate::subject::{Declaration, Ticket};
+use crate::subject::Declaration;
 use crate::{Failure, Halt, Subject};
 
 /// Canceling an instance can start another from a buffered message, and wait for listeners.
@@ -29,69 +29,76 @@ impl Check for Cleanup {
     fn judge(&mut self, trial: &Trial<'_>, subject: &mut dyn Subject) -> Result<bool, Halt> {
         let Some(end) = trial.run.idle() else { return Ok(false) };
         trial.spend_injected_error(subject)?;
-        let mut sweeper = Sweeper { subject, next_ticket: trial.next_ticket().0 };
-        let mut instances = end.instances.clone();
-        let mut has_ban = end.has_ban;
-        for _ in 0..MOST_ROUNDS {
-            if instances.is_empty() {
-                break;
-            }
-            let mut commands = Vec::new();
-            for instance in &instances {
-                complete_listeners(&instance.root, &mut commands);
-                commands.push(Command::Cancel { at: instance.root.handle });
-            }
-            if sweeper.send(commands)?.is_none() {
-                return Ok(false);
-            }
-            let observation = sweeper.subject.observe()?;
-            has_ban |= observation.has_ban;
-            if std::mem::replace(&mut instances, observation.instances) == instances {
-                break;
-            }
+        let mut cleaner = Cleaner { trial, subject };
+        // Deleting a version reopens the start events of the one before, which may start more.
+        let is_clean = cleaner.cancel_all(end.clone())? && cleaner.delete_all()? && {
+            let now = cleaner.subject.observe()?;
+            cleaner.cancel_all(now)?
+        };
+        if !is_clean {
+            return Ok(false);
         }
-        if let Some(instance) = instances.first() {
-            // A banned instance ignores its listeners' jobs, so its cancellation may never end.
-            if has_ban {
-                return Ok(false);
-            }
-            let headline =
-                format!("instance {} is still there after it was canceled", instance.label);
-            return Err(Failure::new(self.name(), "cancel", headline).into());
-        }
-        for process in processes(trial) {
-            let delete = Command::DeleteDefinition { process: process.clone(), version: None };
-            for _ in 0..MOST_ROUNDS {
-                if sweeper
-                    .send([delete.clone()])?
-                    .is_none_or(|replies| replies != [Reply::Accepted])
-                {
-                    break;
-                }
-            }
-        }
-        sweeper
-            .subject
-            .set_clock(trial.run.now_ms.saturating_add(longest_time_to_live_ms(trial)))?;
-        sweeper.send([])?;
+        let later_ms = trial.run.now_ms.saturating_add(longest_time_to_live_ms(trial));
+        cleaner.subject.set_clock(later_ms)?;
+        cleaner.send([])?;
         subject.leftover()?.map_or(Ok(true), |violation| Err(violation.into_failure(self)))
     }
 }
 
-struct Sweeper<'a> {
+/// Its methods say whether they got to their end. If not, there is nothing to judge.
+struct Cleaner<'a> {
+    trial: &'a Trial<'a>,
     subject: &'a mut dyn Subject,
-    next_ticket: usize,
 }
 
-impl Sweeper<'_> {
+impl Cleaner<'_> {
+    fn cancel_all(&mut self, mut now: Observation) -> Result<bool, Halt> {
+        for _ in 0..MOST_ROUNDS {
+            let Some(first) = now.instances.first() else { return Ok(true) };
+            let mut commands = Vec::new();
+            for instance in &now.instances {
+                complete_listeners(&instance.root, &mut commands);
+                commands.push(Command::Cancel { at: instance.root.handle });
+            }
+            if self.send(commands)?.is_none() {
+                break;
+            }
+            let next = self.subject.observe()?;
+            // A banned instance ignores its listeners' jobs, so its cancellation may never end.
+            if next.instances == now.instances && next.has_ban {
+                break;
+            }
+            if next.instances == now.instances {
+                let headline =
+                    format!("instance {} is still there after it was canceled", first.label);
+                return Err(Failure::new(Cleanup.name(), "cancel", headline).into());
+            }
+            now = next;
+        }
+        Ok(false)
+    }
+
+    fn delete_all(&mut self) -> Result<bool, Halt> {
+        for process in processes(self.trial) {
+            let delete = Command::DeleteDefinition { process: process.clone(), version: None };
+            for _ in 0..=self.trial.case.steps.len() + 1 {
+                match self.send([delete.clone()])?.as_deref() {
+                    Some([Reply::Accepted]) => {}
+                    Some(_) => break,
+                    None => return Ok(false),
+                }
+            }
+        }
+        Ok(true)
+    }
+
     /// The replies, or `None` if the subject does not go idle.
     fn send(
         &mut self,
         commands: impl IntoIterator<Item = Command<Handle>>,
     ) -> Result<Option<Vec<Reply>>, Halt> {
         for command in commands {
-            self.subject.submit(Ticket(self.next_ticket), command, &[])?;
-            self.next_ticket += 1;
+            self.subject.submit(self.trial.next_ticket(), command, &[])?;
         }
         let progress = self.subject.run(until_idle())?;
         let replies = progress.replies.into_iter().map(|(_, reply)| reply);
