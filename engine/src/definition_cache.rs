@@ -154,16 +154,11 @@ impl Context<'_> {
 
     /// The definition that a client names, unless it is deleted.
     pub fn select_definition(&self, selector: &Selector) -> Result<Arc<Definition>, Rejection> {
-        let definitions = &self.state().definitions;
         let key = match selector {
-            Selector::Key(key) => Some(*key).filter(|&key| definitions.is_available(key)),
             Selector::Newest(id) => self.newest_key(id),
-            Selector::Version(id, version) => {
-                definitions.by_version.get(&(id.clone(), *version)).copied()
-            }
+            _ => self.state().definitions.select(selector),
         };
-        let missing = || Rejection::not_found(format!("{selector} is not deployed"));
-        self.definition(key.ok_or_else(missing)?)
+        self.definition(key.ok_or_else(|| selector.not_found())?)
     }
 
     /// The definition that a call activity in `caller` calls, unless it is deleted.

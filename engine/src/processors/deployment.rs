@@ -54,7 +54,8 @@ pub(super) fn deploy(context: &mut Context, deployment: &Deployment) -> Result<(
 
 pub(super) fn delete(context: &mut Context, selector: &Selector) -> Result<(), Rejection> {
     require_first_partition(context)?;
-    let definition_key = context.select_definition(selector)?.key;
+    let selected = context.state().definitions.select(selector);
+    let definition_key = selected.ok_or_else(|| selector.not_found())?;
     context.respond(Response::Accepted(definition_key));
     remove(context, definition_key)?;
     let key = context.next_key();
@@ -80,7 +81,7 @@ pub(super) fn add(
 pub(super) fn remove(context: &mut Context, key: Key) -> Result<(), Rejection> {
     let definitions = &context.state().definitions;
     let Some(names) = definitions.processes.get(&key).map(|stored| stored.metadata.clone()) else {
-        return Err(Rejection::not_found(format!("definition {key} is not deployed")));
+        return Err(Selector::Key(key).not_found());
     };
     let id = names.bpmn_process_id.clone();
     let was_newest = definitions.newest(&id) == Some(key);

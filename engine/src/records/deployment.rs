@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use twinrun_bpmn::{ElementId, Text};
 
-use super::intents;
+use super::{Rejection, intents};
 use crate::{Key, Release};
 
 /// A file's bytes. In a text format they are a string, if they are UTF-8.
@@ -124,21 +124,19 @@ impl Selector {
             None => Selector::Newest(process_id),
         }
     }
+
+    pub(crate) fn not_found(&self) -> Rejection {
+        Rejection::not_found(match self {
+            Selector::Key(key) => format!("definition {key} is not deployed"),
+            Selector::Newest(id) => format!("process {id} is not deployed"),
+            Selector::Version(id, version) => format!("process {id} has no version {version}"),
+        })
+    }
 }
 
 impl Default for Selector {
     fn default() -> Self {
         Selector::Key(Key::NONE)
-    }
-}
-
-impl fmt::Display for Selector {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Selector::Key(key) => write!(f, "definition {key}"),
-            Selector::Newest(id) => write!(f, "process {id}"),
-            Selector::Version(id, version) => write!(f, "version {version} of process {id}"),
-        }
     }
 }
 

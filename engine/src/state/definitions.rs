@@ -3,7 +3,7 @@
 use twinrun_bpmn::{ElementId, Text};
 
 use super::families;
-use crate::records::ProcessRecord;
+use crate::records::{ProcessRecord, Selector};
 use crate::{Key, RequestId};
 
 families! {
@@ -37,6 +37,15 @@ impl Definitions {
     pub fn newest_tagged(&self, id: &ElementId, tag: &Text) -> Option<Key> {
         let versions = (id.clone(), tag.clone(), 0)..=(id.clone(), tag.clone(), u32::MAX);
         self.by_tag.range(versions).next_back().map(|(_, &key)| key)
+    }
+
+    /// The definition that a client names, unless it is deleted.
+    pub fn select(&self, selector: &Selector) -> Option<Key> {
+        match selector {
+            Selector::Key(key) => self.is_available(*key).then_some(*key),
+            Selector::Newest(id) => self.newest(id),
+            Selector::Version(id, version) => self.by_version.get(&(id.clone(), *version)).copied(),
+        }
     }
 
     /// Whether a definition exists, and is not deleted.
