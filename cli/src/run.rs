@@ -44,9 +44,11 @@ pub fn main(args: &Args, json: bool) -> Result<Outcome, Error> {
     if args.models.is_empty() {
         return search(&harness, options, subject, ci_files, json);
     }
-    let report = run_models::run(&harness, &args.models, options.plan())?;
+    let mut report = run_models::run(&harness, &args.models, options.plan())?;
     if !json {
         output::print(&report.files_text())?;
+        // Users' files need not have every kind of element, so a list of those missed is noise.
+        report.summary.coverage.clear();
     }
     let outcome = conclude(&report.summary, subject, ci_files, json.then_some(&report))?;
     Ok(if report.has_refusal() { Outcome::Found } else { outcome })

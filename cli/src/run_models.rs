@@ -174,9 +174,8 @@ impl Search for ModelSearch<'_> {
         self.harness.worker(number)
     }
 
-    /// Users' files need not have every element, so nothing counts as missed.
     fn scope(&self, worker: &Worker) -> Scope {
-        Scope { coverage: BTreeSet::new(), ..self.harness.scope(worker) }
+        self.harness.scope(worker)
     }
 
     fn generate(&self, seed: u64, number: u64) -> Case {

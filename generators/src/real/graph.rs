@@ -232,16 +232,24 @@ impl Graph {
                 (Trigger::Escalation(_) | Trigger::Compensation { .. }, _) => false,
                 _ => return waits(node),
             };
-            // A nearer event in the same process takes the code first.
-            let is_first = !taken.contains(&(event.process, trigger));
-            taken.push((event.process, trigger));
+            // A nearer event takes the code first. Those of callers may lie at different calls.
+            let is_first = event.process != place.process || !taken.contains(&trigger);
+            taken.push(trigger);
             can_fire && is_first
         });
         events
     }
 
+    /// Whether an event is on one of the scopes around a node of the same process.
+    pub fn surrounds(&self, event: Place, place: Place) -> bool {
+        let mut scopes = std::iter::successors(Some(place), |scope| {
+            Some(scope.beside(self.node(*scope).parent?))
+        });
+        scopes.any(|scope| self.catchers.get(&scope).is_some_and(|events| events.contains(&event)))
+    }
+
     /// The boundary events and event subprocesses' start events around a node, innermost first.
-    pub fn catchers_around(&self, place: Place) -> Vec<Place> {
+    fn catchers_around(&self, place: Place) -> Vec<Place> {
         let (mut pending, mut entered, mut events) = (vec![place], BTreeSet::new(), Vec::new());
         while let Some(scope) = pending.pop() {
             events.extend(self.catchers.get(&scope).into_iter().flatten());

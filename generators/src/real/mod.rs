@@ -14,8 +14,9 @@ mod seeker;
 mod shape;
 mod solver;
 mod uses;
+mod way;
 
 pub use connector::Connector;
 pub use finder::ValueFinder;
 pub use group::Group;
-pub use seeker::{Seeker, Tour};
+pub use seeker::{Seeker, Tour, reached};

@@ -1,104 +1,36 @@
 //! A way to one node, and the values and events that keep a walk on it.
 
-use std::cmp::Reverse;
-use std::collections::{BTreeMap, BinaryHeap};
+use std::collections::BTreeMap;
 
 use twinrun_bpmn::model::{NodeIndex, NodeKind, Thrown, Trigger};
 use twinrun_bpmn::{Process, Text, Value, Variables};
 
 use super::ValueFinder;
 use super::assumed::SOME_CODE;
-use super::graph::{Graph, Place, Vertex};
+use super::graph::{Graph, Place, Vertex, has_job};
 use super::solver::Solver;
+use super::way::way_to;
 use crate::Choices;
 use crate::path::Values;
 
-/// Starting a process that has a caller is a last resort, as it may throw what only that catches.
-const CALLEE_COST: usize = 1_000;
 /// The most variables that a wish carries back, so that a long route does not cost its square.
 const MAX_WISHES: usize = 64;
 
 /// Steers a walk along a route. Off the route, or with none, every choice is free.
 pub(super) struct Route<'a> {
     finder: &'a ValueFinder,
-    /// Each vertex with the next one, and the wish under which the rest of the route is taken.
-    stops: BTreeMap<Vertex, (Option<Vertex>, Variables)>,
-    start: Option<Place>,
+    /// Each vertex in turn, with the wish under which the rest of the route is taken.
+    stops: Vec<(Vertex, Variables)>,
+    /// Where each vertex is among the stops. A process that is called twice is passed twice.
+    positions: BTreeMap<Vertex, Vec<usize>>,
+    /// The position after the last stop that the walk has come to.
+    progress: usize,
     /// The wish of the last stop, which tasks on parallel branches should not undo.
     current: Variables,
     /// Whether events that lead off the route are left alone.
     pub is_strict: bool,
     /// Whether the subject lets a job throw an error.
     pub may_throw: bool,
-}
-
-/// The cheapest way from any of the sources to a goal. Steps cost at random up to `roughness`, so
-/// that another try takes another way.
-fn search(
-    graph: &Graph,
-    choices: &mut Choices,
-    roughness: usize,
-    sources: Vec<(usize, Vertex)>,
-    is_goal: &dyn Fn(Vertex) -> bool,
-) -> Option<Vec<Vertex>> {
-    let mut before = BTreeMap::<Vertex, Option<Vertex>>::new();
-    let sources = sources
-        .into_iter()
-        .map(|(cost, vertex)| Reverse((cost + choices.below(roughness), vertex, None)));
-    let mut open: BinaryHeap<_> = sources.collect();
-    while let Some(Reverse((cost, vertex, from))) = open.pop() {
-        if before.contains_key(&vertex) {
-            continue;
-        }
-        before.insert(vertex, from);
-        if is_goal(vertex) {
-            let mut way: Vec<_> =
-                std::iter::successors(Some(vertex), |vertex| before[vertex]).collect();
-            way.reverse();
-            return Some(way);
-        }
-        for next in graph.successors(vertex) {
-            let toll = if choices.chance(15) { choices.below(roughness) } else { 0 };
-            open.push(Reverse((cost + 1 + toll, next, Some(vertex))));
-        }
-    }
-    None
-}
-
-fn way_to(
-    graph: &Graph,
-    choices: &mut Choices,
-    roughness: usize,
-    target: Place,
-) -> Option<Vec<Vertex>> {
-    let starts = graph.places().filter(|&place| {
-        let node = graph.node(place);
-        graph.is_own(place)
-            && node.parent == Some(NodeIndex::PROCESS)
-            && matches!(node.kind, NodeKind::Start { .. })
-    });
-    let cost = |place: Place| if graph.callers[place.process].is_empty() { 0 } else { CALLEE_COST };
-    let starts = starts.map(|place| (cost(place), Vertex::Entry(place))).collect();
-    let NodeKind::Boundary { attached_to, trigger: Trigger::Compensation { .. }, .. } =
-        graph.node(target).kind
-    else {
-        return search(graph, choices, roughness, starts, &|vertex| {
-            vertex == Vertex::Entry(target)
-        });
-    };
-    // Compensation takes two legs: the activity completes, and then something throws.
-    let completed = Vertex::Exit(target.beside(attached_to));
-    let mut way = search(graph, choices, roughness, starts, &|vertex| vertex == completed)?;
-    let throws = |vertex: Vertex| {
-        use NodeKind::{End, Throw};
-        matches!(
-            graph.node(vertex.place()).kind,
-            Throw(Thrown::Compensation(_)) | End(Thrown::Compensation(_))
-        )
-    };
-    way.pop();
-    way.extend(search(graph, choices, roughness, vec![(0, completed)], &throws)?);
-    Some(way)
 }
 
 /// Wishes for whatever makes `next` follow `vertex`.
@@ -143,14 +75,8 @@ fn wish_for_step(solver: &mut Solver<'_>, graph: &Graph, vertex: Vertex, next: V
 impl<'a> Route<'a> {
     /// Leaves every choice free.
     pub fn anywhere(finder: &'a ValueFinder) -> Self {
-        Route {
-            finder,
-            stops: BTreeMap::new(),
-            start: None,
-            current: Variables::new(),
-            is_strict: false,
-            may_throw: true,
-        }
+        let (stops, positions, current) = Default::default();
+        Route { finder, stops, positions, progress: 0, current, is_strict: false, may_throw: true }
     }
 
     /// `None` if nothing leads to the target.
@@ -162,23 +88,24 @@ impl<'a> Route<'a> {
     ) -> Option<Self> {
         let graph = &finder.graph;
         let way = way_to(graph, choices, roughness, target)?;
-        let mut route =
-            Route { start: Some(way[0].place()), is_strict: true, ..Route::anywhere(finder) };
+        let mut route = Route::anywhere(finder);
         let mut solver = finder.solver(choices, Variables::new());
-        let mut next = None;
-        for vertex in way.into_iter().rev() {
-            next.into_iter().for_each(|next| wish_for_step(&mut solver, graph, vertex, next));
+        for (position, &vertex) in way.iter().enumerate().rev() {
+            way.get(position + 1)
+                .into_iter()
+                .for_each(|&next| wish_for_step(&mut solver, graph, vertex, next));
             graph
                 .uses(vertex)
                 .iter()
                 .rev()
                 .for_each(|(source, usage)| solver.trace_back(source, usage));
-            route.stops.insert(vertex, (next, solver.wish.clone()));
+            route.stops.push((vertex, solver.wish.clone()));
+            route.positions.entry(vertex).or_default().insert(0, position);
             if solver.wish.len() > MAX_WISHES {
                 solver.wish.clear();
             }
-            next = Some(vertex);
         }
+        route.stops.reverse();
         Some(route)
     }
 
@@ -188,30 +115,62 @@ impl<'a> Route<'a> {
 
     /// Keeps the way, but draws its values at random.
     pub fn forget_wishes(&mut self) {
-        self.stops.values_mut().for_each(|(_, wish)| wish.clear());
+        self.stops.iter_mut().for_each(|(_, wish)| wish.clear());
+    }
+
+    fn start(&self) -> Option<Place> {
+        self.stops.first().map(|(vertex, _)| vertex.place())
+    }
+
+    fn passes(&self, place: Place) -> bool {
+        self.positions.contains_key(&Vertex::Entry(place))
+    }
+
+    /// Where a vertex comes next, or else where it came last: the walk may have gone round a loop.
+    fn position(&self, vertex: Vertex) -> Option<usize> {
+        let positions = self.positions.get(&vertex)?;
+        positions.iter().find(|&&position| position >= self.progress).or(positions.last()).copied()
     }
 
     /// The event by which the route leaves a node before that completes.
-    fn interruption(&self, place: Place) -> Option<&Trigger> {
-        let Vertex::Entry(next) = self.stops.get(&Vertex::Entry(place))?.0? else { return None };
-        self.finder.graph.node(next).trigger().filter(|_| self.finder.graph.is_catcher(next))
+    fn interruption(&self, place: Place) -> Option<Place> {
+        let (Vertex::Entry(next), _) = *self.stops.get(self.position(Vertex::Entry(place))? + 1)?
+        else {
+            return None;
+        };
+        self.finder.graph.is_catcher(next).then_some(next)
     }
 
-    fn arrive(&mut self, vertex: Option<Vertex>) {
-        if let Some((_, wish)) = vertex.and_then(|vertex| self.stops.get(&vertex)) {
-            self.current = wish.clone();
+    /// Whether the route takes this event from the next node at which the walk can wait.
+    fn is_due(&self, event: Place) -> bool {
+        let graph = &self.finder.graph;
+        let Some(position) = self.position(Vertex::Entry(event)) else { return false };
+        let between = self.stops.get(self.progress..position).unwrap_or_default();
+        position >= self.progress
+            && !between.iter().any(
+                |(vertex, _)| matches!(vertex, Vertex::Exit(place) if has_job(graph.node(*place))),
+            )
+    }
+
+    fn arrive(&mut self, vertex: Vertex) {
+        if let Some(position) = self.position(vertex) {
+            (self.current, self.progress) = (self.stops[position].1.clone(), position + 1);
         }
     }
 }
 
 impl Values for Route<'_> {
     fn first(&mut self, choices: &mut Choices, _process: &Process) -> Variables {
-        self.arrive(self.start.map(Vertex::Entry));
+        self.start().into_iter().for_each(|start| self.arrive(Vertex::Entry(start)));
         self.finder.first(choices, &self.current)
     }
 
     fn payload(&mut self, choices: &mut Choices, process: &Process, node: NodeIndex) -> Variables {
-        self.arrive(self.finder.graph.place(process, node).map(Vertex::Exit));
+        if let Some(place) = self.finder.graph.place(process, node) {
+            // A job that throws skips ahead to the event that catches it.
+            let catcher = self.interruption(place).filter(|_| self.error(process, node).is_some());
+            self.arrive(Vertex::Exit(catcher.unwrap_or(place)));
+        }
         let mut variables = self.finder.payload(choices, process, node, &self.current);
         // Leaving some alone lets what the model has computed itself, such as a count, have its say.
         if process[node].outputs.is_empty() {
@@ -235,10 +194,9 @@ impl Values for Route<'_> {
     }
 
     fn error(&self, process: &Process, node: NodeIndex) -> Option<Text> {
-        let Trigger::Error(code) = self.interruption(self.finder.graph.place(process, node)?)?
-        else {
-            return None;
-        };
+        let graph = &self.finder.graph;
+        let event = self.interruption(graph.place(process, node)?)?;
+        let Some(Trigger::Error(code)) = graph.node(event).trigger() else { return None };
         self.may_throw.then(|| code.clone().unwrap_or(SOME_CODE.into()))
     }
 
@@ -249,25 +207,22 @@ impl Values for Route<'_> {
             matches!(process[node].kind, NodeKind::Start { .. }) && !graph.is_catcher(place);
         if node == NodeIndex::PROCESS {
             return usize::from(
-                self.start.map_or(graph.is_own(place), |start| start.process == place.process),
+                self.start().map_or(graph.is_own(place), |start| start.process == place.process),
             );
         } else if is_start {
-            return usize::from(self.start.is_none_or(|start| start == place));
+            return usize::from(self.start().is_none_or(|start| start == place));
         }
-        let is_on_route = self.stops.contains_key(&Vertex::Entry(place));
-        let is_held = |place| {
-            self.interruption(place).is_some_and(|event| !matches!(event, Trigger::Error(_)))
-        };
+        let is_on_route =
+            if graph.is_catcher(place) { self.is_due(place) } else { self.passes(place) };
+        let is_error = |event| matches!(graph.node(event).trigger(), Some(Trigger::Error(_)));
+        let is_held = self.interruption(place).is_some_and(|event| !is_error(event));
         // Of the events after an event-based gateway on the route, only the route's may win.
-        let loses_race =
-            process[node].incoming.iter().map(|&flow| place.beside(process[flow].source)).any(
-                |source| {
-                    graph.node(source).kind == NodeKind::EventBasedGateway
-                        && self.stops.contains_key(&Vertex::Entry(source))
-                },
-            );
-        let leads_astray =
-            is_held(place) || !is_on_route && (graph.is_catcher(place) || loses_race);
+        let mut sources =
+            process[node].incoming.iter().map(|&flow| place.beside(process[flow].source));
+        let loses_race = sources.any(|source| {
+            graph.node(source).kind == NodeKind::EventBasedGateway && self.passes(source)
+        });
+        let leads_astray = is_held || !is_on_route && (graph.is_catcher(place) || loses_race);
         match (leads_astray, is_on_route) {
             (true, _) => usize::from(!self.is_strict),
             (false, true) => 8,

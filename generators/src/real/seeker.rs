@@ -17,7 +17,7 @@ use crate::{Case, Choices, Feature, Features, path};
 const MAX_ATTEMPTS: usize = 24;
 /// A tour stops once its walks have covered this many nodes of the model, so that a huge model ends.
 const MAX_TOUR_WORK: usize = 3_000_000;
-/// The inner steps that one step of a walk may take, as in the walk itself.
+/// The inner steps after which the reference model is taken never to rest.
 const REST_BUDGET: usize = 1_000_000;
 
 /// What a tour uses. It leaves out start instructions, modification, failures and races.
@@ -61,6 +61,10 @@ impl Seeker {
 
     /// Aims walks at each node of the group's own file, until the reference model has reached it.
     pub fn tour(&self, seed: u64, allowed: Features) -> Tour {
+        let graph = &self.finder.graph;
+        let ids = |place: Place| {
+            (graph.process(place.process).id().clone(), graph.node(place).id.clone())
+        };
         let mut choices = Choices::seeded(seed, 0);
         let mut unreached: BTreeSet<_> = self.targets.iter().copied().collect();
         let mut cases = Vec::new();
@@ -76,16 +80,13 @@ impl Seeker {
                     continue;
                 };
                 let count_before = unreached.len();
-                self.strike_off(&case, &mut unreached);
+                let reached = reached(&case);
+                unreached.retain(|&place| !reached.contains(&ids(place)));
                 if unreached.len() < count_before {
                     cases.push(case);
                 }
             }
         }
-        let graph = &self.finder.graph;
-        let ids = |place: Place| {
-            (graph.process(place.process).id().clone(), graph.node(place).id.clone())
-        };
         Tour { cases, unreached: unreached.into_iter().map(ids).collect() }
     }
 
@@ -121,24 +122,6 @@ impl Seeker {
         Some(path::walk(choices, self.files.clone(), &mut route, length))
     }
 
-    /// Removes what the reference model reaches in an orderly case.
-    fn strike_off(&self, case: &Case, unreached: &mut BTreeSet<Place>) {
-        let mut world = World::new(&case.models, case.settings);
-        let deployment = case.implied_deployment().map(Action::Client);
-        for action in deployment.iter().chain(case.steps.iter().map(|step| &step.action)) {
-            match action {
-                Action::Client(command) => drop(world.send(command)),
-                Action::Advance { ms } => world.advance(*ms),
-                Action::Schedule(_) => {}
-            }
-            world.settle(REST_BUDGET);
-        }
-        unreached.retain(|place| {
-            let definition = world.newest(self.finder.graph.process(place.process).id());
-            !definition.is_some_and(|definition| definition.has_reached(place.node))
-        });
-    }
-
     /// A case with any of the allowed commands and schedules. Half head for a random node, so that
     /// these also meet the deep parts of a model.
     pub fn case(&self, seed: u64, number: u64, allowed: Features) -> Case {
@@ -151,4 +134,26 @@ impl Seeker {
         let length = choices.between(12, 30) + route.stop_count() / 2;
         path::walk(&mut choices, self.files.clone(), &mut route, length)
     }
+}
+
+/// The flow nodes that the reference model reaches in a case, when each step runs until idle, as
+/// process id and element id.
+pub fn reached(case: &Case) -> BTreeSet<(ElementId, ElementId)> {
+    let mut world = World::new(&case.models, case.settings);
+    let deployment = case.implied_deployment().map(Action::Client);
+    for action in deployment.iter().chain(case.steps.iter().map(|step| &step.action)) {
+        match action {
+            Action::Client(command) => drop(world.send(command)),
+            Action::Advance { ms } => world.advance(*ms),
+            Action::Schedule(_) => {}
+        }
+        world.settle(REST_BUDGET);
+    }
+    let nodes = world.definitions().flat_map(|definition| {
+        let process = definition.process();
+        let nodes =
+            process.indexed_nodes().skip(1).filter(|(index, _)| definition.has_reached(*index));
+        nodes.map(|(_, node)| (process.id().clone(), node.id.clone()))
+    });
+    nodes.collect()
 }

@@ -72,14 +72,15 @@ impl Solver<'_> {
         };
         let mut keys = target.split('.');
         let root = keys.next().and_then(|name| self.wish.get(name));
-        let Some(wished) = keys.fold(root, |value, key| field(value?, key)).cloned() else {
-            return;
-        };
+        let wished = keys.fold(root, |value, key| field(value?, key)).cloned();
         self.wish.remove(*target);
         let wanted = match usage {
-            Use::ItemsInto(_) => Some(vec![wished].into()),
-            Use::IntoItem(_) => first_item(&wished).cloned(),
-            _ => Some(wished),
+            // With one item, what the route passes inside is passed exactly once.
+            Use::ItemsInto(_) if wished.is_some() || self.choices.chance(70) => {
+                Some(vec![self.shapes.at(target).sample(self.choices, wished.as_ref())].into())
+            }
+            Use::IntoItem(_) => wished.as_ref().and_then(first_item).cloned(),
+            _ => wished,
         };
         if let Some((source, wanted)) = source.syntax().zip(wanted) {
             self.solve(source, &wanted);
