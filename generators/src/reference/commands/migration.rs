@@ -10,7 +10,7 @@ use super::{Served, require};
 use crate::case::ElementMapping;
 use crate::reference::events::is_interrupting;
 use crate::reference::world::{
-    Access, Definition, Detail, Id, Interruption, Phase, ProcessDetail, Resource, World,
+    Access, Definition, Detail, Element, Id, Interruption, Phase, ProcessDetail, Resource, World,
 };
 use crate::transcript::RejectionType::{InvalidArgument, InvalidState};
 
@@ -35,6 +35,12 @@ fn is_same_kind(source: &Node, target: &Node) -> bool {
         && mode(source) == mode(target)
 }
 
+/// Whether an event, or a scope that an event starts, has yet to pass on what triggered it.
+fn holds_trigger(element: &Element) -> bool {
+    !element.node().is_activity() && !element.payload.variables.is_empty()
+        || matches!(element.detail, Detail::Process(ProcessDetail { start: Some(_), .. }))
+}
+
 impl World {
     pub(super) fn migrate(
         &mut self,
@@ -55,7 +61,7 @@ impl World {
             self.edit(id);
         }
         require(members.iter().all(|&id| self.can_migrate(id, target, &plan)), InvalidState)?;
-        let is_busy = !self.is_idle();
+        let is_busy = !self.is_idle() || members.iter().any(|&id| holds_trigger(&self[id]));
         require(!is_busy || self.choose(2) == 0, InvalidState)?;
         let old_root = self[instance].clone();
         for &id in &members {

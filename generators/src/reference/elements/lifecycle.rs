@@ -20,8 +20,13 @@ fn applies_mappings(element: &Element) -> bool {
 impl World {
     /// Puts a token in flight.
     pub(in crate::reference) fn queue_token(&mut self, token: Element) -> Id {
+        let begins_scope = matches!(token.node().kind, NodeKind::Process | NodeKind::Start { .. });
         let id = self.insert(token);
-        self.push(Work::Activate(id));
+        if begins_scope {
+            self.push_first(Id::of((id, "begins")), Work::Activate(id));
+        } else {
+            self.push(Work::Activate(id));
+        }
         id
     }
 

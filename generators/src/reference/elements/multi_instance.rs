@@ -7,7 +7,7 @@ use twinrun_bpmn::{Value, Variables};
 
 use crate::observation::ErrorType;
 use crate::reference::world::{
-    Access, Detail, Element, Id, Interruption, Outcome, Progress, Resource, Role, World,
+    Access, Detail, Element, Id, Interruption, Outcome, Progress, Resource, Role, Work, World,
 };
 
 const LOOP_COUNTER: &str = "loopCounter";
@@ -23,27 +23,33 @@ impl World {
         }
         self.become_active(id)?;
         self.edit(id).detail = Detail::Body(Progress { items, ..Progress::default() });
-        for _ in 0..if multi_instance.is_sequential { 1 } else { count } {
-            self.queue_item(id);
-        }
         if count == 0 {
             self.path_ended(id);
+        } else if multi_instance.is_sequential {
+            self.queue_item(id);
+        } else {
+            let activations = std::iter::from_fn(|| self.next_item(id)).collect();
+            self.push(Work::Batch(activations));
         }
         Ok(())
     }
 
-    /// Queues the next child, if an item is left.
     fn queue_item(&mut self, id: Id) {
-        let body = self.untraced_mut(id);
-        let node = body.index;
-        if let Detail::Body(progress) = &mut body.detail
-            && progress.created < progress.items.len()
-        {
-            let role = Role::Item(progress.created);
-            progress.created += 1;
-            let token = Element { role, ..self.child_of(id, node) };
-            self.queue_token(token);
+        if let Some(activation) = self.next_item(id) {
+            self.push(activation);
         }
+    }
+
+    /// Makes the token of the next child, if an item is left, and gives its activation.
+    fn next_item(&mut self, id: Id) -> Option<Work> {
+        let Element { index, detail: Detail::Body(progress), .. } = self.untraced_mut(id) else {
+            return None;
+        };
+        let (node, role) = (*index, Role::Item(progress.created));
+        progress.items.get(progress.created)?;
+        progress.created += 1;
+        let token = Element { role, ..self.child_of(id, node) };
+        Some(Work::Activate(self.insert(token)))
     }
 
     fn body_of(&self, item: Id) -> Option<(Id, &Progress)> {

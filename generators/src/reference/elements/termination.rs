@@ -33,13 +33,17 @@ impl World {
     fn terminate_children(&mut self, id: Id) {
         self.touch(Access::Write, Resource::Children(id));
         self.untraced_mut(id).parked.clear();
+        let mut terminations = Vec::new();
         for child in self[id].children.clone().into_values() {
             if self[child].is_token() {
                 let token = self.remove(child);
                 self.release_thrower(&token);
             } else {
-                self.push_as(Id::of((child, "terminated by its scope")), Work::Terminate(child));
+                terminations.push(Work::Terminate(child));
             }
+        }
+        if !terminations.is_empty() {
+            self.push(Work::Batch(terminations));
         }
     }
 

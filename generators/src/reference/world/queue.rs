@@ -15,6 +15,8 @@ use crate::reference::events::{Address, Message, Signal};
 #[derive(Clone, Debug, Hash)]
 pub(in crate::reference) enum Work {
     Client(Rc<Request>),
+    /// Queues these, as an engine does for the many children of one instance.
+    Batch(Vec<Work>),
     Activate(Id),
     Complete(Id),
     Terminate(Id),
@@ -196,6 +198,7 @@ impl World {
         self.name_after(id);
         match work {
             Work::Client(request) => self.serve(&request),
+            Work::Batch(all) => all.into_iter().for_each(|work| self.push(work)),
             Work::Activate(id) => self.activate(id),
             Work::Complete(id) => self.complete(id),
             Work::Terminate(id) => self.terminate(id),
