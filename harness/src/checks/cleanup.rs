@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use twinrun_bpmn::ElementId;
+use twinrun_bpmn::model::ListenerEvent;
 use twinrun_generators::case::Command;
 use twinrun_generators::observation::{Active, Handle, Observation};
 use twinrun_generators::transcript::Reply;
@@ -64,6 +65,9 @@ impl Cleaner<'_> {
                 break;
             }
             let next = self.subject.observe()?;
+            if next.instances.iter().any(|instance| has_broken_listener(&instance.root)) {
+                break;
+            }
             // A banned instance ignores its listeners' jobs, so its cancellation may never end.
             if next.instances == now.instances && next.has_ban {
                 break;
@@ -108,8 +112,7 @@ impl Cleaner<'_> {
 
 /// A user task's `canceling` listeners hold up its termination until their jobs are done.
 fn complete_listeners(active: &Active, commands: &mut Vec<Command<Handle>>) {
-    use twinrun_bpmn::model::ListenerEvent::Canceling;
-    if active.user_task.as_ref().is_some_and(|task| task.transition == Some(Canceling)) {
+    if is_canceling(active) {
         let job = active.job.as_ref().map(|job| job.handle);
         commands.extend(job.map(|at| Command::UpdateJob {
             at,
@@ -122,6 +125,16 @@ fn complete_listeners(active: &Active, commands: &mut Vec<Command<Handle>>) {
         commands.extend(job.map(|at| Command::CompleteJob { at, variables, result: None }));
     }
     active.children.iter().for_each(|child| complete_listeners(child, commands));
+}
+
+/// Whether a `canceling` listener's expression has failed, which holds the instance for good.
+fn has_broken_listener(active: &Active) -> bool {
+    is_canceling(active) && active.job.is_none() && !active.incidents.is_empty()
+        || active.children.iter().any(has_broken_listener)
+}
+
+fn is_canceling(active: &Active) -> bool {
+    active.user_task.as_ref().is_some_and(|task| task.transition == Some(ListenerEvent::Canceling))
 }
 
 fn processes<'a>(trial: &Trial<'a>) -> BTreeSet<&'a ElementId> {
