@@ -1,0 +1,195 @@
+"""Puts SpiffWorkflow behind twinrun's protocol (docs/protocol.md)."""
+
+import json
+import sys
+import traceback
+from datetime import UTC, datetime, timedelta, tzinfo
+from typing import Any
+from uuid import UUID
+
+from lxml import etree
+from SpiffWorkflow.bpmn import BpmnWorkflow
+from SpiffWorkflow.bpmn.parser import BpmnParser
+from SpiffWorkflow.bpmn.serializer import DEFAULT_CONFIG, BpmnWorkflowSerializer
+from SpiffWorkflow.bpmn.serializer.default import BpmnTaskSpecConverter
+from SpiffWorkflow.bpmn.specs.defaults import EndEvent, NoneTask, ServiceTask
+from SpiffWorkflow.bpmn.specs.event_definitions import NoneEventDefinition, timer
+from SpiffWorkflow.task import Task
+from SpiffWorkflow.util.task import TaskState
+
+Json = dict[str, Any]
+
+HELLO = {
+    "version": 1,
+    "name": "spiff",
+    "dialect": "python",
+    "timeout_ms": 5000,
+    "features": [
+        *["service-task", "undefined-task", "sub-process", "none-throw"],
+        *["exclusive-gateway", "parallel-gateway", "inclusive-gateway", "event-based-gateway"],
+        *["timer-event", "error-event", "escalation-event", "terminate-event", "catch-all"],
+        *["catch-event", "boundary-event", "non-interrupting"],
+        *["loop", "implicit-fork", "implicit-merge", "implicit-end", "two-tokens", "stuck-join"],
+        *["crossing-flow", "overlapping-conditions", "result-variables", "restart"],
+    ],
+}
+
+SERIALIZER = BpmnWorkflowSerializer(
+    BpmnWorkflowSerializer.configure({**DEFAULT_CONFIG, ServiceTask: BpmnTaskSpecConverter})
+)
+MOST_TASKS_A_STEP = 500
+
+
+class Clock(datetime):
+    """Stands in for `datetime` in the module of the timers."""
+
+    instant = datetime.fromtimestamp(0, UTC)
+
+    @classmethod
+    def now(cls, tz: tzinfo | None = None) -> Any:
+        return cls.instant.astimezone(tz)
+
+
+timer.datetime = Clock
+
+
+class NeverIdle(Exception):
+    """The engine ran more tasks in one step than any case needs."""
+
+
+class World:
+    """Everything that one case makes."""
+
+    def __init__(self) -> None:
+        self.parser = BpmnParser()
+        self.instances: dict[str, BpmnWorkflow] = {}
+        self.handles: dict[UUID | str, int] = {}
+        self.completed: list[tuple[str, str]] = []
+
+    def run(self, request: Json) -> Json:
+        Clock.instant = datetime.fromtimestamp(0, UTC) + timedelta(milliseconds=request["now_ms"])
+        replies = [
+            {"ticket": each["ticket"], "reply": self.execute(each["command"], each.get("files", {}))}
+            for each in request["commands"]
+        ]
+        try:
+            for label in list(self.instances):
+                self.settle(label)
+        except NeverIdle:
+            return {"replies": replies, "observation": {}, "gave_up": True}
+        return {"replies": replies, "observation": self.observe()}
+
+    def execute(self, command: Json, files: dict[str, str]) -> Json | str:
+        if command["do"] == "deploy":
+            for name, xml in files.items():
+                self.parser.add_bpmn_xml(with_quoted_durations(xml), name)
+            return "accepted"
+        if command["do"] == "create":
+            process = command["process"]
+            if process not in self.parser.get_process_ids():
+                return {"rejected": "NOT_FOUND"}
+            specs = self.parser.get_subprocess_specs(process)
+            workflow = BpmnWorkflow(self.parser.get_spec(process), specs)
+            workflow.get_next_task(state=TaskState.READY).data.update(command.get("variables", {}))
+            self.instances[command["instance"]] = workflow
+            return "accepted"
+        if command["do"] != "complete_job":
+            raise NotImplementedError(command["do"])
+        for label, workflow in self.instances.items():
+            for task in waiting(workflow):
+                if self.handle(task.id) == command["at"]:
+                    task.data.update(command.get("variables", {}))
+                    task.complete()
+                    self.note(label, task)
+                    return "accepted"
+        return {"rejected": "NOT_FOUND"}
+
+    def settle(self, label: str) -> None:
+        workflow = self.instances[label]
+        tasks_run = 0
+
+        def count(task: Task) -> None:
+            nonlocal tasks_run
+            tasks_run += 1
+            if tasks_run > MOST_TASKS_A_STEP:
+                raise NeverIdle
+            self.note(label, task)
+
+        while True:
+            workflow.do_engine_steps(did_complete_task=count)
+            # A timer fires only once the clock is past its due time.
+            Clock.instant += timedelta(microseconds=1)
+            workflow.refresh_timers()
+            Clock.instant -= timedelta(microseconds=1)
+            ready = workflow.get_next_task(state=TaskState.READY)
+            if ready is None:
+                break
+            # A plain task counts as manual, so it does not run by itself.
+            ready.run()
+            count(ready)
+        if workflow.is_completed():
+            self.completed.append((label, workflow.spec.name))
+            del self.instances[label]
+
+    def note(self, label: str, task: Task) -> None:
+        spec = task.task_spec
+        is_none_end = isinstance(spec, EndEvent) and isinstance(spec.event_definition, NoneEventDefinition)
+        if task.state == TaskState.COMPLETED and (is_none_end or isinstance(spec, ServiceTask | NoneTask)):
+            self.completed.append((label, spec.bpmn_id))
+
+    def observe(self) -> Json:
+        def child(task: Task) -> Json:
+            handle = self.handle(task.id)
+            return {"element": task.task_spec.bpmn_id, "handle": handle, "job": {"handle": handle}}
+
+        def root(label: str, workflow: BpmnWorkflow) -> Json:
+            children = [child(task) for task in waiting(workflow)]
+            return {"element": workflow.spec.name, "handle": self.handle(label), "children": children}
+
+        instances = [{"label": label, "root": root(label, it)} for label, it in self.instances.items()]
+        completed, self.completed = self.completed, []
+        return {"instances": instances, "completed": completed}
+
+    def schedule(self, choice: Json) -> Json:
+        is_restart = choice["do"] == "restart" and choice["of"] == "leader"
+        if is_restart:
+            saved = {label: SERIALIZER.serialize_json(it) for label, it in self.instances.items()}
+            self.instances = {label: SERIALIZER.deserialize_json(it) for label, it in saved.items()}
+        return {"done": is_restart}
+
+    def handle(self, name: UUID | str) -> int:
+        return self.handles.setdefault(name, len(self.handles) + 1)
+
+
+def waiting(workflow: BpmnWorkflow) -> list[Task]:
+    """The service tasks that wait, at any depth."""
+    tasks = workflow.get_tasks(state=TaskState.STARTED)
+    return [task for task in tasks if isinstance(task.task_spec, ServiceTask)]
+
+
+def with_quoted_durations(xml: str) -> Any:
+    """A timer's value is a Python expression there."""
+    document = etree.fromstring(xml.encode())
+    for duration in document.iter("{*}timeDuration"):
+        duration.text = repr(duration.text)
+    return document
+
+
+def main() -> None:
+    world = World()
+    for line in sys.stdin:
+        ((name, request),) = json.loads(line).items()
+        try:
+            if name == "reset":
+                world = World()
+            answers = {"hello": lambda _: HELLO, "reset": lambda _: {}, "run": world.run, "schedule": world.schedule}
+            reply = answers[name](request)
+        except Exception as error:
+            place = traceback.extract_tb(error.__traceback__)[-1]
+            text = f"{error!r}\n{''.join(traceback.format_tb(error.__traceback__)[-3:])}"
+            reply = {"error": text, "kind": f"{type(error).__name__}-in-{place.name}"}
+        print(json.dumps(reply), flush=True)
+
+
+if __name__ == "__main__":
+    main()
