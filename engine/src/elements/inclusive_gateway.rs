@@ -48,12 +48,14 @@ pub(super) fn can_fire(context: &Context, scope: &Element, join: NodeIndex) -> b
         Some(&filled) if filled as usize == process[join].incoming.len() => return true,
         Some(_) => {}
     }
+    // A live instance of the join is a position like any other: a loop can bring its token back.
     let children = instances.children_of(scope.key).filter_map(|key| instances.elements.get(&key));
     let positions = (children.map(|child| &child.value.element_id))
         .chain(instances.tokens.prefix(scope.key).map(|(_, token)| &token.element_id))
-        .chain(instances.joins.prefix(scope.key).map(|((_, _, id), _)| id));
+        .chain(
+            instances.joins.prefix(scope.key).map(|((_, _, id), _)| id).filter(|id| *id != join_id),
+        );
     let mut is_seen = vec![false; process.nodes.len()];
-    is_seen[join.0 as usize] = true;
     let mut to_visit = Vec::new();
     for position in positions.filter_map(|id| process.find(id)) {
         to_visit.push(position);
@@ -64,10 +66,11 @@ pub(super) fn can_fire(context: &Context, scope: &Element, join: NodeIndex) -> b
             let node = &process[index];
             for flow in node.outgoing.iter().map(|&flow| &process[flow]) {
                 let input = || (scope.key, join_id.clone(), flow.id.clone());
-                if flow.target == join && !instances.join_tokens.contains(&input()) {
+                if flow.target != join {
+                    to_visit.push(flow.target);
+                } else if !instances.join_tokens.contains(&input()) {
                     return false;
                 }
-                to_visit.push(flow.target);
             }
             to_visit.extend(&node.boundaries);
             if let NodeKind::Throw(Thrown::Link(name)) = &node.kind {
