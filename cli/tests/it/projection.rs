@@ -219,3 +219,16 @@ fn the_built_in_job_tracking_passes() {
     assert_eq!(ran.status, 0, "{}", ran.text);
     assert!(ran.json()["checks"].as_object().unwrap().values().all(|cases| *cases != 0));
 }
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn each_planted_faults_case_fails_with_it_and_only_with_it() {
+    let corpus = Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../corpus"));
+    let cases: Vec<_> = (1..=10).map(|number| format!("p{number}")).collect();
+    let ran = run(corpus, &format!("repro {} --store {}", cases.join(" "), url()));
+    assert_eq!(ran.status, 0, "{}", ran.text);
+    for case in cases {
+        let ran = run(corpus, &format!("repro {case} --fault {case} --store {}", url()));
+        assert_eq!(ran.status, 1, "{case}: {}", ran.text);
+    }
+}

@@ -23,7 +23,7 @@ const OPTIONAL_NUMBERS: [&str; 5] =
 
 impl Record {
     /// Its value as JSON, as this engine keeps it: null for an intent that has none.
-    pub(crate) fn payload(&self) -> serde_json::Result<Value> {
+    fn payload(&self) -> serde_json::Result<Value> {
         let mut named = match &self.body {
             Body::Command { command, .. } | Body::Rejection { command, .. } => {
                 serde_json::to_value(command)?
@@ -86,6 +86,7 @@ fn value_of(value_type: &str, payload: Value) -> Map<String, Value> {
     for (ours, theirs) in RENAMED {
         value.remove(ours).map(|field| value.insert(theirs.into(), field));
     }
+    let mut listener_event = None;
     for (name, field) in &mut value {
         *field = match (name.as_str(), field.take()) {
             (name, Value::Null) if OPTIONAL_NUMBERS.contains(&name) => json!(-1),
@@ -94,10 +95,17 @@ fn value_of(value_type: &str, payload: Value) -> Map<String, Value> {
                 .iter()
                 .map(|pair| (pair[0].as_str().unwrap_or_default(), pair[1].clone()))
                 .collect(),
-            ("jobKind", Value::Object(_)) => json!("LISTENER"),
+            ("jobKind", Value::Object(kind)) => {
+                listener_event =
+                    kind.values().next().and_then(|it| it["event"].as_str()).map(str::to_uppercase);
+                let is_execution =
+                    matches!(listener_event.as_deref(), Some("START" | "END" | "BEFORE_ALL"));
+                json!(if is_execution { "EXECUTION_LISTENER" } else { "TASK_LISTENER" })
+            }
             (_, other) => other,
         };
     }
+    value.extend(listener_event.map(|event| ("jobListenerEventType".into(), json!(event))));
     value.insert("tenantId".into(), json!("<default>"));
     value
 }

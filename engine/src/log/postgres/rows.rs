@@ -4,11 +4,10 @@ use std::error::Error;
 use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, from_value, json, to_value};
 use twinrun_postgres::driver::types::ToSql;
 use twinrun_postgres::{Row, from_timestamp, to_timestamp};
 
-use super::jsonb;
+use super::jsonb::{from_payload, from_text, to_payload, to_text};
 use crate::log::{Batch, Header, StoreError};
 use crate::records::{Body, Record};
 use crate::{Key, Position, Release};
@@ -20,6 +19,12 @@ struct Seal {
     release: Release,
     /// Of the batch's binary encoding, so that what is read is exactly what was appended.
     checksum: u32,
+}
+
+/// The column `detail` of an event. A command has its origin there, and a rejection its cause.
+#[derive(Serialize, Deserialize)]
+struct Versioned {
+    version: u8,
 }
 
 /// Rows to insert, column by column.
@@ -47,11 +52,15 @@ impl Columns {
         for decoded in batch.records() {
             let (position, record) = decoded?;
             let (value_type, intent) = record.name();
-            let detail = match &record.body {
-                Body::Command { origin, .. } => to_value(origin)?,
-                Body::Event { version, .. } => json!({ "version": version }),
-                Body::Rejection { rejection, .. } => to_value(rejection)?,
-                Body::Nothing => Value::Null,
+            let (payload, detail) = match &record.body {
+                Body::Command { command, origin } => (to_payload(command)?, to_text(origin)?),
+                Body::Event { event, version } => {
+                    (to_payload(event)?, to_text(&Versioned { version: *version })?)
+                }
+                Body::Rejection { command, rejection } => {
+                    (to_payload(command)?, to_text(rejection)?)
+                }
+                Body::Nothing => (to_text(&())?, to_text(&())?),
             };
             self.position.push(position.0 as i64);
             self.source_position.push(source_position.map(|source| source.0 as i64));
@@ -59,9 +68,9 @@ impl Columns {
             self.record_type.push(record.record_type());
             self.value_type.push(value_type);
             self.intent.push(intent);
-            self.payload.push(jsonb::to_text(&record.payload()?));
+            self.payload.push(payload);
             self.key.push(record.key.0);
-            self.detail.push(jsonb::to_text(&detail));
+            self.detail.push(detail);
             self.batch_first.push(first_position.0 as i64);
             self.batch_last.push(batch.last_position().0 as i64);
             let is_last = position == batch.last_position();
@@ -123,16 +132,18 @@ pub(super) fn batch_of(rows: &[Row], last: &Row) -> Result<Batch, StoreError> {
 }
 
 fn record_of(row: &Row) -> Result<Record, Box<dyn Error>> {
-    let wrap = |column, value| Value::from_iter([(row.get::<_, String>(column), value)]);
-    let named = wrap("value_type", wrap("intent", jsonb::from_text(row.get("payload"))?));
-    let detail = jsonb::from_text(row.get("detail"))?;
+    let name = (row.get("value_type"), row.get("intent"));
+    let (payload, detail) = (row.get("payload"), row.get("detail"));
     let body = match row.get("record_type") {
-        "COMMAND" => Body::Command { command: from_value(named)?, origin: from_value(detail)? },
+        "COMMAND" => {
+            Body::Command { command: from_payload(name, payload)?, origin: from_text(detail)? }
+        }
         "EVENT" => {
-            Body::Event { event: from_value(named)?, version: u8::deserialize(&detail["version"])? }
+            let Versioned { version } = from_text(detail)?;
+            Body::Event { event: from_payload(name, payload)?, version }
         }
         "COMMAND_REJECTION" => {
-            Body::Rejection { command: from_value(named)?, rejection: from_value(detail)? }
+            Body::Rejection { command: from_payload(name, payload)?, rejection: from_text(detail)? }
         }
         "NOTHING" => Body::Nothing,
         other => return Err(format!("{other} is no type of record").into()),
