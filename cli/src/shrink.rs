@@ -6,6 +6,7 @@ use twinrun::corpus::{Corpus, Header, Status, Stored, folder_of};
 use twinrun::runner::{Found, Summary, reproduce, shrink};
 use twinrun::search::Search;
 use twinrun::{Error, Tally};
+use twinrun_generators::{Options, from_bytes};
 
 use crate::search_options::interrupt;
 use crate::subject_options::SubjectOptions;
@@ -13,10 +14,16 @@ use crate::{Outcome, output};
 
 /// Shrink a failing case, and keep the result among the corpus's pending cases
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  twinrun shrink cases/seed-7-case-0212 --fault R6")]
+#[command(after_help = "\
+Examples:
+  twinrun shrink cases/seed-7-case-0212 --fault R6
+  twinrun shrink --fuzz-input fuzz/artifacts/case/crash-3f1c")]
 pub struct Args {
     /// A case's folder, or its case.json; it stays as it is
     case: PathBuf,
+    /// Take CASE as an input of the fuzz target `case`, such as a libFuzzer artifact
+    #[arg(long, conflicts_with = "projection")]
+    fuzz_input: bool,
     #[command(flatten)]
     subject: SubjectOptions,
     /// The corpus that gets the shrunk case
@@ -25,8 +32,12 @@ pub struct Args {
 }
 
 pub fn main(args: &Args, json: bool) -> Result<Outcome, Error> {
-    let Args { case, subject, corpus } = args;
-    let summary = if crate::any_case::is_projection(case, subject)? {
+    let Args { case, fuzz_input, subject, corpus } = args;
+    let summary = if *fuzz_input {
+        let bytes = std::fs::read(case).map_err(|error| Error::file(case, error))?;
+        let case = from_bytes(&bytes, &Options::default());
+        shrink_and_keep(&subject.harness()?, Stored { header: Header::default(), case }, corpus)?
+    } else if crate::any_case::is_projection(case, subject)? {
         shrink_and_keep(&subject.projection_check()?, Stored::read(&folder_of(case))?, corpus)?
     } else {
         shrink_and_keep(&subject.harness()?, Stored::read(&folder_of(case))?, corpus)?
@@ -34,7 +45,8 @@ pub fn main(args: &Args, json: bool) -> Result<Outcome, Error> {
     if json {
         output::print_json(&summary)?;
     } else if summary.failures.is_empty() {
-        let hint = crate::repro::hint(&args.case, &summary, &args.subject)?;
+        let hint =
+            if *fuzz_input { String::new() } else { crate::repro::hint(case, &summary, subject)? };
         output::print(&format!("{hint}the case does not fail, so there is nothing to shrink\n"))?;
     } else {
         output::print(&output::failures(&summary.failures, &args.subject.flags()))?;
