@@ -29,7 +29,7 @@ HELLO = {
         *["exclusive-gateway", "parallel-gateway", "inclusive-gateway", "event-based-gateway"],
         *["timer-event", "error-event", "escalation-event", "terminate-event", "catch-all"],
         *["catch-event", "boundary-event", "non-interrupting"],
-        *["loop", "implicit-fork", "implicit-merge", "implicit-end", "two-tokens", "stuck-join"],
+        *["loop", "implicit-merge", "two-tokens", "stuck-join"],
         *["crossing-flow", "overlapping-conditions", "result-variables", "restart"],
     ],
 }
@@ -182,7 +182,12 @@ def main() -> None:
         try:
             if name == "reset":
                 world = World()
-            answers = {"hello": lambda _: HELLO, "reset": lambda _: {}, "run": world.run, "schedule": world.schedule}
+            answers = {
+                "hello": lambda _: HELLO,
+                "reset": lambda _: {},
+                "run": world.run,
+                "schedule": world.schedule,
+            }
             reply = answers[name](request)
         except Exception as error:
             place = traceback.extract_tb(error.__traceback__)[-1]

@@ -4,6 +4,8 @@ use std::collections::BTreeSet;
 
 use twinrun_bpmn::ElementId;
 use twinrun_bpmn::model::NodeIndex;
+use twinrun_generators::reference::World;
+use twinrun_generators::transcript::Happening;
 use twinrun_generators::{Case, Feature, Features, Options, coverage, generate, smaller};
 
 use crate::checks::{self, Check, Trial};
@@ -101,8 +103,25 @@ impl Harness {
         self.options.get().map_or(self.wanted_features, |options| options.features)
     }
 
-    fn options(&self) -> Options {
+    pub(crate) fn options(&self) -> Options {
         self.options.get().cloned().unwrap_or(Options { features: self.wanted_features })
+    }
+
+    /// What a run could execute. A subject does not miss what its features rule out, and only
+    /// the generator knows what that is.
+    fn kinds_of_element(&self) -> BTreeSet<&'static str> {
+        const SAMPLE_CASES: u64 = 200;
+        let options = self.options();
+        if options.features == Features::all() {
+            return coverage::all_names().collect();
+        }
+        let mut kinds = BTreeSet::new();
+        for model in (1..=SAMPLE_CASES).flat_map(|number| generate(0, number, &options).models) {
+            for process in &model.definitions().processes {
+                kinds.extend(process.nodes[1..].iter().flat_map(|it| coverage::names(process, it)));
+            }
+        }
+        kinds
     }
 
     fn checks(&self) -> Result<Vec<Box<dyn Check>>, Error> {
@@ -150,7 +169,7 @@ impl Search for Harness {
             faults: self.faults.clone(),
             checks: checks.collect(),
             checks_not_run: worker.checks_not_run.clone(),
-            coverage: coverage::all_names().map(str::to_owned).chain(own).collect(),
+            coverage: self.kinds_of_element().into_iter().map(str::to_owned).chain(own).collect(),
         }
     }
 
@@ -196,7 +215,7 @@ impl Worker {
         })?;
         let trial = Trial::new(case, &self.declaration, run);
         if !tally.is_discarded {
-            let executed = subject.executed()?.unwrap_or_else(|| observed(&trial));
+            let executed = subject.executed()?.unwrap_or_else(|| by_reference(&trial));
             self.reached = count(&trial, executed, tally);
         }
         for (check, has_checked) in &mut checks {
@@ -212,21 +231,22 @@ impl Worker {
     }
 }
 
-/// What a subject executed, as far as its observations show.
-fn observed(trial: &Trial<'_>) -> Executed {
-    let mut ids = BTreeSet::new();
-    for (_, observation) in trial.run.observations() {
-        ids.extend(observation.completed.iter().map(|(_, element)| element));
-        let mut open: Vec<_> = observation.instances.iter().map(|it| &it.root).collect();
-        while let Some(active) = open.pop() {
-            ids.insert(&active.element);
-            open.extend(&active.children);
+/// What the reference model executes on the same steps, for a subject that cannot say.
+fn by_reference(trial: &Trial<'_>) -> Executed {
+    const MOST_INTERNAL_STEPS: usize = 10_000;
+    let mut world = World::new(&trial.case.models, trial.case.settings);
+    for entry in &trial.run.transcript {
+        match &entry.happening {
+            Happening::Sent { command, .. } => drop(world.send(command)),
+            Happening::Clock { now_ms } => world.advance(now_ms - world.now_ms()),
+            Happening::Idle(_) if !world.settle(MOST_INTERNAL_STEPS) => break,
+            _ => {}
         }
     }
-    let processes = trial.case.models.iter().flat_map(|model| &model.definitions().processes);
-    let elements = processes.flat_map(|process| {
-        let nodes = process.nodes.iter().filter(|node| ids.contains(&node.id));
-        nodes.map(|node| (process.id().clone(), node.id.clone()))
+    let elements = world.definitions().flat_map(|definition| {
+        let nodes = definition.process().indexed_nodes();
+        let reached = nodes.filter(|(index, _)| definition.has_reached(*index));
+        reached.map(|(_, node)| (definition.id().clone(), node.id.clone()))
     });
     Executed { elements: elements.collect(), features: Vec::new() }
 }

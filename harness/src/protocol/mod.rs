@@ -7,9 +7,11 @@ mod link;
 mod process;
 mod remote;
 mod remote_log;
+mod self_test;
 mod server;
 mod wire;
 
 pub use remote::Remote;
+pub use self_test::{Finding, self_test};
 pub use server::serve;
 pub use wire::{Hello, VERSION};

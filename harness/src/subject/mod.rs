@@ -63,7 +63,8 @@ pub trait Subject {
         Ok(None)
     }
 
-    /// What it has executed since the reset, if it knows better than its observations show.
+    /// What it has executed since the reset, if it can say. If not, a run counts what the reference
+    /// model executes on the same steps.
     fn executed(&mut self) -> Result<Option<Executed>, Halt> {
         Ok(None)
     }
