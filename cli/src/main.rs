@@ -11,6 +11,7 @@ mod model_files;
 mod output;
 mod progress;
 mod projection;
+mod report;
 mod repro;
 mod run;
 mod run_models;
@@ -53,6 +54,7 @@ enum Command {
     Repro(repro::Args),
     Shrink(shrink::Args),
     Triage(triage::Args),
+    Report(report::Args),
     Hunt(hunt::Args),
     #[command(subcommand)]
     Adapter(adapter::Args),
@@ -88,6 +90,7 @@ fn main() -> ExitCode {
         Command::Shrink(args) => shrink::main(&args, json),
         Command::Triage(args) => triage::main(&args, json),
         Command::Adapter(args) => adapter::main(&args, json),
+        Command::Report(args) => report::main(&args, json),
         Command::Hunt(args) => hunt::main(&args, json),
         Command::Log(args) => log::main(&args, json),
         Command::Projection(args) => projection::main(&args, json),

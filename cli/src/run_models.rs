@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use serde::Serialize;
+use twinrun::playback::Playback;
 use twinrun::runner::{Plan, Summary};
 use twinrun::search::{Scope, Search};
 use twinrun::{Error, Failure, Harness, Tally, Worker};
@@ -209,6 +210,10 @@ impl Search for ModelSearch<'_> {
             }
         }
         Ok(failure)
+    }
+
+    fn play(&self, worker: &mut Worker, case: &Case) -> Result<Option<Playback>, Error> {
+        self.harness.play(worker, case)
     }
 
     fn shrink(&self, case: Case, still_fails: &mut dyn FnMut(&Case) -> bool) -> Case {

@@ -3,6 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
+use crate::playback::Playback;
+use crate::subject::log::Place;
 
 /// A rule that a subject broke on one case.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -21,12 +23,18 @@ pub struct Failure {
     /// The step after which it showed, from 1.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub step: Option<usize>,
+    /// The log's entry at which two engines part.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub place: Option<Place>,
     /// How often it showed, if not every time.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub repeats: Option<Repeats>,
     /// What passed between the subject and the harness. It is stored in a file of its own.
     #[serde(skip)]
     pub transcript: Option<String>,
+    /// What the subject did with the shrunk case. It too has a file of its own.
+    #[serde(skip)]
+    pub playback: Option<Box<Playback>>,
 }
 
 /// How often a failure showed in a series of runs of one case.
@@ -58,6 +66,8 @@ impl Failure {
             step: None,
             repeats: None,
             transcript: None,
+            place: None,
+            playback: None,
         }
     }
 
@@ -66,6 +76,12 @@ impl Failure {
     pub fn with_details(mut self, lines: impl IntoIterator<Item = String>) -> Self {
         self.details.extend(lines);
         self
+    }
+
+    /// The same failure, with the entry at which two engines part.
+    #[must_use]
+    pub fn at(self, place: Place) -> Self {
+        Failure { place: Some(place), ..self }
     }
 
     /// Whether both break the same rule of the same check.

@@ -10,6 +10,7 @@ use twinrun_generators::{Case, Feature, Features, Options, coverage, generate, s
 
 use crate::checks::{self, Check, Trial};
 use crate::driver::Run;
+use crate::playback::Playback;
 use crate::search::{Scope, Search};
 use crate::subject::{Declaration, Executed};
 use crate::{Error, Failure, Halt, Subject, Tally, panics};
@@ -197,6 +198,14 @@ impl Search for Harness {
                 Ok(Some(*panic))
             }
         }
+    }
+
+    fn play(&self, worker: &mut Worker, case: &Case) -> Result<Option<Playback>, Error> {
+        let (playback, has_panicked) = Playback::record(worker.subject.as_mut(), case);
+        if has_panicked {
+            worker.subject = (self.make_subject)(worker.number)?;
+        }
+        Ok(Some(playback))
     }
 
     fn shrink(&self, case: Case, still_fails: &mut dyn FnMut(&Case) -> bool) -> Case {

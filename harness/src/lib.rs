@@ -12,6 +12,7 @@ mod error;
 mod failure;
 mod harness;
 mod panics;
+pub mod playback;
 mod process_case;
 #[cfg(feature = "postgres")]
 pub mod projection;

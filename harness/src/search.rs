@@ -6,6 +6,7 @@ use std::path::Path;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use crate::playback::Playback;
 use crate::{Error, Failure, Tally};
 
 /// A way to make, check and shrink cases. The runner, signatures and the corpus need no more.
@@ -33,6 +34,15 @@ pub trait Search: Sync {
         only: Option<&str>,
         tally: &mut Tally,
     ) -> Result<Option<Failure>, Error>;
+
+    /// What the subject does with a case, for a report.
+    fn play(
+        &self,
+        _worker: &mut Self::Worker,
+        _case: &Self::Case,
+    ) -> Result<Option<Playback>, Error> {
+        Ok(None)
+    }
 
     /// The smallest variant of the case that still fails.
     fn shrink(

@@ -4,6 +4,8 @@ mod list;
 mod merge;
 mod review;
 
+pub use list::standing;
+
 use std::path::{Path, PathBuf};
 
 use twinrun::Error;

@@ -96,6 +96,10 @@ impl Builder<'_> {
             let tries = 0..=self.choices.small(2);
             catches.extend(tries.filter_map(|_| self.catch(Position::OnScope, &mut names)));
         }
+        // Camunda's linter lets no event subprocess interrupt an ad-hoc subprocess.
+        if matches!(self.process[place.scope].kind, NodeKind::AdHoc(_)) {
+            catches.retain(|catch| !catch.interrupting);
+        }
         let caught_outside = self.caught.len();
         self.caught.extend(catches.iter().map(|catch| catch.name));
         content(self, size.saturating_sub(2 * catches.len()).max(size.min(2)));

@@ -96,6 +96,6 @@ impl Parting {
         let records = [&first, &second].map(|it| it.get(shared).map_or("nothing", String::as_str));
         let headline = format!("{cause} gives another log, by {}", history.name(self.place));
         let lines = side_by_side(["first", "second"], records);
-        Failure::new(NAME, rule, headline).with_details(lines).into()
+        Failure::new(NAME, rule, headline).at(self.place).with_details(lines).into()
     }
 }

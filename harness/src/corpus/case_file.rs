@@ -14,6 +14,7 @@ use crate::{Error, Failure, Signature};
 /// The name of the file that makes a folder a case.
 pub const CASE_FILE: &str = "case.json";
 const TRANSCRIPT_FILE: &str = "transcript.txt";
+const PLAYBACK_FILE: &str = "playback.json";
 const FORMAT_VERSION: u32 = 1;
 const MOST_BYTES: u64 = 64 << 20;
 
@@ -111,6 +112,9 @@ impl<C: CaseKind> Stored<C> {
         let (kind, mut header) = read_header(folder)?;
         if let Some(failure) = &mut header.failure {
             failure.transcript = fs::read_to_string(folder.join(TRANSCRIPT_FILE)).ok();
+            // It only illustrates the case, so one that cannot be read is as good as none.
+            let playback = read_file(&folder.join(PLAYBACK_FILE)).ok();
+            failure.playback = playback.and_then(|bytes| serde_json::from_slice(&bytes).ok());
         }
         if kind != C::KIND {
             return Err(Error::file(&path, format!("it is a {kind} case, not a {} one", C::KIND)));
@@ -163,6 +167,12 @@ impl Encoded {
         if let Some(transcript) = failure.as_ref().and_then(|it| it.transcript.as_ref()) {
             let path = folder.join(TRANSCRIPT_FILE);
             fs::write(&path, transcript).map_err(|error| Error::file(&path, error))?;
+        }
+        let playback = failure.as_ref().and_then(|it| it.playback.as_ref());
+        if let Some(playback) = playback.filter(|_| *status != Status::Fixed) {
+            let path = folder.join(PLAYBACK_FILE);
+            let bytes = serde_json::to_vec(playback).map_err(|error| Error::file(&path, error))?;
+            fs::write(&path, bytes).map_err(|error| Error::file(&path, error))?;
         }
         let mut fields = String::new();
         field(&mut fields, "version", &FORMAT_VERSION);

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use super::{lock, now};
 use crate::corpus::{Corpus, InFlight};
+use crate::playback::Playback;
 use crate::search::{Scope, Search};
 use crate::{Error, Failure, Tally};
 
@@ -21,6 +22,15 @@ pub(super) struct Guarded<'a, S> {
 pub(super) struct Pulse {
     in_flight: PathBuf,
     busy_since: Mutex<Option<Instant>>,
+}
+
+impl Pulse {
+    fn watch<T>(&self, work: impl FnOnce() -> T) -> T {
+        *lock(&self.busy_since) = Some(now());
+        let outcome = work();
+        *lock(&self.busy_since) = None;
+        outcome
+    }
 }
 
 /// Gives `work` the guarded search, with a watchdog beside it.
@@ -92,10 +102,16 @@ impl<S: Search> Search for Guarded<'_, S> {
         tally: &mut Tally,
     ) -> Result<Option<Failure>, Error> {
         in_flight.note(case)?;
-        *lock(&pulse.busy_since) = Some(now());
-        let outcome = self.search.examine(worker, case, only, tally);
-        *lock(&pulse.busy_since) = None;
-        outcome
+        pulse.watch(|| self.search.examine(worker, case, only, tally))
+    }
+
+    fn play(
+        &self,
+        (worker, in_flight, pulse): &mut Self::Worker,
+        case: &S::Case,
+    ) -> Result<Option<Playback>, Error> {
+        in_flight.note(case)?;
+        pulse.watch(|| self.search.play(worker, case))
     }
 
     fn shrink(&self, case: S::Case, still_fails: &mut dyn FnMut(&S::Case) -> bool) -> S::Case {

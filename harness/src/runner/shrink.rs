@@ -44,7 +44,10 @@ pub fn shrink<S: Search>(
     if let Some(error) = tester.error {
         return Err(error);
     }
-    let failure = Failure { repeats: repeats.filter(|_| !tester.is_cut_short), ..tester.failure };
+    let playback =
+        if tester.is_cut_short { None } else { search.play(tester.worker, &case)?.map(Box::new) };
+    let failure =
+        Failure { repeats: repeats.filter(|_| !tester.is_cut_short), playback, ..tester.failure };
     let signature = if tester.is_cut_short {
         Signature::unshrunk(&failure)
     } else if never_repeated {

@@ -71,7 +71,7 @@ impl<'a> Source<'_, 'a> {
             _ => return Ok(Trigger::Message(plain::message(id))),
         };
         Ok(match definition.name() {
-            "timerEventDefinition" => Trigger::Timer(plain_timer(definition)),
+            "timerEventDefinition" => Trigger::Timer(plain_timer(definition, self.interrupts())),
             "signalEventDefinition" => Trigger::Signal(self.plain_signal(definition)),
             "errorEventDefinition" => {
                 Trigger::Error(self.name_of(definition, "errorRef", "errorCode"))
@@ -116,6 +116,10 @@ impl<'a> Source<'_, 'a> {
         })
     }
 
+    fn interrupts(&self) -> bool {
+        self.element.flag("cancelActivity", true) && self.element.flag("isInterrupting", true)
+    }
+
     fn plain_signal(&self, definition: Element<'_>) -> Expression {
         let name = self.name_of(definition, "signalRef", "name");
         Expression::text(name.as_deref().or(self.element.attribute("id")).unwrap_or_default())
@@ -134,11 +138,13 @@ impl<'a> Source<'_, 'a> {
 }
 
 /// A date is not kept: most are past, and would fire before anything else could happen.
-fn plain_timer(definition: Element<'_>) -> Timer {
+fn plain_timer(definition: Element<'_>, interrupts: bool) -> Timer {
     let written = [TimerKind::Duration, TimerKind::Cycle].into_iter().find_map(|kind| {
         let text = definition.child(Namespace::Bpmn, kind.xml_name())?.text()?;
         let text = text.trim_matches(['"', '\'', '=', ' ']);
         Schedule::parse(kind, text).ok().map(|_| Timer { kind, value: Expression::text(text) })
     });
-    written.unwrap_or_else(|| plain::timer(TimerKind::Duration))
+    // A reminder must come before the deadline beside it, or it would never come.
+    let soon = || Timer { kind: TimerKind::Duration, value: Expression::text("PT1M") };
+    written.unwrap_or_else(|| if interrupts { plain::timer(TimerKind::Duration) } else { soon() })
 }

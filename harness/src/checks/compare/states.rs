@@ -97,7 +97,7 @@ impl Witness {
             ("digest".to_owned(), vec![line.to_owned()])
         });
         let headline = format!("{}'s state differs at {}", self.name, history.name(place));
-        Ok(Failure::new(self.check, family, headline).with_details(lines))
+        Ok(Failure::new(self.check, family, headline).at(place).with_details(lines))
     }
 }
 
@@ -144,7 +144,7 @@ impl<'a> Replica<'a> {
                 let place = self.trial.history(self.subject)?.name(self.place(entry));
                 let headline = format!("{} stopped at {place}", self.witness.name);
                 let failure = Failure::new(self.witness.check, "stopped", headline);
-                return Err(failure.with_details([reason]).into());
+                return Err(failure.at(self.place(entry)).with_details([reason]).into());
             }
             if entry.position >= compare_from {
                 self.compare(entry)?;

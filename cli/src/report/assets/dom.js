@@ -1,0 +1,59 @@
+// Making elements. Text goes in only as text nodes, so no label or variable is ever markup.
+
+/**
+ * @template {Element} E
+ * @param {E} element
+ * @param {Attributes} attributes
+ * @param {Content[]} content
+ * @returns {E}
+ */
+function fill(element, attributes, content) {
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, String(value));
+  for (const part of content) if (part) element.append(part);
+  return element;
+}
+
+/** @type {(name: string, attributes?: Attributes, content?: Content[]) => HTMLElement} */
+const html = (name, attributes = {}, content = []) =>
+  fill(document.createElement(name), attributes, content);
+
+/** @type {(name: string, attributes?: Attributes, content?: Content[]) => SVGElement} */
+const svg = (name, attributes = {}, content = []) =>
+  fill(document.createElementNS('http://www.w3.org/2000/svg', name), attributes, content);
+
+/** @type {(attributes: Attributes, content: Content[], action: () => void) => HTMLElement} */
+function button(attributes, content, action) {
+  const element = html('button', { type: 'button', ...attributes }, content);
+  element.addEventListener('click', action);
+  return element;
+}
+
+/** @type {(title: string, content: Content[]) => HTMLElement} */
+const section = (title, content) => html('section', {}, [html('h3', {}, [title]), ...content]);
+
+/**
+ * A box that scrolls, by keyboard too.
+ * @type {(label: string, kind: string, content: Content[]) => HTMLElement}
+ */
+const scroller = (label, kind, content) =>
+  html('div', { class: `box ${kind}`, tabindex: 0, role: 'group', 'aria-label': label }, content);
+
+/**
+ * Scrolls a box, and not the page, until an element in it shows.
+ * @type {(box: Element, element: Element | null | undefined) => void}
+ */
+function reveal(box, element) {
+  if (!element) return;
+  const [outer, inner] = [box.getBoundingClientRect(), element.getBoundingClientRect()];
+  if (inner.top < outer.top || inner.bottom > outer.bottom) {
+    box.scrollTop += inner.top - outer.top - outer.height / 3;
+  }
+  if (inner.left < outer.left || inner.left > outer.right - 40) {
+    box.scrollLeft += inner.left - outer.left - outer.width / 2;
+  }
+}
+
+/** @type {(elements: Element[], current: number) => void} */
+function markCurrent(elements, current) {
+  elements.forEach((element, index) => element.setAttribute('aria-current', String(index === current)));
+}
