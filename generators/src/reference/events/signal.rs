@@ -31,6 +31,7 @@ impl World {
         } else {
             // Which instance lives on which partition is not known, so each hears it in its own time.
             self.touch(Access::Read, Resource::Roots);
+            self.touch(Access::Read, Resource::Signal(&signal.name));
             for root in self.roots.clone().into_values() {
                 let step = Id::of((self.step_id(), root));
                 self.push_first(step, Work::Hear { root, signal: signal.clone() });

@@ -10,6 +10,7 @@ use twinrun_generators::{Case, Options, generate};
 fn at_random(case: &Case, random: &mut fastrand::Rng) -> Vec<Entry> {
     let mut world = World::new(&case.models, case.settings);
     let mut entries = Vec::new();
+    let haste = random.u8(..4);
     let deployment = case.implied_deployment().map(Into::into);
     for (step, taken) in deployment.iter().map(|it| (0, it)).chain((1..).zip(&case.steps)) {
         let mut record = |happening| entries.push(Entry { step, happening });
@@ -27,7 +28,11 @@ fn at_random(case: &Case, random: &mut fastrand::Rng) -> Vec<Entry> {
         }
         let races = taken.run.is_some() && step < case.steps.len();
         for _ in 0..if races { random.usize(..8) } else { 500 } {
-            let Some(next) = random.choice(world.successors()) else { break };
+            let mut successors = world.successors();
+            // Taking the newest step again and again lets one path run far ahead of the others.
+            let next =
+                if random.u8(..4) < haste { successors.pop() } else { random.choice(successors) };
+            let Some(next) = next else { break };
             world = next;
         }
         if !races && !world.settle(0) {
