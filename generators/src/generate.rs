@@ -39,9 +39,9 @@ pub fn from_bytes(bytes: &[u8], options: &Options) -> Case {
 pub(crate) fn from_choices(choices: &mut Choices, number: u64, options: &Options) -> Case {
     let growth = (number.min(FULL_GROWN) + 1).ilog2() as usize;
     choices.draw_swarm(options.features);
-    let size = choices.between(8, 20 + growth);
+    let size = choices.between(12, 20 + growth);
     let files = models::generate(choices, size);
-    let length = choices.between(12, 26 + growth);
+    let length = choices.between(11, 16 + growth);
     path::walk(choices, files, &mut PoolValues, length)
 }
 

@@ -8,7 +8,8 @@ use crate::{Choices, Feature, Features};
 const FOCUS_FACTOR: usize = 6;
 
 /// Features that others need in order to show at all, which are seldom left out.
-const ENABLERS: [Feature; 9] = [
+const ENABLERS: [Feature; 10] = [
+    MessageEvent,
     ServiceTask,
     ParallelGateway,
     CatchEvent,
@@ -38,7 +39,7 @@ const THEMES: &[&[Feature]] = &[
     &[UserTask, TaskListener, ExecutionListener, AssignUserTask, UpdateUserTask],
     &[AdHocSubProcess, AdHocWorker, CompletionCondition, OutputCollection],
     &[SeveralVersions, SeveralProcesses, DeleteDefinition, UndeployableFile, CallBinding],
-    &[Migrate, SeveralVersions, BoundaryEvent, InvalidCommand],
+    &[Migrate, SeveralVersions, BoundaryEvent, TypedStart, InvalidCommand],
     &[Modify, StartInstructions, SubProcess, InvalidCommand],
     &[Snapshot, Restart, Failover, LaggingReplay, Compaction, Upgrade],
 ];

@@ -37,7 +37,7 @@ impl Builder<'_> {
             NodeKind::SubProcess => self.sub_process_body(place.inside(activity), size, names),
             NodeKind::AdHoc(_) => {
                 let inside = place.inside(activity);
-                let names = self.choices.chance(40).then_some(names);
+                let names = self.choices.uses(crate::Feature::NonInterrupting, 50).then_some(names);
                 self.with_event_sub_processes(inside, size, names, |this, size| {
                     this.ad_hoc_body(inside, size)
                 });

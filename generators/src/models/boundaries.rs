@@ -20,7 +20,7 @@ impl Builder<'_> {
             NodeKind::Task(_) => (Position::OnTask, if room > 1 { 22 } else { 10 }),
             _ => (Position::OnScope, 50),
         };
-        if !self.choices.uses(BoundaryEvent, percent) {
+        if self.is_full() || !self.choices.uses(BoundaryEvent, percent) {
             return Vec::new();
         }
         (0..=self.choices.small(2)).filter_map(|_| self.catch(position, names)).collect()

@@ -49,6 +49,8 @@ pub(super) struct Builder<'a> {
     pub sealed: Vec<NodeIndex>,
     /// The processes that are called and not yet built.
     pub callees: Vec<Callee>,
+    /// How many more nodes the processes that are still to be finished may have.
+    pub room: usize,
     pub process_count: usize,
     /// The number in the newest id. Ids are unique across processes, which may share a file.
     pub id_count: usize,
@@ -91,6 +93,7 @@ impl<'a> Builder<'a> {
             locals: Vec::new(),
             sealed: Vec::new(),
             callees: Vec::new(),
+            room: usize::MAX,
             process_count: 0,
             id_count: 0,
         }
@@ -117,7 +120,8 @@ impl<'a> Builder<'a> {
     pub fn sequence(&mut self, place: Place, mut tails: Tails, size: usize) -> Tails {
         let limit = self.spent() + size;
         while !tails.is_empty() && self.spent() < limit {
-            tails = self.block(place, tails, limit - self.spent());
+            let room = if self.is_full() { 1 } else { limit - self.spent() };
+            tails = self.block(place, tails, room);
         }
         tails
     }
@@ -131,6 +135,11 @@ impl<'a> Builder<'a> {
     /// The nodes so far, with those promised to called processes.
     fn spent(&self) -> usize {
         self.process.nodes.len() + self.callees.iter().map(|callee| callee.size).sum::<usize>()
+    }
+
+    /// Whether blocks have outgrown their sizes so far that only what is needed is still added.
+    pub fn is_full(&self) -> bool {
+        self.spent() >= self.room
     }
 
     fn block(&mut self, place: Place, tails: Tails, room: usize) -> Tails {

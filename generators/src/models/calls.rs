@@ -25,6 +25,7 @@ impl Builder<'_> {
     /// Builds a deployment's processes, each caller before what it calls.
     pub fn processes(mut self, size: usize) -> Vec<Process> {
         let count = if self.choices.uses(SeveralProcesses, 30) { 2 } else { 1 };
+        self.room = size + size / 3;
         let mut processes = Vec::new();
         for _ in 0..count {
             let id = self.new_process_id();

@@ -8,7 +8,7 @@ use crate::Feature::*;
 impl Builder<'_> {
     /// Now and then gives an activity a handler.
     pub fn compensation_handler(&mut self, place: Place, activity: NodeIndex) {
-        if !self.choices.uses(CompensationEvent, 18) {
+        if self.is_full() || !self.choices.uses(CompensationEvent, 18) {
             return;
         }
         let kind = if place.can_nest() && self.choices.uses(SubProcess, 5) {

@@ -26,6 +26,7 @@ impl Builder<'_> {
             self.listeners(index);
         }
         self.process.link();
+        self.room = self.room.saturating_sub(self.process.nodes.len());
         std::mem::replace(&mut self.process, Process::new(ElementId::default()))
     }
 
@@ -88,13 +89,15 @@ impl Builder<'_> {
         content: impl FnOnce(&mut Self, usize),
     ) {
         let is_nested = self.process[place.scope].kind == NodeKind::EventSubProcess;
+        let position = if self.is_in_ad_hoc(place) { Position::InAdHoc } else { Position::OnScope };
         let mut catches = Vec::new();
         if let Some(mut names) = names
             && place.can_nest()
+            && !self.is_full()
             && self.choices.uses(EventSubProcess, if is_nested { 5 } else { 40 })
         {
             let tries = 0..=self.choices.small(2);
-            catches.extend(tries.filter_map(|_| self.catch(Position::OnScope, &mut names)));
+            catches.extend(tries.filter_map(|_| self.catch(position, &mut names)));
         }
         // Camunda's linter lets no event subprocess interrupt an ad-hoc subprocess.
         if matches!(self.process[place.scope].kind, NodeKind::AdHoc(_)) {
@@ -102,7 +105,7 @@ impl Builder<'_> {
         }
         let caught_outside = self.caught.len();
         self.caught.extend(catches.iter().map(|catch| catch.name));
-        content(self, size.saturating_sub(2 * catches.len()).max(size.min(2)));
+        content(self, size.saturating_sub(3 * catches.len()).max(size.min(2)));
         self.caught.truncate(caught_outside);
         for catch in catches {
             let size = self.choices.small(size.min(8) / 2);

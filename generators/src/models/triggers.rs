@@ -33,6 +33,9 @@ pub(super) enum Position {
     OnTask,
     /// On a subprocess or call activity, or at the start of an event subprocess.
     OnScope,
+    /// At the start of an event subprocess in an ad-hoc subprocess, which Camunda's linter does not
+    /// let it interrupt.
+    InAdHoc,
 }
 
 impl Name {
@@ -71,7 +74,8 @@ impl Builder<'_> {
     pub fn catch(&mut self, position: Position, taken: &mut Vec<Name>) -> Option<Catch> {
         use Position::*;
         let is_attached = matches!(position, OnTask | OnScope);
-        let mut interrupting = !(is_attached && self.choices.uses(NonInterrupting, 35));
+        let mut interrupting =
+            position != InAdHoc && !(is_attached && self.choices.uses(NonInterrupting, 35));
         let when = |holds: bool, weight: usize| if holds { weight } else { 0 };
         let has_clock = self.choices.allows(TimerEvent);
         let repeats = has_clock && (position == ProcessStart || !interrupting);
@@ -86,7 +90,7 @@ impl Builder<'_> {
             (TimerCron, when(repeats, 3)),
             (ConditionalEvent, when(can_follow && position != AfterGateway, 6)),
             (ErrorEvent, when(is_attached, if position == OnScope { 14 } else { 8 })),
-            (EscalationEvent, when(can_follow && position == OnScope, 12)),
+            (EscalationEvent, when(can_follow && matches!(position, OnScope | InAdHoc), 12)),
         ];
         let kind = self.choices.featured(&kinds.map(|(kind, weight)| (kind, weight, kind)))?;
         let mut name = self.name(kind);

@@ -14,16 +14,17 @@ const FIRST_NEW_ID: usize = 1000;
 /// Now and then, changed copies of processes, under their own id or a new one.
 pub(super) fn of(choices: &mut Choices, processes: &[Process], size: usize) -> Vec<Process> {
     let mut versions = Vec::new();
-    let percent = if choices.has(Migrate) { 60 } else { 30 };
-    if !choices.uses(SeveralVersions, percent) {
+    if !(choices.uses(SeveralVersions, 25)
+        || choices.allows(SeveralVersions) && choices.uses(Migrate, 25))
+    {
         return versions;
     }
-    for number in 1..=1 + choices.small(1) {
+    for number in 1..=1 + usize::from(choices.chance(15)) {
         let original = &processes[choices.small(processes.len() - 1)];
         let mut builder = Builder::new(choices);
         builder.id_count = FIRST_NEW_ID * number;
         let mut version = builder.changed(original.clone(), size);
-        if choices.has(Migrate) && choices.chance(35) {
+        if choices.has(Migrate) && choices.chance(50) {
             version[NodeIndex::PROCESS].id = numbered_id("twin", number);
             version.link();
         }
@@ -46,11 +47,12 @@ impl Builder<'_> {
         }
         for _ in 0..=self.choices.small(size.min(3)) {
             let node = NodeIndex(self.choices.between(1, self.process.nodes.len() - 1) as u32);
-            match self.choices.below(5) {
+            match self.choices.below(6) {
                 0 => self.rename(node),
                 1 => self.drop_event(),
                 2 => self.add_boundary_event(),
                 3 => self.change_job_type(node),
+                4 => self.change_start_message(),
                 _ => self.process.version_tag = None,
             }
             self.process.link();
@@ -71,6 +73,18 @@ impl Builder<'_> {
     fn change_job_type(&mut self, node: NodeIndex) {
         if let NodeKind::Task(Task::Job(_, job)) = &mut self.process[node].kind {
             job.job_type = Expression::text("rework");
+        }
+    }
+
+    fn change_start_message(&mut self) {
+        let mut starts =
+            self.process.nodes.iter_mut().filter(|node| node.parent == Some(NodeIndex::PROCESS));
+        let message = starts.find_map(|node| match &mut node.kind {
+            NodeKind::Start { trigger: Trigger::Message(message), .. } => Some(message),
+            _ => None,
+        });
+        if let Some(message) = message {
+            message.name = Expression::text("renewed");
         }
     }
 

@@ -53,7 +53,11 @@ impl Walker<'_> {
             .saturating_add(self.choices.one_of(OFFSETS_MS)))
         .max(1);
         let mut steps = vec![Step::from(Action::Advance { ms })];
-        if self.is_racing || self.choices.uses(Race, 25) {
+        let is_late = self.choices.has(Race)
+            && self.choices.uses(Feature::Sweep, if sweep == Sweep::Timers { 8 } else { 40 });
+        if is_late {
+            self.moves_without_sweeps = self.choices.between(2, 3);
+        } else if self.is_racing || self.choices.uses(Race, 25) {
             let sweeps = if self.choices.has(Feature::Sweep) {
                 self.choices.one_of([0, 1, 1, 2])
             } else {

@@ -36,7 +36,10 @@ impl Walker<'_> {
 
     pub fn deployment_weight(&self) -> usize {
         if self.files.later.iter().any(|model| !self.is_deployed(model)) {
-            return 24;
+            return 24 + self.choices.weight(Migrate, 8);
+        }
+        if self.world.definitions().next().is_none() {
+            return self.choices.weight(SeveralVersions, 40);
         }
         self.choices.weight(SeveralVersions, 2)
     }

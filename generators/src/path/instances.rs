@@ -110,7 +110,7 @@ impl<'a> Walker<'a> {
         let called_weight = usize::from(self.choices.allows(Incident));
         let weight = |process: &Process| {
             let usual = match self.world.newest(process.id()) {
-                None => refused_weight * if self.wants_instance { 12 } else { 1 },
+                None => refused_weight * if self.wants_instance { 12 } else { 0 },
                 Some(_) if is_called(process) => {
                     called_weight * if self.wants_instance { 6 } else { 1 }
                 }
@@ -119,7 +119,9 @@ impl<'a> Walker<'a> {
             usual * self.values.appeal(process, NodeIndex::PROCESS)
         };
         let weighted: Vec<_> = self.processes().map(|process| (weight(process), process)).collect();
-        self.choices.weighted(weighted.into_iter()).or_else(|| self.processes().next())
+        self.choices
+            .weighted(weighted.into_iter())
+            .or_else(|| self.processes().next().filter(|_| self.created_count == 0))
     }
 
     pub fn cancel(&mut self, view: &View<'_>) -> Actions {

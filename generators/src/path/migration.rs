@@ -21,7 +21,7 @@ impl Walker<'_> {
         };
         // Without a kindred definition most migrations are refused, so few are tried.
         let (version, target) = self.choices.weighted(
-            self.deployed.iter().map(|&it| (weight(it), Some(it))).chain([(4, None)]),
+            self.deployed.iter().map(|&it| (weight(it), Some(it))).chain([(8, None)]),
         )??;
 
         let mut nodes: Vec<NodeIndex> = inside.iter().map(|seen| seen.index).collect();

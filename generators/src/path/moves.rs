@@ -11,14 +11,14 @@ impl<'a> Walker<'a> {
     /// the models need them; the swarm decides on the rest.
     pub fn choose_move(&mut self, view: &View<'_>) -> Actions {
         // A race tells most when its rival interrupts what the first step has set in motion.
-        let rival = |weight: usize| if self.is_racing { 3 * weight } else { weight };
+        let rival = |weight: usize| if self.is_racing { 4 * weight } else { weight };
         let has = |feature: Feature, usual: usize| self.choices.weight(feature, usual);
         let event = |feature: Feature, usual: usize| rival(usual + has(feature, usual / 4));
         let is_idle = view.all.is_empty();
         let creation = match () {
             () if is_idle => 400,
-            () if self.wants_instance => 120,
-            () => has(SeveralInstances, 12),
+            () if self.wants_instance => 80,
+            () => has(SeveralInstances, 7),
         };
         let mut moves: [(usize, Move<'a>); 26] = [
             (creation, Self::start_instance),
@@ -37,29 +37,23 @@ impl<'a> Walker<'a> {
             (20, Self::reach_job_deadline),
             (has(AssignUserTask, 20), Self::assign_user_task),
             (has(UpdateUserTask, 14), Self::update_user_task),
-            (has(MessageBuffer, 8), Self::publish_early),
-            (has(MessageBuffer, 8), Self::reach_message_deadline),
+            (has(MessageBuffer, if is_idle { 40 } else { 8 }), Self::publish_early),
+            (has(MessageBuffer, 16), Self::reach_message_deadline),
             (rival(has(Cancel, 4)), Self::cancel),
             (has(SetVariables, 5), Self::set_variables),
             (rival(has(Modify, 4)), Self::modify),
-            (has(Migrate, 12), Self::migrate),
+            (has(Migrate, 16), Self::migrate),
             (self.deployment_weight(), Self::deploy),
             (has(DeleteDefinition, 2), Self::delete_definition),
             (has(EndedTarget, 2) + has(UnknownTarget, 2), Self::miss_target),
             (has(InvalidCommand, 2), Self::repeat_command),
         ];
-        // When nothing carries an instance on, the walk must not fill up with moves that do nothing.
-        let mut has_started_anew = false;
         for _ in 0..moves.len() {
             let place = self.choices.weighted(moves.iter().map(|&(weight, _)| weight).zip(0..))?;
             if let Some(steps) = moves[place].1(self, view) {
                 return Some(steps);
             }
             moves[place].0 = 0;
-            if !has_started_anew && moves[1..3].iter().all(|&(weight, _)| weight == 0) {
-                moves[0].0 += usize::from(place != 0) * 10;
-                has_started_anew = true;
-            }
         }
         None
     }

@@ -10,6 +10,7 @@ use crate::Feature::{self, *};
 use crate::case::{Action, Command, Label, Model, Settings, Step, Target};
 use crate::models::Files;
 
+use crate::observation::Handle;
 use crate::reference::World;
 use crate::transcript::Reply;
 
@@ -40,6 +41,10 @@ pub(super) struct Walker<'a> {
     pub steps: Vec<Step>,
     /// The root instance that the last move aimed at.
     pub aimed_at: Option<Label>,
+    /// The element instance and the node that it aimed at.
+    last_aim: Option<(Handle, NodeIndex)>,
+    /// For how many more moves no sweep runs, although something is due.
+    pub moves_without_sweeps: usize,
     /// Whether the engine is still busy with the last step.
     pub is_racing: bool,
     /// Whether definitions have changed or a cache is cold, which a new instance would show.
@@ -78,6 +83,8 @@ impl<'a> Walker<'a> {
                 .sum(),
             steps: Vec::new(),
             aimed_at: None,
+            last_aim: None,
+            moves_without_sweeps: 0,
             is_racing: false,
             wants_instance: false,
             created_count: 0,
@@ -88,7 +95,10 @@ impl<'a> Walker<'a> {
 
     pub fn walk(mut self, length: usize) -> Vec<Step> {
         self.upgrade_at = self.settings.earlier_release.then(|| self.choices.between(2, length));
-        let bans_at = self.choices.uses(InjectedError, 1).then(|| self.choices.below(length));
+        // Only a failure of an inner command bans, and only a small batch leaves one queued.
+        let can_ban = self.settings.batch_limit < 4 && self.choices.has(Race);
+        let bans_at = (can_ban && self.choices.uses(InjectedError, 4))
+            .then(|| self.choices.below(length * 2 / 3));
         let mut rested_count = 0;
         let mut rests = self.first_deployment();
         let mut observation = self.world.observe();
@@ -103,11 +113,12 @@ impl<'a> Walker<'a> {
             else {
                 break;
             };
-            let wants_race = self.choices.uses(Race, if self.is_racing { 6 } else { 10 });
-            if bans_at == Some(turn) {
+            let bans = bans_at == Some(turn);
+            let wants_race = bans || self.wants_race(&view);
+            rests = self.take(steps, wants_race);
+            if bans {
                 self.inject_error();
             }
-            rests = self.take(steps, wants_race);
             if rests && !self.is_racing {
                 rested_count = self.steps.len();
             }
@@ -126,6 +137,24 @@ impl<'a> Walker<'a> {
         self.steps
     }
 
+    /// Races are worth most where a step's work spans batches and an event could cut into it.
+    fn wants_race(&mut self, view: &View<'_>) -> bool {
+        let is_rival = |seen: &Seen<'_>| {
+            let mut events =
+                seen.active.awaits.iter().map(|awaited| (seen.active.handle, seen.event(awaited)));
+            self.aimed_at.as_ref() == Some(seen.label)
+                && events.any(|event| Some(event) != self.last_aim)
+        };
+        let is_stepwise = self.settings.batch_limit < Settings::default().batch_limit
+            || self.settings.partitions > 1;
+        let percent = match () {
+            () if self.is_racing || !is_stepwise => 5,
+            () if view.all.iter().any(is_rival) => 35,
+            () => 8,
+        };
+        self.choices.uses(Race, percent)
+    }
+
     /// Takes the steps of a move, and says whether the models can still come to rest.
     pub fn take(&mut self, steps: Vec<Step>, wants_race: bool) -> bool {
         let count = steps.len();
@@ -138,7 +167,11 @@ impl<'a> Walker<'a> {
             if self.fails_by_injection(&step) || !self.apply(&step.action) {
                 continue;
             }
-            if wants_race && place + 1 == count {
+            if self.moves_without_sweeps > 0 && !stands_alone {
+                step.run.get_or_insert(MAX_PACE as u32);
+                self.moves_without_sweeps -= usize::from(place + 1 == count);
+                self.aimed_at = None;
+            } else if wants_race && place + 1 == count {
                 step.run = Some(self.pace());
             }
             self.is_racing = step.run.is_some();
@@ -229,7 +262,8 @@ impl<'a> Walker<'a> {
         let mut things: Vec<_> = things.collect();
         let weight = |(node, seen, _): &(NodeIndex, Seen<'v>, T)| {
             let closeness = match self.aimed_at.as_ref() == Some(seen.label) {
-                true => 3,
+                true if self.is_racing && self.last_aim == Some((seen.active.handle, *node)) => 1,
+                true => 5,
                 false => usize::from(!self.is_racing || self.aimed_at.is_none()),
             };
             closeness * self.values.appeal(seen.process, *node)
@@ -237,6 +271,7 @@ impl<'a> Walker<'a> {
         let place = self.choices.weighted(things.iter().map(weight).zip(0..))?;
         let thing = things.swap_remove(place);
         self.aimed_at = Some(thing.1.label.clone());
+        self.last_aim = Some((thing.1.active.handle, thing.0));
         Some(thing)
     }
 

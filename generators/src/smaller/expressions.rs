@@ -14,6 +14,7 @@ use crate::case::START_MS;
 pub(super) enum Role {
     Condition,
     Collection,
+    Key,
     /// Anything else that has to be FEEL.
     Value,
     /// An attribute that may be static text.
@@ -31,6 +32,7 @@ impl Role {
         match self {
             Role::Condition => &["=true", "=false"],
             Role::Collection => &["=[]", "=[1]", "=[1, 2]", "=[1, 2, 3]"],
+            Role::Key => &["=\"a\"", "=\"b\"", "=1", "=2"],
             Role::Value => &["=1"],
             Role::Text => &[],
         }
@@ -63,7 +65,7 @@ fn job_slots<'a>(job: &'a mut JobDefinition, slots: &mut Slots<'a>) {
 
 fn message_slots<'a>(message: &'a mut Message, slots: &mut Slots<'a>) {
     slots.push((Role::Text, &mut message.name));
-    slots.extend(message.correlation_key.iter_mut().map(|key| (Role::Value, key)));
+    slots.extend(message.correlation_key.iter_mut().map(|key| (Role::Key, key)));
 }
 
 fn kind_slots<'a>(kind: &'a mut NodeKind, slots: &mut Slots<'a>) {

@@ -1,9 +1,11 @@
 //! Variants with fewer nodes and flows.
 
 use twinrun_bpmn::ElementId;
-use twinrun_bpmn::model::{Flow, Node, NodeIndex, NodeKind, Process, Thrown, Trigger};
+use twinrun_bpmn::model::{Flow, Node, NodeIndex, NodeKind, Process, Task, Thrown, Trigger};
 
 use super::offers::{Offers, Site, mend};
+use super::scopes::start_of;
+use crate::case::{Action, Command, Step};
 use crate::edit::remove_nodes;
 
 /// The most nodes of a process in which every flow is tried against every node.
@@ -79,7 +81,7 @@ pub(super) fn lead_instead(process: &mut Process, old: NodeIndex, new: NodeIndex
 
 /// Adds a flow with an id of its own.
 pub(super) fn add_flow(process: &mut Process, source: NodeIndex, target: NodeIndex) {
-    let id = format!("flow_{}_{}", process[source].id, process[target].id);
+    let id = format!("{}.{}.{}", process[source].id, process[target].id, process.flows.len());
     process.add_flow(Flow::new(ElementId(id.into()), source, target));
 }
 
@@ -111,6 +113,8 @@ pub(super) fn shortcut(offers: &mut Offers<'_>) {
         let siblings = siblings(process, &process[node]);
         let (flow, target) =
             (process[node].outgoing[way / siblings.len()], siblings[way % siblings.len()]);
+        // A flow that led back would make a loop of what was none.
+        (target > node).then_some(())?;
         redirect(process, &process[flow].id.clone(), target)
     });
 }
@@ -126,6 +130,65 @@ fn redirect(process: &mut Process, flow: &ElementId, target: NodeIndex) -> Optio
     process.flows.iter_mut().find(|other| other.id == *flow)?.target = target;
     mend(process);
     (process.nodes.len() < count).then_some(())
+}
+
+/// Takes a boundary event's path without the event: after its activity, or in its place.
+pub(super) fn take_boundary_paths(offers: &mut Offers<'_>) {
+    let ways = |_: &Process, node: &Node| match node.kind {
+        NodeKind::Boundary { .. } if !node.outgoing.is_empty() => 4,
+        _ => 0,
+    };
+    offers.each_node(ways, |Site { process, node, way, .. }| {
+        let NodeKind::Boundary { attached_to, .. } = process[node].kind else { return None };
+        if way % 2 == 0 {
+            process.flows.retain(|flow| flow.source != attached_to);
+        }
+        process
+            .flows
+            .iter_mut()
+            .filter(|flow| flow.source == node)
+            .for_each(|flow| flow.source = attached_to);
+        if way < 2 {
+            strip(process, attached_to, NodeKind::Task(Task::Undefined));
+        } else {
+            process.link();
+            remove_nodes(process, &|other| other == node);
+        }
+        Some(())
+    });
+}
+
+/// Draws what a start instruction or a modification activates as a flow from the start event.
+pub(super) fn draw_activations(offers: &mut Offers<'_>) {
+    let activates = |step: &Step, id: &ElementId| match &step.action {
+        Action::Client(Command::Create { start_at, .. }) => start_at.contains(id),
+        Action::Client(Command::Modify { activate, .. }) => {
+            activate.iter().any(|it| it.element == *id)
+        }
+        _ => false,
+    };
+    let steps = &offers.case.steps;
+    let ways = |_: &Process, node: &Node| {
+        2 * usize::from(steps.iter().any(|step| activates(step, &node.id)))
+    };
+    offers.each_node(ways, |Site { process, node, steps, way }| {
+        let (id, start) = (process[node].id.clone(), start_of(process, process[node].parent?)?);
+        let place = steps.iter().position(|step| activates(step, &id))?;
+        match &mut steps[place].action {
+            Action::Client(Command::Create { start_at, .. }) => {
+                start_at.retain(|other| *other != id)
+            }
+            Action::Client(Command::Modify { activate, .. }) => {
+                activate.retain(|it| it.element != id)
+            }
+            _ => {}
+        }
+        if way == 0 {
+            process.flows.retain(|flow| flow.source != start);
+        }
+        add_flow(process, start, node);
+        Some(())
+    });
 }
 
 /// Removes one flow of several.

@@ -5,11 +5,11 @@ use twinrun_bpmn::model::{
     JobDefinition, JobTag, Message, Node, NodeIndex, NodeKind, Process, Task, Thrown, Timer,
     TimerKind, Trigger,
 };
-use twinrun_bpmn::{Expression, Variables};
+use twinrun_bpmn::{ElementId, Expression, Variables};
 
-use super::graph::strip;
+use super::graph::{add_flow, strip};
 use super::offers::{Offers, Site};
-use super::scopes::NONE_START;
+use super::scopes::{NONE_START, start_of};
 use super::steps::{label_of, variables_of};
 use crate::case::{Action, Command, Label, Schedule, Step, Target};
 use crate::edit::remove_nodes;
@@ -55,7 +55,9 @@ fn could_be_service_task(node: &Node) -> bool {
             !matches!(task, Task::Undefined | Task::Manual | Task::Job(JobTag::Service, _))
         }
         NodeKind::Catch(trigger) => !matches!(trigger, Trigger::Link(_)),
-        NodeKind::Throw(thrown) | NodeKind::End(thrown) => matches!(thrown, Thrown::Message(_)),
+        NodeKind::Throw(thrown) | NodeKind::End(thrown) => {
+            matches!(thrown, Thrown::Message(_) | Thrown::Error(_))
+        }
         NodeKind::EventBasedGateway => true,
         _ => node.is_activity(),
     }
@@ -100,6 +102,46 @@ pub(super) fn simpler_kinds(offers: &mut Offers<'_>) {
     });
 }
 
+/// Lets a bare service task do the waiting of a listener's job, a loop marker or an incident.
+pub(super) fn wait_plainly(offers: &mut Offers<'_>) {
+    let ways = |_: &Process, node: &Node| {
+        let carries =
+            !(node.listeners.is_empty() && node.inputs.is_empty() && node.outputs.is_empty());
+        usize::from(carries || node.multi_instance.is_some() || node.takes_conditions())
+    };
+    offers.each_node(ways, |Site { process, node, steps, .. }| {
+        if !process[node].incoming.is_empty() {
+            strip(process, node, service_task());
+            return Some(());
+        }
+        // A process, a start event and a boundary event stay, and the task comes after.
+        let before = if node == NodeIndex::PROCESS { start_of(process, node)? } else { node };
+        process[before].trigger()?;
+        let id = ElementId(format!("task_{}", 10_000 + process.nodes.len()).into());
+        let task = process.add_node(Node::new(id.clone(), process[before].parent, service_task()));
+        process
+            .flows
+            .iter_mut()
+            .filter(|flow| flow.source == before)
+            .for_each(|flow| flow.source = task);
+        add_flow(process, before, task);
+        let old = &mut process[node];
+        (old.listeners, old.outputs) = (Vec::new(), Vec::new());
+        for step in steps {
+            if let Action::Client(
+                Command::CompleteJob { at, .. }
+                | Command::FailJob { at, .. }
+                | Command::UpdateJob { at, .. },
+            ) = &mut step.action
+                && at.element.as_ref() == Some(&old.id)
+            {
+                at.element = Some(id.clone());
+            }
+        }
+        Some(())
+    });
+}
+
 /// Changes an activity's kind. It keeps what it carries, and loses its inside.
 fn replace_kind(process: &mut Process, node: NodeIndex, kind: NodeKind) {
     process[node].kind = kind;
@@ -108,20 +150,27 @@ fn replace_kind(process: &mut Process, node: NodeIndex, kind: NodeKind) {
     remove_nodes(process, &|other| children.contains(&other));
 }
 
-/// One way with the steps as they are, and one for each step that could be replaced.
+/// One way with the steps as they are, and for each step one that replaces it and one that adds a
+/// step after it.
 fn step_ways(offers: &Offers<'_>) -> usize {
     let count = offers.case.steps.len();
-    1 + if count <= MAX_STEPS_TO_REPLACE { count } else { 0 }
+    1 + if count <= MAX_STEPS_TO_REPLACE { 2 * count } else { 0 }
 }
 
-/// Replaces the step that a way stands for, if it could be what a node waited for.
+/// Puts a command where a way says: after a step, or in place of one that a node may have waited for.
 fn replace_step(
     steps: &mut Vec<Step>,
     way: usize,
     command: impl FnOnce(Label, Variables) -> Command<Target>,
 ) -> Option<()> {
     let Some(place) = way.checked_sub(1) else { return Some(()) };
-    let action = &mut steps.get_mut(place)?.action;
+    let first_label = steps.iter().find_map(label_of).unwrap_or_default();
+    if let Some(place) = place.checked_sub(steps.len()) {
+        (place < steps.len())
+            .then(|| steps.insert(place + 1, command(first_label, Variables::new()).into()))?;
+        return Some(());
+    }
+    let action = &mut steps[place].action;
     let is_trigger = match action {
         Action::Client(command) => {
             !matches!(command, Command::Create { .. } | Command::Deploy { .. })
@@ -131,8 +180,7 @@ fn replace_step(
     };
     is_trigger.then_some(())?;
     let variables = variables_of(action).cloned().unwrap_or_default();
-    let instance =
-        label_of(&steps[place]).or_else(|| steps.iter().find_map(label_of)).unwrap_or_default();
+    let instance = label_of(&steps[place]).unwrap_or(first_label);
     steps[place].action = Action::Client(command(instance, variables));
     Some(())
 }

@@ -140,6 +140,10 @@ pub(super) fn rewrite(
 
 /// Removes what an edit has cut off, and what the deployment rules would refuse of the rest.
 pub(super) fn mend(process: &mut Process) {
+    // A gateway that leads to itself would spin.
+    process.flows.retain(|flow| {
+        flow.source != flow.target || !process.nodes[flow.source.0 as usize].is_gateway()
+    });
     process.link();
     remove_nodes(process, &|_| false);
     for node in &mut process.nodes {

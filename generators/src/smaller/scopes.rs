@@ -10,7 +10,7 @@ use crate::edit::{references_mut, remove_nodes};
 pub(super) const NONE_START: NodeKind =
     NodeKind::Start { trigger: Trigger::None, interrupting: true };
 
-fn start_of(process: &Process, scope: NodeIndex) -> Option<NodeIndex> {
+pub(super) fn start_of(process: &Process, scope: NodeIndex) -> Option<NodeIndex> {
     let is_start = |&child: &NodeIndex| matches!(process[child].kind, NodeKind::Start { .. });
     process[scope].children.iter().copied().find(is_start)
 }

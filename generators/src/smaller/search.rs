@@ -18,7 +18,7 @@ const MAX_SIZE_FOR_COMPANIONS: usize = 40;
 type Pass = fn(&mut Offers<'_>);
 
 /// Passes whose variants are tried as they are, biggest cuts first.
-const PLAIN: [Pass; 19] = [
+const PLAIN: [Pass; 22] = [
     steps::drop_instances,
     steps::drop_runs,
     steps::calm_down,
@@ -33,7 +33,10 @@ const PLAIN: [Pass; 19] = [
     graph::drop_flows,
     scopes::inline_calls,
     graph::shortcut,
+    graph::take_boundary_paths,
+    graph::draw_activations,
     kinds::simpler_kinds,
+    kinds::wait_plainly,
     kinds::simpler_triggers,
     steps::simplify,
     expressions::simplify,

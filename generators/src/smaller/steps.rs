@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use twinrun_bpmn::{Value, Variables};
 
 use super::offers::{Offers, retarget};
-use crate::case::{Action, Command, Label, Role, Schedule, Settings, Step};
+use crate::case::{Action, Command, Label, Liveness, Role, Schedule, Settings, Step, Target};
 
 /// The root instance that a step creates or aims at.
 pub(super) fn label_of(step: &Step) -> Option<Label> {
@@ -159,9 +159,21 @@ impl Simpler<'_> {
         }
     }
 
-    fn command(&mut self, command: Command<crate::case::Target>) {
+    fn command(&mut self, command: Command<Target>) {
         use Action::Client;
         use Command::*;
+        // Any command may do for a target that does not exist, and a cancel needs no element.
+        let missed =
+            command.clone().resolve(|_, at| (at.which == Liveness::Live).then_some(())).is_none();
+        if missed {
+            self.instead(Client(Cancel {
+                at: Target {
+                    instance: label_of(self.step).unwrap_or_default(),
+                    which: Liveness::Unknown,
+                    ..Target::default()
+                },
+            }));
+        }
         let parts = match command {
             CorrelateMessage { name, key, variables } => {
                 return self.instead(Client(PublishMessage {
