@@ -13,7 +13,7 @@ use crate::appliers::Applier;
 use crate::context::Context;
 use crate::records::{Content, Owner, ProcessMetadata, Rejection, Selector};
 use crate::state::State;
-use crate::{Fault, Faults, Key, Release};
+use crate::{Fault, Faults, Key, ParsedFiles, Release};
 
 /// One version of a process, parsed. It derefs to its graph.
 #[derive(Debug)]
@@ -56,6 +56,7 @@ pub(crate) struct DefinitionCache {
     by_key: RefCell<BTreeMap<Key, Arc<Definition>>>,
     /// The files that a definition still uses, by checksum.
     files: RefCell<BTreeMap<u128, Weak<Definitions>>>,
+    pub shared: Option<ParsedFiles>,
     newest: RefCell<NewestVersions>,
 }
 
@@ -76,7 +77,10 @@ impl DefinitionCache {
         if let Some(file) = files.get(&checksum).and_then(Weak::upgrade) {
             return Ok(file);
         }
-        let file = Arc::new(xml::read(&content.0)?);
+        let file = match &self.shared {
+            Some(shared) => shared.parse(checksum, &content.0)?,
+            None => Arc::new(xml::read(&content.0)?),
+        };
         if files.len().is_power_of_two() {
             files.retain(|_, file| file.strong_count() > 0);
         }

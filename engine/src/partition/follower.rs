@@ -3,7 +3,7 @@
 use super::{Leader, Replayer};
 use crate::log::{Batch, Log, Reader, Snapshot, StoreError};
 use crate::state::State;
-use crate::{Config, Error, Fault, Position};
+use crate::{Config, Error, Fault, ParsedFiles, Position};
 
 /// Replays a log, of which it gets only the encoded bytes. It can take over as the leader.
 pub struct Follower {
@@ -20,6 +20,11 @@ impl Follower {
         let replayer = Replayer::start(config, log.store().snapshot()?.as_ref())?;
         let reader = log.read(replayer.state().last_processed());
         Ok(Follower { log: log.clone(), replayer, reader, unfinished: None })
+    }
+
+    /// Lets it take parsed files from a memo, and add to it.
+    pub fn share_files(&mut self, files: &ParsedFiles) {
+        self.replayer.share_files(files);
     }
 
     /// Its state.

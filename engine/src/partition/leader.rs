@@ -9,7 +9,7 @@ use crate::log::{Batch, Epoch, Header, Log, Snapshot};
 use crate::records::{Body, Command, Origin, Record, Response};
 use crate::state::State;
 use crate::sweeps::Sweeper;
-use crate::{Config, Error, Key, Position, RequestId, Sweep};
+use crate::{Config, Error, Key, ParsedFiles, Position, RequestId, Sweep};
 
 /// What may leave a partition once its batches are committed.
 #[derive(Debug, Default)]
@@ -72,6 +72,11 @@ impl Leader {
             withheld: Effects::default(),
             is_paused: false,
         })
+    }
+
+    /// Lets it take parsed files from a memo, and add to it.
+    pub fn share_files(&mut self, files: &ParsedFiles) {
+        self.machine.memory.definitions.shared = Some(files.clone());
     }
 
     /// Its state, with all that it has written.

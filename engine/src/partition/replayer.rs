@@ -5,7 +5,7 @@ use crate::log::{Batch, Snapshot};
 use crate::memory::Memory;
 use crate::records::{Body, Record};
 use crate::state::State;
-use crate::{Config, Error, Fault, Position};
+use crate::{Config, Error, Fault, ParsedFiles, Position};
 
 /// Rebuilds a state from the batches that it is handed. It runs no processor and has no effects.
 #[derive(Debug)]
@@ -34,6 +34,11 @@ impl Replayer {
             machine: Machine { config, state, memory: Memory::default(), now_ms: 0 },
             events: Vec::new(),
         })
+    }
+
+    /// Lets it take parsed files from a memo, and add to it.
+    pub fn share_files(&mut self, files: &ParsedFiles) {
+        self.machine.memory.definitions.shared = Some(files.clone());
     }
 
     /// Its state.

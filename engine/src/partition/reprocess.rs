@@ -4,7 +4,7 @@ use super::Leader;
 use super::processing::INJECTED_ERROR;
 use crate::log::{Batch, Log};
 use crate::records::Body;
-use crate::{Config, Error};
+use crate::{Config, Error, ParsedFiles};
 
 /// Processes a log's commands again in a fresh engine, each at its recorded time and as its
 /// recorded release. A deterministic engine with the same limits writes the same batches.
@@ -14,6 +14,11 @@ impl Reprocessor {
     /// Starts before the first batch of a log.
     pub fn start(config: Config) -> Result<Self, Error> {
         Leader::start(&Log::in_memory(), config).map(Reprocessor)
+    }
+
+    /// Lets it take parsed files from a memo, and add to it.
+    pub fn share_files(&mut self, files: &ParsedFiles) {
+        self.0.share_files(files);
     }
 
     /// What it writes in place of the log's next batch; nothing if it has no command to process.

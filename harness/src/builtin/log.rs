@@ -128,6 +128,7 @@ impl Log for BuiltIn {
             start.snapshot.map(|snapshot| EngineSnapshot::decode(snapshot.bytes.clone()));
         let snapshot = snapshot.transpose().map_err(EngineError::Snapshot)?;
         let mut replayer = Replayer::start(config, snapshot.as_ref())?;
+        replayer.share_files(&self.witness_files);
         replayer.set_clock(START_MS + REPLAY_CLOCK_AHEAD_MS);
         self.replica = Some((config, replayer));
         Ok(())
@@ -159,6 +160,7 @@ impl Log for BuiltIn {
     fn reprocess(&mut self, partition: u32, log: &[Entry]) -> Result<Option<Vec<Bytes>>, Halt> {
         // Another process would order its hash maps another way.
         let mut engine = Reprocessor::start(Config { hash_seed: 1, ..self.config(partition) })?;
+        engine.share_files(&self.witness_files);
         let mut written = Vec::with_capacity(log.len());
         for batch in batches(log) {
             written.extend(engine.redo(&batch)?.map(|batch| batch.bytes().clone()));

@@ -13,8 +13,8 @@ use std::collections::BTreeMap;
 use twinrun_engine::log::StoreError;
 use twinrun_engine::records::{self, Event};
 use twinrun_engine::{
-    Config, Engine, Error as EngineError, Fault, Faults, Log, PartitionId, Release, Replayer,
-    RequestId,
+    Config, Engine, Error as EngineError, Fault, Faults, Log, ParsedFiles, PartitionId, Release,
+    Replayer, RequestId,
 };
 use twinrun_generators::Features;
 use twinrun_generators::case::{Command, Model, START_MS, Schedule, Settings};
@@ -39,6 +39,10 @@ type NewLog = dyn FnMut(PartitionId) -> Result<Log, StoreError> + Send;
 pub struct BuiltIn {
     faults: Faults,
     new_log: Box<NewLog>,
+    /// What the cluster has parsed, since a case and its twins deploy the same files.
+    cluster_files: ParsedFiles,
+    /// Replicas and reprocessing parse their own copy, so that a fickle parser still shows.
+    witness_files: ParsedFiles,
     cluster: Option<Cluster>,
     replica: Option<(Config, Replayer)>,
     /// Where the next case keeps whole states.
@@ -49,6 +53,7 @@ pub struct BuiltIn {
 struct Cluster {
     engine: Engine<Recorder>,
     standbys: Vec<Standby>,
+    files: ParsedFiles,
     tickets: BTreeMap<RequestId, Ticket>,
     has_upgraded: bool,
 }
@@ -65,6 +70,8 @@ impl BuiltIn {
         BuiltIn {
             faults: Faults::default(),
             new_log: Box::new(|_| Ok(Log::in_memory())),
+            cluster_files: ParsedFiles::default(),
+            witness_files: ParsedFiles::default(),
             cluster: None,
             replica: None,
             next_whole_state: None,
@@ -129,9 +136,18 @@ impl Subject for BuiltIn {
         let recorder = Recorder::new(logs.len(), self.next_whole_state.take());
         let mut engine = Engine::cluster(&logs, config, recorder)?;
         engine.set_clock(START_MS);
-        let standbys = engine.leaders().iter().map(Standby::start).collect::<Result<_, _>>()?;
-        self.cluster =
-            Some(Cluster { engine, standbys, tickets: BTreeMap::new(), has_upgraded: false });
+        let files = self.cluster_files.clone();
+        PartitionId::all(settings.partitions)
+            .for_each(|id| engine.leader_mut(id).share_files(&files));
+        let standbys = engine.leaders().iter().map(|leader| Standby::start(leader, &files));
+        let standbys = standbys.collect::<Result<_, _>>()?;
+        self.cluster = Some(Cluster {
+            engine,
+            standbys,
+            files,
+            tickets: BTreeMap::new(),
+            has_upgraded: false,
+        });
         Ok(())
     }
 

@@ -32,8 +32,8 @@ pub(super) struct Tracker {
     completed: Vec<(Label, ElementId)>,
     results: Vec<(Label, Variables)>,
     activated: Vec<(ElementId, ElementId)>,
-    /// Verb first, as verbs differ sooner.
-    intents: BTreeSet<(&'static str, &'static str)>,
+    /// Each value type and verb by their addresses, which compare much faster than their text.
+    intents: BTreeMap<(usize, usize), (&'static str, &'static str)>,
 }
 
 impl Tracker {
@@ -65,7 +65,8 @@ impl Tracker {
                 _ => {}
             }
             let (value_type, intent) = record.name();
-            self.intents.insert((intent, value_type));
+            let addresses = (intent.as_ptr().addr(), value_type.as_ptr().addr());
+            self.intents.insert(addresses, (value_type, intent));
         }
     }
 
@@ -141,7 +142,7 @@ impl Tracker {
 
     pub fn executed(&self) -> Executed {
         let names =
-            self.intents.iter().map(|&(intent, value_type)| intent_name((value_type, intent)));
+            BTreeSet::from_iter(self.intents.values().copied()).into_iter().map(intent_name);
         Executed { elements: self.activated.clone(), features: names.collect() }
     }
 }

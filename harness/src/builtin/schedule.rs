@@ -2,8 +2,8 @@
 
 use twinrun_engine::log::StoreError;
 use twinrun_engine::{
-    Config, Effects, Error as EngineError, Follower, Leader, PartitionId, Position, Release,
-    Sweep as EngineSweep,
+    Config, Effects, Error as EngineError, Follower, Leader, ParsedFiles, PartitionId, Position,
+    Release, Sweep as EngineSweep,
 };
 use twinrun_generators::case::{Role, Schedule, Sweep};
 
@@ -19,8 +19,9 @@ pub(super) struct Standby {
 }
 
 impl Standby {
-    pub fn start(leader: &Leader) -> Result<Self, EngineError> {
-        let follower = Follower::start(leader.log(), *leader.config())?;
+    pub fn start(leader: &Leader, files: &ParsedFiles) -> Result<Self, EngineError> {
+        let mut follower = Follower::start(leader.log(), *leader.config())?;
+        follower.share_files(files);
         Ok(Standby { is_restored: follower.position() > Position::START, follower })
     }
 }
@@ -72,15 +73,15 @@ impl Cluster {
             }
             Schedule::Restart { partition, of: Role::Follower, .. } => {
                 let leader = &self.engine.leaders()[place(partition)];
-                self.standbys[place(partition)] = Standby::start(leader)?;
+                self.standbys[place(partition)] = Standby::start(leader, &self.files)?;
                 true
             }
             Schedule::Restart { partition, of: Role::Leader, uncommitted } => {
-                let successor = Standby::start(self.engine.leader_mut(id(partition)))?;
+                let successor = Standby::start(self.engine.leader_mut(id(partition)), &self.files)?;
                 self.crash(id(partition), uncommitted, successor.follower)?
             }
             Schedule::Failover { partition, uncommitted } => {
-                let fresh = Standby::start(self.engine.leader_mut(id(partition)))?;
+                let fresh = Standby::start(self.engine.leader_mut(id(partition)), &self.files)?;
                 let successor = std::mem::replace(&mut self.standbys[place(partition)], fresh);
                 self.crash(id(partition), uncommitted, successor.follower)?
             }
@@ -149,7 +150,7 @@ impl Cluster {
             let leader = &self.engine.leaders()[index];
             let config = Config { release: Release::Current, ..*leader.config() };
             self.crash(config.partition, 0, Follower::start(leader.log(), config)?)?;
-            self.standbys[index] = Standby::start(&self.engine.leaders()[index])?;
+            self.standbys[index] = Standby::start(&self.engine.leaders()[index], &self.files)?;
         }
         Ok(true)
     }

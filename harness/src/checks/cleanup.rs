@@ -9,7 +9,6 @@ use twinrun_generators::observation::{Active, Handle, Observation};
 use twinrun_generators::transcript::Reply;
 
 use super::{Check, Trial};
-use crate::driver::until_idle;
 use crate::subject::Declaration;
 use crate::{Failure, Halt, Subject};
 
@@ -104,7 +103,7 @@ impl Cleaner<'_> {
         for command in commands {
             self.subject.submit(self.trial.next_ticket(), command, &[])?;
         }
-        let progress = self.subject.run(until_idle())?;
+        let progress = self.subject.run(self.trial.run.until_idle())?;
         let replies = progress.replies.into_iter().map(|(_, reply)| reply);
         Ok((!progress.gave_up).then(|| replies.collect()))
     }

@@ -21,7 +21,7 @@ use twinrun_generators::case::{Action, Command, Role, Schedule};
 use twinrun_generators::reference::{Verdict, judge};
 use twinrun_generators::transcript::Happening;
 
-use crate::driver::{Moment, Run, until_idle};
+use crate::driver::{Moment, Run};
 use crate::subject::log::History;
 use crate::subject::{Declaration, Ticket, Violation};
 use compare::Twin;
@@ -107,7 +107,7 @@ impl<'a> Trial<'a> {
         if self.run.transcript.iter().any(|entry| entry.happening == Happening::ErrorInjected) {
             let harmless = Command::DeleteDefinition { process: "".into(), version: None };
             subject.submit(self.next_ticket(), harmless, &[])?;
-            subject.run(until_idle())?;
+            subject.run(self.run.until_idle())?;
         }
         Ok(())
     }

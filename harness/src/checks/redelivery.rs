@@ -10,7 +10,6 @@ use twinrun_generators::transcript::{Happening, Reply};
 
 use super::compare::changes;
 use super::{Check, Trial};
-use crate::driver::until_idle;
 use crate::subject::Declaration;
 use crate::{Failure, Halt, Subject};
 
@@ -96,7 +95,7 @@ fn expect_no_change(
     before: &Observation,
     (rule, what): (&str, &str),
 ) -> Result<bool, Halt> {
-    if subject.run(until_idle())?.gave_up {
+    if subject.run(trial.run.until_idle())?.gave_up {
         let headline = format!("{what}, delivered again, keeps the engine from going idle");
         return Err(Failure::new(NAME, rule, headline).into());
     }

@@ -1,5 +1,6 @@
 //! Takes a subject through the steps of a case.
 
+mod budget;
 mod targets;
 
 use std::collections::BTreeSet;
@@ -12,9 +13,6 @@ use twinrun_generators::transcript::{Entry, Happening, Reply};
 
 use crate::subject::{Pace, Ticket};
 use crate::{Halt, Subject};
-
-/// The internal commands that a subject may take to go idle after one step.
-const IDLE_BUDGET: u64 = 20_000;
 
 /// Where in a case a watcher is called.
 #[derive(Clone, Copy, Debug)]
@@ -45,6 +43,8 @@ pub struct Run {
     pub no_ops: usize,
     /// The transcript's entry for the last time that it was idle, if it has done nothing since.
     idle_at: Option<usize>,
+    /// The internal commands that it may take to go idle after one step.
+    idle_budget: u64,
     /// What it showed while busy: its latest instances, and all that has happened since it was idle.
     glimpse: Observation,
 }
@@ -67,7 +67,8 @@ impl Run {
         watcher: &mut Watcher<'_>,
     ) -> Result<Run, Halt> {
         let transcript = Vec::with_capacity(2 * case.steps.len() + 2);
-        let mut run = Run { transcript, now_ms: START_MS, ..Run::default() };
+        let idle_budget = budget::idle_budget(case);
+        let mut run = Run { transcript, idle_budget, now_ms: START_MS, ..Run::default() };
         subject.reset(&case.settings)?;
         watcher(Moment::Start, subject, &run)?;
         let deployment = case.implied_deployment().map(Step::from);
@@ -93,6 +94,11 @@ impl Run {
             }
         }
         Ok(run)
+    }
+
+    /// The pace of a step that runs until idle.
+    pub(crate) fn until_idle(&self) -> Pace {
+        Pace::UntilIdle { budget: self.idle_budget }
     }
 
     /// Whether the subject failed to go idle, so that the rest of the case was left out.
@@ -235,7 +241,7 @@ impl Run {
     }
 
     fn work_once(&mut self, subject: &mut dyn Subject, pace: Option<u32>) -> Result<(), Halt> {
-        let progress = subject.run(pace.map_or(until_idle(), Pace::Steps))?;
+        let progress = subject.run(pace.map_or(self.until_idle(), Pace::Steps))?;
         for (Ticket(index), answer) in progress.replies {
             match self.transcript.get_mut(index).map(|entry| &mut entry.happening) {
                 Some(Happening::Sent { reply: reply @ None, .. }) => *reply = Some(answer),
@@ -266,9 +272,4 @@ impl Run {
     fn record(&mut self, happening: Happening) {
         self.transcript.push(Entry { step: self.step, happening });
     }
-}
-
-/// The pace of a step that runs until idle.
-pub(crate) fn until_idle() -> Pace {
-    Pace::UntilIdle { budget: IDLE_BUDGET }
 }

@@ -1,0 +1,33 @@
+//! A memo of parsed files that several engines can share.
+
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use twinrun_bpmn::{Definitions, Refusal, xml};
+
+/// The most files that it remembers.
+const MOST_FILES: usize = 8;
+
+/// The last few files that were parsed, for tests that start many engines on the same models.
+///
+/// It is looked up by a file's content alone, so it tells an engine nothing of another's state.
+/// An engine shares none unless it is given one. Clones share their files.
+#[derive(Clone, Debug, Default)]
+pub struct ParsedFiles(Arc<Mutex<VecDeque<File>>>);
+
+/// A file's checksum and its graphs.
+type File = (u128, Arc<Definitions>);
+
+impl ParsedFiles {
+    pub(crate) fn parse(&self, checksum: u128, bytes: &[u8]) -> Result<Arc<Definitions>, Refusal> {
+        let mut files = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = files.iter().position(|(known, _)| *known == checksum);
+        let file = match known.and_then(|place| files.remove(place)) {
+            Some((_, file)) => file,
+            None => Arc::new(xml::read(bytes)?),
+        };
+        files.truncate(MOST_FILES - 1);
+        files.push_front((checksum, file.clone()));
+        Ok(file)
+    }
+}
