@@ -5,6 +5,10 @@ use crate::driver::{Moment, Run};
 use crate::subject::Declaration;
 use crate::{Halt, Subject};
 
+/// An audit reads the whole state. After this many steps, one that leaves the subject busy is
+/// audited only if its number is a power of two, so that building up a large state stays linear.
+const STEPS_ALWAYS_AUDITED: usize = 1_000;
+
 pub(super) struct Invariants;
 
 impl Check for Invariants {
@@ -20,9 +24,12 @@ impl Check for Invariants {
         &mut self,
         moment: Moment<'_>,
         subject: &mut dyn Subject,
-        _: &Run,
+        run: &Run,
     ) -> Result<(), Halt> {
         let Moment::After(_) = moment else { return Ok(()) };
+        if run.idle().is_none() && run.step > STEPS_ALWAYS_AUDITED && !run.step.is_power_of_two() {
+            return Ok(());
+        }
         subject.audit()?.map_or(Ok(()), |violation| Err(violation.into_failure(self)))
     }
 

@@ -201,6 +201,10 @@ impl Run {
         command: &Command<Target>,
     ) -> Result<Option<Command<Handle>>, Halt> {
         if self.idle_at.is_none() {
+            // A look costs as much as the state is large, so only a command with a target gets one.
+            if let Some(untargeted) = command.clone().resolve(|_, _| None) {
+                return Ok(Some(untargeted));
+            }
             self.look(subject)?;
         }
         let now = self.idle().unwrap_or(&self.glimpse);
