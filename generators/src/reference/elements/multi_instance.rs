@@ -80,7 +80,8 @@ impl World {
         let Some((body, _)) = self.body_of(id) else { return Ok(()) };
         let value = self.evaluate(id, &output.element)?;
         // Each child has its own place in the list, so their order is free unless someone watches.
-        let access = if definition.has_conditions { Access::Write } else { Access::Add };
+        let is_watched = definition.watched.contains(&output.collection);
+        let access = if is_watched { Access::Write } else { Access::Add };
         self.touch(access, Resource::Variable(body, &output.collection));
         self.touch(Access::Add, Resource::AllVariables(body));
         let slot = match self.untraced_mut(body).variables.get_mut(&output.collection) {
@@ -88,7 +89,7 @@ impl World {
             _ => None,
         };
         let slot = slot.ok_or(ErrorType::ExtractValueError)?;
-        if std::mem::replace(slot, value) != *slot && definition.has_conditions {
+        if std::mem::replace(slot, value) != *slot && is_watched {
             self.recheck_conditions(&[(body, &output.collection, false)]);
         }
         Ok(())

@@ -3,7 +3,7 @@
 //! A mailbox is what the message's partition knows. It learns of subscriptions, and they of
 //! messages, by steps of their own.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 
@@ -14,7 +14,6 @@ use crate::observation::{AwaitedEvent, Handle};
 use crate::reference::Rule;
 use crate::reference::world::{
     Access, Definition, Detail, Element, Id, ProcessDetail, Resource, Wait, Work, World, digest,
-    unordered,
 };
 
 #[derive(Debug, Hash)]
@@ -35,11 +34,11 @@ pub(in crate::reference) struct Address {
     wait: Id,
 }
 
-/// The buffered messages and the subscriptions with one name and key, oldest first.
+/// The buffered messages with one name and key, oldest first, and the subscriptions to them.
 #[derive(Clone, Debug, Default)]
 pub(in crate::reference) struct Mailbox {
     messages: Vec<Buffered>,
-    subscriptions: Vec<Subscription>,
+    subscriptions: BTreeMap<Id, Subscription>,
 }
 
 #[derive(Clone, Debug)]
@@ -77,7 +76,7 @@ impl Mailbox {
 
 impl Hash for Mailbox {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        (self.buffered(), unordered(&self.subscriptions)).hash(state);
+        (self.buffered(), &self.subscriptions).hash(state);
     }
 }
 
@@ -123,7 +122,9 @@ impl World {
         let Some(address) = address_of(wait) else { return };
         let process = self[owner].definition.id().clone();
         let subscription = Subscription { wait: wait.id, owner, process, is_free: false };
-        self.with_mailbox(&address.mailbox, |mailbox| mailbox.subscriptions.push(subscription));
+        self.with_mailbox(&address.mailbox, |mailbox| {
+            mailbox.subscriptions.insert(wait.id, subscription)
+        });
         self.push(Work::Open(address));
     }
 
@@ -143,7 +144,7 @@ impl World {
     pub(in crate::reference) fn rename_subscription(&mut self, at: &Address, process: ElementId) {
         self.touch_mailbox(&at.mailbox);
         self.with_mailbox(&at.mailbox, |mailbox| {
-            if let Some(renamed) = mailbox.subscriptions.iter_mut().find(|it| it.wait == at.wait) {
+            if let Some(renamed) = mailbox.subscriptions.get_mut(&at.wait) {
                 renamed.process = process;
             }
         });
@@ -154,7 +155,7 @@ impl World {
         self.touch_mailbox(&at.mailbox);
         let now_ms = self.now_ms;
         let delivery = self.with_mailbox(&at.mailbox, |mailbox| {
-            let subscription = mailbox.subscriptions.iter_mut().rfind(|it| it.wait == at.wait)?;
+            let subscription = mailbox.subscriptions.get_mut(&at.wait)?;
             subscription.is_free = true;
             let buffered = mailbox.messages.iter_mut().find(|buffered| {
                 buffered.message.deadline_ms > now_ms
@@ -170,9 +171,7 @@ impl World {
 
     pub(in crate::reference) fn close_subscription(&mut self, at: &Address) {
         self.touch_mailbox(&at.mailbox);
-        self.with_mailbox(&at.mailbox, |mailbox| {
-            mailbox.subscriptions.retain(|it| it.wait != at.wait)
-        });
+        self.with_mailbox(&at.mailbox, |mailbox| mailbox.subscriptions.remove(&at.wait));
     }
 
     pub(in crate::reference) fn deliver(
@@ -203,9 +202,14 @@ impl World {
     }
 
     /// Sends a message to any one free subscription of a process.
-    fn offer(&mut self, buffered: &mut Buffered, all: &mut [Subscription], process: &ElementId) {
+    fn offer(
+        &mut self,
+        buffered: &mut Buffered,
+        all: &mut BTreeMap<Id, Subscription>,
+        process: &ElementId,
+    ) {
         let mut free: Vec<_> =
-            all.iter_mut().filter(|it| it.is_free && it.process == *process).collect();
+            all.values_mut().filter(|it| it.is_free && it.process == *process).collect();
         // Oldest first, which is what an engine usually does.
         free.sort_by_key(|it| self.is_live(it.owner).then(|| self.untraced(it.owner).age));
         if free.len() > 1 {
@@ -240,7 +244,7 @@ impl World {
         let mut buffered = Buffered { message: Rc::new(message), age, had_by: BTreeSet::new() };
         let mut mailbox = self.with_mailbox(&at, std::mem::take);
         let mut processes: Vec<_> =
-            mailbox.subscriptions.iter().map(|it| it.process.clone()).collect();
+            mailbox.subscriptions.values().map(|it| it.process.clone()).collect();
         processes.sort_unstable();
         processes.dedup();
         for process in &processes {

@@ -63,10 +63,14 @@ impl World {
             Some(root) => {
                 self.subtree(root, true).into_iter().map(|id| self.untraced(id)).collect()
             }
-            None => self.all_elements().collect(),
+            None => {
+                let all = (signal.name.clone(), Id(0))..=(signal.name.clone(), Id(u64::MAX));
+                self.signal_waits.range(all).map(|(_, &owner)| self.untraced(owner)).collect()
+            }
         };
         owners.retain(|owner| owner.waits.iter().any(|wait| signal.is(&wait.awaited)));
         owners.sort_unstable_by_key(|owner| owner.age);
+        owners.dedup_by_key(|owner| owner.id);
         let waits = owners.into_iter().map(|owner| {
             let waits = owner.waits.iter().filter(|wait| signal.is(&wait.awaited));
             (owner.id, waits.map(|wait| wait.id).collect::<Vec<_>>())

@@ -100,7 +100,10 @@ impl World {
                     self.queue_if_due(*due_ms, Work::Timer { owner: id, wait: wait.id });
                 }
                 AwaitedEvent::Message { .. } => self.subscribe_to_message(id, &wait),
-                AwaitedEvent::Signal { name } => self.touch(Access::Add, Resource::Signal(name)),
+                AwaitedEvent::Signal { name } => {
+                    self.touch(Access::Add, Resource::Signal(name));
+                    self.signal_waits.insert((name.clone(), wait.id), id);
+                }
                 AwaitedEvent::Condition => self.check_condition(id, &wait),
             }
             self.edit(id).waits.push(wait);
@@ -118,7 +121,10 @@ impl World {
             match &wait.awaited {
                 AwaitedEvent::Timer { .. } => self.touch(Access::Read, Resource::Clock),
                 AwaitedEvent::Message { .. } => self.unsubscribe_from_message(&wait),
-                AwaitedEvent::Signal { name } => self.touch(Access::Add, Resource::Signal(name)),
+                AwaitedEvent::Signal { name } => {
+                    self.touch(Access::Add, Resource::Signal(name));
+                    self.signal_waits.remove(&(name.clone(), wait.id));
+                }
                 AwaitedEvent::Condition => self.watch_condition(id, wait.event),
             }
         }

@@ -175,7 +175,7 @@ impl<'a> Segment<'a> {
     /// Takes the steps in the likely order. False if they do not come to rest.
     pub fn play_likely(&self, world: &mut World) -> bool {
         let mut client = Client::default();
-        for _ in 0..self.max_steps {
+        for _ in 0..self.max_steps + STEPS_PER_ELEMENT * world.size() {
             match client.likely_move(world, self) {
                 Some(next) => client.make(next, world, self),
                 None => return true,

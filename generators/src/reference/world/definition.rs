@@ -1,10 +1,11 @@
 //! A deployed version of a process.
 
 use std::cell::Cell;
+use std::collections::BTreeSet;
 use std::hash::{Hash, Hasher};
 
-use twinrun_bpmn::model::{Node, NodeIndex, NodeKind, Trigger};
-use twinrun_bpmn::{ElementId, Process};
+use twinrun_bpmn::model::{NodeIndex, NodeKind, Trigger};
+use twinrun_bpmn::{ElementId, Process, Text};
 
 use super::Id;
 use crate::case::Model;
@@ -18,7 +19,8 @@ pub struct Definition {
     version: u32,
     pub(in crate::reference) deployment: Id,
     starts: Vec<(NodeIndex, AwaitedEvent)>,
-    pub(in crate::reference) has_conditions: bool,
+    /// The variables that its conditional events name.
+    pub(in crate::reference) watched: BTreeSet<Text>,
     reached: Vec<Cell<bool>>,
     /// For each scope, the start events of its event subprocesses.
     subprocess_starts: Vec<Vec<NodeIndex>>,
@@ -42,15 +44,17 @@ impl Definition {
                 subprocess_starts[scope.0 as usize].push(index);
             }
         }
-        let is_conditional =
-            |node: &Node| matches!(node.trigger(), Some(Trigger::Conditional { .. }));
+        let watched = process.nodes.iter().flat_map(|node| match node.trigger() {
+            Some(Trigger::Conditional { condition, .. }) => condition.variable_names(),
+            _ => &[],
+        });
         Definition {
             model: model.clone(),
             place_in_model,
             version,
             deployment,
             starts,
-            has_conditions: process.nodes.iter().any(is_conditional),
+            watched: watched.cloned().collect(),
             reached: vec![Cell::new(false); process.nodes.len()],
             subprocess_starts,
         }

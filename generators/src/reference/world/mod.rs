@@ -49,6 +49,8 @@ pub struct World {
     pub(super) mailboxes: BTreeMap<(Text, Text), Rc<Mailbox>>,
     pub(super) start_locks: BTreeSet<(ElementId, Text)>,
     pub(super) start_timers: Vec<StartTimer>,
+    /// The instance that holds each subscription to a signal.
+    pub(super) signal_waits: BTreeMap<(Text, Id), Id>,
     /// The broadcasts that may not have reached every partition.
     pub(super) echoes: Vec<Rc<Signal>>,
     pub(super) queue: Queue,
@@ -82,6 +84,7 @@ impl World {
             mailboxes: BTreeMap::new(),
             start_locks: BTreeSet::new(),
             start_timers: Vec::new(),
+            signal_waits: BTreeMap::new(),
             echoes: Vec::new(),
             queue: Queue::default(),
             completed: Vec::new(),

@@ -85,7 +85,7 @@ impl World {
             self.touch(Access::Add, Resource::AllVariables(id));
             let scope = self.untraced_mut(id);
             let old = scope.variables.insert(name.clone(), value.clone());
-            if scope.definition.has_conditions && old.as_ref() != Some(value) {
+            if scope.definition.watched.contains(name) && old.as_ref() != Some(value) {
                 changes.push((id, name, old.is_none()));
             }
         }

@@ -16,7 +16,7 @@ fn transcript(model: &Model, commands: &[Command<Target>]) -> Vec<Entry> {
     let mut entries = Vec::new();
     for (step, command) in [deploy()].iter().chain(commands).enumerate() {
         let sent = Happening::Sent { command: command.clone(), reply: world.send(command) };
-        let idle = world.settle(1000).then(|| Happening::Idle(world.observe()));
+        let idle = world.settle(50_000).then(|| Happening::Idle(world.observe()));
         let happenings = [sent, idle.unwrap_or(Happening::NeverIdle)];
         entries.extend(happenings.map(|happening| Entry { step, happening }));
     }
@@ -70,6 +70,19 @@ fn thirty_independent_branches_do_not_drown_a_mismatch() {
     let mut entries = transcript(&model, &[create()]);
     last_shown(&mut entries).completed.pop();
     assert_eq!(mismatch(verdict(&model, &entries)).aspect, "completed");
+}
+
+#[test]
+fn thousands_of_children_that_wait_for_one_message_are_judged() {
+    let repeat =
+        extensions(r#"<zeebe:loopCharacteristics inputCollection="=for i in 1..5000 return i"/>"#);
+    let repeat =
+        format!("<multiInstanceLoopCharacteristics>{repeat}</multiInstanceLoopCharacteristics>");
+    let each = format!(r#"<receiveTask id="each" messageRef="m">{repeat}</receiveTask>"#);
+    let model = model(&[start(), each], "start>each");
+    let mut entries = transcript(&model, &[create(), publish(0), Command::Cancel { at: at("p") }]);
+    assert_eq!(verdict(&model, &entries), Verdict::Allowed);
+    assert_eq!(last_shown(&mut entries[..6]).instances[0].root.children[0].children.len(), 4999);
 }
 
 #[test]
