@@ -15,8 +15,17 @@ const MOST_PARTITIONS: u32 = 64;
 const MOST_YEARS: i64 = 1_000;
 const YEAR_MS: i64 = 365 * 24 * 60 * 60 * 1_000;
 
-/// What nearly every case has, and so tells no failure from another.
-const UNTELLING: [&str; 4] = ["start-none", "end-none", "deploy", "create"];
+/// What tells no failure from another: nearly every case has it, or another kind implies it.
+const UNTELLING: [&str; 8] = [
+    "start-none",
+    "end-none",
+    "task",
+    "deploy",
+    "create",
+    "complete_job",
+    "event-sub-process",
+    "compensation-handler",
+];
 
 impl CaseKind for Case {
     const KIND: &'static str = "process";

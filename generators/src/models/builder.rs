@@ -41,7 +41,7 @@ pub(super) struct Builder<'a> {
     pub process: Process,
     /// How many names each pool of messages, signals and codes has in this case.
     pub pool_size: usize,
-    /// The errors and escalations that something around the current place catches.
+    /// What the boundary events and event subprocesses around the current place wait for.
     pub caught: Vec<Name>,
     /// The variables that the activities around the current place bring with them.
     pub locals: Vec<&'static str>,

@@ -85,7 +85,9 @@ pub(super) fn feel(source: &str) -> Expression {
 impl Builder<'_> {
     /// The expression, which now and then fails until a variable is set or changed.
     pub fn fallible(&mut self, source: &str) -> Expression {
-        if !self.choices.uses(Incident, 9) {
+        // A retry has most to get wrong where an activity keeps count of its children.
+        let percent = if self.locals.is_empty() { 7 } else { 22 };
+        if !self.choices.uses(Incident, percent) {
             return feel(source);
         }
         let holds = self.choices.one_of(["fix != null", "fix != null", "x != 1"]);

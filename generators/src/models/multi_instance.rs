@@ -30,7 +30,7 @@ impl Builder<'_> {
         }
         let is_sequential = self.choices.chance(50);
         let feature = if is_sequential { SequentialMultiInstance } else { ParallelMultiInstance };
-        if !self.choices.uses(feature, 14) {
+        if !self.choices.uses(feature, if is_sequential { 14 } else { 20 }) {
             return;
         }
         self.locals.push("loopCounter");
@@ -39,7 +39,8 @@ impl Builder<'_> {
             "item".into()
         });
         let collection = self.choices.one_of(COLLECTIONS);
-        let input_collection = self.fallible(collection);
+        let input_collection =
+            if self.choices.chance(25) { self.fallible(collection) } else { feel(collection) };
         let output = self.output_collection();
         let completion_condition = self.choices.uses(CompletionCondition, 20).then(|| {
             let condition = self.choices.one_of(COMPLETION_CONDITIONS);

@@ -92,11 +92,8 @@ impl Builder<'_> {
             (ErrorEvent, when(is_attached, if position == OnScope { 14 } else { 8 })),
             (EscalationEvent, when(can_follow && matches!(position, OnScope | InAdHoc), 12)),
         ];
-        let kind = self.choices.featured(&kinds.map(|(kind, weight)| (kind, weight, kind)))?;
-        let mut name = self.name(kind);
-        if matches!(kind, ErrorEvent | EscalationEvent) && self.choices.uses(CatchAll, 25) {
-            name.place = None;
-        }
+        let name = self.name_to_catch(kinds)?;
+        let kind = name.kind;
         // Timers have no name to repeat; a process has one start event of each other kind.
         let is_timer = matches!(kind, TimerEvent | TimerDate | TimerCycle | TimerCron);
         if !is_timer
@@ -107,6 +104,21 @@ impl Builder<'_> {
         taken.push(name);
         interrupting |= kind == ErrorEvent;
         Some(Catch { name, trigger: self.trigger(name, position), interrupting })
+    }
+
+    /// A name of one of these kinds. Often it is one that something further out waits for too, so
+    /// that two events compete for one trigger.
+    fn name_to_catch(&mut self, kinds: [(Feature, usize); 9]) -> Option<Name> {
+        let fits =
+            |name: &&Name| kinds.iter().any(|&(kind, weight)| kind == name.kind && weight > 0);
+        let outer = self.choices.among(self.caught.iter().filter(fits)).copied();
+        if outer.is_some() && self.choices.chance(35) {
+            return outer;
+        }
+        let kind = self.choices.featured(&kinds.map(|(kind, weight)| (kind, weight, kind)))?;
+        let catches_all =
+            matches!(kind, ErrorEvent | EscalationEvent) && self.choices.uses(CatchAll, 25);
+        Some(if catches_all { Name { kind, place: None } } else { self.name(kind) })
     }
 
     fn trigger(&mut self, name: Name, position: Position) -> Trigger {

@@ -62,7 +62,7 @@ impl Walker<'_> {
         if self.choices.uses(InvalidCommand, 1) {
             files.clear();
         }
-        self.wants_instance = true;
+        self.wanted_count = 1;
         self.aimed_at = None;
         send(Command::Deploy { files })
     }
@@ -74,7 +74,7 @@ impl Walker<'_> {
         }
         let process = self.choices.among(self.processes())?.id().clone();
         let version = self.version_of(&process);
-        self.wants_instance = true;
+        self.wanted_count = 1;
         self.aimed_at = None;
         send(Command::DeleteDefinition { process, version })
     }

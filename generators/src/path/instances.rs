@@ -26,7 +26,7 @@ impl<'a> Walker<'a> {
     /// Starts an instance at one of a process's start events.
     pub fn start_instance(&mut self, view: &View<'_>) -> Actions {
         let is_another = self.created_count > 0;
-        if view.root_count() >= MAX_INSTANCES
+        if view.root_count() >= MAX_INSTANCES + 2 * usize::from(self.wanted_count > 0)
             || is_another && !self.choices.allows(SeveralInstances)
         {
             return None;
@@ -43,7 +43,8 @@ impl<'a> Walker<'a> {
             });
         let starts: Vec<_> = starts.collect();
         let trigger = self.choices.weighted(starts.into_iter())?;
-        self.wants_instance = false;
+        self.wanted_count = self.wanted_count.saturating_sub(1);
+        self.last_started = Some(process);
         self.created_count += 1;
         self.aimed_at = Some(Label::started_by_event(process.id()));
         let variables = self.values.first(self.choices, process);
@@ -108,12 +109,14 @@ impl<'a> Walker<'a> {
         };
         let refused_weight = usize::from(self.choices.allows(InvalidCommand));
         let called_weight = usize::from(self.choices.allows(Incident));
+        let is_wanted = self.wanted_count > 0;
         let weight = |process: &Process| {
+            let is_again = self.last_started.is_some_and(|last| last.id() == process.id());
             let usual = match self.world.newest(process.id()) {
-                None => refused_weight * if self.wants_instance { 12 } else { 0 },
-                Some(_) if is_called(process) => {
-                    called_weight * if self.wants_instance { 6 } else { 1 }
-                }
+                None => refused_weight * if is_wanted { 12 } else { 0 },
+                // Definitions that are looked up in turn are the ones that a cache can mix up.
+                Some(_) if is_wanted && is_again => 3,
+                Some(_) if is_called(process) => called_weight * if is_wanted { 9 } else { 1 },
                 Some(_) => 12,
             };
             usual * self.values.appeal(process, NodeIndex::PROCESS)

@@ -150,7 +150,7 @@ impl Walker<'_> {
     }
 
     pub fn throw_error(&mut self, view: &View<'_>) -> Actions {
-        let may_escape = self.choices.uses(Incident, 15);
+        let may_escape = self.choices.has(ThrowError) && self.choices.uses(Incident, 8);
         let takes_listener = self.errs();
         let seen = self.aim_at_job(view, |seen, job| {
             let is_caught = || view.outward(seen).flat_map(caught_codes).next().is_some();

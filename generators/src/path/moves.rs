@@ -17,7 +17,7 @@ impl<'a> Walker<'a> {
         let is_idle = view.all.is_empty();
         let creation = match () {
             () if is_idle => 400,
-            () if self.wants_instance => 80,
+            () if self.wanted_count > 0 => 120,
             () => has(SeveralInstances, 7),
         };
         let mut moves: [(usize, Move<'a>); 26] = [
@@ -30,7 +30,10 @@ impl<'a> Walker<'a> {
             (event(TimerEvent, 28), Self::reach_timer),
             (event(ConditionalEvent, 24), Self::meet_condition),
             (has(ResolveIncident, 70).min(140), Self::mend_incident),
-            (rival(has(ThrowError, 12)), Self::throw_error),
+            (
+                rival(has(ThrowError, 15) + 15 * usize::from(self.choices.allows(ThrowError))),
+                Self::throw_error,
+            ),
             (has(ActivateJobs, 8), Self::activate_jobs),
             (has(FailJob, 8), Self::fail_job),
             (has(UpdateJob, 3), Self::update_job),

@@ -25,7 +25,7 @@ const SWEEPS: [case::Sweep; 7] = {
 pub(super) fn settings(choices: &mut Choices) -> Settings {
     let mut settings = Settings::default();
     if choices.uses(BatchLimit, 55) {
-        settings.batch_limit = choices.one_of([1, 1, 1, 1, 1, 2, 2, 3, 4, 5, 7, 10]);
+        settings.batch_limit = choices.one_of([1, 1, 1, 1, 1, 2, 2, 2, 3, 3, 4, 5, 8]);
     }
     if choices.uses(Partitions, 20) {
         settings.partitions = choices.one_of([2, 2, 3]);
@@ -95,9 +95,21 @@ impl Walker<'_> {
                     Schedule::Replay { partition, steps }
                 }
             };
-            self.wants_instance |=
-                of == Role::Leader && feature != Snapshot && self.choices.chance(50);
+            if of == Role::Leader && feature != Snapshot {
+                self.start_cold(partition);
+            }
             self.schedule(choice, 0);
+        }
+    }
+
+    /// Often lets a leader crash just after a snapshot, so that no replay warms its caches, and
+    /// then has the walker use its definitions.
+    fn start_cold(&mut self, partition: u32) {
+        if self.choices.allows(Snapshot) && self.choices.chance(30) {
+            self.schedule(Schedule::Snapshot { partition, of: Role::Leader, compact: false }, 0);
+        }
+        if self.choices.chance(50) {
+            self.wanted_count = self.deployed.len().min(3);
         }
     }
 

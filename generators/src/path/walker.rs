@@ -47,8 +47,10 @@ pub(super) struct Walker<'a> {
     pub moves_without_sweeps: usize,
     /// Whether the engine is still busy with the last step.
     pub is_racing: bool,
-    /// Whether definitions have changed or a cache is cold, which a new instance would show.
-    pub wants_instance: bool,
+    /// How many new instances it would take to show a change of definitions, or a cold cache.
+    pub wanted_count: usize,
+    /// The process that was started last.
+    pub last_started: Option<&'a Process>,
     pub created_count: usize,
     /// When the buffered messages expire.
     pub message_deadlines_ms: Vec<i64>,
@@ -86,7 +88,8 @@ impl<'a> Walker<'a> {
             last_aim: None,
             moves_without_sweeps: 0,
             is_racing: false,
-            wants_instance: false,
+            wanted_count: 0,
+            last_started: None,
             created_count: 0,
             message_deadlines_ms: Vec::new(),
             upgrade_at: None,
@@ -97,7 +100,7 @@ impl<'a> Walker<'a> {
         self.upgrade_at = self.settings.earlier_release.then(|| self.choices.between(2, length));
         // Only a failure of an inner command bans, and only a small batch leaves one queued.
         let can_ban = self.settings.batch_limit < 4 && self.choices.has(Race);
-        let bans_at = (can_ban && self.choices.uses(InjectedError, 4))
+        let bans_at = (can_ban && self.choices.uses(InjectedError, 8))
             .then(|| self.choices.below(length * 2 / 3));
         let mut rested_count = 0;
         let mut rests = self.first_deployment();
@@ -116,7 +119,7 @@ impl<'a> Walker<'a> {
             let bans = bans_at == Some(turn);
             let wants_race = bans || self.wants_race(&view);
             rests = self.take(steps, wants_race);
-            if bans {
+            if bans && self.is_racing && !self.world.is_idle() {
                 self.inject_error();
             }
             if rests && !self.is_racing {
@@ -237,11 +240,9 @@ impl<'a> Walker<'a> {
         let mut world = self.world.clone();
         let batches = (0..MAX_PACE).take_while(|_| world.batch()).count();
         let spare = if self.settings.partitions > 1 { 3 } else { 1 };
-        if self.choices.chance(60) {
-            self.choices.between(0, batches.min(8) + spare) as u32
-        } else {
-            self.choices.between(0, batches + spare) as u32
-        }
+        // Two commands meet in the most ways when the second comes early.
+        let most = self.choices.one_of([3, 8, MAX_PACE]);
+        self.choices.between(0, most.min(batches + spare)) as u32
     }
 
     /// One of the live element instances that fit. A rival prefers the instance that it races.

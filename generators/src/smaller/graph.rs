@@ -132,15 +132,18 @@ fn redirect(process: &mut Process, flow: &ElementId, target: NodeIndex) -> Optio
     (process.nodes.len() < count).then_some(())
 }
 
-/// Takes a boundary event's path without the event: after its activity, or in its place.
+/// Takes a boundary event's path from its activity, which may become a catch event or a plain task.
 pub(super) fn take_boundary_paths(offers: &mut Offers<'_>) {
     let ways = |_: &Process, node: &Node| match node.kind {
-        NodeKind::Boundary { .. } if !node.outgoing.is_empty() => 4,
+        NodeKind::Boundary { .. } if !node.outgoing.is_empty() => 5,
+        NodeKind::Boundary { .. } => 1,
         _ => 0,
     };
     offers.each_node(ways, |Site { process, node, way, .. }| {
-        let NodeKind::Boundary { attached_to, .. } = process[node].kind else { return None };
-        if way % 2 == 0 {
+        let NodeKind::Boundary { attached_to, trigger, .. } = process[node].kind.clone() else {
+            return None;
+        };
+        if way < 3 {
             process.flows.retain(|flow| flow.source != attached_to);
         }
         process
@@ -148,11 +151,13 @@ pub(super) fn take_boundary_paths(offers: &mut Offers<'_>) {
             .iter_mut()
             .filter(|flow| flow.source == node)
             .for_each(|flow| flow.source = attached_to);
-        if way < 2 {
-            strip(process, attached_to, NodeKind::Task(Task::Undefined));
-        } else {
-            process.link();
-            remove_nodes(process, &|other| other == node);
+        match way {
+            0 => strip(process, attached_to, NodeKind::Catch(trigger)),
+            1 | 3 => strip(process, attached_to, NodeKind::Task(Task::Undefined)),
+            _ => {
+                process.link();
+                remove_nodes(process, &|other| other == node);
+            }
         }
         Some(())
     });

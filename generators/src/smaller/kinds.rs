@@ -150,14 +150,13 @@ fn replace_kind(process: &mut Process, node: NodeIndex, kind: NodeKind) {
     remove_nodes(process, &|other| children.contains(&other));
 }
 
-/// One way with the steps as they are, and for each step one that replaces it and one that adds a
-/// step after it.
+/// One way with the steps as they are, one for each to replace, and one for each place to add one.
 fn step_ways(offers: &Offers<'_>) -> usize {
     let count = offers.case.steps.len();
-    1 + if count <= MAX_STEPS_TO_REPLACE { 2 * count } else { 0 }
+    1 + if count <= MAX_STEPS_TO_REPLACE { 2 * count + 1 } else { 0 }
 }
 
-/// Puts a command where a way says: after a step, or in place of one that a node may have waited for.
+/// Puts a command where a way says: between steps, or in place of one that a node may have waited for.
 fn replace_step(
     steps: &mut Vec<Step>,
     way: usize,
@@ -166,8 +165,8 @@ fn replace_step(
     let Some(place) = way.checked_sub(1) else { return Some(()) };
     let first_label = steps.iter().find_map(label_of).unwrap_or_default();
     if let Some(place) = place.checked_sub(steps.len()) {
-        (place < steps.len())
-            .then(|| steps.insert(place + 1, command(first_label, Variables::new()).into()))?;
+        (place <= steps.len())
+            .then(|| steps.insert(place, command(first_label, Variables::new()).into()))?;
         return Some(());
     }
     let action = &mut steps[place].action;

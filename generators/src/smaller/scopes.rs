@@ -91,6 +91,32 @@ pub(super) fn unwrap(offers: &mut Offers<'_>) {
     });
 }
 
+/// Turns an event subprocess into a boundary event on an activity beside it, or on its own scope.
+pub(super) fn attach_event_sub_processes(offers: &mut Offers<'_>) {
+    let hosts = |process: &Process, node: &Node| match (&node.kind, node.parent) {
+        (NodeKind::EventSubProcess, Some(scope)) => {
+            let near = process[scope].children.iter().chain([&scope]).copied();
+            near.filter(|&host| process[host].is_activity()).collect()
+        }
+        _ => Vec::new(),
+    };
+    offers.each_node(
+        |process, node| hosts(process, node).len(),
+        |Site { process, node, way, .. }| {
+            let (attached_to, start) =
+                (hosts(process, &process[node])[way], start_of(process, node)?);
+            let NodeKind::Start { trigger, interrupting } = process[start].kind.clone() else {
+                return None;
+            };
+            process[start].kind = NodeKind::Boundary { attached_to, trigger, interrupting };
+            move_children(process, node, process[attached_to].parent?);
+            process.link();
+            remove_nodes(process, &|other| other == node);
+            Some(())
+        },
+    );
+}
+
 /// Turns a call activity into a subprocess that holds the called process, which goes.
 pub(super) fn inline_calls(offers: &mut Offers<'_>) {
     let case = offers.case;

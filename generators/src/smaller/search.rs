@@ -18,7 +18,7 @@ const MAX_SIZE_FOR_COMPANIONS: usize = 40;
 type Pass = fn(&mut Offers<'_>);
 
 /// Passes whose variants are tried as they are, biggest cuts first.
-const PLAIN: [Pass; 22] = [
+const PLAIN: [Pass; 23] = [
     steps::drop_instances,
     steps::drop_runs,
     steps::calm_down,
@@ -33,6 +33,7 @@ const PLAIN: [Pass; 22] = [
     graph::drop_flows,
     scopes::inline_calls,
     graph::shortcut,
+    scopes::attach_event_sub_processes,
     graph::take_boundary_paths,
     graph::draw_activations,
     kinds::simpler_kinds,
@@ -44,7 +45,7 @@ const PLAIN: [Pass; 22] = [
 ];
 
 /// Passes whose variants are tried again with a companion change, once no plain variant fails.
-const ACCOMPANIED: [Pass; 14] = [
+const ACCOMPANIED: [Pass; 17] = [
     steps::calm_down,
     steps::drop_runs,
     files::drop_processes,
@@ -56,7 +57,10 @@ const ACCOMPANIED: [Pass; 14] = [
     trimmings::drop_trimmings,
     graph::drop_flows,
     scopes::inline_calls,
+    scopes::attach_event_sub_processes,
+    graph::take_boundary_paths,
     kinds::simpler_kinds,
+    kinds::wait_plainly,
     kinds::simpler_triggers,
     steps::simplify,
 ];

@@ -142,6 +142,10 @@ impl Simpler<'_> {
     }
 
     fn list(&mut self) {
+        // A step may be there only so that the one before it is not the last.
+        if !matches!(self.step.action, Action::Advance { .. }) {
+            self.instead(Action::Advance { ms: 60_000 });
+        }
         match self.step.action.clone() {
             Action::Client(command) => self.command(command),
             Action::Schedule(choice) => self.schedule(choice),
@@ -184,13 +188,17 @@ impl Simpler<'_> {
                     variables,
                 }));
             }
+
             FailJob { at, variables, .. } | ThrowError { at, variables, .. } => {
                 self.instead(Client(CompleteJob { at, variables, result: None }));
                 0
             }
             Deploy { files } if files.len() > 1 => files.len(),
             Create { start_at: elements, .. } | ActivateAdHoc { elements, .. } => elements.len(),
-            Modify { activate, terminate, .. } => activate.len().max(terminate.len()),
+            Modify { at, activate, terminate } => {
+                self.instead(Client(Cancel { at: Target { element: None, ..at } }));
+                activate.len().max(terminate.len())
+            }
             Migrate { mappings, .. } => mappings.len(),
             _ => 0,
         };

@@ -3,7 +3,7 @@
 use twinrun_bpmn::model::{JobTag, Node, NodeKind, Process, Task, Thrown, Trigger};
 
 use crate::Feature::*;
-use crate::case::{Action, Command, Schedule};
+use crate::case::{Action, Command, Liveness, Schedule};
 use crate::observation::Active;
 use crate::reference::World;
 use crate::{Case, Feature, Features};
@@ -34,6 +34,11 @@ fn needed(features: Features, case: &Case) -> Vec<Feature> {
     for step in &case.steps {
         match &step.action {
             Action::Schedule(Schedule::Restart { .. }) => needed.push(Restart),
+            Action::Advance { .. } => needed.push(TimerEvent),
+            Action::Client(Command::Cancel { at }) if at.which == Liveness::Unknown => {
+                needed.extend([Cancel, UnknownTarget])
+            }
+            Action::Client(Command::Cancel { .. }) => needed.push(Cancel),
             // Only FEEL reads a missing variable as null, and compares values of any type.
             Action::Client(Command::Create { variables, .. }) => {
                 let is_set = conditions()
@@ -55,7 +60,10 @@ fn of_node(process: &Process, node: &Node) -> impl Iterator<Item = Feature> + us
         NodeKind::SubProcess => Some(SubProcess),
         NodeKind::ExclusiveGateway => Some(ExclusiveGateway),
         NodeKind::ParallelGateway => Some(ParallelGateway),
+        NodeKind::Catch(Trigger::Link(_)) => None,
         NodeKind::Catch(_) => Some(CatchEvent),
+        NodeKind::Boundary { trigger: Trigger::Compensation { .. }, .. } => None,
+        NodeKind::Boundary { .. } => Some(BoundaryEvent),
         _ => None,
     };
     let is_last = matches!(
