@@ -37,6 +37,19 @@ impl Scratch {
         Ok(Scratch { server: server.with_database(&name), name })
     }
 
+    /// Takes over the scratch database of a process that was killed. It refuses any name that
+    /// [`Scratch::create`] would not give, since the database goes with this value.
+    pub fn adopt(server: &Server, name: &str) -> Result<Scratch, Error> {
+        let random = name.strip_prefix("twinrun_scratch_");
+        if !random.is_some_and(|it| it.len() == 32 && it.bytes().all(|b| b.is_ascii_hexdigit())) {
+            return Err(Error::new(format!("{name:?} is not a scratch database")));
+        }
+        let mut live = live();
+        let live = live.as_mut().ok_or_else(|| Error::disconnected("the run was interrupted"))?;
+        live.push((server.clone(), name.to_owned()));
+        Ok(Scratch { server: server.with_database(name), name: name.to_owned() })
+    }
+
     /// The database's name.
     pub fn name(&self) -> &str {
         &self.name

@@ -2,13 +2,17 @@
 
 mod check;
 
-use twinrun::Error;
-use twinrun::builtin::BuiltIn;
-use twinrun::protocol::serve;
+use twinrun::builtin::{BuiltIn, Server};
+use twinrun::protocol::{Hello, STORAGE_VARIABLE, serve};
+use twinrun::stores::Location;
+use twinrun::{Error, Subject};
 use twinrun_engine::Fault;
 
 use crate::Outcome;
 use crate::subject_options::parse_engine_fault;
+
+/// Room for a step of some hundred synced commits. Every wrong outcome costs this long.
+const SETTLES_WITHIN_MS: u64 = 2_000;
 
 /// Tools for the authors of adapters, which put an engine behind `--engine`
 #[derive(clap::Subcommand)]
@@ -26,19 +30,32 @@ pub enum Args {
         /// Plant a catalogued fault
         #[arg(long = "fault", value_name = "ID", value_delimiter = ',', value_parser = parse_engine_fault)]
         faults: Vec<Fault>,
+        /// Work as a server does: in the background, on logs there that survive a kill
+        #[arg(long, value_name = "DIR|postgres://...")]
+        store: Option<String>,
     },
 }
 
 pub fn main(args: &Args, json: bool) -> Result<Outcome, Error> {
-    let faults = match args {
+    let (faults, store) = match args {
         Args::Check { engine } => return check::main(engine, json),
-        Args::Serve { faults } => faults,
+        Args::Serve { faults, store } => (faults, store),
     };
-    serve(
-        |_| Ok(Box::new(BuiltIn::new().with_faults(faults.iter().copied()))),
-        |hello| hello.name.push_str("-served"),
-        std::io::stdin().lock(),
-        std::io::stdout().lock(),
-    )?;
+    let location: Location = store.as_deref().map(str::parse).transpose()?.unwrap_or_default();
+    let is_server = !matches!(location, Location::Memory);
+    let make = |_| -> Result<Box<dyn Subject>, Error> {
+        if !is_server {
+            return Ok(Box::new(BuiltIn::new().with_faults(faults.iter().copied())));
+        }
+        let unset = format!("--store needs the folder that `--engine` names in {STORAGE_VARIABLE}");
+        let notes = std::env::var_os(STORAGE_VARIABLE).ok_or(Error::Unusable(unset))?;
+        Ok(Box::new(Server::start(faults, &location, notes.as_ref())?))
+    };
+    let declare = |hello: &mut Hello| {
+        hello.name.push_str("-served");
+        hello.survives_kill = is_server;
+        hello.settles_within_ms = if is_server { SETTLES_WITHIN_MS } else { 0 };
+    };
+    serve(make, declare, std::io::stdin().lock(), std::io::stdout().lock())?;
     Ok(Outcome::Clean)
 }

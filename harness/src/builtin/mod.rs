@@ -5,6 +5,7 @@ mod explain;
 mod log;
 mod observe;
 mod schedule;
+mod server;
 mod translate;
 mod tree;
 
@@ -23,6 +24,7 @@ use twinrun_generators::reference::Standard;
 
 use self::log::Recorder;
 use self::schedule::Standby;
+pub use self::server::Server;
 use crate::subject::log::Place;
 use crate::subject::{Declaration, Executed, Pace, Progress, Ticket, Violation};
 use crate::{Error, Failure, Halt, Subject};
@@ -94,6 +96,32 @@ impl BuiltIn {
         BuiltIn { new_log: Box::new(new_log), ..self }
     }
 
+    /// Starts a leader and a follower on each log, which recover what it holds.
+    fn start(&mut self, settings: &Settings, logs: &[Log]) -> Result<(), Halt> {
+        let config = Config {
+            batch_limit: settings.batch_limit,
+            release: release(settings.earlier_release),
+            faults: self.faults,
+            ..Config::default()
+        };
+        let recorder = Recorder::new(logs.len(), self.next_whole_state.take());
+        let mut engine = Engine::cluster(logs, config, recorder)?;
+        engine.set_clock(START_MS);
+        let files = self.cluster_files.clone();
+        PartitionId::all(settings.partitions)
+            .for_each(|id| engine.leader_mut(id).share_files(&files));
+        let standbys = engine.leaders().iter().map(|leader| Standby::start(leader, &files));
+        let standbys = standbys.collect::<Result<_, _>>()?;
+        self.cluster = Some(Cluster {
+            engine,
+            standbys,
+            files,
+            tickets: BTreeMap::new(),
+            has_upgraded: false,
+        });
+        Ok(())
+    }
+
     fn cluster(&mut self) -> &mut Cluster {
         self.cluster.as_mut().expect("a subject is reset before it is used")
     }
@@ -127,28 +155,7 @@ impl Subject for BuiltIn {
         self.cluster = None;
         let logs = PartitionId::all(settings.partitions).map(&mut self.new_log);
         let logs = logs.collect::<Result<Vec<_>, _>>().map_err(EngineError::from)?;
-        let config = Config {
-            batch_limit: settings.batch_limit,
-            release: release(settings.earlier_release),
-            faults: self.faults,
-            ..Config::default()
-        };
-        let recorder = Recorder::new(logs.len(), self.next_whole_state.take());
-        let mut engine = Engine::cluster(&logs, config, recorder)?;
-        engine.set_clock(START_MS);
-        let files = self.cluster_files.clone();
-        PartitionId::all(settings.partitions)
-            .for_each(|id| engine.leader_mut(id).share_files(&files));
-        let standbys = engine.leaders().iter().map(|leader| Standby::start(leader, &files));
-        let standbys = standbys.collect::<Result<_, _>>()?;
-        self.cluster = Some(Cluster {
-            engine,
-            standbys,
-            files,
-            tickets: BTreeMap::new(),
-            has_upgraded: false,
-        });
-        Ok(())
+        self.start(settings, &logs)
     }
 
     fn submit(

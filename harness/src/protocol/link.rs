@@ -21,19 +21,25 @@ pub(super) struct Link {
     pub process: Option<Process>,
     timeout_ms: u64,
     pub transcript: Vec<u8>,
+    /// Outlives each process, so it is dropped after the last.
+    storage: tempfile::TempDir,
 }
 
 impl Link {
-    pub fn new(command: &str, worker: usize) -> Self {
+    pub fn new(command: &str, worker: usize) -> Result<Self, Error> {
         let command = command.to_owned();
-        Link { command, worker, process: None, timeout_ms: 0, transcript: Vec::new() }
+        let storage =
+            tempfile::tempdir().map_err(|cause| Error::file(&std::env::temp_dir(), cause))?;
+        Ok(Link { command, worker, process: None, timeout_ms: 0, transcript: Vec::new(), storage })
     }
 
     pub fn connect(&mut self) -> Result<Hello, Error> {
         let command = self.command.clone();
         let unusable = |cause: String| Error::Unusable(format!("the engine `{command}` {cause}"));
         let cannot_start = |error: std::io::Error| unusable(format!("does not start: {error}"));
-        let process = self.process.insert(Process::start(&command).map_err(cannot_start)?);
+        let process = self
+            .process
+            .insert(Process::start(&command, self.storage.path()).map_err(cannot_start)?);
         process.set_timeout(HELLO_TIMEOUT).map_err(cannot_start)?;
         self.timeout_ms = HELLO_TIMEOUT.as_millis() as u64;
         let hello: Hello = match self.ask(&Request::Hello { version: VERSION, worker: self.worker })

@@ -15,3 +15,7 @@ pub use remote::Remote;
 pub use self_test::{Finding, self_test};
 pub use server::serve;
 pub use wire::{Hello, VERSION};
+
+/// The environment variable that gives an adapter a folder of its own. The folder is empty at first,
+/// survives restarts of the adapter, and is removed after the run.
+pub const STORAGE_VARIABLE: &str = "TWINRUN_STORAGE";

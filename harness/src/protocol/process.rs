@@ -5,6 +5,7 @@ use std::io::{self, BufRead, BufReader, ErrorKind, Read, Write};
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
+use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{Receiver, channel};
 use std::sync::{Arc, Mutex};
@@ -37,10 +38,11 @@ pub(super) enum Silence {
 
 impl Process {
     /// Runs a shell command in a process group of its own.
-    pub fn start(command: &str) -> io::Result<Self> {
+    pub fn start(command: &str, storage: &Path) -> io::Result<Self> {
         let (ours, theirs) = UnixStream::pair()?;
         let mut child = Command::new("sh")
             .args(["-c", command])
+            .env(super::STORAGE_VARIABLE, storage)
             .stdin(OwnedFd::from(theirs.try_clone()?))
             .stdout(OwnedFd::from(theirs))
             .stderr(Stdio::piped())

@@ -52,7 +52,7 @@ pub struct Remote {
 impl Remote {
     /// Starts a shell command, and asks what it can do.
     pub fn start(command: &str, worker: usize) -> Result<Self, Error> {
-        let mut link = Link::new(command, worker);
+        let mut link = Link::new(command, worker)?;
         let hello = link.connect()?;
         let waived = Rule::iter().filter(|rule| !hello.rules.contains(rule)).collect();
         Ok(Remote {
