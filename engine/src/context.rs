@@ -75,11 +75,6 @@ impl<'a> Context<'a> {
         self.stamp.timestamp_ms
     }
 
-    /// Where the command comes from.
-    pub fn origin(&self) -> Origin {
-        self.stamp.origin
-    }
-
     /// The client's request, if the command comes from a client.
     pub fn request(&self) -> Option<RequestId> {
         match self.stamp.origin {

@@ -1,5 +1,6 @@
 //! Tests of the binary.
 
 mod projection;
+mod served_engine;
 mod server;
 mod stored_logs;

@@ -182,12 +182,11 @@ impl Leader {
     pub fn sweep(&mut self, sweep: Sweep, is_impatient: bool) -> Vec<Parcel> {
         let swept = self.backlog.iter().filter(|waiting| waiting.origin == Origin::Sweep);
         let queued = swept.map(|waiting| (waiting.key, waiting.command.intent())).collect();
-        let Machine { config, state, memory, now_ms } = &mut self.machine;
+        let Machine { config, state, now_ms, .. } = &mut self.machine;
         let mut notes = std::mem::take(&mut state.transient.notes);
         let mut sweeper = Sweeper {
             state,
             notes: &mut notes,
-            memory,
             config,
             now_ms: *now_ms,
             is_impatient,

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::families;
+use super::{Table, families};
 use crate::{Key, PartitionId, Position, Release};
 
 families! {
@@ -17,14 +17,13 @@ families! {
     }
 }
 
-families! {
-    /// The families that no event writes, and that are therefore not compared.
-    pub struct Transient {
-        /// What a leader may lose: its notes, each with a time. They are never rolled back.
-        DEFAULT notes: Table<Note, i64>,
-        /// The release that last started on this state. Start-up writes it.
-        MIGRATIONS_STATE migrated_by: Table<(), Release>,
-    }
+/// The families that no event writes. They are not compared or rolled back.
+#[derive(Clone, Debug, Default)]
+pub struct Transient {
+    /// `DEFAULT`: what a leader may lose, which is its notes, each with a time.
+    pub notes: Table<Note, i64>,
+    /// `MIGRATIONS_STATE`: the release that last started on this state. Start-up writes it.
+    pub migrated_by: Table<(), Release>,
 }
 
 /// What a leader notes for its sweeps. Losing a note may only make a sweep act sooner.

@@ -7,7 +7,6 @@ mod resends;
 use std::collections::BTreeSet;
 
 use crate::context::Parcel;
-use crate::memory::Memory;
 use crate::records::Command;
 use crate::state::{Note, State, Table};
 use crate::{Config, Fault, Key, PartitionId};
@@ -48,7 +47,6 @@ pub(crate) struct Sweeper<'a> {
     pub state: &'a State,
     /// The leader's notes, which are taken out of `state` while the sweep runs.
     pub notes: &'a mut Table<Note, i64>,
-    pub memory: &'a mut Memory,
     pub config: &'a Config,
     pub now_ms: i64,
     /// Whether to resend all that is unacknowledged, as if every retry interval had passed.

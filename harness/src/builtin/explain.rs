@@ -1,10 +1,10 @@
 //! The built-in engine's records and rows, in a person's words.
 
 use serde_json::Value;
+use twinrun_engine::Replayer;
 use twinrun_engine::log::Batch;
 use twinrun_engine::records::{Body, Record};
 use twinrun_engine::state::State;
-use twinrun_engine::{Config, Replayer};
 
 use crate::subject::log::Explanation;
 
@@ -27,11 +27,15 @@ pub(super) fn batch(batch: &Batch) -> Vec<String> {
 }
 
 /// Replays the batches to learn what their keys stand for, and which event last wrote a row.
-pub(super) fn row(batches: impl Iterator<Item = Batch>, family: &str, key: &str) -> Explanation {
+pub(super) fn row(
+    mut replayer: Replayer,
+    batches: impl Iterator<Item = Batch>,
+    family: &str,
+    key: &str,
+) -> Explanation {
     let mut explanation = Explanation::default();
-    let Ok(mut replayer) = Replayer::start(Config::default(), None) else { return explanation };
     let mut watch = RowWatch { family, key, digest: 0, value: None, rows_read: 0 };
-    let mut writer = "written by no event".to_owned();
+    let mut writer = "no event writes it on replay".to_owned();
     for batch in batches {
         let replayed = replayer.replay_watching(&batch, |position, record, state| {
             explanation.names.entry(record.key.0).or_insert_with(|| name(record));
@@ -93,6 +97,7 @@ fn name(record: &Record) -> String {
     let named = || ["name", "bpmnProcessId"].iter().find_map(|field| value.get(field)?.as_str());
     match (element(&value), named()) {
         (Some(element), _) if kind == "process instance" => element.to_owned(),
+        _ if kind == "process instance creation" => "the process instance".to_owned(),
         (Some(element), _) => format!("{kind} of {element}"),
         (None, Some(name)) => format!("{kind} {name}"),
         (None, None) => format!("{kind} {}", record.key.counter()),

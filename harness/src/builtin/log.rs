@@ -187,7 +187,11 @@ impl Log for BuiltIn {
     }
 
     fn explain(&mut self, log: &[Entry], family: &str, key: &str) -> Explanation {
-        explain::row(batches(log), family, key)
+        let Ok(mut replayer) = Replayer::start(self.config(0), None) else {
+            return Explanation::default();
+        };
+        replayer.set_clock(START_MS + REPLAY_CLOCK_AHEAD_MS);
+        explain::row(replayer, batches(log), family, key)
     }
 }
 

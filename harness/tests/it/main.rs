@@ -1,3 +1,4 @@
 //! Tests of the crate through its public API.
 
 mod recorded;
+mod recovery_checks;
