@@ -13,7 +13,6 @@ use twinrun_generators::observation::{Handle, Observation};
 use twinrun_generators::{Feature, Features};
 
 use super::BuiltIn;
-use crate::driver::until_idle;
 use crate::stores::{Location, ScratchLogs};
 use crate::subject::{Declaration, Pace, Progress, Ticket};
 use crate::{Error, Halt, Subject, panics};
@@ -21,6 +20,9 @@ use crate::{Error, Halt, Subject, panics};
 /// The schedules that need no control over the engine's inner steps.
 const SCHEDULES: [Feature; 4] =
     [Feature::BatchLimit, Feature::Partitions, Feature::Snapshot, Feature::Restart];
+
+/// A server works at its own pace, whatever a case asks for.
+const UNTIL_IDLE: Pace = Pace::UntilIdle { budget: 100_000 };
 
 /// What the background thread is to do before it runs until idle. It says whether it did anything.
 type Job = Box<dyn FnOnce(&mut Backend) -> Result<bool, Halt> + Send>;
@@ -189,7 +191,7 @@ impl Subject for Server {
 impl Backend {
     fn work(&mut self, job: Job) -> Report {
         let has_acted = job(self)?;
-        Ok((has_acted, self.engine.run(until_idle())?, self.engine.observe()?))
+        Ok((has_acted, self.engine.run(UNTIL_IDLE)?, self.engine.observe()?))
     }
 
     fn reset(&mut self, settings: &Settings) -> Result<(), Halt> {
