@@ -4,6 +4,7 @@ mod adapter;
 mod any_case;
 mod archive;
 mod ci_files;
+mod explore;
 mod generate;
 mod hunt;
 mod log;
@@ -43,13 +44,14 @@ const EXAMPLES: &str = "\
 Examples:
   twinrun run                       test the built-in engine on generated cases
   twinrun run --fault R6            see what a failure looks like
-  twinrun run --models processes/   run your own models
+  twinrun explore processes/        find where your own models break
 
 Exit status: 0 nothing found; 1 a failure, a finding or a refused model; 2 could not run.";
 
 #[derive(Subcommand)]
 enum Command {
     Run(run::Args),
+    Explore(explore::Args),
     Generate(generate::Args),
     Repro(repro::Args),
     Shrink(shrink::Args),
@@ -85,6 +87,7 @@ fn main() -> ExitCode {
     let Cli { command, json } = Cli::parse();
     let outcome: Result<Outcome, Error> = match command {
         Command::Run(args) => run::main(&args, json),
+        Command::Explore(args) => explore::main(&args, json),
         Command::Generate(args) => generate::main(&args, json),
         Command::Repro(args) => repro::main(&args, json),
         Command::Shrink(args) => shrink::main(&args, json),

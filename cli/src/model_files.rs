@@ -3,18 +3,23 @@
 use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::Read;
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use ignore::WalkBuilder;
 use ignore::overrides::OverrideBuilder;
 use rayon::prelude::*;
 use twinrun::Error;
+use twinrun_bpmn::model::Platform;
 use twinrun_bpmn::xml::limits::FILE_BYTES;
 use twinrun_bpmn::{Problem, Refusal};
 use twinrun_generators::case::Model;
 use twinrun_generators::real::Group;
 
 use crate::output;
+
+/// Enough for the deepest scopes and expressions that a file may have.
+const STACK_BYTES: usize = 64 << 20;
 
 /// A file that can be deployed, or why it cannot.
 pub struct ModelFile {
@@ -48,6 +53,20 @@ pub fn groups(files: &[ModelFile]) -> Vec<(&ModelFile, Group)> {
     let deployable = || files.iter().filter_map(|file| Some((file, file.model.as_ref().ok()?)));
     let models: Vec<_> = deployable().map(|(file, model)| (file.path.as_path(), model)).collect();
     deployable().map(|(file, _)| file).zip(Group::all(&models)).collect()
+}
+
+/// The threads that read and explore files.
+pub fn pool(jobs: NonZeroUsize) -> Result<rayon::ThreadPool, Error> {
+    let builder = rayon::ThreadPoolBuilder::new().num_threads(jobs.get()).stack_size(STACK_BYTES);
+    builder.build().map_err(|error| Error::Unusable(error.to_string()))
+}
+
+/// Whose rules a file is held to.
+pub fn rules(model: &Model) -> &'static str {
+    match model.definitions().platform {
+        Platform::Camunda8 => "Camunda 8",
+        Platform::Plain => "plain BPMN",
+    }
 }
 
 /// One `path:line: element: cause` for each problem, as editors and CI logs link them.

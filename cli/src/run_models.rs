@@ -10,7 +10,6 @@ use twinrun::runner::{Plan, Summary};
 use twinrun::search::{Scope, Search};
 use twinrun::{Error, Failure, Harness, Tally, Worker};
 use twinrun_bpmn::ElementId;
-use twinrun_bpmn::model::Platform;
 use twinrun_generators::Case;
 use twinrun_generators::case::{Action, Command, Model};
 use twinrun_generators::real::{Group, Seeker};
@@ -79,9 +78,7 @@ struct Record {
 }
 
 pub fn run(harness: &Harness, paths: &[PathBuf], mut plan: Plan) -> Result<Report, Error> {
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(plan.jobs.get()).build();
-    let pool = pool.map_err(|error| Error::Unusable(error.to_string()))?;
-    let files = pool.install(|| model_files::read_all(paths, &[]))?;
+    let files = model_files::pool(plan.jobs)?.install(|| model_files::read_all(paths, &[]))?;
     let groups = model_files::groups(&files).into_iter().map(|(_, group)| group);
     let search = ModelSearch::new(harness, groups);
     if search.entries.is_empty() {
@@ -152,10 +149,7 @@ impl<'a> ModelSearch<'a> {
         FileReport {
             path,
             reason: (record.cases == 0).then(|| "the run ended before its first case".to_owned()),
-            rules: Some(match model.definitions().platform {
-                Platform::Camunda8 => "Camunda 8",
-                Platform::Plain => "plain BPMN",
-            }),
+            rules: Some(model_files::rules(model)),
             elements: reached.len() + unreached.len(),
             reached: reached.len(),
             unreached: unreached.into_iter().map(|(_, element)| element).collect(),

@@ -4,6 +4,7 @@ pub mod case;
 mod choices;
 pub mod coverage;
 mod edit;
+pub mod explore;
 mod features;
 mod generate;
 pub mod models;

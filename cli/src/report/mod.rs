@@ -9,7 +9,7 @@ use twinrun::Error;
 use twinrun::corpus::{Corpus, Status, read_header};
 use twinrun::runner::Summary;
 
-pub use self::entry::Entry;
+pub use self::entry::{Entry, File};
 pub use self::page::Page;
 use crate::{Outcome, output, triage};
 

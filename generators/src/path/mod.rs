@@ -14,7 +14,7 @@ mod pool;
 mod schedules;
 mod strays;
 mod user_tasks;
-mod view;
+pub(crate) mod view;
 mod walker;
 
 use twinrun_bpmn::model::NodeIndex;

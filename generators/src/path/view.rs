@@ -8,7 +8,7 @@ use crate::observation::{Active, Awaited, Handle, Observation};
 
 /// One live element instance.
 #[derive(Clone, Copy)]
-pub(super) struct Seen<'a> {
+pub(crate) struct Seen<'a> {
     pub label: &'a Label,
     pub active: &'a Active,
     pub process: &'a Process,
@@ -19,7 +19,7 @@ pub(super) struct Seen<'a> {
 
 /// Every live element instance, each after its parent.
 #[derive(Default)]
-pub(super) struct View<'a> {
+pub(crate) struct View<'a> {
     pub all: Vec<Seen<'a>>,
 }
 

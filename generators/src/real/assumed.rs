@@ -11,7 +11,7 @@ use twinrun_bpmn::{Definitions, ElementId, Expression, Process, Text};
 use crate::case::Model;
 
 /// A code for an event that catches any.
-pub(super) const SOME_CODE: &str = "other";
+pub(crate) const SOME_CODE: &str = "other";
 
 /// A file with one process for each id. Each waits in a job, which can complete with any variables
 /// or throw any error. A message for each escalation that the callers catch makes it escalate.

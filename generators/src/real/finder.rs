@@ -34,8 +34,8 @@ const ENGINE_NAMES: [&str; 6] = [
 /// Where a method takes a `wish`, its result agrees with that as far as the node can write it.
 #[derive(Debug)]
 pub struct ValueFinder {
-    pub(super) graph: Graph,
-    pub(super) shapes: Shapes,
+    pub(crate) graph: Graph,
+    pub(crate) shapes: Shapes,
     first_names: BTreeSet<Text>,
 }
 
@@ -276,7 +276,7 @@ impl ValueFinder {
     }
 
     /// The texts that a computed attribute gives for some values of its variables.
-    pub(super) fn texts(&self, expression: &Expression) -> BTreeSet<Text> {
+    pub(crate) fn texts(&self, expression: &Expression) -> BTreeSet<Text> {
         let mut choices = Choices::seeded(0, 0);
         let results = (0..32).filter_map(|_| {
             let variables =
@@ -288,7 +288,7 @@ impl ValueFinder {
             .collect()
     }
 
-    pub(super) fn solver<'a>(&'a self, choices: &'a mut Choices, wish: Variables) -> Solver<'a> {
+    pub(crate) fn solver<'a>(&'a self, choices: &'a mut Choices, wish: Variables) -> Solver<'a> {
         Solver { shapes: &self.shapes, choices, wish }
     }
 }

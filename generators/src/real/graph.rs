@@ -1,30 +1,31 @@
-//! What can lead to what in a group, across scopes, events and calls, whatever the conditions.
+//! What can lead to what in a group, across scopes, events and calls, under any data.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use twinrun_bpmn::model::{Node, NodeIndex, NodeKind, Task, Thrown, Trigger};
 use twinrun_bpmn::{ElementId, Process, Text, Value};
 
+use super::branches::Branches;
 use super::inference::constant;
 use super::uses::{self, Uses};
 use crate::case::Model;
 
 /// A node of one of a group's processes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Place {
+pub(crate) struct Place {
     pub process: usize,
     pub node: NodeIndex,
 }
 
 /// One of the two moments of a node at which it evaluates expressions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Vertex {
+pub(crate) enum Vertex {
     Entry(Place),
     Exit(Place),
 }
 
 #[derive(Debug)]
-pub(super) struct Graph {
+pub(crate) struct Graph {
     models: Vec<Model>,
     /// For each process, its model and its place in that.
     processes: Vec<(usize, usize)>,
@@ -34,6 +35,8 @@ pub(super) struct Graph {
     /// The boundary events of an activity, and the start events of a scope's event subprocesses.
     catchers: BTreeMap<Place, Vec<Place>>,
     link_catches: BTreeMap<(Place, Text), Place>,
+    /// For each exclusive or inclusive gateway with an outgoing flow.
+    pub branches: BTreeMap<Place, Branches>,
 }
 
 impl Vertex {
@@ -50,7 +53,7 @@ impl Place {
 }
 
 /// The text of an attribute that reads no variable.
-pub(super) fn fixed_text(expression: &twinrun_bpmn::Expression) -> Option<Text> {
+pub(crate) fn fixed_text(expression: &twinrun_bpmn::Expression) -> Option<Text> {
     match expression.syntax().map(constant) {
         None => Some(expression.source().into()),
         Some(Some(Value::String(text))) => Some(text),
@@ -58,7 +61,7 @@ pub(super) fn fixed_text(expression: &twinrun_bpmn::Expression) -> Option<Text> 
     }
 }
 
-pub(super) fn has_job(node: &Node) -> bool {
+pub(crate) fn has_job(node: &Node) -> bool {
     match &node.kind {
         NodeKind::Task(Task::User(task)) => !task.is_native,
         NodeKind::Task(task) => matches!(task, Task::Job(..) | Task::Decision { .. }),
@@ -92,6 +95,7 @@ impl Graph {
             by_id: BTreeMap::new(),
             catchers: BTreeMap::new(),
             link_catches: BTreeMap::new(),
+            branches: BTreeMap::new(),
         };
         let all = || models.iter().flat_map(|model| &model.definitions().processes).enumerate();
         graph.by_id = all().map(|(number, process)| (process.id().clone(), number)).collect();
@@ -105,6 +109,9 @@ impl Graph {
 
     fn note(&mut self, process: &Process, place: Place, node: &Node) {
         let scope = node.parent.unwrap_or(NodeIndex::PROCESS);
+        if node.takes_conditions() && !node.outgoing.is_empty() {
+            self.branches.insert(place, Branches::of(process, node));
+        }
         let host = match &node.kind {
             NodeKind::Boundary { attached_to, .. } => Some(*attached_to),
             NodeKind::Start { .. } if process[scope].kind == NodeKind::EventSubProcess => {
@@ -124,6 +131,10 @@ impl Graph {
     pub fn process(&self, number: usize) -> &Process {
         let (model, at) = self.processes[number];
         &self.models[model].definitions().processes[at]
+    }
+
+    pub fn processes(&self) -> impl Iterator<Item = &Process> {
+        (0..self.processes.len()).map(|number| self.process(number))
     }
 
     pub fn node(&self, place: Place) -> &Node {
@@ -184,7 +195,16 @@ impl Graph {
                     vec![entry(*handler)]
                 }
                 (_, Some(scope)) if node.outgoing.is_empty() => vec![Vertex::Exit(scope)],
-                _ => node.outgoing.iter().map(|&flow| entry(process[flow].target)).collect(),
+                _ => {
+                    let taken =
+                        self.branches.get(&place).map(|branches| branches.outcomes.concat());
+                    taken
+                        .as_ref()
+                        .unwrap_or(&node.outgoing)
+                        .iter()
+                        .map(|&flow| entry(process[flow].target))
+                        .collect()
+                }
             };
         }
         let children = node.children.iter().copied();
@@ -206,6 +226,36 @@ impl Graph {
         };
         next.extend(self.triggered_from(place).into_iter().map(Vertex::Entry));
         next
+    }
+
+    /// Everything that these vertices lead to in one step or more.
+    pub fn after(&self, sources: impl IntoIterator<Item = Vertex>) -> BTreeSet<Vertex> {
+        let (mut pending, mut found) = (Vec::from_iter(sources), BTreeSet::new());
+        while let Some(vertex) = pending.pop() {
+            pending.extend(self.successors(vertex).into_iter().filter(|&next| found.insert(next)));
+        }
+        found
+    }
+
+    /// The start events of the processes in the group's own file.
+    pub fn own_starts(&self) -> impl Iterator<Item = Place> {
+        let roots =
+            (0..self.processes.len()).map(|process| Place { process, node: NodeIndex::PROCESS });
+        let nodes = roots
+            .filter(|&root| self.is_own(root))
+            .flat_map(|root| self.node(root).children.iter().map(move |&child| root.beside(child)));
+        nodes.filter(|&place| matches!(self.node(place).kind, NodeKind::Start { .. }))
+    }
+
+    /// The process with this id.
+    pub fn process_named(&self, id: &ElementId) -> Option<&Process> {
+        self.by_id.get(id).map(|&number| self.process(number))
+    }
+
+    /// The nodes with this id. Two files may use the same one.
+    pub fn named(&self, id: &ElementId) -> impl Iterator<Item = Place> {
+        (0..self.processes.len())
+            .filter_map(|process| Some(Place { process, node: self.process(process).find(id)? }))
     }
 
     /// The events around a node that can fire while it is active.
@@ -249,7 +299,7 @@ impl Graph {
     }
 
     /// The boundary events and event subprocesses' start events around a node, innermost first.
-    fn catchers_around(&self, place: Place) -> Vec<Place> {
+    pub fn catchers_around(&self, place: Place) -> Vec<Place> {
         let (mut pending, mut entered, mut events) = (vec![place], BTreeSet::new(), Vec::new());
         while let Some(scope) = pending.pop() {
             events.extend(self.catchers.get(&scope).into_iter().flatten());

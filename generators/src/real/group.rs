@@ -6,7 +6,7 @@ use std::path::Path;
 
 use smol_str::format_smolstr;
 use twinrun_bpmn::model::NodeKind;
-use twinrun_bpmn::{ElementId, Expression, Text};
+use twinrun_bpmn::{ElementId, Expression, Process, Text};
 
 use super::graph::fixed_text;
 use super::{ValueFinder, assumed};
@@ -22,6 +22,8 @@ pub struct Group {
     pub files: Vec<usize>,
     /// The called processes that no file defines, or none that can be deployed beside the rest.
     pub assumed: Vec<ElementId>,
+    /// The file's own processes that another process among the given files calls by name.
+    pub called: BTreeSet<ElementId>,
 }
 
 type File<'a> = (&'a Path, &'a Model);
@@ -30,9 +32,8 @@ fn process_ids(model: &Model) -> impl Iterator<Item = &ElementId> {
     model.definitions().processes.iter().map(|process| process.id())
 }
 
-fn calls(model: &Model) -> impl Iterator<Item = &Expression> {
-    let nodes = model.definitions().processes.iter().flat_map(|process| &process.nodes);
-    nodes.filter_map(|node| {
+fn calls(process: &Process) -> impl Iterator<Item = &Expression> {
+    process.nodes.iter().filter_map(|node| {
         if let NodeKind::Call(call) = &node.kind { Some(&call.process_id) } else { None }
     })
 }
@@ -45,7 +46,25 @@ impl Group {
         for (number, (_, model)) in files.iter().enumerate() {
             process_ids(model).for_each(|id| definers.entry(id).or_default().push(number));
         }
-        (0..files.len()).map(|own| Group::around(own, files, &definers)).collect()
+        let mut groups: Vec<_> =
+            (0..files.len()).map(|own| Group::around(own, files, &definers)).collect();
+        for (caller, (_, model)) in files.iter().enumerate() {
+            for process in &model.definitions().processes {
+                for id in calls(process)
+                    .filter_map(fixed_text)
+                    .map(ElementId)
+                    .filter(|id| id != process.id())
+                {
+                    let mut members = groups[caller].files.iter().copied();
+                    if let Some(callee) =
+                        members.find(|&file| process_ids(files[file].1).any(|own| *own == id))
+                    {
+                        groups[callee].called.insert(id);
+                    }
+                }
+            }
+        }
+        groups
     }
 
     fn around(
@@ -53,8 +72,12 @@ impl Group {
         files: &[File<'_>],
         definers: &BTreeMap<&ElementId, Vec<usize>>,
     ) -> Group {
-        let mut group =
-            Group { models: vec![files[own].1.clone()], files: vec![own], assumed: Vec::new() };
+        let mut group = Group {
+            models: vec![files[own].1.clone()],
+            files: vec![own],
+            assumed: Vec::new(),
+            called: BTreeSet::new(),
+        };
         let mut defined: BTreeSet<_> = process_ids(files[own].1).cloned().collect();
         let mut next = 0;
         while let Some(&caller) = group.files.get(next) {
@@ -94,7 +117,11 @@ impl Group {
 
     fn called_ids(&self, caller: &Model) -> BTreeSet<ElementId> {
         let finder = std::cell::LazyCell::new(|| ValueFinder::new(&self.models));
-        let ids = calls(caller)
+        let ids = caller
+            .definitions()
+            .processes
+            .iter()
+            .flat_map(calls)
             .flat_map(|id| fixed_text(id).map_or_else(|| finder.texts(id), |id| [id].into()));
         ids.map(ElementId).collect()
     }

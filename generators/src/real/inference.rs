@@ -15,13 +15,13 @@ const MAX_TEXT_LENGTH: usize = 10_000;
 
 /// The shape of each variable, by name alone: scopes and order are left to the walk.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Shapes {
+pub(crate) struct Shapes {
     pub by_name: BTreeMap<Text, Shape>,
     work: usize,
 }
 
 /// The value of an expression that reads no variable.
-pub(super) fn constant(syntax: &Syntax) -> Option<Value> {
+pub(crate) fn constant(syntax: &Syntax) -> Option<Value> {
     syntax.free_names().is_empty().then(|| syntax.evaluate(&|_| None, START_MS).ok())?
 }
 

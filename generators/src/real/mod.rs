@@ -4,18 +4,20 @@
 //! group's expressions what its variables should hold. A [`Seeker`] walks a group with those values.
 
 mod assumed;
+pub(crate) mod branches;
 mod connector;
 mod finder;
-mod graph;
+pub(crate) mod graph;
 mod group;
 mod inference;
 mod route;
 mod seeker;
 mod shape;
-mod solver;
+pub(crate) mod solver;
 mod uses;
 mod way;
 
+pub(crate) use assumed::SOME_CODE;
 pub use connector::Connector;
 pub use finder::ValueFinder;
 pub use group::Group;

@@ -109,6 +109,15 @@ impl<'a> Route<'a> {
         Some(route)
     }
 
+    /// The nodes that it passes before its last.
+    pub fn passed(&self) -> impl Iterator<Item = Place> {
+        let last = self.stops.last().map(|(vertex, _)| vertex.place());
+        self.stops
+            .iter()
+            .map(|(vertex, _)| vertex.place())
+            .filter(move |&place| Some(place) != last)
+    }
+
     pub fn stop_count(&self) -> usize {
         self.stops.len()
     }

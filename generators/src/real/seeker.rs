@@ -35,7 +35,7 @@ const TOUR_FEATURES: [Feature; 7] = [
 #[derive(Debug)]
 pub struct Seeker {
     files: Files,
-    finder: ValueFinder,
+    pub(crate) finder: ValueFinder,
     /// The flow nodes of the group's own file.
     targets: Vec<Place>,
 }
@@ -76,7 +76,8 @@ impl Seeker {
                     continue;
                 }
                 walks_left -= 1;
-                let Some(case) = self.aim_at(&mut choices, *target, attempt, allowed) else {
+                let Some(case) = self.aim_at(&mut choices, *target, attempt, &unreached, allowed)
+                else {
                     continue;
                 };
                 let count_before = unreached.len();
@@ -95,9 +96,14 @@ impl Seeker {
         choices: &mut Choices,
         target: Place,
         attempt: usize,
+        unreached: &BTreeSet<Place>,
         allowed: Features,
     ) -> Option<Case> {
         let mut route = Route::to(&self.finder, choices, 1 + 8 * attempt, target)?;
+        // What lies behind a node that resists is left until that one gives way.
+        if attempt > 0 && route.passed().any(|place| unreached.contains(&place)) {
+            return None;
+        }
         if attempt % 4 == 3 {
             route.forget_wishes();
         }
@@ -108,7 +114,8 @@ impl Seeker {
             .places()
             .any(|place| matches!(graph.node(place).trigger(), Some(Trigger::Conditional { .. })));
         let is_wanted = |feature| {
-            TOUR_FEATURES.contains(&feature) || feature == Feature::SetVariables && has_condition
+            TOUR_FEATURES.contains(&feature)
+                || feature == Feature::SetVariables && (has_condition || attempt > MAX_ATTEMPTS / 2)
         };
         choices.use_features(
             allowed.iter().filter(|&feature| !is_wanted(feature)).fold(allowed, Features::without),

@@ -13,7 +13,7 @@ const MAX_SAMPLE_SIZE: usize = 2_000;
 
 /// What sort of plain value will do. Where uses disagree, the later sort wins.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Sort {
+pub(crate) enum Sort {
     #[default]
     Unknown,
     Text,
@@ -32,7 +32,7 @@ pub(super) enum Sort {
 
 /// Everything that the uses of one value ask for. Each part that is present is an alternative.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(super) struct Shape {
+pub(crate) struct Shape {
     pub sort: Sort,
     /// The plain values that it is compared with.
     pub literals: BTreeSet<Value>,
@@ -63,7 +63,7 @@ impl Sort {
     }
 }
 
-pub(super) fn as_number(value: &Value) -> Option<f64> {
+pub(crate) fn as_number(value: &Value) -> Option<f64> {
     match value {
         Value::Int(whole) => Some(*whole as f64),
         Value::Float(float) => Some(float.0),

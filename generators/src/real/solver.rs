@@ -16,14 +16,14 @@ const TRIES: usize = 24;
 const PASSES: usize = 12;
 
 /// Builds a wish: values for some variables, with only the entries and items that matter.
-pub(super) struct Solver<'a> {
+pub(crate) struct Solver<'a> {
     pub shapes: &'a Shapes,
     pub choices: &'a mut Choices,
     pub wish: Variables,
 }
 
 /// `over`, keeping the entries of `under` that it lacks.
-fn overlay(under: Option<&Value>, over: &Value) -> Value {
+pub(super) fn overlay(under: Option<&Value>, over: &Value) -> Value {
     let (Some(Value::Object(under)), Value::Object(over)) = (under, over) else {
         return over.clone();
     };
@@ -32,7 +32,7 @@ fn overlay(under: Option<&Value>, over: &Value) -> Value {
     entries.into()
 }
 
-fn field<'v>(value: &'v Value, key: &str) -> Option<&'v Value> {
+pub(super) fn field<'v>(value: &'v Value, key: &str) -> Option<&'v Value> {
     if let Value::Object(entries) = value { entries.get(key) } else { None }
 }
 
@@ -45,18 +45,30 @@ impl Solver<'_> {
         syntax.evaluate(&|name| self.wish.get(name).cloned(), START_MS).as_ref() == Ok(wanted)
     }
 
-    /// Makes a gateway take this flow, and says whether that worked.
+    /// Makes a gateway take this flow, perhaps among others, and says whether that worked.
     pub fn take_flow(&mut self, process: &Process, flow: FlowIndex) -> bool {
-        let gateway = &process[process[flow].source];
-        let is_first_that_counts = gateway.kind == NodeKind::ExclusiveGateway;
-        let rivals = gateway.outgoing.iter().filter(|&&other| {
-            other != flow && (process[flow].is_default || is_first_that_counts && other < flow)
-        });
-        let goals =
-            [flow].into_iter().chain(rivals.copied()).filter(|&each| !process[each].is_default);
+        let is_alone = process[flow].is_default
+            || process[process[flow].source].kind == NodeKind::ExclusiveGateway;
+        self.take_flows(process, &[flow], is_alone)
+    }
+
+    /// Makes a gateway take these flows and, if `are_all`, no other.
+    pub fn take_flows(&mut self, process: &Process, flows: &[FlowIndex], are_all: bool) -> bool {
+        let Some(&first) = flows.first() else { return false };
+        let gateway = &process[process[first].source];
+        let stops_at_first =
+            gateway.kind == NodeKind::ExclusiveGateway && !process[first].is_default;
+        let is_rival = |other: &&FlowIndex| {
+            are_all && !flows.contains(other) && !(stops_at_first && **other > first)
+        };
+        let goals = flows.iter().chain(gateway.outgoing.iter().filter(is_rival));
+        let goals = goals.copied().filter(|&each| !process[each].is_default);
         let goals: Vec<_> = goals
             .filter_map(|each| {
-                Some((process[each].condition.as_ref()?.syntax()?, Value::Bool(each == flow)))
+                Some((
+                    process[each].condition.as_ref()?.syntax()?,
+                    Value::Bool(flows.contains(&each)),
+                ))
             })
             .collect();
         (0..PASSES).any(|_| {

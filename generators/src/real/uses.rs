@@ -11,7 +11,7 @@ use super::shape::{Shape, Sort};
 const SOME_CALLEE: &str = "called";
 
 /// Where an expression's value goes.
-pub(super) enum Use<'a> {
+pub(crate) enum Use<'a> {
     /// To the engine, which needs this shape.
     As(Shape),
     /// Into this variable or dotted path.
@@ -24,7 +24,7 @@ pub(super) enum Use<'a> {
     Code,
 }
 
-pub(super) type Uses<'a> = Vec<(&'a Expression, Use<'a>)>;
+pub(crate) type Uses<'a> = Vec<(&'a Expression, Use<'a>)>;
 
 fn mapped(mappings: &[Mapping]) -> impl Iterator<Item = (&Expression, Use<'_>)> {
     mappings.iter().map(|mapping| (&mapping.source, Use::Into(&mapping.target)))
@@ -66,7 +66,7 @@ fn trigger<'a>(node: &'a Node, uses: &mut Uses<'a>) {
 }
 
 /// What a node evaluates as it is activated, in order.
-pub(super) fn on_entry<'a>(process: &'a Process, node: &'a Node) -> Uses<'a> {
+pub(crate) fn on_entry<'a>(process: &'a Process, node: &'a Node) -> Uses<'a> {
     let mut uses = Uses::new();
     if let Some(marker) = &node.multi_instance {
         let any_list = || Use::As(Shape::list(Shape::default()));
@@ -127,7 +127,7 @@ pub(super) fn on_entry<'a>(process: &'a Process, node: &'a Node) -> Uses<'a> {
 }
 
 /// What a node evaluates as it completes, in order.
-pub(super) fn on_exit<'a>(process: &'a Process, node: &'a Node) -> Uses<'a> {
+pub(crate) fn on_exit<'a>(process: &'a Process, node: &'a Node) -> Uses<'a> {
     let mut uses: Uses = mapped(&node.outputs).collect();
     let mut collects = |output: &'a Option<Output>, condition: &'a Option<Expression>| {
         uses.extend(

@@ -76,14 +76,9 @@ pub(super) fn way_to(
     roughness: usize,
     target: Place,
 ) -> Option<Vec<Vertex>> {
-    let starts = graph.places().filter(|&place| {
-        let node = graph.node(place);
-        graph.is_own(place)
-            && node.parent == Some(NodeIndex::PROCESS)
-            && matches!(node.kind, NodeKind::Start { .. })
-    });
     let cost = |place: Place| if graph.callers[place.process].is_empty() { 0 } else { CALLEE_COST };
-    let starts = starts.map(|place| (cost(place), (Vertex::Entry(place), Vec::new()))).collect();
+    let starts =
+        graph.own_starts().map(|place| (cost(place), (Vertex::Entry(place), Vec::new()))).collect();
     let mut search = |sources, is_goal: &dyn Fn(Vertex) -> bool| {
         search(graph, choices, roughness, sources, is_goal)
     };

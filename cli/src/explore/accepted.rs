@@ -1,0 +1,76 @@
+//! The checked-in file of findings that a team has decided to live with.
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use twinrun::Error;
+use twinrun_bpmn::ElementId;
+use twinrun_generators::explore::Kind;
+
+use super::results::{FileResult, Status};
+
+pub const USUAL_FILE: &str = "twinrun-accepted.toml";
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Accepted {
+    #[serde(default, rename = "accept")]
+    entries: Vec<Entry>,
+    /// What the entries' paths start from.
+    #[serde(skip)]
+    folder: PathBuf,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Entry {
+    pub file: PathBuf,
+    pub kind: Kind,
+    pub element: ElementId,
+    pub reason: String,
+}
+
+impl Accepted {
+    /// Reads the named file, or else the usual one if it is there.
+    pub fn read(named: Option<&Path>) -> Result<Self, Error> {
+        let Some(path) = named.or(Some(Path::new(USUAL_FILE)).filter(|usual| usual.exists()))
+        else {
+            return Ok(Accepted::default());
+        };
+        let text = std::fs::read_to_string(path).map_err(|error| Error::file(path, error))?;
+        let accepted: Accepted = toml::from_str(&text).map_err(|error| Error::file(path, error))?;
+        if let Some(entry) = accepted.entries.iter().find(|entry| entry.reason.trim().is_empty()) {
+            return Err(Error::file(
+                path,
+                format!("the entry for {} needs a reason", entry.element),
+            ));
+        }
+        Ok(Accepted { folder: path.with_file_name(""), ..accepted })
+    }
+
+    /// Sets the accepted findings aside, and gives the stale entries. One for a file that exists
+    /// but was not explored is not stale.
+    pub fn apply(self, models: &mut [FileResult]) -> Vec<Entry> {
+        let paths: Vec<_> = models.iter().map(|model| model.source.canonicalize().ok()).collect();
+        let is_stale = |entry: &Entry| {
+            let Ok(path) = self.folder.join(&entry.file).canonicalize() else { return true };
+            let explored =
+                paths.iter().position(|it| it.as_ref() == Some(&path)).map(|at| &mut models[at]);
+            let Some(model) = explored.filter(|model| model.status != Status::Refused) else {
+                return false;
+            };
+            let item = [&mut model.findings, &mut model.notes].into_iter().find_map(|list| {
+                let at = list
+                    .iter()
+                    .position(|item| item.kind == entry.kind && item.element == entry.element)?;
+                Some(list.remove(at))
+            });
+            let is_found = item.map(|item| model.accepted.push(item)).is_some();
+            if model.findings.is_empty() {
+                model.status = Status::Clean;
+            }
+            !is_found
+        };
+        self.entries.into_iter().filter(is_stale).collect()
+    }
+}

@@ -1,0 +1,152 @@
+//! What `explore` has found. Serialized, it is the output of `--json`.
+
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+use twinrun::Error;
+use twinrun::corpus::{Header, Stored};
+use twinrun::runner::Found;
+use twinrun_bpmn::{ElementId, Refusal};
+use twinrun_generators::Case;
+use twinrun_generators::case::Model;
+use twinrun_generators::explore::{self, Finding, Kind};
+use twinrun_generators::real::Group;
+
+use super::accepted::Entry;
+use crate::model_files;
+
+/// How much of an id or a file's name goes into a folder's name.
+const MOST_NAME_BYTES: usize = 60;
+
+#[derive(Serialize)]
+pub struct Results {
+    pub seed: u64,
+    pub seconds: f64,
+    /// What a proof assumes.
+    pub bounds: String,
+    /// The cases that the engine did not confirm.
+    pub failures: Vec<Found>,
+    pub models: Vec<FileResult>,
+    /// The accepted findings that are no longer found.
+    pub stale: Vec<Entry>,
+}
+
+#[derive(Default, Serialize)]
+pub struct FileResult {
+    pub path: String,
+    pub status: Status,
+    /// Why it is refused, or why it is sampled and not proved.
+    pub reason: Option<String>,
+    pub rules: Option<&'static str>,
+    /// Whether every state was searched, so that there is no other finding.
+    pub proved: bool,
+    pub states: usize,
+    pub seconds: f64,
+    pub elements: usize,
+    pub reached: usize,
+    pub unreached: Vec<ElementId>,
+    pub assumed: Vec<ElementId>,
+    pub findings: Vec<Item>,
+    pub notes: Vec<Item>,
+    pub accepted: Vec<Item>,
+    #[serde(skip)]
+    pub source: PathBuf,
+    #[serde(skip)]
+    pub model: Option<Model>,
+    #[serde(skip)]
+    pub refusal: Option<Refusal>,
+}
+
+#[derive(Default, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    #[default]
+    Clean,
+    Findings,
+    Refused,
+}
+
+/// A finding or a note.
+#[derive(Serialize)]
+pub struct Item {
+    pub kind: Kind,
+    pub element: ElementId,
+    pub line: u32,
+    pub message: String,
+    /// The folder of the case that shows it.
+    pub case: Option<PathBuf>,
+    #[serde(skip)]
+    pub run: Option<Case>,
+}
+
+/// A result, and the seconds that it took. Only the figures depend on the clock.
+#[expect(clippy::disallowed_methods)]
+pub fn timed<T>(work: impl FnOnce() -> T) -> (T, f64) {
+    let start = std::time::Instant::now();
+    (work(), start.elapsed().as_secs_f64())
+}
+
+impl From<Finding> for Item {
+    fn from(Finding { kind, element, line, message, case, .. }: Finding) -> Self {
+        Item { kind, element, line, message, case: None, run: case }
+    }
+}
+
+impl FileResult {
+    fn at(path: &Path) -> Self {
+        let shown = path.strip_prefix(".").unwrap_or(path).display().to_string();
+        FileResult { path: shown, source: path.to_owned(), ..FileResult::default() }
+    }
+
+    pub fn refused(path: &Path, refusal: &Refusal) -> Self {
+        let blank = FileResult::at(path);
+        let reason = Some(model_files::refusal_lines(Path::new(&blank.path), refusal).join("\n"));
+        FileResult { status: Status::Refused, reason, refusal: Some(refusal.clone()), ..blank }
+    }
+
+    pub fn explore(path: &Path, group: &Group, seed: u64) -> Self {
+        let (exploration, seconds) = timed(|| explore::explore(group, seed));
+        let model = &group.models[0];
+        let nodes = model.definitions().processes.iter().flat_map(|process| &process.nodes[1..]);
+        let elements = nodes.filter(|node| !node.is_implied).count();
+        let (notes, findings): (Vec<_>, Vec<_>) =
+            exploration.findings.into_iter().partition(|it| it.is_note);
+        FileResult {
+            status: if findings.is_empty() { Status::Clean } else { Status::Findings },
+            reason: exploration.sampled_because.map(str::to_owned),
+            rules: Some(model_files::rules(model)),
+            proved: exploration.sampled_because.is_none(),
+            states: exploration.states,
+            seconds,
+            elements,
+            reached: elements - exploration.unreached.len(),
+            unreached: exploration.unreached,
+            assumed: group.assumed.clone(),
+            findings: findings.into_iter().map(Item::from).collect(),
+            notes: notes.into_iter().map(Item::from).collect(),
+            model: Some(model.clone()),
+            ..FileResult::at(path)
+        }
+    }
+
+    /// Writes the case of each finding that has one, and gives their folders.
+    pub fn keep_cases(&mut self, folder: &Path) -> Result<Vec<PathBuf>, Error> {
+        let stem = self.source.file_stem().unwrap_or_default().to_string_lossy();
+        for item in &mut self.findings {
+            let Some(case) = item.run.clone() else { continue };
+            let hash =
+                xxhash_rust::xxh3::xxh3_64(format!("{}\0{}", self.path, item.element).as_bytes());
+            let name = format!("{}-{}-{:06x}", plain_name(&stem), item.kind, hash & 0xFF_FFFF);
+            let note = Some(format!("{}:{}: {}", self.path, item.line, item.message));
+            Stored { header: Header { note, ..Header::default() }, case }
+                .write(&folder.join(&name))?;
+            item.case = Some(folder.join(name));
+        }
+        Ok(self.findings.iter().filter_map(|item| item.case.clone()).collect())
+    }
+}
+
+fn plain_name(text: &str) -> String {
+    let plain = text.chars().map(|part| if part.is_ascii_alphanumeric() { part } else { '-' });
+    plain.take(MOST_NAME_BYTES).collect()
+}

@@ -1,0 +1,99 @@
+//! Finds where a user's model breaks.
+//!
+//! The reference model searches a skeleton of the model, in which the data is gone and every
+//! decision is free. Whatever the model can do, its skeleton can, so a skeleton with no defect is a
+//! proof. A defect of the skeleton becomes a finding once a run of the real model shows it.
+
+mod defects;
+mod finding;
+mod moves;
+mod pools;
+mod replay;
+mod search;
+mod shrink;
+mod skeleton;
+mod structure;
+mod verdict;
+
+use twinrun_bpmn::ElementId;
+use twinrun_bpmn::model::Platform;
+
+pub use finding::{Finding, Kind};
+
+use crate::Features;
+use crate::real::branches::MAX_COMBINED;
+use crate::real::{Group, Seeker};
+use moves::Move;
+use search::Search;
+use skeleton::Skeleton;
+use verdict::Judge;
+
+/// What exploring one file has shown.
+#[derive(Clone, Debug, Default)]
+pub struct Exploration {
+    /// Findings and notes, in the order of the file.
+    pub findings: Vec<Finding>,
+    /// Why the absence of other findings is only sampled; `None` if it is proved within [`bounds`].
+    pub sampled_because: Option<&'static str>,
+    /// The states that were searched.
+    pub states: usize,
+    /// The drawn flow nodes that no run reached. That alone does not make them unreachable.
+    pub unreached: Vec<ElementId>,
+}
+
+/// What a proof assumes.
+pub fn bounds() -> String {
+    format!(
+        "one instance; workers answer, and messages, signals and timers come, in any order; a \
+         condition on data can go either way; one item a multi-instance activity and one element an \
+         ad-hoc subprocess; at most {} tokens on one element; more than {MAX_COMBINED} conditions of \
+         an inclusive gateway hold singly or all at once",
+        search::MAX_TOKENS
+    )
+}
+
+/// Explores a group's own file. An error that leaves a called process is judged in its callers.
+pub fn explore(group: &Group, seed: u64) -> Exploration {
+    let seeker = Seeker::new(group);
+    let (finder, definitions) = (&seeker.finder, group.models[0].definitions());
+    let graph = &finder.graph;
+    let is_plain = definitions.platform == Platform::Plain;
+    let skeleton = Skeleton::new(group, finder);
+    let judge = Judge { group, finder, is_plain, seed };
+    let mut exploration =
+        Exploration { findings: structure::findings(graph, is_plain), ..Exploration::default() };
+    let mut doubts = Vec::from_iter(skeleton.doubt);
+
+    let alone = graph.own_starts().map(|start| (vec![Move::start(start)], None));
+    let together =
+        pools::Mail::of(graph, definitions).map(|mail| (mail.first_moves(graph), Some(mail)));
+    for (first_moves, mail) in alone.chain(together) {
+        let search = Search::run(graph, &skeleton, &first_moves, mail.as_ref(), seed);
+        exploration.states += search.states.len();
+        doubts.extend((!search.is_complete).then_some("it has too many states"));
+        for defect in defects::find(&search) {
+            let is_known = |finding: &Finding| {
+                !finding.is_note
+                    && finding.kind == defect.kind
+                    && finding.element == graph.node(defect.place).id
+            };
+            if !exploration.findings.iter().any(is_known) {
+                let (finding, doubt) = judge.judge(&search, &defect);
+                exploration.findings.extend(finding);
+                doubts.extend(doubt);
+            }
+        }
+    }
+    exploration.findings.sort_by_key(|it| (it.line, it.element.clone(), it.kind, it.is_note));
+    exploration.findings.dedup_by_key(|it| (it.element.clone(), it.kind));
+    exploration.sampled_because = doubts.first().copied();
+    let is_drawn = |(process, element): &(ElementId, ElementId)| {
+        graph
+            .process_named(process)
+            .and_then(|it| Some(&it[it.find(element)?]))
+            .is_some_and(|node| !node.is_implied)
+    };
+    let unreached = seeker.tour(seed, Features::all()).unreached.into_iter().filter(is_drawn);
+    exploration.unreached = unreached.map(|(_, element)| element).collect();
+    exploration
+}

@@ -1,0 +1,336 @@
+//! The states of a skeleton: all of them where that is feasible, and a sample beyond.
+//!
+//! Branches that do not affect each other are not interleaved. Where one token can move without
+//! taking a move from any other, only that token's moves are followed. That keeps every end state,
+//! provided that no token is put off for ever; [`Search::expand_put_off`] sees to that.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+
+use super::moves::{Act, Move, Offer, offers, place_of, view};
+use super::pools::Mail;
+use super::skeleton::Skeleton;
+use crate::Choices;
+use crate::observation::ErrorType;
+use crate::path::view::Seen;
+use crate::real::graph::{Graph, Place};
+use crate::reference::World;
+
+/// A state with more tokens than this on one element is not followed further.
+pub(super) const MAX_TOKENS: usize = 3;
+/// Nor is one that nests deeper, as a process that calls itself does.
+const MAX_DEPTH: usize = 80;
+/// The moves that a search tries before it turns to sampling, beside some for each node.
+const MAX_MOVES: usize = 6_000;
+const MAX_MOVES_A_NODE: usize = 12;
+const REST_BUDGET: usize = 1_000_000;
+
+pub(super) struct State {
+    world: World,
+    /// The state and the move by which it was first found.
+    pub origin: Option<(usize, Move)>,
+    /// The nodes that completed on that move.
+    pub completed: Vec<Place>,
+    /// The number of tokens at each node that is active or a join, by the call that it is under.
+    pub tokens: BTreeMap<(Option<Place>, Place), usize>,
+    /// The joins at which tokens wait.
+    pub parked: BTreeSet<Place>,
+    /// An incident's type, its node, and the call activities around that, innermost first.
+    pub incident: Option<(ErrorType, Vec<Place>)>,
+    /// The senders of messages to other pools that have been activated.
+    activated: BTreeSet<Place>,
+    pub offers: Rc<[Offer]>,
+    pub edges: Vec<Edge>,
+    pub expansion: Expansion,
+}
+
+pub(super) struct Edge {
+    pub to: usize,
+    /// Its place among the offers.
+    pub offer: usize,
+    /// Whether it leaves every other token's moves as they were.
+    is_harmless: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Expansion {
+    Open,
+    /// It is past a bound, or has an incident.
+    Cut,
+    OneToken,
+    Full,
+}
+
+pub(super) struct Search<'a> {
+    pub graph: &'a Graph,
+    pub mail: Option<&'a Mail>,
+    pub first_moves: &'a [Move],
+    /// The first is where the first moves lead.
+    pub states: Vec<State>,
+    pub is_complete: bool,
+    by_fingerprint: BTreeMap<(u64, BTreeSet<Place>), usize>,
+    move_count: usize,
+}
+
+impl<'a> Search<'a> {
+    pub fn run(
+        graph: &'a Graph,
+        skeleton: &Skeleton,
+        first_moves: &'a [Move],
+        mail: Option<&'a Mail>,
+        seed: u64,
+    ) -> Self {
+        let (states, by_fingerprint) = Default::default();
+        let mut search = Search {
+            graph,
+            mail,
+            first_moves,
+            states,
+            is_complete: false,
+            by_fingerprint,
+            move_count: 0,
+        };
+        let mut world = skeleton.world.clone();
+        first_moves.iter().for_each(|step| drop(world.send(&step.start_command(graph))));
+        let first = search.settle(world, None, BTreeSet::new());
+        search.insert(first);
+        let budget = MAX_MOVES + MAX_MOVES_A_NODE * graph.places().count();
+        let mut next = 0;
+        while search.move_count < budget && !search.is_complete {
+            if next < search.states.len() {
+                search.expand(next);
+                next += 1;
+            } else {
+                search.is_complete = !search.expand_put_off();
+            }
+        }
+        if !search.is_complete {
+            search.sample(&mut Choices::seeded(seed, 0), budget + budget / 2);
+        }
+        search
+    }
+
+    /// Random walks from the first state, which reach depths that the breadth-first part did not.
+    fn sample(&mut self, choices: &mut Choices, budget: usize) {
+        let mut at = 0;
+        for _ in 0..4 * budget {
+            if self.move_count < budget {
+                self.expand(at);
+                at = choices.pick(&self.states[at].edges).map_or(0, |edge| edge.to);
+            }
+        }
+    }
+
+    fn settle(
+        &self,
+        mut world: World,
+        origin: Option<(usize, Move)>,
+        mut activated: BTreeSet<Place>,
+    ) -> State {
+        let graph = self.graph;
+        let rests = world.settle(REST_BUDGET);
+        let observation = world.observe();
+        let view = view(graph, &observation);
+        let completed: Vec<_> =
+            observation.completed.iter().flat_map(|(_, id)| graph.named(id)).collect();
+        let (mut tokens, mut incident, mut depth) = (BTreeMap::new(), None, 0);
+        for seen in &view.all {
+            let calls = || {
+                view.outward(seen)
+                    .filter(Seen::is_process)
+                    .filter_map(|it| Some(place_of(graph, &view.all[it.parent?])))
+            };
+            *tokens.entry((calls().next(), place_of(graph, seen))).or_default() += 1;
+            depth = depth.max(view.outward(seen).count());
+            if let Some(first) = seen.active.incidents.first() {
+                incident = Some((
+                    first.error_type,
+                    [place_of(graph, seen)].into_iter().chain(calls()).collect(),
+                ));
+            }
+        }
+        let mut on_flows = BTreeMap::<_, usize>::new();
+        for (_, definition, flow) in world.parked_tokens() {
+            let join = graph.place(definition.process(), definition.process()[flow].target);
+            join.into_iter().for_each(|join| *on_flows.entry((join, flow)).or_default() += 1);
+        }
+        let most = tokens.values().chain(on_flows.values()).copied().max().unwrap_or(0);
+        on_flows
+            .iter()
+            .for_each(|(&(join, _), count)| *tokens.entry((None, join)).or_default() += count);
+        let mut offers = offers(graph, &view);
+        if let Some(mail) = self.mail {
+            let seen = completed.iter().copied().chain(tokens.keys().map(|&(_, place)| place));
+            activated.extend(seen.filter(|&place| mail.concerns(graph, place)));
+            for step in mail
+                .awaited_starts(graph)
+                .filter(|start| !activated.contains(start))
+                .map(Move::start)
+            {
+                offers.push(Offer { command: step.start_command(graph), step, token: None });
+            }
+        }
+        let is_cut = !rests || incident.is_some() || most > MAX_TOKENS || depth > MAX_DEPTH;
+        State {
+            world,
+            origin,
+            completed,
+            tokens,
+            parked: on_flows.into_keys().map(|(join, _)| join).collect(),
+            incident,
+            activated,
+            offers: offers.into(),
+            edges: Vec::new(),
+            expansion: if is_cut { Expansion::Cut } else { Expansion::Open },
+        }
+    }
+
+    fn insert(&mut self, state: State) -> usize {
+        let fresh = self.states.len();
+        let index = *self
+            .by_fingerprint
+            .entry((state.world.fingerprint(), state.activated.clone()))
+            .or_insert(fresh);
+        if index == fresh {
+            self.states.push(state);
+        }
+        index
+    }
+
+    /// Whether the move does not wait for a message from another pool.
+    pub fn has_arrived(&self, state: &State, step: &Move) -> bool {
+        self.mail.is_none_or(|mail| mail.has_arrived(step.place, &state.activated))
+    }
+
+    /// An event that does not interrupt may fire again until two tokens share a node.
+    fn is_enabled(&self, state: &State, step: &Move) -> bool {
+        let is_crowded = || {
+            state
+                .tokens
+                .iter()
+                .any(|(&(_, place), &count)| count > 1 && !state.parked.contains(&place))
+        };
+        self.has_arrived(state, step)
+            && !(step.act == Act::Trigger && step.spawns(self.graph) && is_crowded())
+    }
+
+    fn try_offer(&mut self, from: usize, offer: usize) -> (State, bool) {
+        self.move_count += 1;
+        let state = &self.states[from];
+        let Offer { step, command, token } = &state.offers[offer];
+        let mut world = state.world.clone();
+        world.send(command);
+        let next = self.settle(world, Some((from, step.clone())), state.activated.clone());
+        let remaining: BTreeSet<_> = next.offers.iter().map(|offer| &offer.step).collect();
+        let mut others = state.offers.iter().filter(|other| other.token != *token);
+        let is_harmless =
+            next.expansion != Expansion::Cut && others.all(|other| remaining.contains(&other.step));
+        (next, is_harmless)
+    }
+
+    fn link(&mut self, from: usize, offer: usize, (next, is_harmless): (State, bool)) {
+        let to = self.insert(next);
+        self.states[from].edges.push(Edge { to, offer, is_harmless });
+    }
+
+    fn expand(&mut self, from: usize) {
+        let state = &self.states[from];
+        if state.expansion != Expansion::Open {
+            return;
+        }
+        let mut by_token = BTreeMap::<_, Vec<_>>::new();
+        for (index, offer) in state.offers.iter().enumerate() {
+            offer
+                .token
+                .into_iter()
+                .for_each(|token| by_token.entry(token).or_default().push(index));
+        }
+        let mut groups: Vec<_> = by_token.into_values().collect();
+        groups.retain(|group| {
+            group.iter().all(|&index| self.has_arrived(state, &state.offers[index].step))
+        });
+        groups.iter_mut().for_each(|group| {
+            group.retain(|&index| self.is_enabled(state, &state.offers[index].step))
+        });
+        // Gateways come first, as in the real model. The rest of the order lets equal states meet.
+        groups.sort_by_key(|group| {
+            let first = group.first().map(|&index| &state.offers[index].step);
+            (
+                !first.is_some_and(|step| matches!(step.act, Act::Choose(_))),
+                group.len(),
+                first.map(|step| step.place),
+            )
+        });
+        for group in groups {
+            let tried: Vec<_> = group.iter().map(|&offer| self.try_offer(from, offer)).collect();
+            let is_enough = tried.iter().any(|(_, is_harmless)| *is_harmless);
+            let is_all = group.len() == self.states[from].offers.len();
+            if is_enough || is_all {
+                group.into_iter().zip(tried).for_each(|(offer, next)| self.link(from, offer, next));
+                self.states[from].expansion =
+                    if is_all { Expansion::Full } else { Expansion::OneToken };
+                return;
+            }
+        }
+        self.expand_fully(from);
+    }
+
+    fn expand_fully(&mut self, from: usize) {
+        for offer in 0..self.states[from].offers.len() {
+            let state = &self.states[from];
+            if self.is_enabled(state, &state.offers[offer].step)
+                && state.edges.iter().all(|edge| edge.offer != offer)
+            {
+                let next = self.try_offer(from, offer);
+                self.link(from, offer, next);
+            }
+        }
+        self.states[from].expansion = Expansion::Full;
+    }
+
+    /// Follows every move of a state from which harmless moves never lead to one where that is
+    /// done. Says whether there was such a state.
+    fn expand_put_off(&mut self) -> bool {
+        let is_served = self
+            .can_reach(&|_, state| state.expansion != Expansion::OneToken, &|_, edge| {
+                edge.is_harmless
+            });
+        is_served
+            .iter()
+            .rposition(|is_served| !is_served)
+            .map(|state| self.expand_fully(state))
+            .is_some()
+    }
+
+    /// For each state, whether such edges lead from it to a goal.
+    pub fn can_reach(
+        &self,
+        is_goal: &dyn Fn(usize, &State) -> bool,
+        is_usable: &dyn Fn(&State, &Edge) -> bool,
+    ) -> Vec<bool> {
+        let mut sources = vec![Vec::new(); self.states.len()];
+        for (from, state) in self.states.iter().enumerate() {
+            state
+                .edges
+                .iter()
+                .filter(|edge| is_usable(state, edge))
+                .for_each(|edge| sources[edge.to].push(from));
+        }
+        let mut reaches = vec![false; self.states.len()];
+        let mut pending: Vec<_> =
+            (0..self.states.len()).filter(|&at| is_goal(at, &self.states[at])).collect();
+        while let Some(at) = pending.pop() {
+            if !std::mem::replace(&mut reaches[at], true) {
+                pending.extend(&sources[at]);
+            }
+        }
+        reaches
+    }
+
+    /// A state, then those by which it was first found, back to the first.
+    pub fn ancestry(&self, state: usize) -> impl Iterator<Item = &State> {
+        std::iter::successors(Some(&self.states[state]), |state| {
+            Some(&self.states[state.origin.as_ref()?.0])
+        })
+    }
+}

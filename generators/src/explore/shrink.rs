@@ -1,0 +1,83 @@
+//! The smallest case that shows a finding. The user's files stay as they are.
+
+use twinrun_bpmn::{ElementId, Variables};
+
+use super::replay::Run;
+use crate::Case;
+use crate::case::{Action, Command, Expectation, Model, Step};
+use crate::observation::Active;
+
+/// Shrinking tries at most about this many steps in all.
+const MAX_WORK: usize = 20_000;
+
+fn variables(action: &mut Action) -> Option<&mut Variables> {
+    use Command::{BroadcastSignal, CompleteJob, CompleteUserTask, Create, PublishMessage};
+    match action {
+        Action::Client(
+            Create { variables, .. }
+            | CompleteJob { variables, .. }
+            | CompleteUserTask { variables, .. }
+            | PublishMessage { variables, .. }
+            | BroadcastSignal { variables, .. },
+        ) => Some(variables),
+        _ => None,
+    }
+}
+
+/// Leaves out each step and each variable that the finding does not need.
+pub(super) fn case(models: &[Model], mut best: Run, is_shown: &dyn Fn(&Run) -> bool) -> Case {
+    let mut tries_left = MAX_WORK / best.actions.len().max(1);
+    let mut attempt = |best: &mut Run, change: &dyn Fn(&mut Vec<Action>)| {
+        let mut actions = best.actions.clone();
+        change(&mut actions);
+        if tries_left == 0 || actions == best.actions {
+            return;
+        }
+        tries_left -= 1;
+        let run = Run::of(models, actions);
+        if run.rests && is_shown(&run) {
+            *best = run;
+        }
+    };
+    for at in (0..best.actions.len()).rev() {
+        attempt(&mut best, &|actions| drop(actions.remove(at)));
+    }
+    for at in (0..best.actions.len()).rev() {
+        attempt(&mut best, &|actions| {
+            variables(&mut actions[at]).into_iter().for_each(Variables::clear)
+        });
+        for name in variables(&mut best.actions[at]).cloned().unwrap_or_default().keys() {
+            attempt(&mut best, &|actions| {
+                drop(variables(&mut actions[at]).map(|all| all.remove(name)))
+            });
+        }
+    }
+    let mut steps: Vec<_> = best.actions.iter().cloned().map(Step::from).collect();
+    if let Some(last) = steps.last_mut() {
+        last.expect = Some(Box::new(expectation(&best)));
+    }
+    Case { models: models.to_vec(), steps, ..Case::default() }
+}
+
+/// Where each instance waits and has incidents, for an engine to confirm.
+fn expectation(run: &Run) -> Expectation {
+    let mut expectation = Expectation::default();
+    for instance in &run.observation.instances {
+        let mut pending = vec![&instance.root];
+        while let Some(active @ Active { element, .. }) = pending.pop() {
+            let note = |list: &mut Vec<ElementId>, applies: bool| {
+                list.extend(applies.then(|| element.clone()))
+            };
+            note(
+                expectation.waiting.entry(instance.label.clone()).or_default(),
+                active.children.is_empty(),
+            );
+            note(
+                expectation.incidents.entry(instance.label.clone()).or_default(),
+                !active.incidents.is_empty(),
+            );
+            pending.extend(&active.children);
+        }
+    }
+    expectation
+}

@@ -1,0 +1,182 @@
+//! What the graph alone proves: elements that nothing leads to, and gateways that may find no flow.
+
+use std::collections::BTreeSet;
+
+use twinrun_bpmn::model::{NodeIndex, NodeKind, Thrown, Trigger};
+
+use super::finding::{Finding, Kind, label};
+use crate::real::graph::{Graph, Place, Vertex, fixed_text};
+
+pub(super) fn findings(graph: &Graph, is_plain: bool) -> Vec<Finding> {
+    let live = live_places(graph, is_plain);
+    let dead = || graph.places().filter(|&place| graph.is_own(place) && !live.contains(&place));
+    let mut findings: Vec<_> =
+        dead().filter_map(|place| unreachable(graph, &live, place, is_plain)).collect();
+    // An island that is a loop has no first element, so any of its elements stands for it.
+    let named =
+        |findings: &[Finding], place| findings.iter().any(|it| it.element == graph.node(place).id);
+    let mut explained =
+        graph.after(dead().filter(|&place| named(&findings, place)).map(Vertex::Entry));
+    for place in dead().filter(|&place| is_in_live_scope(graph, &live, place)) {
+        let node = graph.node(place);
+        let is_fed_by_flows = !node.incoming.is_empty() && !node.is_implied;
+        let after = || graph.after([Vertex::Entry(place)]);
+        if is_fed_by_flows
+            && !explained.contains(&Vertex::Entry(place))
+            && !named(&findings, place)
+            && after().contains(&Vertex::Entry(place))
+        {
+            explained.extend(after());
+            let message =
+                format!("{} cannot be reached: no flow leads into its loop", label(graph, place));
+            findings.push(Finding {
+                is_note: is_plain,
+                ..Finding::new(graph, Kind::Unreachable, place, message)
+            });
+        }
+    }
+    for (&place, branches) in &graph.branches {
+        if branches.may_find_none && graph.is_own(place) && live.contains(&place) && !is_plain {
+            let gateway = label(graph, place);
+            let (is_note, kind, message) = match branches.outcomes.is_empty() {
+                true => (
+                    false,
+                    Kind::Stuck,
+                    format!("no condition of {gateway} can be true, and it has no default flow"),
+                ),
+                false => (
+                    true,
+                    Kind::NoFlowTaken,
+                    format!("{gateway} has no default flow, so it stops if no condition is true"),
+                ),
+            };
+            findings.push(Finding { is_note, ..Finding::new(graph, kind, place, message) });
+        }
+    }
+    findings
+}
+
+/// Everything that might be activated. It errs only towards more.
+fn live_places(graph: &Graph, is_plain: bool) -> BTreeSet<Place> {
+    let mut sources: BTreeSet<_> = graph.own_starts().map(Vertex::Entry).collect();
+    loop {
+        let mut found = graph.after(sources.iter().copied());
+        found.extend(&sources);
+        let mut live: BTreeSet<_> = found.iter().map(|vertex| vertex.place()).collect();
+        live.extend(graph.own_starts().map(|start| start.beside(NodeIndex::PROCESS)));
+        let is_new =
+            |&event: &Place| !live.contains(&event) && may_fire(graph, &live, event, is_plain);
+        let events: Vec<_> = graph.places().filter(is_new).map(Vertex::Entry).collect();
+        if events.is_empty() {
+            return live;
+        }
+        sources.extend(events);
+    }
+}
+
+/// What the graph's own edges leave out: compensation, and events that win only by a race.
+fn may_fire(graph: &Graph, live: &BTreeSet<Place>, event: Place, is_plain: bool) -> bool {
+    let node = graph.node(event);
+    let host = match (&node.kind, node.parent) {
+        (NodeKind::Boundary { attached_to, .. }, _) => Some(*attached_to),
+        (NodeKind::Start { .. }, Some(scope)) if graph.is_catcher(event) => {
+            graph.node(event.beside(scope)).parent
+        }
+        _ => None,
+    };
+    let Some(host) = host.map(|host| event.beside(host)).filter(|host| live.contains(host)) else {
+        return false;
+    };
+    let calls_unknown = |place: &Place| matches!(&graph.node(*place).kind, NodeKind::Call(call) if fixed_text(&call.process_id).is_none());
+    match node.trigger() {
+        Some(Trigger::Compensation { .. }) => {
+            let after = graph.after([Vertex::Exit(host)]);
+            live.iter().filter(|throw| throw.process == event.process).any(|&throw| {
+                let (NodeKind::Throw(thrown) | NodeKind::End(thrown)) = &graph.node(throw).kind
+                else {
+                    return false;
+                };
+                // Only a throw that can come after the activity, or beside it, has it to compensate.
+                matches!(thrown, Thrown::Compensation(_))
+                    && (after.contains(&Vertex::Entry(throw))
+                        || has_concurrency(graph, event.process))
+            })
+        }
+        Some(Trigger::Error(_) | Trigger::Escalation(_)) => {
+            is_plain || live.iter().any(calls_unknown)
+        }
+        _ => true,
+    }
+}
+
+fn has_concurrency(graph: &Graph, process: usize) -> bool {
+    graph.process(process).nodes.iter().any(|node| match node.kind {
+        NodeKind::ExclusiveGateway | NodeKind::EventBasedGateway => false,
+        NodeKind::EventSubProcess | NodeKind::AdHoc(_) => true,
+        NodeKind::Boundary { ref trigger, .. } => !matches!(trigger, Trigger::Compensation { .. }),
+        _ => node.outgoing.len() > 1 || node.multi_instance.is_some(),
+    })
+}
+
+fn is_in_live_scope(graph: &Graph, live: &BTreeSet<Place>, place: Place) -> bool {
+    graph.node(place).parent.is_some_and(|scope| live.contains(&place.beside(scope)))
+}
+
+/// A finding for the first element of a dead part. What follows from that is left unsaid.
+fn unreachable(
+    graph: &Graph,
+    live: &BTreeSet<Place>,
+    place: Place,
+    is_plain: bool,
+) -> Option<Finding> {
+    let (process, node) = (graph.process(place.process), graph.node(place));
+    let is_live = |node| live.contains(&place.beside(node));
+    let scope = &process[node.parent?];
+    let mut sources = node.incoming.iter().map(|&flow| process[flow].source);
+    let cause = match (&node.kind, node.trigger()) {
+        _ if !is_in_live_scope(graph, live, place)
+            && (scope.kind != NodeKind::EventSubProcess || !graph.is_catcher(place)) =>
+        {
+            return None;
+        }
+        (NodeKind::Boundary { attached_to, .. }, _) if !is_live(*attached_to) => return None,
+        (NodeKind::Start { .. }, _) if !scope.parent.is_some_and(is_live) => return None,
+        (NodeKind::EventSubProcess, _) => return None,
+        (_, Some(Trigger::Error(_))) => {
+            "nothing in its scope can throw an error that it catches".into()
+        }
+        (_, Some(Trigger::Escalation(_))) => {
+            "nothing in its scope throws an escalation that it catches".into()
+        }
+        (_, Some(Trigger::Compensation { .. })) => {
+            "no compensation is thrown after its activity".into()
+        }
+        (_, Some(Trigger::Link(name))) => {
+            let throws = process
+                .nodes
+                .iter()
+                .any(|it| matches!(&it.kind, NodeKind::Throw(Thrown::Link(link)) if link == name));
+            (!throws).then(|| "no link event leads to it".to_owned())?
+        }
+        _ if node.is_for_compensation => {
+            let handler = Trigger::Compensation { handler: place.node };
+            process
+                .nodes
+                .iter()
+                .all(|it| it.trigger() != Some(&handler))
+                .then(|| "no compensation event is tied to it".to_owned())?
+        }
+        _ if node.incoming.is_empty() => "no flow leads to it".into(),
+        _ => {
+            let gateway =
+                sources.find(|&source| is_live(source) && process[source].takes_conditions())?;
+            format!(
+                "{} never takes the flow to it, whatever the data",
+                label(graph, place.beside(gateway))
+            )
+        }
+    };
+    let message = format!("{} cannot be reached: {cause}", label(graph, place));
+    // Plain BPMN starts an activity with no incoming flow, and compensates by rules of its own.
+    Some(Finding { is_note: is_plain, ..Finding::new(graph, Kind::Unreachable, place, message) })
+}

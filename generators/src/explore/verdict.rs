@@ -1,0 +1,254 @@
+//! Decides whether a defect of the skeleton is a finding, a note or nothing, and words it.
+
+use std::collections::BTreeMap;
+
+use twinrun_bpmn::Text;
+use twinrun_bpmn::model::{NodeIndex, NodeKind, Thrown, Trigger};
+
+use super::defects::{Defect, Witness};
+use super::finding::{Finding, Kind, label};
+use super::moves::{Act, place_of, view};
+use super::replay::{Run, Trace, replay};
+use super::search::Search;
+use super::shrink;
+use crate::Choices;
+use crate::observation::ErrorType;
+use crate::path::view::Seen;
+use crate::real::graph::{Graph, Place, fixed_text};
+use crate::real::{Connector, Group, ValueFinder};
+
+/// How many sets of data are tried on one trace.
+const TRIES: usize = 6;
+
+pub(super) struct Judge<'a> {
+    pub group: &'a Group,
+    pub finder: &'a ValueFinder,
+
+    pub is_plain: bool,
+    pub seed: u64,
+}
+
+/// The moves to a state, its last `lap` moves made twice more.
+fn trace(search: &Search<'_>, state: usize, lap: usize) -> Trace {
+    let moves =
+        search.ancestry(state).filter_map(|it| Some((it.origin.clone()?.1, it.completed.clone())));
+    let first = search
+        .first_moves
+        .iter()
+        .rev()
+        .map(|step| (step.clone(), search.states[0].completed.clone()));
+    let mut trace: Trace = moves.chain(first).collect();
+    trace.reverse();
+    for _ in 0..2 {
+        trace.extend_from_within(trace.len() - lap..);
+    }
+    trace
+}
+
+/// Whether two gateways on the way decide one condition differently, so that a worker must have
+/// changed its mind in between.
+fn is_fickle(graph: &Graph, trace: &Trace) -> bool {
+    let mut decided = BTreeMap::new();
+    trace.iter().any(|(step, _)| {
+        let Act::Choose(outcome) = step.act else { return false };
+        let (process, taken) =
+            (graph.process(step.place.process), &graph.branches[&step.place].outcomes[outcome]);
+        graph.node(step.place).outgoing.iter().any(|flow| {
+            let Some(condition) = &process[*flow].condition else { return false };
+            let text: String = condition.source().split_whitespace().collect();
+            let now = (step.place, taken.contains(flow));
+            decided
+                .insert(text, now)
+                .is_some_and(|(gateway, holds)| gateway != now.0 && holds != now.1)
+        })
+    })
+}
+
+/// The code that a node throws, if it is an error end event with a fixed one.
+fn thrown_code(graph: &Graph, place: Place) -> Option<Text> {
+    let NodeKind::End(Thrown::Error(code)) = &graph.node(place).kind else { return None };
+    fixed_text(code)
+}
+
+impl Judge<'_> {
+    /// The finding or note, if there is one, and why the model is not proved, if it is not.
+    pub fn judge(
+        &self,
+        search: &Search<'_>,
+        defect: &Defect,
+    ) -> (Option<Finding>, Option<&'static str>) {
+        let graph = search.graph;
+        let Some((message, mut is_note)) = self.words(search, defect, &defect.witnesses[0]) else {
+            return (None, None);
+        };
+        let mut finding = Finding::new(graph, defect.kind, defect.place, message);
+        let mut traces: Vec<_> =
+            defect.witnesses.iter().map(|it| (it, trace(search, it.state, it.lap))).collect();
+        if defect.kind == Kind::Stuck && !self.is_plain {
+            // Where even getting to the join takes a change of mind, the name is just used twice.
+            let arrival =
+                search.states.iter().position(|state| state.parked.contains(&defect.place));
+            let is_reused = arrival.is_some_and(|state| is_fickle(graph, &trace(search, state, 0)));
+            traces.sort_by_key(|(_, trace)| is_fickle(graph, trace));
+            if !is_reused && is_fickle(graph, &traces[0].1) {
+                is_note = true;
+                finding.message += ", if a worker changes what an earlier gateway has read";
+            }
+        }
+        let mut choices = Choices::seeded(self.seed, 0);
+        let attempts = (0..TRIES).flat_map(|_| &traces);
+        let shown = attempts.into_iter().find_map(|(witness, trace)| {
+            let is_shown = |run: &Run| shows(search, defect, witness, run);
+            let run = replay(&self.group.models, self.finder, &mut choices, trace, &is_shown);
+            // An engine cannot be taken through a run that never comes to rest.
+            is_shown(&run)
+                .then(|| run.rests.then(|| shrink::case(&self.group.models, run, &is_shown)))
+        });
+        // A plain model has no data, so its skeleton is the model.
+        if shown.is_none() && !self.is_plain {
+            finding.message =
+                format!("no data was found to show it, but perhaps {}", finding.message);
+            return (
+                Some(Finding { is_note: true, ..finding }),
+                Some("a possible defect could be neither shown nor ruled out"),
+            );
+        }
+        (Some(Finding { is_note, case: shown.flatten(), ..finding }), None)
+    }
+
+    /// The sentence, and whether it is only a note. `None` if it is not this file's to answer for.
+    fn words(
+        &self,
+        search: &Search<'_>,
+        defect: &Defect,
+        witness: &Witness,
+    ) -> Option<(String, bool)> {
+        let graph = search.graph;
+        let (name, other) = (
+            label(graph, defect.place),
+            witness.other.map(|other| label(graph, other)).unwrap_or_default(),
+        );
+        let message = match defect.kind {
+            Kind::UncaughtError => return self.uncaught_error(search, defect.place, witness),
+            Kind::Stuck if witness.other.is_some() => {
+                format!(
+                    "{name} stops for ever, because the process that it calls has no plain start event"
+                )
+            }
+            Kind::Stuck => format!(
+                "a token waits for ever at {name}, because nothing more can arrive on its other incoming flows"
+            ),
+            Kind::MultiplyingTokens => format!(
+                "{name} splits the path in a loop and nothing joins it, so tokens multiply with each lap"
+            ),
+            Kind::EndlessLoop => format!("the loop through {name} has no way out"),
+            _ => format!(
+                "{name} waits for a message from a pool that itself waits at {other}, so neither goes on"
+            ),
+        };
+        Some((message, false))
+    }
+
+    fn uncaught_error(
+        &self,
+        search: &Search<'_>,
+        place: Place,
+        witness: &Witness,
+    ) -> Option<(String, bool)> {
+        let (graph, thrower) = (search.graph, witness.other?);
+        let code = match &search.states[witness.state].origin {
+            Some((_, step))
+                if step.place == thrower
+                    && let Act::Throw(code) = &step.act =>
+            {
+                code.clone()
+            }
+            // A computed code is one of our own making.
+            _ => thrown_code(graph, thrower)?,
+        };
+        let start = search.first_moves.first()?.place;
+        let is_callable = graph.node(start).trigger() == Some(&Trigger::None);
+        if is_callable && self.group.called.contains(graph.process(start.process).id()) {
+            return None;
+        }
+        let message =
+            format!("nothing catches the error {code} that {} throws", label(graph, thrower));
+        if thrower != place {
+            let process = label(graph, thrower.beside(NodeIndex::PROCESS));
+            return Some((
+                format!("{message} in {process}, which {} calls", label(graph, place)),
+                false,
+            ));
+        }
+        Some(match self.idle_catcher(graph, thrower) {
+            Some(event) => {
+                (format!("{message}; {} catches another code", label(graph, event)), false)
+            }
+            None if is_callable => {
+                (format!("{message}, unless a caller that is not among these files does"), true)
+            }
+            None => (message, false),
+        })
+    }
+
+    /// An event around the thrower whose code nothing throws, which was surely meant for this error.
+    fn idle_catcher(&self, graph: &Graph, thrower: Place) -> Option<Place> {
+        let is_thrown = |event: Place, code: &Text| {
+            graph
+                .places()
+                .filter(|&place| place.process != event.process || graph.surrounds(event, place))
+                .any(|place| {
+                    let by_connector = Connector::of(graph.node(place))
+                        .map(|it| it.error_codes())
+                        .unwrap_or_default();
+                    thrown_code(graph, place).as_ref() == Some(code)
+                        || by_connector.contains(&Some(code.clone()))
+                })
+        };
+        let mut events = graph.catchers_around(thrower).into_iter();
+        events.find(|&event| matches!(graph.node(event).trigger(), Some(Trigger::Error(Some(code))) if !is_thrown(event, code)))
+    }
+}
+
+/// Whether a run of the real models has the defect.
+fn shows(search: &Search<'_>, defect: &Defect, witness: &Witness, run: &Run) -> bool {
+    let graph = search.graph;
+    let view = view(graph, &run.observation);
+    let id = &graph.node(defect.place).id;
+    let laps = run.observation.completed.iter().filter(|(_, completed)| completed == id).count();
+    let is_active = |place: Place| {
+        let awaits = |seen: &Seen<'_>| {
+            seen.active.awaits.iter().any(|it| it.element == graph.node(place).id)
+        };
+        view.all.iter().any(|seen| place_of(graph, seen) == place || awaits(seen))
+    };
+    let tokens =
+        view.all.iter().filter(|seen| seen.active.children.is_empty() && !seen.node().is_scope());
+    let incidents = || {
+        view.all.iter().flat_map(|seen| {
+            seen.active.incidents.iter().map(move |it| (place_of(graph, seen), it.error_type))
+        })
+    };
+    match (defect.kind, witness.other) {
+        (Kind::UncaughtError | Kind::Stuck, Some(at)) => {
+            let is_lasting = |error_type| {
+                matches!(error_type, ErrorType::UnhandledErrorEvent | ErrorType::CalledElementError)
+            };
+            is_active(defect.place)
+                && incidents().any(|(place, error_type)| place == at && is_lasting(error_type))
+        }
+        (Kind::PoolDeadlock, Some(other)) => is_active(defect.place) && is_active(other),
+        (Kind::Stuck, None) => {
+            let mut joins =
+                run.world.parked_tokens().map(|(_, definition, flow)| (definition.process(), flow));
+            let waits = joins.any(|(process, flow)| {
+                graph.place(process, process[flow].target) == Some(defect.place)
+            });
+            run.rests && waits && tokens.count() == 0 && incidents().next().is_none()
+        }
+        (Kind::MultiplyingTokens, _) => {
+            laps >= 2 && (!run.rests || tokens.count() + run.world.parked_tokens().count() >= 3)
+        }
+        _ => laps >= 1 && (!run.rests || is_active(defect.place)),
+    }
+}
