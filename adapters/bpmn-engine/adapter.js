@@ -17,6 +17,7 @@ const HELLO = {
     ...['catch-event', 'boundary-event', 'non-interrupting', 'event-sub-process'],
     ...['loop', 'implicit-fork', 'implicit-merge', 'implicit-end', 'two-tokens', 'stuck-join'],
     ...['crossing-flow', 'overlapping-conditions', 'result-variables', 'restart'],
+    ...['several-instances', 'unknown-target', 'ended-target'],
   ],
 };
 

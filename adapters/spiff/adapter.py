@@ -31,6 +31,7 @@ HELLO = {
         *["catch-event", "boundary-event", "non-interrupting"],
         *["loop", "implicit-merge", "two-tokens", "stuck-join"],
         *["crossing-flow", "overlapping-conditions", "result-variables", "restart"],
+        *["several-instances", "unknown-target", "ended-target"],
     ],
 }
 
@@ -189,7 +190,7 @@ def main() -> None:
                 "schedule": world.schedule,
             }
             reply = answers[name](request)
-        except Exception as error:
+        except Exception as error:  # noqa: BLE001 - whatever the engine throws fails the case
             place = traceback.extract_tb(error.__traceback__)[-1]
             text = f"{error!r}\n{''.join(traceback.format_tb(error.__traceback__)[-3:])}"
             reply = {"error": text, "kind": f"{type(error).__name__}-in-{place.name}"}

@@ -77,7 +77,8 @@ pub fn shrink_and_keep<S: Search>(
         ..stored.header
     };
     let stored = Stored { header, case: shrunk.case };
-    let folder = Corpus::new(corpus).keep(&shrunk.signature.folder_name(), &stored)?;
+    let folder =
+        Corpus::new(corpus).keep(&shrunk.signature.folder_name(&summary.subject), &stored)?;
     summary.failures.push(Found::new(&stored, &shrunk.failure, Some(folder)));
     Ok(summary)
 }

@@ -24,14 +24,18 @@ impl Signature {
         Signature::new(failure, &BTreeSet::from(["unshrunk"]))
     }
 
-    /// A name for its folder: the check, the rule and a short hash. It is safe as a file name.
-    pub fn folder_name(&self) -> String {
+    /// A name for its folder: the check, the rule and a short hash. It is safe as a file name, and
+    /// differs between subjects, so that one's failure never takes the place of another's.
+    pub fn folder_name(&self, subject: &str) -> String {
         let rule = self.0.rsplit_once('/').map_or(self.0.as_str(), |(rule, _)| rule);
         let words = rule.split(|letter: char| !letter.is_ascii_alphanumeric());
         let mut name = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("-");
         name.make_ascii_lowercase();
         name.truncate(60);
-        format!("{name}-{:06x}", xxhash_rust::xxh3::xxh3_64(self.0.as_bytes()) >> 40)
+        format!(
+            "{name}-{:06x}",
+            xxhash_rust::xxh3::xxh3_64(format!("{subject}/{self}").as_bytes()) >> 40
+        )
     }
 }
 

@@ -105,8 +105,8 @@ impl Corpus {
         };
         let hash = xxhash_rust::xxh3::xxh3_64(&bytes[..bytes.len() - rest.len()]);
         let signature = Signature::new(&failure, &[format!("case-{hash:016x}").as_str()].into());
-        let folder = self.pending_folder().join(signature.folder_name());
         let (subject, faults, case) = content;
+        let folder = self.pending_folder().join(signature.folder_name(&subject));
         let header = Header {
             status: Status::Pending,
             subject: Some(subject),

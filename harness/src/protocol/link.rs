@@ -40,7 +40,7 @@ impl Link {
         let process = self
             .process
             .insert(Process::start(&command, self.storage.path()).map_err(cannot_start)?);
-        process.set_timeout(HELLO_TIMEOUT).map_err(cannot_start)?;
+        process.set_timeout(HELLO_TIMEOUT);
         self.timeout_ms = HELLO_TIMEOUT.as_millis() as u64;
         let hello: Hello = match self.ask(&Request::Hello { version: VERSION, worker: self.worker })
         {
@@ -64,7 +64,7 @@ impl Link {
         }
         self.timeout_ms = hello.timeout_ms.max(1);
         let timeout = Duration::from_millis(self.timeout_ms);
-        self.process.iter().try_for_each(|it| it.set_timeout(timeout)).map_err(cannot_start)?;
+        self.process.iter_mut().for_each(|process| process.set_timeout(timeout));
         Ok(hello)
     }
 

@@ -2,14 +2,15 @@
 
 use std::collections::VecDeque;
 use std::io::{self, BufRead, BufReader, ErrorKind, Read, Write};
-use std::os::fd::OwnedFd;
-use std::os::unix::net::UnixStream;
+use std::os::fd::AsFd;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
-use std::process::{Child, Command, Stdio};
+use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
 use std::sync::mpsc::{Receiver, channel};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
+
+use rustix::event::{PollFd, PollFlags, poll};
 
 use super::wire::MOST_LINE_BYTES;
 
@@ -22,8 +23,8 @@ pub(super) struct Process {
     child: Child,
     /// Kills the child's process group when its own input closes, and so also when we are killed.
     reaper: Child,
-    /// The child's input and output. A socket, unlike a pipe, can time out.
-    socket: BufReader<UnixStream>,
+    input: Option<Timed<ChildStdin>>,
+    output: BufReader<Timed<ChildStdout>>,
     errors: Arc<Mutex<VecDeque<String>>>,
     errors_closed: Receiver<()>,
 }
@@ -39,12 +40,11 @@ pub(super) enum Silence {
 impl Process {
     /// Runs a shell command in a process group of its own.
     pub fn start(command: &str, storage: &Path) -> io::Result<Self> {
-        let (ours, theirs) = UnixStream::pair()?;
         let mut child = Command::new("sh")
             .args(["-c", command])
             .env(super::STORAGE_VARIABLE, storage)
-            .stdin(OwnedFd::from(theirs.try_clone()?))
-            .stdout(OwnedFd::from(theirs))
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
             .stderr(Stdio::piped())
             .process_group(0)
             .spawn()?;
@@ -62,23 +62,25 @@ impl Process {
             stream.into_iter().for_each(|stream| keep_last_lines(stream, &lines));
             drop(closed);
         });
-        Ok(Process { child, reaper, socket: BufReader::new(ours), errors, errors_closed })
+        let (input, output) = child.stdin.take().zip(child.stdout.take()).expect("both are piped");
+        let (input, output) = (Some(Timed::new(input)?), BufReader::new(Timed::new(output)?));
+        Ok(Process { child, reaper, input, output, errors, errors_closed })
     }
 
-    pub fn set_timeout(&self, timeout: Duration) -> io::Result<()> {
-        self.socket.get_ref().set_read_timeout(Some(timeout))?;
-        self.socket.get_ref().set_write_timeout(Some(timeout))
+    pub fn set_timeout(&mut self, timeout: Duration) {
+        self.output.get_mut().timeout = timeout;
+        self.input.iter_mut().for_each(|input| input.timeout = timeout);
     }
 
     /// Sends a line, and reads one into `reply`.
     pub fn exchange(&mut self, request: &[u8], reply: &mut Vec<u8>) -> Result<(), Silence> {
-        let sent = self.socket.get_mut().write_all(request);
-        let is_timeout = |error: &io::Error| error.kind() == ErrorKind::WouldBlock;
+        let sent = self.input.iter_mut().try_for_each(|input| input.write_all(request));
+        let is_timeout = |error: &io::Error| error.kind() == ErrorKind::TimedOut;
         if sent.as_ref().is_err_and(is_timeout) {
             return Err(Silence::TimedOut);
         }
         // Even a process that took no input may have written something that explains why.
-        match self.socket.by_ref().take(MOST_LINE_BYTES).read_until(b'\n', reply) {
+        match self.output.by_ref().take(MOST_LINE_BYTES).read_until(b'\n', reply) {
             Err(error) if is_timeout(&error) => Err(Silence::TimedOut),
             _ if reply.ends_with(b"\n") => Ok(()),
             _ if reply.len() as u64 == MOST_LINE_BYTES => Err(Silence::TooLong),
@@ -101,7 +103,7 @@ impl Process {
     }
 
     fn stop(&mut self) -> String {
-        let _ = self.socket.get_ref().shutdown(std::net::Shutdown::Write);
+        self.input = None;
         let _ = self.errors_closed.recv_timeout(GRACE);
         self.kill()
     }
@@ -110,6 +112,51 @@ impl Process {
 impl Drop for Process {
     fn drop(&mut self) {
         self.stop();
+    }
+}
+
+/// Our end of a pipe, which gives up when the other end does nothing for too long.
+struct Timed<P> {
+    pipe: P,
+    timeout: Duration,
+}
+
+impl<P: AsFd> Timed<P> {
+    fn new(pipe: P) -> io::Result<Self> {
+        rustix::io::ioctl_fionbio(&pipe, true)?;
+        Ok(Timed { pipe, timeout: GRACE })
+    }
+
+    fn wait_for(&self, event: PollFlags) -> io::Result<()> {
+        let timeout = self.timeout.try_into().ok();
+        match poll(&mut [PollFd::new(&self.pipe, event)], timeout.as_ref())? {
+            0 => Err(ErrorKind::TimedOut.into()),
+            _ => Ok(()),
+        }
+    }
+}
+
+impl Read for Timed<ChildStdout> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.wait_for(PollFlags::IN)?;
+        self.pipe.read(buffer)
+    }
+}
+
+impl Write for Timed<ChildStdin> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        loop {
+            match self.pipe.write(bytes) {
+                Err(error) if error.kind() == ErrorKind::WouldBlock => {
+                    self.wait_for(PollFlags::OUT)?
+                }
+                outcome => return outcome,
+            }
+        }
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
     }
 }
 

@@ -58,7 +58,9 @@ impl<C: CaseKind> Failed<C> {
     pub fn keep_unshrunk(&self, plan: &Plan, scope: &Scope) -> Result<(), Error> {
         let Some(corpus) = &plan.corpus else { return Ok(()) };
         let stored = Stored { header: self.header(plan, scope), case: self.case.clone() };
-        corpus.keep(&Signature::unshrunk(&self.failure).folder_name(), &stored).map(drop)
+        corpus
+            .keep(&Signature::unshrunk(&self.failure).folder_name(&scope.subject), &stored)
+            .map(drop)
     }
 }
 
@@ -113,7 +115,7 @@ impl Ledger {
             let failure = Some(shrunk.failure.clone());
             let header = Header { signature: Some(signature.clone()), failure, ..header };
             let stored = Stored { header, case: shrunk.case };
-            let name = signature.folder_name();
+            let name = signature.folder_name(&scope.subject);
             let folder = plan.corpus.as_ref().map(|it| it.keep(&name, &stored)).transpose()?;
             let mut found = Found {
                 first_case: Some(failed.number),
@@ -133,7 +135,7 @@ impl Ledger {
         // An earlier run's unshrunk case that still fails is among the failures, and stays.
         let stays = self.failures.iter().any(|found| found.signature == unshrunk);
         match &plan.corpus {
-            Some(corpus) if !stays => corpus.discard(&unshrunk.folder_name()),
+            Some(corpus) if !stays => corpus.discard(&unshrunk.folder_name(&scope.subject)),
             _ => Ok(()),
         }
     }

@@ -1,0 +1,37 @@
+// Runs a small process on bpmn-engine alone, and compares what ended with what BPMN requires.
+
+import { EventEmitter } from 'node:events';
+import { Engine } from 'bpmn-engine';
+
+/**
+ * Sequence flows along a chain of ids, with an optional condition on the first.
+ * @param {string} chain such as 'start a end'
+ * @param {boolean} [condition]
+ */
+export function flows(chain, condition) {
+  const ids = chain.split(' ');
+  const script = `<conditionExpression xsi:type="tFormalExpression" language="js">next(null, ${condition})</conditionExpression>`;
+  const flow = (/** @type {string} */ target, /** @type {number} */ index) =>
+    `<sequenceFlow id="${ids[index]}-${target}" sourceRef="${ids[index]}" targetRef="${target}">` +
+    `${index === 0 && condition !== undefined ? script : ''}</sequenceFlow>`;
+  return ids.slice(1).map(flow).join('');
+}
+
+/**
+ * Starts the process and completes no user task. Exits with 1 if the bug shows.
+ * @param {string} content the process's elements
+ * @param {Record<string, number>} expected how often each of these elements must end
+ */
+export async function show(content, expected) {
+  const source = `<definitions xmlns="http://www.omg.org/spec/BPMN/20100524/MODEL" id="bug"
+      xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance">
+    <error id="denied" errorCode="denied"/>
+    <process id="process" isExecutable="true"><startEvent id="start"/>${content}</process></definitions>`;
+  const actual = Object.fromEntries(Object.keys(expected).map((id) => [id, 0]));
+  const listener = new EventEmitter().on('activity.end', ({ id }) => id in actual && (actual[id] += 1));
+  await new Engine({ name: 'bug', source }).execute({ listener });
+  await new Promise((resolve) => setTimeout(resolve, 100));
+  const [wanted, got] = [expected, actual].map((counts) => JSON.stringify(counts));
+  console.log(`expected ${wanted}\nactual   ${got}`);
+  process.exitCode = wanted === got ? 0 : 1;
+}
