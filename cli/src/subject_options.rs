@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use strum::IntoEnumIterator;
 use twinrun::builtin::BuiltIn;
 use twinrun::projection::{self, ProjectionCheck, SqlProjection};
-use twinrun::protocol::Remote;
+use twinrun::protocol::{Remote, without_passwords};
 use twinrun::stores::{Location, ScratchLogs};
 use twinrun::{Error, Harness};
 use twinrun_engine::Fault;
@@ -96,7 +96,8 @@ impl SubjectOptions {
 
     /// The flags that `repro` needs to test the same thing, each after a space.
     pub fn flags(&self) -> String {
-        let engine = self.engine.iter().map(|it| format!(" --engine {}", quote(it)));
+        let engine =
+            self.engine.iter().map(|it| format!(" --engine {}", quote(&without_passwords(it))));
         let faults = self.faults.iter().map(|fault| format!(" --fault {fault}"));
         let projection =
             self.projection.as_ref().map(|file| format!(" --projection {}", quote_path(file)));

@@ -77,7 +77,7 @@ impl Archive {
                 continue;
             }
             let mut has_new = |case: &Case| kinds(subject, case).is_ok_and(|it| new.is_subset(&it));
-            let case = smaller::shrink(case, &mut has_new);
+            let case = smaller::shrink_within(case, options.features, &mut has_new);
             covered.extend(kinds(subject, &case)?);
             archive.add(subject, &case)?;
         }

@@ -34,12 +34,12 @@ impl Link {
     }
 
     pub fn connect(&mut self) -> Result<Hello, Error> {
-        let command = self.command.clone();
+        let command = without_passwords(&self.command);
         let unusable = |cause: String| Error::Unusable(format!("the engine `{command}` {cause}"));
         let cannot_start = |error: std::io::Error| unusable(format!("does not start: {error}"));
         let process = self
             .process
-            .insert(Process::start(&command, self.storage.path()).map_err(cannot_start)?);
+            .insert(Process::start(&self.command, self.storage.path()).map_err(cannot_start)?);
         process.set_timeout(HELLO_TIMEOUT);
         self.timeout_ms = HELLO_TIMEOUT.as_millis() as u64;
         let hello: Hello = match self.ask(&Request::Hello { version: VERSION, worker: self.worker })
@@ -113,7 +113,8 @@ impl Link {
 
     fn broken(&mut self, request: &[u8], reply: &[u8], cause: &str) -> Halt {
         self.process.take().as_mut().map(Process::kill);
-        let (command, request, reply) = (&self.command, quote(request), quote(reply));
+        let (command, request, reply) =
+            (without_passwords(&self.command), quote(request), quote(reply));
         let text = format!(
             "the engine `{command}` broke the protocol: {cause}\n  request  {request}\n  reply    {reply}\n\
              Only replies may go to its standard output. `twinrun adapter check` tests an adapter."
@@ -141,4 +142,17 @@ fn quote(line: &[u8]) -> String {
         start.trim_end().chars().map(|it| if it.is_control() { '\u{fffd}' } else { it });
     let quoted: String = letters.by_ref().take(MOST_QUOTED_CHARACTERS).collect();
     if letters.next().is_some() { quoted + "..." } else { quoted }
+}
+
+/// A shell command as it may be shown: without the passwords of the URLs in it.
+///
+/// ```
+/// let command = "serve --store 'postgres://ann:secret@db:5432/x?password=secret&a=b'";
+/// let shown = twinrun::protocol::without_passwords(command);
+/// assert_eq!(shown, "serve --store 'postgres://ann@db:5432/x?a=b'");
+/// ```
+pub fn without_passwords(command: &str) -> String {
+    let pattern = r#"(://[^\s:/@]*):[^\s/]*(@)|([?&])password=[^\s&'"]*&?"#;
+    let pattern = regex_lite::Regex::new(pattern).expect("the pattern is valid");
+    pattern.replace_all(command, "$1$2$3").into_owned()
 }

@@ -11,6 +11,7 @@ mod self_test;
 mod server;
 mod wire;
 
+pub use link::without_passwords;
 pub use remote::Remote;
 pub use self_test::{Finding, self_test};
 pub use server::serve;
