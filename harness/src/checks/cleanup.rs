@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use twinrun_bpmn::ElementId;
 use twinrun_bpmn::model::ListenerEvent;
 use twinrun_generators::case::Command;
-use twinrun_generators::observation::{Active, Handle, Observation};
+use twinrun_generators::observation::{Active, Handle, JobState, Observation};
 use twinrun_generators::transcript::Reply;
 
 use super::{Check, Trial};
@@ -64,7 +64,7 @@ impl Cleaner<'_> {
                 break;
             }
             let next = self.subject.observe()?;
-            if next.instances.iter().any(|instance| has_broken_listener(&instance.root)) {
+            if next.instances.iter().any(|instance| has_stuck_listener(&instance.root)) {
                 break;
             }
             // A banned instance ignores its listeners' jobs, so its cancellation may never end.
@@ -126,10 +126,13 @@ fn complete_listeners(active: &Active, commands: &mut Vec<Command<Handle>>) {
     active.children.iter().for_each(|child| complete_listeners(child, commands));
 }
 
-/// Whether a `canceling` listener's expression has failed, which holds the instance for good.
-fn has_broken_listener(active: &Active) -> bool {
-    is_canceling(active) && active.job.is_none() && !active.incidents.is_empty()
-        || active.children.iter().any(has_broken_listener)
+/// Whether a `canceling` listener holds the instance, with a failed expression or a backoff.
+fn has_stuck_listener(active: &Active) -> bool {
+    let is_stuck = match &active.job {
+        Some(job) => matches!(job.state, JobState::Backoff { .. }),
+        None => !active.incidents.is_empty(),
+    };
+    is_canceling(active) && is_stuck || active.children.iter().any(has_stuck_listener)
 }
 
 fn is_canceling(active: &Active) -> bool {

@@ -1,0 +1,106 @@
+# Searches and fuzzes overnight, and fails on a signature that is not a known bug. See docs/nightly.md.
+name: nightly
+
+on:
+  schedule:
+    - cron: "17 1 * * *"
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+env:
+  SEED: ${{ github.run_number }}
+  TWINRUN: ${{ github.workspace }}/twinrun
+
+jobs:
+  build:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+      - run: cargo build --release --locked -p twinrun-cli
+      - uses: actions/upload-artifact@v4
+        with:
+          name: binary
+          path: target/release/twinrun
+          retention-days: 1
+
+  search:
+    needs: build
+    runs-on: ubuntu-latest
+    strategy:
+      fail-fast: false
+      matrix:
+        shard: [1, 2, 3, 4]
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/download-artifact@v4
+        with:
+          name: binary
+      - run: chmod +x twinrun
+      - run: scripts/nightly search out ${{ matrix.shard }}/${{ strategy.job-total }}
+        env:
+          SECONDS_PER_PART: 7200
+      - if: always()
+        uses: actions/upload-artifact@v4
+        with:
+          name: corpus-search-${{ matrix.shard }}
+          path: out
+          # The case that an abort leaves behind is in a hidden folder.
+          include-hidden-files: true
+
+  fuzz:
+    needs: build
+    runs-on: ubuntu-latest
+    strategy:
+      fail-fast: false
+      matrix:
+        target: [case, bpmn, feel, timer, case_file, log, snapshot]
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/download-artifact@v4
+        with:
+          name: binary
+      - run: chmod +x twinrun
+      - run: cargo install --locked cargo-fuzz@0.13.2
+      - uses: actions/cache/restore@v4
+        with:
+          path: fuzz/corpus/${{ matrix.target }}
+          key: fuzz-${{ matrix.target }}-${{ github.run_id }}-${{ github.run_attempt }}
+          restore-keys: fuzz-${{ matrix.target }}-
+      - run: scripts/nightly fuzz out ${{ matrix.target }}
+        env:
+          SECONDS_PER_PART: ${{ matrix.target == 'case' && 1800 || 600 }}
+      - if: always()
+        uses: actions/cache/save@v4
+        with:
+          path: fuzz/corpus/${{ matrix.target }}
+          key: fuzz-${{ matrix.target }}-${{ github.run_id }}-${{ github.run_attempt }}
+      - if: always()
+        uses: actions/upload-artifact@v4
+        with:
+          name: corpus-fuzz-${{ matrix.target }}
+          path: out
+
+  merge:
+    needs: [search, fuzz]
+    if: ${{ !cancelled() }}
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/download-artifact@v4
+        with:
+          name: binary
+      - run: chmod +x twinrun
+      - uses: actions/download-artifact@v4
+        with:
+          pattern: corpus-*
+          path: parts
+      - run: scripts/nightly merge out parts/*
+      - if: always()
+        run: cat out/summary.md >> "$GITHUB_STEP_SUMMARY"
+      - if: always()
+        uses: actions/upload-artifact@v4
+        with:
+          name: report
+          path: out

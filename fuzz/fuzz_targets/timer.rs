@@ -1,0 +1,18 @@
+//! Any text is read as a timer or refused, and a cycle's next slot is never in the past.
+#![no_main]
+
+use twinrun::bpmn::model::TimerKind;
+use twinrun::bpmn::time::Schedule;
+use twinrun::generators::case::START_MS;
+
+libfuzzer_sys::fuzz_target!(|text: &str| {
+    for kind in [TimerKind::Date, TimerKind::Duration, TimerKind::Cycle] {
+        let Ok(schedule) = Schedule::parse(kind, text) else { continue };
+        let first_ms = schedule.first_due_ms(START_MS);
+        if schedule.repetitions() != Some(1) {
+            let now_ms = first_ms.max(START_MS);
+            let next_ms = schedule.next_due_ms(first_ms, now_ms);
+            assert!(next_ms > now_ms || next_ms == i64::MAX);
+        }
+    }
+});
