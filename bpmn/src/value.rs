@@ -1,5 +1,6 @@
 //! The JSON values that variables hold.
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
@@ -9,6 +10,13 @@ use serde::ser::{SerializeMap, SerializeSeq};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::Text;
+
+/// Well above the nesting that JSON input and FEEL results may have.
+const MOST_DECODED_DEPTH: usize = 512;
+
+thread_local! {
+    static DECODING_DEPTH: Cell<usize> = const { Cell::new(0) };
+}
 
 /// Variables by name.
 pub type Variables = BTreeMap<Text, Value>;
@@ -66,7 +74,15 @@ impl<'de> Deserialize<'de> for Value {
         if deserializer.is_human_readable() {
             serde_json::Value::deserialize(deserializer).map(Value::from)
         } else {
-            Value::deserialize(deserializer)
+            // Damaged bytes must not decide how deep the stack grows.
+            let depth = DECODING_DEPTH.get();
+            if depth > MOST_DECODED_DEPTH {
+                return Err(serde::de::Error::custom("a value is nested too deeply"));
+            }
+            DECODING_DEPTH.set(depth + 1);
+            let value = Value::deserialize(deserializer);
+            DECODING_DEPTH.set(depth);
+            value
         }
     }
 }

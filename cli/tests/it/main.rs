@@ -1,9 +1,10 @@
 //! Tests of the binary.
 
+mod nightly;
 mod projection;
 mod protocol;
-mod served_engine;
 mod run;
+mod served_engine;
 mod server;
 mod signals;
 mod stored_cases;

@@ -230,3 +230,11 @@ fn a_batch_encodes_as_its_records_do_and_no_cut_of_it_or_of_a_snapshot_panics() 
         assert!(!state.is_ok_and(|state| state.digest() == engine.state().digest()));
     }
 }
+
+#[test]
+fn a_value_that_nests_without_end_is_refused_in_a_log() {
+    const LIST_OF_ONE: [u8; 2] = [5, 1];
+    let nested = |depth| [LIST_OF_ONE.repeat(depth), vec![0]].concat();
+    assert!(postcard::from_bytes::<twinrun_bpmn::Value>(&nested(1_000_000)).is_err());
+    assert!(postcard::from_bytes::<twinrun_bpmn::Value>(&nested(200)).is_ok());
+}
