@@ -114,16 +114,9 @@ pub(crate) fn keep_nodes(process: &mut Process, order: &[NodeIndex]) {
 /// Removes nodes, and whatever only they lead to. Nodes end up in file order.
 pub(crate) fn remove_nodes(process: &mut Process, is_removed: &dyn Fn(NodeIndex) -> bool) {
     let mut is_kept = reachable(process, is_removed);
-    // An edit may have moved a boundary event apart from its activity or handler, in a scope that goes.
-    let stays = |is_kept: &[bool], node: NodeIndex| {
-        scopes_around(process, node).chain([node]).all(|index| is_kept[index.0 as usize])
-    };
     for (index, node) in process.indexed_nodes() {
-        if let NodeKind::Boundary { attached_to, .. } = node.kind {
-            is_kept[index.0 as usize] &= stays(&is_kept, attached_to);
-        }
         if let Some(Trigger::Compensation { handler }) = node.trigger() {
-            is_kept[index.0 as usize] &= stays(&is_kept, *handler);
+            is_kept[index.0 as usize] &= is_kept[handler.0 as usize];
         }
     }
     let mut order = Vec::with_capacity(process.nodes.len());
