@@ -152,6 +152,7 @@ pub(super) fn take_boundary_paths(offers: &mut Offers<'_>) {
             .filter(|flow| flow.source == node)
             .for_each(|flow| flow.source = attached_to);
         match way {
+            0 if matches!(trigger, Trigger::Compensation { .. }) => return None,
             0 => strip(process, attached_to, NodeKind::Catch(trigger)),
             1 | 3 => strip(process, attached_to, NodeKind::Task(Task::Undefined)),
             _ => {

@@ -25,7 +25,7 @@ const CHECK: &str = "archive";
 /// use twinrun::archive::Archive;
 /// use twinrun::builtin::BuiltIn;
 ///
-/// let archive = Archive::record(&mut BuiltIn::new(), 1, 2).unwrap();
+/// let archive = Archive::record(&mut BuiltIn::new(), 1, 1).unwrap();
 /// // A release writes it to a file, which the tests of later builds read.
 /// archive.verify(&mut BuiltIn::new()).unwrap();
 /// ```
