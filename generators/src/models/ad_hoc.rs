@@ -31,6 +31,7 @@ impl Builder<'_> {
             let kind = if place.can_nest() && self.choices.uses(SubProcess, 8) {
                 NodeKind::SubProcess
             } else {
+                // An ad-hoc subprocess needs an activity, even if the subject has no task.
                 NodeKind::Task(self.any_task(&mut names).unwrap_or(Task::Undefined))
             };
             let tails = self.activity(place, Vec::new(), room, kind, names);

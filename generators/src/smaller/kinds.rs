@@ -21,8 +21,18 @@ const MESSAGE_NAMES: [&str; 2] = ["paid", "sent"];
 
 const PLAIN_TASK: NodeKind = NodeKind::Task(Task::Undefined);
 
-fn service_task() -> NodeKind {
-    NodeKind::Task(Task::Job(JobTag::Service, JobDefinition::new(Expression::text("work"))))
+/// A service task, whose jobs are of the type that the steps ask for.
+fn service_task(steps: &[Step]) -> NodeKind {
+    let asked = steps.iter().find_map(|step| match &step.action {
+        Action::Client(Command::ActivateJobs { job_type, .. }) if !job_type.is_empty() => {
+            Some(job_type.as_str())
+        }
+        _ => None,
+    });
+    NodeKind::Task(Task::Job(
+        JobTag::Service,
+        JobDefinition::new(Expression::text(asked.unwrap_or("work"))),
+    ))
 }
 
 /// The kinds that are simpler than a node's, and need no other steps.
@@ -95,7 +105,7 @@ pub(super) fn simpler_kinds(offers: &mut Offers<'_>) {
             NodeKind::Task(Task::Job(_, job)) => {
                 NodeKind::Task(Task::Job(JobTag::Service, job.clone()))
             }
-            _ => service_task(),
+            _ => service_task(steps),
         };
         replace_kind(process, node, job);
         Some(())
@@ -111,14 +121,15 @@ pub(super) fn wait_plainly(offers: &mut Offers<'_>) {
     };
     offers.each_node(ways, |Site { process, node, steps, .. }| {
         if !process[node].incoming.is_empty() {
-            strip(process, node, service_task());
+            strip(process, node, service_task(steps));
             return Some(());
         }
         // A process, a start event and a boundary event stay, and the task comes after.
         let before = if node == NodeIndex::PROCESS { start_of(process, node)? } else { node };
         process[before].trigger()?;
         let id = ElementId(format!("task_{}", 10_000 + process.nodes.len()).into());
-        let task = process.add_node(Node::new(id.clone(), process[before].parent, service_task()));
+        let task =
+            process.add_node(Node::new(id.clone(), process[before].parent, service_task(steps)));
         process
             .flows
             .iter_mut()

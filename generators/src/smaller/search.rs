@@ -18,7 +18,7 @@ const MAX_SIZE_FOR_COMPANIONS: usize = 40;
 type Pass = fn(&mut Offers<'_>);
 
 /// Passes whose variants are tried as they are, biggest cuts first.
-const PLAIN: [Pass; 23] = [
+const PLAIN: [Pass; 24] = [
     steps::drop_instances,
     steps::drop_runs,
     steps::calm_down,
@@ -40,6 +40,7 @@ const PLAIN: [Pass; 23] = [
     kinds::wait_plainly,
     kinds::simpler_triggers,
     steps::simplify,
+    steps::schedule_sooner,
     expressions::simplify,
     files::merge_files,
 ];

@@ -75,6 +75,15 @@ pub(super) fn drop_runs(offers: &mut Offers<'_>) {
     }
 }
 
+/// Moves a scheduling choice ahead of other steps, after which they may no longer be needed.
+pub(super) fn schedule_sooner(offers: &mut Offers<'_>) {
+    let steps = &offers.case.steps;
+    let is_choice = |place: usize| matches!(steps[place].action, Action::Schedule(_));
+    for place in (1..steps.len()).filter(|&place| is_choice(place) && !is_choice(place - 1)) {
+        offers.change(|case| case.steps.swap(place - 1, place));
+    }
+}
+
 /// Moves settings towards their defaults, and lets racing steps run until idle.
 pub(super) fn calm_down(offers: &mut Offers<'_>) {
     let (now, usual) = (offers.case.settings, Settings::default());

@@ -1,5 +1,8 @@
 //! Tests of the crate through its public API.
 
-mod reference;
-mod written_files;
+mod generated_models;
+mod generated_paths;
 mod real_models;
+mod reference;
+mod shrinking;
+mod written_files;
