@@ -41,7 +41,7 @@ pub(crate) fn from_choices(choices: &mut Choices, number: u64, options: &Options
     choices.draw_swarm(options.features);
     let size = choices.between(12, 20 + growth);
     let files = models::generate(choices, size);
-    let length = choices.between(11, 16 + growth);
+    let length = choices.between(12, 18 + growth);
     path::walk(choices, files, &mut PoolValues, length)
 }
 

@@ -44,7 +44,9 @@ const THEMES: &[&[Feature]] = &[
     &[AdHocSubProcess, AdHocWorker, CompletionCondition, OutputCollection],
     &[SeveralVersions, SeveralProcesses, DeleteDefinition, UndeployableFile, CallBinding],
     &[Migrate, SeveralVersions, BoundaryEvent, TypedStart, InvalidCommand],
+    &[Migrate, SeveralVersions, TypedStart, MessageEvent, TimerEvent, SignalEvent],
     &[Modify, StartInstructions, SubProcess, InvalidCommand],
+    &[SeveralVersions, SeveralProcesses, CallActivity, Snapshot, Restart],
     &[Snapshot, Restart, Failover, LaggingReplay, Compaction, Upgrade],
 ];
 

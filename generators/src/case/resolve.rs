@@ -57,3 +57,15 @@ impl<T> Command<T> {
         })
     }
 }
+
+impl<T: Clone> Command<T> {
+    /// What it aims at, its own target first.
+    pub fn targets(&self) -> Vec<T> {
+        let mut targets = Vec::new();
+        self.clone().resolve(|_, target| {
+            targets.push(target);
+            Some(())
+        });
+        targets
+    }
+}

@@ -82,7 +82,7 @@ impl Builder<'_> {
         // The models can fire these again and again, so a task that waits has to follow.
         let can_follow = self.can_wait() || (interrupting && position != ProcessStart);
         let kinds = [
-            (MessageEvent, 14),
+            (MessageEvent, if position == ProcessStart { 22 } else { 14 }),
             (SignalEvent, when(can_follow, 8)),
             (TimerEvent, when(position != ProcessStart, 9)),
             (TimerDate, when(has_clock, 3)),

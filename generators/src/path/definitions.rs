@@ -36,7 +36,7 @@ impl Walker<'_> {
 
     pub fn deployment_weight(&self) -> usize {
         if self.files.later.iter().any(|model| !self.is_deployed(model)) {
-            return 24 + self.choices.weight(Migrate, 8);
+            return 36 + self.choices.weight(Migrate, 8);
         }
         if self.world.definitions().next().is_none() {
             return self.choices.weight(SeveralVersions, 40);

@@ -115,7 +115,7 @@ impl<'a> Walker<'a> {
             let usual = match self.world.newest(process.id()) {
                 None => refused_weight * if is_wanted { 12 } else { 0 },
                 // Definitions that are looked up in turn are the ones that a cache can mix up.
-                Some(_) if is_wanted && is_again => 3,
+                Some(_) if is_wanted && is_again => 2,
                 Some(_) if is_called(process) => called_weight * if is_wanted { 9 } else { 1 },
                 Some(_) => 12,
             };

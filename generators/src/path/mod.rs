@@ -24,6 +24,7 @@ use crate::models::Files;
 use crate::{Case, Choices};
 pub(crate) use instances::label;
 pub use pool::PoolValues;
+pub(crate) use strays::misses;
 
 /// Where the variables that a path sets come from, and what is worth walking to.
 pub trait Values {

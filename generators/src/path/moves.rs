@@ -17,7 +17,7 @@ impl<'a> Walker<'a> {
         let is_idle = view.all.is_empty();
         let creation = match () {
             () if is_idle => 400,
-            () if self.wanted_count > 0 => 120,
+            () if self.wanted_count > 0 => 120 * self.wanted_count + 80,
             () => has(SeveralInstances, 7),
         };
         let mut moves: [(usize, Move<'a>); 26] = [

@@ -8,8 +8,9 @@ use crate::case::{Action, Command, Liveness, Step, Target};
 /// How many of the latest commands may be sent again.
 const RECENT_COUNT: usize = 8;
 
-fn has_target(command: &Command<Target>) -> bool {
-    command.clone().resolve(|_, _| None::<()>).is_none()
+/// Whether a command aims at something that has ended or never existed.
+pub(crate) fn misses(command: &Command<Target>) -> bool {
+    command.targets().iter().any(|at| at.which != Liveness::Live)
 }
 
 fn recent_commands(steps: &[Step]) -> impl Iterator<Item = &Command<Target>> + Clone {
@@ -28,15 +29,14 @@ impl Walker<'_> {
             (UnknownTarget, 1, Liveness::Unknown),
         ])?;
         let commands: Vec<_> =
-            recent_commands(&self.steps).filter(|command| has_target(command)).collect();
+            recent_commands(&self.steps).filter(|command| !command.targets().is_empty()).collect();
         let mut command = (*self.choices.pick(&commands)?).clone();
         if self.choices.allows(Cancel) && self.choices.chance(15) {
             let instance = self.aimed_at.clone()?;
             command = Command::Cancel { at: Target { instance, ..Target::default() } };
         }
         // Of several targets only the last misses, so that the others get the command that far.
-        let mut count = 0;
-        command.clone().resolve(|_, _| Some(count += 1));
+        let mut count = command.targets().len();
         send(command.resolve(|_, target| {
             count -= 1;
             Some(if count == 0 { Target { which, ..target } } else { target })
@@ -51,10 +51,8 @@ impl Walker<'_> {
 
     /// Whether the subject is meant to get this command, given that it is rejected.
     pub fn may_be_rejected(&self, command: &Command<Target>) -> bool {
-        let misses =
-            command.clone().resolve(|_, at| (at.which == Liveness::Live).then_some(())).is_none();
         let is_refused_file =
             matches!(command, Command::Deploy { .. }) && self.choices.allows(UndeployableFile);
-        misses || is_refused_file || self.choices.allows(InvalidCommand)
+        misses(command) || is_refused_file || self.choices.allows(InvalidCommand)
     }
 }

@@ -12,7 +12,10 @@ use crate::case::{Action, Command};
 pub(super) fn drop_files(offers: &mut Offers<'_>) {
     let models = &offers.case.models;
     for file in (0..models.len()).rev().filter(|_| models.len() > 1) {
-        offers.offer_models(|case| Some(drop(case.models.remove(file))));
+        offers.offer_models(|case| {
+            case.models.remove(file);
+            Some(())
+        });
         for other in models.iter().filter(|other| other.name() != models[file].name()) {
             offers.offer_models(|case| {
                 let gone = case.models.remove(file);
@@ -56,7 +59,8 @@ pub(super) fn drop_process(case: &mut Case, file: usize, id: &ElementId) -> Opti
         return case.models.first().map(|_| ());
     }
     rewrite(&mut case.models[file], |definitions| {
-        Some(definitions.processes.retain(|process| process.id() != id))
+        definitions.processes.retain(|process| process.id() != id);
+        Some(())
     })
 }
 
@@ -98,7 +102,8 @@ pub(super) fn merge_files(offers: &mut Offers<'_>) {
             let gone = case.models.remove(file);
             let processes = gone.definitions().processes.iter().cloned();
             rewrite(&mut case.models[0], |definitions| {
-                Some(definitions.processes.extend(processes))
+                definitions.processes.extend(processes);
+                Some(())
             })
         });
     }

@@ -63,6 +63,21 @@ impl<'a> Offers<'a> {
         self.offer(|case| change(case).map(|()| align_steps(before, case)));
     }
 
+    /// As [`Offers::each_node`], for a change that always applies and touches only the node.
+    pub fn change_each_node(
+        &mut self,
+        ways: impl Fn(&Node) -> usize,
+        change: impl Fn(&mut Node, usize),
+    ) {
+        self.each_node(
+            |_, node| ways(node),
+            |Site { process, node, way, .. }| {
+                change(&mut process[node], way);
+                Some(())
+            },
+        );
+    }
+
     /// Offers each of the `ways` to change each node. A node that other versions share is changed
     /// in all of them first, since a migration needs them to match.
     pub fn each_node(
@@ -193,7 +208,7 @@ fn align_steps(before: &Case, case: &mut Case) {
             }
             _ => {}
         }
-        command.clone().resolve(|_, target| target_stays(&target).then_some(())).is_some()
+        command.targets().iter().all(target_stays)
     });
 }
 

@@ -13,9 +13,7 @@ pub(super) fn label_of(step: &Step) -> Option<Label> {
     if let Command::Create { instance, .. } = command {
         return Some(instance.clone());
     }
-    let mut label = None;
-    command.clone().resolve(|_, target| Some(label = Some(target.instance)));
-    label
+    command.targets().into_iter().next().map(|target| target.instance)
 }
 
 /// The variables that an action carries, if it is of a kind that can.
@@ -176,9 +174,7 @@ impl Simpler<'_> {
         use Action::Client;
         use Command::*;
         // Any command may do for a target that does not exist, and a cancel needs no element.
-        let missed =
-            command.clone().resolve(|_, at| (at.which == Liveness::Live).then_some(())).is_none();
-        if missed {
+        if crate::path::misses(&command) {
             self.instead(Client(Cancel {
                 at: Target {
                     instance: label_of(self.step).unwrap_or_default(),

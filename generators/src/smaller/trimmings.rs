@@ -85,27 +85,27 @@ pub(super) fn drop_trimmings(offers: &mut Offers<'_>) {
     for (applies, drop) in &TRIMMINGS[1..4] {
         offers.each_node(
             |process, node| usize::from(node.parent.is_none() && process.nodes.iter().any(applies)),
-            |Site { process, .. }| Some(process.nodes.iter_mut().for_each(drop)),
+            |Site { process, .. }| {
+                process.nodes.iter_mut().for_each(drop);
+                Some(())
+            },
         );
     }
     for (applies, drop) in TRIMMINGS {
-        offers.each_node(
-            |_, node| usize::from(applies(node)),
-            |Site { process, node, .. }| Some(drop(&mut process[node])),
-        );
+        offers.change_each_node(|node| usize::from(applies(node)), |node, _| drop(node));
     }
     let ways = |count: usize| if count > 1 { count } else { 0 };
-    offers.each_node(
-        |_, node| ways(node.listeners.len()),
-        |site| Some(drop(site.process[site.node].listeners.remove(site.way))),
+    offers.change_each_node(
+        |node| ways(node.listeners.len()),
+        |node, way| drop(node.listeners.remove(way)),
     );
-    offers.each_node(
-        |_, node| ways(node.inputs.len()),
-        |site| Some(drop(site.process[site.node].inputs.remove(site.way))),
+    offers.change_each_node(
+        |node| ways(node.inputs.len()),
+        |node, way| drop(node.inputs.remove(way)),
     );
-    offers.each_node(
-        |_, node| ways(node.outputs.len()),
-        |site| Some(drop(site.process[site.node].outputs.remove(site.way))),
+    offers.change_each_node(
+        |node| ways(node.outputs.len()),
+        |node, way| drop(node.outputs.remove(way)),
     );
     offers.each_node(
         |process, node| usize::from(node.parent.is_none() && process.version_tag.is_some()),

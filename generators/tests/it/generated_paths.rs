@@ -133,7 +133,7 @@ fn a_feature_that_is_off_leaves_its_steps_out() {
     for step in cases(500, features).flat_map(|case| case.steps) {
         assert!(!gone.contains(&step.action.name()), "{step:?}");
         if let Action::Client(command) = step.action {
-            command.resolve(|_, target| Some(assert_ne!(target.which, Liveness::Ended)));
+            assert!(command.targets().iter().all(|target| target.which != Liveness::Ended));
         }
     }
 }
