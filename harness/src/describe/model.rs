@@ -17,6 +17,9 @@ pub(super) fn models(models: &[Model]) -> Vec<String> {
             if count > 1 {
                 writer.lines.push(format!("{} in {}:", process.id(), model.name()));
             }
+            if !process[NodeIndex::PROCESS].listeners.is_empty() {
+                writer.lines.push(format!("{} has an execution listener", process.id()));
+            }
             writer.scope(NodeIndex::PROCESS, if count > 1 { "  " } else { "" });
         }
         lines.extend(model.refusal().map(|refusal| format!("undeployable: {refusal}")));

@@ -1,4 +1,6 @@
 //! Tests of the crate through its public API.
 
+mod misbehaving_subjects;
+mod properties;
 mod recorded;
 mod recovery_checks;

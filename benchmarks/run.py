@@ -1,0 +1,78 @@
+#!/usr/bin/env python3
+"""Measures twinrun beside its peers, in one run, and prints a Markdown table."""
+
+import os
+import shlex
+import subprocess
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+TWINRUN = ROOT / "target/release/twinrun"
+FIXED_CASE = ROOT / "target/release/fixed-case"
+MODEL = ROOT / "benchmarks/chain.bpmn"
+
+
+@dataclass
+class Cost:
+    """What a command and its children took."""
+
+    cpu_seconds: float
+    seconds: float
+    peak_megabytes: float
+
+
+def measure(*command: object) -> Cost:
+    """Runs a command in an empty folder, and so with an empty corpus."""
+    with tempfile.TemporaryDirectory() as folder:
+        start = time.monotonic()
+        child = subprocess.Popen([str(word) for word in command], cwd=folder, stdout=subprocess.DEVNULL)
+        _, status, usage = os.wait4(child.pid, 0)
+        if status != 0:
+            raise SystemExit(f"{command} failed")
+        return Cost(usage.ru_utime + usage.ru_stime, time.monotonic() - start, usage.ru_maxrss / 1024)
+
+
+def rate(cases: int, *command: object) -> float:
+    """Cases a CPU-second of a command that takes their number last. Start-up does not count."""
+    measure(*command, 0)
+    return cases / (measure(*command, cases).cpu_seconds - measure(*command, 0).cpu_seconds)
+
+
+def main() -> None:
+    build = ["cargo", "build", "--release", "--quiet", "-p", "twinrun-cli", "-p", "twinrun-benchmarks"]
+    subprocess.run(build, cwd=ROOT, check=True)
+
+    spiff = rate(400, ROOT / "adapters/spiff/run", "fixed_case.py", MODEL)
+    bpmn_engine = rate(200, ROOT / "adapters/bpmn-engine/run", "fixed-case.js", MODEL)
+    parts = ["whole", "process", "replay", "snurr"]
+    whole, process, replay, snurr = (rate(20_000, FIXED_CASE, part) for part in parts)
+    run = [TWINRUN, "run", "--seed", 1]
+    one, two = (measure(*run, "--cases", 10_000, "--jobs", jobs) for jobs in (1, 2))
+    generated = 10_000 / one.cpu_seconds
+    serve = f"exec {shlex.quote(str(TWINRUN))} adapter serve"
+    served = 1_000 / measure(*run, "--cases", 1_000, "--jobs", 1, "--engine", serve).cpu_seconds
+    hunt = measure(TWINRUN, "hunt", "--seed", 1, "--jobs", 2)
+
+    rows = [
+        ("The fixed case: SpiffWorkflow", f"{spiff:,.0f}", ""),
+        ("The fixed case: bpmn-engine", f"{bpmn_engine:,.0f}", ""),
+        ("The fixed case: our engine", f"{whole:,.0f}", f"{whole / spiff:.0f} x SpiffWorkflow"),
+        ("Parse and run only: snurr", f"{snurr:,.0f}", ""),
+        ("Parse and run only: our engine, with its log", f"{process:,.0f}", f"{process / snurr:.2f} x snurr"),
+        ("Parse and replay that log", f"{replay:,.0f}", f"{replay / process:.1f} x processing"),
+        ("Generated cases, all checks", f"{generated:,.0f}", f"{generated / spiff:.1f} x SpiffWorkflow"),
+        ("The same through the protocol, both sides counted", f"{served:,.0f}", ""),
+        ("Two cores against one", "", f"{one.seconds / two.seconds:.2f} x"),
+        ("A default run's peak memory, on two cores", "", f"{two.peak_megabytes:.0f} MB"),
+        ("`hunt` over all engine faults, on two cores", "", f"{hunt.seconds:.0f} s"),
+    ]
+    print("| Measure | Cases a CPU-second | |\n|---|--:|---|")
+    for row in rows:
+        print(f"| {' | '.join(row)} |")
+
+
+if __name__ == "__main__":
+    main()
