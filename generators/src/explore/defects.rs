@@ -203,7 +203,11 @@ impl Collector<'_> {
             let calls = following.iter().flat_map(|&at| {
                 search.states[at].tokens.keys().filter_map(move |&(call, _)| Some((at, call?)))
             });
-            if let Some((state, place)) = waits.chain(calls).find(|&(_, place)| loops(self, place))
+            let mut candidates: Vec<_> = waits.chain(calls).collect();
+            // A real gateway does not wait, so no run can stop at one.
+            candidates.sort_by_key(|&(_, place)| search.graph.node(place).takes_conditions());
+            if let Some((state, place)) =
+                candidates.into_iter().find(|&(_, place)| loops(self, place))
             {
                 self.add(Kind::EndlessLoop, place, Witness { state, lap: 0, other: None });
             }

@@ -97,6 +97,12 @@ impl Move {
     }
 }
 
+/// Whether a node's connector says that it throws this code.
+pub(super) fn names_code(graph: &Graph, place: Place, code: &Text) -> bool {
+    Connector::of(graph.node(place))
+        .is_some_and(|it| it.error_codes().iter().flatten().any(|own| own == code))
+}
+
 /// A worker may throw whatever is caught around its job. A connector says what it throws.
 fn error_codes(graph: &Graph, view: &View<'_>, seen: &Seen<'_>) -> BTreeSet<Text> {
     let named = Connector::of(seen.node())

@@ -7,7 +7,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use super::moves::{Act, Move, Offer, offers, place_of, view};
+use super::moves::{Act, Move, Offer, names_code, offers, place_of, view};
 use super::pools::Mail;
 use super::skeleton::Skeleton;
 use crate::Choices;
@@ -214,21 +214,28 @@ impl<'a> Search<'a> {
             && !(step.act == Act::Trigger && step.spawns(self.graph) && is_crowded())
     }
 
-    fn try_offer(&mut self, from: usize, offer: usize) -> (State, bool) {
+    fn try_offer(&mut self, from: usize, offer: usize) -> Option<(State, bool)> {
         self.move_count += 1;
         let state = &self.states[from];
         let Offer { step, command, token } = &state.offers[offer];
         let mut world = state.world.clone();
         world.send(command);
         let next = self.settle(world, Some((from, step.clone())), state.activated.clone());
+        let is_void = matches!(&step.act, Act::Throw(code) if !names_code(self.graph, step.place, code))
+            && next.incident.as_ref().is_some_and(|(_, places)| places[0] == step.place);
+        // An error that we made up, and that turns out to have no catcher, is not thrown.
+        if is_void {
+            return None;
+        }
         let remaining: BTreeSet<_> = next.offers.iter().map(|offer| &offer.step).collect();
         let mut others = state.offers.iter().filter(|other| other.token != *token);
         let is_harmless =
             next.expansion != Expansion::Cut && others.all(|other| remaining.contains(&other.step));
-        (next, is_harmless)
+        Some((next, is_harmless))
     }
 
-    fn link(&mut self, from: usize, offer: usize, (next, is_harmless): (State, bool)) {
+    fn link(&mut self, from: usize, offer: usize, tried: Option<(State, bool)>) {
+        let Some((next, is_harmless)) = tried else { return };
         let to = self.insert(next);
         self.states[from].edges.push(Edge { to, offer, is_harmless });
     }
@@ -263,7 +270,7 @@ impl<'a> Search<'a> {
         });
         for group in groups {
             let tried: Vec<_> = group.iter().map(|&offer| self.try_offer(from, offer)).collect();
-            let is_enough = tried.iter().any(|(_, is_harmless)| *is_harmless);
+            let is_enough = tried.iter().flatten().any(|(_, is_harmless)| *is_harmless);
             let is_all = group.len() == self.states[from].offers.len();
             if is_enough || is_all {
                 group.into_iter().zip(tried).for_each(|(offer, next)| self.link(from, offer, next));

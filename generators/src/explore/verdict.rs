@@ -7,7 +7,7 @@ use twinrun_bpmn::model::{NodeIndex, NodeKind, Thrown, Trigger};
 
 use super::defects::{Defect, Witness};
 use super::finding::{Finding, Kind, label};
-use super::moves::{Act, place_of, view};
+use super::moves::{Act, names_code, place_of, view};
 use super::replay::{Run, Trace, replay};
 use super::search::Search;
 use super::shrink;
@@ -15,7 +15,7 @@ use crate::Choices;
 use crate::observation::ErrorType;
 use crate::path::view::Seen;
 use crate::real::graph::{Graph, Place, fixed_text};
-use crate::real::{Connector, Group, ValueFinder};
+use crate::real::{Group, ValueFinder};
 
 /// How many sets of data are tried on one trace.
 const TRIES: usize = 6;
@@ -166,13 +166,18 @@ impl Judge<'_> {
             // A computed code is one of our own making.
             _ => thrown_code(graph, thrower)?,
         };
-        let start = search.first_moves.first()?.place;
-        let is_callable = graph.node(start).trigger() == Some(&Trigger::None);
-        if is_callable && self.group.called.contains(graph.process(start.process).id()) {
+        let process = graph.process(place.process);
+        let mut starts =
+            process[NodeIndex::PROCESS].children.iter().map(|&child| process[child].trigger());
+        let is_callable = starts.any(|trigger| trigger == Some(&Trigger::None));
+        if is_callable && self.group.called.contains(process.id()) {
             return None;
         }
+        // The reader gives an error without a code the id of its event.
+        let code =
+            if code == graph.node(thrower).id.0 { String::new() } else { format!(" {code}") };
         let message =
-            format!("nothing catches the error {code} that {} throws", label(graph, thrower));
+            format!("nothing catches the error{code} that {} throws", label(graph, thrower));
         if thrower != place {
             let process = label(graph, thrower.beside(NodeIndex::PROCESS));
             return Some((
@@ -198,11 +203,8 @@ impl Judge<'_> {
                 .places()
                 .filter(|&place| place.process != event.process || graph.surrounds(event, place))
                 .any(|place| {
-                    let by_connector = Connector::of(graph.node(place))
-                        .map(|it| it.error_codes())
-                        .unwrap_or_default();
                     thrown_code(graph, place).as_ref() == Some(code)
-                        || by_connector.contains(&Some(code.clone()))
+                        || names_code(graph, place, code)
                 })
         };
         let mut events = graph.catchers_around(thrower).into_iter();
@@ -249,6 +251,6 @@ fn shows(search: &Search<'_>, defect: &Defect, witness: &Witness, run: &Run) -> 
         (Kind::MultiplyingTokens, _) => {
             laps >= 2 && (!run.rests || tokens.count() + run.world.parked_tokens().count() >= 3)
         }
-        _ => laps >= 1 && (!run.rests || is_active(defect.place)),
+        _ => is_active(defect.place) || laps >= 2,
     }
 }

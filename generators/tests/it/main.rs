@@ -6,3 +6,5 @@ mod real_models;
 mod reference;
 mod shrinking;
 mod written_files;
+mod drawn;
+mod explore;
