@@ -10,6 +10,7 @@ use ignore::WalkBuilder;
 use ignore::overrides::OverrideBuilder;
 use rayon::prelude::*;
 use twinrun::Error;
+use twinrun::corpus::CASE_FILE;
 use twinrun_bpmn::model::Platform;
 use twinrun_bpmn::xml::limits::FILE_BYTES;
 use twinrun_bpmn::{Problem, Refusal};
@@ -29,7 +30,7 @@ pub struct ModelFile {
 
 /// Reads the named files and those in the named folders, on the current pool of threads.
 ///
-/// In a folder it passes over what is hidden, ignored by git or matched by one of `excludes`.
+/// In a folder it passes over stored cases, and what is hidden, ignored by git or in `excludes`.
 pub fn read_all(paths: &[PathBuf], excludes: &[String]) -> Result<Vec<ModelFile>, Error> {
     let mut found = Vec::new();
     for path in paths {
@@ -87,6 +88,8 @@ fn search(folder: &Path, excludes: &[String]) -> Result<Vec<PathBuf>, Error> {
     let mut walk = WalkBuilder::new(folder);
     // A user's global ignore file would make two machines see different models.
     walk.overrides(overrides.build().map_err(unusable)?).git_global(false).require_git(false);
+    // A stored case holds copies of models, or shrunk pieces of them.
+    walk.filter_entry(|entry| entry.depth() == 0 || !entry.path().join(CASE_FILE).exists());
     let mut paths = Vec::new();
     for entry in walk.sort_by_file_path(Path::cmp).build() {
         match entry {

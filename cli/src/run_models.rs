@@ -79,14 +79,44 @@ struct Record {
 
 pub fn run(harness: &Harness, paths: &[PathBuf], mut plan: Plan) -> Result<Report, Error> {
     let files = model_files::pool(plan.jobs)?.install(|| model_files::read_all(paths, &[]))?;
+    // A first worker asks the subject what it has.
+    drop(harness.worker(0)?);
     let groups = model_files::groups(&files).into_iter().map(|(_, group)| group);
-    let search = ModelSearch::new(harness, groups);
+    let (groups, beyond): (Vec<_>, Vec<_>) =
+        groups.partition(|group| lacking(harness, group).is_empty());
+    let search = ModelSearch::new(harness, groups.into_iter());
     if search.entries.is_empty() {
         plan.cases = Some(0);
     }
     let summary = progress::run_with_bar(&search, plan)?;
-    let models = files.iter().map(|file| search.report(file)).collect();
+    let beyond: BTreeMap<_, _> =
+        beyond.iter().map(|group| (address(&group.models[0]), group)).collect();
+    let report = |file: &ModelFile| match &file.model {
+        Err(refusal) => {
+            FileReport::refused(file, model_files::refusal_lines(&file.path, refusal).join("\n"))
+        }
+        Ok(model) => match search.entry(model) {
+            Some(entry) => entry.report(file, model),
+            None => {
+                let features = lacking(harness, beyond[&address(model)]).join(", ");
+                FileReport::refused(
+                    file,
+                    format!("{}: it needs what this run lacks: {features}", file.path.display()),
+                )
+            }
+        },
+    };
+    let models = files.iter().map(report).collect();
     Ok(Report { summary, models })
+}
+
+/// The features of a group that the subject lacks, or that `--without` has switched off.
+fn lacking(harness: &Harness, group: &Group) -> Vec<String> {
+    let needs = group.needs().into_iter();
+    needs
+        .filter(|&feature| !harness.features().has(feature))
+        .map(|feature| feature.to_string())
+        .collect()
 }
 
 fn address(model: &Model) -> usize {
@@ -108,6 +138,28 @@ impl Entry {
     fn record(&self) -> MutexGuard<'_, Record> {
         self.record.lock().unwrap_or_else(PoisonError::into_inner)
     }
+
+    fn report(&self, file: &ModelFile, model: &Model) -> FileReport {
+        let record = self.record();
+        let drawn = model.definitions().processes.iter().flat_map(|process| {
+            let nodes = process.nodes.iter().skip(1).filter(|node| !node.is_implied);
+            nodes.map(|node| (process.id().clone(), node.id.clone()))
+        });
+        let (reached, unreached): (Vec<_>, Vec<_>) =
+            drawn.partition(|node| record.reached.contains(node));
+        FileReport {
+            path: file.path.display().to_string(),
+            reason: (record.cases == 0).then(|| "the run ended before its first case".to_owned()),
+            rules: Some(model_files::rules(model)),
+            elements: reached.len() + unreached.len(),
+            reached: reached.len(),
+            unreached: unreached.into_iter().map(|(_, element)| element).collect(),
+            assumed: self.group.assumed.clone(),
+            cases: record.cases,
+            failed_cases: record.failed_cases,
+            ..FileReport::default()
+        }
+    }
 }
 
 impl<'a> ModelSearch<'a> {
@@ -122,42 +174,6 @@ impl<'a> ModelSearch<'a> {
 
     fn entry(&self, model: &Model) -> Option<&Entry> {
         self.entry_by_address.get(&address(model)).map(|&number| &self.entries[number])
-    }
-
-    fn report(&self, file: &ModelFile) -> FileReport {
-        let path = file.path.display().to_string();
-        let model = match &file.model {
-            Ok(model) => model,
-            Err(refusal) => {
-                let reason = Some(model_files::refusal_lines(&file.path, refusal).join("\n"));
-                return FileReport {
-                    path,
-                    status: Status::Refused,
-                    reason,
-                    ..FileReport::default()
-                };
-            }
-        };
-        let entry = self.entry(model).expect("each deployable file has a group");
-        let record = entry.record();
-        let drawn = model.definitions().processes.iter().flat_map(|process| {
-            let nodes = process.nodes.iter().skip(1).filter(|node| !node.is_implied);
-            nodes.map(|node| (process.id().clone(), node.id.clone()))
-        });
-        let (reached, unreached): (Vec<_>, Vec<_>) =
-            drawn.partition(|node| record.reached.contains(node));
-        FileReport {
-            path,
-            reason: (record.cases == 0).then(|| "the run ended before its first case".to_owned()),
-            rules: Some(model_files::rules(model)),
-            elements: reached.len() + unreached.len(),
-            reached: reached.len(),
-            unreached: unreached.into_iter().map(|(_, element)| element).collect(),
-            assumed: entry.group.assumed.clone(),
-            cases: record.cases,
-            failed_cases: record.failed_cases,
-            ..FileReport::default()
-        }
     }
 }
 
@@ -216,6 +232,11 @@ impl Search for ModelSearch<'_> {
 }
 
 impl FileReport {
+    fn refused(file: &ModelFile, reason: String) -> Self {
+        let path = file.path.display().to_string();
+        FileReport { path, status: Status::Refused, reason: Some(reason), ..FileReport::default() }
+    }
+
     fn text(&self) -> String {
         let Some(rules) = self.rules else {
             let lines = self.reason.iter().flat_map(|reason| reason.lines());

@@ -11,3 +11,4 @@ mod stored_cases;
 mod stored_logs;
 mod triage;
 mod workspace;
+mod users_models;

@@ -28,6 +28,9 @@ use search::Search;
 use skeleton::Skeleton;
 use verdict::Judge;
 
+/// How often a node is aimed at, to count it as reached. No finding depends on that.
+const TOUR_ATTEMPTS: usize = 8;
+
 /// What exploring one file has shown.
 #[derive(Clone, Debug, Default)]
 pub struct Exploration {
@@ -93,7 +96,11 @@ pub fn explore(group: &Group, seed: u64) -> Exploration {
             .and_then(|it| Some(&it[it.find(element)?]))
             .is_some_and(|node| !node.is_implied)
     };
-    let unreached = seeker.tour(seed, Features::all()).unreached.into_iter().filter(is_drawn);
+    let unreached = seeker
+        .tour_within(seed, Features::all(), TOUR_ATTEMPTS)
+        .unreached
+        .into_iter()
+        .filter(is_drawn);
     exploration.unreached = unreached.map(|(_, element)| element).collect();
     exploration
 }

@@ -7,14 +7,14 @@ use twinrun_bpmn::model::{NodeIndex, NodeKind, Thrown, Trigger};
 
 use super::defects::{Defect, Witness};
 use super::finding::{Finding, Kind, label};
-use super::moves::{Act, names_code, place_of, view};
+use super::moves::{Act, Move, names_code, place_of, view};
 use super::replay::{Run, Trace, replay};
 use super::search::Search;
 use super::shrink;
 use crate::Choices;
 use crate::observation::ErrorType;
 use crate::path::view::Seen;
-use crate::real::graph::{Graph, Place, fixed_text};
+use crate::real::graph::{Graph, Place, Vertex, fixed_text};
 use crate::real::{Group, ValueFinder};
 
 /// How many sets of data are tried on one trace.
@@ -64,6 +64,15 @@ fn is_fickle(graph: &Graph, trace: &Trace) -> bool {
     })
 }
 
+/// BPMN starts an activity with no incoming flow along with its scope, and most engines do not.
+fn follows_loose_activity(graph: &Graph, join: Place) -> bool {
+    let loose = graph.places().filter(|&place| {
+        let node = graph.node(place);
+        node.is_activity() && node.is_ad_hoc_entry() && node.parent == graph.node(join).parent
+    });
+    graph.after(loose.map(Vertex::Entry)).contains(&Vertex::Entry(join))
+}
+
 /// The code that a node throws, if it is an error end event with a fixed one.
 fn thrown_code(graph: &Graph, place: Place) -> Option<Text> {
     let NodeKind::End(Thrown::Error(code)) = &graph.node(place).kind else { return None };
@@ -95,6 +104,13 @@ impl Judge<'_> {
                 finding.message += ", if a worker changes what an earlier gateway has read";
             }
         }
+        if defect.kind == Kind::Stuck
+            && self.is_plain
+            && follows_loose_activity(graph, defect.place)
+        {
+            is_note = true;
+            finding.message += ", unless the engine starts activities that no flow leads to";
+        }
         let mut choices = Choices::seeded(self.seed, 0);
         let attempts = (0..TRIES).flat_map(|_| &traces);
         let shown = attempts.into_iter().find_map(|(witness, trace)| {
@@ -104,10 +120,15 @@ impl Judge<'_> {
             is_shown(&run)
                 .then(|| run.rests.then(|| shrink::case(&self.group.models, run, &is_shown)))
         });
-        // A plain model has no data, so its skeleton is the model.
-        if shown.is_none() && !self.is_plain {
+        // A plain model has no data and no true times, so but for signals its skeleton is the model.
+        let is_signal = |(step, _): &(Move, _)| {
+            matches!(graph.node(step.place).trigger(), Some(Trigger::Signal(_)))
+        };
+        let is_exact =
+            self.is_plain && traces.iter().any(|(_, trace)| !trace.iter().any(is_signal));
+        if shown.is_none() && !is_exact {
             finding.message =
-                format!("no data was found to show it, but perhaps {}", finding.message);
+                format!("no run was found that shows it, but perhaps {}", finding.message);
             return (
                 Some(Finding { is_note: true, ..finding }),
                 Some("a possible defect could be neither shown nor ruled out"),

@@ -10,6 +10,7 @@ mod finder;
 pub(crate) mod graph;
 mod group;
 mod inference;
+mod needs;
 mod route;
 mod seeker;
 mod shape;

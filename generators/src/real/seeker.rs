@@ -61,6 +61,10 @@ impl Seeker {
 
     /// Aims walks at each node of the group's own file, until the reference model has reached it.
     pub fn tour(&self, seed: u64, allowed: Features) -> Tour {
+        self.tour_within(seed, allowed, MAX_ATTEMPTS)
+    }
+
+    pub(crate) fn tour_within(&self, seed: u64, allowed: Features, attempts: usize) -> Tour {
         let graph = &self.finder.graph;
         let ids = |place: Place| {
             (graph.process(place.process).id().clone(), graph.node(place).id.clone())
@@ -69,7 +73,7 @@ impl Seeker {
         let mut unreached: BTreeSet<_> = self.targets.iter().copied().collect();
         let mut cases = Vec::new();
         let mut walks_left = MAX_TOUR_WORK / self.targets.len().max(1);
-        for attempt in 0..MAX_ATTEMPTS {
+        for attempt in 0..attempts {
             // The last nodes of a file tend to lie deepest, and a walk to one passes many others.
             for target in self.targets.iter().rev() {
                 if !unreached.contains(target) || walks_left == 0 {
