@@ -153,7 +153,7 @@ impl Judge<'_> {
             Kind::UncaughtError => return self.uncaught_error(search, defect.place, witness),
             Kind::Stuck if witness.other.is_some() => {
                 format!(
-                    "{name} stops for ever, because the process that it calls has no plain start event"
+                    "{name} stops for ever, because the process that it calls has no plain start event, or calls itself without end"
                 )
             }
             Kind::Stuck => format!(

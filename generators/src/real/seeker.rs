@@ -15,8 +15,8 @@ use crate::{Case, Choices, Feature, Features, path};
 
 /// How often a node is aimed at before it is given up.
 const MAX_ATTEMPTS: usize = 24;
-/// A tour stops once its walks have covered this many nodes of the model, so that a huge model ends.
-const MAX_TOUR_WORK: usize = 3_000_000;
+/// Each walk costs about the model's size, so a huge model gets fewer: this much for each attempt.
+const MAX_WORK_AN_ATTEMPT: usize = 40_000;
 /// The inner steps after which the reference model is taken never to rest.
 const REST_BUDGET: usize = 1_000_000;
 
@@ -72,7 +72,7 @@ impl Seeker {
         let mut choices = Choices::seeded(seed, 0);
         let mut unreached: BTreeSet<_> = self.targets.iter().copied().collect();
         let mut cases = Vec::new();
-        let mut walks_left = MAX_TOUR_WORK / self.targets.len().max(1);
+        let mut walks_left = attempts * MAX_WORK_AN_ATTEMPT / self.targets.len().max(1);
         for attempt in 0..attempts {
             // The last nodes of a file tend to lie deepest, and a walk to one passes many others.
             for target in self.targets.iter().rev() {
