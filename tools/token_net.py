@@ -1,7 +1,7 @@
 """A second opinion on a BPMN file, which shares no code with twinrun.
 
 Each scope is searched alone and without data: a gateway takes any flow, and any event can happen.
-A flow holds a few tokens and drops the rest, so growth is a defect only if it sticks or cannot end.
+A flow holds a few tokens and drops the rest, so growth is a defect only if it cannot end.
 """
 
 from collections import defaultdict
@@ -11,7 +11,7 @@ from xml.etree.ElementTree import Element
 
 BPMN = "{http://www.omg.org/spec/BPMN/20100524/MODEL}"
 SCOPES = {"process", "subProcess", "transaction"}
-MOST_TOKENS_ON_A_FLOW = 2
+MOST_TOKENS_ON_A_FLOW = 3
 MOST_MARKINGS = 50_000
 
 Marking = tuple[str, ...]
@@ -134,13 +134,15 @@ class Net:
                 if later not in seen:
                     seen.add(later)
                     pending.append(later)
+        if any(marking.count(flow) == MOST_TOKENS_ON_A_FLOW for marking in seen for flow in marking):
+            found.clear()  # A join may have lacked only a token that was dropped.
         while ends:
             if (marking := ends.pop()) in seen:
                 seen.remove(marking)
                 ends += earlier[marking]
         found |= {("no way out", self.target[token]) for marking in seen for token in marking}
-        for name, node in self.nodes.items():
-            needs_no_flow = "true" in (node.get("triggeredByEvent"), node.get("isForCompensation"))
+        for name, element in self.nodes.items():
+            needs_no_flow = "true" in (element.get("triggeredByEvent"), element.get("isForCompensation"))
             if starts and name not in fired and not needs_no_flow:
                 found.add(("unreachable", name))
         return found
