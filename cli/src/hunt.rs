@@ -9,6 +9,7 @@ use serde::Serialize;
 use twinrun::corpus::{Corpus, Stored};
 use twinrun::runner::{Plan, reproduce};
 use twinrun::search::Search;
+use twinrun::stores::Location;
 use twinrun::{Error, Signature, Tally};
 
 use crate::search_options::{interrupt, interruptible_plan, parse_time, seed_or_new};
@@ -21,13 +22,14 @@ use crate::{Outcome, output, progress};
 Examples:
   twinrun hunt
   twinrun hunt R6 S1 --seed 7
+  twinrun hunt --store postgres://localhost/postgres    the engine's faults in memory, then P1 to P10
 
 Exits with 1 if a fault is missed.")]
 pub struct Args {
     /// The faults [default: all]
     #[arg(value_name = "ID", value_parser = parse_fault)]
     faults: Vec<AnyFault>,
-    /// Where the engine keeps its logs; with PostgreSQL, P1 to P10 are hunted too
+    /// Where the engine keeps its logs; PostgreSQL is used for P1 to P10 and for faults that are named
     #[arg(long, value_name = "memory|DIR|postgres://...")]
     store: Option<String>,
     /// The seed of the cases [default: a new one]
@@ -73,9 +75,14 @@ pub fn main(args: &Args, json: bool) -> Result<Outcome, Error> {
     let mut report = Report { seed: seed_or_new(args.seed), faults: Vec::new() };
     let show = |text: &str| if json { Ok(()) } else { output::print(text) };
     let sound = SubjectOptions { store: args.store.clone(), ..SubjectOptions::default() };
-    let all = AnyFault::all(&sound.location()?);
+    let has_server = matches!(sound.location()?, Location::Postgres(_));
+    let all = AnyFault::all(has_server);
     show(HEADING)?;
     for &fault in if args.faults.is_empty() { &all } else { &args.faults } {
+        // Some faults take thousands of cases, which a server cannot run in time.
+        let is_unnamed = args.faults.is_empty() && matches!(fault, AnyFault::Engine(_));
+        let store = sound.store.clone().filter(|_| !(is_unnamed && has_server));
+        let sound = SubjectOptions { store, ..SubjectOptions::default() };
         let faulty = SubjectOptions { faults: vec![fault], ..sound.clone() };
         let row = Row { id: fault.to_string(), description: fault.description(), ..Row::default() };
         let row = if faulty.is_projection() {

@@ -116,8 +116,7 @@ pub fn built_in(faults: &[Fault], location: &Location) -> Result<BuiltIn, Error>
 
 impl AnyFault {
     /// The engine's faults, and the job tracking's too if there is a server to run it on.
-    pub fn all(location: &Location) -> Vec<AnyFault> {
-        let has_server = matches!(location, Location::Postgres(_));
+    pub fn all(has_server: bool) -> Vec<AnyFault> {
         let projections =
             projection::Fault::iter().filter(|_| has_server).map(AnyFault::Projection);
         Fault::ALL.iter().copied().map(AnyFault::Engine).chain(projections).collect()

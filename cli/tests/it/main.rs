@@ -4,6 +4,7 @@ mod nightly;
 mod projection;
 mod protocol;
 mod run;
+mod rust_projection;
 mod served_engine;
 mod server;
 mod signals;

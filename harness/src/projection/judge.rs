@@ -5,7 +5,7 @@ use std::sync::Arc;
 use twinrun_projections::StreamTotals;
 
 use super::case::Action;
-use super::database::{Database, Difference, Rows};
+use super::database::{Database, Difference, Rows, without_panic};
 use super::play::{Play, Played, apply, refuse_if_unusable};
 use super::{Event, Faults, Projection, ProjectionCase};
 use crate::{Error, Failure, Halt};
@@ -102,9 +102,11 @@ impl Judge<'_> {
         }
         for event in log.iter().filter(|event| !contract.is_malformed(&event.event_type)) {
             let inspector = &mut self.database.inspector;
+            let isolation = contract.delivery.isolation;
             if let Err(error) =
-                apply(handler.as_mut(), inspector, event, contract.delivery.isolation)
+                without_panic(|| apply(handler.as_mut(), inspector, event, isolation))
             {
+                inspector.script("ROLLBACK").map_err(Error::from)?;
                 refuse_if_unusable(&error)?;
                 let headline =
                     format!("{} of {} fails in a rebuild", event.event_type, event.stream);

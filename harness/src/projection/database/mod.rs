@@ -7,7 +7,7 @@ mod tables;
 
 pub(super) use conductor::{Conductor, Finished};
 pub(super) use rows::{Difference, Rows};
-pub(super) use session::Work;
+pub(super) use session::{Work, without_panic};
 use tables::Tables;
 use twinrun_postgres::{Connection, Scratch, Server, Sql};
 use twinrun_projections::READER_SCHEMA;

@@ -35,6 +35,13 @@ struct Gate {
     has_crashed: bool,
 }
 
+/// Runs a user's code. A panic in it is an error like any other.
+pub fn without_panic(work: impl FnOnce() -> Result<(), SqlError>) -> Result<(), SqlError> {
+    panics::catch(work).unwrap_or_else(|panic| {
+        Err(SqlError::new(format!("{}: {}", panic.headline, panic.details.join(" "))))
+    })
+}
+
 /// Starts the thread, which ends when the sender of its orders is dropped.
 pub(super) fn spawn(
     index: usize,
@@ -52,9 +59,7 @@ pub(super) fn spawn(
 impl Gate {
     fn serve(mut self) {
         while let Ok(Order::Start(work)) = self.orders.recv() {
-            let mut result = panics::catch(|| work(&mut self)).unwrap_or_else(|panic| {
-                Err(SqlError::new(format!("{}: {}", panic.headline, panic.details.join(" "))))
-            });
+            let mut result = without_panic(|| work(&mut self));
             // To the server this is what a lost connection is, at a fraction of a new one's cost.
             if std::mem::take(&mut self.has_crashed) | std::mem::take(&mut self.is_in_transaction) {
                 let undo = "ROLLBACK; SELECT pg_advisory_unlock_all(); DISCARD TEMP";
