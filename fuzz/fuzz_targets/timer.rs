@@ -5,6 +5,9 @@ use twinrun::bpmn::model::TimerKind;
 use twinrun::bpmn::time::Schedule;
 use twinrun::generators::case::START_MS;
 
+/// The year 10000, which stands for a slot that never comes.
+const NEVER_MS: i64 = 253_402_300_800_000;
+
 libfuzzer_sys::fuzz_target!(|text: &str| {
     for kind in [TimerKind::Date, TimerKind::Duration, TimerKind::Cycle] {
         let Ok(schedule) = Schedule::parse(kind, text) else { continue };
@@ -12,7 +15,7 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         if schedule.repetitions() != Some(1) {
             let now_ms = first_ms.max(START_MS);
             let next_ms = schedule.next_due_ms(first_ms, now_ms);
-            assert!(next_ms > now_ms || next_ms == i64::MAX);
+            assert!(next_ms > now_ms || next_ms == NEVER_MS);
         }
     }
 });
