@@ -125,7 +125,7 @@ impl Backtracking<'_> {
             let rests = segment.play_likely(&mut world);
             return if rests { Found::Idle(Box::new(world)) } else { Found::TooMuch };
         }
-        let start = || Search::new(Play::new(level.start.clone()));
+        let start = || Search::new(Play::new(level.start.clone(), segment));
         level.search.get_or_insert_with(start).next(segment, &mut self.budget)
     }
 

@@ -23,6 +23,7 @@ pub(super) struct Segment<'a> {
     /// Whether an engine may show something here that the token game does not model.
     pub is_doubtful: bool,
     pub max_steps: usize,
+    has_injected_error: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -87,6 +88,7 @@ impl<'a> Segment<'a> {
             ending,
             step,
             is_doubtful: false,
+            has_injected_error: false,
             max_steps: RESTLESS_STEPS,
         };
         *errors += entries.iter().filter(|it| it.happening == Happening::ErrorInjected).count();
@@ -114,6 +116,7 @@ impl<'a> Segment<'a> {
                 _ => {}
             }
         }
+        segment.has_injected_error = *errors > 0;
         segment.pace(case);
         if let Ending::Idle(observation) = ending {
             segment.max_steps += STEPS_PER_ELEMENT * observation.completed.len();
@@ -281,7 +284,8 @@ pub(super) struct Play {
 }
 
 impl Play {
-    pub fn new(world: World) -> Self {
+    pub fn new(mut world: World, segment: &Segment) -> Self {
+        world.has_injected_error = segment.has_injected_error;
         Play { world, client: Client::default() }
     }
 

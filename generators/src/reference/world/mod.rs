@@ -62,6 +62,8 @@ pub struct World {
     pub(super) replies: Vec<(usize, Reply)>,
     pub(super) requests: usize,
 
+    /// Whether an error was injected that no reply has shown.
+    pub(super) has_injected_error: bool,
     pub(super) waived: Rules,
     pub(super) relied_on: Rules,
     pub(super) choices: Option<Choices>,
@@ -91,6 +93,7 @@ impl World {
             results: Vec::new(),
             replies: Vec::new(),
             requests: 0,
+            has_injected_error: false,
             waived: Rules::default(),
             relied_on: Rules::default(),
             choices: None,

@@ -214,6 +214,8 @@ impl World {
             Work::Timer { owner, wait } => self.fire_timer(owner, wait),
             Work::StartTimer(timer) => self.fire_start_timer(timer),
             Work::Lapse { owner, job, .. } => self.lapse(owner, job),
+            // It belongs to no instance, so its failure bans none, and nothing sends it again.
+            Work::Broadcast(_) if self.has_injected_error && self.choose(2) == 1 => {}
             Work::Broadcast(signal) => self.broadcast(&signal),
             Work::Hear { root, signal } => self.hear(Some(root), &signal),
             Work::Open(address) => self.open_subscription(&address),

@@ -98,6 +98,22 @@ fn a_racing_command_may_lose_but_then_has_no_effect() {
 }
 
 #[test]
+fn a_thrown_signal_is_lost_only_to_an_injected_error() {
+    let signal = r#"<signalEventDefinition signalRef="s"/>"#;
+    let (throw, catch) =
+        (node("endEvent", "throw", signal), node("intermediateCatchEvent", "catch", signal));
+    let heard = model(&[start(), service("a"), throw, catch.clone()], "start>a>throw start>catch");
+    let lost = model(
+        &[start(), service("a"), node("endEvent", "throw", ""), catch],
+        "start>a>throw start>catch",
+    );
+    let mut entries = transcript(&lost, &[create(), complete("a")]);
+    mismatch(verdict(&heard, &entries));
+    entries.insert(entries.len() - 1, Entry { step: 2, happening: Happening::ErrorInjected });
+    assert_eq!(verdict(&heard, &entries), Verdict::Allowed);
+}
+
+#[test]
 fn a_later_step_can_show_that_an_earlier_choice_went_the_other_way() {
     // Two instances look alike, but the older holds one more token at the join.
     let nodes = [start(), service("a"), service("b"), service("after")];
