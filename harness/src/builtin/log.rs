@@ -1,7 +1,8 @@
 //! The built-in engine's log capability.
 
 use twinrun_engine::log::{Batch, Snapshot as EngineSnapshot};
-use twinrun_engine::records::{Body, Record};
+use twinrun_engine::records::ProcessInstanceEvent::ElementActivated;
+use twinrun_engine::records::{Body, Event, Record};
 use twinrun_engine::state::State as EngineState;
 use twinrun_engine::{
     Config, Error as EngineError, Leader, Observer, Parcel, PartitionId, Position, Release,
@@ -178,6 +179,11 @@ impl Log for BuiltIn {
         let kind = |(_, record): (_, Record)| {
             let (value_type, intent) = record.name();
             match record.body {
+                // Appliers consult the parsed model, so each release's reading of each element counts.
+                Body::Event { event: Event::ProcessInstance(ElementActivated(it)), .. } => {
+                    let release = batch.header().release;
+                    format!("{:?} {:?} {release:?}", it.bpmn_element_type, it.bpmn_event_type)
+                }
                 Body::Event { version, .. } => format!("{value_type} {intent} v{version}"),
                 Body::Command { .. } => format!("{value_type} {intent}"),
                 Body::Rejection { .. } | Body::Nothing => record.record_type().to_owned(),

@@ -9,7 +9,7 @@ use crate::subject::Declaration;
 use crate::subject::log::Way;
 use crate::{Halt, Subject};
 
-const WITNESS: Witness = Witness { check: "failover", name: "the new leader", label: "new leader" };
+const WITNESS: Witness = Witness { check: "failover", who: "the new leader", label: "new leader" };
 
 pub(super) struct Failover;
 

@@ -6,7 +6,7 @@ use crate::subject::Declaration;
 use crate::subject::log::{ReplicaStart, Way};
 use crate::{Halt, Subject};
 
-const WITNESS: Witness = Witness { check: "replay", name: "the replaying engine", label: "replay" };
+const WITNESS: Witness = Witness { check: "replay", who: "the replaying engine", label: "replay" };
 
 pub(super) struct Replay;
 
@@ -22,7 +22,6 @@ impl Check for Replay {
     fn judge(&mut self, trial: &Trial<'_>, subject: &mut dyn Subject) -> Result<bool, Halt> {
         let mut has_compared = false;
         for (partition, log) in (0..).zip(&trial.history(subject)?.logs) {
-            // What follows a change of release is for `upgrade`.
             let mut releases =
                 log.chunk_by(|a, b| a.is_from_earlier_release == b.is_from_earlier_release);
             let Some(entries) = releases.next() else { continue };
@@ -30,6 +29,14 @@ impl Check for Replay {
             let start = ReplicaStart { partition, is_earlier_release, snapshot: None };
             Replica::start(WITNESS, trial, subject, start)?.follow(entries, 0)?;
             has_compared |= entries.iter().any(|entry| entry.state.is_some());
+
+            // Whether the newer release understands the older one's entries is for `upgrade`.
+            let Some(newer) = releases.next() else { continue };
+            let start = ReplicaStart { is_earlier_release: false, ..start };
+            let mut replica = Replica::start(WITNESS, trial, subject, start)?;
+            if replica.reaches(entries)? {
+                replica.follow(newer, 0)?;
+            }
         }
         Ok(WITNESS.judge_sightings(Way::Replayed, trial, subject)? || has_compared)
     }

@@ -9,7 +9,7 @@ use crate::subject::log::{self, Entry, ReplicaStart, Way};
 use crate::{Halt, Subject};
 
 const WITNESS: Witness =
-    Witness { check: "snapshot", name: "the restored engine", label: "restored" };
+    Witness { check: "snapshot", who: "the restored engine", label: "restored" };
 
 pub(super) struct Snapshot;
 

@@ -9,8 +9,8 @@ use crate::subject::Declaration;
 use crate::subject::log::{ReplicaStart, Way};
 use crate::{Halt, Subject};
 
-const NEWER: Witness = Witness { check: "upgrade", name: "the newer release", label: "newer" };
-const OLDER: Witness = Witness { check: "upgrade", name: "the older release", label: "older" };
+const NEWER: Witness = Witness { check: "upgrade", who: "the newer release", label: "newer" };
+const OLDER: Witness = Witness { check: "upgrade", who: "the older release", label: "older" };
 
 pub(super) struct Upgrade;
 

@@ -13,7 +13,7 @@ use crate::{Error, Failure, Halt, Subject};
 pub(in crate::checks) struct Witness {
     pub check: &'static str,
     /// Who it is, such as `the replaying engine`.
-    pub name: &'static str,
+    pub who: &'static str,
     /// One word for it, beside its values.
     pub label: &'static str,
 }
@@ -96,7 +96,7 @@ impl Witness {
             let line = "the digests differed, but a second run showed no row that does";
             ("digest".to_owned(), vec![line.to_owned()])
         });
-        let headline = format!("{}'s state differs at {}", self.name, history.name(place));
+        let headline = format!("{}'s state differs at {}", self.who, history.name(place));
         Ok(Failure::new(self.check, family, headline).at(place).with_details(lines))
     }
 }
@@ -142,7 +142,7 @@ impl<'a> Replica<'a> {
         for entry in entries {
             if let Err(reason) = self.offer(entry)? {
                 let place = self.trial.history(self.subject)?.name(self.place(entry));
-                let headline = format!("{} stopped at {place}", self.witness.name);
+                let headline = format!("{} stopped at {place}", self.witness.who);
                 let failure = Failure::new(self.witness.check, "stopped", headline);
                 return Err(failure.at(self.place(entry)).with_details([reason]).into());
             }
@@ -158,18 +158,31 @@ impl<'a> Replica<'a> {
         log_of(self.subject)?.replay(&entry.bytes)
     }
 
-    /// Fails unless it has the state that the processing engine had after this entry.
-    pub fn compare(&mut self, entry: &Entry) -> Result<(), Halt> {
+    /// Replays entries, and says whether it took them all and has the right state after the last.
+    pub fn reaches(&mut self, entries: &[Entry]) -> Result<bool, Halt> {
+        for entry in entries {
+            if self.offer(entry)?.is_err() {
+                return Ok(false);
+            }
+        }
+        entries.last().map_or(Ok(true), |last| self.agrees(last))
+    }
+
+    fn agrees(&mut self, entry: &Entry) -> Result<bool, Halt> {
         let log = log_of(self.subject)?;
-        let is_equal = match &entry.state {
+        Ok(match &entry.state {
             None => true,
             Some(Fingerprint::Digest(digest)) => log.replica_digest()? == *digest,
             Some(Fingerprint::Whole(state)) => log.replica_state()?.rows().eq(state.rows()),
-        };
-        if is_equal {
+        })
+    }
+
+    /// Fails unless it has the state that the processing engine had after this entry.
+    pub fn compare(&mut self, entry: &Entry) -> Result<(), Halt> {
+        if self.agrees(entry)? {
             return Ok(());
         }
-        let (state, place) = (log.replica_state()?, self.place(entry));
+        let (state, place) = (log_of(self.subject)?.replica_state()?, self.place(entry));
         let history = with_whole_states(self.trial, self.subject, place)?;
         Err(self.witness.differs(self.subject, &history, place, Some(&state))?.into())
     }
