@@ -197,7 +197,7 @@ fn public_data_has_these_findings() {
         "process-compensation-test-with-workers.bpmn:70 unreachable",
         "payment.bpmn:4 unreachable",
         "order.bpmn:53 unreachable",
-        "connector_test.bpmn:LINE endless-loop",
+        "connector_test.bpmn:8 endless-loop",
         "exclusive-gateway-multiple-tasks-no-default.bpmn:21 unreachable",
         "exclusive-gateway-multiple-tasks.bpmn:21 unreachable",
         "B.2.0.bpmn:109 stuck",

@@ -46,6 +46,7 @@ pub(super) fn find(search: &Search<'_>) -> Vec<Defect> {
         collector.stuck_joins();
         collector.growth();
         collector.endless_loops();
+        collector.idle_joins();
     }
     collector
         .found
@@ -60,11 +61,19 @@ fn is_open_ended(state: &State) -> bool {
 }
 
 /// Whether no token in it can move, which is also so when the instance has ended.
-fn is_at_rest(state: &State) -> bool {
+pub(super) fn is_at_rest(state: &State) -> bool {
     state.offers.iter().all(|offer| offer.token.is_none())
 }
 
-fn forks(graph: &Graph, place: Place) -> bool {
+/// A gateway that can take no flow is a finding of its own, and the cause of the rest.
+fn has_dead_end(graph: &Graph, state: &State) -> bool {
+    state
+        .tokens
+        .keys()
+        .any(|(_, place)| graph.branches.get(place).is_some_and(|it| it.outcomes.is_empty()))
+}
+
+pub(super) fn forks(graph: &Graph, place: Place) -> bool {
     let node = graph.node(place);
     node.outgoing.len() > 1
         && !matches!(node.kind, NodeKind::ExclusiveGateway | NodeKind::EventBasedGateway)
@@ -116,25 +125,45 @@ impl Collector<'_> {
             },
         );
         for (index, state) in search.states.iter().enumerate() {
-            // A gateway that can take no flow is a finding of its own, and the cause of the rest.
-            let has_dead_end = state.tokens.keys().any(|(_, place)| {
-                search.graph.branches.get(place).is_some_and(|it| it.outcomes.is_empty())
-            });
-            for &join in state
-                .parked
-                .iter()
-                .filter(|_| is_at_rest(state) && !can_go_on[index] && !has_dead_end)
-            {
-                // A join that waits for a token that is stuck at another is not at fault.
-                if !state
-                    .parked
-                    .iter()
-                    .any(|&other| self.leads_to(other, join) && !self.leads_to(join, other))
-                {
+            let is_stuck =
+                is_at_rest(state) && !can_go_on[index] && !has_dead_end(search.graph, state);
+            for &join in state.parked.iter().filter(|_| is_stuck) {
+                if !self.is_held_up(join, &state.parked) {
                     self.add(Kind::Stuck, join, Witness { state: index, lap: 0, other: None });
                 }
             }
         }
+    }
+
+    /// A join that gets a token and never fires is broken, whatever ends the wait.
+    fn idle_joins(&mut self) {
+        let search = self.search;
+        let is_known = |state: &State| !is_open_ended(state) || state.incident.is_some();
+        if !search.is_complete || !search.states.iter().all(is_known) {
+            return;
+        }
+        let parked: BTreeSet<_> =
+            search.states.iter().flat_map(|state| &state.parked).copied().collect();
+        let idle: Vec<_> = parked.difference(&search.completed).copied().collect();
+        let has_other_cause = !self.found.is_empty()
+            || search
+                .states
+                .iter()
+                .any(|state| state.incident.is_some() || has_dead_end(search.graph, state));
+        for &join in idle.iter().filter(|_| !has_other_cause) {
+            if !self.is_held_up(join, &idle) {
+                for state in
+                    (0..search.states.len()).filter(|&at| search.states[at].parked.contains(&join))
+                {
+                    self.add(Kind::Stuck, join, Witness { state, lap: 0, other: None });
+                }
+            }
+        }
+    }
+
+    /// A join that waits for a token that is stuck at another is not at fault.
+    fn is_held_up<'p>(&mut self, join: Place, others: impl IntoIterator<Item = &'p Place>) -> bool {
+        others.into_iter().any(|&other| self.leads_to(other, join) && !self.leads_to(join, other))
     }
 
     /// A lap that ends with all the tokens that it began with and more can be repeated without end.

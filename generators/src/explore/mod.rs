@@ -13,6 +13,7 @@ mod search;
 mod shrink;
 mod skeleton;
 mod structure;
+mod traps;
 mod verdict;
 
 use twinrun_bpmn::ElementId;
@@ -63,8 +64,11 @@ pub fn explore(group: &Group, seed: u64) -> Exploration {
     let is_plain = definitions.platform == Platform::Plain;
     let skeleton = Skeleton::new(group, finder);
     let judge = Judge { group, finder, is_plain, seed };
-    let mut exploration =
-        Exploration { findings: structure::findings(graph, is_plain), ..Exploration::default() };
+    let live = structure::live_places(graph, is_plain);
+    let mut exploration = Exploration {
+        findings: structure::findings(graph, &live, is_plain),
+        ..Exploration::default()
+    };
     let mut doubts = Vec::from_iter(skeleton.doubt);
 
     let alone = graph.own_starts().map(|start| (vec![Move::start(start)], None));
@@ -87,6 +91,8 @@ pub fn explore(group: &Group, seed: u64) -> Exploration {
             }
         }
     }
+    let traps = traps::findings(graph, &live, &exploration.findings);
+    exploration.findings.extend(traps);
     exploration.findings.sort_by_key(|it| (it.line, it.element.clone(), it.kind, it.is_note));
     exploration.findings.dedup_by_key(|it| (it.element.clone(), it.kind));
     exploration.sampled_because = doubts.first().copied();

@@ -68,6 +68,8 @@ pub(super) struct Search<'a> {
     /// The first is where the first moves lead.
     pub states: Vec<State>,
     pub is_complete: bool,
+    /// The nodes that completed on any move.
+    pub completed: BTreeSet<Place>,
     by_fingerprint: BTreeMap<(u64, BTreeSet<Place>), usize>,
     move_count: usize,
 }
@@ -80,13 +82,14 @@ impl<'a> Search<'a> {
         mail: Option<&'a Mail>,
         seed: u64,
     ) -> Self {
-        let (states, by_fingerprint) = Default::default();
+        let (states, completed, by_fingerprint) = Default::default();
         let mut search = Search {
             graph,
             mail,
             first_moves,
             states,
             is_complete: false,
+            completed,
             by_fingerprint,
             move_count: 0,
         };
@@ -186,6 +189,7 @@ impl<'a> Search<'a> {
     }
 
     fn insert(&mut self, state: State) -> usize {
+        self.completed.extend(&state.completed);
         let fresh = self.states.len();
         let index = *self
             .by_fingerprint

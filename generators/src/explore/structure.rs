@@ -7,17 +7,16 @@ use twinrun_bpmn::model::{NodeIndex, NodeKind, Thrown, Trigger};
 use super::finding::{Finding, Kind, label};
 use crate::real::graph::{Graph, Place, Vertex, fixed_text};
 
-pub(super) fn findings(graph: &Graph, is_plain: bool) -> Vec<Finding> {
-    let live = live_places(graph, is_plain);
+pub(super) fn findings(graph: &Graph, live: &BTreeSet<Place>, is_plain: bool) -> Vec<Finding> {
     let dead = || graph.places().filter(|&place| graph.is_own(place) && !live.contains(&place));
     let mut findings: Vec<_> =
-        dead().filter_map(|place| unreachable(graph, &live, place, is_plain)).collect();
+        dead().filter_map(|place| unreachable(graph, live, place, is_plain)).collect();
     // An island that is a loop has no first element, so any of its elements stands for it.
     let named =
         |findings: &[Finding], place| findings.iter().any(|it| it.element == graph.node(place).id);
     let mut explained =
         graph.after(dead().filter(|&place| named(&findings, place)).map(Vertex::Entry));
-    for place in dead().filter(|&place| is_in_live_scope(graph, &live, place)) {
+    for place in dead().filter(|&place| is_in_live_scope(graph, live, place)) {
         let node = graph.node(place);
         let is_fed_by_flows = !node.incoming.is_empty() && !node.is_implied;
         let after = || graph.after([Vertex::Entry(place)]);
@@ -29,10 +28,7 @@ pub(super) fn findings(graph: &Graph, is_plain: bool) -> Vec<Finding> {
             explained.extend(after());
             let message =
                 format!("{} cannot be reached: no flow leads into its loop", label(graph, place));
-            findings.push(Finding {
-                is_note: is_plain,
-                ..Finding::new(graph, Kind::Unreachable, place, message)
-            });
+            findings.push(Finding::new(graph, Kind::Unreachable, place, message));
         }
     }
     for (&place, branches) in &graph.branches {
@@ -57,7 +53,7 @@ pub(super) fn findings(graph: &Graph, is_plain: bool) -> Vec<Finding> {
 }
 
 /// Everything that might be activated. It errs only towards more.
-fn live_places(graph: &Graph, is_plain: bool) -> BTreeSet<Place> {
+pub(super) fn live_places(graph: &Graph, is_plain: bool) -> BTreeSet<Place> {
     let mut sources: BTreeSet<_> = graph.own_starts().map(Vertex::Entry).collect();
     loop {
         let mut found = graph.after(sources.iter().copied());
@@ -177,6 +173,7 @@ fn unreachable(
         }
     };
     let message = format!("{} cannot be reached: {cause}", label(graph, place));
-    // Plain BPMN starts an activity with no incoming flow, and compensates by rules of its own.
-    Some(Finding { is_note: is_plain, ..Finding::new(graph, Kind::Unreachable, place, message) })
+    // In plain BPMN any event can be triggered, and compensation has rules of its own.
+    let is_note = is_plain && (graph.is_catcher(place) || node.is_for_compensation);
+    Some(Finding { is_note, ..Finding::new(graph, Kind::Unreachable, place, message) })
 }

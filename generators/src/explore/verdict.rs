@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use twinrun_bpmn::Text;
 use twinrun_bpmn::model::{NodeIndex, NodeKind, Thrown, Trigger};
 
-use super::defects::{Defect, Witness};
+use super::defects::{Defect, Witness, is_at_rest};
 use super::finding::{Finding, Kind, label};
 use super::moves::{Act, Move, names_code, place_of, view};
 use super::replay::{Run, Trace, replay};
@@ -156,6 +156,9 @@ impl Judge<'_> {
                     "{name} stops for ever, because the process that it calls has no plain start event, or calls itself without end"
                 )
             }
+            Kind::Stuck if !is_at_rest(&search.states[witness.state]) => format!(
+                "a token waits in vain at {name}, because tokens never arrive on all of its incoming flows"
+            ),
             Kind::Stuck => format!(
                 "a token waits for ever at {name}, because nothing more can arrive on its other incoming flows"
             ),
@@ -267,7 +270,8 @@ fn shows(search: &Search<'_>, defect: &Defect, witness: &Witness, run: &Run) -> 
             let waits = joins.any(|(process, flow)| {
                 graph.place(process, process[flow].target) == Some(defect.place)
             });
-            run.rests && waits && tokens.count() == 0 && incidents().next().is_none()
+            let is_still = tokens.count() == 0 || !is_at_rest(&search.states[witness.state]);
+            run.rests && waits && is_still && incidents().next().is_none()
         }
         (Kind::MultiplyingTokens, _) => {
             laps >= 2 && (!run.rests || tokens.count() + run.world.parked_tokens().count() >= 3)

@@ -10,6 +10,8 @@ use crate::Choices;
 
 /// Starting a process that has a caller is a last resort, as it may throw what only that catches.
 const CALLEE_COST: usize = 1_000;
+/// A short cut by a time-out or an error tends to set the data that rules out what comes after.
+const CATCHER_COST: usize = 10;
 /// Calls within calls multiply the states of a search.
 const MAX_STATES: usize = 250_000;
 
@@ -62,7 +64,10 @@ fn search(
         for next in
             graph.successors(state.0).into_iter().filter_map(|next| follow(graph, &state, next))
         {
-            let toll = if choices.chance(15) { choices.below(roughness) } else { 0 };
+            let mut toll = if choices.chance(15) { choices.below(roughness) } else { 0 };
+            if graph.is_catcher(next.0.place()) {
+                toll += CATCHER_COST;
+            }
             open.push(Reverse((cost + 1 + toll, next, Some(state.clone()))));
         }
     }

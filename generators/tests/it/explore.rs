@@ -88,6 +88,11 @@ fn a_token_that_waits_for_ever_at_a_join() {
     let paths = "start > and1 > a > and2 > end1; and1 > b > and2; event > ";
     check(&format!("{paths}end2"), &boundary("a", true, TIMER), "stuck and2+");
     check(&format!("{paths}stop"), &boundary("a", true, TIMER), "");
+    check(
+        "start > and1 > xor; xor > and2 > end ? x; xor > a > and2 ? not(x); and1 > b > stop",
+        "",
+        "stuck and2+",
+    );
 }
 
 #[test]
@@ -119,6 +124,8 @@ fn a_loop_with_no_way_out() {
     check("start > a > xor; xor > a ? again; xor > end ? not(again)", "", "");
     check("start > a > b > a; event > end", &boundary("b", true, TIMER), "");
     check("start > and > a > b > a; and > c > stop", "", "");
+    // Each lap leaves a token behind, so the states never repeat.
+    check("start > a > and > a; and > b > c > end", "", "endless-loop and");
 }
 
 #[test]
