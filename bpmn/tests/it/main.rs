@@ -4,7 +4,7 @@ mod feel;
 mod feelin;
 mod markup;
 mod plain;
-mod public_models;
+mod public_data;
 mod reading;
 mod rules;
 mod time;

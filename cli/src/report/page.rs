@@ -12,7 +12,7 @@ use super::Entry;
 
 const SHELL: &str = include_str!("assets/page.html");
 const STYLE: &str = include_str!("assets/page.css");
-/// They become one script, each using what the earlier ones define.
+/// They become one script without their imports, so each comes after those that it imports.
 const SCRIPTS: [&str; 6] = [
     include_str!("assets/dom.js"),
     include_str!("assets/shapes.js"),
@@ -64,7 +64,9 @@ impl Page {
         let json = serde_json::to_string(self).map_err(|error| Error::file(path, error))?;
         // Without a `<`, nothing can end the element that holds the JSON.
         let json = json.replace('<', "\\u003c");
-        let page = SHELL.replace("/*STYLE*/", STYLE).replace("/*SCRIPTS*/", &SCRIPTS.join("\n"));
+        let lines = SCRIPTS.iter().flat_map(|script| script.split_inclusive('\n'));
+        let script: String = lines.filter(|line| !line.starts_with("import ")).collect();
+        let page = SHELL.replace("/*STYLE*/", STYLE).replace("/*SCRIPTS*/", &script);
         let write = || {
             path.parent().map_or(Ok(()), fs::create_dir_all)?;
             fs::write(path, page.replace("/*DATA*/", &json))

@@ -3,6 +3,7 @@
 mod nightly;
 mod projection;
 mod protocol;
+mod report;
 mod run;
 mod rust_projection;
 mod served_engine;

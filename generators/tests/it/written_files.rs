@@ -141,7 +141,7 @@ fn a_diagram_is_tidy_and_repeatable() {
 
 #[test]
 #[ignore = "needs xmllint, TWINRUN_DATA and npm ci --prefix tools"]
-fn the_schema_bpmn_moddle_and_camundas_linter_accept_them() {
+fn the_public_data_schema_bpmn_moddle_and_camundas_linter_accept_them() {
     let count = env::var("TWINRUN_FILES").map_or(1000, |count| count.parse().unwrap());
     let schema =
         Path::new(&env::var("TWINRUN_DATA").expect("TWINRUN_DATA is set")).join("xsd/BPMN20.xsd");

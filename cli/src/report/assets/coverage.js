@@ -1,5 +1,7 @@
 // What a run covered and missed.
 
+import { html, section } from './dom.js';
+
 /** @type {(count: number) => string} */
 const figure = (count) => count.toLocaleString('en');
 
@@ -16,7 +18,7 @@ function countList(counts, cases) {
 }
 
 /** @type {(run: Coverage) => HTMLElement} */
-function coveragePage(run) {
+export function coveragePage(run) {
   const features = Object.entries(run.features).sort((a, b) => a[1] - b[1]);
   const missed = features.filter(([, count]) => count === 0).map(([name]) => name);
   const covered = features.slice(missed.length);

@@ -1,5 +1,8 @@
 // An entry's diagrams, with tokens and marks on them.
 
+import { html, reveal, scroller, svg } from './dom.js';
+import { drawEdge, drawShape } from './shapes.js';
+
 const MARGIN = 12;
 /** A diagram first shrinks to its box, but no further than keeps its labels legible. */
 const SMALLEST_FIT = 0.6;
@@ -7,7 +10,7 @@ const SMALLEST_FIT = 0.6;
 /** @typedef {{ group: SVGElement, shape: Shape }} Placed */
 
 /** The diagrams of one entry, in one box that scrolls and zooms. */
-class Diagrams {
+export class Diagrams {
   /** @param {ModelFile[]} files */
   constructor(files) {
     /** @type {Map<string, Map<string, Placed>>} the shapes of each file, by element */
@@ -92,7 +95,7 @@ class Diagrams {
       if (placed && isShown) held.set(placed, [...(held.get(placed) ?? []), token]);
     }
     for (const [{ group, shape }, tokens] of held) group.closest('svg')?.append(drawToken(shape, tokens));
-    const moved = frames.at(-1)?.completed.map((spot) => this.find(spot)?.group).findLast(Boolean);
+    const moved = frames.at(-1)?.completed.map((spot) => this.find(spot)?.group).filter(Boolean).at(-1);
     const badges = [...this.box.querySelectorAll('.token')];
     const distance = (/** @type {Element} */ badge) => {
       const [a, b] = [badge.getBoundingClientRect(), (moved ?? this.box).getBoundingClientRect()];

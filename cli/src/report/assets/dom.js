@@ -1,5 +1,7 @@
 // Making elements. Text goes in only as text nodes, so no label or variable is ever markup.
 
+/// <reference path="types.d.ts" />
+
 /**
  * @template {Element} E
  * @param {E} element
@@ -14,35 +16,35 @@ function fill(element, attributes, content) {
 }
 
 /** @type {(name: string, attributes?: Attributes, content?: Content[]) => HTMLElement} */
-const html = (name, attributes = {}, content = []) =>
+export const html = (name, attributes = {}, content = []) =>
   fill(document.createElement(name), attributes, content);
 
 /** @type {(name: string, attributes?: Attributes, content?: Content[]) => SVGElement} */
-const svg = (name, attributes = {}, content = []) =>
+export const svg = (name, attributes = {}, content = []) =>
   fill(document.createElementNS('http://www.w3.org/2000/svg', name), attributes, content);
 
 /** @type {(attributes: Attributes, content: Content[], action: () => void) => HTMLElement} */
-function button(attributes, content, action) {
+export function button(attributes, content, action) {
   const element = html('button', { type: 'button', ...attributes }, content);
   element.addEventListener('click', action);
   return element;
 }
 
 /** @type {(title: string, content: Content[]) => HTMLElement} */
-const section = (title, content) => html('section', {}, [html('h3', {}, [title]), ...content]);
+export const section = (title, content) => html('section', {}, [html('h3', {}, [title]), ...content]);
 
 /**
  * A box that scrolls, by keyboard too.
  * @type {(label: string, kind: string, content: Content[]) => HTMLElement}
  */
-const scroller = (label, kind, content) =>
+export const scroller = (label, kind, content) =>
   html('div', { class: `box ${kind}`, tabindex: 0, role: 'group', 'aria-label': label }, content);
 
 /**
  * Scrolls a box, and not the page, until an element in it shows.
  * @type {(box: Element, element: Element | null | undefined) => void}
  */
-function reveal(box, element) {
+export function reveal(box, element) {
   if (!element) return;
   const [outer, inner] = [box.getBoundingClientRect(), element.getBoundingClientRect()];
   if (inner.top < outer.top || inner.bottom > outer.bottom) {
@@ -54,6 +56,6 @@ function reveal(box, element) {
 }
 
 /** @type {(elements: Element[], current: number) => void} */
-function markCurrent(elements, current) {
+export function markCurrent(elements, current) {
   elements.forEach((element, index) => element.setAttribute('aria-current', String(index === current)));
 }

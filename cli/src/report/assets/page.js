@@ -1,5 +1,9 @@
 // The list of entries, and the keys that work everywhere.
 
+import { button, html, markCurrent } from './dom.js';
+import { Player } from './player.js';
+import { coveragePage } from './coverage.js';
+
 /** @type {Page} */
 const page = JSON.parse(document.getElementById('data')?.textContent ?? '');
 const main = html('main');
@@ -7,7 +11,7 @@ const main = html('main');
 const items = page.entries.map((entry, index) => {
   const size = entry.steps.length > 0 && ` ${entry.steps.length} ${entry.steps.length === 1 ? 'step' : 'steps'}`;
   const content = [
-    entry.tag && html('span', { class: 'tag' }, [entry.tag]),
+    entry.tag && html('span', { class: 'tag', 'data-tag': entry.tag }, [entry.tag]),
     html('span', { class: 'quiet' }, [size]),
     html('span', { class: 'headline' }, [entry.headline]),
     html('code', { class: 'quiet' }, [entry.subtitle]),

@@ -1,5 +1,8 @@
 // One entry: its evidence, and its case step by step.
 
+import { button, html, markCurrent, reveal, scroller, section } from './dom.js';
+import { Diagrams } from './diagram.js';
+
 /** @type {(ms: number) => string} */
 function clock(ms) {
   const seconds = Math.floor(ms / 1000);
@@ -36,7 +39,7 @@ function stateOf(frame) {
 }
 
 /** An entry's page, at one step of its case. */
-class Player {
+export class Player {
   /** @param {Entry} entry */
   constructor(entry) {
     this.entry = entry;
@@ -123,8 +126,8 @@ class Player {
     const remarks = [...entry.remarks, entry.playback?.is_abridged ? 'The recording is cut short.' : ''];
     const logTitle = (/** @type {number} */ index) => (this.logs.length > 1 ? `log of partition ${index + 1}` : 'log');
     return [
-      html('h2', {}, [entry.tag && html('span', { class: 'tag' }, [entry.tag]), entry.headline]),
-      html('p', { class: 'quiet' }, [html('code', {}, [entry.subtitle]), ` ${remarks.join(' ')}`]),
+      html('h2', {}, [entry.tag && html('span', { class: 'tag', 'data-tag': entry.tag }, [entry.tag]), entry.headline]),
+      html('p', { class: 'quiet' }, [html('code', {}, [entry.subtitle]), html('br'), remarks.join(' ')]),
       entry.command && commandLine(entry.command),
       entry.files.length > 0 && html('section', {}, [this.toolbar(), this.diagrams.box]),
       html('div', { class: 'columns' }, [

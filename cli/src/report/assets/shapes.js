@@ -1,5 +1,7 @@
 // BPMN's shapes and lines, as SVG.
 
+import { svg } from './dom.js';
+
 const CHARACTER_WIDTH = 6.3;
 const LINE_HEIGHT = 14;
 const ENVELOPE = 'M-8-5.5h16v11h-16zM-8-5.5l8 6 8-6';
@@ -128,7 +130,7 @@ function shapeParts(shape) {
 }
 
 /** @type {(shape: Shape) => SVGElement} */
-function drawShape(shape) {
+export function drawShape(shape) {
   const title = svg('title', {}, [[shape.name, `${shape.kind} ${shape.element}`].filter(Boolean).join('\n')]);
   return svg('g', { class: shape.is_dashed ? 'shape dashed' : 'shape' }, [title, ...shapeParts(shape)]);
 }
@@ -140,7 +142,7 @@ function alongLine(d, from, to, at, kind) {
 }
 
 /** @type {(edge: Edge) => SVGElement} */
-function drawEdge(edge) {
+export function drawEdge(edge) {
   const corners = edge.waypoints;
   const [before, last] = corners.slice(-2);
   const isFlow = edge.kind.endsWith('Flow');

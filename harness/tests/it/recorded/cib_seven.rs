@@ -22,7 +22,7 @@ const LABEL: &str = "a";
 
 #[test]
 #[ignore = "needs TWINRUN_DATA"]
-fn cib_seven() {
+fn agrees_with_the_public_data() {
     let root = data("cib-seven");
     let folders = entries(&root, "").into_iter().filter(|path| path.is_dir());
     let scenarios = folders.flat_map(|folder| entries(&folder, "scenario.json"));

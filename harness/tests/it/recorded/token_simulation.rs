@@ -42,7 +42,7 @@ struct Entry {
 
 #[test]
 #[ignore = "needs TWINRUN_DATA"]
-fn token_simulation() {
+fn agrees_with_the_public_data() {
     let outcomes = entries(&data("token-simulation"), ".bpmn").into_iter().map(|path| {
         let name = path.file_stem().unwrap().to_str().unwrap().to_owned();
         // A few files name Camunda 8 as their platform, though they hold nothing of it.

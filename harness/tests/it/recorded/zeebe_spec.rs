@@ -20,7 +20,7 @@ const FAILING: &[(&str, &str)] = &[
 
 #[test]
 #[ignore = "needs TWINRUN_DATA"]
-fn zeebe_spec() {
+fn agrees_with_the_public_data() {
     let mut outcomes = Vec::new();
     for folder in ["core", "junit-extension"] {
         let path = data("zeebe-spec").join(folder);
