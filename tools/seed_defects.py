@@ -100,7 +100,7 @@ def seed(clean: list[Path], count: int, chance: random.Random, out: Path) -> dic
         source, mutation = chance.choice(clean), chance.choice(list(MUTATIONS))
         applies, mutate = MUTATIONS[mutation]
         root = read(source)
-        if not (elements := [element for element in root.iter() if applies(element)]):
+        if not (elements := [it for it in root.iter() if "id" in it.attrib and applies(it)]):
             continue
         element = chance.choice(elements)
         if (source, mutation, element.attrib["id"]) in tried:

@@ -1,6 +1,6 @@
 //! A way to one node, and the values and events that keep a walk on it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use twinrun_bpmn::model::{NodeIndex, NodeKind, Thrown, Trigger};
 use twinrun_bpmn::{Process, Text, Value, Variables};
@@ -9,10 +9,12 @@ use super::ValueFinder;
 use super::assumed::SOME_CODE;
 use super::graph::{Graph, Place, Vertex, has_job};
 use super::solver::Solver;
-use super::way::way_to;
+use super::way::{Costs, way_to};
 use crate::Choices;
 use crate::path::Values;
 
+/// How often a way is planned anew, round the nodes that thwart it.
+const MAX_DETOURS: usize = 6;
 /// The most variables that a wish carries back, so that a long route does not cost its square.
 const MAX_WISHES: usize = 64;
 
@@ -86,19 +88,38 @@ impl<'a> Route<'a> {
         roughness: usize,
         target: Place,
     ) -> Option<Self> {
+        let mut costs = Costs { roughness, avoided: BTreeSet::new() };
+        // A wish may ask for more than its condition needs, so the first way is sometimes kept.
+        let mut detours_left = if choices.chance(70) { MAX_DETOURS } else { 0 };
+        loop {
+            let way = way_to(&finder.graph, choices, &costs, target)?;
+            let count_before = costs.avoided.len();
+            let route = Route::along(finder, choices, &way, &mut costs.avoided);
+            if costs.avoided.len() == count_before || detours_left == 0 {
+                return Some(route);
+            }
+            detours_left -= 1;
+        }
+    }
+
+    /// Adds to `thwarting` the nodes on the way that set a value against its wishes.
+    fn along(
+        finder: &'a ValueFinder,
+        choices: &mut Choices,
+        way: &[Vertex],
+        thwarting: &mut BTreeSet<Place>,
+    ) -> Self {
         let graph = &finder.graph;
-        let way = way_to(graph, choices, roughness, target)?;
         let mut route = Route::anywhere(finder);
         let mut solver = finder.solver(choices, Variables::new());
         for (position, &vertex) in way.iter().enumerate().rev() {
             way.get(position + 1)
                 .into_iter()
                 .for_each(|&next| wish_for_step(&mut solver, graph, vertex, next));
-            graph
-                .uses(vertex)
-                .iter()
-                .rev()
-                .for_each(|(source, usage)| solver.trace_back(source, usage));
+            for (source, usage) in graph.uses(vertex).iter().rev() {
+                thwarting.extend(solver.is_thwarted_by(source, usage).then_some(vertex.place()));
+                solver.trace_back(source, usage);
+            }
             route.stops.push((vertex, solver.wish.clone()));
             route.positions.entry(vertex).or_default().insert(0, position);
             if solver.wish.len() > MAX_WISHES {
@@ -106,7 +127,7 @@ impl<'a> Route<'a> {
             }
         }
         route.stops.reverse();
-        Some(route)
+        route
     }
 
     /// The nodes that it passes before its last.

@@ -4,7 +4,7 @@ use twinrun_bpmn::feel::{Operator, Syntax};
 use twinrun_bpmn::model::{FlowIndex, NodeKind};
 use twinrun_bpmn::{Expression, Process, Value, Variables};
 
-use super::inference::Shapes;
+use super::inference::{Shapes, constant};
 use super::shape::Shape;
 use super::uses::Use;
 use crate::Choices;
@@ -77,14 +77,25 @@ impl Solver<'_> {
         })
     }
 
+    /// Whether an assignment sets a constant that the wish does not want.
+    pub fn is_thwarted_by(&self, source: &Expression, usage: &Use<'_>) -> bool {
+        let Use::Into(target) = usage else { return false };
+        let set = self.wished(target).and_then(|_| constant(source.syntax()?));
+        set.is_some_and(|set| Some(&set) != self.wished(target))
+    }
+
+    fn wished(&self, dotted_path: &str) -> Option<&Value> {
+        let mut keys = dotted_path.split('.');
+        let root = keys.next().and_then(|name| self.wish.get(name));
+        keys.fold(root, |value, key| field(value?, key))
+    }
+
     /// Turns a wish for after an assignment into a wish for before it.
     pub fn trace_back(&mut self, source: &Expression, usage: &Use<'_>) {
         let (Use::Into(target) | Use::ItemsInto(target) | Use::IntoItem(target)) = usage else {
             return;
         };
-        let mut keys = target.split('.');
-        let root = keys.next().and_then(|name| self.wish.get(name));
-        let wished = keys.fold(root, |value, key| field(value?, key)).cloned();
+        let wished = self.wished(target).cloned();
         self.wish.remove(*target);
         let wanted = match usage {
             // With one item, what the route passes inside is passed exactly once.
