@@ -100,7 +100,7 @@ impl World {
 
     fn route<'a>(&self, instance: Id, activation: &'a Activation<Bound>) -> Served<Route<'a>> {
         let definition = &self[instance].definition;
-        let (node, scopes) = path_to(definition, &activation.element).ok_or(InvalidArgument)?;
+        let (node, mut scopes) = path_to(definition, &activation.element).ok_or(InvalidArgument)?;
         let encloses =
             |id: &ElementId| scopes.iter().any(|&scope| definition.process()[scope].id == *id);
         let mut named = activation.variables.iter().filter_map(|set| set.scope.as_ref());
@@ -109,8 +109,10 @@ impl World {
         if let Some(ancestor) = &activation.ancestor {
             given.extend(self.scopes(self.member(instance, ancestor)?).map(|scope| scope.id));
             given.reverse();
+            // A compensation handler runs in its throw's scope, which need not be the one around it.
             let nodes: Vec<_> = given.iter().map(|&id| self[id].index).collect();
-            require(scopes.starts_with(&nodes), InvalidArgument)?;
+            let level = scopes.iter().position(|scope| Some(scope) == nodes.last());
+            scopes.splice(..=level.ok_or(InvalidArgument)?, nodes);
         }
         Ok(Route { activation, node, scopes, given })
     }
