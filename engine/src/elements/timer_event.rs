@@ -1,6 +1,6 @@
 //! Timer events.
 
-use twinrun_bpmn::model::{Timer, Trigger};
+use twinrun_bpmn::model::{Timer, TimerKind, Trigger};
 use twinrun_bpmn::time::Schedule;
 use twinrun_bpmn::{ElementId, Value};
 
@@ -49,7 +49,9 @@ pub(crate) fn repeat(context: &mut Context, fired: &TimerRecord) -> Option<()> {
     }
     let definition = context.definition(fired.owner.process_definition_key).ok()?;
     let event = &definition[definition.find(&fired.target_element_id)?];
-    let Trigger::Timer(timer) = event.trigger()? else { return None };
+    let Trigger::Timer(timer @ Timer { kind: TimerKind::Cycle, .. }) = event.trigger()? else {
+        return None;
+    };
     let (scope, now_ms) =
         (Evaluator::new(context, fired.owner.element_instance_key), context.now_ms());
     let cycle = schedule(timer, &|name| scope.variable(name), now_ms).ok()?;

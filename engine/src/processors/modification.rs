@@ -108,13 +108,18 @@ impl Plan {
         }
         let instances = &context.state().instances;
         let choose = |key: Key| {
-            let ancestor =
-                instances.elements.get(&key).filter(|_| lies_in(instances, key, root.key));
-            let encloses = ancestor.is_some_and(|ancestor| {
-                scopes.iter().any(|(scope, _)| process[*scope].id == ancestor.value.element_id)
-            });
             let mut chosen: Vec<Key> = instances.scopes_from(key).collect();
             chosen.reverse();
+            // A compensation handler may run in another scope than the one that it is drawn in.
+            let is_in_place = |(key, (scope, _)): (&Key, &(NodeIndex, Variables))| {
+                instances
+                    .elements
+                    .get(key)
+                    .is_some_and(|it| it.value.element_id == process[*scope].id)
+            };
+            let encloses = lies_in(instances, key, root.key)
+                && chosen.len() <= scopes.len()
+                && chosen.iter().zip(&scopes).all(is_in_place);
             encloses
                 .then_some(chosen)
                 .ok_or_else(|| invalid(format!("{key} is no scope around {id}")))
