@@ -1,6 +1,6 @@
 //! Activates and terminates elements of a running process instance.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use twinrun_bpmn::model::{NodeIndex, NodeKind};
 use twinrun_bpmn::{Process, Variables};
@@ -107,24 +107,20 @@ impl Plan {
             scope.1.extend(variables.clone());
         }
         let instances = &context.state().instances;
-        let choose = |key: Key| {
-            let mut chosen: Vec<Key> = instances.scopes_from(key).collect();
-            chosen.reverse();
-            // A compensation handler may run in another scope than the one that it is drawn in.
-            let is_in_place = |(key, (scope, _)): (&Key, &(NodeIndex, Variables))| {
-                instances
-                    .elements
-                    .get(key)
-                    .is_some_and(|it| it.value.element_id == process[*scope].id)
-            };
-            let encloses = lies_in(instances, key, root.key)
-                && chosen.len() <= scopes.len()
-                && chosen.iter().zip(&scopes).all(is_in_place);
-            encloses
-                .then_some(chosen)
-                .ok_or_else(|| invalid(format!("{key} is no scope around {id}")))
+        let Some(key) = activation.ancestor_scope_key else {
+            return Ok(Plan { element, scopes, chosen: None });
         };
-        let chosen = activation.ancestor_scope_key.map(choose).transpose()?;
+        let node_of = |key: &Key| process.find(&instances.elements.get(key)?.value.element_id);
+        let ancestor = node_of(&key).filter(|_| lies_in(instances, key, root.key));
+        let level = scopes.iter().position(|(scope, _)| Some(*scope) == ancestor);
+        let level = level.ok_or_else(|| invalid(format!("{key} is no scope around {id}")))?;
+        let mut chosen: Vec<Key> = instances.scopes_from(key).collect();
+        chosen.reverse();
+        // A compensation handler runs in its throw's scope, which need not be the one around it.
+        let mut drawn: BTreeMap<_, _> = scopes.drain(..=level).collect();
+        let live = chosen.iter().filter_map(node_of);
+        scopes.splice(..0, live.map(|scope| (scope, drawn.remove(&scope).unwrap_or_default())));
+        let chosen = Some(chosen);
         Ok(Plan { element, scopes, chosen })
     }
 
