@@ -58,7 +58,7 @@ class Net:
                 self.connect(f"{name} link", name, catches[link.get("name")])
         for name, node in self.nodes.items():
             if tag(node) == "boundaryEvent":
-                self.boundaries[node.attrib["attachedToRef"]].append(name)
+                self.boundaries[node.attrib["attachedToRef"].rpartition(":")[2]].append(name)
 
     def connect(self, flow: str, source: str, target: str) -> None:
         self.target[flow] = target
@@ -98,7 +98,8 @@ class Net:
         else:
             yield node, flows
         for event in self.boundaries[node]:
-            interrupts = self.nodes[event].get("cancelActivity") != "false"
+            compensates = definition(self.nodes[event], "compensate") is not None
+            interrupts = self.nodes[event].get("cancelActivity") != "false" and not compensates
             yield event, self.outgoing[event] + ([] if interrupts else flows)
 
     def steps(self, marking: Marking) -> Iterator[tuple[str, Marking]]:
