@@ -164,6 +164,23 @@ pub(super) fn take_boundary_paths(offers: &mut Offers<'_>) {
     });
 }
 
+/// Puts a compensation handler in the place of its activity.
+pub(super) fn promote_handlers(offers: &mut Offers<'_>) {
+    let ways = |_: &Process, node: &Node| {
+        usize::from(matches!(node.trigger(), Some(Trigger::Compensation { .. })))
+    };
+    offers.each_node(ways, |Site { process, node, .. }| {
+        let NodeKind::Boundary { attached_to, trigger: Trigger::Compensation { handler }, .. } =
+            process[node].kind
+        else {
+            return None;
+        };
+        process[handler].is_for_compensation = false;
+        lead_instead(process, attached_to, handler);
+        Some(())
+    });
+}
+
 /// Draws what a start instruction or a modification activates as a flow from the start event.
 pub(super) fn draw_activations(offers: &mut Offers<'_>) {
     let activates = |step: &Step, id: &ElementId| match &step.action {

@@ -18,7 +18,7 @@ const MAX_SIZE_FOR_COMPANIONS: usize = 40;
 type Pass = fn(&mut Offers<'_>);
 
 /// Passes whose variants are tried as they are, biggest cuts first.
-const PLAIN: [Pass; 24] = [
+const PLAIN: [Pass; 25] = [
     steps::drop_instances,
     steps::drop_runs,
     steps::calm_down,
@@ -35,6 +35,7 @@ const PLAIN: [Pass; 24] = [
     graph::shortcut,
     scopes::attach_event_sub_processes,
     graph::take_boundary_paths,
+    graph::promote_handlers,
     graph::draw_activations,
     kinds::simpler_kinds,
     kinds::wait_plainly,

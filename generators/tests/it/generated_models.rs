@@ -31,8 +31,9 @@ fn all_models(count: u64, features: Features) -> impl Iterator<Item = (u64, Mode
 
 pub fn names_in(model: &Model) -> impl Iterator<Item = &'static str> {
     let processes = model.definitions().processes.iter();
-    processes
-        .flat_map(|process| process.nodes.iter().flat_map(|node| coverage::names(process, node)))
+    processes.flat_map(|process| {
+        process.nodes.iter().skip(1).flat_map(|node| coverage::names(process, node))
+    })
 }
 
 /// One line a node: its id, its names and where it leads.
@@ -111,7 +112,6 @@ fn models_for_a_weak_engine_stay_within_its_features() {
         "exclusive-gateway",
         "inclusive-gateway",
         "parallel-gateway",
-        "process",
         "service-task",
         "start-none",
         "sub-process",

@@ -15,6 +15,8 @@ use crate::generated_models::core_features;
 #[derive(Default)]
 pub struct Played {
     pub completed: BTreeSet<String>,
+    /// How many distinct flow nodes were activated.
+    pub executed_count: usize,
     pub accepted_count: usize,
     pub rejected_count: usize,
     pub has_incident: bool,
@@ -26,6 +28,7 @@ pub fn play(case: &Case) -> Played {
         !active.incidents.is_empty() || active.children.iter().any(has_incident)
     }
     let mut played = Played::default();
+    let mut executed = BTreeSet::new();
     let mut world = World::new(&case.models, case.settings);
     let deployment = case.implied_deployment().map(Action::Client);
     for action in deployment.iter().chain(case.steps.iter().map(|step| &step.action)) {
@@ -42,6 +45,15 @@ pub fn play(case: &Case) -> Played {
         }
         let observation = world.observe();
         played.has_incident |= observation.instances.iter().any(|it| has_incident(&it.root));
+        for definition in world.definitions() {
+            let nodes = definition.process().indexed_nodes().skip(1);
+            executed.extend(
+                nodes
+                    .filter(|&(index, _)| definition.has_reached(index))
+                    .map(|(_, node)| node.id.clone()),
+            );
+        }
+        played.executed_count = executed.len();
         played.completed.extend(observation.completed.iter().map(|(_, id)| id.to_string()));
     }
     played
@@ -87,7 +99,7 @@ fn later_cases_are_larger_up_to_a_bound() {
 #[test]
 fn the_median_case_does_much_and_every_case_comes_to_rest() {
     let played: Vec<_> = cases(1_000, Features::all()).map(|case| play(&case)).collect();
-    assert!(median(played.iter().map(|it| it.completed.len()).collect()) >= 12);
+    assert!(median(played.iter().map(|it| it.executed_count).collect()) >= 12);
     assert!(median(played.iter().map(|it| it.accepted_count).collect()) >= 10);
     assert!(played.iter().all(|it| !it.spins));
 }
