@@ -15,6 +15,8 @@ use crate::reference::World;
 
 /// The steps that may go to listeners and to further items of a multi-instance activity.
 const MAX_EXTRA_STEPS: usize = 60;
+/// How far up the scopes and calls around a move are followed, as calls can form a ring.
+const MAX_SCOPES: usize = 128;
 const REST_BUDGET: usize = 10_000;
 
 /// A move, and the nodes that completed on it.
@@ -132,6 +134,7 @@ impl Replayer<'_> {
         let graph = &self.finder.graph;
         let mut solver = self.finder.solver(self.choices, Variables::new());
         let mut wishes = Vec::new();
+        let root = trace.first().map_or(0, |(start, _)| start.place.process);
         for (step, completed) in trace.iter().rev() {
             for &place in completed.iter().rev() {
                 // A task's own inputs were read before its job, and so belong to an earlier move.
@@ -156,10 +159,14 @@ impl Replayer<'_> {
             }
             wishes.push(solver.wish.clone());
             // The scopes around a move were entered before it, with their mappings and collections.
-            let process = graph.process(step.place.process);
-            for scope in std::iter::successors(Some(step.place.node), |&node| process[node].parent)
-            {
-                let uses = graph.uses(Vertex::Entry(step.place.beside(scope)));
+            // So was the call activity above them.
+            let around = |place: &Place| match graph.node(*place).parent {
+                Some(parent) => Some(place.beside(parent)),
+                None if place.process == root => None,
+                None => graph.callers[place.process].first().copied(),
+            };
+            for scope in std::iter::successors(Some(step.place), around).take(MAX_SCOPES) {
+                let uses = graph.uses(Vertex::Entry(scope));
                 let before = solver.wish.clone();
                 uses.iter().rev().for_each(|(source, usage)| solver.trace_back(source, usage));
                 solver.wish = before.into_iter().chain(solver.wish).collect();

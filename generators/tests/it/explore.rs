@@ -163,6 +163,17 @@ fn an_error_is_judged_through_the_callers() {
 }
 
 #[test]
+fn data_is_traced_through_the_input_mapping_of_an_open_call() {
+    let callee = process("callee", "start > xor; xor > a > fail ? n < 5; xor > end ? n >= 5", "");
+    let input = r#"<zeebe:ioMapping><zeebe:input source="=total" target="n"/></zeebe:ioMapping>"#;
+    let call = call("callee").replace("</extension", &format!("{input}</extension"));
+    let paths = "start > xor; xor > call > end1 ? total < 900; xor > end2 ? total >= 900";
+    let caller = process("caller", paths, &call);
+    let groups = Group::all(&[(Path::new("caller"), &caller), (Path::new("callee"), &callee)]);
+    assert_eq!(said(&explore(&groups[0], 1)), "uncaught-error call+");
+}
+
+#[test]
 fn a_connector_throws_what_it_names_and_a_worker_nothing_uncaught() {
     let connector = task("a", &header("errorExpression", r#"=bpmnError("LATE", "")"#));
     let catches =
