@@ -55,6 +55,9 @@ pub fn failures(failures: &[Found], flags: &str) -> String {
     text
 }
 
+/// A short run misses so many features that their names would push its failures off the screen.
+const MAX_MISSED_SHOWN: usize = 12;
+
 /// What a run checked, covered and missed.
 pub fn figures(summary: &Summary) -> String {
     let mut text = String::new();
@@ -78,10 +81,14 @@ pub fn figures(summary: &Summary) -> String {
             )],
         );
     }
-    let missed: Vec<_> = summary.never_executed().map(str::to_owned).collect();
+    let mut missed: Vec<_> = summary.never_executed().map(str::to_owned).collect();
     if !summary.coverage.is_empty() {
         let all = summary.coverage.len();
         row("covered", vec![format!("{} of {all} features", all - missed.len())]);
+    }
+    if missed.len() > MAX_MISSED_SHOWN {
+        let more = missed.split_off(MAX_MISSED_SHOWN).len();
+        missed.push(format!("and {more} more (see --json)"));
     }
     row("missed", missed);
     let folder = |found: &Found| found.case.as_deref().map(quote_path);
