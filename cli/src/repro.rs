@@ -3,9 +3,11 @@
 use std::path::PathBuf;
 
 use twinrun::Error;
-use twinrun::corpus::{folder_of, read_header};
+use twinrun::corpus::{Stored, folder_of, read_header};
 use twinrun::projection::JobTracking;
 use twinrun::runner::{Summary, repro};
+use twinrun::search::CaseKind;
+use twinrun_generators::Case;
 
 use crate::search_options::interrupt;
 use crate::subject_options::SubjectOptions;
@@ -33,6 +35,8 @@ pub fn main(args: &Args, json: bool) -> Result<Outcome, Error> {
         let failures = output::failures(&summary.failures, &args.subject.flags());
         let hints = args.cases.iter().map(|case| hint(case, &summary, &args.subject));
         let hints = hints.collect::<Result<String, Error>>()?;
+        let typos = args.cases.iter().map(|case| unknown_names(case));
+        let typos = typos.collect::<Result<String, Error>>()?;
         let no_ops = match summary.no_op_steps {
             0 => String::new(),
             steps => format!("; {} had no target or nothing to do", output::count(steps, "step")),
@@ -44,7 +48,7 @@ pub fn main(args: &Args, json: bool) -> Result<Outcome, Error> {
         let failed = summary.failures.len() as u64;
         let passed = summary.cases - failed;
         output::print(&format!(
-            "{failures}{hints}{passed} passed, {failed} failed{no_ops}{unjudged}\n"
+            "{failures}{typos}{hints}{passed} passed, {failed} failed{no_ops}{unjudged}\n"
         ))?;
     }
     Ok(Outcome::found_if(!summary.failures.is_empty()))
@@ -71,6 +75,18 @@ fn run(Args { cases, subject }: &Args) -> Result<Summary, Error> {
         summary.merge(others);
     }
     Ok(summary)
+}
+
+/// A mistyped name makes a step do nothing, so say which. Generated cases have such names on purpose.
+fn unknown_names(case: &std::path::Path) -> Result<String, Error> {
+    let folder = folder_of(case);
+    let (kind, header) = read_header(&folder)?;
+    if kind != Case::KIND || header.origin.is_some() {
+        return Ok(String::new());
+    }
+    let sentences = Stored::<Case>::read(&folder)?.case.unknown_names();
+    let folder = output::quote_path(&folder);
+    Ok(sentences.iter().map(|sentence| format!("warning: {folder}: {sentence}\n")).collect())
 }
 
 /// A case never picks its own subject or faults, so say when it passed for want of them.

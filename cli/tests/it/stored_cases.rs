@@ -44,6 +44,18 @@ fn a_step_with_no_target_is_counted() {
 }
 
 #[test]
+fn a_mistyped_id_or_label_is_named() {
+    let here = Workspace::new();
+    let step = r#"{"do": "complete_job", "at": {"instance": "a", "element": "chrage"},
+        "expect": {"waiting": {"A": []}}}"#;
+    here.write_case("case", &[CREATE, step]);
+    let text = here.run("repro case", 0).text;
+    assert!(text.contains(r#"step 2: no model of the case has the id "chrage""#), "{text}");
+    assert!(text.contains(r#"step 2: no step so far creates "A""#), "{text}");
+    assert_eq!(text.matches("warning").count(), 2, "{text}");
+}
+
+#[test]
 fn shrinking_keeps_only_what_the_failure_needs_and_leaves_the_original() {
     let here = Workspace::new();
     let (wait, other) = (r#"{"do": "advance", "ms": 5}"#, CREATE.replace(r#""a""#, r#""b""#));

@@ -2,6 +2,7 @@
 
 mod command;
 mod model;
+mod names;
 mod resolve;
 mod schedule;
 mod step;
