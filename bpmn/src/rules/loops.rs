@@ -37,7 +37,6 @@ fn exit(node: NodeIndex) -> u32 {
     2 * node.0 + 1
 }
 
-/// A call activity is not such a node: the process that it calls may wait.
 fn works_without_waiting(node: &Node) -> bool {
     match &node.kind {
         NodeKind::Task(task) => {
@@ -47,6 +46,7 @@ fn works_without_waiting(node: &Node) -> bool {
             )
         }
         NodeKind::Throw(thrown) => !matches!(thrown, Thrown::Message(_)),
+        NodeKind::Call(_) => true,
         _ => false,
     }
 }

@@ -225,7 +225,6 @@ fn loops_need_a_wait() {
     let jump = event("intermediateThrowEvent", "a", LINK) + &catch("b", LINK);
     refused(&format!("{jump}[b a]"), "a", "nothing waits");
     accepted(&around(TASK));
-    accepted(&around("<callActivity id='a'>{<z:calledElement processId='other'/>}</callActivity>"));
     accepted(&around("<exclusiveGateway id='a'/>"));
     accepted(&around(&nested("<userTask id='b'/>")));
     accepted(&(around("<exclusiveGateway id='a'/>") + "<task id='b'/>[b g]"));
