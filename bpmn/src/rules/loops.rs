@@ -23,7 +23,13 @@ impl Check<'_> {
             if component == components[exit(index) as usize]
                 && last_refused.replace(component) != Some(component)
             {
-                self.refuse(node, "it lies on a loop in which nothing waits");
+                let cause = if matches!(node.kind, NodeKind::Call(_)) {
+                    "it lies on a loop in which nothing waits; as in Camunda's linter, a called \
+                     process does not count, so add a timer or a service task to the loop"
+                } else {
+                    "it lies on a loop in which nothing waits"
+                };
+                self.refuse(node, cause);
             }
         }
     }
