@@ -49,7 +49,7 @@ fn bad_files_are_refused_and_the_others_still_run() {
     let result = ran.json();
     assert_eq!((ran.status, &result["failures"]), (1, &json!([])));
     assert_eq!(column(&result, "status"), json!(["clean", "clean", "refused", "refused"]));
-    assert_eq!(column(&result, "reached"), json!([6, 5, 0, 0]));
+    assert_eq!(column(&result, "reached"), json!([6, 4, 0, 0]));
     assert_eq!(result["models"][0]["rules"], "plain BPMN");
     assert!(result["models"][2]["reason"].as_str().unwrap().starts_with("./torn.bpmn:"));
     assert!(

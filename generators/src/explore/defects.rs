@@ -145,13 +145,16 @@ impl Collector<'_> {
         let parked: BTreeSet<_> =
             search.states.iter().flat_map(|state| &state.parked).copied().collect();
         let idle: Vec<_> = parked.difference(&search.completed).copied().collect();
-        let has_other_cause = !self.found.is_empty()
-            || search
-                .states
-                .iter()
-                .any(|state| state.incident.is_some() || has_dead_end(search.graph, state));
-        for &join in idle.iter().filter(|_| !has_other_cause) {
-            if !self.is_held_up(join, &idle) {
+        let found = self.found.keys().map(|&(_, place)| place);
+        let incidents =
+            search.states.iter().filter_map(|state| state.incident.as_ref()?.1.last().copied());
+        let causes: BTreeSet<_> = found.chain(incidents).collect();
+        for &join in &idle {
+            // Another defect on the way to it, or a gateway that leads nowhere, explains it.
+            let is_explained =
+                causes.iter().any(|&cause| cause == join || self.leads_to(cause, join))
+                    || search.states.iter().any(|state| has_dead_end(search.graph, state));
+            if !is_explained && !self.is_held_up(join, &idle) {
                 for state in
                     (0..search.states.len()).filter(|&at| search.states[at].parked.contains(&join))
                 {
