@@ -42,10 +42,12 @@ fn omissible_steps(transcript: &[Entry]) -> BTreeSet<usize> {
         if !was_idle || !is_idle_at(Some(index + 1), *step) {
             continue;
         }
-        // An injected error must go with its command, or it would strike the next.
+        // An injected error must go with its command, or it would strike the next. So would an
+        // earlier one that it replaced.
         match (kind, at(index.checked_sub(2))) {
             (RejectionType::ProcessingError, Some((injection, ErrorInjected)))
-                if is_idle_at(index.checked_sub(3), injection.wrapping_sub(1)) =>
+                if is_idle_at(index.checked_sub(3), injection.wrapping_sub(1))
+                    && !has_unspent_injection(&transcript[..index - 2]) =>
             {
                 steps.extend([injection, *step]);
             }
@@ -54,4 +56,11 @@ fn omissible_steps(transcript: &[Entry]) -> BTreeSet<usize> {
         }
     }
     steps
+}
+
+/// Whether no command has been sent since the last injected error.
+fn has_unspent_injection(transcript: &[Entry]) -> bool {
+    let newest_first = transcript.iter().rev().map(|entry| &entry.happening);
+    let mut since_command = newest_first.take_while(|it| !matches!(it, Happening::Sent { .. }));
+    since_command.any(|it| matches!(it, Happening::ErrorInjected))
 }

@@ -50,8 +50,9 @@ impl Corpus {
         }))
     }
 
+    /// Hidden, so that `pending/*` names only cases.
     fn runs_folder(&self) -> PathBuf {
-        self.pending_folder().join("runs")
+        self.pending_folder().join(".runs")
     }
 }
 
