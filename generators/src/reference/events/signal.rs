@@ -50,6 +50,10 @@ impl World {
     pub(in crate::reference) fn expose_to_echoes(&mut self, root: Id) {
         self.touch(Access::Add, Resource::Roots);
         for signal in self.echoes.clone() {
+            // Start instructions subscribe at once, so hearing it early does not stand for missing it.
+            if !self.untraced(root).is_token() && self.choose(2) == 0 {
+                continue;
+            }
             let step = self.fresh_id();
             self.push_first(step, Work::Hear { root, signal });
         }

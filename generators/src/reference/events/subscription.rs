@@ -34,9 +34,10 @@ impl World {
 
     pub(in crate::reference) fn subscribe_subprocesses(&mut self, scope: Id) -> Outcome {
         let (definition, index) = self.place(scope);
-        let mut waits = self.evaluate_waits(scope, definition.subprocess_starts(index))?;
+        let starts = definition.subprocess_starts(index);
         // A start event's completion runs again after an incident in its end listeners.
-        waits.retain(|new| self[scope].waits.iter().all(|open| open.event != new.event));
+        self.close_waits(scope, |event| starts.contains(&event));
+        let waits = self.evaluate_waits(scope, starts)?;
         if self[scope].is_open() {
             self.open_waits(scope, waits);
         }
@@ -111,7 +112,7 @@ impl World {
     }
 
     pub(in crate::reference) fn close_waits(&mut self, id: Id, closes: impl Fn(NodeIndex) -> bool) {
-        if self[id].waits.is_empty() {
+        if !self[id].waits.iter().any(|wait| closes(wait.event)) {
             return;
         }
         let closed: Vec<_> =
