@@ -12,5 +12,5 @@ mod signals;
 mod stored_cases;
 mod stored_logs;
 mod triage;
-mod workspace;
 mod users_models;
+mod workspace;
