@@ -1,7 +1,9 @@
 //! Signals.
 
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
+use twinrun_bpmn::model::NodeKind;
 use twinrun_bpmn::{Text, Variables};
 
 use crate::observation::AwaitedEvent;
@@ -80,7 +82,8 @@ impl World {
             (owner.id, waits.map(|wait| wait.id).collect::<Vec<_>>())
         });
         let step = self.step_id();
-        for (owner, mut waits) in waits.collect::<Vec<_>>() {
+        let hearers = waits.collect();
+        for (owner, mut waits) in self.in_any_order(hearers) {
             let first = self.choose(waits.len());
             waits.rotate_left(first);
             for wait in waits {
@@ -89,5 +92,25 @@ impl World {
             }
         }
         self.name_after(step);
+    }
+
+    /// Orders instances, given oldest first with their subscriptions to a signal. The order matters
+    /// only between a child and a scope that the signal interrupts, since the child may hear it first.
+    fn in_any_order(&mut self, hearers: Vec<(Id, Vec<Id>)>) -> Vec<(Id, Vec<Id>)> {
+        let mut interrupted = BTreeSet::new();
+        let mut ordered: Vec<(Id, Vec<Id>)> = Vec::new();
+        for (id, waits) in hearers {
+            let owner = self.untraced(id);
+            let events = owner.waits.iter().filter(|wait| waits.contains(&wait.id));
+            let mut kinds = events.map(|wait| &owner.definition.process()[wait.event].kind);
+            if kinds.any(|kind| matches!(kind, NodeKind::Start { interrupting: true, .. })) {
+                interrupted.insert(id);
+            }
+            let scope = owner.scope().filter(|scope| interrupted.contains(scope));
+            let overtaken = scope.filter(|_| self.choose(2) == 1);
+            let place = overtaken.and_then(|scope| ordered.iter().position(|it| it.0 == scope));
+            ordered.insert(place.unwrap_or(ordered.len()), (id, waits));
+        }
+        ordered
     }
 }
