@@ -66,8 +66,8 @@ impl World {
     }
 
     fn catcher(&self, thrower: Id, code: &Text, code_of: CodeOf) -> Option<(Id, NodeIndex)> {
-        let is_activity = self[thrower].node().is_activity();
-        let mut next = if is_activity { Some(thrower) } else { self[thrower].parent };
+        let can_catch = self[thrower].node().is_activity() && self.takes_trigger(thrower);
+        let mut next = if can_catch { Some(thrower) } else { self[thrower].parent };
         while let Some(id) = next.filter(|&id| self.takes_trigger(id)) {
             let element = &self[id];
             let process = element.definition.process();
