@@ -38,6 +38,10 @@ pub enum Rule {
     CycleSkipsMissedSlots,
     /// Compensation handlers start all at once, not in reverse order.
     ConcurrentCompensation,
+    /// A token starts its node at once, also while an earlier one is still there.
+    ConcurrentTokens,
+    /// One of an activity's events catches an error or escalation: its exact code before a catch-all.
+    OneCatcher,
 }
 
 /// A set of rules.

@@ -191,9 +191,9 @@ impl World {
         let (id, job) = self.job(at)?;
         require_workable(&job)?;
         require(job.listener.is_none(), InvalidState)?;
-        if let Some((owner, event)) = self.error_catcher(id, code) {
+        if let Some(catchers) = self.error_catchers(id, code) {
             self.set_job(id, None);
-            self.trigger(owner, event, Payload { variables: variables.clone(), is_local: true });
+            self.catch(catchers, Payload { variables: variables.clone(), is_local: true });
         } else {
             self.change_job(id, Job { state: JobState::ErrorThrown, ..job });
             self.raise(id, ErrorType::UnhandledErrorEvent);

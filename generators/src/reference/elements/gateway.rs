@@ -1,6 +1,7 @@
 //! The flows that a gateway takes.
 
 use twinrun_bpmn::model::{FlowIndex, Node, NodeKind};
+use twinrun_bpmn::{Expression, Variables};
 
 use crate::observation::ErrorType;
 use crate::reference::Rule;
@@ -18,14 +19,32 @@ impl World {
     }
 
     fn choose_flows(&mut self, id: Id, node: &Node) -> Outcome<Vec<FlowIndex>> {
-        let (definition, _) = self.place(id);
-        let process = definition.process();
-        let is_exclusive = node.kind == NodeKind::ExclusiveGateway;
+        let process = self[id].definition.process();
+        let conditions = node.outgoing.iter().flat_map(|&flow| &process[flow].condition);
+        let mut outcomes = Vec::new();
+        for view in self.views(id, conditions.flat_map(Expression::variable_names)) {
+            let outcome = self.true_flows(id, node, &view);
+            outcomes.extend((!outcomes.contains(&outcome)).then_some(outcome));
+        }
+        let flows = match outcomes.len() {
+            0 => self.true_flows(id, node, &Variables::new())?,
+            count => outcomes.swap_remove(self.choose(count))?,
+        };
+        if node.kind == NodeKind::ExclusiveGateway && flows.len() > 1 {
+            return Ok(vec![flows[self.choose(flows.len())]]);
+        }
+        Ok(flows)
+    }
+
+    /// The flows that the gateway may take, for a path that sees these values.
+    fn true_flows(&self, id: Id, node: &Node, view: &Variables) -> Outcome<Vec<FlowIndex>> {
+        let process = self[id].definition.process();
         let mut flows = Vec::new();
         for &flow in node.outgoing.iter().filter(|&&flow| !process[flow].is_default) {
-            if process[flow].condition.as_ref().map_or(Ok(true), |it| self.truth(id, it))? {
+            let condition = process[flow].condition.as_ref();
+            if condition.map_or(Ok(true), |it| self.truth_in(view, id, it))? {
                 flows.push(flow);
-                if is_exclusive && !self.waives(Rule::FirstTrueFlow) {
+                if node.kind == NodeKind::ExclusiveGateway && !self.waives(Rule::FirstTrueFlow) {
                     break;
                 }
             }
@@ -33,8 +52,6 @@ impl World {
         if flows.is_empty() {
             let default = node.outgoing.iter().find(|&&flow| process[flow].is_default);
             flows.push(*default.ok_or(ErrorType::ConditionError)?);
-        } else if is_exclusive && flows.len() > 1 {
-            flows = vec![flows[self.choose(flows.len())]];
         }
         Ok(flows)
     }

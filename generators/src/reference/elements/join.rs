@@ -11,6 +11,15 @@ pub(in crate::reference) fn is_join(node: &Node) -> bool {
         && node.incoming.len() > 1
 }
 
+/// Whether a join fires.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Fires {
+    No,
+    Yes,
+    /// By BPMN's rule, but not by Camunda's.
+    Perhaps,
+}
+
 /// A token that waits on this flow into this join.
 fn token_on(scope: &Element, join: NodeIndex, flow: FlowIndex) -> Option<Id> {
     let mut tokens = scope.parked.range((join, flow, Id(0))..=(join, flow, Id(u64::MAX)));
@@ -70,21 +79,23 @@ impl World {
 
     fn queue_join_if_ready(&mut self, scope: Id, gateway: NodeIndex) {
         let step = Id::of((scope, gateway));
-        if self.is_ready(scope, gateway) && self.queue.iter().all(|queued| queued.id != step) {
+        if self.fires(scope, gateway) != Fires::No
+            && self.queue.iter().all(|queued| queued.id != step)
+        {
             self.push_first(step, Work::Join { scope, gateway });
         }
     }
 
-    fn is_ready(&mut self, id: Id, join: NodeIndex) -> bool {
+    fn fires(&self, id: Id, join: NodeIndex) -> Fires {
         let scope = self.untraced(id);
         let process = scope.definition.process();
         let is_filled = |flow: &FlowIndex| token_on(scope, join, *flow).is_some();
         // From the end, since tokens tend to arrive in the order of the flows.
         if process[join].incoming.iter().rev().all(is_filled) {
-            return true;
+            return Fires::Yes;
         }
         if process[join].kind == NodeKind::ParallelGateway {
-            return false;
+            return Fires::No;
         }
         self.touch(Access::Read, Resource::Tokens(id));
         let (filled, empty): (Vec<_>, Vec<_>) =
@@ -99,22 +110,50 @@ impl World {
             let parked = scope.parked.iter().filter(|token| token.0 != join);
             moving.chain(parked.map(|token| is_upstream[token.0.0 as usize])).collect::<Vec<_>>()
         };
+        if filled.is_empty() {
+            return Fires::No;
+        }
         let blockers = leads_along(&empty);
-        if filled.is_empty() || !blockers.contains(&true) {
-            return !filled.is_empty();
+        if !blockers.contains(&true) {
+            return Fires::Yes;
         }
-        if self.waives(Rule::InclusiveJoinWaits)
-            && blockers.iter().zip(leads_along(&filled)).all(|(&blocks, fills)| !blocks || fills)
+        let is_excused = self.waives(Rule::InclusiveJoinWaits)
+            && blockers.iter().zip(leads_along(&filled)).all(|(&blocks, fills)| !blocks || fills);
+        if is_excused { Fires::Perhaps } else { Fires::No }
+    }
+
+    /// By BPMN's rule a join may fire before another token has chosen among its flows, and not
+    /// after. So the order matters when such a token leaves the node where it chooses.
+    pub(in crate::reference) fn trace_split(&self, gone: &Element) {
+        if !(self.waives(Rule::InclusiveJoinWaits) && self.is_traced()) {
+            return;
+        }
+        let (process, node) = (gone.definition.process(), gone.node());
+        let Some(scope) = gone.scope().map(|scope| self.untraced(scope)) else { return };
+        let has_two_ways_into = |&join: &NodeIndex| {
+            let leads_along = |flow: &&FlowIndex| {
+                upstream(process, join, std::slice::from_ref(flow))[gone.index.0 as usize]
+            };
+            process[join].kind == NodeKind::InclusiveGateway
+                && process[join].incoming.iter().filter(leads_along).nth(1).is_some()
+        };
+        if node.outgoing.len() + node.boundaries.len() > 1
+            && !scope.is_empty()
+            && scope.node().children.iter().any(has_two_ways_into)
         {
-            self.rely_on(Rule::InclusiveJoinWaits);
+            self.touch(Access::Add, Resource::Tokens(scope.id));
         }
-        false
     }
 
     /// Uses one token of each flow that has one, and activates the gateway.
     pub(in crate::reference) fn join(&mut self, id: Id, join: NodeIndex) {
-        if self.find(id).is_none_or(|scope| scope.parked.is_empty()) || !self.is_ready(id, join) {
+        if self.find(id).is_none_or(|scope| scope.parked.is_empty()) {
             return;
+        }
+        match self.fires(id, join) {
+            Fires::Yes => {}
+            Fires::Perhaps if self.choose(2) == 1 => {}
+            _ => return,
         }
         let (definition, _) = self.place(id);
         let mut used = Vec::new();

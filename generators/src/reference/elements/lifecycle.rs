@@ -56,8 +56,12 @@ impl World {
     pub(in crate::reference) fn activate(&mut self, id: Id) {
         // A scope that stops being open drops its tokens, so one that is here may go on.
         let Some(token) = self.find(id) else { return };
-        match token.phase {
-            Phase::Queued(Some(flow)) if is_join(token.node()) => self.park(id, flow),
+        let (phase, joins, may_hold) = (token.phase, is_join(token.node()), self.may_hold(token));
+        match phase {
+            Phase::Queued(Some(flow)) if joins => self.park(id, flow),
+            Phase::Queued(Some(_)) if may_hold && self.choose(2) == 1 => {
+                self.edit(id).is_held = true;
+            }
             _ => self.enter(id),
         }
     }

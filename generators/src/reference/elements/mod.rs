@@ -4,6 +4,7 @@ mod ad_hoc;
 mod call_activity;
 mod compensation;
 mod gateway;
+mod held_token;
 mod join;
 mod lifecycle;
 mod listener;

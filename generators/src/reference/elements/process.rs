@@ -40,13 +40,16 @@ impl World {
     }
 
     pub(super) fn complete_process(&mut self, id: Id) {
-        let variables = self.local_variables(id);
+        let is_awaited =
+            matches!(self[id].detail, Detail::Process(ProcessDetail { is_awaited: true, .. }));
+        let has_reader = is_awaited || self[id].parent.is_some();
+        let variables = if has_reader { self.local_variables(id) } else { Variables::new() };
         let process = self.remove(id);
         self.count_completed(&process);
         if let Some(call) = process.parent {
             return self.return_to_call(call, variables);
         }
-        if let Detail::Process(ProcessDetail { is_awaited: true, .. }) = process.detail {
+        if is_awaited {
             self.results.push((process.label.clone(), variables));
         }
         self.release_start_lock(&process);

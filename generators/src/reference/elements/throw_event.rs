@@ -6,6 +6,7 @@ use twinrun_bpmn::Text;
 use twinrun_bpmn::model::{NodeIndex, NodeKind, Thrown, Trigger};
 
 use crate::observation::ErrorType;
+use crate::reference::Rule;
 use crate::reference::events::{Signal, is_interrupting};
 use crate::reference::world::{Id, Outcome, Payload, Work, World};
 
@@ -22,6 +23,12 @@ const ESCALATION: CodeOf = |trigger| match trigger {
     _ => None,
 };
 
+/// The nearest instance that can catch something, and its events that match, exact codes first.
+pub(in crate::reference) struct Catchers {
+    owner: Id,
+    events: Vec<NodeIndex>,
+}
+
 impl World {
     pub(super) fn throw(&mut self, id: Id, thrown: &Thrown) -> Outcome {
         match thrown {
@@ -34,61 +41,76 @@ impl World {
                 self.pass_through(id)
             }
             Thrown::Error(code) => {
-                let catcher = self.error_catcher(id, &self.text(id, code)?);
-                let (owner, event) = catcher.ok_or(ErrorType::UnhandledErrorEvent)?;
+                let catchers = self.error_catchers(id, &self.text(id, code)?);
+                let catchers = catchers.ok_or(ErrorType::UnhandledErrorEvent)?;
                 self.become_active(id)?;
-                self.trigger(owner, event, Payload::default());
+                self.catch(catchers, Payload::default());
                 Ok(())
             }
             Thrown::Escalation(code) => {
-                let catcher = self.catcher(id, &self.text(id, code)?, ESCALATION);
+                let catchers = self.catchers(id, &self.text(id, code)?, ESCALATION);
                 self.become_active(id)?;
-                if let Some((owner, event)) = catcher {
-                    self.trigger(owner, event, Payload::default());
-                    if is_interrupting(&self[owner].definition.process()[event]) {
-                        return Ok(());
-                    }
+                if !catchers.is_some_and(|catchers| self.catch(catchers, Payload::default())) {
+                    self.push(Work::Complete(id));
                 }
-                self.push(Work::Complete(id));
                 Ok(())
             }
             Thrown::Compensation(activity) => self.compensate(id, *activity),
         }
     }
 
-    /// The event that catches an error, and the instance that it belongs to.
-    pub(in crate::reference) fn error_catcher(
-        &self,
-        id: Id,
-        code: &Text,
-    ) -> Option<(Id, NodeIndex)> {
-        self.catcher(id, code, ERROR)
+    pub(in crate::reference) fn error_catchers(&self, id: Id, code: &Text) -> Option<Catchers> {
+        self.catchers(id, code, ERROR)
     }
 
-    fn catcher(&self, thrower: Id, code: &Text, code_of: CodeOf) -> Option<(Id, NodeIndex)> {
+    fn catchers(&self, thrower: Id, code: &Text, code_of: CodeOf) -> Option<Catchers> {
         let can_catch = self[thrower].node().is_activity() && self.takes_trigger(thrower);
         let mut next = if can_catch { Some(thrower) } else { self[thrower].parent };
-        while let Some(id) = next.filter(|&id| self.takes_trigger(id)) {
-            let element = &self[id];
+        while let Some(owner) = next.filter(|&id| self.takes_trigger(id)) {
+            let element = &self[owner];
             let process = element.definition.process();
-            let with_code = |events: &[NodeIndex], wanted: Option<&Text>| {
-                events.iter().copied().find(|&event| {
-                    process[event]
-                        .trigger()
-                        .and_then(code_of)
-                        .is_some_and(|it| it.as_ref() == wanted)
-                })
-            };
-            let best = |events| with_code(events, Some(code)).or_else(|| with_code(events, None));
             let subprocesses = (element.does_the_work() && element.is_open())
                 .then(|| element.definition.subprocess_starts(element.index));
             let boundaries = element.is_outermost().then_some(&element.node().boundaries[..]);
-            if let Some(event) = subprocesses.and_then(best).or_else(|| boundaries.and_then(best)) {
-                return Some((id, event));
+            for candidates in subprocesses.into_iter().chain(boundaries) {
+                let with_code = |wanted| {
+                    candidates.iter().copied().filter(move |&event| {
+                        process[event].trigger().and_then(code_of).map(Option::as_ref)
+                            == Some(wanted)
+                    })
+                };
+                let events: Vec<_> = with_code(Some(code)).chain(with_code(None)).collect();
+                if !events.is_empty() {
+                    return Some(Catchers { owner, events });
+                }
             }
             next = element.parent;
         }
         None
+    }
+
+    /// Hands over an error or an escalation, and says whether that interrupts its thrower.
+    pub(in crate::reference) fn catch(&mut self, catchers: Catchers, payload: Payload) -> bool {
+        let Catchers { owner, mut events } = catchers;
+        if !self.waives(Rule::OneCatcher) {
+            events.truncate(1);
+        }
+        let (definition, _) = self.place(owner);
+        let process = definition.process();
+        let event = events.remove(self.choose(events.len()));
+        let interrupts = is_interrupting(&process[event]);
+        // BPMN says of each boundary event that matches that it is triggered.
+        for other in events {
+            if let (NodeKind::Boundary { interrupting, .. }, Some(scope)) =
+                (&process[other].kind, self[owner].scope())
+                && (interrupts || !interrupting)
+                && self.choose(2) == 1
+            {
+                self.enter_caught(scope, other, payload.clone());
+            }
+        }
+        self.trigger(owner, event, payload);
+        interrupts
     }
 
     /// Completes a link throw, and queues its catch.

@@ -131,7 +131,8 @@ impl Backtracking<'_> {
 
     /// The world for the next segment, if this outcome is what the engine showed.
     fn matching(&mut self, index: usize, mut world: World) -> Option<World> {
-        self.is_waived |= world.relied_on.overlaps(world.waived);
+        self.is_waived |= world.relied_on.get().overlaps(world.waived)
+            || self.sight.variables && world.has_outdated_values();
         let distance = self.segments[index].distance(&world, self.sight);
         if distance == 0 {
             forget_shown(&mut world);

@@ -41,7 +41,7 @@ impl World {
     }
 
     /// Notes that BPMN alone does not say what happens from here.
-    pub(in crate::reference) fn rely_on(&mut self, rule: Rule) {
-        self.relied_on = self.relied_on.with(rule);
+    pub(in crate::reference) fn rely_on(&self, rule: Rule) {
+        self.relied_on.set(self.relied_on.get().with(rule));
     }
 }

@@ -1,5 +1,6 @@
 //! An element instance, or the token that will become one.
 
+use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
@@ -21,6 +22,8 @@ pub(in crate::reference) struct Element {
     pub index: NodeIndex,
     pub role: Role,
     pub phase: Phase,
+    /// Whether it is a token that waits for an earlier one to leave its node.
+    pub is_held: bool,
     /// The instances and the tokens in flight directly in it, oldest first.
     pub children: BTreeMap<Handle, Id>,
     /// The tokens that wait in it, by join and flow.
@@ -44,6 +47,8 @@ pub(in crate::reference) struct Element {
     /// The compensation throw that waits for it.
     pub thrower: Option<Id>,
     pub detail: Detail,
+    /// A hash of all the rest but its children, kept until it changes.
+    pub fingerprint: OnceCell<u64>,
 }
 
 /// Which of the instances that share a node this is.
@@ -152,6 +157,7 @@ impl Element {
             index,
             role: if is_body { Role::Body } else { Role::Plain },
             phase: Phase::Queued(None),
+            is_held: false,
             children: BTreeMap::new(),
             parked: BTreeSet::new(),
             round: 0,
@@ -167,6 +173,7 @@ impl Element {
             compensable: Vec::new(),
             thrower: None,
             detail: Detail::None,
+            fingerprint: OnceCell::new(),
         }
     }
 

@@ -23,25 +23,31 @@ impl World {
         let trees = unordered(trees);
         let buffers = self.mailboxes.iter().map(|(address, mailbox)| (address, mailbox.buffered()));
         let timers = unordered(self.start_timers.iter().map(|timer| timer.content()));
-        digest((trees, unordered(buffers), timers, &self.catalogue, self.relied_on))
+        let waivers = (self.relied_on.get(), &self.outdated);
+        digest((trees, unordered(buffers), timers, &self.catalogue, waivers))
     }
 
     /// A hash that also covers every name, the queue, and what is yet to be observed.
     pub(in crate::reference) fn exact_fingerprint(&self) -> u64 {
-        let elements = unordered(self.all_elements().map(|element| {
-            let Element { id, parent, round, thrower, parked, .. } = element;
-            let job = element.job.as_ref().map(|(name, _)| name.id);
-            let incident = element.incident.map(|(name, _)| name.id);
-            let waits = unordered(element.waits.iter().map(|wait| (wait.id, wait.event)));
-            (id, parent, round, thrower, parked, job, incident, waits, content(element))
-        }));
+        let elements =
+            unordered(self.all_elements().map(|it| it.fingerprint.get_or_init(|| named(it))));
         let queue = unordered(self.queue.iter().map(|queued| (queued.id, &queued.work)));
         let timers = unordered(self.start_timers.iter().map(|timer| (timer.id, timer.content())));
         let shown =
             [unordered(&self.completed), unordered(&self.results), unordered(&self.replies)];
         let events = (&self.mailboxes, timers, unordered(&self.echoes));
-        digest((elements, queue, events, shown, &self.catalogue, self.relied_on, self.requests))
+        let waivers = (self.relied_on.get(), &self.outdated);
+        digest((elements, queue, events, shown, &self.catalogue, waivers, self.requests))
     }
+}
+
+/// An element instance with its names, but without its children.
+fn named(element: &Element) -> u64 {
+    let Element { id, parent, round, thrower, parked, .. } = element;
+    let job = element.job.as_ref().map(|(name, _)| name.id);
+    let incident = element.incident.map(|(name, _)| name.id);
+    let waits = unordered(element.waits.iter().map(|wait| (wait.id, wait.event)));
+    digest((id, parent, round, thrower, parked, job, incident, waits, content(element)))
 }
 
 /// An element instance without its names and children.
@@ -56,6 +62,6 @@ fn content(element: &Element) -> u64 {
     digest((
         (label, definition, index, role, phase, variables, payload),
         (listeners_done, user_task, taken, interruption, compensable, detail),
-        (parked, unordered(waits), job, incident, element.thrower.is_some()),
+        (parked, unordered(waits), job, incident, element.thrower.is_some(), element.is_held),
     ))
 }

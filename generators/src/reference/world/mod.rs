@@ -7,16 +7,17 @@ mod fingerprint;
 mod footprint;
 mod id;
 mod observe;
+mod outdated;
 mod queue;
 mod variables;
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Index;
 use std::rc::Rc;
 
 use twinrun_bpmn::model::NodeIndex;
-use twinrun_bpmn::{ElementId, Text, Variables};
+use twinrun_bpmn::{ElementId, Text, Value, Variables};
 
 pub(super) use choices::Choices;
 pub use definition::Definition;
@@ -65,7 +66,9 @@ pub struct World {
     /// Whether an error was injected that no reply has shown.
     pub(super) has_injected_error: bool,
     pub(super) waived: Rules,
-    pub(super) relied_on: Rules,
+    pub(super) relied_on: Cell<Rules>,
+    /// What a path may still see of each variable of a scope, where variables need not be shared.
+    outdated: BTreeMap<(Id, Text), Vec<Value>>,
     pub(super) choices: Option<Choices>,
     trace: RefCell<Option<Trace>>,
     origin: Id,
@@ -95,7 +98,8 @@ impl World {
             requests: 0,
             has_injected_error: false,
             waived: Rules::default(),
-            relied_on: Rules::default(),
+            relied_on: Cell::default(),
+            outdated: BTreeMap::new(),
             choices: None,
             trace: RefCell::new(None),
             origin: Id::NONE,
@@ -224,7 +228,10 @@ impl World {
     }
 
     pub(super) fn untraced_mut(&mut self, id: Id) -> &mut Element {
-        Rc::make_mut(self.elements.get_mut(&id).expect("the element instance is live"))
+        let element = self.elements.get_mut(&id).expect("the element instance is live");
+        let element = Rc::make_mut(element);
+        element.fingerprint.take();
+        element
     }
 
     pub(super) fn is_live(&self, id: Id) -> bool {
@@ -264,6 +271,7 @@ impl World {
             Some(parent) => self.untraced_mut(parent).children.insert(element.age, id),
             None => self.roots.insert(element.age, id),
         };
+        debug_assert!(element.fingerprint.get().is_none());
         self.elements.insert(id, Rc::new(element));
         if self.is_traced() {
             self.edit(id);
@@ -290,6 +298,10 @@ impl World {
             Some(parent) => self.untraced_mut(parent).children.remove(&element.age),
             None => self.roots.remove(&element.age),
         };
+        if !element.is_token() {
+            self.admit_next_token(&element);
+            self.trace_split(&element);
+        }
         element
     }
 

@@ -38,11 +38,14 @@ impl World {
     }
 
     pub(in crate::reference) fn variable(&self, id: Id, name: &str) -> Option<Value> {
-        self.holder(id, name).and_then(|scope| scope.variables.get(name).cloned())
+        let scope = self.holder(id, name)?;
+        self.read_newest(scope.id, Some(name));
+        scope.variables.get(name).cloned()
     }
 
     pub(in crate::reference) fn local_variables(&self, id: Id) -> Variables {
         self.touch(Access::Read, Resource::AllVariables(id));
+        self.read_newest(id, None);
         self.untraced(id).variables.clone()
     }
 
@@ -50,6 +53,7 @@ impl World {
         let mut visible = Variables::new();
         for scope in self.scopes(id) {
             self.touch(Access::Read, Resource::AllVariables(scope.id));
+            self.read_newest(scope.id, None);
             for (name, value) in &scope.variables {
                 visible.entry(name.clone()).or_insert_with(|| value.clone());
             }
@@ -63,18 +67,18 @@ impl World {
 
     /// Writes each variable to the nearest scope that has it, or else to the process instance.
     pub(in crate::reference) fn propagate(&mut self, from: Id, variables: &Variables) {
-        if !variables.is_empty() && self.has_concurrency(from) {
-            self.rely_on(Rule::SharedVariables);
+        if variables.is_empty() {
+            return;
         }
-        self.write(variables, |world, name| {
-            world.holder(from, name).or_else(|| world.scopes(from).last()).map_or(from, |s| s.id)
-        });
+        if self.waives(Rule::SharedVariables) {
+            self.outdate(from, variables);
+        }
+        self.write(variables, |world, name| world.destination(from, name));
     }
 
-    /// Whether another path runs beside this one, in a world that may not assume shared variables.
-    fn has_concurrency(&self, id: Id) -> bool {
-        self.waives(Rule::SharedVariables)
-            && self.scopes(id).any(|scope| scope.children.len() + scope.parked.len() > 1)
+    /// The scope that a write of this variable propagates to.
+    pub(super) fn destination(&self, from: Id, name: &str) -> Id {
+        self.holder(from, name).or_else(|| self.scopes(from).last()).map_or(from, |scope| scope.id)
     }
 
     fn write(&mut self, variables: &Variables, scope_of: impl Fn(&World, &str) -> Id) {
@@ -119,7 +123,17 @@ impl World {
     }
 
     pub(in crate::reference) fn truth(&self, id: Id, expression: &Expression) -> Outcome<bool> {
-        match self.evaluate(id, expression)? {
+        self.truth_in(&Variables::new(), id, expression)
+    }
+
+    /// The same, for a path that sees these values in place of the newest.
+    pub(in crate::reference) fn truth_in(
+        &self,
+        view: &Variables,
+        id: Id,
+        expression: &Expression,
+    ) -> Outcome<bool> {
+        match self.evaluate_with(id, expression, &|name| view.get(name).cloned())? {
             Value::Bool(truth) => Ok(truth),
             _ => Err(ErrorType::ExtractValueError),
         }

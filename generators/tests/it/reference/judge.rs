@@ -11,7 +11,7 @@ use twinrun_generators::transcript::{Entry, Happening, RejectionType, Reply};
 use super::*;
 
 /// What an engine that takes the default order shows, idle after each command.
-fn transcript(model: &Model, commands: &[Command<Target>]) -> Vec<Entry> {
+pub fn transcript(model: &Model, commands: &[Command<Target>]) -> Vec<Entry> {
     let mut world = World::new(std::slice::from_ref(model), Settings::default());
     let mut entries = Vec::new();
     for (step, command) in [deploy()].iter().chain(commands).enumerate() {
@@ -23,14 +23,14 @@ fn transcript(model: &Model, commands: &[Command<Target>]) -> Vec<Entry> {
     entries
 }
 
-fn last_shown(entries: &mut [Entry]) -> &mut Observation {
+pub fn last_shown(entries: &mut [Entry]) -> &mut Observation {
     let Some(Entry { happening: Happening::Idle(shown), .. }) = entries.last_mut() else {
         panic!()
     };
     shown
 }
 
-fn verdict_by(model: &Model, entries: &[Entry], sight: Sight, waived: &[Rule]) -> Verdict {
+pub fn verdict_by(model: &Model, entries: &[Entry], sight: Sight, waived: &[Rule]) -> Verdict {
     let case = Case { models: vec![model.clone()], ..Case::default() };
     judge(&case, entries, &Standard { sight, waived: BTreeSet::from_iter(waived.iter().copied()) })
 }
@@ -39,7 +39,7 @@ fn verdict(model: &Model, entries: &[Entry]) -> Verdict {
     verdict_by(model, entries, Sight::FULL, &[])
 }
 
-fn mismatch(verdict: Verdict) -> Mismatch {
+pub fn mismatch(verdict: Verdict) -> Mismatch {
     let Verdict::Mismatch(mismatch) = verdict else { panic!("{verdict:?}") };
     mismatch
 }
@@ -138,18 +138,4 @@ fn an_engine_must_rest_only_if_the_model_does() {
     let entries = transcript(&endless, &[create()]);
     assert_eq!(verdict(&endless, &entries), Verdict::Abstained { step: 1 });
     assert_eq!(verdict(&straight, &entries), Verdict::ShouldBeIdle { step: 1 });
-}
-
-#[test]
-fn a_waived_rule_is_not_held_against_an_engine_and_a_kept_one_is_named() {
-    let split = |first: &str, second: &str| {
-        let flows = [flow("f", "split", first, "=true"), flow("g", "split", second, "=true")];
-        let nodes = [start(), node("exclusiveGateway", "split", ""), service("a"), service("b")];
-        model(&[&nodes[..], &flows].concat(), "start>split")
-    };
-    let mut entries = transcript(&split("b", "a"), &[create()]);
-    last_shown(&mut entries).completed.clear();
-    let verdict = |waived| verdict_by(&split("a", "b"), &entries, Sight::default(), waived);
-    assert_eq!(mismatch(verdict(&[])).rule, Some(Rule::FirstTrueFlow));
-    assert_eq!(verdict(&[Rule::FirstTrueFlow]), Verdict::Allowed);
 }

@@ -3,6 +3,7 @@
 mod any_order;
 mod judge;
 mod token_game;
+mod waived_rules;
 
 use twinrun_bpmn::{Value, Variables};
 use twinrun_generators::case::{Command, Label, Model, Target};
@@ -21,7 +22,7 @@ fn model(nodes: &[String], paths: &str) -> Model {
              xmlns:zeebe="http://camunda.org/schema/zeebe/1.0" id="d" targetNamespace="t">
            <message id="m" name="m"><extensionElements>
              <zeebe:subscription correlationKey="=&quot;k&quot;"/></extensionElements></message>
-           <signal id="s" name="s"/>
+           <signal id="s" name="s"/><error id="e" errorCode="e"/>
            <process id="p" isExecutable="true">{}{flows}</process></definitions>"#,
         nodes.concat()
     );
