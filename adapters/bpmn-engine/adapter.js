@@ -3,7 +3,7 @@
 import { createInterface } from 'node:readline';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import FakeTimers from '@sinonjs/fake-timers';
-import { Instance } from './instance.js';
+import { Instance, parse } from './instance.js';
 
 const HELLO = {
   version: 1,
@@ -21,20 +21,24 @@ const HELLO = {
   ],
 };
 
+// A step of a generated case takes about 25, and seldom over 250.
+const MOST_EVENTS_A_STEP = 2000;
+
 const clock = FakeTimers.install({ toFake: ['Date'] });
 
 /** @typedef {{ dueMs: number, fire: () => void }} Timer */
 
 /** Everything that one case makes. */
 class World {
-  /** @type {Map<string, string>} The XML of each process. */
-  sources = new Map();
+  /** @type {Map<string, unknown>} The model of each process. */
+  models = new Map();
   /** @type {Map<string, Instance>} By label. */
   instances = new Map();
   /** @type {Map<string, number>} */
   handles = new Map();
   /** @type {Set<Timer>} */
   timers = new Set();
+  eventsLeft = 0;
 
   // The clock jumps, and only then do the due timers fire, so they cannot be the fake clock's own.
   timerFunctions = {
@@ -47,14 +51,26 @@ class World {
   };
 
   /** @param {any} request */
-  async run({ now_ms: nowMs, commands, budget }) {
+  async run({ now_ms: nowMs, commands }) {
     clock.setSystemTime(nowMs);
+    this.eventsLeft = MOST_EVENTS_A_STEP;
     const replies = [];
-    for (const { ticket, command, files } of commands) {
-      replies.push({ ticket, reply: await this.execute(command, files) });
+    try {
+      for (const { ticket, command, files } of commands) {
+        replies.push({ ticket, reply: await this.execute(command, files) });
+      }
+      await this.fireTimers();
+    } catch (error) {
+      if (this.eventsLeft >= 0) throw error;
     }
-    const isIdle = await this.fireTimers(Math.max(budget, 1));
-    return { replies, observation: this.observe(), gave_up: !isIdle };
+    if (this.eventsLeft < 0) return { replies, observation: {}, gave_up: true };
+    return { replies, observation: this.observe() };
+  }
+
+  // The engine works within the call that wakes it, so only a throw can stop it.
+  countEvent() {
+    this.eventsLeft -= 1;
+    if (this.eventsLeft < 0) throw new Error(`over ${MOST_EVENTS_A_STEP} events in one step`);
   }
 
   /**
@@ -64,16 +80,18 @@ class World {
   async execute(command, files) {
     if (command.do === 'deploy') {
       for (const xml of Object.values(files)) {
-        this.sources.set(/<(?:\w+:)?process\b[^>]*\bid="([^"]+)"/.exec(xml)?.[1] ?? '', xml);
+        const model = await parse(xml);
+        this.models.set(model.getProcesses()[0].id, model);
       }
       return 'accepted';
     }
     if (command.do === 'create') {
-      const source = this.sources.get(command.process);
-      if (!source) return { rejected: 'NOT_FOUND' };
-      const instance = new Instance(command.process, command.variables ?? {}, this.timerFunctions);
+      const model = this.models.get(command.process);
+      if (!model) return { rejected: 'NOT_FOUND' };
+      const onEvent = () => this.countEvent();
+      const instance = new Instance(command.process, command.variables ?? {}, this.timerFunctions, onEvent);
       this.instances.set(command.instance, instance);
-      await instance.start(source);
+      await instance.start(model);
       return 'accepted';
     }
     if (command.do !== 'complete_job') throw new Error(`no command ${command.do}`);
@@ -88,16 +106,15 @@ class World {
     return { rejected: 'NOT_FOUND' };
   }
 
-  /** @param {number} budget */
-  async fireTimers(budget) {
-    for (let fired = 0; fired < budget; fired += 1) {
+  async fireTimers() {
+    for (;;) {
       await nextTurn();
       const [timer] = [...this.timers].sort((a, b) => a.dueMs - b.dueMs);
-      if (!timer || timer.dueMs > Date.now()) return true;
+      if (!timer || timer.dueMs > Date.now()) return;
       this.timers.delete(timer);
+      this.countEvent();
       timer.fire();
     }
-    return false;
   }
 
   observe() {
@@ -122,6 +139,7 @@ class World {
   /** @param {any} choice */
   async schedule(choice) {
     const isRestart = choice.do === 'restart' && choice.of === 'leader';
+    this.eventsLeft = MOST_EVENTS_A_STEP;
     for (const instance of isRestart ? this.instances.values() : []) await instance.restore();
     return { done: isRestart };
   }

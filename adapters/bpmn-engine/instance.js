@@ -1,6 +1,5 @@
 // One process instance, which is one bpmn-engine Engine.
 
-import { EventEmitter } from 'node:events';
 import { Engine } from 'bpmn-engine';
 import { SignalTask, Timers } from 'bpmn-elements';
 
@@ -9,14 +8,30 @@ import { SignalTask, Timers } from 'bpmn-elements';
 /** @typedef {{ id: string, executionId: string, signal: () => void }} Waiting */
 
 const TASK_TYPES = new Set(['bpmn:ServiceTask', 'bpmn:Task']);
+const ELEMENTS = { ServiceTask: SignalTask };
+// The default makes three loggers for every element of every instance.
+const SILENT = { debug() {}, error() {}, warn() {} };
+
+/**
+ * Reads a model, which any number of instances can then share.
+ * @param {string} source
+ */
+export async function parse(source) {
+  /** @type {any} */
+  const options = { source, elements: ELEMENTS, Logger: () => SILENT };
+  /** @type {any[]} */
+  const [definition] = await new Engine(options).getDefinitions();
+  return definition.environment.options.source;
+}
 
 export class Instance {
   /**
    * @param {string} process
    * @param {Variables} variables what its conditions read
    * @param {TimerFunctions} timers
+   * @param {() => void} onEvent is told of each of the engine's events, and may throw to stop it
    */
-  constructor(process, variables, timers) {
+  constructor(process, variables, timers, onEvent) {
     this.process = process;
     this.variables = variables;
     this.timers = timers;
@@ -25,13 +40,13 @@ export class Instance {
     /** @type {Error | undefined} */
     this.error = undefined;
     this.hasEnded = false;
-    this.listener = this.makeListener();
+    this.listener = this.makeListener(onEvent);
     this.engine = this.makeEngine();
   }
 
-  /** @param {string} source */
-  async start(source) {
-    this.engine = this.makeEngine(source);
+  /** @param {any} model from `parse` */
+  async start(model) {
+    this.engine.addSource({ sourceContext: model });
     await this.engine.execute({ listener: this.listener });
   }
 
@@ -59,26 +74,30 @@ export class Instance {
     return [...tasks.values()];
   }
 
-  makeListener() {
-    const listener = new EventEmitter();
-    listener.on('activity.end', ({ id, type, owner }) => {
-      const isNoneEnd = type === 'bpmn:EndEvent' && !owner.eventDefinitions?.length;
-      if (isNoneEnd || TASK_TYPES.has(type)) this.completed.push(id);
-    });
-    listener.on('process.end', ({ id }) => {
-      this.completed.push(id);
-      this.hasEnded = true;
-    });
-    return listener;
+  /**
+   * @param {() => void} onEvent
+   * @returns {any}
+   */
+  makeListener(onEvent) {
+    const emit = (/** @type {string} */ event, /** @type {any} */ api) => {
+      onEvent();
+      if (event === 'activity.end') {
+        const isNoneEnd = api.type === 'bpmn:EndEvent' && !api.owner.eventDefinitions?.length;
+        if (isNoneEnd || TASK_TYPES.has(api.type)) this.completed.push(api.id);
+      } else if (event === 'process.end') {
+        this.completed.push(api.id);
+        this.hasEnded = true;
+      }
+    };
+    return { emit };
   }
 
-  /** @param {string} [source] */
-  makeEngine(source) {
+  makeEngine() {
     /** @type {any} */
     const options = {
       name: this.process,
-      source,
-      elements: { ServiceTask: SignalTask },
+      elements: ELEMENTS,
+      Logger: () => SILENT,
       timers: new (/** @type {any} */ (Timers))(this.timers),
       scripts: { register: () => undefined, getScript: this.condition.bind(this) },
     };

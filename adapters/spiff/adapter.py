@@ -64,17 +64,20 @@ class World:
     def __init__(self) -> None:
         self.parser = BpmnParser()
         self.instances: dict[str, BpmnWorkflow] = {}
+        # Only of the instances that nothing has touched since they came to rest.
+        self.waiting: dict[str, list[Task]] = {}
         self.handles: dict[UUID | str, int] = {}
         self.completed: list[tuple[str, str]] = []
 
     def run(self, request: Json) -> Json:
-        Clock.instant = datetime.fromtimestamp(0, UTC) + timedelta(milliseconds=request["now_ms"])
+        now = datetime.fromtimestamp(0, UTC) + timedelta(milliseconds=request["now_ms"])
+        moves_clock, Clock.instant = now != Clock.instant, now
         replies = [
             {"ticket": each["ticket"], "reply": self.execute(each["command"], each.get("files", {}))}
             for each in request["commands"]
         ]
         try:
-            for label in list(self.instances):
+            for label in [it for it in self.instances if moves_clock or it not in self.waiting]:
                 self.settle(label)
         except NeverIdle:
             return {"replies": replies, "observation": {}, "gave_up": True}
@@ -97,8 +100,9 @@ class World:
         if command["do"] != "complete_job":
             raise NotImplementedError(command["do"])
         for label, workflow in self.instances.items():
-            for task in waiting(workflow):
+            for task in self.waiting.get(label) or waiting(workflow):
                 if self.handle(task.id) == command["at"]:
+                    self.waiting.pop(label, None)
                     task.data.update(command.get("variables", {}))
                     task.complete()
                     self.note(label, task)
@@ -131,6 +135,8 @@ class World:
         if workflow.is_completed():
             self.completed.append((label, workflow.spec.name))
             del self.instances[label]
+        else:
+            self.waiting[label] = waiting(workflow)
 
     def note(self, label: str, task: Task) -> None:
         spec = task.task_spec
@@ -144,7 +150,7 @@ class World:
             return {"element": task.task_spec.bpmn_id, "handle": handle, "job": {"handle": handle}}
 
         def root(label: str, workflow: BpmnWorkflow) -> Json:
-            children = [child(task) for task in waiting(workflow)]
+            children = [child(task) for task in self.waiting[label]]
             return {"element": workflow.spec.name, "handle": self.handle(label), "children": children}
 
         instances = [{"label": label, "root": root(label, it)} for label, it in self.instances.items()]
@@ -156,6 +162,7 @@ class World:
         if is_restart:
             saved = {label: SERIALIZER.serialize_json(it) for label, it in self.instances.items()}
             self.instances = {label: SERIALIZER.deserialize_json(it) for label, it in saved.items()}
+            self.waiting = {}
         return {"done": is_restart}
 
     def handle(self, name: UUID | str) -> int:
