@@ -16,6 +16,8 @@ use super::wire::MOST_LINE_BYTES;
 
 const MOST_ERROR_LINES: usize = 200;
 const MOST_ERROR_LINE_BYTES: u64 = 2_000;
+/// What a pipe holds, so that one read empties it.
+const PIPE_BYTES: usize = 64 << 10;
 /// How long a process gets to end by itself once its input is closed.
 const GRACE: Duration = Duration::from_secs(5);
 
@@ -63,7 +65,8 @@ impl Process {
             drop(closed);
         });
         let (input, output) = child.stdin.take().zip(child.stdout.take()).expect("both are piped");
-        let (input, output) = (Some(Timed::new(input)?), BufReader::new(Timed::new(output)?));
+        let input = Some(Timed::new(input)?);
+        let output = BufReader::with_capacity(PIPE_BYTES, Timed::new(output)?);
         Ok(Process { child, reaper, input, output, errors, errors_closed })
     }
 
