@@ -100,8 +100,7 @@ impl World {
         self.touch(Access::Read, Resource::Tokens(id));
         let (filled, empty): (Vec<_>, Vec<_>) =
             process[join].incoming.iter().copied().partition(is_filled);
-        let leads_along = |flows: &[FlowIndex]| {
-            let is_upstream = upstream(process, join, flows);
+        let leads_along = |flows: &[FlowIndex], is_upstream: &[bool]| {
             let children = scope.children.values().map(|&child| self.untraced(child));
             let moving = children.map(|child| match child.phase {
                 Phase::Queued(Some(flow)) if child.index == join => flows.contains(&flow),
@@ -113,12 +112,20 @@ impl World {
         if filled.is_empty() {
             return Fires::No;
         }
-        let blockers = leads_along(&empty);
+        let mut awaited = scope.definition.awaited.borrow_mut();
+        let (flows, is_upstream) = awaited.entry(join).or_default();
+        if *flows != empty {
+            (*is_upstream, *flows) = (upstream(process, join, &empty), empty);
+        }
+        let blockers = leads_along(flows, is_upstream);
         if !blockers.contains(&true) {
             return Fires::Yes;
         }
         let is_excused = self.waives(Rule::InclusiveJoinWaits)
-            && blockers.iter().zip(leads_along(&filled)).all(|(&blocks, fills)| !blocks || fills);
+            && blockers
+                .iter()
+                .zip(leads_along(&filled, &upstream(process, join, &filled)))
+                .all(|(&blocks, fills)| !blocks || fills);
         if is_excused { Fires::Perhaps } else { Fires::No }
     }
 

@@ -118,6 +118,7 @@ impl<'a> Segment<'a> {
         }
         segment.has_injected_error = *errors > 0;
         segment.pace(case);
+        segment.max_steps += STEPS_PER_ELEMENT * segment.cues.len();
         if let Ending::Idle(observation) = ending {
             segment.max_steps += STEPS_PER_ELEMENT * observation.completed.len();
             for (count, is_too_big) in observation.instances.iter().map(|it| survey(&it.root)) {
@@ -164,9 +165,15 @@ impl<'a> Segment<'a> {
             for step in
                 case.steps.iter().take(until.saturating_sub(1)).skip(cue.step.saturating_sub(1))
             {
-                cue.batches = cue.batches.saturating_add(step.run.unwrap_or(0));
+                cue.batches = cue.batches.saturating_add(step.run.unwrap_or(u32::MAX));
                 match step.action {
-                    Action::Schedule(Schedule::Process { .. }) => cue.batches += 1,
+                    // It ran until idle, though nobody looked.
+                    _ if step.run.is_none() => {
+                        cue.sweeps = vec![Sweep::Timers, Sweep::JobTimeouts, Sweep::JobBackoffs];
+                    }
+                    Action::Schedule(Schedule::Process { .. }) => {
+                        cue.batches = cue.batches.saturating_add(1);
+                    }
                     Action::Schedule(Schedule::Sweep { of }) => cue.sweeps.push(of),
                     _ => {}
                 }

@@ -1,10 +1,10 @@
 //! A deployed version of a process.
 
-use std::cell::Cell;
-use std::collections::BTreeSet;
+use std::cell::{Cell, RefCell};
+use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{Hash, Hasher};
 
-use twinrun_bpmn::model::{NodeIndex, NodeKind, Trigger};
+use twinrun_bpmn::model::{FlowIndex, NodeIndex, NodeKind, Trigger};
 use twinrun_bpmn::{ElementId, Process, Text};
 
 use super::Id;
@@ -24,7 +24,12 @@ pub struct Definition {
     reached: Vec<Cell<bool>>,
     /// For each scope, the start events of its event subprocesses.
     subprocess_starts: Vec<Vec<NodeIndex>>,
+    /// For each inclusive join, the last answer, since every step in its scope asks again.
+    pub(in crate::reference) awaited: RefCell<BTreeMap<NodeIndex, Upstream>>,
 }
+
+/// Some flows into a join, and for each node whether a path from it leads along one of them.
+type Upstream = (Vec<FlowIndex>, Vec<bool>);
 
 impl Definition {
     pub(in crate::reference) fn new(
@@ -57,6 +62,7 @@ impl Definition {
             watched: watched.cloned().collect(),
             reached: vec![Cell::new(false); process.nodes.len()],
             subprocess_starts,
+            awaited: RefCell::default(),
         }
     }
 
