@@ -9,7 +9,6 @@ const HELLO = {
   version: 1,
   name: 'bpmn-engine',
   dialect: 'javascript',
-  timeout_ms: 5000,
   features: [
     ...['service-task', 'undefined-task', 'sub-process', 'none-throw'],
     ...['exclusive-gateway', 'parallel-gateway', 'inclusive-gateway', 'event-based-gateway'],

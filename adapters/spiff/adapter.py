@@ -23,7 +23,6 @@ HELLO = {
     "version": 1,
     "name": "spiff",
     "dialect": "python",
-    "timeout_ms": 5000,
     "features": [
         *["service-task", "undefined-task", "sub-process", "none-throw"],
         *["exclusive-gateway", "parallel-gateway", "inclusive-gateway", "event-based-gateway"],
