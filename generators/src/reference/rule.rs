@@ -42,6 +42,8 @@ pub enum Rule {
     ConcurrentTokens,
     /// One of an activity's events catches an error or escalation: its exact code before a catch-all.
     OneCatcher,
+    /// An escalation that interrupts stops its thrower at once.
+    EscalationStopsThrower,
 }
 
 /// A set of rules.

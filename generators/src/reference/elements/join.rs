@@ -1,5 +1,7 @@
 //! Parallel and inclusive joins.
 
+use std::collections::BTreeSet;
+
 use twinrun_bpmn::Process;
 use twinrun_bpmn::model::{FlowIndex, Node, NodeIndex, NodeKind, Thrown, Trigger};
 
@@ -50,6 +52,27 @@ fn upstream(process: &Process, join: NodeIndex, flows: &[FlowIndex]) -> Vec<bool
 }
 
 impl World {
+    /// In an idle world: whether a parallel join holds a token, and has an empty flow that none
+    /// can reach.
+    pub fn has_stuck_join(&self) -> bool {
+        let is_stuck = |scope: &Element, join: NodeIndex| {
+            let process = scope.definition.process();
+            let is_dead = |flow: &FlowIndex| {
+                let is_upstream = upstream(process, join, &[*flow]);
+                let children = scope.children.values().map(|&child| self.untraced(child).index);
+                let parked = scope.parked.iter().map(|token| token.0).filter(|&at| at != join);
+                !children.chain(parked).any(|node| is_upstream[node.0 as usize])
+            };
+            let incoming = process[join].incoming.iter();
+            process[join].kind == NodeKind::ParallelGateway
+                && incoming.filter(|&&flow| token_on(scope, join, flow).is_none()).any(is_dead)
+        };
+        self.all_elements().any(|scope| {
+            let joins: BTreeSet<_> = scope.parked.iter().map(|token| token.0).collect();
+            joins.into_iter().any(|join| is_stuck(scope, join))
+        })
+    }
+
     /// A token arrives at a join.
     pub(super) fn park(&mut self, id: Id, flow: FlowIndex) {
         let token = self.remove(id);

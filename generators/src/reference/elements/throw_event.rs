@@ -50,7 +50,8 @@ impl World {
             Thrown::Escalation(code) => {
                 let catchers = self.catchers(id, &self.text(id, code)?, ESCALATION);
                 self.become_active(id)?;
-                if !catchers.is_some_and(|catchers| self.catch(catchers, Payload::default())) {
+                let interrupts = catchers.is_some_and(|it| self.catch(it, Payload::default()));
+                if !interrupts || self.waives(Rule::EscalationStopsThrower) {
                     self.push(Work::Complete(id));
                 }
                 Ok(())

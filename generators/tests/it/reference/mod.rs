@@ -23,6 +23,7 @@ fn model(nodes: &[String], paths: &str) -> Model {
            <message id="m" name="m"><extensionElements>
              <zeebe:subscription correlationKey="=&quot;k&quot;"/></extensionElements></message>
            <signal id="s" name="s"/><error id="e" errorCode="e"/>
+           <escalation id="up" escalationCode="up"/>
            <process id="p" isExecutable="true">{}{flows}</process></definitions>"#,
         nodes.concat()
     );

@@ -131,3 +131,20 @@ fn a_loop_leads_back_to_the_same_fingerprint() {
     play(&mut world, &[complete("b")]);
     assert_eq!(world.fingerprint(), first);
 }
+
+#[test]
+fn a_join_is_stuck_once_no_token_can_reach_its_empty_flow() {
+    let nodes = [
+        start(),
+        service("a"),
+        timer_boundary("late", "a", true, "<timeDuration>PT1S</timeDuration>"),
+        node("parallelGateway", "join", ""),
+    ];
+    let mut world =
+        World::new(&[model(&nodes, "start>join start>a late>join")], Settings::default());
+    for (command, is_stuck) in [(deploy(), false), (create(), false), (complete("a"), true)] {
+        world.send(&command);
+        assert!(world.settle(100));
+        assert_eq!(world.has_stuck_join(), is_stuck);
+    }
+}

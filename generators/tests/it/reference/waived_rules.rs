@@ -122,3 +122,20 @@ fn an_inclusive_join_need_not_wait_for_a_token_that_could_reach_a_filled_flow() 
     let verdict = verdict_by(&passes, &permitted, Sight::default(), &[Rule::InclusiveJoinWaits]);
     assert_eq!(verdict, Verdict::Allowed);
 }
+
+#[test]
+fn a_path_may_go_on_after_an_interrupting_escalation_but_not_out_of_its_activity() {
+    let up = r#"<escalationEventDefinition escalationRef="up"/>"#;
+    let inside = [
+        node("startEvent", "in", ""),
+        node("intermediateThrowEvent", "throw", up),
+        node("endEvent", "out", ""),
+        flow("f", "in", "throw", ""),
+        flow("g", "throw", "out", ""),
+    ];
+    let boundary = format!(r#"<boundaryEvent id="catch" attachedToRef="sub">{up}</boundaryEvent>"#);
+    let nodes = [node("subProcess", "sub", &inside.concat()), boundary];
+    let model = model(&with_services(&nodes, "a b"), "start>sub>a catch>b");
+    let run = |waiting| [(create(), "out", waiting)];
+    check(Rule::EscalationStopsThrower, &model, &run("b"), &run("a b"));
+}
