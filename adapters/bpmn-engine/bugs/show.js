@@ -18,20 +18,39 @@ export function flows(chain, condition) {
 }
 
 /**
- * Starts the process and completes no user task. Exits with 1 if the bug shows.
+ * A timer's definition.
+ * @param {string} duration such as 'PT1S'
+ */
+export function timer(duration) {
+  const value = `<timeDuration xsi:type="tFormalExpression">${duration}</timeDuration>`;
+  return `<timerEventDefinition>${value}</timerEventDefinition>`;
+}
+
+/**
+ * Starts the process, completes the given user tasks in order, and waits. Exits with 1 if the bug shows.
  * @param {string} content the process's elements
  * @param {Record<string, number>} expected how often each of these elements must end
+ * @param {{ complete?: string[], waitMs?: number }} [options]
  */
-export async function show(content, expected) {
+export async function show(content, expected, { complete = [], waitMs = 100 } = {}) {
   const source = `<definitions xmlns="http://www.omg.org/spec/BPMN/20100524/MODEL" id="bug"
       xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance">
     <error id="denied" errorCode="denied"/>
     <process id="process" isExecutable="true"><startEvent id="start"/>${content}</process></definitions>`;
   const actual = Object.fromEntries(Object.keys(expected).map((id) => [id, 0]));
+  const wanted = JSON.stringify(expected);
+  const end = (/** @type {string} */ got) => {
+    console.log(`expected ${wanted}\nactual   ${got}`);
+    process.exit(wanted === got ? 0 : 1);
+  };
   const listener = new EventEmitter().on('activity.end', ({ id }) => id in actual && (actual[id] += 1));
-  await new Engine({ name: 'bug', source }).execute({ listener });
-  await new Promise((resolve) => setTimeout(resolve, 100));
-  const [wanted, got] = [expected, actual].map((counts) => JSON.stringify(counts));
-  console.log(`expected ${wanted}\nactual   ${got}`);
-  process.exitCode = wanted === got ? 0 : 1;
+  try {
+    const engine = new Engine({ name: 'bug', source }).on('error', (error) => end(String(error)));
+    const execution = await engine.execute({ listener });
+    for (const id of complete) execution.signal({ id });
+  } catch (error) {
+    end(String(error));
+  }
+  await new Promise((resolve) => setTimeout(resolve, waitMs));
+  end(JSON.stringify(actual));
 }

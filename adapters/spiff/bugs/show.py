@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from SpiffWorkflow.bpmn import BpmnWorkflow
 from SpiffWorkflow.bpmn.parser import BpmnParser
+from SpiffWorkflow.task import Task
 from SpiffWorkflow.util.task import TaskState
 
 
@@ -15,8 +16,13 @@ def flows(chain: str) -> str:
     return "".join(f'<sequenceFlow id="{a}-{b}" sourceRef="{a}" targetRef="{b}"/>' for a, b in pairs)
 
 
-def show(content: str, expected: dict[str, int], wait_seconds: float = 0) -> None:
-    """Starts the process and completes no user task. Exits with 1 if the bug shows."""
+def timer(duration: str) -> str:
+    """A timer's definition."""
+    return f'<timerEventDefinition><timeDuration>"{duration}"</timeDuration></timerEventDefinition>'
+
+
+def show(content: str, expected: dict[str, int], complete: str = "", wait_seconds: float = 0) -> None:
+    """Starts the process, completes these user tasks if ready, and waits. Exits with 1 if the bug shows."""
     parser = BpmnParser()
     parser.add_bpmn_str(
         f"""<definitions xmlns="http://www.omg.org/spec/BPMN/20100524/MODEL" id="bug">
@@ -24,11 +30,16 @@ def show(content: str, expected: dict[str, int], wait_seconds: float = 0) -> Non
         <process id="process" isExecutable="true"><startEvent id="start"/>{content}</process></definitions>"""
     )
     workflow = BpmnWorkflow(parser.get_spec("process"), parser.get_subprocess_specs("process"))
-    workflow.do_engine_steps()
+    ran: list[Task] = []
+    workflow.do_engine_steps(did_complete_task=ran.append)
+    for element in complete.split():
+        if task := workflow.get_next_task(state=TaskState.READY, spec_name=element):
+            task.run()
+        workflow.do_engine_steps(did_complete_task=ran.append)
     time.sleep(wait_seconds)
     workflow.refresh_timers()
-    workflow.do_engine_steps()
-    completed = [task.task_spec.bpmn_id for task in workflow.get_tasks(state=TaskState.COMPLETED)]
+    workflow.do_engine_steps(did_complete_task=ran.append)
+    completed = [it.task_spec.bpmn_id for it in ran if it.state == TaskState.COMPLETED]
     actual = {element: completed.count(element) for element in expected}
     print(f"expected {expected}\nactual   {actual}")
     sys.exit(expected != actual)
