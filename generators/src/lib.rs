@@ -8,6 +8,7 @@ pub mod explore;
 mod features;
 mod generate;
 pub mod models;
+mod needs;
 pub mod observation;
 pub mod path;
 pub mod real;

@@ -57,6 +57,26 @@ pub struct Expectation {
 }
 
 impl Action {
+    /// The variables that it carries, if it is of a kind that can.
+    pub(crate) fn variables_mut(&mut self) -> Option<&mut twinrun_bpmn::Variables> {
+        use Command::*;
+        match self {
+            Action::Client(
+                Create { variables, .. }
+                | CompleteJob { variables, .. }
+                | FailJob { variables, .. }
+                | ThrowError { variables, .. }
+                | SetVariables { variables, .. }
+                | PublishMessage { variables, .. }
+                | CorrelateMessage { variables, .. }
+                | BroadcastSignal { variables, .. }
+                | EvaluateConditions { variables }
+                | CompleteUserTask { variables, .. },
+            ) => Some(variables),
+            _ => None,
+        }
+    }
+
     /// Its `do` in a case file.
     pub fn name(&self) -> &'static str {
         match self {

@@ -5,8 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use twinrun_bpmn::model::NodeKind;
 
 use super::finding::Kind;
-use super::moves::Act;
-use super::search::{Expansion, Search, State};
+use super::loops;
+use super::moves::{Act, Offer, is_timer};
+use super::search::{Edge, Expansion, Search, State};
 use crate::observation::ErrorType;
 use crate::real::graph::{Graph, Place, Vertex};
 
@@ -28,10 +29,18 @@ pub(super) struct Witness {
     pub lap: usize,
     /// The other node that the finding names.
     pub other: Option<Place>,
+    /// The event on a scope around it that alone can end the wait or the loop.
+    pub until: Option<Place>,
 }
 
-struct Collector<'a> {
-    search: &'a Search<'a>,
+impl Witness {
+    pub fn at(state: usize) -> Self {
+        Witness { state, lap: 0, other: None, until: None }
+    }
+}
+
+pub(super) struct Collector<'a> {
+    pub search: &'a Search<'a>,
     found: BTreeMap<(Kind, Place), Vec<Witness>>,
     /// What each node leads to, as far as it was asked.
     after: BTreeMap<Place, BTreeSet<Vertex>>,
@@ -45,8 +54,9 @@ pub(super) fn find(search: &Search<'_>) -> Vec<Defect> {
         collector.incidents();
         collector.stuck_joins();
         collector.growth();
-        collector.endless_loops();
+        loops::find(&mut collector);
         collector.idle_joins();
+        collector.timed_out_joins();
     }
     collector
         .found
@@ -56,7 +66,7 @@ pub(super) fn find(search: &Search<'_>) -> Vec<Defect> {
 }
 
 /// Whether nothing is known of what comes after it.
-fn is_open_ended(state: &State) -> bool {
+pub(super) fn is_open_ended(state: &State) -> bool {
     matches!(state.expansion, Expansion::Open | Expansion::Cut)
 }
 
@@ -80,14 +90,14 @@ pub(super) fn forks(graph: &Graph, place: Place) -> bool {
 }
 
 impl Collector<'_> {
-    fn add(&mut self, kind: Kind, place: Place, witness: Witness) {
+    pub fn add(&mut self, kind: Kind, place: Place, witness: Witness) {
         if self.search.graph.is_own(place) {
             let witnesses = self.found.entry((kind, place)).or_default();
             witnesses.extend((witnesses.len() < MAX_WITNESSES).then_some(witness));
         }
     }
 
-    fn leads_to(&mut self, from: Place, to: Place) -> bool {
+    pub fn leads_to(&mut self, from: Place, to: Place) -> bool {
         let after = self
             .after
             .entry(from)
@@ -107,39 +117,55 @@ impl Collector<'_> {
                 _ => continue,
             };
             if let Some(&place) = places.last() {
-                self.add(kind, place, Witness { state, lap: 0, other: Some(places[0]) });
+                self.add(kind, place, Witness { other: Some(places[0]), ..Witness::at(state) });
             }
         }
     }
 
     /// A timer that ends the wait is a way out. A cancellation that need never come is none.
     fn stuck_joins(&mut self) {
+        for (join, state) in self.lasting_waits(&|_| true) {
+            self.add(Kind::Stuck, join, Witness::at(state));
+        }
+    }
+
+    /// The joins that are not at fault otherwise, but at which a token can only wait for a timer.
+    fn timed_out_joins(&mut self) {
         let search = self.search;
+        let known: BTreeSet<_> = self.found.keys().map(|&(_, place)| place).collect();
+        for (join, state) in self.lasting_waits(&|edge| edge.interruption.is_none()) {
+            let mut events = search.states[state].edges.iter().filter_map(|edge| edge.interruption);
+            let until = events.find(|&event| is_timer(search.graph, event));
+            if until.is_some() && !known.contains(&join) {
+                self.add(Kind::Stuck, join, Witness { until, ..Witness::at(state) });
+            }
+        }
+    }
+
+    /// Each join with a state at rest from which its token never goes on, if only these timers fire.
+    fn lasting_waits(&mut self, fires: &dyn Fn(&Edge) -> bool) -> Vec<(Place, usize)> {
+        let (search, graph) = (self.search, self.search.graph);
         let can_go_on = search.can_reach(
             &|_, state| is_open_ended(state) || state.parked.is_empty(),
             &|state, edge| {
-                let step = &state.offers[edge.offer].step;
-                !step.is_from_outside(search.graph)
-                    || step.spawns(search.graph)
-                    || state.offers[edge.offer].token.is_some()
+                let Offer { step, token, .. } = &state.offers[edge.offer];
+                token.is_some() || step.spawns(graph) || !step.is_from_outside(graph) && fires(edge)
             },
         );
+        let mut waits = Vec::new();
         for (index, state) in search.states.iter().enumerate() {
-            let is_stuck =
-                is_at_rest(state) && !can_go_on[index] && !has_dead_end(search.graph, state);
+            let is_stuck = is_at_rest(state) && !can_go_on[index] && !has_dead_end(graph, state);
             for &join in state.parked.iter().filter(|_| is_stuck) {
-                if !self.is_held_up(join, &state.parked) {
-                    self.add(Kind::Stuck, join, Witness { state: index, lap: 0, other: None });
-                }
+                waits.extend((!self.is_held_up(join, &state.parked)).then_some((join, index)));
             }
         }
+        waits
     }
 
     /// A join that gets a token and never fires is broken, whatever ends the wait.
     fn idle_joins(&mut self) {
         let search = self.search;
-        let is_known = |state: &State| !is_open_ended(state) || state.incident.is_some();
-        if !search.is_complete || !search.states.iter().all(is_known) {
+        if !search.is_complete {
             return;
         }
         let parked: BTreeSet<_> =
@@ -149,16 +175,16 @@ impl Collector<'_> {
         let incidents =
             search.states.iter().filter_map(|state| state.incident.as_ref()?.1.last().copied());
         let causes: BTreeSet<_> = found.chain(incidents).collect();
+        let has_dead_end = search.states.iter().any(|state| has_dead_end(search.graph, state));
         for &join in &idle {
             // Another defect on the way to it, or a gateway that leads nowhere, explains it.
-            let is_explained =
-                causes.iter().any(|&cause| cause == join || self.leads_to(cause, join))
-                    || search.states.iter().any(|state| has_dead_end(search.graph, state));
+            let is_explained = has_dead_end
+                || causes.iter().any(|&cause| cause == join || self.leads_to(cause, join));
             if !is_explained && !self.is_held_up(join, &idle) {
                 for state in
                     (0..search.states.len()).filter(|&at| search.states[at].parked.contains(&join))
                 {
-                    self.add(Kind::Stuck, join, Witness { state, lap: 0, other: None });
+                    self.add(Kind::Stuck, join, Witness::at(state));
                 }
             }
         }
@@ -194,71 +220,11 @@ impl Collector<'_> {
                     .iter()
                     .filter(|(key, count)| earlier.tokens.get(key) < Some(count));
                 if surplus.any(|(&(_, place), _)| self.leads_to(place, fork)) {
-                    self.add(
-                        Kind::MultiplyingTokens,
-                        fork,
-                        Witness { state: index, lap, other: None },
-                    );
+                    self.add(Kind::MultiplyingTokens, fork, Witness { lap, ..Witness::at(index) });
                     break;
                 }
             }
         }
-    }
-
-    fn endless_loops(&mut self) {
-        let search = self.search;
-        let mut is_explained =
-            search.can_reach(&|_, state| is_open_ended(state) || is_at_rest(state), &|_, _| true);
-        while let Some(doomed) = is_explained.iter().position(|is_explained| !is_explained) {
-            // Go on to where every state that follows leads back.
-            let mut state = doomed;
-            let (following, returning) = loop {
-                let following = self.following(state);
-                let returning = search.can_reach(&|at, _| at == state, &|_, _| true);
-                match following.iter().rfind(|&&next| !returning[next]) {
-                    Some(&deeper) => state = deeper,
-                    None => break (following, returning),
-                }
-            };
-            is_explained
-                .iter_mut()
-                .zip(returning)
-                .for_each(|(is_explained, returns)| *is_explained |= returns);
-            let waits = following.iter().flat_map(|&at| {
-                let offers = search.states[at].offers.iter().filter(|offer| offer.token.is_some());
-                offers.map(move |offer| (at, offer.step.place))
-            });
-            // A called process that is called again and again is not itself the loop.
-            let loops = |collector: &mut Self, place: Place| {
-                search.graph.is_own(place) && collector.leads_to(place, place)
-            };
-            let calls = following.iter().flat_map(|&at| {
-                search.states[at].tokens.keys().filter_map(move |&(call, _)| Some((at, call?)))
-            });
-            let mut candidates: Vec<_> = waits.chain(calls).collect();
-            // A real gateway does not wait, so no run can stop at one.
-            candidates.sort_by_key(|&(_, place)| search.graph.node(place).takes_conditions());
-            if let Some((state, place)) =
-                candidates.into_iter().find(|&(_, place)| loops(self, place))
-            {
-                self.add(Kind::EndlessLoop, place, Witness { state, lap: 0, other: None });
-            }
-        }
-    }
-
-    /// A state and all that can follow it, in the order in which they were found.
-    fn following(&self, state: usize) -> BTreeSet<usize> {
-        let (mut pending, mut found) = (vec![state], BTreeSet::from([state]));
-        while let Some(at) = pending.pop() {
-            pending.extend(
-                self.search.states[at]
-                    .edges
-                    .iter()
-                    .map(|edge| edge.to)
-                    .filter(|&to| found.insert(to)),
-            );
-        }
-        found
     }
 
     /// Pools that all wait, each for a message that a waiting pool has yet to send.
@@ -288,7 +254,7 @@ impl Collector<'_> {
             if let Some((&wait, other)) =
                 waits.iter().min().map(|wait| (wait, blocker(&waits, *wait)))
             {
-                self.add(Kind::PoolDeadlock, wait, Witness { state: index, lap: 0, other });
+                self.add(Kind::PoolDeadlock, wait, Witness { other, ..Witness::at(index) });
             }
         }
     }

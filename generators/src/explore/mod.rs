@@ -6,6 +6,7 @@
 
 mod defects;
 mod finding;
+mod loops;
 mod moves;
 mod pools;
 mod replay;
@@ -14,6 +15,7 @@ mod shrink;
 mod skeleton;
 mod structure;
 mod traps;
+mod unvisited;
 mod verdict;
 
 use twinrun_bpmn::ElementId;
@@ -25,12 +27,15 @@ use crate::Features;
 use crate::real::branches::MAX_COMBINED;
 use crate::real::{Group, Seeker};
 use moves::Move;
-use search::Search;
+use search::{Expansion, Search};
 use skeleton::Skeleton;
+use unvisited::Visits;
 use verdict::Judge;
 
-/// How often a node is aimed at, to count it as reached. No finding depends on that.
+/// How often a node is aimed at, to count it as reached.
 const TOUR_ATTEMPTS: usize = 8;
+/// Showing a defect takes runs of the real model, so only this many are followed up.
+const MAX_DEFECTS: usize = 25;
 
 /// What exploring one file has shown.
 #[derive(Clone, Debug, Default)]
@@ -70,6 +75,7 @@ pub fn explore(group: &Group, seed: u64) -> Exploration {
         ..Exploration::default()
     };
     let mut doubts = Vec::from_iter(skeleton.doubt);
+    let (mut visits, mut defects_left, mut is_complete) = (Visits::default(), MAX_DEFECTS, true);
 
     let alone = graph.own_starts().map(|start| (vec![Move::start(start)], None));
     let together =
@@ -77,6 +83,10 @@ pub fn explore(group: &Group, seed: u64) -> Exploration {
     for (first_moves, mail) in alone.chain(together) {
         let search = Search::run(graph, &skeleton, &first_moves, mail.as_ref(), seed);
         exploration.states += search.states.len();
+        is_complete &= search.is_complete;
+        visits.completed.extend(&search.completed);
+        visits.is_bounded |=
+            search.states.iter().any(|it| it.expansion == Expansion::Cut && it.incident.is_none());
         doubts.extend((!search.is_complete).then_some("it has too many states"));
         for defect in defects::find(&search) {
             let is_known = |finding: &Finding| {
@@ -84,29 +94,35 @@ pub fn explore(group: &Group, seed: u64) -> Exploration {
                     && finding.kind == defect.kind
                     && finding.element == graph.node(defect.place).id
             };
-            if !exploration.findings.iter().any(is_known) {
-                let (finding, doubt) = judge.judge(&search, &defect);
-                exploration.findings.extend(finding);
-                doubts.extend(doubt);
+            if exploration.findings.iter().any(is_known) {
+                continue;
+            } else if defects_left == 0 {
+                doubts.push("it has more possible defects than are followed up");
+                break;
             }
+            let (finding, doubt) = judge.judge(&search, &defect);
+            defects_left -= usize::from(finding.is_some());
+            exploration.findings.extend(finding);
+            doubts.extend(doubt);
         }
     }
     let traps = traps::findings(graph, &live, &exploration.findings);
     exploration.findings.extend(traps);
+    let (_, unreached) = seeker.tour_within(seed, Features::all(), TOUR_ATTEMPTS);
+    if is_complete && skeleton.doubt.is_none() {
+        let toured =
+            graph.places().filter(|place| graph.is_own(*place) && !unreached.contains(place));
+        visits.reached = toured.chain(skeleton.reached(graph)).collect();
+        let (findings, has_doubt) =
+            unvisited::findings(graph, &visits, &exploration.findings, is_plain);
+        exploration.findings.extend(findings);
+        doubts.extend(has_doubt.then_some("no run reaches all of it"));
+    }
     exploration.findings.sort_by_key(|it| (it.line, it.element.clone(), it.kind, it.is_note));
     exploration.findings.dedup_by_key(|it| (it.element.clone(), it.kind));
     exploration.sampled_because = doubts.first().copied();
-    let is_drawn = |(process, element): &(ElementId, ElementId)| {
-        graph
-            .process_named(process)
-            .and_then(|it| Some(&it[it.find(element)?]))
-            .is_some_and(|node| !node.is_implied)
-    };
-    let unreached = seeker
-        .tour_within(seed, Features::all(), TOUR_ATTEMPTS)
-        .unreached
-        .into_iter()
-        .filter(is_drawn);
-    exploration.unreached = unreached.map(|(_, element)| element).collect();
+    let drawn =
+        unreached.into_iter().map(|place| graph.node(place)).filter(|node| !node.is_implied);
+    exploration.unreached = drawn.map(|node| node.id.clone()).collect();
     exploration
 }

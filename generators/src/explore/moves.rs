@@ -1,6 +1,6 @@
 //! What the outside can do next to a skeleton.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use twinrun_bpmn::model::{NodeIndex, NodeKind, Trigger};
 use twinrun_bpmn::{Text, Value, Variables};
@@ -92,9 +92,12 @@ impl Move {
 
     /// Whether it is a message, signal or change of data that need never come.
     pub fn is_from_outside(&self, graph: &Graph) -> bool {
-        self.act == Act::Trigger
-            && !matches!(graph.node(self.place).trigger(), Some(Trigger::Timer(_)))
+        self.act == Act::Trigger && !is_timer(graph, self.place)
     }
+}
+
+pub(super) fn is_timer(graph: &Graph, event: Place) -> bool {
+    matches!(graph.node(event).trigger(), Some(Trigger::Timer(_)))
 }
 
 /// Whether a node's connector says that it throws this code.
@@ -126,6 +129,8 @@ fn error_codes(graph: &Graph, view: &View<'_>, seen: &Seen<'_>) -> BTreeSet<Text
 
 pub(super) fn offers(graph: &Graph, view: &View<'_>) -> Vec<Offer> {
     let mut offers = Vec::new();
+    let mut counts = BTreeMap::<_, usize>::new();
+    view.all.iter().for_each(|seen| *counts.entry(&seen.active.element).or_default() += 1);
     for seen in &view.all {
         let (place, node) = (place_of(graph, seen), seen.node());
         let is_idle_ad_hoc = matches!(node.kind, NodeKind::AdHoc(_))
@@ -137,7 +142,10 @@ pub(super) fn offers(graph: &Graph, view: &View<'_>) -> Vec<Offer> {
         let mut offer =
             |place, act, command| offers.push(Offer { step: Move { place, act }, command, token });
         if seen.active.job.is_some() {
-            let at = view.target(seen, TargetKind::Job);
+            // Counting the older jobs at an element takes a pass over all tokens.
+            let alone = View { all: vec![*seen] };
+            let among = if counts[&seen.active.element] == 1 { &alone } else { view };
+            let at = among.target(seen, TargetKind::Job);
             let complete =
                 |variables| Command::CompleteJob { at: at.clone(), variables, result: None };
             match graph.branches.get(&place) {

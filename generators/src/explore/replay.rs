@@ -5,13 +5,13 @@ use twinrun_bpmn::{Value, Variables};
 
 use super::moves::{Act, Move, create, place_of, publish, view};
 use super::skeleton::deployed;
-use crate::Choices;
 use crate::case::{Action, AdHocResult, Command, JobResult, Model, TargetKind};
 use crate::observation::{AwaitedEvent, JobState, Observation};
 use crate::path::view::{Seen, View};
 use crate::real::ValueFinder;
 use crate::real::graph::{Place, Vertex};
 use crate::reference::World;
+use crate::{Choices, needs};
 
 /// The steps that may go to listeners and to further items of a multi-instance activity.
 const MAX_EXTRA_STEPS: usize = 60;
@@ -46,12 +46,10 @@ impl Run {
     }
 
     fn take(&mut self, action: Action) {
-        match &action {
-            _ if !self.rests => return,
-            Action::Client(command) => drop(self.world.send(command)),
-            Action::Advance { ms } => self.world.advance(*ms),
-            Action::Schedule(_) => {}
+        if !self.rests {
+            return;
         }
+        needs::take(&mut self.world, &action);
         self.actions.push(action);
         self.settle();
     }

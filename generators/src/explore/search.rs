@@ -7,13 +7,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
+use twinrun_bpmn::model::NodeKind;
+
 use super::moves::{Act, Move, Offer, names_code, offers, place_of, view};
 use super::pools::Mail;
 use super::skeleton::Skeleton;
 use crate::Choices;
 use crate::observation::ErrorType;
 use crate::path::view::Seen;
-use crate::real::graph::{Graph, Place};
+use crate::real::graph::{Graph, Place, throws_compensation};
 use crate::reference::World;
 
 /// A state with more tokens than this on one element is not followed further.
@@ -23,6 +25,9 @@ const MAX_DEPTH: usize = 80;
 /// The moves that a search tries before it turns to sampling, beside some for each node.
 const MAX_MOVES: usize = 6_000;
 const MAX_MOVES_A_NODE: usize = 12;
+/// A move costs as much as its state has tokens, so their sum has a bound too.
+const MAX_TOKENS_SEEN: usize = 300_000;
+const MAX_TOKENS_SEEN_A_NODE: usize = 20;
 const REST_BUDGET: usize = 1_000_000;
 
 pub(super) struct State {
@@ -50,6 +55,10 @@ pub(super) struct Edge {
     pub offer: usize,
     /// Whether it leaves every other token's moves as they were.
     is_harmless: bool,
+    /// The event by which it ends a scope from outside, or by a worker's error.
+    pub interruption: Option<Place>,
+    /// The scopes and calls that complete on it.
+    pub ended: Vec<Place>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -72,6 +81,7 @@ pub(super) struct Search<'a> {
     pub completed: BTreeSet<Place>,
     by_fingerprint: BTreeMap<(u64, BTreeSet<Place>), usize>,
     move_count: usize,
+    tokens_left: usize,
 }
 
 impl<'a> Search<'a> {
@@ -82,6 +92,7 @@ impl<'a> Search<'a> {
         mail: Option<&'a Mail>,
         seed: u64,
     ) -> Self {
+        let size = graph.places().count();
         let (states, completed, by_fingerprint) = Default::default();
         let mut search = Search {
             graph,
@@ -92,14 +103,15 @@ impl<'a> Search<'a> {
             completed,
             by_fingerprint,
             move_count: 0,
+            tokens_left: MAX_TOKENS_SEEN + MAX_TOKENS_SEEN_A_NODE * size,
         };
         let mut world = skeleton.world.clone();
         first_moves.iter().for_each(|step| drop(world.send(&step.start_command(graph))));
         let first = search.settle(world, None, BTreeSet::new());
         search.insert(first);
-        let budget = MAX_MOVES + MAX_MOVES_A_NODE * graph.places().count();
+        let budget = MAX_MOVES + MAX_MOVES_A_NODE * size;
         let mut next = 0;
-        while search.move_count < budget && !search.is_complete {
+        while search.has_room(budget) && !search.is_complete {
             if next < search.states.len() {
                 search.expand(next);
                 next += 1;
@@ -108,16 +120,21 @@ impl<'a> Search<'a> {
             }
         }
         if !search.is_complete {
+            search.tokens_left += MAX_TOKENS_SEEN / 2;
             search.sample(&mut Choices::seeded(seed, 0), budget + budget / 2);
         }
         search
+    }
+
+    fn has_room(&self, budget: usize) -> bool {
+        self.move_count < budget && self.tokens_left > 0
     }
 
     /// Random walks from the first state, which reach depths that the breadth-first part did not.
     fn sample(&mut self, choices: &mut Choices, budget: usize) {
         let mut at = 0;
         for _ in 0..4 * budget {
-            if self.move_count < budget {
+            if self.has_room(budget) {
                 self.expand(at);
                 at = choices.pick(&self.states[at].edges).map_or(0, |edge| edge.to);
             }
@@ -221,6 +238,7 @@ impl<'a> Search<'a> {
     fn try_offer(&mut self, from: usize, offer: usize) -> Option<(State, bool)> {
         self.move_count += 1;
         let state = &self.states[from];
+        self.tokens_left = self.tokens_left.saturating_sub(state.tokens.len());
         let Offer { step, command, token } = &state.offers[offer];
         let mut world = state.world.clone();
         world.send(command);
@@ -240,8 +258,32 @@ impl<'a> Search<'a> {
 
     fn link(&mut self, from: usize, offer: usize, tried: Option<(State, bool)>) {
         let Some((next, is_harmless)) = tried else { return };
+        let graph = self.graph;
+        let holds_others = |place: &Place| {
+            let node = graph.node(*place);
+            node.is_scope() || matches!(node.kind, NodeKind::Call(_))
+        };
+        let Offer { step, token, .. } = &self.states[from].offers[offer];
+        let events = match &step.act {
+            Act::Trigger if token.is_none() => std::slice::from_ref(&step.place),
+            Act::Throw(code) if !names_code(graph, step.place, code) => {
+                &next.completed[..next.completed.len().min(1)]
+            }
+            _ => &[],
+        };
+        let interruption = events.iter().copied().find(|&event| {
+            graph.interrupts(event) && graph.host(event).as_ref().is_some_and(holds_others)
+        });
+        let ended = next.completed.iter().copied().filter(holds_others).collect();
         let to = self.insert(next);
-        self.states[from].edges.push(Edge { to, offer, is_harmless });
+        self.states[from].edges.push(Edge { to, offer, is_harmless, interruption, ended });
+    }
+
+    /// What a throw compensates depends on how far the other tokens have come.
+    fn compensates(&self, before: &State, after: &State) -> bool {
+        let arrived = after.tokens.keys().filter(|key| !before.tokens.contains_key(key));
+        let mut places = arrived.map(|(_, place)| place).chain(&after.completed);
+        places.any(|&place| throws_compensation(self.graph.node(place)))
     }
 
     fn expand(&mut self, from: usize) {
@@ -274,12 +316,19 @@ impl<'a> Search<'a> {
         });
         for group in groups {
             let tried: Vec<_> = group.iter().map(|&offer| self.try_offer(from, offer)).collect();
-            let is_enough = tried.iter().flatten().any(|(_, is_harmless)| *is_harmless);
+            let is_enough = tried.iter().flatten().any(|(_, is_harmless)| *is_harmless)
+                && !tried
+                    .iter()
+                    .flatten()
+                    .any(|(next, _)| self.compensates(&self.states[from], next));
             let is_all = group.len() == self.states[from].offers.len();
             if is_enough || is_all {
                 group.into_iter().zip(tried).for_each(|(offer, next)| self.link(from, offer, next));
                 self.states[from].expansion =
                     if is_all { Expansion::Full } else { Expansion::OneToken };
+                return;
+            }
+            if self.tokens_left == 0 {
                 return;
             }
         }
@@ -288,6 +337,10 @@ impl<'a> Search<'a> {
 
     fn expand_fully(&mut self, from: usize) {
         for offer in 0..self.states[from].offers.len() {
+            if self.tokens_left == 0 {
+                self.states[from].expansion = Expansion::Cut;
+                return;
+            }
             let state = &self.states[from];
             if self.is_enabled(state, &state.offers[offer].step)
                 && state.edges.iter().all(|edge| edge.offer != offer)

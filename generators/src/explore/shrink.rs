@@ -4,25 +4,11 @@ use twinrun_bpmn::{ElementId, Variables};
 
 use super::replay::Run;
 use crate::Case;
-use crate::case::{Action, Command, Expectation, Model, Step};
+use crate::case::{Action, Expectation, Model, Step};
 use crate::observation::Active;
 
 /// Shrinking tries at most about this many steps in all.
 const MAX_WORK: usize = 20_000;
-
-fn variables(action: &mut Action) -> Option<&mut Variables> {
-    use Command::{BroadcastSignal, CompleteJob, CompleteUserTask, Create, PublishMessage};
-    match action {
-        Action::Client(
-            Create { variables, .. }
-            | CompleteJob { variables, .. }
-            | CompleteUserTask { variables, .. }
-            | PublishMessage { variables, .. }
-            | BroadcastSignal { variables, .. },
-        ) => Some(variables),
-        _ => None,
-    }
-}
 
 /// Leaves out each step and each variable that the finding does not need.
 pub(super) fn case(models: &[Model], mut best: Run, is_shown: &dyn Fn(&Run) -> bool) -> Case {
@@ -44,11 +30,11 @@ pub(super) fn case(models: &[Model], mut best: Run, is_shown: &dyn Fn(&Run) -> b
     }
     for at in (0..best.actions.len()).rev() {
         attempt(&mut best, &|actions| {
-            variables(&mut actions[at]).into_iter().for_each(Variables::clear)
+            actions[at].variables_mut().into_iter().for_each(Variables::clear)
         });
-        for name in variables(&mut best.actions[at]).cloned().unwrap_or_default().keys() {
+        for name in best.actions[at].variables_mut().cloned().unwrap_or_default().keys() {
             attempt(&mut best, &|actions| {
-                drop(variables(&mut actions[at]).map(|all| all.remove(name)))
+                drop(actions[at].variables_mut().map(|all| all.remove(name)))
             });
         }
     }

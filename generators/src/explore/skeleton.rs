@@ -7,7 +7,7 @@ use twinrun_bpmn::model::{
 use twinrun_bpmn::{Definitions, Expression, Process, Text};
 
 use crate::case::{Command, Model, Settings};
-use crate::real::graph::{Place, fixed_text};
+use crate::real::graph::{Graph, Place, fixed_text};
 use crate::real::{Group, ValueFinder};
 use crate::reference::World;
 
@@ -58,6 +58,15 @@ impl Skeleton {
             doubt = Some("it cannot be searched without its data");
         }
         Skeleton { world: deployed(&models), doubt }
+    }
+
+    /// The nodes that any search of it has activated.
+    pub fn reached(&self, graph: &Graph) -> impl Iterator<Item = Place> {
+        self.world.definitions().flat_map(move |definition| {
+            let nodes = definition.process().indexed_nodes().map(|(node, _)| node);
+            let reached = nodes.filter(|&node| definition.has_reached(node));
+            reached.filter_map(|node| graph.place(definition.process(), node))
+        })
     }
 }
 

@@ -5,24 +5,23 @@ use std::collections::BTreeSet;
 use twinrun_bpmn::model::{NodeIndex, NodeKind, Thrown, Trigger};
 
 use super::finding::{Finding, Kind, label};
-use crate::real::graph::{Graph, Place, Vertex, fixed_text};
+use crate::real::graph::{Graph, Place, Vertex, fixed_text, throws_compensation};
 
 pub(super) fn findings(graph: &Graph, live: &BTreeSet<Place>, is_plain: bool) -> Vec<Finding> {
     let dead = || graph.places().filter(|&place| graph.is_own(place) && !live.contains(&place));
     let mut findings: Vec<_> =
         dead().filter_map(|place| unreachable(graph, live, place, is_plain)).collect();
     // An island that is a loop has no first element, so any of its elements stands for it.
-    let named =
-        |findings: &[Finding], place| findings.iter().any(|it| it.element == graph.node(place).id);
-    let mut explained =
-        graph.after(dead().filter(|&place| named(&findings, place)).map(Vertex::Entry));
+    let named: BTreeSet<_> = findings.iter().map(|it| it.element.clone()).collect();
+    let is_named = |place| named.contains(&graph.node(place).id);
+    let mut explained = graph.after(dead().filter(|&place| is_named(place)).map(Vertex::Entry));
     for place in dead().filter(|&place| is_in_live_scope(graph, live, place)) {
         let node = graph.node(place);
         let is_fed_by_flows = !node.incoming.is_empty() && !node.is_implied;
         let after = || graph.after([Vertex::Entry(place)]);
         if is_fed_by_flows
             && !explained.contains(&Vertex::Entry(place))
-            && !named(&findings, place)
+            && !is_named(place)
             && after().contains(&Vertex::Entry(place))
         {
             explained.extend(after());
@@ -40,11 +39,14 @@ pub(super) fn findings(graph: &Graph, live: &BTreeSet<Place>, is_plain: bool) ->
                     Kind::Stuck,
                     format!("no condition of {gateway} can be true, and it has no default flow"),
                 ),
-                false => (
-                    true,
-                    Kind::NoFlowTaken,
-                    format!("{gateway} has no default flow, so it stops if no condition is true"),
-                ),
+                false => {
+                    let example = branches.gap.iter().map(|gap| format!(", as when {gap}"));
+                    let example: String = example.collect();
+                    let message = format!(
+                        "{gateway} has no default flow, so it stops if no condition is true{example}"
+                    );
+                    (true, Kind::NoFlowTaken, message)
+                }
             };
             findings.push(Finding { is_note, ..Finding::new(graph, kind, place, message) });
         }
@@ -60,8 +62,22 @@ pub(super) fn live_places(graph: &Graph, is_plain: bool) -> BTreeSet<Place> {
         found.extend(&sources);
         let mut live: BTreeSet<_> = found.iter().map(|vertex| vertex.place()).collect();
         live.extend(graph.own_starts().map(|start| start.beside(NodeIndex::PROCESS)));
-        let is_new =
-            |&event: &Place| !live.contains(&event) && may_fire(graph, &live, event, is_plain);
+        let throws = live.iter().copied().filter(|&place| throws_compensation(graph.node(place)));
+        let throws: Vec<_> = throws.collect();
+        let calls_unknown = live.iter().any(|&place| {
+            matches!(&graph.node(place).kind, NodeKind::Call(call) if fixed_text(&call.process_id).is_none())
+        });
+        // What the graph's own edges leave out: compensation, and events that win only by a race.
+        let may_fire = |event: Place| match graph.node(event).trigger() {
+            Some(Trigger::Compensation { .. }) => may_be_compensated(graph, event, &throws),
+            Some(Trigger::Error(_) | Trigger::Escalation(_)) => is_plain || calls_unknown,
+            _ => true,
+        };
+        let is_new = |&event: &Place| {
+            !live.contains(&event)
+                && graph.host(event).is_some_and(|host| live.contains(&host))
+                && may_fire(event)
+        };
         let events: Vec<_> = graph.places().filter(is_new).map(Vertex::Entry).collect();
         if events.is_empty() {
             return live;
@@ -70,39 +86,14 @@ pub(super) fn live_places(graph: &Graph, is_plain: bool) -> BTreeSet<Place> {
     }
 }
 
-/// What the graph's own edges leave out: compensation, and events that win only by a race.
-fn may_fire(graph: &Graph, live: &BTreeSet<Place>, event: Place, is_plain: bool) -> bool {
-    let node = graph.node(event);
-    let host = match (&node.kind, node.parent) {
-        (NodeKind::Boundary { attached_to, .. }, _) => Some(*attached_to),
-        (NodeKind::Start { .. }, Some(scope)) if graph.is_catcher(event) => {
-            graph.node(event.beside(scope)).parent
-        }
-        _ => None,
-    };
-    let Some(host) = host.map(|host| event.beside(host)).filter(|host| live.contains(host)) else {
-        return false;
-    };
-    let calls_unknown = |place: &Place| matches!(&graph.node(*place).kind, NodeKind::Call(call) if fixed_text(&call.process_id).is_none());
-    match node.trigger() {
-        Some(Trigger::Compensation { .. }) => {
-            let after = graph.after([Vertex::Exit(host)]);
-            live.iter().filter(|throw| throw.process == event.process).any(|&throw| {
-                let (NodeKind::Throw(thrown) | NodeKind::End(thrown)) = &graph.node(throw).kind
-                else {
-                    return false;
-                };
-                // Only a throw that can come after the activity, or beside it, has it to compensate.
-                matches!(thrown, Thrown::Compensation(_))
-                    && (after.contains(&Vertex::Entry(throw))
-                        || has_concurrency(graph, event.process))
-            })
-        }
-        Some(Trigger::Error(_) | Trigger::Escalation(_)) => {
-            is_plain || live.iter().any(calls_unknown)
-        }
-        _ => true,
-    }
+/// Only a throw that can come after the activity, or beside it, has it to compensate. Whether one
+/// also covers it is left to the search.
+fn may_be_compensated(graph: &Graph, event: Place, throws: &[Place]) -> bool {
+    let after = std::cell::LazyCell::new(|| graph.after(graph.host(event).map(Vertex::Exit)));
+    let mut throws = throws.iter().filter(|throw| throw.process == event.process);
+    throws.any(|&throw| {
+        has_concurrency(graph, event.process) || after.contains(&Vertex::Entry(throw))
+    })
 }
 
 fn has_concurrency(graph: &Graph, process: usize) -> bool {

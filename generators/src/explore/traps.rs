@@ -4,7 +4,7 @@
 
 use std::collections::BTreeSet;
 
-use twinrun_bpmn::model::{FlowIndex, NodeKind, Thrown};
+use twinrun_bpmn::model::{FlowIndex, NodeIndex, NodeKind, Thrown};
 
 use super::defects::forks;
 use super::finding::{Finding, Kind, label};
@@ -23,12 +23,10 @@ pub(super) fn findings(graph: &Graph, live: &BTreeSet<Place>, known: &[Finding])
             }
         }
     }
-    let is_reported = |place: Place| {
-        let mut loops = known
-            .iter()
-            .filter(|it| matches!(it.kind, Kind::EndlessLoop | Kind::MultiplyingTokens));
-        loops.any(|it| !it.is_note && it.element == graph.node(place).id)
-    };
+    let loops =
+        known.iter().filter(|it| matches!(it.kind, Kind::EndlessLoop | Kind::MultiplyingTokens));
+    let reported: BTreeSet<_> = loops.filter(|it| !it.is_note).map(|it| &it.element).collect();
+    let is_reported = |place: Place| reported.contains(&graph.node(place).id);
     let (mut findings, mut seen) = (Vec::new(), BTreeSet::new());
     for &fork in trap.iter().filter(|&&place| forks(graph, place)) {
         if seen.contains(&Vertex::Entry(fork)) {
@@ -36,11 +34,14 @@ pub(super) fn findings(graph: &Graph, live: &BTreeSet<Place>, known: &[Finding])
         }
         let after = graph.after([Vertex::Entry(fork)]);
         if after.contains(&Vertex::Entry(fork)) {
-            if !can_be_stopped(graph, fork)
+            if !is_stopped_by_the_model(graph, fork)
                 && !after.iter().any(|vertex| is_reported(vertex.place()))
             {
-                let message = format!("the loop through {} has no way out", label(graph, fork));
-                findings.push(Finding::new(graph, Kind::EndlessLoop, fork, message));
+                let (message, is_note) = words(graph, fork, events_around(graph, fork).next());
+                findings.push(Finding {
+                    is_note,
+                    ..Finding::new(graph, Kind::EndlessLoop, fork, message)
+                });
             }
             seen.extend(after);
         }
@@ -53,7 +54,7 @@ fn keeps_a_token(graph: &Graph, trap: &BTreeSet<Place>, place: Place) -> bool {
     let (process, node) = (graph.process(place.process), graph.node(place));
     let stays = |&flow: &FlowIndex| trap.contains(&place.beside(process[flow].target));
     let escapes = node.boundaries.iter().any(|&event| {
-        interrupts(graph, place.beside(event)) && !trap.contains(&place.beside(event))
+        graph.interrupts(place.beside(event)) && !trap.contains(&place.beside(event))
     });
     !escapes
         && match graph.branches.get(&place) {
@@ -66,28 +67,52 @@ fn keeps_a_token(graph: &Graph, trap: &BTreeSet<Place>, place: Place) -> bool {
         }
 }
 
-fn interrupts(graph: &Graph, event: Place) -> bool {
-    use NodeKind::{Boundary, Start};
-    matches!(
-        graph.node(event).kind,
-        Boundary { interrupting: true, .. } | Start { interrupting: true, .. }
+/// The sentence for a loop that nothing ends, or only this event, and whether it is only a note.
+pub(super) fn words(graph: &Graph, place: Place, until: Option<Place>) -> (String, bool) {
+    let name = label(graph, place);
+    let Some((event, host)) = until.and_then(|event| Some((event, graph.host(event)?))) else {
+        return (format!("the loop through {name} has no way out"), false);
+    };
+    // A scope with no end of its own is meant to go round until it is interrupted.
+    let (process, host) = (graph.process(host.process), graph.node(host));
+    let ends = |&child: &NodeIndex| matches!(&process[child].kind, NodeKind::End(thrown) if !matches!(thrown, Thrown::Error(_)));
+    let is_meant = host.outgoing.is_empty() && !host.children.iter().any(ends);
+    let event = label(graph, event);
+    (
+        format!("the loop through {name} has no way out, unless {event} interrupts its scope"),
+        is_meant,
     )
 }
 
-/// Whether something can end a scope around the node.
-fn can_be_stopped(graph: &Graph, place: Place) -> bool {
+/// The events that interrupt a scope around the node, innermost first.
+fn events_around(graph: &Graph, place: Place) -> impl Iterator<Item = Place> {
+    let events = graph.node(place).parent.map(|scope| graph.catchers_around(place.beside(scope)));
+    events.into_iter().flatten().filter(|&event| graph.interrupts(event))
+}
+
+/// Whether something that is drawn can end a scope around the node.
+fn is_stopped_by_the_model(graph: &Graph, place: Place) -> bool {
     let process = graph.process(place.process);
     let mut scopes =
         std::iter::successors(process[place.node].parent, |&scope| process[scope].parent);
-    scopes.any(|scope| {
-        let (node, scope) = (&process[scope], place.beside(scope));
-        let ends_early = node.multi_instance.iter().any(|it| it.completion_condition.is_some());
-        ends_early
+    let ends_early = |scope: NodeIndex| {
+        let node = &process[scope];
+        node.multi_instance.iter().any(|it| it.completion_condition.is_some())
             || matches!(node.kind, NodeKind::AdHoc(_))
             || node
                 .children
                 .iter()
                 .any(|&child| process[child].kind == NodeKind::End(Thrown::Terminate))
-            || graph.catchers_around(scope).into_iter().any(|event| interrupts(graph, event))
-    })
+    };
+    let is_thrown = |event: Place| {
+        let mut throws = graph.places().filter(|&place| {
+            matches!(
+                graph.node(place).kind,
+                NodeKind::Throw(Thrown::Escalation(_))
+                    | NodeKind::End(Thrown::Error(_) | Thrown::Escalation(_))
+            )
+        });
+        throws.any(|throw| graph.successors(Vertex::Entry(throw)).contains(&Vertex::Entry(event)))
+    };
+    scopes.any(ends_early) || events_around(graph, place).any(is_thrown)
 }

@@ -10,7 +10,7 @@ use super::finding::{Finding, Kind, label};
 use super::moves::{Act, Move, names_code, place_of, view};
 use super::replay::{Run, Trace, replay};
 use super::search::Search;
-use super::shrink;
+use super::{shrink, traps};
 use crate::Choices;
 use crate::observation::ErrorType;
 use crate::path::view::Seen;
@@ -19,11 +19,12 @@ use crate::real::{Group, ValueFinder};
 
 /// How many sets of data are tried on one trace.
 const TRIES: usize = 6;
+/// Long traces get fewer tries: about this many moves in all.
+const MAX_MOVES: usize = 20_000;
 
 pub(super) struct Judge<'a> {
     pub group: &'a Group,
     pub finder: &'a ValueFinder,
-
     pub is_plain: bool,
     pub seed: u64,
 }
@@ -112,7 +113,8 @@ impl Judge<'_> {
             finding.message += ", unless the engine starts activities that no flow leads to";
         }
         let mut choices = Choices::seeded(self.seed, 0);
-        let attempts = (0..TRIES).flat_map(|_| &traces);
+        let attempts =
+            (0..TRIES).flat_map(|_| &traces).take(2 + MAX_MOVES / traces[0].1.len().max(1));
         let shown = attempts.into_iter().find_map(|(witness, trace)| {
             let is_shown = |run: &Run| shows(search, defect, witness, run);
             let run = replay(&self.group.models, self.finder, &mut choices, trace, &is_shown);
@@ -151,6 +153,14 @@ impl Judge<'_> {
         );
         let message = match defect.kind {
             Kind::UncaughtError => return self.uncaught_error(search, defect.place, witness),
+            Kind::EndlessLoop => return Some(traps::words(graph, defect.place, witness.until)),
+            Kind::Stuck if let Some(timer) = witness.until => {
+                let timer = label(graph, timer);
+                return Some((
+                    format!("a token can wait in vain at {name}, until {timer} ends its scope"),
+                    true,
+                ));
+            }
             Kind::Stuck if witness.other.is_some() => {
                 format!(
                     "{name} stops for ever, because the process that it calls has no plain start event, or calls itself without end"
@@ -165,7 +175,6 @@ impl Judge<'_> {
             Kind::MultiplyingTokens => format!(
                 "{name} splits the path in a loop and nothing joins it, so tokens multiply with each lap"
             ),
-            Kind::EndlessLoop => format!("the loop through {name} has no way out"),
             _ => format!(
                 "{name} waits for a message from a pool that itself waits at {other}, so neither goes on"
             ),

@@ -71,6 +71,11 @@ pub(crate) fn has_job(node: &Node) -> bool {
     }
 }
 
+pub(crate) fn throws_compensation(node: &Node) -> bool {
+    use NodeKind::{End, Throw};
+    matches!(node.kind, Throw(Thrown::Compensation(_)) | End(Thrown::Compensation(_)))
+}
+
 fn waits(node: &Node) -> bool {
     use NodeKind::{AdHoc, Catch, EventBasedGateway};
     match &node.kind {
@@ -112,19 +117,12 @@ impl Graph {
         if node.takes_conditions() && !node.outgoing.is_empty() {
             self.branches.insert(place, Branches::of(process, node));
         }
-        let host = match &node.kind {
-            NodeKind::Boundary { attached_to, .. } => Some(*attached_to),
-            NodeKind::Start { .. } if process[scope].kind == NodeKind::EventSubProcess => {
-                process[scope].parent
-            }
-            NodeKind::Catch(Trigger::Link(name)) => {
-                self.link_catches.insert((place.beside(scope), name.clone()), place);
-                None
-            }
-            _ => None,
-        };
-        host.into_iter()
-            .for_each(|host| self.catchers.entry(place.beside(host)).or_default().push(place));
+        if let NodeKind::Catch(Trigger::Link(name)) = &node.kind {
+            self.link_catches.insert((place.beside(scope), name.clone()), place);
+        }
+        self.host(place)
+            .into_iter()
+            .for_each(|host| self.catchers.entry(host).or_default().push(place));
         self.callees(place).into_iter().for_each(|callee| self.callers[callee].push(place));
     }
 
@@ -247,11 +245,6 @@ impl Graph {
         nodes.filter(|&place| matches!(self.node(place).kind, NodeKind::Start { .. }))
     }
 
-    /// The process with this id.
-    pub fn process_named(&self, id: &ElementId) -> Option<&Process> {
-        self.by_id.get(id).map(|&number| self.process(number))
-    }
-
     /// The nodes with this id. Two files may use the same one.
     pub fn named(&self, id: &ElementId) -> impl Iterator<Item = Place> {
         (0..self.processes.len())
@@ -312,6 +305,28 @@ impl Graph {
             }
         }
         events
+    }
+
+    /// The activity of a boundary event, or the scope around a start event's event subprocess.
+    pub fn host(&self, event: Place) -> Option<Place> {
+        let (process, node) = (self.process(event.process), self.node(event));
+        let host = match node.kind {
+            NodeKind::Boundary { attached_to, .. } => attached_to,
+            NodeKind::Start { .. } if process[node.parent?].kind == NodeKind::EventSubProcess => {
+                process[node.parent?].parent?
+            }
+            _ => return None,
+        };
+        Some(event.beside(host))
+    }
+
+    /// Whether it is an event that ends its host.
+    pub fn interrupts(&self, event: Place) -> bool {
+        use NodeKind::{Boundary, Start};
+        let node = self.node(event);
+        matches!(node.kind, Boundary { interrupting: true, .. } | Start { interrupting: true, .. })
+            && !matches!(node.trigger(), Some(Trigger::Compensation { .. }))
+            && self.host(event).is_some()
     }
 
     /// Whether it is a boundary event or the start of an event subprocess.

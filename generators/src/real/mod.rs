@@ -16,6 +16,7 @@ mod seeker;
 mod shape;
 pub(crate) mod solver;
 mod uses;
+mod valuations;
 mod way;
 
 pub(crate) use assumed::SOME_CODE;

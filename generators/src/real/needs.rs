@@ -1,66 +1,90 @@
-//! The features that an engine must have to run a group.
+//! The features that an engine must have to run a group, and how a case keeps within them.
 
 use std::collections::BTreeSet;
 
-use twinrun_bpmn::model::{Node, NodeKind, Platform, Task, Thrown, Trigger};
+use twinrun_bpmn::feel::{Dialect, Syntax};
+use twinrun_bpmn::model::{Node, NodeKind, Platform};
+use twinrun_bpmn::{Expression, Process, Text, Value};
 
-use super::Group;
+use super::{Group, uses};
 use crate::Feature::{self, *};
+use crate::case::{Action, Command, Model, Step};
+use crate::{Case, Features, needs};
+
+/// The inner steps that the reference model gets for each step of a case.
+const REST_BUDGET: usize = 1_000_000;
+
+fn processes(models: &[Model]) -> impl Iterator<Item = &Process> {
+    models.iter().flat_map(|model| &model.definitions().processes)
+}
+
+/// The variables that flows' conditions read.
+fn condition_names(models: &[Model]) -> BTreeSet<&Text> {
+    let conditions = processes(models).flat_map(|it| &it.flows).flat_map(|flow| &flow.condition);
+    conditions.flat_map(Expression::variable_names).collect()
+}
 
 impl Group {
-    /// The kinds of element in it. Every user's model also needs all of FEEL and Camunda's
-    /// incidents, and a plain one needs listeners, as which its decisions are asked for.
+    /// The kinds of element in it, and FEEL unless its only expressions are plain conditions. A
+    /// plain model also needs FEEL and listeners, by which its decisions are asked for.
     pub fn needs(&self) -> BTreeSet<Feature> {
-        let files = || self.models.iter().map(|model| model.definitions());
-        let nodes = files().flat_map(|file| &file.processes).flat_map(|process| &process.nodes);
-        let is_plain = files().any(|file| file.platform == Platform::Plain);
-        let always = [Some(RichExpression), Some(Incident), is_plain.then_some(ExecutionListener)];
-        nodes.flat_map(of_node).chain(always).flatten().collect()
+        let nodes = || {
+            processes(&self.models)
+                .flat_map(|process| process.nodes.iter().map(move |node| (process, node)))
+        };
+        let mut features: BTreeSet<_> =
+            nodes().flat_map(|(process, node)| needs::of_node(process, node)).collect();
+        if self.models.iter().any(|model| model.definitions().platform == Platform::Plain) {
+            features.extend([RichExpression, ExecutionListener]);
+        }
+        // An event need not bring the variables that the conditions read.
+        let may_lack_variables =
+            features.contains(&TypedStart) && !condition_names(&self.models).is_empty();
+        if may_lack_variables || nodes().any(|(process, node)| needs_feel(process, node)) {
+            features.insert(RichExpression);
+        }
+        features
     }
 }
 
-fn of_node(node: &Node) -> [Option<Feature>; 6] {
-    let kind = match &node.kind {
-        NodeKind::Task(Task::Script { .. }) => Some(ScriptTask),
-        NodeKind::Task(Task::Decision { .. }) => Some(DecisionTask),
-        NodeKind::Task(Task::Receive(_)) => Some(ReceiveTask),
-        NodeKind::Task(Task::User(task)) => {
-            Some(if task.is_native { UserTask } else { UserTaskJob })
-        }
-        NodeKind::Task(Task::Job(..)) => Some(ServiceTask),
-        NodeKind::SubProcess => Some(SubProcess),
-        NodeKind::EventSubProcess => Some(EventSubProcess),
-        NodeKind::AdHoc(_) => Some(AdHocSubProcess),
-        NodeKind::Call(_) => Some(CallActivity),
-        NodeKind::ExclusiveGateway => Some(ExclusiveGateway),
-        NodeKind::InclusiveGateway => Some(InclusiveGateway),
-        NodeKind::ParallelGateway => Some(ParallelGateway),
-        NodeKind::EventBasedGateway => Some(EventBasedGateway),
-        NodeKind::Boundary { .. } => Some(BoundaryEvent),
-        NodeKind::End(Thrown::Terminate) => Some(TerminateEvent),
-        _ => None,
+/// Only a gateway's conditions are put into another language.
+fn needs_feel(process: &Process, node: &Node) -> bool {
+    fn reaches_into_values(syntax: &Syntax) -> bool {
+        let mut found = matches!(syntax, Syntax::Path(..) | Syntax::Filter(..));
+        syntax.for_each_child(&mut |child| found = found || reaches_into_values(child));
+        found
+    }
+    let is_gateway = matches!(node.kind, NodeKind::ExclusiveGateway | NodeKind::InclusiveGateway);
+    let is_plain = |condition: &Expression| {
+        [Dialect::Python, Dialect::JavaScript].iter().all(|&it| condition.print(it).is_some())
+            && !condition.syntax().is_some_and(reaches_into_values)
     };
-    let event = node.trigger().and_then(|trigger| match trigger {
-        Trigger::None => None,
-        Trigger::Message(_) => Some(MessageEvent),
-        Trigger::Timer(_) => Some(TimerEvent),
-        Trigger::Signal(_) => Some(SignalEvent),
-        Trigger::Error(_) => Some(ErrorEvent),
-        Trigger::Escalation(_) => Some(EscalationEvent),
-        Trigger::Link(_) => Some(LinkEvent),
-        Trigger::Compensation { .. } => Some(CompensationEvent),
-        Trigger::Conditional { .. } => Some(ConditionalEvent),
-    });
-    let marker = node.multi_instance.as_ref();
-    let listener = node.listeners.last().map(|it| it.event.is_for_user_task());
-    [
-        kind,
-        event,
-        marker.map(
-            |it| if it.is_sequential { SequentialMultiInstance } else { ParallelMultiInstance },
-        ),
-        listener.map(|is_for_task| if is_for_task { TaskListener } else { ExecutionListener }),
-        node.inputs.first().map(|_| InputMapping),
-        node.outputs.first().map(|_| OutputMapping),
-    ]
+    let is_feel = |expression: &Expression| expression.syntax().is_some();
+    uses::on_entry(process, node).iter().any(|(expression, _)| is_feel(expression))
+        || uses::on_exit(process, node)
+            .iter()
+            .any(|(it, _)| is_feel(it) && !(is_gateway && is_plain(it)))
+}
+
+/// Ends a case before the first step that takes it past what an engine has: one that leaves a
+/// condition's variable unset, or that raises an incident.
+pub(super) fn cut_to(mut case: Case, features: Features) -> Case {
+    if !features.has(RichExpression) {
+        let names = condition_names(&case.models);
+        let leaves_unset = |step: &mut Step| {
+            let creates = matches!(step.action, Action::Client(Command::Create { .. }));
+            step.action.variables_mut().is_some_and(|variables| {
+                names
+                    .iter()
+                    .any(|&name| variables.get(name).map_or(creates, |it| *it == Value::Null))
+            })
+        };
+        let end = case.steps.iter_mut().position(leaves_unset);
+        case.steps.truncate(end.unwrap_or(usize::MAX));
+    }
+    if !features.has(Incident) {
+        case.steps.truncate(needs::first_incident(&case, REST_BUDGET).unwrap_or(usize::MAX));
+    }
+    case.steps.last_mut().into_iter().for_each(|last| last.run = None);
+    case
 }

@@ -5,18 +5,21 @@ use std::collections::BTreeSet;
 use twinrun_bpmn::ElementId;
 use twinrun_bpmn::model::{NodeIndex, NodeKind, Trigger};
 
-use super::graph::Place;
+use super::graph::{Place, Vertex};
+use super::needs::cut_to;
 use super::route::Route;
 use super::{Group, ValueFinder};
 use crate::case::Action;
 use crate::models::Files;
 use crate::reference::World;
-use crate::{Case, Choices, Feature, Features, path};
+use crate::{Case, Choices, Feature, Features, needs, path};
 
 /// How often a node is aimed at before it is given up.
 const MAX_ATTEMPTS: usize = 24;
 /// Each walk costs about the model's size, so a huge model gets fewer: this much for each attempt.
 const MAX_WORK_AN_ATTEMPT: usize = 40_000;
+/// Each step costs about the number of live tokens, so a walk under a huge fork is shorter.
+const MAX_WORK_A_WALK: usize = 2_000_000;
 /// The inner steps after which the reference model is taken never to rest.
 const REST_BUDGET: usize = 1_000_000;
 
@@ -38,6 +41,8 @@ pub struct Seeker {
     pub(crate) finder: ValueFinder,
     /// The flow nodes of the group's own file.
     targets: Vec<Place>,
+    /// The most flows that any node takes at once.
+    width: usize,
 }
 
 /// Orderly cases that together reach as much of a file as was found.
@@ -56,26 +61,47 @@ impl Seeker {
         let is_target =
             |&place: &Place| finder.graph.is_own(place) && place.node != NodeIndex::PROCESS;
         let targets = finder.graph.places().filter(is_target).collect();
-        Seeker { files: Files { first: group.models.clone(), later: Vec::new() }, finder, targets }
+        let nodes = finder.graph.places().map(|place| finder.graph.node(place));
+        let forks = nodes.filter(|node| node.kind != NodeKind::ExclusiveGateway);
+        let width = forks.map(|node| node.outgoing.len()).fold(1, usize::max);
+        let files = Files { first: group.models.clone(), later: Vec::new() };
+        Seeker { files, finder, targets, width }
     }
 
     /// Aims walks at each node of the group's own file, until the reference model has reached it.
     pub fn tour(&self, seed: u64, allowed: Features) -> Tour {
-        self.tour_within(seed, allowed, MAX_ATTEMPTS)
+        let (cases, unreached) = self.tour_within(seed, allowed, MAX_ATTEMPTS);
+        Tour { cases, unreached: unreached.into_iter().map(|place| self.ids(place)).collect() }
     }
 
-    pub(crate) fn tour_within(&self, seed: u64, allowed: Features, attempts: usize) -> Tour {
+    fn ids(&self, place: Place) -> (ElementId, ElementId) {
         let graph = &self.finder.graph;
-        let ids = |place: Place| {
-            (graph.process(place.process).id().clone(), graph.node(place).id.clone())
-        };
+        (graph.process(place.process).id().clone(), graph.node(place).id.clone())
+    }
+
+    /// A tour's cases, and the nodes that it leaves unreached.
+    pub(crate) fn tour_within(
+        &self,
+        seed: u64,
+        allowed: Features,
+        attempts: usize,
+    ) -> (Vec<Case>, BTreeSet<Place>) {
+        let graph = &self.finder.graph;
         let mut choices = Choices::seeded(seed, 0);
         let mut unreached: BTreeSet<_> = self.targets.iter().copied().collect();
         let mut cases = Vec::new();
-        let mut walks_left = attempts * MAX_WORK_AN_ATTEMPT / self.targets.len().max(1);
+        let walk_cost = self.targets.len().max(1) * self.width.div_ceil(32);
+        let mut walks_left = (attempts * MAX_WORK_AN_ATTEMPT).div_ceil(walk_cost);
+        let mut ahead = graph.after(graph.own_starts().map(Vertex::Entry));
+        ahead.extend(graph.own_starts().map(Vertex::Entry));
+        // No flow leads to a compensation event, so its activity stands for it.
+        let has_way = |&&target: &&Place| {
+            ahead.contains(&Vertex::Entry(graph.host(target).unwrap_or(target)))
+                || ahead.contains(&Vertex::Entry(target))
+        };
         for attempt in 0..attempts {
             // The last nodes of a file tend to lie deepest, and a walk to one passes many others.
-            for target in self.targets.iter().rev() {
+            for target in self.targets.iter().rev().filter(has_way) {
                 if !unreached.contains(target) || walks_left == 0 {
                     continue;
                 }
@@ -86,13 +112,13 @@ impl Seeker {
                 };
                 let count_before = unreached.len();
                 let reached = reached(&case);
-                unreached.retain(|&place| !reached.contains(&ids(place)));
+                unreached.retain(|&place| !reached.contains(&self.ids(place)));
                 if unreached.len() < count_before {
                     cases.push(case);
                 }
             }
         }
-        Tour { cases, unreached: unreached.into_iter().map(ids).collect() }
+        (cases, unreached)
     }
 
     fn aim_at(
@@ -130,7 +156,18 @@ impl Seeker {
             .filter(|&place| matches!(graph.node(place).kind, NodeKind::Task(_)))
             .count();
         let length = 20 + route.stop_count() + waits + attempt * attempt;
-        Some(path::walk(choices, self.files.clone(), &mut route, length))
+        Some(self.walk(choices, &mut route, length, allowed))
+    }
+
+    fn walk(
+        &self,
+        choices: &mut Choices,
+        route: &mut Route<'_>,
+        length: usize,
+        allowed: Features,
+    ) -> Case {
+        let length = length.min(MAX_WORK_A_WALK / self.width);
+        cut_to(path::walk(choices, self.files.clone(), route, length), allowed)
     }
 
     /// A case with any of the allowed commands and schedules. Half head for a random node, so that
@@ -143,7 +180,7 @@ impl Seeker {
         let mut route = route.unwrap_or_else(|| Route::anywhere(&self.finder));
         (route.is_strict, route.may_throw) = (false, allowed.has(Feature::ThrowError));
         let length = choices.between(12, 30) + route.stop_count() / 2;
-        path::walk(&mut choices, self.files.clone(), &mut route, length)
+        self.walk(&mut choices, &mut route, length, allowed)
     }
 }
 
@@ -153,11 +190,7 @@ pub fn reached(case: &Case) -> BTreeSet<(ElementId, ElementId)> {
     let mut world = World::new(&case.models, case.settings);
     let deployment = case.implied_deployment().map(Action::Client);
     for action in deployment.iter().chain(case.steps.iter().map(|step| &step.action)) {
-        match action {
-            Action::Client(command) => drop(world.send(command)),
-            Action::Advance { ms } => world.advance(*ms),
-            Action::Schedule(_) => {}
-        }
+        needs::take(&mut world, action);
         world.settle(REST_BUDGET);
     }
     let nodes = world.definitions().flat_map(|definition| {

@@ -23,7 +23,7 @@ pub(crate) struct Solver<'a> {
 }
 
 /// `over`, keeping the entries of `under` that it lacks.
-pub(super) fn overlay(under: Option<&Value>, over: &Value) -> Value {
+fn overlay(under: Option<&Value>, over: &Value) -> Value {
     let (Some(Value::Object(under)), Value::Object(over)) = (under, over) else {
         return over.clone();
     };
@@ -32,7 +32,7 @@ pub(super) fn overlay(under: Option<&Value>, over: &Value) -> Value {
     entries.into()
 }
 
-pub(super) fn field<'v>(value: &'v Value, key: &str) -> Option<&'v Value> {
+fn field<'v>(value: &'v Value, key: &str) -> Option<&'v Value> {
     if let Value::Object(entries) = value { entries.get(key) } else { None }
 }
 

@@ -3,9 +3,9 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, BinaryHeap};
 
-use twinrun_bpmn::model::{NodeIndex, NodeKind, Thrown, Trigger};
+use twinrun_bpmn::model::{NodeIndex, NodeKind, Trigger};
 
-use super::graph::{Graph, Place, Vertex};
+use super::graph::{Graph, Place, Vertex, throws_compensation};
 use crate::Choices;
 
 /// For an avoided node, and for starting a process that may throw what only its caller catches.
@@ -102,12 +102,7 @@ pub(super) fn way_to(
         NodeKind::Boundary { attached_to, trigger: Trigger::Compensation { .. }, .. } => {
             let mut way =
                 search(starts, &|vertex| vertex == Vertex::Exit(target.beside(attached_to)))?;
-            let throws = |vertex: Vertex| match &graph.node(vertex.place()).kind {
-                NodeKind::Throw(thrown) | NodeKind::End(thrown) => {
-                    matches!(thrown, Thrown::Compensation(_))
-                }
-                _ => false,
-            };
+            let throws = |vertex: Vertex| throws_compensation(graph.node(vertex.place()));
             let completed = way.pop()?;
             way.extend(search(vec![(0, completed)], &throws)?);
             way

@@ -1,12 +1,10 @@
 //! Keeps variants within the features that a subject has.
 
-use twinrun_bpmn::model::{JobTag, Node, NodeKind, Process, Task, Thrown, Trigger};
+use twinrun_bpmn::model::{Node, NodeKind, Process};
 
 use crate::Feature::*;
 use crate::case::{Action, Command, Liveness, Schedule};
-use crate::observation::Active;
-use crate::reference::World;
-use crate::{Case, Feature, Features};
+use crate::{Case, Feature, Features, needs};
 
 /// The inner steps that the reference model gets for each step of a case.
 const REST_BUDGET: usize = 3_000;
@@ -49,64 +47,18 @@ fn needed(features: Features, case: &Case) -> Vec<Feature> {
             _ => {}
         }
     }
-    needed.extend((!features.has(Incident) && raises_incident(case)).then_some(Incident));
+    let raises_incident = || needs::first_incident(case, REST_BUDGET).is_some();
+    needed.extend((!features.has(Incident) && raises_incident()).then_some(Incident));
     needed
 }
 
 fn of_node(process: &Process, node: &Node) -> impl Iterator<Item = Feature> + use<> {
-    let kind = match node.kind {
-        NodeKind::Task(Task::Undefined) => Some(UndefinedTask),
-        NodeKind::Task(Task::Job(JobTag::Service, _)) => Some(ServiceTask),
-        NodeKind::SubProcess => Some(SubProcess),
-        NodeKind::ExclusiveGateway => Some(ExclusiveGateway),
-        NodeKind::ParallelGateway => Some(ParallelGateway),
-        NodeKind::Catch(Trigger::Link(_)) => None,
-        NodeKind::Catch(_) => Some(CatchEvent),
-        NodeKind::Boundary { trigger: Trigger::Compensation { .. }, .. } => None,
-        NodeKind::Boundary { .. } => Some(BoundaryEvent),
-        _ => None,
-    };
-    let is_last = matches!(
-        node.kind,
-        NodeKind::Process
-            | NodeKind::EventSubProcess
-            | NodeKind::End(_)
-            | NodeKind::Throw(Thrown::Link(_))
-    );
-    let compensates =
-        node.is_for_compensation || matches!(node.trigger(), Some(Trigger::Compensation { .. }));
-    let is_in_ad_hoc =
-        node.parent.is_some_and(|scope| matches!(process[scope].kind, NodeKind::AdHoc(_)));
-    let shapes = [
-        (ImplicitFork, node.outgoing.len() > 1 && !node.is_gateway()),
-        (ImplicitMerge, node.incoming.len() > 1 && !node.is_gateway()),
-        (ImplicitEnd, node.outgoing.is_empty() && !is_last && !compensates && !is_in_ad_hoc),
-        (MessageEvent, matches!(node.trigger(), Some(Trigger::Message(_)))),
-        (ParallelMultiInstance, node.multi_instance.iter().any(|marker| !marker.is_sequential)),
-        (OverlappingConditions, node.kind == NodeKind::ExclusiveGateway && overlaps(process, node)),
-    ];
-    shapes.into_iter().filter(|&(_, applies)| applies).map(|(feature, _)| feature).chain(kind)
+    let has_overlap = node.kind == NodeKind::ExclusiveGateway && overlaps(process, node);
+    needs::of_node(process, node).chain(has_overlap.then_some(OverlappingConditions))
 }
 
 /// Whether one of several conditions has become the constant `true`.
 fn overlaps(process: &Process, gateway: &Node) -> bool {
     let conditions = || gateway.outgoing.iter().flat_map(|&flow| &process[flow].condition);
     conditions().count() > 1 && conditions().any(|condition| condition.source() == "=true")
-}
-
-fn raises_incident(case: &Case) -> bool {
-    fn has_incident(active: &Active) -> bool {
-        !active.incidents.is_empty() || active.children.iter().any(has_incident)
-    }
-    let mut world = World::new(&case.models, case.settings);
-    let deployment = case.implied_deployment().map(Action::Client);
-    deployment.iter().chain(case.steps.iter().map(|step| &step.action)).any(|action| {
-        match action {
-            Action::Client(command) => drop(world.send(command)),
-            Action::Advance { ms } => world.advance(*ms),
-            Action::Schedule(_) => {}
-        }
-        !world.settle(REST_BUDGET)
-            || world.observe().instances.iter().any(|instance| has_incident(&instance.root))
-    })
 }

@@ -21,6 +21,9 @@ fn node(id: &str) -> String {
         "fail" => {
             format!(r#"<endEvent id="{id}"><errorEventDefinition errorRef="late"/></endEvent>"#)
         }
+        "undo" => format!(
+            r#"<intermediateThrowEvent id="{id}"><compensateEventDefinition/></intermediateThrowEvent>"#
+        ),
         "receive" => format!(r#"<receiveTask id="{id}" messageRef="news"/>"#),
         _ => task(id, ""),
     }
@@ -128,6 +131,96 @@ fn a_loop_with_no_way_out() {
     check("start > a > and > a; and > b > c > end", "", "endless-loop and");
 }
 
+/// The subprocess `sub`, whose start event is `begin`.
+fn subprocess(paths: &str, extra: &str) -> String {
+    let inner = process("inner", &paths.replace("begin", "start"), extra);
+    let xml = str::from_utf8(inner.xml()).unwrap();
+    let content = &xml[xml.find("<startEvent").unwrap()..xml.find("</process>").unwrap()];
+    let content = content.replace("\"start\"", "\"begin\"").replace("Flow id=\"f", "Flow id=\"g");
+    format!(r#"<subProcess id="sub">{content}</subProcess>"#)
+}
+
+#[test]
+fn a_loop_that_only_an_event_on_its_scope_ends() {
+    let error = r#"<errorEventDefinition errorRef="late"/>"#;
+    for definition in [TIMER, MESSAGE, error] {
+        let scope = |paths| subprocess(paths, "") + &boundary("sub", true, definition);
+        let (ends, never_ends) = ("start > sub > end1; event > end2", "start > sub; event > end2");
+        check(ends, &scope("begin > a > b > a"), "endless-loop a+");
+        check(ends, &scope("begin > a > and > a; and > b > end3"), "endless-loop and");
+        // Nothing is drawn after this scope, so it is meant to go round until it is interrupted.
+        check(never_ends, &scope("begin > a > b > a"), "endless-loop a?");
+        // Here the scope is in the loop, so its event is the loop's own way out.
+        check("start > c > sub > c; event > end2", &scope("begin > a > end3"), "");
+    }
+}
+
+#[test]
+fn a_join_in_a_scope_that_a_timer_ends() {
+    let check = |paths, expected| {
+        let scope = subprocess(paths, "") + &boundary("sub", true, TIMER);
+        check("start > sub > end1; event > end2", &scope, expected);
+    };
+    check("begin > a > xor; xor > b > and ? x; xor > c > and > end3 ? not(x)", "stuck and+");
+    check(
+        "begin > and1 > a > and2 > end3; and1 > xor; xor > and2 ? x; xor > end4 ? not(x)",
+        "stuck and2?",
+    );
+    // Tokens pile up on one flow, past the bound, and none comes by the other.
+    check(
+        "begin > xor1; xor1 > b > and2 ? y; xor1 > a > xor ? not(y); xor > end3 ? x; xor > and1 > a ? not(x); and1 > and2 > end4",
+        "stuck and2+",
+    );
+}
+
+#[test]
+fn what_follows_an_activity_that_never_completes() {
+    let catches = boundary("sub", true, r#"<errorEventDefinition errorRef="late"/>"#);
+    let scope = subprocess("begin > a > fail", "") + &catches;
+    check("start > sub > b > end1; event > end2", &scope, "unreachable b");
+}
+
+#[test]
+fn a_compensation_handler_that_no_throw_starts() {
+    let handled = |host| {
+        boundary(host, true, "<compensateEventDefinition/>")
+            + &task("refund", "")
+                .replace("<serviceTask", r#"<serviceTask isForCompensation="true""#)
+            + r#"<association id="tie" sourceRef="event" targetRef="refund"/>"#
+    };
+    check("start > a > undo > end", &handled("a"), "");
+    check("start > and > b > undo > end1; and > c > a > end2", &handled("a"), "");
+    check("start > undo > and > a > end1; and > b > end2", &handled("a"), "unreachable event");
+    check(
+        "start > xor; xor > a > end1 ? x; xor > undo > end2 ? not(x)",
+        &handled("a"),
+        "unreachable event",
+    );
+    // A throw in a subprocess covers only what lies in that.
+    let inner = subprocess("begin > undo > end3", "");
+    check("start > a > sub > end1", &(inner + &handled("a")), "unreachable event");
+}
+
+#[test]
+fn conditions_that_leave_no_gap_get_no_note() {
+    let gap = |conditions: &[&str]| {
+        let flows = (1..).zip(conditions).map(|(n, feel)| format!("; xor > end{n} ? {feel}"));
+        let model = process("p", &format!("start > xor{}", flows.collect::<String>()), "");
+        let findings = explore(&group(&model), 1).findings;
+        let message: String = findings.iter().map(|it| it.message.as_str()).collect();
+        message.replace("xor has no default flow, so it stops if no condition is true", "gap")
+    };
+    assert_eq!(gap(&["x < 0", "x in [0..10)", "x between 10 and 20", "x in (> 20)"]), "");
+    assert_eq!(gap(&["count(items) = 0", "count(items) = 1", "count(items) >= 2"]), "");
+    assert_eq!(gap(&["paid < total", "total = paid", "total < paid"]), "");
+    assert_eq!(gap(&["order = null", "order.total <= 5", "order.total > 5"]), "");
+    assert_eq!(gap(&[r#"contains(x, "a")"#, r#"not(contains(x, "a"))"#]), "");
+    assert_eq!(gap(&["x <= 5", "x >= 6"]), "gap, as when x is 5.5");
+    assert_eq!(gap(&[r#"x in ("a", "b")"#, r#"x = "c""#]), "gap, as when x is something else");
+    assert_eq!(gap(&["paid < total", "paid > total"]), "gap");
+    assert_eq!(gap(&["random number() < 0.5", "random number() >= 0.5"]), "gap");
+}
+
 #[test]
 fn tokens_that_multiply_by_themselves() {
     let lap = |first: &str| {
@@ -149,15 +242,14 @@ fn tokens_that_multiply_by_themselves() {
 fn an_error_is_judged_through_the_callers() {
     let callee = process("callee", "start > a > fail", "");
     assert_eq!(said(&explore(&group(&callee), 1)), "uncaught-error fail?");
-    for (caught, expected) in [("late", ""), ("lost", "uncaught-error call+")] {
+    for (caught, expected) in [("late", "unreachable end1"), ("lost", "uncaught-error call+")] {
         let event =
             boundary("call", true, &format!(r#"<errorEventDefinition errorRef="{caught}"/>"#));
         let caller =
             process("caller", "start > call > end1; event > end2", &(call("callee") + &event));
         let groups = Group::all(&[(Path::new("caller"), &caller), (Path::new("callee"), &callee)]);
         let caller = said(&explore(&groups[0], 1));
-        // The callee never completes, so nothing comes after the call.
-        assert_eq!(caller.replace("unreachable end1", "").trim_matches([',', ' ']), expected);
+        assert_eq!(caller, expected);
         assert_eq!(said(&explore(&groups[1], 1)), "");
     }
 }
