@@ -77,6 +77,10 @@ pub fn is_projection(case: &Path, subject: &SubjectOptions) -> Result<bool, Erro
             case,
             format!("it is a case of {name}; name that with --projection FILE"),
         )),
+        _ if is_projection && subject.store.is_none() => Err(Error::file(
+            case,
+            "a read model's case runs on a server; add --store postgres://...",
+        )),
         _ => Ok(is_projection),
     }
 }

@@ -22,12 +22,7 @@ pub struct CiFiles {
 
 impl CiFiles {
     pub fn write(&self, summary: &Summary) -> Result<(), Error> {
-        if let Some(path) = &self.junit {
-            write_file(
-                path,
-                junit(summary).to_string().map_err(|error| Error::file(path, error))?,
-            )?;
-        }
+        self.junit.iter().try_for_each(|path| write_junit(path, junit(summary)))?;
         self.markdown.iter().try_for_each(|path| write_file(path, markdown(summary)))
     }
 }
@@ -38,8 +33,21 @@ pub fn write_file(path: &Path, text: impl AsRef<[u8]>) -> Result<(), Error> {
     folder.and_then(|()| std::fs::write(path, text)).map_err(|error| Error::file(path, error))
 }
 
+pub fn write_junit(path: &Path, suite: TestSuite) -> Result<(), Error> {
+    let mut report = Report::new("twinrun");
+    report.add_test_suite(suite);
+    write_file(path, report.to_string().map_err(|error| Error::file(path, error))?)
+}
+
+/// The status of a JUnit test that has failed.
+pub fn failed(message: &str, description: String) -> TestCaseStatus {
+    let mut status = TestCaseStatus::non_success(NonSuccessKind::Failure);
+    status.set_message(message).set_description(description);
+    status
+}
+
 /// One test for each failure, and one for each check that has none.
-fn junit(summary: &Summary) -> Report {
+fn junit(summary: &Summary) -> TestSuite {
     let mut suite = TestSuite::new(summary.subject.as_str());
     suite.set_time(Duration::from_secs_f64(summary.seconds));
     suite.add_property(("seed", summary.seed.to_string().as_str()));
@@ -55,8 +63,7 @@ fn junit(summary: &Summary) -> Report {
         status
     };
     for found in &summary.failures {
-        let mut status = TestCaseStatus::non_success(NonSuccessKind::Failure);
-        status.set_message(found.headline.as_str()).set_description(with_folder(found));
+        let status = failed(&found.headline, with_folder(found));
         add(&found.check, &found.signature.to_string(), status);
     }
     for found in &summary.known {
@@ -72,9 +79,7 @@ fn junit(summary: &Summary) -> Report {
     for check in &summary.checks_not_run {
         add(check, check, skipped("the subject does not support it"));
     }
-    let mut report = Report::new("twinrun");
-    report.add_test_suite(suite);
-    report
+    suite
 }
 
 /// All of a case's text goes into indented code blocks, where Markdown reads nothing as markup.

@@ -18,6 +18,7 @@ mod run;
 mod run_models;
 mod search_options;
 mod shrink;
+mod stopwatch;
 mod subject_options;
 mod triage;
 
@@ -44,7 +45,9 @@ const EXAMPLES: &str = "\
 Examples:
   twinrun run                       test the built-in engine on generated cases
   twinrun run --fault R6            see what a failure looks like
+  twinrun run --engine ./adapter    test your own engine, in any language
   twinrun explore processes/        find where your own models break
+  twinrun triage                    review what a run has found
 
 Exit status: 0 nothing found; 1 a failure, a finding or a refused model; 2 could not run.";
 
@@ -64,6 +67,10 @@ enum Command {
     Projection(projection::Args),
     Archive(archive::Args),
     /// Print a shell's completion script
+    #[command(after_help = "\
+Examples:
+  twinrun completions bash > ~/.local/share/bash-completion/completions/twinrun
+  twinrun completions fish > ~/.config/fish/completions/twinrun.fish")]
     Completions {
         /// The shell
         shell: clap_complete::Shell,

@@ -2,19 +2,31 @@
 
 use std::io::{ErrorKind, Write};
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use console::style;
 use twinrun::Error;
 use twinrun::runner::{Found, Summary};
 
+static IS_CLOSED: AtomicBool = AtomicBool::new(false);
+
 /// Writes to standard output. A reader that has gone away, as `head` does, is no error.
 pub fn print(text: &str) -> Result<(), Error> {
     match std::io::stdout().lock().write_all(text.as_bytes()) {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
-            Err(Error::Unusable(format!("cannot write to standard output: {error}")))
+        Ok(()) => {}
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => {
+            IS_CLOSED.store(true, Ordering::Relaxed)
         }
-        _ => Ok(()),
+        Err(error) => {
+            return Err(Error::Unusable(format!("cannot write to standard output: {error}")));
+        }
     }
+    Ok(())
+}
+
+/// Whether the reader of standard output has gone away, so that there is no use in going on.
+pub fn is_closed() -> bool {
+    IS_CLOSED.load(Ordering::Relaxed)
 }
 
 /// Writes a line to standard error, if it can be written.
@@ -86,7 +98,9 @@ pub fn figures(summary: &Summary) -> String {
         let all = summary.coverage.len();
         row("covered", vec![format!("{} of {all} features", all - missed.len())]);
     }
-    if missed.len() > MAX_MISSED_SHOWN {
+    if summary.cases == 0 {
+        missed.clear();
+    } else if missed.len() > MAX_MISSED_SHOWN {
         let more = missed.split_off(MAX_MISSED_SHOWN).len();
         missed.push(format!("and {more} more (see --json)"));
     }

@@ -11,6 +11,9 @@ use crate::{Outcome, run};
 
 /// Test read models on PostgreSQL
 #[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  twinrun projection check job_state.toml --store postgres://localhost/postgres"
+)]
 pub struct Args {
     #[command(subcommand)]
     command: Command,

@@ -66,18 +66,19 @@ pub fn search(
     conclude(&summary, subject, ci_files, json.then_some(&summary))
 }
 
-/// Writes the files for CI, and prints `json` if it is given, or else the summary.
+/// Prints `json` if it is given, or else the summary, and writes the files for CI.
 fn conclude(
     summary: &Summary,
     subject: &SubjectOptions,
     ci_files: &CiFiles,
     json: Option<&impl serde::Serialize>,
 ) -> Result<Outcome, Error> {
-    ci_files.write(summary)?;
     match json {
         Some(json) => output::print_json(json)?,
         None => output::print(&output::summary(summary, &subject.flags()))?,
     }
+    // After the result, which a path that cannot be written must not cost.
+    ci_files.write(summary)?;
     Ok(Outcome::found_if(!summary.failures.is_empty()))
 }
 

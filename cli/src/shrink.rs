@@ -3,12 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use twinrun::corpus::{Corpus, Header, Status, Stored, folder_of};
+use twinrun::input::read_bytes;
 use twinrun::runner::{Found, Summary, reproduce, shrink};
 use twinrun::search::Search;
 use twinrun::{Error, Tally};
 use twinrun_generators::{Options, from_bytes};
 
 use crate::search_options::interrupt;
+use crate::stopwatch::timed;
 use crate::subject_options::SubjectOptions;
 use crate::{Outcome, output};
 
@@ -33,15 +35,17 @@ pub struct Args {
 
 pub fn main(args: &Args, json: bool) -> Result<Outcome, Error> {
     let Args { case, fuzz_input, subject, corpus } = args;
-    let summary = if *fuzz_input {
-        let bytes = std::fs::read(case).map_err(|error| Error::file(case, error))?;
-        let case = from_bytes(&bytes, &Options::default());
-        shrink_and_keep(&subject.harness()?, Stored { header: Header::default(), case }, corpus)?
-    } else if crate::any_case::is_projection(case, subject)? {
-        shrink_and_keep(&subject.projection_check()?, Stored::read(&folder_of(case))?, corpus)?
-    } else {
-        shrink_and_keep(&subject.harness()?, Stored::read(&folder_of(case))?, corpus)?
-    };
+    let (summary, seconds) = timed(|| {
+        if *fuzz_input {
+            let case = from_bytes(&read_bytes(case)?, &Options::default());
+            shrink_and_keep(&subject.harness()?, Stored { header: Header::default(), case }, corpus)
+        } else if crate::any_case::is_projection(case, subject)? {
+            shrink_and_keep(&subject.projection_check()?, Stored::read(&folder_of(case))?, corpus)
+        } else {
+            shrink_and_keep(&subject.harness()?, Stored::read(&folder_of(case))?, corpus)
+        }
+    });
+    let summary = Summary { seconds, ..summary? };
     if json {
         output::print_json(&summary)?;
     } else if summary.failures.is_empty() {
@@ -55,7 +59,7 @@ pub fn main(args: &Args, json: bool) -> Result<Outcome, Error> {
 }
 
 /// Runs a case; if it fails, shrinks it and keeps the result.
-pub fn shrink_and_keep<S: Search>(
+fn shrink_and_keep<S: Search>(
     search: &S,
     stored: Stored<S::Case>,
     corpus: &Path,
@@ -65,9 +69,12 @@ pub fn shrink_and_keep<S: Search>(
     let scope = search.scope(&worker);
     let mut tally = Tally::default();
     let failure = reproduce(search, &mut worker, &stored, &mut tally)?;
-    let mut summary = Summary { cases: 1, ..Summary::new(&scope, tally) };
+    let seed = stored.header.origin.map_or(0, |origin| origin.seed);
+    let mut summary = Summary { seed, cases: 1, ..Summary::new(&scope, tally) };
     let Some(failure) = failure else { return Ok(summary) };
-    let shrunk = shrink(search, &mut worker, stored.case, failure, &interrupt)?;
+    let (shrunk, shrink_seconds) =
+        timed(|| shrink(search, &mut worker, stored.case, failure, &interrupt));
+    let shrunk = shrunk?;
     let header = Header {
         status: Status::Pending,
         subject: Some(scope.subject),
@@ -79,6 +86,8 @@ pub fn shrink_and_keep<S: Search>(
     let stored = Stored { header, case: shrunk.case };
     let folder =
         Corpus::new(corpus).keep(&shrunk.signature.folder_name(&summary.subject), &stored)?;
-    summary.failures.push(Found::new(&stored, &shrunk.failure, Some(folder)));
+    summary
+        .failures
+        .push(Found { shrink_seconds, ..Found::new(&stored, &shrunk.failure, Some(folder)) });
     Ok(summary)
 }

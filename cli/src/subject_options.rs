@@ -18,7 +18,7 @@ pub struct SubjectOptions {
     /// Test the engine that this shell command starts, in place of the built-in one
     #[arg(long, value_name = "COMMAND", conflicts_with_all = ["faults", "store", "projection"])]
     pub engine: Option<String>,
-    /// Plant a catalogued fault in the built-in engine, such as R6; `twinrun hunt` lists them
+    /// Plant a catalogued fault in the built-in engine, such as R6; `twinrun hunt` shows them all
     #[arg(long = "fault", value_name = "ID", value_delimiter = ',', value_parser = parse_fault)]
     pub faults: Vec<AnyFault>,
     /// Run only these checks

@@ -29,6 +29,7 @@ pub mod driver;
 mod error;
 mod failure;
 mod harness;
+pub mod input;
 mod panics;
 pub mod playback;
 mod process_case;

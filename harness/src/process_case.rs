@@ -10,7 +10,6 @@ use crate::corpus::CASE_FILE;
 use crate::search::{CaseKind, Parts, Size};
 use crate::{Error, describe};
 
-const MOST_STEPS: usize = 1_000_000;
 const MOST_PARTITIONS: u32 = 64;
 const MOST_YEARS: i64 = 1_000;
 const YEAR_MS: i64 = 365 * 24 * 60 * 60 * 1_000;
@@ -79,9 +78,6 @@ fn validate(case: &Case) -> Result<(), String> {
     }
     if !(1..=MOST_PARTITIONS).contains(&case.settings.partitions) {
         return Err(format!("settings: partitions must be from 1 to {MOST_PARTITIONS}"));
-    }
-    if case.steps.len() > MOST_STEPS {
-        return Err(format!("it has more than the limit of {MOST_STEPS} steps"));
     }
     let mut elapsed_ms = 0_i64;
     for (number, step) in (1..).zip(&case.steps) {

@@ -16,6 +16,7 @@ const SETTLES_WITHIN_MS: u64 = 2_000;
 
 /// Tools for the authors of adapters, which put an engine behind `--engine`
 #[derive(clap::Subcommand)]
+#[command(after_help = "Example:\n  twinrun adapter check --engine 'python my_adapter.py'")]
 pub enum Args {
     /// Test an adapter on small fixed cases, and say which reply is wrong
     #[command(after_help = "Example:\n  twinrun adapter check --engine 'python my_adapter.py'")]

@@ -1,19 +1,17 @@
 //! The results of `explore` for a CI system.
 
-use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
+use quick_junit::{TestCase, TestCaseStatus, TestSuite};
 
 use super::results::{Results, Status};
 use super::text;
+use crate::ci_files::failed;
 
 /// A test for each finding, and one for each file without any.
-pub fn junit(results: &Results) -> Report {
+pub fn junit(results: &Results) -> TestSuite {
     let mut suite = TestSuite::new("explore");
     let mut add = |path: &str, name: &str, failure: Option<(&str, String)>| {
-        let status = failure.map_or(TestCaseStatus::success(), |(message, description)| {
-            let mut status = TestCaseStatus::non_success(NonSuccessKind::Failure);
-            status.set_message(message).set_description(description);
-            status
-        });
+        let status =
+            failure.map_or(TestCaseStatus::success(), |(message, text)| failed(message, text));
         let mut test = TestCase::new(name, status);
         test.set_classname(path);
         suite.add_test_case(test);
@@ -42,9 +40,7 @@ pub fn junit(results: &Results) -> Report {
     for found in &results.failures {
         add("engine", &found.signature.to_string(), Some((&found.headline, found.screen.clone())));
     }
-    let mut report = Report::new("twinrun");
-    report.add_test_suite(suite);
-    report
+    suite
 }
 
 /// A workflow command. Labels and paths are escaped, so that none can start another.

@@ -4,6 +4,7 @@ mod accepted;
 mod ci;
 mod page;
 mod results;
+mod steps;
 mod text;
 
 use std::num::NonZeroUsize;
@@ -16,7 +17,8 @@ use twinrun_generators::explore::bounds;
 
 use self::accepted::Accepted;
 use self::results::{FileResult, Results, Status};
-use crate::ci_files::write_file;
+use crate::ci_files::write_junit;
+use crate::stopwatch::timed;
 use crate::subject_options::SubjectOptions;
 use crate::{Outcome, model_files, output};
 
@@ -59,7 +61,7 @@ pub struct Args {
 
 pub fn main(args: &Args, json: bool) -> Result<Outcome, Error> {
     let accepted = Accepted::read(args.accepted.as_deref())?;
-    let (models, seconds) = results::timed(|| {
+    let (models, seconds) = timed(|| {
         model_files::pool(args.jobs.unwrap_or(Plan::new(args.seed).jobs))?.install(|| explore(args))
     });
     let mut models = models?;
@@ -72,21 +74,14 @@ pub fn main(args: &Args, json: bool) -> Result<Outcome, Error> {
     let failures = repro(&SubjectOptions::default().harness()?, &cases)?.failures;
     let results = Results { seed: args.seed, seconds, bounds: bounds(), failures, models, stale };
 
-    if let Some(path) = &args.junit {
-        write_file(
-            path,
-            ci::junit(&results).to_string().map_err(|error| Error::file(path, error))?,
-        )?;
-    }
-    if let Some(path) = &args.report {
-        page::of(&results).write(path)?;
-    }
     if json {
         output::print_json(&results)?;
     } else {
         let annotations = if args.github { ci::annotations(&results) } else { String::new() };
         output::print(&(annotations + &text::of(&results)))?;
     }
+    args.junit.iter().try_for_each(|path| write_junit(path, ci::junit(&results)))?;
+    args.report.iter().try_for_each(|path| page::of(&results).write(path))?;
     let is_clean = results.models.iter().all(|model| model.status == Status::Clean);
     Ok(Outcome::found_if(!is_clean || !results.failures.is_empty()))
 }

@@ -38,6 +38,7 @@ fn of_item(group: &str, model: &FileResult, item: &Item) -> Entry {
         headline: item.message.clone(),
         subtitle: format!("{}:{}", model.path, item.line),
         command: Some(format!("twinrun explore {}", output::quote(&model.path))),
+        steps: item.steps.clone(),
         failing_step: item.run.as_ref().map(|case| case.steps.len()),
         ..entry
     }

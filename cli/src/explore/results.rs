@@ -14,6 +14,7 @@ use twinrun_generators::real::Group;
 
 use super::accepted::Entry;
 use crate::model_files;
+use crate::stopwatch::timed;
 
 /// How much of an id or a file's name goes into a folder's name.
 const MOST_NAME_BYTES: usize = 60;
@@ -73,22 +74,18 @@ pub struct Item {
     pub element: ElementId,
     pub line: u32,
     pub message: String,
+    /// The steps that show it, in words.
+    pub steps: Vec<String>,
     /// The folder of the case that shows it.
     pub case: Option<PathBuf>,
     #[serde(skip)]
     pub run: Option<Case>,
 }
 
-/// A result, and the seconds that it took. Only the figures depend on the clock.
-#[expect(clippy::disallowed_methods)]
-pub fn timed<T>(work: impl FnOnce() -> T) -> (T, f64) {
-    let start = std::time::Instant::now();
-    (work(), start.elapsed().as_secs_f64())
-}
-
 impl From<Finding> for Item {
     fn from(Finding { kind, element, line, message, case, .. }: Finding) -> Self {
-        Item { kind, element, line, message, case: None, run: case }
+        let steps = case.as_ref().map(super::steps::of).unwrap_or_default();
+        Item { kind, element, line, message, steps, case: None, run: case }
     }
 }
 

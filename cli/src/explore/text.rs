@@ -1,7 +1,6 @@
 //! What `explore` prints.
 
 use console::style;
-use twinrun::describe;
 
 use super::accepted::{Entry, USUAL_FILE};
 use super::results::{FileResult, Item, Results, Status};
@@ -18,15 +17,10 @@ pub fn headline(model: &FileResult, item: &Item) -> String {
 /// The element's id, and the steps and folder of its case.
 pub fn evidence(item: &Item) -> String {
     let mut text = format!("  element   {}\n", item.element);
-    let steps = item.run.as_ref().map_or(&[][..], |case| &case.steps);
+    let steps = &item.steps;
     let first = steps.len().saturating_sub(MOST_STEPS);
     for (at, step) in steps.iter().enumerate().skip(first) {
-        text += &format!(
-            "  {:<9} {}. {}\n",
-            if at == first { "steps" } else { "" },
-            at + 1,
-            describe::step(step)
-        );
+        text += &format!("  {:<9} {}. {}\n", if at == first { "steps" } else { "" }, at + 1, step);
     }
     text.extend(
         item.case.iter().map(|folder| format!("  case      {}\n", output::quote_path(folder))),

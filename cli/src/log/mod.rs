@@ -53,7 +53,12 @@ enum Command {
         position: Option<u64>,
     },
     /// Show the rows that differ between two positions
-    Diff { from: u64, to: u64 },
+    Diff {
+        /// The earlier position
+        from: u64,
+        /// The later position
+        to: u64,
+    },
     /// Process the logged commands again, and compare the events with the logged ones
     Rebuild {
         /// Also write the rebuilt log to this empty store
@@ -210,7 +215,7 @@ fn diff(
 }
 
 fn export(partition: &Partition) -> Result<(), Stop> {
-    for batch in partition.log.read(partition.compacted()?) {
+    for batch in partition.log.read(partition.compacted()?).take_while(|_| !output::is_closed()) {
         let (batch, mut lines) = (batch?, String::new());
         for (position, record) in replay::records(&batch)? {
             // Zeebe writes no record for a command that has no effect.
@@ -233,7 +238,8 @@ fn follow(partition: &Partition, until: Option<Position>, json: bool) -> Result<
     let interrupt = interrupt();
     loop {
         let is_done = until.is_some_and(|until| follower.position() >= until)
-            || interrupt.load(Ordering::Relaxed);
+            || interrupt.load(Ordering::Relaxed)
+            || output::is_closed();
         if !is_done && follower.replay_next()? {
             continue;
         }

@@ -112,6 +112,27 @@ fn a_bad_case_is_refused_with_its_file_place_and_cause() {
 }
 
 #[test]
+fn a_bad_case_does_not_keep_the_others_from_running() {
+    let here = Workspace::new();
+    here.write_case("cases/good", &[CREATE]);
+    here.write_case("cases/torn", &["{"]);
+    let text = here.run("repro missing cases", 2).text;
+    for words in ["1 passed, 0 failed, 2 could not be read", "missing/case.json", "torn/case.json"]
+    {
+        assert!(text.contains(words), "{text}");
+    }
+}
+
+#[test]
+fn shrinking_reports_its_time_and_the_seed_of_its_case() {
+    let here = Workspace::new();
+    here.run("generate --seed 7 --count 1 --out cases", 0);
+    let summary = here.run("shrink cases/seed-7-case-0001 --fault R3 --json", 1).json();
+    assert_eq!(summary["seed"], 7);
+    assert_ne!(summary["seconds"], 0.0);
+}
+
+#[test]
 fn a_bad_flag_is_refused_with_what_would_do() {
     let here = Workspace::new();
     for (line, hint) in [

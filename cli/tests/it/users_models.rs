@@ -12,10 +12,10 @@ use crate::server::{command, run};
 fn choice(join: &str) -> String {
     format!(
         r#"<definitions xmlns="http://www.omg.org/spec/BPMN/20100524/MODEL"><process id="p">
-        <startEvent id="start"/><exclusiveGateway id="split"/><task id="a"/><task id="b"/>
+        <startEvent id="start"/><exclusiveGateway id="split"/><task id="a" name="Pack"/><task id="b"/>
         <{join} id="join" name="All&#10;done, 100%"/><endEvent id="end"/>
         <sequenceFlow id="f1" sourceRef="start" targetRef="split"/>
-        <sequenceFlow id="f2" sourceRef="split" targetRef="a"/>
+        <sequenceFlow id="f2" name="in stock" sourceRef="split" targetRef="a"/>
         <sequenceFlow id="f3" sourceRef="split" targetRef="b"/>
         <sequenceFlow id="f4" sourceRef="a" targetRef="join"/>
         <sequenceFlow id="f5" sourceRef="b" targetRef="join"/>
@@ -81,6 +81,26 @@ fn a_file_that_needs_a_missing_feature_is_refused() {
 }
 
 #[test]
+fn an_engine_without_feel_or_incidents_runs_models_with_plain_conditions() {
+    let model = |second: &str| {
+        let camunda = r#" xmlns:m="http://camunda.org/schema/modeler/1.0" m:executionPlatform="Camunda Cloud"><process isExecutable="true" "#;
+        let condition = |feel: &str| {
+            format!("><conditionExpression>={feel}</conditionExpression></sequenceFlow>")
+        };
+        choice("exclusiveGateway")
+            .replace("><process ", camunda)
+            .replace(r#"targetRef="a"/>"#, &format!(r#"targetRef="a"{}"#, condition("x > 5")))
+            .replace(r#"targetRef="b"/>"#, &format!(r#"targetRef="b"{}"#, condition(second)))
+    };
+    let folder = folder(&[("gap.bpmn", &model("3 > x")), ("rich.bpmn", &model("odd(x)"))]);
+    let line = "run --models gap.bpmn rich.bpmn --cases 40 --seed 1 --json --without rich-expression,incident";
+    let result = run(folder.path(), line).json();
+    assert_eq!(column(&result, "reached"), json!([6, 0]));
+    assert!(result["models"][1]["reason"].as_str().unwrap().ends_with("lacks: rich-expression"));
+    assert_eq!(result["coverage"]["INCIDENT CREATED"], 0);
+}
+
+#[test]
 fn a_finding_has_a_place_a_sentence_and_a_case_that_the_engine_confirms() {
     let folder = folder(&[]);
     let ran =
@@ -94,6 +114,13 @@ fn a_finding_has_a_place_a_sentence_and_a_case_that_the_engine_confirms() {
         json!([finding["kind"], finding["element"], finding["line"]]),
         json!(["stuck", "join", 3])
     );
+
+    let steps = [
+        "create instance a of p",
+        r#"complete the job at split of a with {"flow":"in stock"}"#,
+        r#"complete the job at "Pack" of a"#,
+    ];
+    assert_eq!(finding["steps"], json!(steps));
 
     let repeated =
         run(folder.path(), &format!("repro {} --json", finding["case"].as_str().unwrap()));

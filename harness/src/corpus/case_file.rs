@@ -8,6 +8,7 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 
 use super::{Header, Origin, Status};
+use crate::input::{read_bytes, read_text};
 use crate::search::{CaseKind, Parts};
 use crate::{Error, Failure, Signature};
 
@@ -16,7 +17,9 @@ pub const CASE_FILE: &str = "case.json";
 const TRANSCRIPT_FILE: &str = "transcript.txt";
 const PLAYBACK_FILE: &str = "playback.json";
 const FORMAT_VERSION: u32 = 1;
-const MOST_BYTES: u64 = 64 << 20;
+const MOST_STEPS: usize = 1_000_000;
+/// For all the files that a case names together.
+const MOST_BYTES: usize = 128 << 20;
 
 /// A case with what is recorded about it.
 #[derive(Clone, Debug)]
@@ -30,8 +33,7 @@ pub struct Stored<C> {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, expecting = "an object with \"version\" and \"steps\"")]
 struct CaseFile<Settings, Step> {
-    #[serde(rename = "version")]
-    _version: u32,
+    version: u32,
     kind: Option<String>,
     #[serde(default)]
     status: Status,
@@ -48,29 +50,23 @@ struct CaseFile<Settings, Step> {
 }
 
 impl<Settings: DeserializeOwned, Step: DeserializeOwned> CaseFile<Settings, Step> {
-    fn read(folder: &Path) -> Result<Self, Error> {
+    fn parse(path: &Path, text: &str) -> Result<Self, Error> {
         #[derive(Deserialize)]
         struct Versioned {
             version: u32,
         }
 
-        let path = folder.join(CASE_FILE);
-        let bytes = read_file(&path)?;
-        let (text, encoding, is_damaged) = encoding_rs::UTF_8.decode(&bytes);
-        if is_damaged {
-            let before = text.split(char::REPLACEMENT_CHARACTER).next().unwrap_or_default();
-            let line = before.matches('\n').count() + 1;
-            let cause = format!("line {line} is not valid {}; save it as UTF-8", encoding.name());
-            return Err(Error::file(&path, cause));
-        }
+        let parsed = serde_json::from_str::<Self>(text);
         // The version comes first, since a newer format may have fields that we would refuse.
-        if let Ok(Versioned { version }) = serde_json::from_str(&text)
-            && version != FORMAT_VERSION
-        {
+        let version = match &parsed {
+            Ok(file) => Some(file.version),
+            Err(_) => serde_json::from_str::<Versioned>(text).ok().map(|file| file.version),
+        };
+        if let Some(version) = version.filter(|&version| version != FORMAT_VERSION) {
             let cause = format!("it has version {version}; this twinrun reads {FORMAT_VERSION}");
-            return Err(Error::file(&path, cause));
+            return Err(Error::file(path, cause));
         }
-        serde_json::from_str(&text).map_err(|error| Error::file(&path, error))
+        parsed.map_err(|error| Error::file(path, error))
     }
 
     fn kind(&self) -> &str {
@@ -101,7 +97,16 @@ pub fn folder_of(path: &Path) -> PathBuf {
 
 /// Reads the kind and the header of a case of any kind.
 pub fn read_header(folder: &Path) -> Result<(String, Header), Error> {
-    let file = CaseFile::<IgnoredAny, IgnoredAny>::read(folder)?;
+    let path = folder.join(CASE_FILE);
+    skim(&path, &read_text(&path)?)
+}
+
+/// The kind and the header. Steps are only counted, which is quick enough for any number.
+fn skim(path: &Path, text: &str) -> Result<(String, Header), Error> {
+    let file = CaseFile::<IgnoredAny, IgnoredAny>::parse(path, text)?;
+    if file.steps.len() > MOST_STEPS {
+        return Err(Error::file(path, format!("it has more than the limit of {MOST_STEPS} steps")));
+    }
     Ok((file.kind().to_owned(), file.header()))
 }
 
@@ -109,19 +114,30 @@ impl<C: CaseKind> Stored<C> {
     /// Reads a case's folder. Without `files` in `case.json`, its files are the `.bpmn` ones.
     pub fn read(folder: &Path) -> Result<Self, Error> {
         let path = folder.join(CASE_FILE);
-        let (kind, mut header) = read_header(folder)?;
+        let text = read_text(&path)?;
+        let (kind, mut header) = skim(&path, &text)?;
         if let Some(failure) = &mut header.failure {
-            failure.transcript = fs::read_to_string(folder.join(TRANSCRIPT_FILE)).ok();
+            failure.transcript = read_text(&folder.join(TRANSCRIPT_FILE)).ok();
             // It only illustrates the case, so one that cannot be read is as good as none.
-            let playback = read_file(&folder.join(PLAYBACK_FILE)).ok();
+            let playback = read_bytes(&folder.join(PLAYBACK_FILE)).ok();
             failure.playback = playback.and_then(|bytes| serde_json::from_slice(&bytes).ok());
         }
         if kind != C::KIND {
             return Err(Error::file(&path, format!("it is a {kind} case, not a {} one", C::KIND)));
         }
-        let file = CaseFile::<C::Settings, C::Step>::read(folder)?;
+        let file = CaseFile::<C::Settings, C::Step>::parse(&path, &text)?;
         let names = file.files.map_or_else(|| models_in(folder), Ok)?;
-        let read = |name: String| Ok((name.clone(), read_file(&inside(folder, &name)?)?));
+        let mut total_bytes = 0;
+        let read = |name: String| {
+            let bytes = read_bytes(&inside(folder, &name)?)?;
+            total_bytes += bytes.len();
+            if total_bytes > MOST_BYTES {
+                let cause =
+                    format!("its files are over the limit of {} MiB in all", MOST_BYTES >> 20);
+                return Err(Error::file(&path, cause));
+            }
+            Ok((name, bytes))
+        };
         let files = names.into_iter().map(read).collect::<Result<_, Error>>()?;
         let parts = Parts { settings: file.settings.unwrap_or_default(), steps: file.steps, files };
         Ok(Stored { header, case: C::from_parts(parts, folder)? })
@@ -208,14 +224,6 @@ fn inside(folder: &Path, name: &str) -> Result<PathBuf, Error> {
         return Err(Error::file(&folder.join(CASE_FILE), cause));
     }
     Ok(folder.join(name))
-}
-
-fn read_file(path: &Path) -> Result<Vec<u8>, Error> {
-    let bytes = fs::metadata(path).map_err(|error| Error::file(path, error))?.len();
-    if bytes > MOST_BYTES {
-        return Err(Error::file(path, format!("it is over the limit of {} MiB", MOST_BYTES >> 20)));
-    }
-    fs::read(path).map_err(|error| Error::file(path, error))
 }
 
 fn models_in(folder: &Path) -> Result<Vec<String>, Error> {

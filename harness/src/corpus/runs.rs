@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Corpus, entries};
 use crate::Error;
+use crate::input::read_bytes;
 use crate::runner::Summary;
 
 impl Corpus {
@@ -66,6 +67,6 @@ impl Summary {
 }
 
 fn read(path: &Path) -> Result<Summary, Error> {
-    let bytes = fs::read(path).map_err(|error| Error::file(path, error))?;
+    let bytes = read_bytes(path)?;
     serde_json::from_slice(&bytes).map_err(|error| Error::file(path, error))
 }

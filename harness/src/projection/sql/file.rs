@@ -6,9 +6,10 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::recorded;
 use super::schema::Migration;
-use super::{read_text, recorded};
 use crate::Error;
+use crate::input::read_text;
 use crate::projection::shape::{Place, field};
 use crate::projection::{
     Assertion, Delivery, Emitted, EventType, Isolation, Part, Promise, Shape, Streams, Times,

@@ -19,8 +19,6 @@ use super::shape::field;
 use super::{Connection, Contract, Emitted, Event, Handler, Projection, Sql, SqlError, Sweeping};
 use crate::Error;
 
-const MOST_FILE_BYTES: u64 = 64 << 20;
-
 /// The parameters that every event has.
 const ENVELOPE: [&str; 5] = ["position", "timestamp", "event_type", "stream", "payload"];
 
@@ -38,17 +36,6 @@ pub struct SqlProjection {
 struct Prepared {
     handlers: BTreeMap<String, Script>,
     sweeper: Option<Script>,
-}
-
-fn read_text(path: &Path) -> Result<String, Error> {
-    let failed = |error| Error::file(path, error);
-    if std::fs::metadata(path).map_err(failed)?.len() > MOST_FILE_BYTES {
-        return Err(Error::file(
-            path,
-            format!("it is over the limit of {} MiB", MOST_FILE_BYTES >> 20),
-        ));
-    }
-    Ok(std::fs::read_to_string(path).map_err(failed)?.trim_start_matches('\u{feff}').to_owned())
 }
 
 fn time(time_ms: i64) -> Value {

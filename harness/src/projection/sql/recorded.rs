@@ -7,10 +7,10 @@ use twinrun_engine::PartitionId;
 use twinrun_engine::log::Batch;
 use twinrun_generators::{Features, Options, generate};
 
-use super::read_text;
 use crate::Error;
 use crate::builtin::BuiltIn;
 use crate::driver::Run;
+use crate::input::read_text;
 use crate::projection::Emitted;
 use crate::projection::shape::field;
 use crate::subject::log::Log as _;
@@ -27,20 +27,24 @@ pub(super) fn sample(
     path: &Path,
     (type_field, stream_field): (&str, Option<&str>),
 ) -> Result<Vec<Emitted>, Error> {
-    let event = |line: &str| -> Result<Emitted, String> {
-        let payload: Value = serde_json::from_str(line).map_err(|error| error.to_string())?;
+    let event = |payload: Value| -> Result<Emitted, String> {
         let text =
             |name| field(&payload, name).map(plain_text).ok_or(format!("it has no field {name:?}"));
         let stream = stream_field.map_or(Ok("the sample".into()), text)?;
         Ok(Emitted { event_type: text(type_field)?, stream, item: None, payload })
     };
     let text = read_text(path)?;
-    let lines = (1..).zip(text.lines()).filter(|(_, line)| !line.trim().is_empty());
-    lines
-        .map(|(number, line)| {
-            event(line).map_err(|cause| Error::file(path, format!("line {number}: {cause}")))
-        })
-        .collect()
+    let mut payloads = serde_json::Deserializer::from_str(&text).into_iter();
+    let mut events = Vec::new();
+    while let Some(payload) = payloads.next() {
+        events.push(event(payload.map_err(|error| Error::file(path, error))?).map_err(
+            |cause| {
+                let line = text[..payloads.byte_offset()].lines().count();
+                Error::file(path, format!("line {line}: {cause}"))
+            },
+        )?);
+    }
+    Ok(events)
 }
 
 /// The wanted events of generated cases on the built-in engine, a log for each case. A type is

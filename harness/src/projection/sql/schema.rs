@@ -2,8 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{lexer, read_text};
+use super::lexer;
 use crate::Error;
+use crate::input::read_text;
 use crate::projection::{Connection, Sql, SqlError};
 
 const MOST_FOLDER_DEPTH: usize = 16;
