@@ -222,6 +222,15 @@ impl Search for ModelSearch<'_> {
         Ok(failure)
     }
 
+    fn cause(
+        &self,
+        worker: &mut Worker,
+        case: &Case,
+        failure: &Failure,
+    ) -> Result<Option<(Case, Failure)>, Error> {
+        self.harness.cause(worker, case, failure)
+    }
+
     fn play(&self, worker: &mut Worker, case: &Case) -> Result<Option<Playback>, Error> {
         self.harness.play(worker, case)
     }

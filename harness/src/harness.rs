@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use twinrun_bpmn::ElementId;
 use twinrun_bpmn::model::NodeIndex;
+use twinrun_generators::case::{Action, Role, Schedule, Step};
 use twinrun_generators::reference::World;
 use twinrun_generators::transcript::Happening;
 use twinrun_generators::{Case, Feature, Features, Options, coverage, generate, smaller};
@@ -17,6 +18,9 @@ use crate::{Error, Failure, Halt, Subject, Tally, panics};
 
 type MakeSubject = dyn Fn(usize) -> Result<Box<dyn Subject>, Error> + Sync;
 type MakeCheck = dyn Fn() -> Box<dyn Check> + Sync;
+
+/// The checks that judge engines other than the one that processes.
+const OF_FOLLOWERS: [&str; 3] = ["replay", "upgrade", "snapshot"];
 
 /// Tests one kind of subject. See the [crate's example](crate).
 pub struct Harness {
@@ -200,6 +204,25 @@ impl Search for Harness {
         }
     }
 
+    /// A leader that took over with a wrong state can break any rule. The steps before it show why.
+    fn cause(
+        &self,
+        worker: &mut Worker,
+        case: &Case,
+        failure: &Failure,
+    ) -> Result<Option<(Case, Failure)>, Error> {
+        let taken = case.steps.iter().take(failure.step.unwrap_or(usize::MAX));
+        let has_log = worker.declaration.has_log;
+        for (place, _) in taken.enumerate().filter(|(_, step)| has_log && is_takeover(step)) {
+            let before = Case { steps: case.steps[..place].to_vec(), ..case.clone() };
+            let earlier = self.examine(worker, &before, None, &mut Tally::discarded())?;
+            if let Some(earlier) = earlier.filter(|it| OF_FOLLOWERS.contains(&it.check.as_str())) {
+                return Ok(Some((before, earlier)));
+            }
+        }
+        Ok(None)
+    }
+
     fn play(&self, worker: &mut Worker, case: &Case) -> Result<Option<Playback>, Error> {
         let (playback, has_panicked) = Playback::record(worker.subject.as_mut(), case);
         if has_panicked {
@@ -218,6 +241,14 @@ impl Worker {
         let subject = self.subject.as_mut();
         let mut checks: Vec<_> = self.checks.iter_mut().map(|check| (check, false)).collect();
         checks.retain(|(check, _)| only.is_none_or(|name| name == check.name()));
+        // Where no follower takes over, its bugs cannot touch the leader, and must not hide the
+        // leader's: one that shows in every case would else be all that a run can see.
+        let place = |name| checks.iter().position(|(check, _)| check.name() == name);
+        if let (Some(first), Some(last)) = (place("replay"), place("reference"))
+            && !case.steps.iter().any(is_takeover)
+        {
+            checks[first..=last].sort_by_key(|(check, _)| OF_FOLLOWERS.contains(&check.name()));
+        }
         self.reached.clear();
         let run = Run::drive(subject, case, &mut |moment, subject, run| {
             checks.iter_mut().try_for_each(|(check, _)| check.watch(moment, subject, run))
@@ -238,6 +269,15 @@ impl Worker {
         tally.reference_abstained += u64::from(trial.reference_abstained());
         Ok(())
     }
+}
+
+/// Whether the leader after this step has a state that it recovered or replayed.
+fn is_takeover(step: &Step) -> bool {
+    use Schedule::{Failover, Restart, Upgrade};
+    matches!(
+        step.action,
+        Action::Schedule(Failover { .. } | Restart { of: Role::Leader, .. } | Upgrade {})
+    )
 }
 
 /// What the reference model executes on the same steps, for a subject that cannot say.

@@ -30,6 +30,7 @@ mod error;
 mod failure;
 mod harness;
 pub mod input;
+mod kinds;
 mod panics;
 pub mod playback;
 mod process_case;

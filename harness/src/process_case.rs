@@ -3,28 +3,16 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use twinrun_generators::Case;
 use twinrun_generators::case::{Action, Command, Model, Settings, Step};
-use twinrun_generators::{Case, coverage};
 
 use crate::corpus::CASE_FILE;
 use crate::search::{CaseKind, Parts, Size};
-use crate::{Error, describe};
+use crate::{Error, Failure, describe, kinds};
 
 const MOST_PARTITIONS: u32 = 64;
 const MOST_YEARS: i64 = 1_000;
 const YEAR_MS: i64 = 365 * 24 * 60 * 60 * 1_000;
-
-/// What tells no failure from another: nearly every case has it, or another kind implies it.
-const UNTELLING: [&str; 8] = [
-    "start-none",
-    "end-none",
-    "task",
-    "deploy",
-    "create",
-    "complete_job",
-    "event-sub-process",
-    "compensation-handler",
-];
 
 impl CaseKind for Case {
     const KIND: &'static str = "process";
@@ -35,13 +23,8 @@ impl CaseKind for Case {
         Size { elements: self.flow_nodes(), steps: self.steps.len() }
     }
 
-    fn kinds(&self) -> BTreeSet<&'static str> {
-        let processes = self.models.iter().flat_map(|model| &model.definitions().processes);
-        let elements = processes.flat_map(|process| {
-            process.nodes.iter().skip(1).flat_map(|node| coverage::names(process, node))
-        });
-        let steps = self.steps.iter().map(|step| step.action.name());
-        elements.chain(steps).filter(|kind| !UNTELLING.contains(kind)).collect()
+    fn kinds(&self, failure: &Failure) -> BTreeSet<&'static str> {
+        kinds::of(self, failure)
     }
 
     fn describe(&self) -> Vec<(&'static str, Vec<String>)> {

@@ -35,6 +35,16 @@ pub trait Search: Sync {
         tally: &mut Tally,
     ) -> Result<Option<Failure>, Error>;
 
+    /// An earlier failure of which this one may be only a symptom, with the case that shows it.
+    fn cause(
+        &self,
+        _worker: &mut Self::Worker,
+        _case: &Self::Case,
+        _failure: &Failure,
+    ) -> Result<Option<(Self::Case, Failure)>, Error> {
+        Ok(None)
+    }
+
     /// What the subject does with a case, for a report.
     fn play(
         &self,
@@ -79,8 +89,8 @@ pub trait CaseKind: Clone + Send + Sized {
     /// How big it is.
     fn size(&self) -> Size;
 
-    /// The kinds of element and step in it, which go into a signature.
-    fn kinds(&self) -> BTreeSet<&'static str>;
+    /// The kinds of element and step in it that go into the signature of this failure.
+    fn kinds(&self, failure: &Failure) -> BTreeSet<&'static str>;
 
     /// It in words: sections such as `model` and `steps`, each with its lines.
     fn describe(&self) -> Vec<(&'static str, Vec<String>)>;

@@ -7,6 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::Failure;
 
+const UNSHRUNK: &str = "unshrunk";
+const SEEN_ONCE: &str = "seen-once";
+
 /// `check/rule/kind+kind`: the broken rule, and the kinds of element and step in the minimal case.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(transparent)]
@@ -21,13 +24,38 @@ impl Signature {
 
     /// The signature of a failure whose shrinking has not ended.
     pub fn unshrunk(failure: &Failure) -> Self {
-        Signature::new(failure, &BTreeSet::from(["unshrunk"]))
+        Signature::new(failure, &BTreeSet::from([UNSHRUNK]))
+    }
+
+    /// The signature of a failure that never showed again, and so could not be shrunk.
+    pub(crate) fn seen_once(failure: &Failure) -> Self {
+        Signature::new(failure, &BTreeSet::from([SEEN_ONCE]))
+    }
+
+    /// Whether a failure with the other signature is taken for one more shape of this one: it
+    /// breaks the same rule, and its minimal case has all of these kinds. A signature with no
+    /// kinds says too little of its bug to stand for any other.
+    pub fn covers(&self, other: &Signature) -> bool {
+        let ((rule, kinds), (other_rule, other_kinds)) = (self.parts(), other.parts());
+        let is_there = |kind| other_kinds.split('+').any(|other| other == kind);
+        rule == other_rule && kinds.split('+').all(is_there)
+    }
+
+    /// Whether it comes from a minimal case's kinds, and so can be worked out from that case again.
+    pub(crate) fn is_of_minimal_case(&self) -> bool {
+        let (_, kinds) = self.parts();
+        ![UNSHRUNK, SEEN_ONCE].contains(&kinds) && !kinds.starts_with("case-")
+    }
+
+    /// The check with its rule, and the kinds.
+    fn parts(&self) -> (&str, &str) {
+        self.0.rsplit_once('/').unwrap_or((&self.0, ""))
     }
 
     /// A name for its folder: the check, the rule and a short hash. It is safe as a file name, and
     /// differs between subjects, so that one's failure never takes the place of another's.
     pub fn folder_name(&self, subject: &str) -> String {
-        let rule = self.0.rsplit_once('/').map_or(self.0.as_str(), |(rule, _)| rule);
+        let (rule, _) = self.parts();
         let words = rule.split(|letter: char| !letter.is_ascii_alphanumeric());
         let mut name = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("-");
         name.make_ascii_lowercase();

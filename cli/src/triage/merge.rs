@@ -1,10 +1,9 @@
 //! Merges the corpora of several shards.
 
-use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use twinrun::Error;
 use twinrun::corpus::{Corpus, Status, read_header};
+use twinrun::{Error, Signature};
 
 use super::list;
 use crate::any_case::{self, name_of};
@@ -17,28 +16,17 @@ pub fn main(
     ci_files: &CiFiles,
     json: bool,
 ) -> Result<Outcome, Error> {
-    let mut known = BTreeSet::new();
-    for folder in corpus.accepted()? {
-        let (_, header) = read_header(&folder)?;
-        if header.status == Status::Known {
-            known.insert((header.subject, header.signature));
-        }
-    }
+    let mut pending = Vec::new();
     let mut runs = Vec::new();
     for root in shards {
         if !root.is_dir() {
             return Err(Error::file(root, "no such corpus"));
         }
         let shard = Corpus::new(root);
-        for folder in shard.pending()? {
-            let mut case = any_case::read(&folder)?;
-            let header = case.header();
-            if !known.contains(&(header.subject.clone(), header.signature.clone())) {
-                case.keep_in(corpus, &name_of(&folder))?;
-            }
-        }
+        pending.extend(shard.pending()?);
         runs.extend(shard.runs(corpus)?.into_iter().map(|run| (root, run)));
     }
+    keep_distinct(corpus, &pending)?;
     // Failures from anywhere belong together, but the figures of different runs do not add up.
     for (root, run) in &runs {
         if run.is_of_same_run(&runs[0].1) {
@@ -67,4 +55,32 @@ pub fn main(
         ));
     }
     Ok(Outcome::found_if(!summary.failures.is_empty()))
+}
+
+/// Keeps the cases that neither a known bug nor another of them covers.
+fn keep_distinct(corpus: &Corpus, pending: &[PathBuf]) -> Result<(), Error> {
+    let mut known = Vec::new();
+    for folder in corpus.accepted()? {
+        if read_header(&folder)?.1.status == Status::Known {
+            known.extend(identity(&folder)?);
+        }
+    }
+    let identities =
+        pending.iter().map(|folder| identity(folder)).collect::<Result<Vec<_>, _>>()?;
+    for (folder, own) in pending.iter().zip(&identities) {
+        let is_covered = own.as_ref().is_some_and(|(subject, signature)| {
+            let others = identities.iter().flatten().filter(|(_, other)| other != signature);
+            known.iter().chain(others).any(|(its, other)| its == subject && other.covers(signature))
+        });
+        if !is_covered {
+            any_case::read(folder)?.keep_in(corpus, &name_of(folder))?;
+        }
+    }
+    Ok(())
+}
+
+/// The subject and the signature of a case that records a failure.
+fn identity(folder: &Path) -> Result<Option<(Option<String>, Signature)>, Error> {
+    let mut case = any_case::read(folder)?;
+    Ok(case.found(folder).map(|found| (case.header().subject.clone(), found.signature)))
 }

@@ -134,7 +134,7 @@ fn kinds(subject: &mut dyn Subject, case: &Case) -> Result<BTreeSet<String>, Hal
     let mut kinds: BTreeSet<_> =
         history.logs.iter().flatten().flat_map(|entry| log.kinds(&entry.bytes)).collect();
     if kinds.is_empty() {
-        kinds = crate::search::CaseKind::kinds(case).into_iter().map(str::to_owned).collect();
+        kinds = crate::kinds::all(case).into_iter().map(str::to_owned).collect();
     }
     Ok(kinds)
 }

@@ -145,7 +145,7 @@ impl CaseKind for ProjectionCase {
         Size { elements: 0, steps: self.steps.len() }
     }
 
-    fn kinds(&self) -> BTreeSet<&'static str> {
+    fn kinds(&self, _: &crate::Failure) -> BTreeSet<&'static str> {
         let actions = self.steps.iter().map(|step| (&step.action).into());
         let mut kinds: BTreeSet<_> = actions.filter(|kind| *kind != "resume").collect();
         kinds.extend(self.steps.iter().any(|step| step.pause_after.is_some()).then_some("pause"));

@@ -105,6 +105,15 @@ impl<S: Search> Search for Guarded<'_, S> {
         pulse.watch(|| self.search.examine(worker, case, only, tally))
     }
 
+    fn cause(
+        &self,
+        (worker, _, pulse): &mut Self::Worker,
+        case: &S::Case,
+        failure: &Failure,
+    ) -> Result<Option<(S::Case, Failure)>, Error> {
+        pulse.watch(|| self.search.cause(worker, case, failure))
+    }
+
     fn play(
         &self,
         (worker, in_flight, pulse): &mut Self::Worker,

@@ -1,8 +1,9 @@
 //! Runs a search over all cores: the corpus first, then generated cases.
 
+mod findings;
 mod guard;
-mod ledger;
 mod plan;
+mod sample;
 mod shrink;
 mod stored;
 mod summary;

@@ -1,8 +1,9 @@
 //! Shrinks a case while its check and broken rule stay the same.
 
+use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use crate::search::{CaseKind, Search};
+use crate::search::{CaseKind, Search, Size};
 use crate::{Error, Failure, Repeats, Signature, Tally};
 
 /// A failure that shows in so many runs in a row is taken to show every time.
@@ -29,15 +30,42 @@ pub fn shrink<S: Search>(
     failure: Failure,
     interrupt: &AtomicBool,
 ) -> Result<Shrunk<S::Case>, Error> {
-    let mut tester =
-        Tester { search, worker, failure, interrupt, is_cut_short: false, error: None };
+    shrink_until(search, worker, (case, failure), 0, &|| interrupt.load(Ordering::Relaxed))
+}
+
+/// As [`shrink`]. One bug often breaks several rules of a check, so if a part of the minimal case
+/// breaks another, it goes on from there, up to `moves` times.
+pub(super) fn shrink_until<S: Search>(
+    search: &S,
+    worker: &mut S::Worker,
+    (case, failure): (S::Case, Failure),
+    moves: usize,
+    must_stop: &dyn Fn() -> bool,
+) -> Result<Shrunk<S::Case>, Error> {
+    let mut tester = Tester {
+        search,
+        worker,
+        size: case.size(),
+        kinds: case.kinds(&failure),
+        failure,
+        neighbour: None,
+        must_stop,
+        is_cut_short: false,
+        error: None,
+    };
     let before = tester.count_repeats(&case);
     let never_repeated = before.is_some_and(|repeats| repeats.failed == 1);
     let tries = before.map_or(1, |repeats| (2 * repeats.of).div_ceil(repeats.failed));
     let (case, repeats) = if never_repeated {
         (case, before)
     } else {
-        let case = search.shrink(case, &mut |variant| (0..tries).any(|_| tester.fails(variant)));
+        let mut case = tester.shrink(case, tries);
+        for _ in (0..moves).filter(|_| before.is_none()) {
+            let Some((part, failure)) = tester.neighbour.take() else { break };
+            (tester.size, tester.kinds) = (part.size(), part.kinds(&failure));
+            tester.failure = failure;
+            case = tester.shrink(part, tries);
+        }
         let repeats = tester.count_repeats(&case);
         (case, repeats)
     };
@@ -51,9 +79,9 @@ pub fn shrink<S: Search>(
     let signature = if tester.is_cut_short {
         Signature::unshrunk(&failure)
     } else if never_repeated {
-        Signature::new(&failure, &["seen-once"].into())
+        Signature::seen_once(&failure)
     } else {
-        Signature::new(&failure, &case.kinds())
+        Signature::new(&failure, &case.kinds(&failure))
     };
     Ok(Shrunk { case, failure, signature })
 }
@@ -63,25 +91,47 @@ struct Tester<'a, S: Search> {
     worker: &'a mut S::Worker,
     /// The latest that was seen.
     failure: Failure,
-    interrupt: &'a AtomicBool,
+    /// The size and the kinds of the case that showed it.
+    size: Size,
+    kinds: BTreeSet<&'static str>,
+    /// The first variant of that case that has no other kinds and breaks another rule of the check.
+    neighbour: Option<(S::Case, Failure)>,
+    must_stop: &'a dyn Fn() -> bool,
     is_cut_short: bool,
     error: Option<Error>,
 }
 
 impl<S: Search> Tester<'_, S> {
+    fn shrink(&mut self, case: S::Case, tries: u32) -> S::Case {
+        let search = self.search;
+        search.shrink(case, &mut |variant| (0..tries).any(|_| self.fails(variant)))
+    }
+
     fn fails(&mut self, case: &S::Case) -> bool {
-        self.is_cut_short |= self.interrupt.load(Ordering::Relaxed);
+        self.is_cut_short |= (self.must_stop)();
         if self.is_cut_short || self.error.is_some() {
             return false;
         }
         let check = Some(self.failure.check.as_str());
-        match self.search.examine(self.worker, case, check, &mut Tally::discarded()) {
-            Ok(Some(failure)) if failure.is_like(&self.failure) => {
-                self.failure = failure;
-                return true;
+        let failure = match self.search.examine(self.worker, case, check, &mut Tally::discarded()) {
+            Ok(Some(failure)) if failure.check == self.failure.check => failure,
+            Ok(_) => return false,
+            Err(error) => {
+                self.error = Some(error);
+                return false;
             }
-            Ok(_) => {}
-            Err(error) => self.error = Some(error),
+        };
+        let kinds = case.kinds(&self.failure);
+        if failure.is_like(&self.failure) {
+            // The last changes only tidy, and leave a neighbour as near as it was.
+            if (case.size(), &kinds) != (self.size, &self.kinds) {
+                self.neighbour = None;
+            }
+            (self.size, self.kinds, self.failure) = (case.size(), kinds, failure);
+            return true;
+        }
+        if self.neighbour.is_none() && kinds.is_subset(&self.kinds) {
+            self.neighbour = Some((case.clone(), failure));
         }
         false
     }

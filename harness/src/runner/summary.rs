@@ -164,10 +164,12 @@ impl Found {
         let header = &stored.header;
         let size = stored.case.size();
         let is_as_recorded = header.failure.as_ref().is_some_and(|it| it.is_like(failure));
-        let recorded = header.signature.clone().filter(|_| is_as_recorded);
+        let recorded =
+            header.signature.clone().filter(|it| is_as_recorded && !it.is_of_minimal_case());
         Found {
             check: failure.check.clone(),
-            signature: recorded.unwrap_or_else(|| Signature::new(failure, &stored.case.kinds())),
+            signature: recorded
+                .unwrap_or_else(|| Signature::new(failure, &stored.case.kinds(failure))),
             screen: screen::failure(stored, failure),
             case: folder,
             elements: size.elements,

@@ -1,21 +1,28 @@
 //! The threads of a run.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
+use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Mutex, OnceLock, PoisonError};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
+use super::findings::Findings;
 use super::guard::guard;
-use super::ledger::{Failed, Ledger};
+use super::sample::{Failed, Sample};
+use super::shrink::shrink_until;
 use super::stored::{Replayed, replay};
 use super::{Plan, Summary, lock, now};
-use crate::search::{Scope, Search};
+use crate::search::{CaseKind, Scope, Search};
 use crate::{Error, Tally};
 
-/// How many failed cases may wait for the ledger before the threads wait too.
+/// How many failed cases may wait to be shrunk before the threads wait too.
 const MOST_WAITING: usize = 256;
+const PAUSE: Duration = Duration::from_millis(5);
+/// How long past its time limit a run goes on shrinking, once it has one minimal case to show.
+const GRACE: Duration = Duration::from_secs(25);
+/// How often shrinking may move on to another rule of the same check.
+const MOST_MOVES: usize = 3;
 const STACK_BYTES: usize = 64 << 20;
 
 /// Replays the corpus, then runs generated cases, shrinks what fails and keeps it.
@@ -29,6 +36,7 @@ pub fn run<S: Search>(search: &S, plan: &Plan) -> Result<Summary, Error> {
 }
 
 fn run_threads<S: Search>(search: &S, plan: &Plan, stored: Vec<PathBuf>) -> Result<Summary, Error> {
+    let waiting = Waiting { next: 0, outcomes: BTreeMap::new(), failed: 0, sample: Sample::new() };
     let shared = Shared {
         search,
         plan,
@@ -37,11 +45,9 @@ fn run_threads<S: Search>(search: &S, plan: &Plan, stored: Vec<PathBuf>) -> Resu
         scope: OnceLock::new(),
         next: AtomicU64::new(0),
         cases: AtomicU64::new(0),
-        distinct_failures: AtomicUsize::new(0),
         is_over: AtomicBool::new(false),
-        waiting: Mutex::new(Waiting { next: 0, outcomes: BTreeMap::new(), failed: 0 }),
-        rules_seen: Mutex::default(),
-        ledger: Mutex::default(),
+        waiting: Mutex::new(waiting),
+        findings: Mutex::default(),
     };
     let pool = rayon::ThreadPoolBuilder::new().num_threads(plan.jobs.get()).stack_size(STACK_BYTES);
     let pool = pool.build().map_err(|error| Error::Unusable(error.to_string()))?;
@@ -54,16 +60,16 @@ fn run_threads<S: Search>(search: &S, plan: &Plan, stored: Vec<PathBuf>) -> Resu
     for each in tallies {
         tally.merge(each?);
     }
-    let ledger = shared.ledger.into_inner().unwrap_or_else(PoisonError::into_inner);
+    let findings = shared.findings.into_inner().unwrap_or_else(PoisonError::into_inner);
     Ok(Summary {
         seed: plan.seed,
         shards: vec![plan.shard],
         cases: shared.cases.into_inner(),
-        corpus_cases: ledger.corpus_cases,
+        corpus_cases: findings.corpus_cases,
         seconds: shared.start.elapsed().as_secs_f64(),
-        failures: ledger.failures,
-        known: ledger.known,
-        no_longer_failing: ledger.no_longer_failing,
+        failures: findings.failures,
+        known: findings.known,
+        no_longer_failing: findings.no_longer_failing,
         interrupted: plan.interrupt.load(Relaxed),
         ..Summary::new(&shared.scope.into_inner().unwrap_or_default(), tally)
     })
@@ -89,18 +95,18 @@ struct Shared<'a, S: Search> {
     /// The next turn to hand out.
     next: AtomicU64,
     cases: AtomicU64,
-    distinct_failures: AtomicUsize,
     is_over: AtomicBool,
     waiting: Mutex<Waiting<S::Case>>,
-    rules_seen: Mutex<BTreeSet<(String, String)>>,
-    ledger: Mutex<Ledger>,
+    findings: Mutex<Findings>,
 }
 
-/// Outcomes that wait for their turn at the ledger.
+/// Outcomes that wait for those of earlier turns, and then to be shrunk.
 struct Waiting<C> {
     next: u64,
     outcomes: BTreeMap<u64, Outcome<C>>,
+    /// How many of the outcomes are failures.
     failed: usize,
+    sample: Sample<C>,
 }
 
 enum Outcome<C> {
@@ -114,29 +120,27 @@ impl<S: Search> Shared<'_, S> {
         let mut worker = self.search.worker(thread)?;
         let scope = self.scope.get_or_init(|| self.search.scope(&worker));
         let mut tally = Tally::default();
-        while !self.is_over.load(Relaxed) && !self.plan.interrupt.load(Relaxed) {
-            // The time limit never cuts the corpus short.
-            if self.is_late() && self.next.load(Relaxed) >= self.stored.len() as u64 {
-                break;
-            }
-            let turn = self.next.fetch_add(1, Relaxed);
-            let Some(outcome) = self.take_turn(turn, &mut worker, scope, &mut tally)? else {
-                break;
-            };
+        loop {
             let mut waiting = lock(&self.waiting);
-            waiting.failed += usize::from(matches!(outcome, Outcome::Failed(_)));
-            waiting.outcomes.insert(turn, outcome);
-            let is_crowded = waiting.failed > MOST_WAITING;
+            let failed = waiting.sample.take(self.is_past(Duration::ZERO));
+            let is_crowded = waiting.failed + waiting.sample.waiting_count() > MOST_WAITING;
             drop(waiting);
-            let ledger =
-                if is_crowded { Some(lock(&self.ledger)) } else { self.ledger.try_lock().ok() };
-            if let Some(mut ledger) = ledger {
-                self.settle(&mut ledger, &mut worker, scope)?;
+            if let Some(failed) = failed {
+                self.shrink(&failed, &mut worker, scope)?;
+            } else if self.must_begin_no_case() {
+                return Ok(tally);
+            } else if is_crowded {
+                std::thread::sleep(PAUSE);
+            } else {
+                let turn = self.next.fetch_add(1, Relaxed);
+                match self.take_turn(turn, &mut worker, scope, &mut tally)? {
+                    Some(outcome) => self.enter(turn, outcome),
+                    None => self.is_over.store(true, Relaxed),
+                }
             }
-            (self.plan.on_progress)(self.cases.load(Relaxed), self.distinct_failures.load(Relaxed));
+            let distinct_failures = lock(&self.findings).failures.len();
+            (self.plan.on_progress)(self.cases.load(Relaxed), distinct_failures);
         }
-        self.settle(&mut lock(&self.ledger), &mut worker, scope)?;
-        Ok(tally)
     }
 
     fn take_turn(
@@ -155,54 +159,69 @@ impl<S: Search> Shared<'_, S> {
         let failure = self.search.examine(worker, &case, None, tally)?;
         self.cases.fetch_add(1, Relaxed);
         let Some(failure) = failure else { return Ok(Some(Outcome::Passed)) };
-        let rule = (failure.check.clone(), failure.rule.clone());
-        let failed =
-            Failed { number, case, failure, after_seconds: self.start.elapsed().as_secs_f64() };
+        let after_seconds = self.start.elapsed().as_secs_f64();
+        let (case, failure) =
+            self.search.cause(worker, &case, &failure)?.unwrap_or((case, failure));
+        let failed = Failed { number, index, case, failure, after_seconds };
         if self.plan.stop_at_first_failure {
             self.is_over.store(true, Relaxed);
-            return Ok(Some(Outcome::Failed(Box::new(failed))));
-        }
-        // Under the lock, so that the ledger cannot finish with this rule before it is stored.
-        let mut rules_seen = lock(&self.rules_seen);
-        if rules_seen.insert(rule) {
-            failed.keep_unshrunk(self.plan, scope)?;
+        } else {
+            lock(&self.findings).keep_unshrunk((self.plan, scope), &failed)?;
         }
         Ok(Some(Outcome::Failed(Box::new(failed))))
     }
 
-    /// Enters every outcome whose turn has come.
-    fn settle(
+    /// Takes a turn's outcome, and passes on every outcome whose turn has come.
+    fn enter(&self, turn: u64, outcome: Outcome<S::Case>) {
+        let waiting = &mut *lock(&self.waiting);
+        waiting.failed += usize::from(matches!(outcome, Outcome::Failed(_)));
+        waiting.outcomes.insert(turn, outcome);
+        while let Some(outcome) = waiting.outcomes.remove(&waiting.next) {
+            waiting.next += 1;
+            match outcome {
+                Outcome::Passed => {}
+                Outcome::Replayed(replayed) => lock(&self.findings).enter_replayed(*replayed),
+                Outcome::Failed(failed) => {
+                    waiting.failed -= 1;
+                    waiting.sample.offer(*failed);
+                    if self.plan.stop_at_first_failure {
+                        waiting.next = u64::MAX;
+                    }
+                }
+            }
+        }
+    }
+
+    fn shrink(
         &self,
-        ledger: &mut Ledger,
+        failed: &Failed<S::Case>,
         worker: &mut S::Worker,
         scope: &Scope,
     ) -> Result<(), Error> {
-        while let Some((turn, outcome)) = self.next_outcome() {
-            let has_enough = self.plan.stop_at_first_failure && !ledger.failures.is_empty();
-            match outcome {
-                Outcome::Replayed(replayed) => ledger.enter_replayed(*replayed),
-                Outcome::Failed(failed) if !has_enough => {
-                    let index = turn - self.stored.len() as u64;
-                    let run = (self.search, self.plan, scope);
-                    ledger.enter(run, worker, *failed, index, self.is_late())?;
-                }
-                Outcome::Passed | Outcome::Failed(_) => {}
-            }
-            self.distinct_failures.store(ledger.failures.len(), Relaxed);
-        }
+        let start = now();
+        let must_stop = || {
+            self.plan.interrupt.load(Relaxed)
+                || (self.is_past(GRACE) && lock(&self.findings).has_shrunk_any())
+        };
+        let whole = (failed.case.clone(), failed.failure.clone());
+        let shrunk = shrink_until(self.search, worker, whole, MOST_MOVES, &must_stop)?;
+        let kinds = shrunk.case.kinds(&failed.failure);
+        let seconds = start.elapsed().as_secs_f64();
+        lock(&self.findings).enter((self.plan, scope), failed, shrunk, seconds)?;
+        lock(&self.waiting).sample.finish(&failed.failure, kinds);
         Ok(())
     }
 
-    fn next_outcome(&self) -> Option<(u64, Outcome<S::Case>)> {
-        let mut waiting = lock(&self.waiting);
-        let turn = waiting.next;
-        let outcome = waiting.outcomes.remove(&turn)?;
-        waiting.next += 1;
-        waiting.failed -= usize::from(matches!(outcome, Outcome::Failed(_)));
-        Some((turn, outcome))
+    fn must_begin_no_case(&self) -> bool {
+        // The time limit never cuts the corpus short.
+        let is_past_corpus = self.next.load(Relaxed) >= self.stored.len() as u64;
+        self.is_over.load(Relaxed)
+            || self.plan.interrupt.load(Relaxed)
+            || (is_past_corpus && self.is_past(Duration::ZERO))
     }
 
-    fn is_late(&self) -> bool {
-        self.plan.time.is_some_and(|time| self.start.elapsed() >= time)
+    /// Whether the time limit, and this much more, has gone by.
+    fn is_past(&self, more: Duration) -> bool {
+        self.plan.time.is_some_and(|time| self.start.elapsed() >= time.saturating_add(more))
     }
 }

@@ -1,0 +1,113 @@
+//! Decides which failures are shrunk. Each rule takes its failures in the order of their cases, one
+//! at a time, which makes the outcome the same for any number of threads.
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+
+use crate::Failure;
+use crate::search::CaseKind;
+
+/// A rule has so many shrinks for cases that are too unlike its minimal ones to shrink to one.
+const UNLIKE_SHRINKS: u64 = 16;
+/// It has these for the other cases, which may hold another bug or a smaller shape, once a run has
+/// got this far. So a slow subject spends its time on what is surely new.
+const LIKE_SHRINKS_FROM: [u64; 3] = [200, 400, 600];
+/// It gets one more of each for every so many cases.
+const CASES_A_SHRINK: u64 = 1_000;
+
+pub(super) type Kinds = BTreeSet<&'static str>;
+
+/// A generated case that failed.
+pub(super) struct Failed<C> {
+    pub number: u64,
+    /// Its place among this shard's cases, from 0.
+    pub index: u64,
+    pub case: C,
+    pub failure: Failure,
+    pub after_seconds: f64,
+}
+
+/// The failures that wait to be shrunk, by check and rule.
+pub(super) struct Sample<C> {
+    rules: BTreeMap<(String, String), Rule<C>>,
+}
+
+struct Rule<C> {
+    waiting: VecDeque<(Failed<C>, Kinds)>,
+    is_busy: bool,
+    like_shrinks: u64,
+    unlike_shrinks: u64,
+    minimal: BTreeSet<Kinds>,
+}
+
+impl<C: CaseKind> Sample<C> {
+    pub fn new() -> Self {
+        Sample { rules: BTreeMap::new() }
+    }
+
+    /// Takes the failure of the next case.
+    pub fn offer(&mut self, failed: Failed<C>) {
+        let kinds = failed.case.kinds(&failed.failure);
+        let rule = self.rule(&failed.failure);
+        // A minimal case that is still to come can make this one a like one, but never unlike.
+        if rule.has_room(true, failed.index) || rule.has_room(rule.is_like(&kinds), failed.index) {
+            rule.waiting.push_back((failed, kinds));
+        }
+    }
+
+    /// The next failure to shrink, of the idle rule that has had the fewest. Its rule is busy until
+    /// [`Sample::finish`].
+    pub fn take(&mut self, is_late: bool) -> Option<Failed<C>> {
+        let mut idle: Vec<_> = self.rules.values_mut().filter(|rule| !rule.is_busy).collect();
+        idle.sort_by_key(|rule| rule.like_shrinks + rule.unlike_shrinks);
+        idle.into_iter().find_map(|rule| rule.take(is_late))
+    }
+
+    /// Ends the shrinking of this failure, whose minimal case has these kinds.
+    pub fn finish(&mut self, failure: &Failure, minimal: Kinds) {
+        let rule = self.rule(failure);
+        rule.is_busy = false;
+        rule.minimal.insert(minimal);
+    }
+
+    pub fn waiting_count(&self) -> usize {
+        self.rules.values().map(|rule| rule.waiting.len()).sum()
+    }
+
+    fn rule(&mut self, failure: &Failure) -> &mut Rule<C> {
+        self.rules.entry((failure.check.clone(), failure.rule.clone())).or_insert_with(|| Rule {
+            waiting: VecDeque::new(),
+            is_busy: false,
+            like_shrinks: 0,
+            unlike_shrinks: 0,
+            minimal: BTreeSet::new(),
+        })
+    }
+}
+
+impl<C> Rule<C> {
+    fn take(&mut self, is_late: bool) -> Option<Failed<C>> {
+        while let Some((failed, kinds)) = self.waiting.pop_front() {
+            let is_like = self.is_like(&kinds);
+            if self.has_room(is_like, failed.index) && !(is_like && is_late) {
+                *if is_like { &mut self.like_shrinks } else { &mut self.unlike_shrinks } += 1;
+                self.is_busy = true;
+                return Some(failed);
+            }
+        }
+        None
+    }
+
+    fn is_like(&self, kinds: &Kinds) -> bool {
+        self.minimal.iter().any(|minimal| minimal.is_subset(kinds))
+    }
+
+    fn has_room(&self, is_like: bool, index: u64) -> bool {
+        let earned = index / CASES_A_SHRINK;
+        if is_like {
+            let first = LIKE_SHRINKS_FROM.iter().filter(|&&from| from <= index).count();
+            self.like_shrinks < first as u64 + earned
+        } else {
+            self.unlike_shrinks < UNLIKE_SHRINKS + earned
+        }
+    }
+}
