@@ -67,10 +67,9 @@ impl Corpus {
     pub(crate) fn keep_hang(
         &self,
         in_flight: &Path,
-        seconds: u64,
+        headline: &str,
     ) -> Result<Option<PathBuf>, Error> {
         let _lock = self.lock()?;
-        let headline = format!("the subject did not come back within {seconds} seconds");
         self.keep_in_flight(in_flight, Failure::new("progress", HANG, headline))
     }
 

@@ -11,6 +11,11 @@ use crate::playback::Playback;
 use crate::search::{Scope, Search};
 use crate::{Error, Failure, Tally};
 
+const TICK: Duration = Duration::from_millis(200);
+/// A loop that never ends often allocates, and the system would kill the process long before the
+/// case counts as hung.
+const MOST_GROWTH_GIB: usize = 4;
+
 /// A search that notes each case on disk before it runs it.
 pub(super) struct Guarded<'a, S> {
     search: &'a S,
@@ -44,8 +49,9 @@ pub(super) fn guard<S: Search, T>(
     std::thread::scope(|scope| {
         let (_until_done, is_done) = channel::<()>();
         scope.spawn(move || {
-            while is_done.recv_timeout(hang_after / 4) == Err(RecvTimeoutError::Timeout) {
-                guarded.exit_if_hung(hang_after);
+            let mut oldest = None;
+            while is_done.recv_timeout(TICK) == Err(RecvTimeoutError::Timeout) {
+                guarded.exit_if_hung(hang_after, &mut oldest);
             }
         });
         work(guarded)
@@ -53,23 +59,32 @@ pub(super) fn guard<S: Search, T>(
 }
 
 impl<S> Guarded<'_, S> {
-    fn exit_if_hung(&self, hang_after: Duration) {
+    /// Looks at the case that has run longest. `oldest` is when that one began, and the memory in
+    /// use when it was first seen here.
+    fn exit_if_hung(&self, hang_after: Duration, oldest: &mut Option<(Instant, usize)>) {
         use std::io::Write;
-        for pulse in lock(&self.pulses).iter().filter_map(Weak::upgrade) {
-            if lock(&pulse.busy_since).is_some_and(|since| since.elapsed() > hang_after) {
-                let seconds = hang_after.as_secs();
-                let place = match self.corpus.keep_hang(&pulse.in_flight, seconds) {
-                    Ok(folder) => format!("it is kept in {}", folder.unwrap_or_default().display()),
-                    Err(error) => format!("it could not be kept: {error}"),
-                };
-                // Not `eprintln!`, whose output a test harness holds back and would lose.
-                let _ =
-                    writeln!(std::io::stderr(), "progress: a case hung for {seconds} s; {place}");
-                #[cfg(feature = "postgres")]
-                twinrun_postgres::drop_scratch_databases();
-                std::process::exit(1);
-            }
-        }
+        let pulses: Vec<_> = lock(&self.pulses).iter().filter_map(Weak::upgrade).collect();
+        let busy = pulses.iter().filter_map(|pulse| Some(((*lock(&pulse.busy_since))?, pulse)));
+        let Some((since, pulse)) = busy.min_by_key(|(since, _)| *since) else { return };
+        let bytes = memory_stats::memory_stats().map_or(0, |stats| stats.physical_mem);
+        oldest.take_if(|(began, _)| *began != since);
+        let (_, bytes_before) = *oldest.get_or_insert((since, bytes));
+        let headline = if since.elapsed() > hang_after {
+            format!("the subject did not come back within {} seconds", hang_after.as_secs())
+        } else if bytes.saturating_sub(bytes_before) >> 30 >= MOST_GROWTH_GIB {
+            format!("the subject took {MOST_GROWTH_GIB} GiB of memory without coming back")
+        } else {
+            return;
+        };
+        let place = match self.corpus.keep_hang(&pulse.in_flight, &headline) {
+            Ok(folder) => format!("the case is kept in {}", folder.unwrap_or_default().display()),
+            Err(error) => format!("the case could not be kept: {error}"),
+        };
+        // Not `eprintln!`, whose output a test harness holds back and would lose.
+        let _ = writeln!(std::io::stderr(), "progress: {headline}; {place}");
+        #[cfg(feature = "postgres")]
+        twinrun_postgres::drop_scratch_databases();
+        std::process::exit(1);
     }
 }
 
