@@ -27,6 +27,7 @@ def show(content: str, expected: dict[str, int], complete: str = "", wait_second
     parser.add_bpmn_str(
         f"""<definitions xmlns="http://www.omg.org/spec/BPMN/20100524/MODEL" id="bug">
         <error id="denied" name="denied" errorCode="denied"/>
+        <escalation id="urgent" name="urgent" escalationCode="urgent"/>
         <process id="process" isExecutable="true"><startEvent id="start"/>{content}</process></definitions>"""
     )
     workflow = BpmnWorkflow(parser.get_spec("process"), parser.get_subprocess_specs("process"))
