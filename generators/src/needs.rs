@@ -130,6 +130,23 @@ pub(crate) fn first_incident(case: &Case, rest_budget: usize) -> Option<usize> {
     })
 }
 
+/// Whether, after some step, a token waits at a parallel join that can never fire.
+pub fn has_stuck_join(case: &Case) -> bool {
+    const REST_BUDGET: usize = 3_000;
+    let processes = case.models.iter().flat_map(|model| &model.definitions().processes);
+    let is_join = |node: &Node| node.kind == NodeKind::ParallelGateway && node.incoming.len() > 1;
+    if !processes.flat_map(|process| &process.nodes).any(is_join) {
+        return false;
+    }
+    let mut world = World::new(&case.models, case.settings);
+    case.implied_deployment().inspect(|deployment| drop(world.send(deployment)));
+    let mut rests = case.steps.iter().map_while(|step| {
+        take(&mut world, &step.action);
+        world.settle(REST_BUDGET).then(|| world.has_stuck_join())
+    });
+    rests.any(|is_stuck| is_stuck)
+}
+
 /// Hands a step to the reference model, which has no schedule.
 pub(crate) fn take(world: &mut World, action: &Action) {
     match action {

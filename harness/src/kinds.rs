@@ -10,7 +10,7 @@ use twinrun_bpmn::model::{
     JobTag, ListenerEvent, Node, NodeIndex, NodeKind, Process, Task, Thrown, TimerKind, Trigger,
 };
 use twinrun_generators::case::{Action, Command, Liveness, Schedule};
-use twinrun_generators::{Case, coverage};
+use twinrun_generators::{Case, coverage, has_stuck_join};
 
 use crate::Failure;
 
@@ -51,6 +51,10 @@ pub(crate) fn all(case: &Case) -> Kinds {
     case.steps.iter().for_each(|step| add_step(&mut kinds, &step.action));
     if kinds.contains("timer") {
         kinds.remove("advance");
+    }
+    if has_stuck_join(case) {
+        kinds.remove("parallel-join");
+        kinds.insert("stuck-join");
     }
     kinds.extend(case.settings.earlier_release.then_some("earlier-release"));
     kinds
@@ -97,6 +101,7 @@ fn add_node(kinds: &mut Kinds, process: &Process, node: &Node) {
         _ => false,
     };
     let traits = [
+        ("implicit-fork", node.outgoing.len() > 1 && !node.is_gateway()),
         ("non-interrupting", is_non_interrupting),
         (
             "cycle",
@@ -172,16 +177,21 @@ fn add_step(kinds: &mut Kinds, action: &Action) {
     }
 }
 
-/// Whether some nodes remain when those that no remaining flow enters are taken away, one by one.
+/// Whether some nodes remain when those that nothing leads to are taken away, one by one. An
+/// activity leads to its boundary events.
 fn has_loop(process: &Process) -> bool {
-    let mut entering: Vec<_> = process.nodes.iter().map(|node| node.incoming.len()).collect();
-    let mut free: Vec<_> = (0..entering.len()).filter(|&node| entering[node] == 0).collect();
+    let ways_in = |node: &Node| {
+        node.incoming.len() + usize::from(matches!(node.kind, NodeKind::Boundary { .. }))
+    };
+    let mut ways_in: Vec<_> = process.nodes.iter().map(ways_in).collect();
+    let mut free: Vec<_> = (0..ways_in.len()).filter(|&node| ways_in[node] == 0).collect();
     while let Some(node) = free.pop() {
-        for &flow in &process.nodes[node].outgoing {
-            let target = process[flow].target.0 as usize;
-            entering[target] -= 1;
-            free.extend((entering[target] == 0).then_some(target));
+        let Node { outgoing, boundaries, .. } = &process.nodes[node];
+        for next in outgoing.iter().map(|&flow| &process[flow].target).chain(boundaries) {
+            let next = next.0 as usize;
+            ways_in[next] -= 1;
+            free.extend((ways_in[next] == 0).then_some(next));
         }
     }
-    entering.iter().any(|&count| count > 0)
+    ways_in.iter().any(|&count| count > 0)
 }

@@ -7,7 +7,7 @@ use xxhash_rust::xxh3::Xxh3Default;
 
 use super::offers::Offers;
 use super::{companions, expressions, files, graph, kinds, scopes, steps, tidy, trimmings, within};
-use crate::{Case, Features};
+use crate::{Case, Features, has_stuck_join};
 
 /// The most variants that one search gives, before it tidies the best.
 const MAX_VARIANTS: usize = 6_000;
@@ -74,6 +74,9 @@ const TIDY: usize = PLAIN.len() + ACCOMPANIED.len();
 pub(crate) struct Search {
     best: Case,
     features: Features,
+    /// A model that deadlocks fails on many engines for reasons of its own, so a variant may have a
+    /// stuck join only while the best case has.
+    has_stuck_join: bool,
     pass: usize,
     /// How many offers of this pass are done with.
     done_count: usize,
@@ -88,6 +91,7 @@ impl Search {
         Search {
             seen: BTreeSet::from([fingerprint(&case)]),
             features: within::widened(features, &case),
+            has_stuck_join: has_stuck_join(&case),
             best: case,
             pass: 0,
             done_count: 0,
@@ -98,6 +102,7 @@ impl Search {
 
     /// Takes the last variant as the new best.
     pub fn accept(&mut self, variant: Case) {
+        self.has_stuck_join = self.has_stuck_join && has_stuck_join(&variant);
         self.best = variant;
         self.has_improved = true;
         self.companions.clear();
@@ -154,7 +159,10 @@ impl Iterator for Search {
     fn next(&mut self) -> Option<Case> {
         loop {
             let variant = self.candidate()?;
-            if self.seen.insert(fingerprint(&variant)) && within::holds(self.features, &variant) {
+            if self.seen.insert(fingerprint(&variant))
+                && within::holds(self.features, &variant)
+                && (self.has_stuck_join || !has_stuck_join(&variant))
+            {
                 return Some(variant);
             }
         }
