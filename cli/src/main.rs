@@ -92,7 +92,18 @@ impl Outcome {
 
 fn main() -> ExitCode {
     let Cli { command, json } = Cli::parse();
-    let outcome: Result<Outcome, Error> = match command {
+    match twinrun::stack::with_room(|| dispatch(command, json)) {
+        Ok(Outcome::Clean) => ExitCode::SUCCESS,
+        Ok(Outcome::Found) => ExitCode::from(1),
+        Err(error) => {
+            output::warn(&format!("error: {error}"));
+            ExitCode::from(2)
+        }
+    }
+}
+
+fn dispatch(command: Command, json: bool) -> Result<Outcome, Error> {
+    match command {
         Command::Run(args) => run::main(&args, json),
         Command::Explore(args) => explore::main(&args, json),
         Command::Generate(args) => generate::main(&args, json),
@@ -109,14 +120,6 @@ fn main() -> ExitCode {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "twinrun", &mut script);
             output::print(&String::from_utf8_lossy(&script)).map(|()| Outcome::Clean)
-        }
-    };
-    match outcome {
-        Ok(Outcome::Clean) => ExitCode::SUCCESS,
-        Ok(Outcome::Found) => ExitCode::from(1),
-        Err(error) => {
-            output::warn(&format!("error: {error}"));
-            ExitCode::from(2)
         }
     }
 }

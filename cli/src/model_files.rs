@@ -11,6 +11,7 @@ use ignore::overrides::OverrideBuilder;
 use rayon::prelude::*;
 use twinrun::Error;
 use twinrun::corpus::CASE_FILE;
+use twinrun::stack::STACK_BYTES;
 use twinrun_bpmn::model::Platform;
 use twinrun_bpmn::xml::limits::FILE_BYTES;
 use twinrun_bpmn::{Problem, Refusal};
@@ -18,9 +19,6 @@ use twinrun_generators::case::Model;
 use twinrun_generators::real::Group;
 
 use crate::output;
-
-/// Enough for the deepest scopes and expressions that a file may have.
-const STACK_BYTES: usize = 64 << 20;
 
 /// A file that can be deployed, or why it cannot.
 pub struct ModelFile {

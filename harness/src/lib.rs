@@ -42,6 +42,7 @@ pub mod runner;
 pub mod screen;
 pub mod search;
 mod signature;
+pub mod stack;
 #[cfg(feature = "builtin")]
 pub mod stores;
 pub mod subject;

@@ -1,5 +1,6 @@
 //! Tests of the binary.
 
+mod limits;
 mod nightly;
 mod projection;
 mod protocol;

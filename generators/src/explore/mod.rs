@@ -88,6 +88,8 @@ pub fn explore(group: &Group, seed: u64) -> Exploration {
         visits.is_bounded |=
             search.states.iter().any(|it| it.expansion == Expansion::Cut && it.incident.is_none());
         doubts.extend((!search.is_complete).then_some("it has too many states"));
+        let is_restless = search.states.iter().any(|state| !state.rests);
+        doubts.extend(is_restless.then_some("it can go on and on without waiting"));
         for defect in defects::find(&search) {
             let is_known = |finding: &Finding| {
                 !finding.is_note

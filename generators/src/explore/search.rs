@@ -13,7 +13,7 @@ use super::moves::{Act, Move, Offer, names_code, offers, place_of, view};
 use super::pools::Mail;
 use super::skeleton::Skeleton;
 use crate::Choices;
-use crate::observation::ErrorType;
+use crate::observation::{ErrorType, Instance};
 use crate::path::view::Seen;
 use crate::real::graph::{Graph, Place, throws_compensation};
 use crate::reference::World;
@@ -28,7 +28,11 @@ const MAX_MOVES_A_NODE: usize = 12;
 /// A move costs as much as its state has tokens, so their sum has a bound too.
 const MAX_TOKENS_SEEN: usize = 300_000;
 const MAX_TOKENS_SEEN_A_NODE: usize = 20;
-const REST_BUDGET: usize = 1_000_000;
+/// The reference model gets this many rounds of this many steps to come to rest.
+const REST_ROUNDS: usize = 200;
+const REST_BUDGET: usize = 5_000;
+/// Showing a state takes stack for each level, so calls that never wait are stopped here.
+const MAX_RESTLESS_DEPTH: usize = 8_000;
 
 pub(super) struct State {
     world: World,
@@ -42,6 +46,8 @@ pub(super) struct State {
     pub parked: BTreeSet<Place>,
     /// An incident's type, its node, and the call activities around that, innermost first.
     pub incident: Option<(ErrorType, Vec<Place>)>,
+    /// Whether it came to rest.
+    pub rests: bool,
     /// The senders of messages to other pools that have been activated.
     activated: BTreeSet<Place>,
     pub offers: Rc<[Offer]>,
@@ -82,6 +88,26 @@ pub(super) struct Search<'a> {
     by_fingerprint: BTreeMap<(u64, BTreeSet<Place>), usize>,
     move_count: usize,
     tokens_left: usize,
+}
+
+fn comes_to_rest(world: &mut World) -> bool {
+    for _ in 0..REST_ROUNDS {
+        if world.settle(REST_BUDGET) {
+            return true;
+        } else if depth(&world.instances()) > MAX_RESTLESS_DEPTH {
+            break;
+        }
+    }
+    false
+}
+
+/// How deep element instances nest.
+fn depth(instances: &[Instance]) -> usize {
+    let roots: Vec<_> = instances.iter().map(|instance| &instance.root).collect();
+    let levels = std::iter::successors(Some(roots), |level| {
+        Some(level.iter().flat_map(|active| &active.children).collect())
+    });
+    levels.take_while(|level| !level.is_empty()).count()
 }
 
 impl<'a> Search<'a> {
@@ -148,12 +174,12 @@ impl<'a> Search<'a> {
         mut activated: BTreeSet<Place>,
     ) -> State {
         let graph = self.graph;
-        let rests = world.settle(REST_BUDGET);
+        let rests = comes_to_rest(&mut world);
         let observation = world.observe();
         let view = view(graph, &observation);
         let completed: Vec<_> =
             observation.completed.iter().flat_map(|(_, id)| graph.named(id)).collect();
-        let (mut tokens, mut incident, mut depth) = (BTreeMap::new(), None, 0);
+        let (mut tokens, mut incident) = (BTreeMap::new(), None);
         for seen in &view.all {
             let calls = || {
                 view.outward(seen)
@@ -161,7 +187,6 @@ impl<'a> Search<'a> {
                     .filter_map(|it| Some(place_of(graph, &view.all[it.parent?])))
             };
             *tokens.entry((calls().next(), place_of(graph, seen))).or_default() += 1;
-            depth = depth.max(view.outward(seen).count());
             if let Some(first) = seen.active.incidents.first() {
                 incident = Some((
                     first.error_type,
@@ -190,7 +215,10 @@ impl<'a> Search<'a> {
                 offers.push(Offer { command: step.start_command(graph), step, token: None });
             }
         }
-        let is_cut = !rests || incident.is_some() || most > MAX_TOKENS || depth > MAX_DEPTH;
+        let is_cut = !rests
+            || incident.is_some()
+            || most > MAX_TOKENS
+            || depth(&observation.instances) > MAX_DEPTH;
         State {
             world,
             origin,
@@ -198,6 +226,7 @@ impl<'a> Search<'a> {
             tokens,
             parked: on_flows.into_keys().map(|(join, _)| join).collect(),
             incident,
+            rests,
             activated,
             offers: offers.into(),
             edges: Vec::new(),

@@ -9,6 +9,10 @@ use crate::{Error, Failure, Tally};
 
 /// Runs the cases in these folders. Whatever their status, one that fails is a failure.
 pub fn repro<S: Search>(search: &S, paths: &[PathBuf]) -> Result<Summary, Error> {
+    crate::stack::with_room(|| repro_here(search, paths))
+}
+
+fn repro_here<S: Search>(search: &S, paths: &[PathBuf]) -> Result<Summary, Error> {
     let start = now();
     let mut worker = search.worker(0)?;
     let scope = search.scope(&worker);

@@ -14,6 +14,7 @@ use super::shrink::shrink_until;
 use super::stored::{Replayed, replay};
 use super::{Plan, Summary, lock, now};
 use crate::search::{CaseKind, Scope, Search};
+use crate::stack::STACK_BYTES;
 use crate::{Error, Tally};
 
 /// How many failed cases may wait to be shrunk before the threads wait too.
@@ -23,7 +24,6 @@ const PAUSE: Duration = Duration::from_millis(5);
 const GRACE: Duration = Duration::from_secs(25);
 /// How often shrinking may move on to another rule of the same check.
 const MOST_MOVES: usize = 3;
-const STACK_BYTES: usize = 64 << 20;
 
 /// Replays the corpus, then runs generated cases, shrinks what fails and keeps it.
 pub fn run<S: Search>(search: &S, plan: &Plan) -> Result<Summary, Error> {
