@@ -1,7 +1,9 @@
 //! Makes the moves of a skeleton in the real model, with data that steers it the same way.
 
+use std::collections::BTreeMap;
+
 use twinrun_bpmn::model::{ListenerEvent, NodeKind, Trigger};
-use twinrun_bpmn::{Value, Variables};
+use twinrun_bpmn::{ElementId, Value, Variables};
 
 use super::moves::{Act, Move, create, place_of, publish, view};
 use super::skeleton::deployed;
@@ -26,8 +28,9 @@ pub(super) type Trace = Vec<(Move, Vec<Place>)>;
 pub(super) struct Run {
     pub world: World,
     pub actions: Vec<Action>,
-    /// The instances now, and all that has completed since the start.
     pub observation: Observation,
+    /// How often each node has completed since the start.
+    pub laps: BTreeMap<ElementId, usize>,
     /// Whether the models came to rest after each action.
     pub rests: bool,
 }
@@ -38,6 +41,7 @@ impl Run {
             world: deployed(models),
             actions: Vec::new(),
             observation: Observation::default(),
+            laps: BTreeMap::new(),
             rests: true,
         };
         run.settle();
@@ -56,9 +60,10 @@ impl Run {
 
     fn settle(&mut self) {
         self.rests = self.world.settle(REST_BUDGET);
-        let observation = self.world.observe();
-        self.observation.instances = observation.instances;
-        self.observation.completed.extend(observation.completed);
+        self.observation = self.world.observe();
+        for (_, element) in self.observation.completed.drain(..) {
+            *self.laps.entry(element).or_default() += 1;
+        }
     }
 }
 

@@ -14,9 +14,12 @@ const MAX_WORK: usize = 20_000;
 pub(super) fn case(models: &[Model], mut best: Run, is_shown: &dyn Fn(&Run) -> bool) -> Case {
     let mut tries_left = MAX_WORK / best.actions.len().max(1);
     let mut attempt = |best: &mut Run, change: &dyn Fn(&mut Vec<Action>)| {
+        if tries_left == 0 {
+            return;
+        }
         let mut actions = best.actions.clone();
         change(&mut actions);
-        if tries_left == 0 || actions == best.actions {
+        if actions == best.actions {
             return;
         }
         tries_left -= 1;

@@ -250,7 +250,7 @@ fn shows(search: &Search<'_>, defect: &Defect, witness: &Witness, run: &Run) -> 
     let graph = search.graph;
     let view = view(graph, &run.observation);
     let id = &graph.node(defect.place).id;
-    let laps = run.observation.completed.iter().filter(|(_, completed)| completed == id).count();
+    let laps = run.laps.get(id).copied().unwrap_or(0);
     let is_active = |place: Place| {
         let awaits = |seen: &Seen<'_>| {
             seen.active.awaits.iter().any(|it| it.element == graph.node(place).id)

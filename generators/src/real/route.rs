@@ -1,5 +1,6 @@
 //! A way to one node, and the values and events that keep a walk on it.
 
+use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use twinrun_bpmn::model::{NodeIndex, NodeKind, Thrown, Trigger};
@@ -17,6 +18,8 @@ use crate::path::Values;
 const MAX_DETOURS: usize = 6;
 /// The most variables that a wish carries back, so that a long route does not cost its square.
 const MAX_WISHES: usize = 64;
+/// Each step looks at every live token, so a walk among very many is cut short.
+const MAX_LOOKS: usize = 400_000;
 
 /// Steers a walk along a route. Off the route, or with none, every choice is free.
 pub(super) struct Route<'a> {
@@ -33,6 +36,8 @@ pub(super) struct Route<'a> {
     pub is_strict: bool,
     /// Whether the subject lets a job throw an error.
     pub may_throw: bool,
+    /// How often the walker has asked for the appeal of a token or an event.
+    pub looks: Cell<usize>,
 }
 
 /// Wishes for whatever makes `next` follow `vertex`.
@@ -77,8 +82,17 @@ fn wish_for_step(solver: &mut Solver<'_>, graph: &Graph, vertex: Vertex, next: V
 impl<'a> Route<'a> {
     /// Leaves every choice free.
     pub fn anywhere(finder: &'a ValueFinder) -> Self {
-        let (stops, positions, current) = Default::default();
-        Route { finder, stops, positions, progress: 0, current, is_strict: false, may_throw: true }
+        let (stops, positions, current, looks) = Default::default();
+        Route {
+            finder,
+            stops,
+            positions,
+            progress: 0,
+            current,
+            is_strict: false,
+            may_throw: true,
+            looks,
+        }
     }
 
     /// `None` if nothing leads to the target.
@@ -231,6 +245,10 @@ impl Values for Route<'_> {
     }
 
     fn appeal(&self, process: &Process, node: NodeIndex) -> usize {
+        self.looks.update(|looks| looks + 1);
+        if self.looks.get() > MAX_LOOKS {
+            return 0;
+        }
         let graph = &self.finder.graph;
         let Some(place) = graph.place(process, node) else { return 1 };
         let is_start =

@@ -18,8 +18,8 @@ use crate::{Case, Choices, Feature, Features, needs, path};
 const MAX_ATTEMPTS: usize = 24;
 /// Each walk costs about the model's size, so a huge model gets fewer: this much for each attempt.
 const MAX_WORK_AN_ATTEMPT: usize = 40_000;
-/// Each step costs about the number of live tokens, so a walk under a huge fork is shorter.
-const MAX_WORK_A_WALK: usize = 2_000_000;
+/// A walk that looks at more tokens than this costs more than that size.
+const LOOKS_A_NODE: usize = 10;
 /// The inner steps after which the reference model is taken never to rest.
 const REST_BUDGET: usize = 1_000_000;
 
@@ -41,8 +41,6 @@ pub struct Seeker {
     pub(crate) finder: ValueFinder,
     /// The flow nodes of the group's own file.
     targets: Vec<Place>,
-    /// The most flows that any node takes at once.
-    width: usize,
 }
 
 /// Orderly cases that together reach as much of a file as was found.
@@ -61,11 +59,8 @@ impl Seeker {
         let is_target =
             |&place: &Place| finder.graph.is_own(place) && place.node != NodeIndex::PROCESS;
         let targets = finder.graph.places().filter(is_target).collect();
-        let nodes = finder.graph.places().map(|place| finder.graph.node(place));
-        let forks = nodes.filter(|node| node.kind != NodeKind::ExclusiveGateway);
-        let width = forks.map(|node| node.outgoing.len()).fold(1, usize::max);
         let files = Files { first: group.models.clone(), later: Vec::new() };
-        Seeker { files, finder, targets, width }
+        Seeker { files, finder, targets }
     }
 
     /// Aims walks at each node of the group's own file, until the reference model has reached it.
@@ -90,8 +85,7 @@ impl Seeker {
         let mut choices = Choices::seeded(seed, 0);
         let mut unreached: BTreeSet<_> = self.targets.iter().copied().collect();
         let mut cases = Vec::new();
-        let walk_cost = self.targets.len().max(1) * self.width.div_ceil(32);
-        let mut walks_left = (attempts * MAX_WORK_AN_ATTEMPT).div_ceil(walk_cost);
+        let mut work_left = attempts * MAX_WORK_AN_ATTEMPT;
         let mut ahead = graph.after(graph.own_starts().map(Vertex::Entry));
         ahead.extend(graph.own_starts().map(Vertex::Entry));
         // No flow leads to a compensation event, so its activity stands for it.
@@ -102,14 +96,17 @@ impl Seeker {
         for attempt in 0..attempts {
             // The last nodes of a file tend to lie deepest, and a walk to one passes many others.
             for target in self.targets.iter().rev().filter(has_way) {
-                if !unreached.contains(target) || walks_left == 0 {
+                if !unreached.contains(target) || work_left == 0 {
                     continue;
                 }
-                walks_left -= 1;
-                let Some(case) = self.aim_at(&mut choices, *target, attempt, &unreached, allowed)
+                work_left = work_left.saturating_sub(self.targets.len());
+                let Some((case, looks)) =
+                    self.aim_at(&mut choices, *target, attempt, &unreached, allowed)
                 else {
                     continue;
                 };
+                work_left = work_left
+                    .saturating_sub(looks.saturating_sub(LOOKS_A_NODE * self.targets.len()));
                 let count_before = unreached.len();
                 let reached = reached(&case);
                 unreached.retain(|&place| !reached.contains(&self.ids(place)));
@@ -121,6 +118,7 @@ impl Seeker {
         (cases, unreached)
     }
 
+    /// A walk towards a node, and how many tokens and events it looked at.
     fn aim_at(
         &self,
         choices: &mut Choices,
@@ -128,7 +126,7 @@ impl Seeker {
         attempt: usize,
         unreached: &BTreeSet<Place>,
         allowed: Features,
-    ) -> Option<Case> {
+    ) -> Option<(Case, usize)> {
         let mut route = Route::to(&self.finder, choices, 1 + 8 * attempt, target)?;
         // What lies behind a node that resists is left until that one gives way.
         if attempt > 0 && route.passed().any(|place| unreached.contains(&place)) {
@@ -156,7 +154,7 @@ impl Seeker {
             .filter(|&place| matches!(graph.node(place).kind, NodeKind::Task(_)))
             .count();
         let length = 20 + route.stop_count() + waits + attempt * attempt;
-        Some(self.walk(choices, &mut route, length, allowed))
+        Some((self.walk(choices, &mut route, length, allowed), route.looks.get()))
     }
 
     fn walk(
@@ -166,7 +164,6 @@ impl Seeker {
         length: usize,
         allowed: Features,
     ) -> Case {
-        let length = length.min(MAX_WORK_A_WALK / self.width);
         cut_to(path::walk(choices, self.files.clone(), route, length), allowed)
     }
 
