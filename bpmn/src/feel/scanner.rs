@@ -64,10 +64,14 @@ impl<'s> Scanner<'s> {
         if self.rest.starts_with(|first: char| first.is_ascii_digit()) {
             return "";
         }
-        &self.rest[..self.rest.find(|next| !is_name_part(next)).unwrap_or(self.rest.len())]
+        // Nearly every word is ASCII, which needs no decoding.
+        let ascii_bytes = self.rest.bytes().take_while(u8::is_ascii_alphanumeric).count();
+        let end = self.rest[ascii_bytes..].find(|next| !is_name_part(next));
+        end.map_or(self.rest, |end| &self.rest[..ascii_bytes + end])
     }
 
     /// Takes this symbol or whole word, if it comes next.
+    #[inline]
     pub(super) fn take(&mut self, token: &str) -> bool {
         let is_next = self.rest.strip_prefix(token).is_some_and(|after| {
             !(token.ends_with(is_name_part) && after.starts_with(is_name_part))
@@ -80,6 +84,9 @@ impl<'s> Scanner<'s> {
 
     /// Takes all of these words, or none.
     pub(super) fn take_phrase(&mut self, phrase: &str) -> bool {
+        if self.rest.bytes().next() != phrase.bytes().next() {
+            return false;
+        }
         let mut ahead = *self;
         let is_next = phrase.split(' ').all(|word| ahead.take(word));
         if is_next {
@@ -96,7 +103,10 @@ impl<'s> Scanner<'s> {
     pub(super) fn name(&mut self) -> Option<Text> {
         let (name, length) = match self.rest.strip_prefix('`') {
             Some(quoted) => quoted.split_once('`').map(|(name, _)| (name, name.len() + 2))?,
-            None => (self.word(), self.word().len()),
+            None => {
+                let word = self.word();
+                (word, word.len())
+            }
         };
         (!name.is_empty()).then(|| {
             self.advance(length);

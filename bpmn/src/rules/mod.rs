@@ -43,7 +43,8 @@ pub fn check(definitions: &Definitions) -> Result<(), Refusal> {
 }
 
 fn repeated_ids(definitions: &Definitions) -> Vec<Problem> {
-    let mut ids = Vec::new();
+    let counts = definitions.processes.iter().map(|it| it.nodes.len() + it.flows.len());
+    let mut ids = Vec::with_capacity(counts.sum());
     for process in &definitions.processes {
         ids.extend(process.nodes.iter().map(|node| (id_key(node.id.as_str()), node.line)));
         ids.extend(process.flows.iter().map(|flow| (id_key(flow.id.as_str()), flow.line)));

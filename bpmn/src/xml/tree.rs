@@ -62,7 +62,7 @@ struct Parser<'a> {
 }
 
 pub(super) fn count_lines(bytes: &[u8]) -> u32 {
-    bytes.iter().map(|&byte| u32::from(byte == b'\n')).sum()
+    memchr::memchr_iter(b'\n', bytes).count() as u32
 }
 
 impl<'a> Tree<'a> {
@@ -105,6 +105,8 @@ impl<'a> Parser<'a> {
     fn run(&mut self) -> Result<(), String> {
         let mut reader = Reader::from_str(self.source);
         loop {
+            // Indentation is passed over, but not a space that follows an entity.
+            reader.config_mut().trim_text_start = !self.has_text();
             let event = reader.read_event().map_err(|error| {
                 self.move_to(reader.error_position() as usize);
                 explained(error)
@@ -119,7 +121,6 @@ impl<'a> Parser<'a> {
                     self.end();
                 }
                 Event::End(_) => self.end(),
-                Event::Text(text) if self.skips(&text) => {}
                 Event::Text(text) => self.text(text.xml10_content(), end)?,
                 Event::CData(text) => self.text(text.xml10_content(), end)?,
                 Event::GeneralRef(reference) => {
@@ -211,10 +212,9 @@ impl<'a> Parser<'a> {
         }
     }
 
-    /// Whether the text is only the indentation before or between elements.
-    fn skips(&self, text: &str) -> bool {
-        let has_text = |&(index, _): &(usize, usize)| !self.tree.entries[index].text.is_empty();
-        !self.open.last().is_some_and(has_text) && text.trim_ascii_start().is_empty()
+    /// Whether the innermost open element has text so far.
+    fn has_text(&self) -> bool {
+        self.open.last().is_some_and(|&(index, _)| !self.tree.entries[index].text.is_empty())
     }
 
     fn text(&mut self, text: Cow<'a, str>, end: usize) -> Result<(), String> {
