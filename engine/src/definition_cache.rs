@@ -6,11 +6,12 @@ use std::ops::Deref;
 use std::sync::{Arc, Weak};
 
 use twinrun_bpmn::model::Binding;
-use twinrun_bpmn::{Definitions, ElementId, Process, Refusal, xml};
+use twinrun_bpmn::{ElementId, Process, Refusal};
 use xxhash_rust::xxh3::xxh3_128;
 
 use crate::appliers::Applier;
 use crate::context::Context;
+use crate::parsed_files::ParsedFile;
 use crate::records::{Content, Owner, ProcessMetadata, Rejection, Selector};
 use crate::state::State;
 use crate::{Fault, Faults, Key, ParsedFiles, Release};
@@ -23,7 +24,7 @@ pub(crate) struct Definition {
     pub deployment_key: Key,
     /// The release that deployed it.
     pub release: Release,
-    file: Arc<Definitions>,
+    file: Arc<ParsedFile>,
     place_in_file: usize,
 }
 
@@ -31,7 +32,7 @@ impl Deref for Definition {
     type Target = Process;
 
     fn deref(&self) -> &Process {
-        &self.file.processes[self.place_in_file]
+        &self.file.graphs.processes[self.place_in_file]
     }
 }
 
@@ -55,7 +56,7 @@ impl Definition {
 pub(crate) struct DefinitionCache {
     by_key: RefCell<BTreeMap<Key, Arc<Definition>>>,
     /// The files that a definition still uses, by checksum.
-    files: RefCell<BTreeMap<u128, Weak<Definitions>>>,
+    files: RefCell<BTreeMap<u128, Weak<ParsedFile>>>,
     pub shared: Option<ParsedFiles>,
     newest: RefCell<NewestVersions>,
 }
@@ -70,8 +71,8 @@ struct NewestVersions {
 }
 
 impl DefinitionCache {
-    /// A file's graphs.
-    pub fn parse(&self, content: &Content) -> Result<Arc<Definitions>, Refusal> {
+    /// A file, parsed.
+    pub fn parse(&self, content: &Content) -> Result<Arc<ParsedFile>, Refusal> {
         let mut files = self.files.borrow_mut();
         let checksum = xxh3_128(&content.0);
         if let Some(file) = files.get(&checksum).and_then(Weak::upgrade) {
@@ -79,7 +80,7 @@ impl DefinitionCache {
         }
         let file = match &self.shared {
             Some(shared) => shared.parse(checksum, &content.0)?,
-            None => Arc::new(xml::read(&content.0)?),
+            None => ParsedFile::read(&content.0)?,
         };
         if files.len().is_power_of_two() {
             files.retain(|_, file| file.strong_count() > 0);
@@ -97,7 +98,7 @@ impl DefinitionCache {
         let ProcessMetadata { ref bpmn_process_id, version, deployment_key, .. } = stored.metadata;
         let file = self.parse(&stored.file.resource).ok()?;
         let place_in_file =
-            file.processes.iter().position(|graph| graph.id() == bpmn_process_id)?;
+            file.graphs.processes.iter().position(|graph| graph.id() == bpmn_process_id)?;
         let release = stored.release;
         let definition = Definition { key, version, deployment_key, release, file, place_in_file };
         let definition = Arc::new(definition);

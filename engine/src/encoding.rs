@@ -17,7 +17,12 @@ impl Flavor for Appending<'_> {
 
     #[inline]
     fn try_extend(&mut self, bytes: &[u8]) -> postcard::Result<()> {
-        self.0.extend_from_slice(bytes);
+        // Most numbers take one byte and keys take eight, and a copy of known length needs no call.
+        match bytes.len() {
+            1 => self.0.push(bytes[0]),
+            8 => self.0.extend_from_slice(&bytes[..8]),
+            _ => self.0.extend_from_slice(bytes),
+        }
         Ok(())
     }
 

@@ -1,9 +1,9 @@
 //! A memo of parsed files that several engines can share.
 
 use std::collections::VecDeque;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use twinrun_bpmn::{Definitions, Refusal, xml};
+use twinrun_bpmn::{Definitions, Refusal, rules, xml};
 
 /// The most files that it remembers.
 const MOST_FILES: usize = 8;
@@ -15,16 +15,33 @@ const MOST_FILES: usize = 8;
 #[derive(Clone, Debug, Default)]
 pub struct ParsedFiles(Arc<Mutex<VecDeque<File>>>);
 
-/// A file's checksum and its graphs.
-type File = (u128, Arc<Definitions>);
+/// A file with its checksum.
+type File = (u128, Arc<ParsedFile>);
+
+/// A file's graphs, and what the deployment rules say of them, once that is asked.
+#[derive(Debug)]
+pub(crate) struct ParsedFile {
+    pub graphs: Definitions,
+    verdict: OnceLock<Result<(), Refusal>>,
+}
+
+impl ParsedFile {
+    pub fn read(bytes: &[u8]) -> Result<Arc<Self>, Refusal> {
+        Ok(Arc::new(ParsedFile { graphs: xml::read(bytes)?, verdict: OnceLock::new() }))
+    }
+
+    pub fn check_rules(&self) -> Result<(), Refusal> {
+        self.verdict.get_or_init(|| rules::check(&self.graphs)).clone()
+    }
+}
 
 impl ParsedFiles {
-    pub(crate) fn parse(&self, checksum: u128, bytes: &[u8]) -> Result<Arc<Definitions>, Refusal> {
+    pub(crate) fn parse(&self, checksum: u128, bytes: &[u8]) -> Result<Arc<ParsedFile>, Refusal> {
         let mut files = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let known = files.iter().position(|(known, _)| *known == checksum);
         let file = match known.and_then(|place| files.remove(place)) {
             Some((_, file)) => file,
-            None => Arc::new(xml::read(bytes)?),
+            None => ParsedFile::read(bytes)?,
         };
         files.truncate(MOST_FILES - 1);
         files.push_front((checksum, file.clone()));

@@ -38,7 +38,7 @@ impl Applier<'_> {
 
     fn remove_compensation(&mut self, key: Key) -> Option<CompensationSubscriptionRecord> {
         let compensations = &mut self.state.compensations;
-        let value = compensations.subscriptions.remove(&key)?;
+        let value = compensations.subscriptions.take(&key)?;
         compensations.by_scope.remove(&(value.scope_key, key));
         compensations.by_throw_event.remove(&(value.throw_event_instance_key, key));
         compensations.by_handler.remove(&value.handler_instance_key);

@@ -109,7 +109,7 @@ impl Applier<'_> {
 
     fn remove_job(&mut self, key: Key) {
         self.unlist_job(key);
-        if let Some(job) = self.state.jobs.jobs.remove(&key) {
+        if let Some(job) = self.state.jobs.jobs.take(&key) {
             self.state.jobs.by_element.remove(&job.value.owner.element_instance_key);
         }
     }

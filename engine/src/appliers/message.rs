@@ -19,7 +19,7 @@ impl Applier<'_> {
                 }
             }
             MessageEvent::Expired => {
-                let Some(record) = messages.messages.remove(&key) else { return };
+                let Some(record) = messages.messages.take(&key) else { return };
                 let Message { name, correlation_key, message_id, .. } = record.message;
                 messages.by_name.remove(&(name.clone(), correlation_key.clone(), key));
                 messages.deadlines.remove(&(record.deadline, key));
@@ -59,7 +59,7 @@ impl Applier<'_> {
 
     fn release_start_lock(&mut self, instance_key: Key) {
         let messages = &mut self.state.messages;
-        if let Some(lock) = messages.locks.remove(&instance_key) {
+        if let Some(lock) = messages.locks.take(&instance_key) {
             messages.lock_holders.remove(&(lock.bpmn_process_id, lock.correlation_key));
         }
     }

@@ -31,7 +31,7 @@ impl Applier<'_> {
             }
             Rejected => {
                 group.subscriptions.update(&key, |row| row.is_spent = true);
-                if let Some(delivery) = group.deliveries.remove(&key) {
+                if let Some(delivery) = group.deliveries.take(&key) {
                     let entry = (delivery.message_key, delivery.bpmn_process_id);
                     self.state.messages.correlated.remove(&entry);
                 }

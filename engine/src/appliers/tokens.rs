@@ -42,7 +42,7 @@ impl Applier<'_> {
     /// Uses up what a new instance came from: its token in flight, or one token of each flow.
     pub(super) fn use_tokens(&mut self, key: Key, value: &ProcessInstanceRecord) {
         let scope_key = value.flow_scope_key;
-        if self.state.instances.tokens.remove(&(scope_key, key)).is_some() {
+        if self.state.instances.tokens.remove(&(scope_key, key)) {
             return;
         }
         match value.bpmn_element_type {

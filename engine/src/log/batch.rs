@@ -12,6 +12,12 @@ use crate::{Key, Position, Release, encoding};
 
 const FORMAT: u8 = 1;
 
+/// More than the format byte, a header and a count can take.
+const HEAD_ROOM_BYTES: usize = 64;
+
+/// Enough for most batches, a deployment's included.
+const USUAL_BATCH_BYTES: usize = 16 << 10;
+
 /// What the records of a batch share.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Header {
@@ -64,10 +70,19 @@ enum Kind {
 }
 
 /// The encoded records of a batch that is being built.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(crate) struct Frames {
+    /// Room for the head, and then the frames.
     bytes: Vec<u8>,
     count: u32,
+}
+
+impl Default for Frames {
+    fn default() -> Self {
+        let mut bytes = Vec::with_capacity(USUAL_BATCH_BYTES);
+        bytes.resize(HEAD_ROOM_BYTES, 0);
+        Frames { bytes, count: 0 }
+    }
 }
 
 impl Frames {
@@ -83,23 +98,24 @@ impl Frames {
     }
 
     pub fn len_bytes(&self) -> usize {
-        self.bytes.len()
+        self.bytes.len() - HEAD_ROOM_BYTES
     }
 
     pub fn clear(&mut self) {
-        self.bytes.clear();
+        self.bytes.truncate(HEAD_ROOM_BYTES);
         self.count = 0;
     }
 
     /// Makes the batch, and is then empty.
     pub fn seal(&mut self, header: Header) -> Batch {
         assert!(self.count > 0, "a batch takes at least one position");
-        let frames_bytes = self.bytes.len();
+        let end = self.bytes.len();
         self.bytes.push(FORMAT);
         encoding::append(&mut self.bytes, &(header, self.count));
-        let frames_offset = self.bytes.len() - frames_bytes;
-        self.bytes.rotate_right(frames_offset);
-        let bytes = self.bytes.as_slice().into();
+        let frames_offset = self.bytes.len() - end;
+        let start = HEAD_ROOM_BYTES - frames_offset;
+        self.bytes.copy_within(end.., start);
+        let bytes = self.bytes[start..end].into();
         let batch = Batch { header, record_count: self.count, frames_offset, bytes };
         self.clear();
         batch

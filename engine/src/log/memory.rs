@@ -42,7 +42,7 @@ impl Store for MemoryStore {
     fn append(&self, epoch: Epoch, batches: &[Batch]) -> Result<(), StoreError> {
         let mut contents = self.contents();
         contents.end = StoreError::check_append(contents.epoch, contents.end, epoch, batches)?;
-        contents.batches.extend(batches.iter().cloned());
+        batches.iter().for_each(|batch| contents.batches.push_back(batch.clone()));
         Ok(())
     }
 

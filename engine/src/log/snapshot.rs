@@ -13,6 +13,9 @@ use crate::{Position, Release, encoding};
 
 const FORMAT: u8 = 1;
 
+/// Enough for a few small definitions and their instances.
+const USUAL_BYTES: usize = 32 << 10;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 struct Header {
     position: Position,
@@ -32,7 +35,8 @@ impl Snapshot {
     pub(crate) fn of(state: &State, position: Position) -> Self {
         let migrated_by = state.transient.migrated_by.get(&()).copied();
         let header = Header { position, last_processed: state.last_processed(), migrated_by };
-        let mut bytes = vec![FORMAT];
+        let mut bytes = Vec::with_capacity(USUAL_BYTES);
+        bytes.push(FORMAT);
         encoding::append(&mut bytes, &header);
         let families_offset = bytes.len();
         state.each(|name, family| {

@@ -150,8 +150,8 @@ impl Leader {
         state.bookkeeping.highest_key.insert((), output.highest_key);
         state.bookkeeping.last_processed.insert((), source.position);
         state.each_mut(|_, family| family.commit());
-        self.withheld.sends.extend(output.sends.drain(..));
-        self.withheld.responses.extend(output.responses.drain(..));
+        output.sends.drain(..).for_each(|parcel| self.withheld.sends.push_back(parcel));
+        output.responses.drain(..).for_each(|answer| self.withheld.responses.push_back(answer));
         self.seal(Some(source.position));
         true
     }
@@ -167,7 +167,9 @@ impl Leader {
         });
         for record in &self.processing.output.records {
             self.end = self.end.plus(1);
-            self.backlog.extend(Waiting::of(record, self.end, *now_ms));
+            if let Some(waiting) = Waiting::of(record, self.end, *now_ms) {
+                self.backlog.push_back(waiting);
+            }
         }
         self.uncommitted.push(batch);
     }
@@ -181,7 +183,9 @@ impl Leader {
     /// resends as if every retry interval had passed.
     pub fn sweep(&mut self, sweep: Sweep, is_impatient: bool) -> Vec<Parcel> {
         let swept = self.backlog.iter().filter(|waiting| waiting.origin == Origin::Sweep);
-        let queued = swept.map(|waiting| (waiting.key, waiting.command.intent())).collect();
+        let mut queued: Vec<_> =
+            swept.map(|waiting| (waiting.key, waiting.command.intent())).collect();
+        queued.sort_unstable();
         let Machine { config, state, now_ms, .. } = &mut self.machine;
         let mut notes = std::mem::take(&mut state.transient.notes);
         let mut sweeper = Sweeper {
@@ -203,8 +207,10 @@ impl Leader {
     /// nothing is released and the call can be repeated.
     pub fn commit(&mut self, effects: &mut Effects) -> Result<(), Error> {
         self.append()?;
-        effects.sends.append(&mut self.withheld.sends);
-        effects.responses.append(&mut self.withheld.responses);
+        if !(self.withheld.sends.is_empty() && self.withheld.responses.is_empty()) {
+            effects.sends.append(&mut self.withheld.sends);
+            effects.responses.append(&mut self.withheld.responses);
+        }
         Ok(())
     }
 
@@ -218,7 +224,8 @@ impl Leader {
 
     /// Forgets the batches that it has written, for a caller that keeps them itself.
     pub(super) fn take_written(&mut self) -> Option<Batch> {
-        self.withheld = Effects::default();
+        self.withheld.sends.clear();
+        self.withheld.responses.clear();
         self.uncommitted.pop()
     }
 

@@ -22,6 +22,7 @@ pub(super) struct Waiting {
 }
 
 impl Waiting {
+    #[inline]
     pub fn of(record: &Record, position: Position, timestamp_ms: i64) -> Option<Self> {
         match record.body {
             Body::Command { ref command, origin } if origin != Origin::Processed => {

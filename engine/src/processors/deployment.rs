@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::sync::Arc;
 
-use twinrun_bpmn::{Definitions, Process, rules};
+use twinrun_bpmn::Process;
 
 use super::{distribution, start_events};
 use crate::context::Context;
+use crate::parsed_files::ParsedFile;
 use crate::records::{
     Deployment, DeploymentEvent, DeploymentRecord, Distributed, ProcessEvent, ProcessMetadata,
     ProcessRecord, Rejection, Resource, Response, Selector,
@@ -21,14 +22,14 @@ pub(super) fn deploy(context: &mut Context, deployment: &Deployment) -> Result<(
     }
     let files: Vec<_> =
         deployment.resources.iter().map(|file| (file, read(context, file))).collect();
-    let is_duplicate = files.iter().all(|(file, graphs)| {
+    let is_duplicate = files.iter().all(|(file, parsed)| {
         let is_known = |process| newest_if_same(context, file, process).is_some();
-        graphs.as_ref().is_ok_and(|graphs| graphs.processes.iter().all(is_known))
+        parsed.as_ref().is_ok_and(|parsed| parsed.graphs.processes.iter().all(is_known))
     });
     let key = context.next_key();
     let (mut ids, mut processes_metadata, mut added) = (BTreeSet::new(), Vec::new(), Vec::new());
-    for (file, graphs) in files {
-        for process in &graphs?.processes {
+    for (file, parsed) in files {
+        for process in &parsed?.graphs.processes {
             if !ids.insert(process.id().clone()) {
                 return Err(invalid(file, format_args!("{} is deployed twice", process.id())));
             }
@@ -116,9 +117,9 @@ fn invalid(file: &Resource, cause: impl Display) -> Rejection {
     Rejection::invalid_argument(format!("{}: {cause}", file.resource_name))
 }
 
-fn read(context: &Context, file: &Resource) -> Result<Arc<Definitions>, Rejection> {
-    let graphs = context.memory.definitions.parse(&file.resource);
-    let checked = graphs.and_then(|graphs| rules::check(&graphs).map(|()| graphs));
+fn read(context: &Context, file: &Resource) -> Result<Arc<ParsedFile>, Rejection> {
+    let parsed = context.memory.definitions.parse(&file.resource);
+    let checked = parsed.and_then(|parsed| parsed.check_rules().map(|()| parsed));
     checked.map_err(|refusal| invalid(file, refusal))
 }
 

@@ -1,5 +1,6 @@
 //! Deployments, and the definitions that they make.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::sync::Arc;
 
@@ -157,6 +158,6 @@ impl Serialize for Content {
 
 impl<'de> Deserialize<'de> for Content {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        serde_bytes::ByteBuf::deserialize(deserializer).map(|bytes| Content(bytes[..].into()))
+        serde_bytes::deserialize(deserializer).map(|bytes: Cow<[u8]>| Content(bytes.into()))
     }
 }

@@ -1,6 +1,7 @@
 //! The one kind of storage that every column family uses.
 
-use std::collections::BTreeMap;
+mod rows;
+
 use std::fmt::Debug;
 use std::hash::{BuildHasher, Hash};
 use std::ops::RangeBounds;
@@ -9,6 +10,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use twinrun_bpmn::{ElementId, Text};
 
+use self::rows::Rows;
 use super::family::{Family, Row};
 use crate::{Key, PartitionId};
 
@@ -21,7 +23,7 @@ impl<T: Clone + Eq + Hash + Debug + Serialize + DeserializeOwned> Cell for T {}
 #[derive(Clone, Debug)]
 pub struct Table<K, V> {
     /// Each value with its row's hash, so that a write hashes only the new row.
-    rows: BTreeMap<K, (V, u64)>,
+    rows: Rows<K, (V, u64)>,
     /// The wrapping sum of the rows' hashes, which the order of writes does not change.
     digest: u64,
     /// What each write since the last commit replaced. A replaying engine keeps none.
@@ -32,7 +34,7 @@ type Journal<K, V> = Vec<(K, Option<(V, u64)>)>;
 
 impl<K, V> Default for Table<K, V> {
     fn default() -> Self {
-        Table { rows: BTreeMap::new(), digest: 0, journal: None }
+        Table { rows: Rows::default(), digest: 0, journal: None }
     }
 }
 
@@ -48,7 +50,7 @@ impl<K: Cell + Ord, V: Cell> Table<K, V> {
 
     /// Whether there is a row with this key.
     pub fn contains(&self, key: &K) -> bool {
-        self.rows.contains_key(key)
+        self.rows.get(key).is_some()
     }
 
     /// The number of rows.
@@ -58,7 +60,7 @@ impl<K: Cell + Ord, V: Cell> Table<K, V> {
 
     /// Whether it has no rows.
     pub fn is_empty(&self) -> bool {
-        self.rows.is_empty()
+        self.len() == 0
     }
 
     /// Every row, in key order.
@@ -76,7 +78,8 @@ impl<K: Cell + Ord, V: Cell> Table<K, V> {
     where
         K: Prefixed<A>,
     {
-        self.range(K::lowest_with(&first)..).take_while(move |(key, _)| key.begins_with(&first))
+        let rows = self.rows.from(&K::lowest_with(&first)).map(|(key, (value, _))| (key, value));
+        rows.take_while(move |(key, _)| key.begins_with(&first))
     }
 
     /// The rows whose key, a tuple, begins with these two fields.
@@ -115,13 +118,20 @@ impl<K: Cell + Ord, V: Cell> Table<K, V> {
         Some(result)
     }
 
-    /// Removes a row, and gives its value.
-    pub(crate) fn remove(&mut self, key: &K) -> Option<V> {
-        let (key, (value, hash)) = self.rows.remove_entry(key)?;
-        self.digest = self.digest.wrapping_sub(hash);
+    /// Removes a row, and says whether there was one.
+    pub(crate) fn remove(&mut self, key: &K) -> bool {
+        let Some((key, row)) = self.rows.remove(key) else { return false };
+        self.digest = self.digest.wrapping_sub(row.1);
         if let Some(journal) = &mut self.journal {
-            journal.push((key, Some((value.clone(), hash))));
+            journal.push((key, Some(row)));
         }
+        true
+    }
+
+    /// Removes a row, and gives a copy of its value.
+    pub(crate) fn take(&mut self, key: &K) -> Option<V> {
+        let value = self.get(key)?.clone();
+        self.remove(key);
         Some(value)
     }
 
@@ -181,7 +191,7 @@ impl<K: Cell + Ord, V: Cell> Family for Table<K, V> {
             self.digest = self.digest.wrapping_add(old.as_ref().map_or(0, |(_, hash)| *hash));
             let undone = match old {
                 Some(old) => self.rows.insert(key, old),
-                None => self.rows.remove(&key),
+                None => self.rows.remove(&key).map(|(_, row)| row),
             };
             self.digest = self.digest.wrapping_sub(undone.map_or(0, |(_, hash)| hash));
         }
@@ -225,7 +235,7 @@ pub trait Prefixed<P> {
 
 /// Two leading fields of a key.
 #[derive(Clone, Debug)]
-pub struct Two<A, B>(A, B);
+pub struct Two<A, B>(pub(crate) A, pub(crate) B);
 
 macro_rules! prefixed {
     ($($rest:ident)*) => {

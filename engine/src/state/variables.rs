@@ -36,8 +36,12 @@ impl VariableStore {
 
     /// A scope's own variables.
     pub fn locals(&self, scope_key: Key) -> Variables {
-        let rows = self.values.prefix(scope_key);
-        rows.map(|((_, name), row)| (name.clone(), self.with_items(scope_key, name, row))).collect()
+        // `collect` would copy the rows to a vector and sort them first.
+        let mut locals = Variables::new();
+        for ((_, name), row) in self.values.prefix(scope_key) {
+            locals.insert(name.clone(), self.with_items(scope_key, name, row));
+        }
+        locals
     }
 
     fn with_items(&self, scope_key: Key, name: &Text, variable: &Variable) -> Value {

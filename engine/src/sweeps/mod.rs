@@ -4,8 +4,6 @@ mod due;
 mod messages;
 mod resends;
 
-use std::collections::BTreeSet;
-
 use crate::context::Parcel;
 use crate::records::Command;
 use crate::state::{Note, State, Table};
@@ -51,15 +49,15 @@ pub(crate) struct Sweeper<'a> {
     pub now_ms: i64,
     /// Whether to resend all that is unacknowledged, as if every retry interval had passed.
     pub is_impatient: bool,
-    /// The key and intent of each command that an earlier sweep queued, and that still waits.
-    pub queued: &'a BTreeSet<(Key, &'static str)>,
+    /// The key and intent of each command that an earlier sweep queued, and that still waits, sorted.
+    pub queued: &'a [(Key, &'static str)],
     pub sends: Vec<Parcel>,
 }
 
 impl Sweeper<'_> {
     /// Whether an earlier sweep's command with this key and intent still waits in the log.
     pub fn is_queued(&self, key: Key, command: &Command) -> bool {
-        self.queued.contains(&(key, command.intent()))
+        self.queued.binary_search(&(key, command.intent())).is_ok()
     }
 
     /// Writes a command to this partition's log.

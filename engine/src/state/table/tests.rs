@@ -34,7 +34,7 @@ proptest! {
                     table.update(&key, |old| *old = value);
                     map.entry(key).and_modify(|old| *old = value);
                 }
-                Write::Remove(key) => prop_assert_eq!(table.remove(&key), map.remove(&key)),
+                Write::Remove(key) => prop_assert_eq!(table.take(&key), map.remove(&key)),
                 Write::RemovePrefix(first) => {
                     table.remove_prefix(first);
                     map.retain(|key, _| key.0 != first);
@@ -50,6 +50,10 @@ proptest! {
             }
             prop_assert!(table.iter().eq(&map));
             prop_assert!(table.prefix(1).eq(map.iter().filter(|(key, _)| key.0 == 1)));
+            let range = (0, 0)..=(2, -1);
+            prop_assert!(table.range(range.clone()).rev().eq(map.range(range).rev()));
+            prop_assert!(table.range((1, 0)..(2, 0)).eq(map.range((1, 0)..(2, 0))));
+            prop_assert_eq!(table.len(), map.len());
 
             let mut bytes = Vec::new();
             table.encode(&mut bytes);
