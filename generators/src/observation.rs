@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use twinrun_bpmn::model::ListenerEvent;
 use twinrun_bpmn::{ElementId, Text, Variables};
 
-use crate::case::Label;
+use crate::case::{Label, is_default};
 
 /// An engine's own name for an element instance, job, incident or user task. Older things have
 /// lower handles. Handles only aim commands: no check compares them.
@@ -26,8 +26,10 @@ pub struct Observation {
     /// and whatever was terminated do not.
     pub completed: Vec<(Label, ElementId)>,
     /// The root variables of each awaited instance that completed since the last observation.
+    #[serde(skip_serializing_if = "is_default")]
     pub results: Vec<(Label, Variables)>,
     /// Whether the engine has banned an instance after an unexpected error.
+    #[serde(skip_serializing_if = "is_default")]
     pub has_ban: bool,
 }
 
@@ -49,19 +51,26 @@ pub struct Active {
     /// an ad-hoc subprocess with its inner scopes.
     pub element: ElementId,
     /// The definition's version, for a process instance; else 0.
+    #[serde(skip_serializing_if = "is_default")]
     pub version: u32,
     /// Its local variables.
+    #[serde(skip_serializing_if = "is_default")]
     pub variables: Variables,
     /// Its job, which may be a listener's.
+    #[serde(skip_serializing_if = "is_default")]
     pub job: Option<Job>,
     /// Its native user task.
+    #[serde(skip_serializing_if = "is_default")]
     pub user_task: Option<Box<UserTask>>,
     /// Its incidents, its job's included.
+    #[serde(skip_serializing_if = "is_default")]
     pub incidents: Vec<Incident>,
     /// Its open subscriptions: its own, and those of its boundary events, its event subprocesses
     /// or the events after it, if it is an event-based gateway.
+    #[serde(skip_serializing_if = "is_default")]
     pub awaits: Vec<Awaited>,
     /// The element instances directly in it; for a call activity, the called process instance.
+    #[serde(skip_serializing_if = "is_default")]
     pub children: Vec<Active>,
     /// Its handle.
     pub handle: Handle,
@@ -74,6 +83,7 @@ pub struct Job {
     /// Its type.
     pub job_type: Text,
     /// The event that it listens to, if it is a listener's.
+    #[serde(skip_serializing_if = "is_default")]
     pub listener: Option<ListenerEvent>,
     /// Its state.
     pub state: JobState,

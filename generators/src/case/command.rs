@@ -5,7 +5,7 @@ use twinrun_bpmn::{ElementId, Text, Variables};
 
 use super::Label;
 
-pub(super) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+pub(crate) fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
 

@@ -9,6 +9,7 @@ mod step;
 mod step_json;
 mod target;
 
+pub(crate) use command::is_default;
 pub use command::{
     Activation, AdHocResult, Command, ElementMapping, JobResult, ScopedVariables, UserTaskChanges,
 };

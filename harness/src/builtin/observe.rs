@@ -1,6 +1,6 @@
 //! What the built-in engine shows: its live instances, and what its new records say has happened.
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::collections::{BTreeMap, VecDeque};
 
 use twinrun_bpmn::{ElementId, Text, Variables};
 use twinrun_engine::records::{
@@ -17,7 +17,7 @@ use crate::subject::Executed;
 
 /// An intent's name in a run's coverage, from its value type and its verb.
 pub(super) fn intent_name((value_type, intent): (&str, &str)) -> Text {
-    [value_type, " ", intent].into_iter().collect()
+    [value_type, intent].join(" ").into()
 }
 
 /// Follows the engine's records during one case.
@@ -32,8 +32,30 @@ pub(super) struct Tracker {
     completed: Vec<(Label, ElementId)>,
     results: Vec<(Label, Variables)>,
     activated: Vec<(ElementId, ElementId)>,
-    /// Each value type and verb by their addresses, which compare much faster than their text.
-    intents: BTreeMap<(usize, usize), (&'static str, &'static str)>,
+    intents: Intents,
+}
+
+/// A value type and a verb.
+type Intent = (&'static str, &'static str);
+
+/// The intents that a case's records have had.
+#[derive(Default)]
+struct Intents {
+    /// Each of them, and a few twice.
+    seen: Vec<Intent>,
+    /// Their addresses, sorted, which compare much faster than their text.
+    addresses: Vec<u128>,
+}
+
+impl Intents {
+    fn note(&mut self, intent: Intent) {
+        let address = |text: &str| text.as_ptr().addr() as u128;
+        let both = address(intent.0) << 64 | address(intent.1);
+        if let Err(place) = self.addresses.binary_search(&both) {
+            self.addresses.insert(place, both);
+            self.seen.push(intent);
+        }
+    }
 }
 
 impl Tracker {
@@ -64,9 +86,7 @@ impl Tracker {
                 Body::Event { event: Event::ProcessInstance(event), .. } => self.element(event),
                 _ => {}
             }
-            let (value_type, intent) = record.name();
-            let addresses = (intent.as_ptr().addr(), value_type.as_ptr().addr());
-            self.intents.insert(addresses, (value_type, intent));
+            self.intents.note(record.name());
         }
     }
 
@@ -141,8 +161,10 @@ impl Tracker {
     }
 
     pub fn executed(&self) -> Executed {
-        let names =
-            BTreeSet::from_iter(self.intents.values().copied()).into_iter().map(intent_name);
+        let mut intents = self.intents.seen.clone();
+        intents.sort_unstable();
+        intents.dedup();
+        let names = intents.into_iter().map(intent_name);
         Executed { elements: self.activated.clone(), features: names.collect() }
     }
 }

@@ -30,7 +30,7 @@ impl Check for Failover {
         if trial.crashes().next().is_none() || trial.run.gave_up() {
             return Ok(false);
         }
-        let twin = trial.twin_without_crashes(subject)?;
+        let (twin, _) = trial.twin_without_crashes(subject)?;
         let Some(divergence) = twin.blames_omissions(trial, subject)? else { return Ok(true) };
         let headline = "after a crash, the engine differs from a twin that never stopped";
         Err(divergence.into_failure(self.name(), headline.to_owned(), ["crashed", "twin"]).into())

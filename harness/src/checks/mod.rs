@@ -74,7 +74,7 @@ pub struct Trial<'a> {
     pub run: Run,
     verdict: OnceCell<Verdict>,
     history: OnceCell<History>,
-    twin: OnceCell<Twin>,
+    twin: OnceCell<(Twin, History)>,
     next_ticket: Cell<usize>,
 }
 
@@ -121,9 +121,9 @@ impl<'a> Trial<'a> {
         })
     }
 
-    /// A second run in which no leader crashes, made once.
-    fn twin_without_crashes(&self, subject: &mut dyn Subject) -> Result<&Twin, Halt> {
-        once(&self.twin, || Twin::drive(self, subject, self.crashes().collect()))
+    /// A second run in which no leader crashes, with its history, made once.
+    fn twin_without_crashes(&self, subject: &mut dyn Subject) -> Result<&(Twin, History), Halt> {
+        once(&self.twin, || Twin::drive_with_history(self, subject, self.crashes().collect()))
     }
 
     pub(crate) fn reference_abstained(&self) -> bool {

@@ -32,11 +32,11 @@ impl Check for Rerun {
         }
         let history = trial.history(subject)?;
         // `failover` has paid for this twin. If even it wrote the same log, that is proof enough.
-        let twin = trial.twin_without_crashes(subject)?;
-        let mut parting = first_parting(history, &twin.history);
+        let (twin, second) = trial.twin_without_crashes(subject)?;
+        let mut parting = first_parting(history, second);
         if parting.is_some() && !twin.omitted.is_empty() {
-            parting =
-                first_parting(history, &Twin::drive(trial, subject, BTreeSet::new())?.history);
+            let (_, third) = Twin::drive_with_history(trial, subject, BTreeSet::new())?;
+            parting = first_parting(history, &third);
         }
         if let Some(parting) = parting {
             return Err(parting.fail(subject, history, "rerun", "a second run of the case"));

@@ -3,13 +3,18 @@
 use super::Remote;
 use super::coding::Coding;
 use super::wire::{self, Done, Request};
-use crate::Halt;
 use crate::subject::log::{
-    Bytes, Entry, Explanation, Fingerprint, History, Log, Place, ReplicaStart, Snapshot, State,
+    Bytes, Entry, Explanation, Fingerprint, History, Log, Parting, Place, ReplicaStart, Snapshot,
+    State, replay_each,
 };
+use crate::{Error, Halt};
 
 const AS_IT_IS: Coding = Coding {
-    encode: |bytes| String::from_utf8_lossy(bytes).into_owned(),
+    encode: |bytes| match str::from_utf8(bytes) {
+        // This is several times as fast as the lossy way.
+        Ok(text) => text.to_owned(),
+        Err(_) => String::from_utf8_lossy(bytes).into_owned(),
+    },
     decode: |text| text.into_bytes().into(),
 };
 
@@ -44,6 +49,29 @@ impl Log for Remote {
             self.ask(&Request::Replay { entry: (AS_IT_IS.encode)(entry) })?;
         self.replica_digest = digest;
         Ok(stopped.map_or(Ok(()), Err))
+    }
+
+    fn replay_all(&mut self, entries: &[(&Bytes, Option<u64>)]) -> Result<Option<Parting>, Halt> {
+        if !self.hello.replays_all {
+            return replay_each(self, entries);
+        }
+        let offer = |&(entry, digest): &(&Bytes, _)| wire::Offered {
+            entry: (AS_IT_IS.encode)(entry),
+            digest,
+        };
+        let request = Request::ReplayAll { entries: entries.iter().map(offer).collect() };
+        let wire::ReplayedAll { parting, digest } = self.ask(&request)?;
+        self.replica_digest = digest;
+        match parting {
+            Some(Parting { index, .. }) if index >= entries.len() => {
+                let count = entries.len();
+                let cause = format!(
+                    "the reply to `replay_all` names entry {index} of {count}, counted from 0"
+                );
+                Err(Error::Unusable(format!("the engine broke the protocol: {cause}")).into())
+            }
+            parting => Ok(parting),
+        }
     }
 
     fn replica_state(&mut self) -> Result<State, Halt> {

@@ -1,11 +1,13 @@
 //! Serves a subject over the protocol.
 
-use std::io::{BufRead, Read, Write};
+use std::collections::VecDeque;
+use std::io::{BufRead, BufReader, Read, Write};
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use serde::Serialize;
 use strum::IntoEnumIterator;
+use twinrun_bpmn::Text;
 use twinrun_generators::case::Model;
 use twinrun_generators::reference::Rule;
 
@@ -21,14 +23,21 @@ const BASE64: Coding = Coding {
     decode: |text| BASE64_STANDARD.decode(text).unwrap_or_default().into(),
 };
 
+/// What a pipe holds, and so the most that one read can bring.
+const PIPE_BYTES: usize = 64 << 10;
+
+/// The most files that are remembered as read.
+const MOST_MODELS: usize = 8;
+
 /// Answers requests until the input ends. `make` gets the worker's number and gives the subject;
 /// `declare` may change what is declared for it.
 pub fn serve(
     make: impl FnOnce(usize) -> Result<Box<dyn Subject>, Error>,
     declare: impl FnOnce(&mut Hello),
-    mut input: impl BufRead,
+    input: impl BufRead,
     mut output: impl Write,
 ) -> Result<(), Error> {
+    let mut input = BufReader::with_capacity(PIPE_BYTES, input);
     let mut send = |mut line: Vec<u8>| {
         line.push(b'\n');
         let sent = output.write_all(&line).and_then(|()| output.flush());
@@ -43,8 +52,9 @@ pub fn serve(
     let mut hello = hello(subject.as_ref());
     declare(&mut hello);
     send(json(&hello))?;
+    let mut models = VecDeque::new();
     while let Some(request) = receive(&mut input)? {
-        let answer = panics::catch(|| answer(subject.as_mut(), &hello, request));
+        let answer = panics::catch(|| answer(subject.as_mut(), &hello, &mut models, request));
         send(match answer.unwrap_or_else(|panic| Err(Halt::Failed(panic))) {
             Ok(line) => line,
             Err(Halt::Error(error)) => return Err(error),
@@ -82,6 +92,7 @@ fn hello(subject: &dyn Subject) -> Hello {
         timeout_ms: wire::default_timeout_ms(),
         survives_kill: false,
         log: declaration.has_log,
+        replays_all: declaration.has_log,
         transient: Default::default(),
         audits: declaration.audits,
         leftovers: declaration.reports_leftovers,
@@ -89,14 +100,19 @@ fn hello(subject: &dyn Subject) -> Hello {
     }
 }
 
-fn answer(subject: &mut dyn Subject, hello: &Hello, request: Request) -> Result<Vec<u8>, Halt> {
+fn answer(
+    subject: &mut dyn Subject,
+    hello: &Hello,
+    models: &mut VecDeque<Model>,
+    request: Request,
+) -> Result<Vec<u8>, Halt> {
     Ok(match request {
         Request::Hello { .. } => json(hello),
         Request::Reset { settings, .. } => subject.reset(&settings).map(|()| json(&Done {}))?,
         Request::Resume { settings, now_ms } => {
             subject.resume(&settings, now_ms).map(|()| json(&Done {}))?
         }
-        Request::Run(request) => json(&run(subject, request)?),
+        Request::Run(request) => json(&run(subject, models, request)?),
         Request::Schedule(choice) => json(&wire::Scheduled { done: subject.schedule(choice)? }),
         Request::Leftover {} => json(&wire::Leftover { violation: subject.leftover()? }),
         Request::Executed {} => {
@@ -117,6 +133,13 @@ fn answer(subject: &mut dyn Subject, hello: &Hello, request: Request) -> Result<
         Request::Replay { entry } => {
             let stopped = log(subject)?.replay(&(BASE64.decode)(entry))?.err();
             json(&wire::Replayed { stopped, digest: Some(log(subject)?.replica_digest()?) })
+        }
+        Request::ReplayAll { entries } => {
+            let decode = |it: wire::Offered| ((BASE64.decode)(it.entry), it.digest);
+            let entries: Vec<_> = entries.into_iter().map(decode).collect();
+            let entries: Vec<_> = entries.iter().map(|(entry, digest)| (entry, *digest)).collect();
+            let parting = log(subject)?.replay_all(&entries)?;
+            json(&wire::ReplayedAll { parting, digest: Some(log(subject)?.replica_digest()?) })
         }
         Request::ReplicaState {} => {
             json(&wire::ReplicaState { state: log(subject)?.replica_state()? })
@@ -143,13 +166,14 @@ fn answer(subject: &mut dyn Subject, hello: &Hello, request: Request) -> Result<
     })
 }
 
-fn run(subject: &mut dyn Subject, request: wire::Run) -> Result<wire::Ran, Halt> {
+fn run(
+    subject: &mut dyn Subject,
+    known: &mut VecDeque<Model>,
+    request: wire::Run,
+) -> Result<wire::Ran, Halt> {
     subject.set_clock(request.now_ms)?;
     for wire::Queued { ticket, command, files } in request.commands {
-        let read = |(name, xml): (twinrun_bpmn::Text, String)| {
-            Model::read(name.clone(), xml.as_bytes())
-                .map_err(|why| Error::file(name.as_str().as_ref(), why))
-        };
+        let read = |(name, xml): (Text, String)| read_model(known, name, xml.as_bytes());
         let models = files.into_iter().map(read).collect::<Result<Vec<_>, _>>()?;
         subject.submit(Ticket(ticket), command, &models)?;
     }
@@ -162,6 +186,18 @@ fn run(subject: &mut dyn Subject, request: wire::Run) -> Result<wire::Ran, Halt>
         gave_up: progress.gave_up,
         violation: subject.audit()?,
     })
+}
+
+/// Reads a file, unless it was read lately: each twin of a case deploys the same ones.
+fn read_model(known: &mut VecDeque<Model>, name: Text, xml: &[u8]) -> Result<Model, Error> {
+    if let Some(model) = known.iter().find(|it| *it.name() == name && **it.xml() == *xml) {
+        return Ok(model.clone());
+    }
+    let model =
+        Model::read(name.clone(), xml).map_err(|why| Error::file(name.as_str().as_ref(), why))?;
+    known.truncate(MOST_MODELS - 1);
+    known.push_front(model.clone());
+    Ok(model)
 }
 
 fn log(subject: &mut dyn Subject) -> Result<&mut dyn Log, Error> {

@@ -12,7 +12,7 @@ use twinrun_generators::reference::Rule;
 use twinrun_generators::transcript::Reply;
 
 use crate::subject::Violation;
-use crate::subject::log::{Place, State, Way};
+use crate::subject::log::{Parting, Place, State, Way};
 
 /// The version of the protocol.
 pub const VERSION: u32 = 1;
@@ -32,6 +32,7 @@ pub(super) enum Request {
     History {},
     StartReplica { partition: u32, is_earlier_release: bool, snapshot: Option<Snapshot> },
     Replay { entry: String },
+    ReplayAll { entries: Vec<Offered> },
     ReplicaState {},
     ReplicaSnapshot {},
     KeepWholeState(Place),
@@ -74,6 +75,9 @@ pub struct Hello {
     /// Whether it answers `history` and the requests about a replica.
     #[serde(default)]
     pub log: bool,
+    /// Whether it answers `replay_all`, which saves a round trip for each entry.
+    #[serde(default)]
+    pub replays_all: bool,
     /// The families of its state that a replay need not rebuild.
     #[serde(default)]
     pub transient: BTreeSet<String>,
@@ -220,6 +224,25 @@ pub(super) struct Replayed {
     /// Why the replica stopped.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stopped: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub digest: Option<u64>,
+}
+
+/// An entry to replay, with the digest that the replica should then have.
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Offered {
+    pub entry: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub digest: Option<u64>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct ReplayedAll {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub parting: Option<Parting>,
+    /// The replica's digest where it ended.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub digest: Option<u64>,
 }

@@ -22,6 +22,12 @@ pub trait Log {
     /// Hands the replica its next entry. The inner error is the replica's reason for stopping.
     fn replay(&mut self, entry: &Bytes) -> Result<Result<(), String>, Halt>;
 
+    /// Hands the replica entries for as long as it takes them and, after each that has a digest,
+    /// has that digest. Only an engine for which a call is costly needs its own.
+    fn replay_all(&mut self, entries: &[(&Bytes, Option<u64>)]) -> Result<Option<Parting>, Halt> {
+        replay_each(self, entries)
+    }
+
     /// The replica's state.
     fn replica_state(&mut self) -> Result<State, Halt>;
 
@@ -60,6 +66,29 @@ pub trait Log {
     fn explain(&mut self, _log: &[Entry], _family: &str, _key: &str) -> Explanation {
         Explanation::default()
     }
+}
+
+/// The entry at which [`Log::replay_all`] ended early.
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Parting {
+    /// Its place among the entries, from 0.
+    pub index: usize,
+    /// The replica's reason, if it refused the entry. Otherwise it has another digest after it.
+    pub stopped: Option<String>,
+}
+
+pub(crate) fn replay_each(
+    log: &mut (impl Log + ?Sized),
+    entries: &[(&Bytes, Option<u64>)],
+) -> Result<Option<Parting>, Halt> {
+    for (index, &(entry, digest)) in entries.iter().enumerate() {
+        let stopped = log.replay(entry)?.err();
+        if stopped.is_some() || digest.is_some() && digest != Some(log.replica_digest()?) {
+            return Ok(Some(Parting { index, stopped }));
+        }
+    }
+    Ok(None)
 }
 
 /// Bytes that only the engine understands.

@@ -13,15 +13,51 @@ use super::{Verdict, broken, ensure};
 /// One partition's entities, as its log tells of them.
 #[derive(Default)]
 pub(super) struct Lifecycles {
-    /// Every entity so far, by key and by whether it borrows that key from another.
-    stages: BTreeMap<(Key, bool), (Entity, Stage)>,
+    stages: Stages,
     live: [usize; Entity::COUNT],
     highest_key: Option<Key>,
+}
+
+/// A partition's first keys, which are all that most cases use, are looked up by their number.
+const NUMBERED_KEYS: i64 = 4096;
+
+/// Every entity so far, by key and by whether it borrows that key from another.
+#[derive(Default)]
+struct Stages {
+    /// The key before the partition's first.
+    base: Key,
+    numbered: Vec<Option<(Entity, Stage)>>,
+    others: BTreeMap<(Key, bool), Option<(Entity, Stage)>>,
+}
+
+impl Stages {
+    fn number(&self, key: Key, is_borrowed: bool) -> Option<usize> {
+        let number = key.0.wrapping_sub(self.base.0);
+        (!is_borrowed && (0..NUMBERED_KEYS).contains(&number)).then_some(number as usize)
+    }
+
+    fn owner_of(&self, key: Key) -> Option<(Entity, Stage)> {
+        match self.number(key, false) {
+            Some(number) => *self.numbered.get(number)?,
+            None => *self.others.get(&(key, false))?,
+        }
+    }
+
+    fn slot(&mut self, key: Key, is_borrowed: bool) -> &mut Option<(Entity, Stage)> {
+        let Some(number) = self.number(key, is_borrowed) else {
+            return self.others.entry((key, is_borrowed)).or_default();
+        };
+        if number >= self.numbered.len() {
+            self.numbered.resize((number + 1).next_multiple_of(256), None);
+        }
+        &mut self.numbered[number]
+    }
 }
 
 impl Lifecycles {
     pub fn follow(&mut self, leader: &Leader, records: &[Record]) -> Verdict {
         let base = Key::base(leader.config().partition);
+        self.stages.base = base;
         let before = self.highest_key.unwrap_or(base);
         let after = leader.state().bookkeeping.highest_key.get(&()).copied().unwrap_or(base);
         ensure(after >= before, "key-falls", "the key counter has fallen", &(before, after))?;
@@ -43,11 +79,11 @@ impl Lifecycles {
     }
 
     fn step(&mut self, entity: Entity, transition: Transition, record: &Record) -> Verdict {
-        let place = (record.key, entity.borrows_key());
+        let slot = self.stages.slot(record.key, entity.borrows_key());
         let live = &mut self.live[entity as usize];
         if let Transition::Begin(stage) = transition {
             *live += 1;
-            let earlier = self.stages.insert(place, (entity, stage));
+            let earlier = slot.replace((entity, stage));
             return ensure(
                 earlier.is_none(),
                 "key-reused",
@@ -55,7 +91,7 @@ impl Lifecycles {
                 &(earlier, record),
             );
         }
-        let known = self.stages.get_mut(&place).filter(|(known, _)| *known == entity);
+        let known = slot.as_mut().filter(|(known, _)| *known == entity);
         match (transition, known.map(|(_, stage)| stage)) {
             (Transition::Move(from, to), Some(stage)) if from.contains(stage) => {
                 *stage = to;
@@ -65,7 +101,7 @@ impl Lifecycles {
             (Transition::Preempt, Some(stage)) => {
                 *live -= usize::from(std::mem::replace(stage, Stage::Gone) != Stage::Gone);
             }
-            (Transition::Preempt, None) => _ = self.stages.insert(place, (entity, Stage::Gone)),
+            (Transition::Preempt, None) => *slot = Some((entity, Stage::Gone)),
             (_, stage) => {
                 let (value_type, intent) = record.name();
                 let stage =
@@ -106,8 +142,8 @@ impl Lifecycles {
             )?;
         }
         for (&key, instance) in state.instances.elements.iter() {
-            let told = self.stages.get(&(key, false));
-            let agrees = told == Some(&(Entity::Element, Stage::from(instance.phase)));
+            let told = self.stages.owner_of(key);
+            let agrees = told == Some((Entity::Element, Stage::from(instance.phase)));
             let headline = "an element instance is in another phase than its last event says";
             ensure(agrees, "lifecycle-phase", headline, &(told, instance))?;
         }

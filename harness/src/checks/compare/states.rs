@@ -4,7 +4,7 @@ use super::rows;
 use crate::checks::Trial;
 use crate::driver::Run;
 use crate::subject::log::{
-    Entry, Fingerprint, History, Log, Place, ReplicaStart, Sighting, Snapshot, State, Way,
+    Entry, Fingerprint, History, Log, Parting, Place, ReplicaStart, Sighting, Snapshot, State, Way,
 };
 use crate::{Error, Failure, Halt, Subject};
 
@@ -139,18 +139,36 @@ impl<'a> Replica<'a> {
 
     /// Replays entries, and compares the state after each that lies at or beyond a position.
     pub fn follow(&mut self, entries: &[Entry], compare_from: u64) -> Result<(), Halt> {
-        for entry in entries {
-            if let Err(reason) = self.offer(entry)? {
-                let place = self.trial.history(self.subject)?.name(self.place(entry));
-                let headline = format!("{} stopped at {place}", self.witness.who);
-                let failure = Failure::new(self.witness.check, "stopped", headline);
-                return Err(failure.at(self.place(entry)).with_details([reason]).into());
-            }
-            if entry.position >= compare_from {
-                self.compare(entry)?;
-            }
+        let is_compared = |entry: &Entry| entry.position >= compare_from;
+        // A whole state is compared here, so the replica must pause at each.
+        let needs_pause =
+            |entry: &Entry| is_compared(entry) && whole(entry.state.as_ref()).is_some();
+        for stretch in entries.split_inclusive(needs_pause) {
+            let Some(Parting { index, stopped }) = self.offer_all(stretch, compare_from)? else {
+                stretch
+                    .last()
+                    .filter(|it| needs_pause(it))
+                    .map(|it| self.compare(it))
+                    .transpose()?;
+                continue;
+            };
+            let entry = &stretch[index];
+            let Some(reason) = stopped else { return Err(self.differs(entry)?.into()) };
+            let place = self.trial.history(self.subject)?.name(self.place(entry));
+            let headline = format!("{} stopped at {place}", self.witness.who);
+            let failure = Failure::new(self.witness.check, "stopped", headline);
+            return Err(failure.at(self.place(entry)).with_details([reason]).into());
         }
         Ok(())
+    }
+
+    fn offer_all(&mut self, entries: &[Entry], compare_from: u64) -> Result<Option<Parting>, Halt> {
+        let digest = |entry: &Entry| match entry.state {
+            Some(Fingerprint::Digest(digest)) if entry.position >= compare_from => Some(digest),
+            _ => None,
+        };
+        let entries: Vec<_> = entries.iter().map(|entry| (&entry.bytes, digest(entry))).collect();
+        log_of(self.subject)?.replay_all(&entries)
     }
 
     /// Hands it an entry, which it may refuse.
@@ -160,10 +178,8 @@ impl<'a> Replica<'a> {
 
     /// Replays entries, and says whether it took them all and has the right state after the last.
     pub fn reaches(&mut self, entries: &[Entry]) -> Result<bool, Halt> {
-        for entry in entries {
-            if self.offer(entry)?.is_err() {
-                return Ok(false);
-            }
+        if self.offer_all(entries, u64::MAX)?.is_some() {
+            return Ok(false);
         }
         entries.last().map_or(Ok(true), |last| self.agrees(last))
     }
@@ -179,12 +195,13 @@ impl<'a> Replica<'a> {
 
     /// Fails unless it has the state that the processing engine had after this entry.
     pub fn compare(&mut self, entry: &Entry) -> Result<(), Halt> {
-        if self.agrees(entry)? {
-            return Ok(());
-        }
+        if self.agrees(entry)? { Ok(()) } else { Err(self.differs(entry)?.into()) }
+    }
+
+    fn differs(&mut self, entry: &Entry) -> Result<Failure, Halt> {
         let (state, place) = (log_of(self.subject)?.replica_state()?, self.place(entry));
         let history = with_whole_states(self.trial, self.subject, place)?;
-        Err(self.witness.differs(self.subject, &history, place, Some(&state))?.into())
+        self.witness.differs(self.subject, &history, place, Some(&state))
     }
 
     pub fn snapshot(&mut self) -> Result<Option<Snapshot>, Halt> {

@@ -13,8 +13,6 @@ pub(in crate::checks) struct Twin {
     /// The steps that were left out.
     pub omitted: BTreeSet<usize>,
     pub run: Run,
-    /// Its history, if the subject has a log.
-    pub history: History,
 }
 
 impl Twin {
@@ -24,9 +22,18 @@ impl Twin {
         omitted: BTreeSet<usize>,
     ) -> Result<Twin, Halt> {
         let run = Run::drive_without(subject, trial.case, &omitted, &mut |_, _, _| Ok(()))?;
+        Ok(Twin { omitted, run })
+    }
+
+    /// Like [`Twin::drive`], with its history if the subject has a log.
+    pub fn drive_with_history(
+        trial: &Trial<'_>,
+        subject: &mut dyn Subject,
+        omitted: BTreeSet<usize>,
+    ) -> Result<(Twin, History), Halt> {
+        let twin = Twin::drive(trial, subject, omitted)?;
         let has_log = trial.declaration.has_log;
-        let history = if has_log { log_of(subject)?.history()? } else { History::default() };
-        Ok(Twin { omitted, run, history })
+        Ok((twin, if has_log { log_of(subject)?.history()? } else { History::default() }))
     }
 
     /// Where it first differs from a run, apart from what it left out.
