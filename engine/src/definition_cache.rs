@@ -11,6 +11,7 @@ use xxhash_rust::xxh3::xxh3_128;
 
 use crate::appliers::Applier;
 use crate::context::Context;
+use crate::elements::Routes;
 use crate::parsed_files::ParsedFile;
 use crate::records::{Content, Owner, ProcessMetadata, Rejection, Selector};
 use crate::state::State;
@@ -24,6 +25,7 @@ pub(crate) struct Definition {
     pub deployment_key: Key,
     /// The release that deployed it.
     pub release: Release,
+    pub routes: Routes,
     file: Arc<ParsedFile>,
     place_in_file: usize,
 }
@@ -100,7 +102,15 @@ impl DefinitionCache {
         let place_in_file =
             file.graphs.processes.iter().position(|graph| graph.id() == bpmn_process_id)?;
         let release = stored.release;
-        let definition = Definition { key, version, deployment_key, release, file, place_in_file };
+        let definition = Definition {
+            key,
+            version,
+            deployment_key,
+            release,
+            routes: Routes::default(),
+            file,
+            place_in_file,
+        };
         let definition = Arc::new(definition);
         self.by_key.borrow_mut().insert(key, definition.clone());
         Some(definition)

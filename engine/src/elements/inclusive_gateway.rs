@@ -1,9 +1,9 @@
 //! Inclusive gateways.
 
-use twinrun_bpmn::model::{FlowIndex, NodeIndex, NodeKind, Thrown};
+use twinrun_bpmn::model::{FlowIndex, NodeIndex, NodeKind};
 
 use super::lifecycle::{completion, tokens};
-use super::{Element, Failure, exclusive_gateway, link_event};
+use super::{Element, Failure, exclusive_gateway};
 use crate::Key;
 use crate::context::Context;
 
@@ -55,28 +55,9 @@ pub(super) fn can_fire(context: &Context, scope: &Element, join: NodeIndex) -> b
         .chain(
             instances.joins.prefix(scope.key).map(|((_, _, id), _)| id).filter(|id| *id != join_id),
         );
-    let mut is_seen = vec![false; process.nodes.len()];
-    let mut to_visit = Vec::new();
-    for position in positions.filter_map(|id| process.find(id)) {
-        to_visit.push(position);
-        while let Some(index) = to_visit.pop() {
-            if std::mem::replace(&mut is_seen[index.0 as usize], true) {
-                continue;
-            }
-            let node = &process[index];
-            for flow in node.outgoing.iter().map(|&flow| &process[flow]) {
-                let input = || (scope.key, join_id.clone(), flow.id.clone());
-                if flow.target != join {
-                    to_visit.push(flow.target);
-                } else if !instances.join_tokens.contains(&input()) {
-                    return false;
-                }
-            }
-            to_visit.extend(&node.boundaries);
-            if let NodeKind::Throw(Thrown::Link(name)) = &node.kind {
-                to_visit.extend(link_event::catch(process, node, name));
-            }
-        }
-    }
-    true
+    let is_empty = |flow: FlowIndex| {
+        !instances.join_tokens.contains(&(scope.key, join_id.clone(), process[flow].id.clone()))
+    };
+    let positions = positions.filter_map(|id| process.find(id));
+    !scope.definition.routes.reaches(process, join, positions, is_empty)
 }
