@@ -170,6 +170,7 @@ impl Applier<'_> {
             }
             ElementType::AdHocSubProcess => {
                 instances.ad_hoc_workers.remove(&key);
+                self.state.variables.items.remove_prefix(key);
             }
             _ => {}
         }

@@ -15,7 +15,7 @@ impl Applier<'_> {
                 let value = variable.value.clone();
                 store.values.insert((scope_key, name.clone()), Variable { key, value });
             }
-            VariableEvent::ItemUpdated(item) => {
+            VariableEvent::ItemUpdated(item) | VariableEvent::ItemAppended(item) => {
                 let place = (item.scope_key, item.name.clone(), item.index);
                 store.items.insert(place, item.value.clone());
             }

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use twinrun_bpmn::model::{AdHoc, Node, NodeIndex, NodeKind};
+use twinrun_bpmn::model::{AdHoc, Node, NodeIndex, NodeKind, Output};
 use twinrun_bpmn::{ElementId, Expression, Text, Value, Variables};
 
 use super::data::expressions::{Evaluator, as_text, wrong_type};
-use super::data::variables::{propagate, write_in};
+use super::data::variables::{append_item, propagate};
 use super::lifecycle::{activation, jobs, scope};
 use super::{Element, Failure, queue_activation, task, write_local};
 use crate::context::Context;
@@ -94,20 +94,28 @@ pub(super) fn complete_inner_scope(
 ) -> Result<(), Failure> {
     let ad_hoc_key = inner.value.flow_scope_key;
     let scope = Evaluator::new(context, inner.key);
-    let mut appended = Variables::new();
-    if let Some(output) = &settings.output {
-        let item = scope.value(&output.element)?;
-        let list = context.state().variables.local(ad_hoc_key, &output.collection);
-        let Some(Value::List(mut list)) = list else {
-            let message = format!("the variable `{}` is no longer a list", output.collection);
-            return Err(Failure::new(ErrorType::ExtractValueError, message));
-        };
-        Arc::make_mut(&mut list).push(item);
-        appended.insert(output.collection.clone(), Value::List(list));
-    }
     let condition = settings.completion_condition.as_ref().filter(|_| settings.job.is_none());
+    let store = &context.state().variables;
+    let (mut collected, mut appended) = (None, Variables::new());
+    if let Some(Output { collection, element }) = &settings.output {
+        let item = scope.value(element)?;
+        if store.list(ad_hoc_key, collection).is_none() {
+            let message = format!("the variable `{collection}` is no longer a list");
+            return Err(Failure::new(ErrorType::ExtractValueError, message));
+        }
+        // Only a condition that reads the list needs a copy with the item, ahead of the write.
+        if condition.is_some_and(|holds| holds.variable_names().contains(collection))
+            && let Some(Value::List(mut list)) = store.local(ad_hoc_key, collection)
+        {
+            Arc::make_mut(&mut list).push(item.clone());
+            appended.insert(collection.clone(), Value::List(list));
+        }
+        collected = Some((collection, item));
+    }
     let is_fulfilled = condition.map_or(Ok(false), |holds| scope.with(&appended).boolean(holds))?;
-    write_in(context, inner, ad_hoc_key, &appended);
+    if let Some((collection, item)) = collected {
+        append_item(context, inner, collection, item);
+    }
     inner.write(context, ElementCompleted);
     let Some(ad_hoc) = inner.scope(context) else { return Ok(()) };
     if is_fulfilled {

@@ -39,6 +39,8 @@ intents! {
         Updated(VariableRecord),
         /// One item of a list has another value.
         ItemUpdated(VariableItemRecord),
+        /// A list has one more item, at its end.
+        ItemAppended(VariableItemRecord),
     }
 }
 

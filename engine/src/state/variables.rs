@@ -13,7 +13,7 @@ families! {
     pub struct VariableStore {
         /// Each variable by scope and name, as it was last written whole.
         VARIABLES values: Table<(Key, Text), Variable>,
-        /// The items of a list that were written singly since, by scope, name and index.
+        /// The items of a list that were written or appended singly since, by scope, name and index.
         VARIABLE_ITEMS items: Table<(Key, Text, u32), Value>,
     }
 }
@@ -44,12 +44,27 @@ impl VariableStore {
         locals
     }
 
+    /// The key and the length of a scope's own variable, if that is a list.
+    pub(crate) fn list(&self, scope_key: Key, name: &Text) -> Option<(Key, u32)> {
+        let Variable { key, value: Value::List(list) } =
+            self.values.get(&(scope_key, name.clone()))?
+        else {
+            return None;
+        };
+        let place = |index| (scope_key, name.clone(), index);
+        let whole = list.len() as u32;
+        let last_appended = self.items.range(place(whole)..=place(u32::MAX)).next_back();
+        Some((*key, last_appended.map_or(whole, |(&(_, _, index), _)| index + 1)))
+    }
+
     fn with_items(&self, scope_key: Key, name: &Text, variable: &Variable) -> Value {
         let mut value = variable.value.clone();
         if let Value::List(list) = &mut value {
             for (&(_, _, index), item) in self.items.prefix2(scope_key, name.clone()) {
-                if let Some(slot) = Arc::make_mut(list).get_mut(index as usize) {
-                    *slot = item.clone();
+                let list = Arc::make_mut(list);
+                match list.get_mut(index as usize) {
+                    Some(slot) => *slot = item.clone(),
+                    None => list.push(item.clone()),
                 }
             }
         }

@@ -6,7 +6,9 @@ use crate::Key;
 use crate::context::Context;
 use crate::elements::conditional_event::{self, Change};
 use crate::elements::{Element, Failure};
-use crate::records::{ErrorType, VariableEvent, VariableItemRecord, VariableRecord};
+use crate::records::{
+    ErrorType, ProcessInstanceRecord, VariableEvent, VariableItemRecord, VariableRecord,
+};
 
 /// Creates or updates variables in an instance's own scope.
 pub(crate) fn write_local(context: &mut Context, element: &Element, variables: &Variables) {
@@ -106,6 +108,17 @@ pub(crate) fn write_item(
         conditional_event::after_write(context, &[change]);
     }
     Ok(())
+}
+
+/// Adds an item to a list in the scope around an element, at a cost that its length leaves alone.
+pub(crate) fn append_item(context: &mut Context, element: &Element, name: &Text, value: Value) {
+    let ProcessInstanceRecord { flow_scope_key: scope_key, process_instance_key, .. } =
+        element.value;
+    let Some((key, index)) = context.state().variables.list(scope_key, name) else { return };
+    let item =
+        VariableItemRecord { name: name.clone(), index, value, scope_key, process_instance_key };
+    context.event(key, VariableEvent::ItemAppended(item));
+    conditional_event::after_write(context, &[Change { scope_key, name, is_new: false }]);
 }
 
 /// Propagates the list that an instance has collected, from its parent scope.

@@ -77,7 +77,7 @@ impl LogText {
             Event::Variable(VariableEvent::Created(it) | VariableEvent::Updated(it)) => {
                 format!("{} = {} in {}", it.name, it.value, self.names[&it.scope_key])
             }
-            Event::Variable(VariableEvent::ItemUpdated(it)) => {
+            Event::Variable(VariableEvent::ItemUpdated(it) | VariableEvent::ItemAppended(it)) => {
                 format!("{}[{}] = {}", it.name, it.index, it.value)
             }
             Event::Job(JobEvent::Created(job)) => match job.job_kind {

@@ -83,3 +83,23 @@ fn a_result_too_large_for_a_batch_is_an_incident() {
         run_small_batches(model, &[create(&format!(r#""text": "{}""#, "x".repeat(40_000)))]);
     assert_eq!(incidents(&engine), [ErrorType::MessageSizeExceeded]);
 }
+
+#[test]
+fn an_ad_hoc_output_list_logs_each_item_once() {
+    let model = r#"<startEvent id="start"/>
+        <adHocSubProcess id="many">
+          <x><z:adHoc activeElementsCollection="=ids" outputCollection="all" outputElement="=1"/></x>
+          <task id="a"/>
+        </adHocSubProcess>
+        <serviceTask id="wait"><x><job/></x></serviceTask>
+        start -> many -> wait"#;
+    let [small, large] = [200, 2000].map(|count| {
+        let steps = [create(&format!(r#""ids": {:?}"#, vec!["a"; count]))];
+        let mut engine = run(model, &steps, Config::default(), Totals::default());
+        let (&instance, _) = engine.state().instances.elements.iter().next().unwrap();
+        assert_eq!(engine.state().variable(instance, "all"), Some(vec![1.into(); count].into()));
+        assert!(engine.state().variables.items.is_empty());
+        engine.observer().0.bytes
+    });
+    assert!(large < small * 11, "{small} bytes for 200 items, but {large} for 2,000");
+}
