@@ -40,6 +40,9 @@ pub struct Case {
 pub struct Settings {
     /// The most commands in one batch, from 1.
     pub batch_limit: u32,
+    /// The most bytes in one batch.
+    #[serde(skip_serializing_if = "is_usual_limit")]
+    pub batch_limit_bytes: u32,
     /// The number of partitions, from 1.
     pub partitions: u32,
     /// Whether the engine starts as its earlier release.
@@ -48,8 +51,17 @@ pub struct Settings {
 
 impl Default for Settings {
     fn default() -> Self {
-        Settings { batch_limit: 100, partitions: 1, earlier_release: false }
+        Settings {
+            batch_limit: 100,
+            batch_limit_bytes: 4 << 20,
+            partitions: 1,
+            earlier_release: false,
+        }
     }
+}
+
+fn is_usual_limit(bytes: &u32) -> bool {
+    *bytes == Settings::default().batch_limit_bytes
 }
 
 impl Case {

@@ -86,6 +86,7 @@ pub(super) fn schedule_sooner(offers: &mut Offers<'_>) {
 pub(super) fn calm_down(offers: &mut Offers<'_>) {
     let (now, usual) = (offers.case.settings, Settings::default());
     let mut calmer = vec![usual, Settings { earlier_release: false, ..now }];
+    calmer.push(Settings { batch_limit_bytes: usual.batch_limit_bytes, ..now });
     calmer.extend((1..now.partitions.min(3)).map(|partitions| Settings { partitions, ..now }));
     if now.batch_limit != usual.batch_limit {
         let limits = [usual.batch_limit].into_iter().chain(1..now.batch_limit.min(4));

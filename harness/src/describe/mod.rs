@@ -24,9 +24,10 @@ pub(crate) fn case(case: &Case) -> Vec<(&'static str, Vec<String>)> {
 
 fn settings(settings: Settings) -> Vec<String> {
     let usual = Settings::default();
-    let Settings { batch_limit, partitions, earlier_release } = settings;
+    let Settings { batch_limit, batch_limit_bytes: bytes, partitions, earlier_release } = settings;
     let unusual = [
         (batch_limit != usual.batch_limit).then(|| format!("batch limit {batch_limit}")),
+        (bytes != usual.batch_limit_bytes).then(|| format!("batches of {bytes} bytes")),
         (partitions != usual.partitions).then(|| format!("{partitions} partitions")),
         earlier_release.then(|| "starts as the earlier release".to_owned()),
     ];
