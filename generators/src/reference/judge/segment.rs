@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::sight;
 use crate::Case;
-use crate::case::{Action, Command, Schedule, Sweep, Target};
+use crate::case::{Action, Command, Schedule, Settings, Sweep, Target};
 use crate::observation::{Active, ErrorType, Observation, Sight};
 use crate::reference::commands::Expected;
 use crate::reference::world::{Id, World, digest};
@@ -87,7 +87,8 @@ impl<'a> Segment<'a> {
             cues: Vec::new(),
             ending,
             step,
-            is_doubtful: false,
+            // A small batch can cut an activation short, or raise an incident that is never seen.
+            is_doubtful: case.settings.batch_limit_bytes < Settings::default().batch_limit_bytes,
             has_injected_error: false,
             max_steps: RESTLESS_STEPS,
         };
