@@ -9,7 +9,7 @@ use super::skeleton::{FLOWS, KEY, message_name};
 use crate::case::{Command, Target, TargetKind};
 use crate::observation::{Handle, Observation};
 use crate::path::view::{Seen, View};
-use crate::real::graph::{Graph, Place, has_job};
+use crate::real::graph::{Graph, Place, has_job, holds_tokens};
 use crate::real::{Connector, SOME_CODE};
 
 /// One decision, which means the same in the skeleton and in the real model.
@@ -136,8 +136,7 @@ pub(super) fn offers(graph: &Graph, view: &View<'_>) -> Vec<Offer> {
         let is_idle_ad_hoc = matches!(node.kind, NodeKind::AdHoc(_))
             && seen.active.children.is_empty()
             && seen.active.variables.contains_key("adHocSubProcessElements");
-        let is_token =
-            is_idle_ad_hoc || !node.is_scope() && !matches!(node.kind, NodeKind::Call(_));
+        let is_token = is_idle_ad_hoc || !holds_tokens(node);
         let token = is_token.then_some(seen.active.handle);
         let mut offer =
             |place, act, command| offers.push(Offer { step: Move { place, act }, command, token });

@@ -7,15 +7,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use twinrun_bpmn::model::NodeKind;
-
 use super::moves::{Act, Move, Offer, names_code, offers, place_of, view};
 use super::pools::Mail;
 use super::skeleton::Skeleton;
 use crate::Choices;
 use crate::observation::{ErrorType, Instance};
 use crate::path::view::Seen;
-use crate::real::graph::{Graph, Place, throws_compensation};
+use crate::real::graph::{Graph, Place, holds_tokens, throws_compensation};
 use crate::reference::World;
 
 /// A state with more tokens than this on one element is not followed further.
@@ -288,10 +286,7 @@ impl<'a> Search<'a> {
     fn link(&mut self, from: usize, offer: usize, tried: Option<(State, bool)>) {
         let Some((next, is_harmless)) = tried else { return };
         let graph = self.graph;
-        let holds_others = |place: &Place| {
-            let node = graph.node(*place);
-            node.is_scope() || matches!(node.kind, NodeKind::Call(_))
-        };
+        let holds_others = |place: &Place| holds_tokens(graph.node(*place));
         let Offer { step, token, .. } = &self.states[from].offers[offer];
         let events = match &step.act {
             Act::Trigger if token.is_none() => std::slice::from_ref(&step.place),

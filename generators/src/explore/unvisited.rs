@@ -8,7 +8,7 @@ use twinrun_bpmn::model::{NodeKind, Thrown, Trigger};
 
 use super::finding::{Finding, Kind, label};
 use crate::real::Connector;
-use crate::real::graph::{Graph, Place, has_job};
+use crate::real::graph::{Graph, Place, has_job, holds_tokens};
 
 /// What the searches and the runs of one file have done.
 #[derive(Default)]
@@ -51,7 +51,8 @@ pub(super) fn findings(
             Some(Trigger::Error(_) | Trigger::Escalation(_)) => {
                 Some("nothing that it catches is thrown in its scope and gets that far".into())
             }
-            None if graph.node(before).is_activity() && !visits.completed.contains(&before) => {
+            // Whether a task completes before a terminate event beside it can be a race.
+            None if holds_tokens(graph.node(before)) && !visits.completed.contains(&before) => {
                 Some(format!("{} never completes", label(graph, before)))
             }
             _ => None,

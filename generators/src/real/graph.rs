@@ -71,6 +71,11 @@ pub(crate) fn has_job(node: &Node) -> bool {
     }
 }
 
+/// Whether it is a scope or a call activity.
+pub(crate) fn holds_tokens(node: &Node) -> bool {
+    node.is_scope() || matches!(node.kind, NodeKind::Call(_))
+}
+
 pub(crate) fn throws_compensation(node: &Node) -> bool {
     use NodeKind::{End, Throw};
     matches!(node.kind, Throw(Thrown::Compensation(_)) | End(Thrown::Compensation(_)))

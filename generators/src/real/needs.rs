@@ -37,6 +37,9 @@ impl Group {
         if self.models.iter().any(|model| model.definitions().platform == Platform::Plain) {
             features.extend([RichExpression, ExecutionListener]);
         }
+        if processes(&self.models).count() > 1 && !features.contains(&CallActivity) {
+            features.insert(SeveralProcesses);
+        }
         // An event need not bring the variables that the conditions read.
         let may_lack_variables =
             features.contains(&TypedStart) && !condition_names(&self.models).is_empty();
