@@ -22,5 +22,5 @@ pub use case::Case;
 pub use choices::Choices;
 pub use features::{Feature, Features};
 pub use generate::{Options, from_bytes, generate};
-pub use needs::has_stuck_join;
+pub use needs::{has_stuck_join, has_twin_flows};
 pub use strategy::{CaseTree, Cases};

@@ -130,6 +130,15 @@ pub(crate) fn first_incident(case: &Case, rest_budget: usize) -> Option<usize> {
     })
 }
 
+/// Whether two flows lead from one node to the same other.
+pub fn has_twin_flows(case: &Case) -> bool {
+    let mut processes = case.models.iter().flat_map(|model| &model.definitions().processes);
+    processes.any(|process| {
+        let mut ends = std::collections::BTreeSet::new();
+        process.flows.iter().any(|flow| !ends.insert((flow.source, flow.target)))
+    })
+}
+
 /// Whether, after some step, a token waits at a parallel join that can never fire.
 pub fn has_stuck_join(case: &Case) -> bool {
     const REST_BUDGET: usize = 3_000;

@@ -10,7 +10,7 @@ use twinrun_bpmn::model::{
     JobTag, ListenerEvent, Node, NodeIndex, NodeKind, Process, Task, Thrown, TimerKind, Trigger,
 };
 use twinrun_generators::case::{Action, Command, Liveness, Schedule};
-use twinrun_generators::{Case, coverage, has_stuck_join};
+use twinrun_generators::{Case, coverage, has_stuck_join, has_twin_flows};
 
 use crate::Failure;
 
@@ -56,6 +56,7 @@ pub(crate) fn all(case: &Case) -> Kinds {
         kinds.remove("parallel-join");
         kinds.insert("stuck-join");
     }
+    kinds.extend(has_twin_flows(case).then_some("twin-flows"));
     kinds.extend(case.settings.earlier_release.then_some("earlier-release"));
     kinds
 }
@@ -100,8 +101,11 @@ fn add_node(kinds: &mut Kinds, process: &Process, node: &Node) {
         }
         _ => false,
     };
+    let takes_one_flow =
+        matches!(node.kind, NodeKind::ExclusiveGateway | NodeKind::EventBasedGateway);
     let traits = [
-        ("implicit-fork", node.outgoing.len() > 1 && !node.is_gateway()),
+        // A gateway's fork shrinks to an implicit one.
+        ("fork", node.outgoing.len() > 1 && !takes_one_flow),
         ("non-interrupting", is_non_interrupting),
         (
             "cycle",

@@ -7,13 +7,17 @@ use xxhash_rust::xxh3::Xxh3Default;
 
 use super::offers::Offers;
 use super::{companions, expressions, files, graph, kinds, scopes, steps, tidy, trimmings, within};
-use crate::{Case, Features, has_stuck_join};
+use crate::{Case, Features, has_stuck_join, has_twin_flows};
 
 /// The most variants that one search gives, before it tidies the best.
 const MAX_VARIANTS: usize = 6_000;
 
 /// The most flow nodes and steps of a case whose variants get companions.
 const MAX_SIZE_FOR_COMPANIONS: usize = 40;
+
+/// Shapes that people seldom draw, and on which an engine may fail for reasons of its own. A variant
+/// may have one only while the best case has, or every bug would shrink to that one.
+const ODDITIES: [fn(&Case) -> bool; 2] = [has_twin_flows, has_stuck_join];
 
 type Pass = fn(&mut Offers<'_>);
 
@@ -74,9 +78,8 @@ const TIDY: usize = PLAIN.len() + ACCOMPANIED.len();
 pub(crate) struct Search {
     best: Case,
     features: Features,
-    /// A model that deadlocks fails on many engines for reasons of its own, so a variant may have a
-    /// stuck join only while the best case has.
-    has_stuck_join: bool,
+    /// Which of [`ODDITIES`] the best case has.
+    oddities: [bool; ODDITIES.len()],
     pass: usize,
     /// How many offers of this pass are done with.
     done_count: usize,
@@ -91,7 +94,7 @@ impl Search {
         Search {
             seen: BTreeSet::from([fingerprint(&case)]),
             features: within::widened(features, &case),
-            has_stuck_join: has_stuck_join(&case),
+            oddities: ODDITIES.map(|is_odd| is_odd(&case)),
             best: case,
             pass: 0,
             done_count: 0,
@@ -102,7 +105,9 @@ impl Search {
 
     /// Takes the last variant as the new best.
     pub fn accept(&mut self, variant: Case) {
-        self.has_stuck_join = self.has_stuck_join && has_stuck_join(&variant);
+        for (has, is_odd) in self.oddities.iter_mut().zip(ODDITIES) {
+            *has = *has && is_odd(&variant);
+        }
         self.best = variant;
         self.has_improved = true;
         self.companions.clear();
@@ -161,7 +166,7 @@ impl Iterator for Search {
             let variant = self.candidate()?;
             if self.seen.insert(fingerprint(&variant))
                 && within::holds(self.features, &variant)
-                && (self.has_stuck_join || !has_stuck_join(&variant))
+                && self.oddities.iter().zip(ODDITIES).all(|(&has, is_odd)| has || !is_odd(&variant))
             {
                 return Some(variant);
             }

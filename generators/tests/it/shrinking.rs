@@ -4,7 +4,9 @@ use proptest::test_runner::{Config, RngAlgorithm, TestCaseError, TestError, Test
 use twinrun_generators::Feature::{self, *};
 use twinrun_generators::case::{Command, Model, Target};
 use twinrun_generators::smaller::{shrink, shrink_within, variants};
-use twinrun_generators::{Case, Cases, Choices, Features, Options, coverage, generate};
+use twinrun_generators::{
+    Case, Cases, Choices, Features, Options, coverage, generate, has_stuck_join, has_twin_flows,
+};
 
 use crate::generated_models::{core_features, names_in, outline};
 use crate::generated_paths::play;
@@ -197,4 +199,15 @@ fn proptest_shrinks_by_the_same_variants() {
     });
     let Err(TestError::Fail(_, case)) = result else { panic!("no case failed") };
     insta::assert_snapshot!(describe(&case));
+}
+
+#[test]
+fn no_variant_brings_in_twin_flows_or_a_stuck_join() {
+    let is_odd = |case: &Case| has_twin_flows(case) || has_stuck_join(case);
+    for case in failing("parallel-gateway", core_features()).filter(|case| !is_odd(case)).take(5) {
+        shrink(case, &mut |variant| {
+            assert!(!is_odd(variant), "{}", describe(variant));
+            completes(variant, "parallel-gateway")
+        });
+    }
 }
