@@ -27,6 +27,11 @@ impl CaseKind for Case {
         kinds::of(self, failure)
     }
 
+    fn up_to(&self, failure: &Failure) -> Option<Self> {
+        let count = failure.step.filter(|&step| step < self.steps.len())?;
+        Some(Case { steps: self.steps[..count].to_vec(), ..self.clone() })
+    }
+
     fn describe(&self) -> Vec<(&'static str, Vec<String>)> {
         describe::case(self)
     }

@@ -92,6 +92,11 @@ pub trait CaseKind: Clone + Send + Sized {
     /// The kinds of element and step in it that go into the signature of this failure.
     fn kinds(&self, failure: &Failure) -> BTreeSet<&'static str>;
 
+    /// It without the steps after the one at which this failure showed, if there are such.
+    fn up_to(&self, _failure: &Failure) -> Option<Self> {
+        None
+    }
+
     /// It in words: sections such as `model` and `steps`, each with its lines.
     fn describe(&self) -> Vec<(&'static str, Vec<String>)>;
 

@@ -53,6 +53,8 @@ pub(super) fn shrink_until<S: Search>(
         is_cut_short: false,
         error: None,
     };
+    // The first tries are the dearest, and most of their steps come after the failure.
+    let case = case.up_to(&tester.failure).filter(|start| tester.fails(start)).unwrap_or(case);
     let before = tester.count_repeats(&case);
     let never_repeated = before.is_some_and(|repeats| repeats.failed == 1);
     let tries = before.map_or(1, |repeats| (2 * repeats.of).div_ceil(repeats.failed));
