@@ -72,3 +72,20 @@ impl fmt::Display for Signature {
         self.0.fmt(f)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::Signature;
+
+    #[test]
+    fn a_signature_covers_those_of_its_rule_with_more_kinds() {
+        let covers = |a: &str, b: &str| Signature(a.into()).covers(&Signature(b.into()));
+        assert!(covers("a/r/timer", "a/r/timer"));
+        assert!(covers("a/r/loop+timer", "a/r/boundary+loop+timer"));
+        assert!(covers("a/r/", "a/r/"));
+        assert!(!covers("a/r/loop+timer", "a/r/timer"));
+        assert!(!covers("a/r/message", "a/r/message-throw"));
+        assert!(!covers("a/r/timer", "a/s/timer"));
+        assert!(!covers("a/r/", "a/r/timer"));
+    }
+}

@@ -98,7 +98,8 @@ impl Entry {
             output::quote_path(folder),
             any_case::flags(&header)
         ));
-        entry.subtitle = header.signature.as_ref().map(ToString::to_string).unwrap_or_default();
+        let recorded = any_case::read(folder)?.found(folder);
+        entry.subtitle = recorded.map(|found| found.signature.to_string()).unwrap_or_default();
         entry.remarks.extend(header.note.iter().map(|note| format!("Note: {note}")));
         if let Some(origin) = header.origin {
             let (number, seed, steps) =

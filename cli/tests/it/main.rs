@@ -10,6 +10,7 @@ mod rust_projection;
 mod served_engine;
 mod server;
 mod signals;
+mod signatures;
 mod stored_cases;
 mod stored_logs;
 mod triage;
