@@ -16,6 +16,22 @@ use crate::Failure;
 
 type Kinds = BTreeSet<&'static str>;
 
+/// The kinds that have much code of their own in any engine, and that the shrinker can nearly always
+/// take out if they do not matter. One that stays is a sign of another bug.
+pub(crate) const WEIGHTY: [&str; 11] = [
+    "ad-hoc-sub-process",
+    "ad-hoc-worker",
+    "call-activity",
+    "compensation",
+    "event-based-gateway",
+    "inclusive-join",
+    "loop",
+    "migrate",
+    "multi-instance",
+    "parallel-join",
+    "stuck-join",
+];
+
 /// The ways to end an element before it is done.
 const INTERRUPTIONS: [&str; 8] = [
     "ad-hoc-sub-process",

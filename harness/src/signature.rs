@@ -6,6 +6,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::Failure;
+use crate::kinds::WEIGHTY;
 
 const UNSHRUNK: &str = "unshrunk";
 const SEEN_ONCE: &str = "seen-once";
@@ -33,12 +34,14 @@ impl Signature {
     }
 
     /// Whether a failure with the other signature is taken for one more shape of this one: it
-    /// breaks the same rule, and its minimal case has all of these kinds. A signature with no
-    /// kinds says too little of its bug to stand for any other.
+    /// breaks the same rule, and its minimal case has all of these kinds and only light ones
+    /// besides. A signature with no kinds says too little of its bug to stand for any other.
     pub fn covers(&self, other: &Signature) -> bool {
         let ((rule, kinds), (other_rule, other_kinds)) = (self.parts(), other.parts());
-        let is_there = |kind| other_kinds.split('+').any(|other| other == kind);
-        rule == other_rule && kinds.split('+').all(is_there)
+        let has = |kinds: &str, kind| kinds.split('+').any(|it| it == kind);
+        rule == other_rule
+            && kinds.split('+').all(|kind| has(other_kinds, kind))
+            && WEIGHTY.iter().all(|kind| has(kinds, kind) == has(other_kinds, kind))
     }
 
     /// Whether it comes from a minimal case's kinds, and so can be worked out from that case again.
@@ -84,6 +87,7 @@ mod tests {
         assert!(covers("a/r/loop+timer", "a/r/boundary+loop+timer"));
         assert!(covers("a/r/", "a/r/"));
         assert!(!covers("a/r/loop+timer", "a/r/timer"));
+        assert!(!covers("a/r/timer", "a/r/loop+timer"));
         assert!(!covers("a/r/message", "a/r/message-throw"));
         assert!(!covers("a/r/timer", "a/s/timer"));
         assert!(!covers("a/r/", "a/r/timer"));
