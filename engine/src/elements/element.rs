@@ -110,6 +110,11 @@ impl Element {
         context: &mut Context,
         event: fn(ProcessInstanceRecord) -> ProcessInstanceEvent,
     ) {
+        // With a key that is used twice, scopes could form a ring, and a walk up them never end.
+        assert!(
+            self.value.parent_key() < Some(self.key),
+            "an element instance is older than its scope"
+        );
         context.event(self.key, event(self.value.clone()));
     }
 }
