@@ -73,3 +73,45 @@ impl Routes {
         false
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use twinrun_bpmn::model::{Flow, Node};
+
+    use super::*;
+
+    const NODES: u32 = 24;
+
+    #[test]
+    fn what_is_remembered_or_forgotten_changes_no_answer() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut any_node = || NodeIndex(random.u32(1..=NODES));
+        let mut has_forgotten = false;
+        for _ in 0..20 {
+            let mut process = Process::new("p".into());
+            for _ in 0..NODES {
+                process.add_node(Node::new("n".into(), None, NodeKind::InclusiveGateway));
+            }
+            for _ in 0..NODES * 3 / 2 {
+                process.add_flow(Flow::new("f".into(), any_node(), any_node()));
+            }
+            process.link();
+            let routes = Routes::default();
+            let remembered = || routes.0.lock().unwrap().len();
+            for round in 0..300 {
+                let (join, positions) = (any_node(), [any_node(), any_node()]);
+                let is_wanted = |flow: FlowIndex| (flow.0 + round).is_multiple_of(3);
+                let before = remembered();
+                let afresh = positions.iter().any(|&position| {
+                    Routes::default().reaches(&process, join, [position].into_iter(), is_wanted)
+                });
+                assert_eq!(
+                    routes.reaches(&process, join, positions.into_iter(), is_wanted),
+                    afresh
+                );
+                has_forgotten |= remembered() < before;
+            }
+        }
+        assert!(has_forgotten);
+    }
+}
