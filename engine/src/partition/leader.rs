@@ -65,7 +65,7 @@ impl Leader {
             log,
             epoch,
             machine,
-            processing: Processing::default(),
+            processing: Processing::new(),
             backlog,
             end,
             uncommitted: Vec::new(),
@@ -182,6 +182,9 @@ impl Leader {
     /// Runs a sweep, and gives the commands that it wants written or sent. An impatient one
     /// resends as if every retry interval had passed.
     pub fn sweep(&mut self, sweep: Sweep, is_impatient: bool) -> Vec<Parcel> {
+        if !sweep.may_find(&self.machine.state) {
+            return Vec::new();
+        }
         let swept = self.backlog.iter().filter(|waiting| waiting.origin == Origin::Sweep);
         let mut queued: Vec<_> =
             swept.map(|waiting| (waiting.key, waiting.command.intent())).collect();

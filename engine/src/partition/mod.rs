@@ -17,11 +17,15 @@ use crate::memory::Memory;
 use crate::records::{Body, Record};
 use crate::state::State;
 
+/// The records that buffers have room for at first.
+const USUAL_BATCH_RECORDS: usize = 64;
+
 /// What an engine has in either mode, and keeps when it is promoted.
 #[derive(Debug)]
 struct Machine {
     config: Config,
-    state: State,
+    /// Boxed, since it is several kilobytes and an engine is moved often.
+    state: Box<State>,
     memory: Memory,
     now_ms: i64,
 }

@@ -1,6 +1,6 @@
 //! Turning one command from the log into one batch.
 
-use super::Machine;
+use super::{Machine, USUAL_BATCH_RECORDS};
 use crate::context::{Context, Output, Stamp};
 use crate::log::Frames;
 use crate::records::{
@@ -46,13 +46,19 @@ enum Abort {
 }
 
 /// The batch that is being built. Its buffers are reused.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(super) struct Processing {
     pub output: Output,
     pub frames: Frames,
 }
 
 impl Processing {
+    pub fn new() -> Self {
+        let output =
+            Output { records: Vec::with_capacity(USUAL_BATCH_RECORDS), ..Output::default() };
+        Processing { output, frames: Frames::default() }
+    }
+
     /// Makes a batch of just this record.
     pub fn hold(&mut self, record: Record) {
         self.frames.push(&record);

@@ -1,6 +1,6 @@
 //! Rebuilding a state from batches.
 
-use super::Machine;
+use super::{Machine, USUAL_BATCH_RECORDS};
 use crate::log::{Batch, Snapshot};
 use crate::memory::Memory;
 use crate::records::{Body, Record};
@@ -21,8 +21,10 @@ impl Replayer {
     /// Starts from a snapshot, or from nothing. Hand it the batches that end after
     /// [`State::last_processed`], in order.
     pub fn start(config: Config, snapshot: Option<&Snapshot>) -> Result<Self, Error> {
-        let state = snapshot.map(Snapshot::state).transpose().map_err(Error::Snapshot)?;
-        let mut state = state.unwrap_or_default();
+        let mut state: Box<State> = match snapshot {
+            Some(snapshot) => Box::new(snapshot.state().map_err(Error::Snapshot)?),
+            None => Box::default(),
+        };
         let migrations = &mut state.transient.migrated_by;
         if let Some(&newer) = migrations.get(&()).filter(|&&release| release > config.release) {
             return Err(Error::NewerSnapshot(newer));
@@ -32,7 +34,7 @@ impl Replayer {
             snapshot_processed: state.last_processed(),
             position: snapshot.map_or(Position::START, Snapshot::position),
             machine: Machine { config, state, memory: Memory::default(), now_ms: 0 },
-            events: Vec::new(),
+            events: Vec::with_capacity(USUAL_BATCH_RECORDS),
         })
     }
 

@@ -3,7 +3,7 @@
 use super::Leader;
 use super::processing::INJECTED_ERROR;
 use crate::log::{Batch, Log};
-use crate::records::Body;
+use crate::records::{Body, Record};
 use crate::{Config, Error, ParsedFiles};
 
 /// Processes a log's commands again in a fresh engine, each at its recorded time and as its
@@ -26,15 +26,17 @@ impl Reprocessor {
         let (leader, header) = (&mut self.0, batch.header());
         leader.set_clock(header.timestamp_ms);
         leader.machine.config.release = header.release;
-        let damaged = |cause| Error::damaged(header.first_position, cause);
         // Only a short batch can be an outside command or the mark of an injected error.
         let is_short = batch.last_position() <= header.first_position.plus(1);
-        let first = is_short.then(|| batch.records().next()).flatten().transpose();
-        match (header.source_position, first.map_err(damaged)?.map(|(_, it)| (it.key, it.body))) {
-            (None, Some((key, Body::Command { command, origin }))) => {
-                leader.write(key, command, origin);
+        let first = if is_short { batch.records().next() } else { None };
+        match &first {
+            Some(Err(cause)) => return Err(Error::damaged(header.first_position, cause)),
+            Some(Ok((_, Record { key, body: Body::Command { command, origin } })))
+                if header.source_position.is_none() =>
+            {
+                leader.write(*key, command.clone(), *origin);
             }
-            (_, Some((_, Body::Rejection { rejection, .. })))
+            Some(Ok((_, Record { body: Body::Rejection { rejection, .. }, .. })))
                 if rejection.reason == INJECTED_ERROR =>
             {
                 leader.fail_next(0);

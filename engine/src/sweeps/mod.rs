@@ -29,6 +29,22 @@ impl Sweep {
     pub const ALL: [Sweep; 5] =
         [Sweep::Resends, Sweep::Timers, Sweep::JobTimeouts, Sweep::JobBackoffs, Sweep::Messages];
 
+    /// Whether the tables that it reads hold anything. Most sweeps end here.
+    pub(crate) fn may_find(self, state: &State) -> bool {
+        match self {
+            Sweep::Timers => !state.timers.due_dates.is_empty(),
+            Sweep::JobTimeouts => !state.jobs.deadlines.is_empty(),
+            Sweep::JobBackoffs => !state.jobs.backoffs.is_empty(),
+            Sweep::Messages => !state.messages.deadlines.is_empty(),
+            Sweep::Resends => {
+                !(state.distributions.queued.is_empty()
+                    && state.process_subscriptions.pending.is_empty()
+                    && state.message_subscriptions.deliveries.is_empty()
+                    && state.transient.notes.is_empty())
+            }
+        }
+    }
+
     pub(crate) fn run(self, sweeper: &mut Sweeper) {
         match self {
             Sweep::Timers => due::timers(sweeper),

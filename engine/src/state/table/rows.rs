@@ -5,6 +5,9 @@ use std::ops::{Bound, RangeBounds};
 /// A page is split in two when it has this many rows. Tests use tiny pages, to meet their borders.
 const MOST_PAGE_ROWS: usize = if cfg!(test) { 4 } else { 128 };
 
+/// The rows that a table has room for at first.
+const FIRST_PAGE_ROWS: usize = 12;
+
 /// An ordered map in sorted pages.
 ///
 /// Nearly every table holds a few rows and lives for one case. It is then one sorted vector, which
@@ -35,6 +38,7 @@ impl<K: Ord, V> Rows<K, V> {
         self.len
     }
 
+    #[inline]
     pub fn get(&self, key: &K) -> Option<&V> {
         let Place { page, index } = self.find(key).ok()?;
         Some(&self.page(page)[index].1)
@@ -53,6 +57,9 @@ impl<K: Ord, V> Rows<K, V> {
                 Some(std::mem::replace(&mut self.page_mut(page)[index].1, value))
             }
             Err(Place { page, index }) => {
+                if self.last.capacity() == 0 {
+                    self.last.reserve_exact(FIRST_PAGE_ROWS);
+                }
                 self.len += 1;
                 self.page_mut(page).insert(index, (key, value));
                 if self.page(page).len() == MOST_PAGE_ROWS {
@@ -114,6 +121,19 @@ impl<K: Ord, V> Rows<K, V> {
     /// The place after the leading rows whose keys pass a test.
     #[inline]
     fn place_after(&self, passes: impl Fn(&K) -> bool) -> Place {
+        // Keys rise, and most work is on the newest row of a table, if it has any.
+        let end = Place { page: self.earlier.len(), index: self.last.len() };
+        match self.last.as_slice() {
+            [] if self.len == 0 => end,
+            [.., (last, _)] if passes(last) => end,
+            [.., (last_but_one, _), _] if passes(last_but_one) => {
+                Place { index: end.index - 1, ..end }
+            }
+            _ => self.search(passes),
+        }
+    }
+
+    fn search(&self, passes: impl Fn(&K) -> bool) -> Place {
         let page = self.earlier.partition_point(|rows| passes(&rows[rows.len() - 1].0));
         Place { page, index: self.page(page).partition_point(|(key, _)| passes(key)) }
     }
