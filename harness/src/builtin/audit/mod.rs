@@ -10,6 +10,7 @@ mod partitions;
 mod queues;
 mod states;
 mod transitions;
+mod wording;
 
 use std::fmt::Debug;
 
@@ -80,7 +81,11 @@ impl Audit {
         leaders: &[Leader],
         has_sends_in_flight: bool,
     ) -> Option<Violation> {
-        self.broken.clone().or_else(|| self.check(leaders, has_sends_in_flight).err().map(|it| *it))
+        let found = self.broken.clone();
+        let found =
+            found.or_else(|| self.check(leaders, has_sends_in_flight).err().map(|it| *it))?;
+        let details = found.details.iter().flat_map(|shown| wording::lines(shown, leaders));
+        Some(Violation { details: details.collect(), ..found })
     }
 
     fn check(&mut self, leaders: &[Leader], has_sends_in_flight: bool) -> Verdict {
