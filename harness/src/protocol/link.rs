@@ -5,7 +5,7 @@ use std::time::Duration;
 use serde::de::DeserializeOwned;
 
 use super::process::{Process, Silence};
-use super::wire::{Hello, MOST_LINE_BYTES, Request, Thrown, VERSION};
+use super::wire::{Hello, MOST_LINE_BYTES, Request, Thrown, USUAL_LINE_BYTES, VERSION, parse};
 use crate::{Error, Failure, Halt};
 
 /// An adapter may install its engine before it first answers.
@@ -69,17 +69,18 @@ impl Link {
     }
 
     pub fn ask<R: DeserializeOwned>(&mut self, request: &Request) -> Result<R, Halt> {
-        let mut line = serde_json::to_vec(request).expect("a request has a form in JSON");
+        let mut line = Vec::with_capacity(USUAL_LINE_BYTES);
+        serde_json::to_writer(&mut line, request).expect("a request has a form in JSON");
         line.push(b'\n');
         self.note(b"> ", &line);
-        let mut reply = Vec::new();
+        let mut reply = Vec::with_capacity(USUAL_LINE_BYTES);
         let Some(process) = &mut self.process else {
             return Err(Failure::new("progress", "crash", "the engine's process has ended").into());
         };
         let (rule, headline) = match process.exchange(&line, &mut reply) {
             Ok(()) => {
                 self.note(b"< ", &reply);
-                let cause = match serde_json::from_slice(&reply) {
+                let cause = match parse(&reply) {
                     Ok(reply) => return Ok(reply),
                     Err(cause) => cause,
                 };

@@ -12,7 +12,9 @@ use twinrun_generators::case::Model;
 use twinrun_generators::reference::Rule;
 
 use super::coding::Coding;
-use super::wire::{self, Done, Hello, MOST_LINE_BYTES, Request, Thrown, VERSION};
+use super::wire::{
+    self, Done, Hello, MOST_LINE_BYTES, Request, Thrown, USUAL_LINE_BYTES, VERSION, parse,
+};
 use crate::subject::log::{Log, ReplicaStart};
 use crate::subject::{Pace, Ticket};
 use crate::{Error, Halt, Subject, panics};
@@ -69,12 +71,12 @@ pub fn serve(
 
 fn receive(input: &mut impl BufRead) -> Result<Option<Request>, Error> {
     let unreadable = |cause: String| Error::Unusable(format!("cannot read a request: {cause}"));
-    let mut line = Vec::new();
+    let mut line = Vec::with_capacity(USUAL_LINE_BYTES);
     let read = input.take(MOST_LINE_BYTES).read_until(b'\n', &mut line);
     match read.map_err(|error| unreadable(error.to_string()))? as u64 {
         0 => Ok(None),
         MOST_LINE_BYTES => Err(unreadable(format!("it is over {} MiB", MOST_LINE_BYTES >> 20))),
-        _ => serde_json::from_slice(&line).map(Some).map_err(|error| unreadable(error.to_string())),
+        _ => parse(&line).map(Some).map_err(|error| unreadable(error.to_string())),
     }
 }
 
@@ -205,5 +207,7 @@ fn log(subject: &mut dyn Subject) -> Result<&mut dyn Log, Error> {
 }
 
 fn json(value: &impl Serialize) -> Vec<u8> {
-    serde_json::to_vec(value).expect("a reply has a form in JSON")
+    let mut line = Vec::with_capacity(USUAL_LINE_BYTES);
+    serde_json::to_writer(&mut line, value).expect("a reply has a form in JSON");
+    line
 }

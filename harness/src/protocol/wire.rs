@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use twinrun_bpmn::feel::Dialect;
 use twinrun_bpmn::{ElementId, Text};
@@ -18,6 +19,14 @@ use crate::subject::log::{Parting, Place, State, Way};
 pub const VERSION: u32 = 1;
 /// The longest line that either side reads.
 pub(super) const MOST_LINE_BYTES: u64 = 64 << 20;
+
+/// The room that a line starts with: enough for a usual log, which would else be copied as it grows.
+pub(super) const USUAL_LINE_BYTES: usize = 128 << 10;
+
+/// Reads a line. Checking all of its text at once is cheaper than checking each string.
+pub(super) fn parse<T: DeserializeOwned>(line: &[u8]) -> serde_json::Result<T> {
+    str::from_utf8(line).map_or_else(|_| serde_json::from_slice(line), serde_json::from_str)
+}
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case", deny_unknown_fields)]
