@@ -18,8 +18,8 @@ use twinrun_engine::{
     Replayer, RequestId,
 };
 use twinrun_generators::Features;
-use twinrun_generators::case::{Command, Model, START_MS, Schedule, Settings};
-use twinrun_generators::observation::{Handle, Observation, Sight};
+use twinrun_generators::case::{Command, Label, Model, START_MS, Schedule, Settings};
+use twinrun_generators::observation::{Handle, Instance, Observation, Sight};
 use twinrun_generators::reference::Standard;
 
 use self::log::Recorder;
@@ -212,6 +212,11 @@ impl Subject for BuiltIn {
     fn observe(&mut self) -> Result<Observation, Halt> {
         let (recorder, leaders) = self.cluster().engine.observer();
         Ok(recorder.tracker.observe(leaders))
+    }
+
+    fn observe_labelled(&mut self, label: &Label) -> Result<Option<Vec<Instance>>, Halt> {
+        let (recorder, leaders) = self.cluster().engine.observer();
+        Ok(Some(recorder.tracker.labelled(label, leaders)))
     }
 
     fn schedule(&mut self, choice: Schedule) -> Result<bool, Halt> {

@@ -29,6 +29,8 @@ pub(super) struct Tracker {
     waiting: BTreeMap<PartitionId, VecDeque<Label>>,
     /// The label of every process instance, root or called.
     labels: BTreeMap<Key, Label>,
+    /// The root instances with each label, less some that have ended.
+    keys: BTreeMap<Label, Vec<Key>>,
     completed: Vec<(Label, ElementId)>,
     results: Vec<(Label, Variables)>,
     activated: Vec<(ElementId, ElementId)>,
@@ -39,20 +41,26 @@ pub(super) struct Tracker {
 type Intent = (&'static str, &'static str);
 
 /// The intents that a case's records have had.
-#[derive(Default)]
 struct Intents {
-    /// Each of them, and a few twice.
+    /// Each of them, and some more than once.
     seen: Vec<Intent>,
-    /// Their addresses, sorted, which compare much faster than their text.
-    addresses: Vec<u128>,
+    /// The latest whose addresses have each remainder. Addresses compare much faster than text.
+    latest: Vec<(usize, usize)>,
+}
+
+impl Default for Intents {
+    fn default() -> Self {
+        Intents { seen: Vec::with_capacity(64), latest: vec![(0, 0); Intents::PLACES] }
+    }
 }
 
 impl Intents {
+    const PLACES: usize = 251;
+
     fn note(&mut self, intent: Intent) {
-        let address = |text: &str| text.as_ptr().addr() as u128;
-        let both = address(intent.0) << 64 | address(intent.1);
-        if let Err(place) = self.addresses.binary_search(&both) {
-            self.addresses.insert(place, both);
+        let addresses = (intent.0.as_ptr().addr(), intent.1.as_ptr().addr());
+        let latest = &mut self.latest[(addresses.0 ^ addresses.1) % Intents::PLACES];
+        if std::mem::replace(latest, addresses) != addresses {
             self.seen.push(intent);
         }
     }
@@ -113,9 +121,12 @@ impl Tracker {
     /// Labels a process instance that no client created.
     fn name(&mut self, value: &ProcessInstanceRecord) {
         let callers = self.labels.get(&value.parent_process_instance_key).cloned();
-        self.labels.entry(value.process_instance_key).or_insert_with(|| {
+        let label = self.labels.entry(value.process_instance_key).or_insert_with(|| {
             callers.unwrap_or_else(|| Label::started_by_event(&value.bpmn_process_id))
         });
+        if value.parent_key().is_none() {
+            self.keys.entry(label.clone()).or_default().push(value.process_instance_key);
+        }
     }
 
     fn label(&self, process_instance_key: Key) -> Label {
@@ -158,6 +169,14 @@ impl Tracker {
             results: std::mem::take(&mut self.results),
             has_ban: states().any(|state| !state.bookkeeping.banned.is_empty()),
         }
+    }
+
+    pub fn labelled(&mut self, label: &Label, leaders: &[Leader]) -> Vec<Instance> {
+        let Some(keys) = self.keys.get_mut(label) else { return Vec::new() };
+        let root = |&key: &Key| leaders.iter().find_map(|leader| tree::root(leader.state(), key));
+        let roots: Vec<_> = keys.iter().filter_map(root).collect();
+        *keys = roots.iter().map(|root| Key(root.handle.0)).collect();
+        roots.into_iter().map(|root| Instance { label: label.clone(), root }).collect()
     }
 
     pub fn executed(&self) -> Executed {

@@ -10,10 +10,13 @@ use twinrun_generators::observation::{
 
 /// The root process instances.
 pub(super) fn roots(state: &State) -> impl Iterator<Item = Active> {
-    state.instances.by_definition.iter().filter_map(|(&(_, key), _)| {
-        let instance = state.instances.elements.get(&key)?;
-        instance.value.parent_key().is_none().then(|| active(state, key, instance))
-    })
+    state.instances.by_definition.iter().filter_map(|(&(_, key), _)| root(state, key))
+}
+
+/// The root process instance with this key.
+pub(super) fn root(state: &State, key: Key) -> Option<Active> {
+    let instance = state.instances.elements.get(&key)?;
+    instance.value.parent_key().is_none().then(|| active(state, key, instance))
 }
 
 fn active(state: &State, key: Key, instance: &ElementInstance) -> Active {
@@ -24,6 +27,9 @@ fn active(state: &State, key: Key, instance: &ElementInstance) -> Active {
         error_type: error_type(incident.error_type),
         handle: Handle(key.0),
     });
+    // A transcript keeps every observation, so spare room in this list would add up.
+    let mut children = Vec::with_capacity(state.instances.children_of(key).count());
+    children.extend(state.instances.children_of(key).filter_map(child));
     Active {
         element: value.element_id.clone(),
         version: if is_process { value.version } else { 0 },
@@ -32,7 +38,7 @@ fn active(state: &State, key: Key, instance: &ElementInstance) -> Active {
         user_task: user_task(state, key),
         incidents: incidents.collect(),
         awaits: awaits(state, key),
-        children: state.instances.children_of(key).filter_map(child).collect(),
+        children,
         handle: Handle(key.0),
     }
 }

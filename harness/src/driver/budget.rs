@@ -1,4 +1,5 @@
-//! How much work a subject may do before it counts as never going idle.
+//! How much work a subject may do before it counts as never going idle, and how often it
+//! is worth looking at.
 
 use twinrun_bpmn::Value;
 use twinrun_generators::Case;
@@ -16,6 +17,34 @@ pub(super) fn idle_budget(case: &Case) -> u64 {
     let passes = case.steps.iter().map(longest_list).max().unwrap_or(0) + case.steps.len();
     let visits = (case.flow_nodes() as u64).saturating_mul(passes as u64);
     visits.saturating_mul(COMMANDS_A_VISIT).clamp(LEAST_COMMANDS, MOST_COMMANDS)
+}
+
+/// Up to this many live instances, a look is cheap and is not counted.
+const FEW_INSTANCES: usize = 32;
+/// The instances that a case's looks may show in all, and how many more each step allows.
+const FREE_INSTANCES: usize = 100_000;
+const INSTANCES_A_STEP: usize = 2;
+
+/// Spaces out the looks at very many live instances, so that time and memory grow in step with a
+/// case's length. A twin that shows the same is looked at after the same steps.
+#[derive(Debug, Default)]
+pub(super) struct Looks {
+    latest_instances: usize,
+    counted_instances: usize,
+}
+
+impl Looks {
+    pub fn count(&mut self, instances: usize) {
+        self.latest_instances = instances;
+        if instances > FEW_INSTANCES {
+            self.counted_instances += instances;
+        }
+    }
+
+    pub fn are_affordable(&self, step: usize) -> bool {
+        self.latest_instances <= FEW_INSTANCES
+            || self.counted_instances <= FREE_INSTANCES + INSTANCES_A_STEP * step
+    }
 }
 
 fn longest_list(step: &Step) -> usize {

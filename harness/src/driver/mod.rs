@@ -6,11 +6,14 @@ mod targets;
 use std::collections::BTreeSet;
 
 use twinrun_generators::Case;
-use twinrun_generators::case::{Action, Command, Model, START_MS, Schedule, Step, Target};
+use twinrun_generators::case::{
+    Action, Command, Liveness, Model, START_MS, Schedule, Step, Target,
+};
 use twinrun_generators::observation::{Handle, Observation};
 use twinrun_generators::reference::{Verdict, judge};
 use twinrun_generators::transcript::{Entry, Happening, Reply};
 
+use self::budget::Looks;
 use crate::subject::{Pace, Ticket};
 use crate::{Halt, Subject};
 
@@ -47,6 +50,7 @@ pub struct Run {
     idle_budget: u64,
     /// What it showed while busy: its latest instances, and all that has happened since it was idle.
     glimpse: Observation,
+    looks: Looks,
 }
 
 impl Run {
@@ -205,6 +209,10 @@ impl Run {
             if let Some(untargeted) = command.clone().resolve(|_, _| None) {
                 return Ok(Some(untargeted));
             }
+            if let Some(now) = look_at_targets(subject, command)? {
+                let find = |kind, target| targets::find(kind, &target, &now, std::iter::empty());
+                return Ok(command.clone().resolve(find));
+            }
             self.look(subject)?;
         }
         let now = self.idle().unwrap_or(&self.glimpse);
@@ -220,7 +228,11 @@ impl Run {
         pace: Option<u32>,
         case: &Case,
     ) -> Result<(), Halt> {
-        self.work_once(subject, pace)?;
+        let step = self.step.checked_sub(1).and_then(|index| case.steps.get(index));
+        let must_look = self.step == case.steps.len()
+            || step.is_some_and(|step| step.expect.is_some())
+            || subject.settles_late().is_some();
+        self.work_once(subject, pace, must_look || self.looks.are_affordable(self.step))?;
         let Some(standard) = subject.settles_late().cloned() else { return Ok(()) };
         // A state on the way may happen to be allowed, so it must also be seen twice.
         let mut is_first = true;
@@ -231,7 +243,7 @@ impl Run {
             };
             self.idle_at = None;
             self.glimpse = before.clone();
-            self.work_once(subject, None)?;
+            self.work_once(subject, None, true)?;
             let is_steady = self.idle().is_some_and(|now| *now == before);
             let is_answered = self.commands().all(|(.., reply)| reply.is_some());
             if is_steady
@@ -244,7 +256,12 @@ impl Run {
         Ok(())
     }
 
-    fn work_once(&mut self, subject: &mut dyn Subject, pace: Option<u32>) -> Result<(), Halt> {
+    fn work_once(
+        &mut self,
+        subject: &mut dyn Subject,
+        pace: Option<u32>,
+        looks: bool,
+    ) -> Result<(), Halt> {
         let progress = subject.run(pace.map_or(self.until_idle(), Pace::Steps))?;
         for (Ticket(index), answer) in progress.replies {
             match self.transcript.get_mut(index).map(|entry| &mut entry.happening) {
@@ -257,7 +274,7 @@ impl Run {
         }
         if progress.gave_up {
             self.record(Happening::NeverIdle);
-        } else if pace.is_none() {
+        } else if pace.is_none() && looks {
             self.look(subject)?;
             self.idle_at = Some(self.transcript.len());
             let observation = std::mem::take(&mut self.glimpse);
@@ -268,6 +285,7 @@ impl Run {
 
     fn look(&mut self, subject: &mut dyn Subject) -> Result<(), Halt> {
         let mut earlier = std::mem::replace(&mut self.glimpse, subject.observe()?);
+        self.looks.count(self.glimpse.instances.len());
         self.glimpse.completed.append(&mut earlier.completed);
         self.glimpse.results.append(&mut earlier.results);
         Ok(())
@@ -276,4 +294,21 @@ impl Run {
     fn record(&mut self, happening: Happening) {
         self.transcript.push(Entry { step: self.step, happening });
     }
+}
+
+/// Just the instances that a command names, if those are enough and the subject can pick them out.
+fn look_at_targets(
+    subject: &mut dyn Subject,
+    command: &Command<Target>,
+) -> Result<Option<Observation>, Halt> {
+    let targets = command.targets();
+    if targets.iter().any(|target| target.which == Liveness::Ended) {
+        return Ok(None);
+    }
+    let mut now = Observation::default();
+    for label in targets.iter().map(|target| &target.instance).collect::<BTreeSet<_>>() {
+        let Some(instances) = subject.observe_labelled(label)? else { return Ok(None) };
+        now.instances.extend(instances);
+    }
+    Ok(Some(now))
 }

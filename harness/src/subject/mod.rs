@@ -6,8 +6,8 @@ use std::collections::BTreeSet;
 
 use twinrun_bpmn::{ElementId, Text};
 use twinrun_generators::Features;
-use twinrun_generators::case::{Command, Model, Schedule, Settings};
-use twinrun_generators::observation::{Handle, Observation, Sight};
+use twinrun_generators::case::{Command, Label, Model, Schedule, Settings};
+use twinrun_generators::observation::{Handle, Instance, Observation, Sight};
 use twinrun_generators::reference::Standard;
 use twinrun_generators::transcript::Reply;
 
@@ -41,6 +41,11 @@ pub trait Subject {
 
     /// Shows its live instances, and what has happened since the last call.
     fn observe(&mut self) -> Result<Observation, Halt>;
+
+    /// Its live instances with one label, if it can show them without the cost of showing all.
+    fn observe_labelled(&mut self, _label: &Label) -> Result<Option<Vec<Instance>>, Halt> {
+        Ok(None)
+    }
 
     /// Carries out a scheduling choice or a crash, and says whether there was anything to do.
     fn schedule(&mut self, _choice: Schedule) -> Result<bool, Halt> {
