@@ -49,9 +49,14 @@ def main() -> None:
     bpmn_engine = rate(200, ROOT / "adapters/bpmn-engine/run", "fixed-case.js", MODEL)
     parts = ["whole", "process", "replay", "snurr"]
     whole, process, replay, snurr = (rate(20_000, FIXED_CASE, part) for part in parts)
+    bounds = ["tokenize", "parse", "encode", "decode"]
+    tokenize, parse, encode, decode = (rate(50_000, FIXED_CASE, part) for part in bounds)
+    replay_alone, process_alone = (1 / (1 / it - 1 / parse) for it in (replay, process))
+    gain = replay_alone / process_alone
     run = [TWINRUN, "run", "--seed", 1]
     one, two = (measure(*run, "--cases", 10_000, "--jobs", jobs) for jobs in (1, 2))
     generated = 10_000 / one.cpu_seconds
+    once = 5_000 / measure(*run, "--cases", 5_000, "--jobs", 1, "--checks", "reference").cpu_seconds
     serve = f"exec {shlex.quote(str(TWINRUN))} adapter serve"
     served = 1_000 / measure(*run, "--cases", 1_000, "--jobs", 1, "--engine", serve).cpu_seconds
     hunt = measure(TWINRUN, "hunt", "--seed", 1, "--jobs", 2)
@@ -63,6 +68,12 @@ def main() -> None:
         ("Parse and run only: snurr", f"{snurr:,.0f}", ""),
         ("Parse and run only: our engine, with its log", f"{process:,.0f}", f"{process / snurr:.2f} x snurr"),
         ("Parse and replay that log", f"{replay:,.0f}", f"{replay / process:.1f} x processing"),
+        ("The same, parsing left out on both sides", f"{replay_alone:,.0f}", f"{gain:.1f} x processing"),
+        ("Only quick-xml's pass over the model", f"{tokenize:,.0f}", ""),
+        ("Only parse the model", f"{parse:,.0f}", ""),
+        ("Only encode the log's records", f"{encode:,.0f}", ""),
+        ("Only decode the log's events", f"{decode:,.0f}", ""),
+        ("Generated cases, only `reference`", f"{once:,.0f}", f"{once / spiff:.1f} x SpiffWorkflow"),
         ("Generated cases, all checks", f"{generated:,.0f}", f"{generated / spiff:.1f} x SpiffWorkflow"),
         ("The same through the protocol, both sides counted", f"{served:,.0f}", ""),
         ("Two cores against one", "", f"{one.seconds / two.seconds:.2f} x"),
