@@ -12,10 +12,6 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     }
     let written = xml::write(&definitions, WriteOptions::default());
     let again = xml::read(written.as_bytes()).expect("a written file can be read");
-    // The reader lets a control character pass, but XML cannot hold it, so the writer replaces it.
-    if written.contains(char::REPLACEMENT_CHARACTER) {
-        return;
-    }
     rules::check(&again).expect("it can still be deployed");
     assert_eq!(xml::write(&again, WriteOptions::default()), written);
 });

@@ -16,3 +16,8 @@ const DI_NAMESPACE: &str = "http://www.omg.org/spec/DD/20100524/DI";
 const ZEEBE_NAMESPACE: &str = "http://camunda.org/schema/zeebe/1.0";
 /// The `executionPlatform` by which a file declares Camunda 8.
 const CAMUNDA_8: &str = "Camunda Cloud";
+
+/// Whether XML 1.0 has no way to hold this character, not even as a reference.
+fn is_forbidden(character: char) -> bool {
+    matches!(character, ..' ' | '\u{fffe}' | '\u{ffff}') && !matches!(character, '\t' | '\n' | '\r')
+}

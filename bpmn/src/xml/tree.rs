@@ -14,7 +14,8 @@ use quick_xml::events::{BytesRef, Event};
 use quick_xml::{Reader, XmlVersion};
 
 use super::{
-    BPMN_NAMESPACE, BPMNDI_NAMESPACE, DC_NAMESPACE, DI_NAMESPACE, ZEEBE_NAMESPACE, limits,
+    BPMN_NAMESPACE, BPMNDI_NAMESPACE, DC_NAMESPACE, DI_NAMESPACE, ZEEBE_NAMESPACE, is_forbidden,
+    limits,
 };
 use crate::Problem;
 
@@ -103,6 +104,10 @@ fn explained(error: quick_xml::Error) -> String {
 
 impl<'a> Parser<'a> {
     fn run(&mut self) -> Result<(), String> {
+        allowed(self.source).map_err(|(offset, cause)| {
+            self.move_to(offset);
+            cause
+        })?;
         let mut reader = Reader::from_str(self.source);
         loop {
             // Indentation is passed over, but not a space that follows an entity.
@@ -185,6 +190,9 @@ impl<'a> Parser<'a> {
             let attribute = attribute.map_err(malformed)?;
             let key = attribute.key.0;
             let value = attribute.normalized_value(XmlVersion::Implicit1_0).map_err(explained)?;
+            if let Cow::Owned(unescaped) = &value {
+                allowed(unescaped).map_err(|(_, cause)| cause)?;
+            }
             within(all.len() - first, limits::ATTRIBUTES, "attributes on one element")?;
             if all[first..].iter().any(|(earlier, _)| *earlier == key) {
                 return Err(malformed(format_args!("the attribute {key} is repeated")));
@@ -238,9 +246,27 @@ fn within(count: usize, limit: usize, what: &str) -> Result<(), String> {
     }
 }
 
+/// Refuses a character that XML forbids, with its offset. quick-xml lets those pass.
+fn allowed(text: &str) -> Result<(), (usize, String)> {
+    // With no early exit, this first look takes many bytes at a time.
+    let is_suspect = |byte: u8| (byte < b' ' && byte != b'\n') || byte == 0xef;
+    if !text.bytes().fold(false, |any, byte| any | is_suspect(byte)) {
+        return Ok(());
+    }
+    match text.char_indices().find(|&(_, character)| is_forbidden(character)) {
+        Some((offset, character)) => {
+            let code = u32::from(character);
+            Err((offset, malformed(format_args!("the character U+{code:04X} is not allowed"))))
+        }
+        None => Ok(()),
+    }
+}
+
 fn resolve(reference: &BytesRef<'_>) -> Result<Cow<'static, str>, String> {
     if let Some(character) = reference.resolve_char_ref().map_err(explained)? {
-        return Ok(character.to_string().into());
+        let text = character.to_string();
+        allowed(&text).map_err(|(_, cause)| cause)?;
+        return Ok(text.into());
     }
     resolve_xml_entity(reference)
         .map(Cow::Borrowed)

@@ -125,9 +125,9 @@ impl Markup {
                 '"' if in_attribute => self.out.push_str("&quot;"),
                 '\n' if in_attribute => self.out.push_str("&#10;"),
                 '\t' if in_attribute => self.out.push_str("&#9;"),
-                '\n' | '\t' => self.out.push(character),
-                // XML has no way to hold these.
-                ..' ' | '\u{fffe}' | '\u{ffff}' => self.out.push(char::REPLACEMENT_CHARACTER),
+                _ if crate::xml::is_forbidden(character) => {
+                    self.out.push(char::REPLACEMENT_CHARACTER)
+                }
                 _ => self.out.push(character),
             }
         }
