@@ -101,6 +101,8 @@ pub(crate) fn instance_of(state: &State, key: Key, command: &Command) -> Option<
         }
         Command::ProcessInstance(_)
         | Command::ProcessInstanceBatch(_)
+        | Command::ProcessInstanceModification(_)
+        | Command::ProcessInstanceMigration(_)
         | Command::VariableDocument(_)
         | Command::AdHocSubProcessInstruction(_) => key,
         Command::Job(_) => state.jobs.jobs.get(&key)?.value.owner.element_instance_key,
