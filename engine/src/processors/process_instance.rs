@@ -5,7 +5,7 @@ use twinrun_bpmn::model::ListenerEvent;
 use crate::Key;
 use crate::context::Context;
 use crate::elements::lifecycle::{activation, completion, incidents, listeners, termination};
-use crate::elements::{Element, Failure, queue_termination};
+use crate::elements::{Element, Failure, queue_termination, unsubscribe};
 use crate::records::{ElementType, ExecutionListenerRecord, ProcessInstanceCommand, Rejection};
 use crate::state::Phase;
 
@@ -44,7 +44,10 @@ pub(super) fn process_too_large(
 ) -> Option<Result<(), Rejection>> {
     let element = match command {
         ProcessInstanceCommand::ActivateElement(value) => activation::admit(context, key, value),
-        ProcessInstanceCommand::CompleteElement(_) => completion::admit(context, key),
+        // What is completing takes no trigger, however long its incident lasts.
+        ProcessInstanceCommand::CompleteElement(_) => {
+            completion::admit(context, key).inspect(|_| unsubscribe(context, key, &|_| true))
+        }
         ProcessInstanceCommand::CompleteExecutionListener(done) => waiting_for(context, key, done),
         ProcessInstanceCommand::TerminateElement(_) | ProcessInstanceCommand::Cancel => {
             return None;
