@@ -245,6 +245,8 @@ pub enum Feature {
     Pause,
     /// Commands that fail half-way.
     InjectedError,
+    /// Low limits on the bytes of a batch, with values that are large enough to meet them.
+    BatchBytes,
 }
 
 /// A set of features.

@@ -60,6 +60,11 @@ impl Default for Settings {
     }
 }
 
+impl Settings {
+    /// The lowest limit on a batch's bytes. An ordinary step with small values fits in it.
+    pub const LEAST_BATCH_BYTES: u32 = 8 << 10;
+}
+
 fn is_usual_limit(bytes: &u32) -> bool {
     *bytes == Settings::default().batch_limit_bytes
 }

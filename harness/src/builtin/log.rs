@@ -46,6 +46,7 @@ impl Recorder {
     }
 
     pub fn note_sighting(&mut self, way: Way, index: usize, at: Position, state: &EngineState) {
+        self.audit.sighting(at, state);
         let place = Place { partition: index as u32, position: at.0 };
         self.history.sightings.push(Sighting { way, place, state: self.fingerprint(place, state) });
     }
@@ -62,7 +63,7 @@ impl Recorder {
 impl Observer for Recorder {
     fn batch(&mut self, leader: &Leader, batch: &Batch, records: &[Record]) {
         self.tracker.batch(leader, records);
-        self.audit.batch(leader, records);
+        self.audit.batch(leader, batch, records);
         let place = place(leader.config(), batch.last_position());
         let entry = Entry {
             position: place.position,
@@ -116,6 +117,7 @@ impl BuiltIn {
 impl Log for BuiltIn {
     fn history(&mut self) -> Result<History, Halt> {
         let recorder = self.cluster().engine.observer().0;
+        recorder.audit.schedules.is_over = true;
         let logs = vec![Vec::new(); recorder.history.logs.len()];
         let history =
             std::mem::replace(&mut recorder.history, History { logs, ..History::default() });

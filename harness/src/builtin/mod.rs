@@ -100,6 +100,7 @@ impl BuiltIn {
     fn start(&mut self, settings: &Settings, logs: &[Log]) -> Result<(), Halt> {
         let config = Config {
             batch_limit: settings.batch_limit,
+            batch_limit_bytes: settings.batch_limit_bytes as usize,
             release: release(settings.earlier_release),
             faults: self.faults,
             ..Config::default()
@@ -196,9 +197,11 @@ impl Subject for BuiltIn {
                 for partition in PartitionId::all(engine.leaders().len() as u32) {
                     engine.leader_mut(partition).set_paused(false);
                 }
+                engine.observer().0.audit.schedules.paused.clear();
                 match engine.run_within(budget) {
+                    Ok(()) => engine.observer().0.audit.note_idle(),
                     Err(EngineError::NeverIdle) => progress.gave_up = true,
-                    other => other?,
+                    Err(error) => return Err(error.into()),
                 }
             }
         }

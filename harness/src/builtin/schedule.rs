@@ -7,6 +7,7 @@ use twinrun_engine::{
 };
 use twinrun_generators::case::{Role, Schedule, Sweep};
 
+use super::audit::Audit;
 use super::{Cluster, REPLAY_CLOCK_AHEAD_MS};
 use crate::subject::log::Way;
 use crate::{Failure, Halt};
@@ -34,6 +35,17 @@ impl Cluster {
         let id = |partition| PartitionId(place(partition) as u32 + 1);
         Ok(match choice {
             Schedule::Process { partition } => self.engine.process(id(partition))?,
+            Schedule::Sweep { of: Sweep::Resends } => {
+                let has_found = self.engine.sweep(EngineSweep::Resends)?;
+                for partition in PartitionId::all(partitions as u32) {
+                    let leader = self.engine.leader_mut(partition);
+                    if !leader.is_paused() {
+                        let verdict = Audit::probe_resends(leader);
+                        self.engine.observer().0.audit.note(verdict);
+                    }
+                }
+                has_found
+            }
             Schedule::Sweep { of } => self.engine.sweep(engine_sweep(of))?,
             Schedule::Deliver { nth } | Schedule::Lose { nth } => {
                 let sends = self.engine.in_flight();
@@ -51,6 +63,8 @@ impl Cluster {
                 let past = &self.engine.observer().0.delivered;
                 let Some(age) = (nth as usize).checked_rem(past.len()) else { return Ok(false) };
                 let parcel = past[past.len() - 1 - age].clone();
+                let schedules = &mut self.engine.observer().0.audit.schedules;
+                schedules.has_only_repeats = schedules.is_over;
                 self.engine.deliver(parcel)?;
                 self.engine.observer().0.delivered.pop();
                 true
@@ -91,10 +105,14 @@ impl Cluster {
                 let leader = self.engine.leader_mut(id(partition));
                 let was_paused = leader.is_paused();
                 leader.set_paused(pauses);
+                let paused = &mut self.engine.observer().0.audit.schedules.paused;
+                paused.retain(|&other| other != id(partition));
+                paused.extend(pauses.then_some(id(partition)));
                 was_paused != pauses
             }
             Schedule::InjectError { after_records } => {
                 self.engine.inject_error(after_records as usize);
+                self.engine.observer().0.audit.schedules.has_injected_error = true;
                 true
             }
         })

@@ -16,6 +16,9 @@ use twinrun_generators::case::{
 use twinrun_generators::observation::Handle;
 use twinrun_generators::transcript::RejectionType;
 
+/// What a worker says when it fails a job or throws an error.
+const ERROR_MESSAGE: &str = "it went wrong";
+
 type Keyed = (Key, engine::Command);
 
 /// The engine's command, with its key.
@@ -49,11 +52,12 @@ pub(super) fn command(command: Command<Handle>, models: &[Model]) -> Keyed {
             keyed(at, JobCommand::Complete(JobCompletion { variables, result }))
         }
         Command::FailJob { at, retries, backoff_ms, variables } => {
-            let failure = JobFailure { retries, backoff_ms, variables, ..JobFailure::default() };
+            let failure =
+                JobFailure { retries, backoff_ms, variables, error_message: ERROR_MESSAGE.into() };
             keyed(at, JobCommand::Fail(failure))
         }
         Command::ThrowError { at, code: error_code, variables } => {
-            let error = JobError { error_code, variables, ..JobError::default() };
+            let error = JobError { error_code, variables, error_message: ERROR_MESSAGE.into() };
             keyed(at, JobCommand::ThrowError(error))
         }
         Command::UpdateJob { at, retries, timeout_ms } => {
@@ -69,7 +73,9 @@ pub(super) fn command(command: Command<Handle>, models: &[Model]) -> Keyed {
             keyless(MessageCommand::Publish(Box::new(message)))
         }
         Command::CorrelateMessage { name, key: correlation_key, variables } => {
-            let message = Message { name, correlation_key, variables, ..Message::default() };
+            // The engine must ignore both, which it can only get wrong if they are set.
+            let (message_id, time_to_live_ms) = ("m1".into(), 60_000);
+            let message = Message { name, correlation_key, message_id, time_to_live_ms, variables };
             keyless(MessageCommand::Correlate(Box::new(message)))
         }
         Command::BroadcastSignal { name: signal_name, variables } => {

@@ -1,9 +1,13 @@
-//! `progress`: the subject goes idle, answers every command, and bans nothing without cause.
+//! `progress`: the subject goes idle, answers every command, and bans or refuses nothing without cause.
 
+use twinrun_generators::Feature;
+use twinrun_generators::observation::{Active, ErrorType};
 use twinrun_generators::reference::Verdict;
-use twinrun_generators::transcript::Happening;
+use twinrun_generators::transcript::{Entry, Happening, RejectionType, Reply};
 
+use super::compare::log_of;
 use super::{Check, Trial};
+use crate::driver::Run;
 use crate::{Failure, Halt, Subject};
 
 pub(super) struct Progress;
@@ -44,5 +48,43 @@ impl Check for Progress {
             Some((step, ..)) if !has_ban => fail(step, "reply", "a command was never answered"),
             _ => Ok(true),
         }
+    }
+
+    /// The reference model excuses whatever follows a refusal for size, so that needs a cause:
+    /// with no limit, the case must write an entry that comes near the limit.
+    fn rerun(&mut self, trial: &Trial<'_>, subject: &mut dyn Subject) -> Result<bool, Halt> {
+        let can_lift =
+            trial.declaration.has_log && trial.declaration.features.has(Feature::BatchBytes);
+        let refusal = trial.run.transcript.iter().find(|entry| can_lift && is_too_large(entry));
+        let Some(refusal) = refusal else { return Ok(false) };
+        let mut unlimited = trial.case.clone();
+        unlimited.settings.batch_limit_bytes = u32::MAX;
+        Run::drive(subject, &unlimited, &mut |_, _, _| Ok(()))?;
+        let logs = log_of(subject)?.history()?.logs;
+        // Later checks reprocess the case's log under the subject's settings.
+        subject.reset(&trial.case.settings)?;
+        let most_bytes = logs.iter().flatten().map(|entry| entry.bytes.len()).fold(0, usize::max);
+        if most_bytes >= trial.case.settings.batch_limit_bytes as usize / 4 {
+            return Ok(true);
+        }
+        let headline = format!(
+            "something is too large for a batch, though none needs over {most_bytes} bytes"
+        );
+        Err(Failure { step: Some(refusal.step), ..Failure::new(self.name(), "size", headline) }
+            .into())
+    }
+}
+
+fn is_too_large(entry: &Entry) -> bool {
+    fn has_incident(active: &Active) -> bool {
+        active.incidents.iter().any(|it| it.error_type == ErrorType::MessageSizeExceeded)
+            || active.children.iter().any(has_incident)
+    }
+    match &entry.happening {
+        Happening::Sent { reply, .. } => {
+            *reply == Some(Reply::Rejected(RejectionType::ExceededBatchRecordSize))
+        }
+        Happening::Idle(now) => now.instances.iter().any(|it| has_incident(&it.root)),
+        _ => false,
     }
 }

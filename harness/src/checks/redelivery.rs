@@ -44,6 +44,10 @@ impl Check for Redelivery {
                 subject.schedule(Schedule::Repeat { nth })?;
             }
             has_checked |= expect_no_change(trial, subject, end, SEND)?;
+            // Only the subject can tell of an effect that no observation shows.
+            if let Some(violation) = trial.declaration.audits.then(|| subject.audit()) {
+                violation?.map_or(Ok(()), |violation| Err(violation.into_failure(self)))?;
+            }
         }
         let messages = buffered_messages(trial);
         if !messages.is_empty() {

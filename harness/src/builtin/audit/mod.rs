@@ -2,23 +2,30 @@
 //!
 //! None of them needs the model: they hold for any process, between any two batches.
 
+mod bans;
+mod batches;
 mod counters;
 mod indexes;
+mod jobs;
 mod lifecycles;
 mod orphans;
 mod partitions;
 mod queues;
+mod schedules;
 mod states;
 mod transitions;
 mod wording;
 
 use std::fmt::Debug;
 
-use twinrun_engine::Leader;
+use twinrun_engine::log::Batch;
 use twinrun_engine::records::{Body, Record, RejectionType};
 use twinrun_engine::state::State;
+use twinrun_engine::{Leader, Position};
 
+use self::batches::Batches;
 use self::lifecycles::Lifecycles;
+use self::schedules::Schedules;
 use crate::subject::Violation;
 
 type Verdict = Result<(), Box<Violation>>;
@@ -44,11 +51,13 @@ pub(super) struct Audit {
     broken: Option<Violation>,
     /// Whether a send or a command was lost, so that only a resend can make up for it.
     has_loss: bool,
+    pub schedules: Schedules,
 }
 
 #[derive(Default)]
 struct Partition {
     lifecycles: Lifecycles,
+    batches: Batches,
     /// The digest of the last state that was found sound.
     sound_digest: u64,
 }
@@ -56,18 +65,50 @@ struct Partition {
 impl Audit {
     pub fn new(partitions: usize) -> Self {
         let partitions = (0..partitions).map(|_| Partition::default()).collect();
-        Audit { partitions, broken: None, has_loss: false }
+        Audit { partitions, broken: None, has_loss: false, schedules: Schedules::default() }
     }
 
     /// Reads a batch that a leader commits.
-    pub fn batch(&mut self, leader: &Leader, records: &[Record]) {
+    pub fn batch(&mut self, leader: &Leader, batch: &Batch, records: &[Record]) {
         if let Some(Record { body: Body::Rejection { rejection, .. }, .. }) = records.first() {
             self.has_loss |= rejection.kind == RejectionType::ProcessingError;
         }
         if self.broken.is_none() {
-            let partition = &mut self.partitions[leader.config().partition.0 as usize - 1];
-            self.broken = partition.lifecycles.follow(leader, records).err().map(|it| *it);
+            self.broken = self.follow(leader, batch, records).err().map(|it| *it);
         }
+    }
+
+    fn follow(&mut self, leader: &Leader, batch: &Batch, records: &[Record]) -> Verdict {
+        let id = leader.config().partition;
+        let partition = &mut self.partitions[id.0 as usize - 1];
+        partition.lifecycles.follow(leader, records)?;
+        partition.batches.follow(leader, batch, records)?;
+        self.schedules.follow(id, batch, records)
+    }
+
+    /// Reads where an engine says that its state stands. States are compared by that, so an engine
+    /// that is wrong about it would not be compared at all.
+    pub fn sighting(&mut self, at: Position, state: &State) {
+        let headline = "an engine stands before a command that it has processed";
+        let verdict = ensure(at >= state.last_processed(), "batch-position", headline, &at);
+        self.note(verdict);
+    }
+
+    /// Asks the leader, which has just sent again all that is unanswered, for what is due.
+    pub fn probe_resends(leader: &mut Leader) -> Verdict {
+        let due = leader.sweep(twinrun_engine::Sweep::Resends, false);
+        let headline = "a resend does not wait for its interval";
+        ensure(due.is_empty(), "schedule-resend", headline, &due)
+    }
+
+    /// Keeps a broken rule, if it is the first.
+    pub fn note(&mut self, verdict: Verdict) {
+        self.broken = self.broken.take().or(verdict.err().map(|it| *it));
+    }
+
+    /// Notes that the engine has run until idle, so that resends have made up for every loss.
+    pub fn note_idle(&mut self) {
+        self.has_loss = false;
     }
 
     /// Notes that the network lost a send, or let it overtake another.
@@ -98,6 +139,7 @@ impl Audit {
                 orphans::check(state)?;
                 counters::check(state)?;
                 states::check(state)?;
+                jobs::check(state)?;
                 partition.lifecycles.check(state)?;
                 (partition.sound_digest, has_changed) = (digest, true);
             }

@@ -2,6 +2,7 @@
 
 use twinrun_engine::Leader;
 use twinrun_engine::records::{Command, Origin, ProcessInstanceCommand};
+use twinrun_engine::state::{Instances, Interruption, Phase};
 
 use super::{Verdict, ensure};
 
@@ -31,6 +32,28 @@ pub(super) fn check(leader: &Leader) -> Verdict {
         let is_queued = activations.binary_search(&key).is_ok();
         let headline = "a token is in flight, but no activation is queued for it";
         ensure(is_queued || is_excused, "queue-lost-token", headline, token)?;
+    }
+    if leader.backlog().len() == 0 && state.bookkeeping.banned.is_empty() {
+        check_stalled(&state.instances)?;
+    }
+    Ok(())
+}
+
+/// Work on many children is queued in shares, each by the one before. With nothing queued, no
+/// share may be left.
+fn check_stalled(group: &Instances) -> Verdict {
+    for (key, body) in group.bodies.iter() {
+        let headline = "a multi-instance body has children to come, but none is queued";
+        ensure(body.activated == body.created, "queue-lost-child", headline, &(key, body))?;
+    }
+    let is_stopping =
+        |key| group.elements.get(&key).is_none_or(|it| it.phase == Phase::Terminating);
+    for (&key, scope) in group.elements.iter() {
+        if scope.phase == Phase::Terminating || scope.interruption == Some(Interruption::Clearing) {
+            let headline = "a scope that is being cleared has a child that nothing will terminate";
+            let holds = group.children_of(key).all(is_stopping);
+            ensure(holds, "queue-lost-termination", headline, scope)?;
+        }
     }
     Ok(())
 }

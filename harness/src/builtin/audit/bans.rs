@@ -1,0 +1,76 @@
+//! `ban`: an unexpected error stops its instance, which can then only be canceled.
+//!
+//! The reference model abstains from the first ban on, so these rules are all that judges one.
+
+use twinrun_engine::Key;
+use twinrun_engine::records::{
+    Body, Command, ConditionalSubscriptionCommand, Event, JobBatchEvent, Origin,
+    ProcessInstanceBatchCommand, ProcessInstanceCommand, Record, RejectionType,
+};
+use twinrun_engine::state::{Phase, State};
+
+use super::{Verdict, ensure};
+
+/// Whether a waiting command is for a banned instance, and does not serve to end it.
+pub(super) fn must_refuse(state: &State, key: Key, command: &Command) -> bool {
+    let terminates =
+        matches!(command, Command::ProcessInstanceBatch(ProcessInstanceBatchCommand::Terminate(_)));
+    is_banned(state, key, command) && !terminates && !stops_element(command)
+}
+
+/// Judges a batch that rejects its command and so has changed nothing, but for a ban.
+pub(super) fn check_rejection(state: &State, origin: Origin, record: &Record) -> Verdict {
+    let Body::Rejection { command, rejection } = &record.body else { return Ok(()) };
+    if rejection.kind == RejectionType::ProcessingError {
+        let is_spared = matches!(origin, Origin::Client(_))
+            || instance_of(state, record.key, command).is_none();
+        let headline = "an unexpected error has lost a command, and not banned its instance";
+        let holds = is_spared || is_banned(state, record.key, command);
+        return ensure(holds, "ban-missing", headline, record);
+    }
+    let can_stop = state.instances.elements.get(&record.key).is_some_and(|element| {
+        let is_target = element.value.parent_key().is_none() || origin == Origin::FollowUp;
+        is_target && element.phase != Phase::Terminating
+    });
+    let headline = "what is still running is refused its termination";
+    ensure(!(can_stop && stops_element(command)), "ban-cancel", headline, record)
+}
+
+/// No sweep and no worker takes up the work of a banned instance.
+pub(super) fn check_work(state: &State, record: &Record) -> Verdict {
+    let banned = &state.bookkeeping.banned;
+    let is_taken_up = match &record.body {
+        Body::Command { command, origin: Origin::Sweep } => is_banned(state, record.key, command),
+        Body::Event { event: Event::JobBatch(JobBatchEvent::Activated(batch)), .. } => {
+            batch.jobs.iter().any(|(_, job)| banned.contains(&job.owner.process_instance_key))
+        }
+        _ => false,
+    };
+    ensure(!is_taken_up, "ban-work", "a banned instance's timer or job is taken up", record)
+}
+
+fn stops_element(command: &Command) -> bool {
+    use ProcessInstanceCommand::{Cancel, TerminateElement};
+    matches!(command, Command::ProcessInstance(Cancel | TerminateElement(_)))
+}
+
+fn is_banned(state: &State, key: Key, command: &Command) -> bool {
+    let banned = &state.bookkeeping.banned;
+    !banned.is_empty() && instance_of(state, key, command).is_some_and(|it| banned.contains(&it))
+}
+
+/// Keys are unique, so whatever has the command's key tells whose it is.
+fn instance_of(state: &State, key: Key, command: &Command) -> Option<Key> {
+    let element_key = match command {
+        Command::ProcessInstance(ProcessInstanceCommand::ActivateElement(it)) => it.flow_scope_key,
+        Command::ConditionalSubscription(ConditionalSubscriptionCommand::Trigger(it)) => {
+            it.owner.element_instance_key
+        }
+        _ => (state.jobs.jobs.get(&key).map(|job| &job.value.owner))
+            .or_else(|| state.timers.timers.get(&key).map(|timer| &timer.owner))
+            .or_else(|| state.incidents.incidents.get(&key).map(|incident| &incident.owner))
+            .or_else(|| state.user_tasks.tasks.get(&key).map(|task| &task.owner))
+            .map_or(key, |owner| owner.element_instance_key),
+    };
+    Some(state.instances.elements.get(&element_key)?.value.process_instance_key)
+}
