@@ -42,7 +42,9 @@ pub(crate) fn from_choices(choices: &mut Choices, number: u64, options: &Options
     let size = choices.between(12, 20 + growth);
     let files = models::generate(choices, size);
     let length = choices.between(12, 18 + growth);
-    path::walk(choices, files, &mut PoolValues, length)
+    let mut case = path::walk(choices, files, &mut PoolValues, length);
+    path::squeeze(choices, &mut case);
+    case
 }
 
 /// Takes all of the input, with every feature on.

@@ -58,6 +58,11 @@ impl Builder<'_> {
                 self.path(place.aside(), tails, size);
             }
         }
+        // Then only the events lead on, so what follows waits for them while the activity runs.
+        if exits.len() > 1 && self.choices.chance(12) && self.may_leave(place) {
+            let own = vec![exits.remove(0)];
+            self.path(place.aside(), own, 1);
+        }
         self.merge(place, exits)
     }
 

@@ -94,10 +94,19 @@ impl Builder<'_> {
         feel(&format!("=assert({}, {holds})", &source[1..]))
     }
 
+    /// An attribute's expression, which may also give the wrong type until a variable is set.
+    pub fn attribute(&mut self, source: &str) -> Expression {
+        if !self.choices.uses(Incident, 5) {
+            return self.fallible(source);
+        }
+        let wrong = self.choices.one_of(["null", "true", "[1]", "-1", "101"]);
+        feel(&format!("=if fix = null then {wrong} else {}", &source[1..]))
+    }
+
     /// An attribute that is this text, as static text or by way of an expression.
     pub fn text(&mut self, text: &str) -> Expression {
         if self.choices.uses(ComputedAttribute, 10) {
-            return self.fallible(&format_smolstr!("=\"{text}\""));
+            return self.attribute(&format_smolstr!("=\"{text}\""));
         }
         Expression::text(text)
     }
@@ -106,7 +115,8 @@ impl Builder<'_> {
     pub fn number(&mut self, number: usize) -> Expression {
         let source = format_smolstr!("={number}");
         if self.choices.uses(ComputedAttribute, 20) {
-            return self.fallible(&source);
+            let fraction = self.choices.one_of(["", "", ".75"]);
+            return self.attribute(&format_smolstr!("{source}{fraction}"));
         }
         Expression::text(&source[1..])
     }

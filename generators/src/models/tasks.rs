@@ -126,8 +126,8 @@ impl Builder<'_> {
 
     fn candidates(&mut self) -> Expression {
         if self.choices.uses(ComputedAttribute, 30) {
-            return self.fallible("=[\"ann\", \"bob\"]");
+            return self.attribute("=[\"ann\", \"bob\"]");
         }
-        feel(self.choices.one_of(["ann", "ann,bob"]))
+        feel(self.choices.one_of(["ann", "ann,bob", "ann, ,bob"]))
     }
 }

@@ -1,11 +1,11 @@
 //! Other versions of processes, for later deployments and as targets of migration.
 
-use twinrun_bpmn::model::{Binding, NodeIndex, NodeKind, Process, Task, Trigger};
+use twinrun_bpmn::model::{Binding, JobTag, NodeIndex, NodeKind, Process, Task, Trigger};
 use twinrun_bpmn::{ElementId, Expression};
 
 use super::builder::{Builder, Place, after};
 use crate::Choices;
-use crate::Feature::*;
+use crate::Feature::{self, *};
 use crate::edit::{id_stem, numbered_id, remove_nodes};
 
 /// Ids from here on are not in a first version.
@@ -47,12 +47,13 @@ impl Builder<'_> {
         }
         for _ in 0..=self.choices.small(size.min(3)) {
             let node = NodeIndex(self.choices.between(1, self.process.nodes.len() - 1) as u32);
-            match self.choices.below(6) {
+            match self.choices.below(8) {
                 0 => self.rename(node),
                 1 => self.drop_event(),
                 2 => self.add_boundary_event(),
                 3 => self.change_job_type(node),
                 4 => self.change_start_message(),
+                5 | 6 => self.change_variants(),
                 _ => self.process.version_tag = None,
             }
             self.process.link();
@@ -73,6 +74,33 @@ impl Builder<'_> {
     fn change_job_type(&mut self, node: NodeIndex) {
         if let NodeKind::Task(Task::Job(_, job)) = &mut self.process[node].kind {
             job.job_type = Expression::text("rework");
+        }
+    }
+
+    /// Changes some nodes in one detail each, by which a migration must tell them apart.
+    fn change_variants(&mut self) {
+        let allows = |features: &[Feature]| features.iter().all(|&it| self.choices.allows(it));
+        let may_double = allows(&[NonInterrupting, TwoTokens, StuckJoin]);
+        let (has_tags, has_natives) = (allows(&[SendTask]), allows(&[UserTask]));
+        let has_modes = allows(&[ParallelMultiInstance, SequentialMultiInstance]);
+        for node in &mut self.process.nodes {
+            if !self.choices.chance(35) {
+                continue;
+            }
+            match (&mut node.kind, &mut node.multi_instance) {
+                (_, Some(marker)) if has_modes => marker.is_sequential ^= true,
+                (NodeKind::Task(Task::Job(tag, _)), _) if has_tags => *tag = JobTag::Send,
+                (NodeKind::Task(Task::User(task)), _) if has_natives => task.is_native = true,
+                // Only a client fires these, so the change cannot make a model spin.
+                (NodeKind::Boundary { trigger: Trigger::Message(_), interrupting, .. }, _) => {
+                    *interrupting ^= may_double;
+                }
+                (NodeKind::Start { trigger: Trigger::Message(_), interrupting }, _) => {
+                    let is_in_process = node.parent == Some(NodeIndex::PROCESS);
+                    *interrupting &= is_in_process || !may_double;
+                }
+                _ => {}
+            }
         }
     }
 

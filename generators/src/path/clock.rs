@@ -2,8 +2,8 @@
 
 use super::view::View;
 use super::walker::{Actions, Walker};
-use crate::Feature::{self, Race};
-use crate::case::{Action, Schedule, Step, Sweep};
+use crate::Feature::{self, FailJob, Race, UpdateJob};
+use crate::case::{Action, Command, Schedule, Step, Sweep, TargetKind};
 use crate::observation::{AwaitedEvent, JobState};
 
 const MINUTE_MS: i64 = 60_000;
@@ -12,15 +12,27 @@ const MINUTE_MS: i64 = 60_000;
 const OFFSETS_MS: [i64; 12] =
     [0, 0, 0, 0, 0, 1, 1, 1, -1, 7 * MINUTE_MS, 32 * MINUTE_MS, 1500 * MINUTE_MS];
 
+fn is_timer(event: &AwaitedEvent) -> bool {
+    matches!(event, AwaitedEvent::Timer { .. })
+}
+
 impl Walker<'_> {
     pub fn reach_timer(&mut self, view: &View<'_>) -> Actions {
-        let due_ms =
-            match self.aim_at_event(view, |event| matches!(event, AwaitedEvent::Timer { .. })) {
-                Some((_, _, AwaitedEvent::Timer { due_ms })) if self.choices.chance(50) => *due_ms,
-                Some(_) => self.world.next_due_ms()?,
-                // Only a start timer is left, which should not crowd out the instances that it starts.
-                None => self.world.next_due_ms().filter(|_| self.choices.chance(20))?,
-            };
+        let due_ms = match self.aim_at_event(view, is_timer) {
+            Some((_, _, AwaitedEvent::Timer { due_ms })) if self.choices.chance(50) => *due_ms,
+            Some(_) => self.world.next_due_ms()?,
+            // The values have asked to leave the instances' timers alone.
+            None if view
+                .all
+                .iter()
+                .flat_map(|it| &it.active.awaits)
+                .any(|it| is_timer(&it.event)) =>
+            {
+                return None;
+            }
+            // Only a start timer is left, which should not crowd out the instances that it starts.
+            None => self.world.next_due_ms().filter(|_| self.choices.chance(20))?,
+        };
         self.reach(due_ms, Sweep::Timers)
     }
 
@@ -34,8 +46,41 @@ impl Walker<'_> {
             .all
             .iter()
             .filter_map(|seen| Some((seen.index, *seen, due(seen.active.job.as_ref()?.state)?)));
-        let (_, _, (due_ms, sweep)) = self.aim_among(jobs)?;
-        self.reach(due_ms, sweep)
+        let (_, seen, (due_ms, sweep)) = self.aim_among(jobs)?;
+        let mut steps = self.reach(due_ms, sweep)?;
+        // A command that is written before the sweep leaves the sweep's own command out of date.
+        if steps.len() == 1 && self.choices.allows(Race) && self.choices.uses(Feature::Sweep, 30) {
+            let at = view.target(&seen, TargetKind::Job);
+            let retries = 2;
+            let commands = [
+                (
+                    UpdateJob,
+                    Command::UpdateJob {
+                        at: at.clone(),
+                        retries: None,
+                        timeout_ms: Some(MINUTE_MS),
+                    },
+                ),
+                (
+                    FailJob,
+                    Command::FailJob {
+                        at,
+                        retries,
+                        backoff_ms: MINUTE_MS,
+                        variables: Default::default(),
+                    },
+                ),
+            ];
+            let allowed: Vec<_> =
+                commands.into_iter().filter(|(it, _)| self.choices.allows(*it)).collect();
+            if let Some((_, command)) = self.choices.pick(&allowed) {
+                steps.push(command.clone().into());
+                steps.iter_mut().for_each(|step| step.run = Some(0));
+                steps.push(Action::Schedule(Schedule::Sweep { of: sweep }).into());
+                self.moves_without_sweeps = 0;
+            }
+        }
+        Some(steps)
     }
 
     pub fn reach_message_deadline(&mut self, _view: &View<'_>) -> Actions {

@@ -1,6 +1,6 @@
 //! What a job worker does.
 
-use twinrun_bpmn::model::{ListenerEvent, NodeKind, Trigger};
+use twinrun_bpmn::model::{ListenerEvent, Node, NodeKind, Trigger};
 use twinrun_bpmn::{ElementId, Text, Variables};
 
 use super::view::{Seen, View};
@@ -82,7 +82,8 @@ impl Walker<'_> {
     }
 
     fn ad_hoc_result(&mut self, seen: &Seen<'_>) -> Option<JobResult> {
-        let complete = self.choices.chance(45);
+        // Completing tells most while some elements still run.
+        let complete = self.choices.chance(if seen.active.children.is_empty() { 30 } else { 60 });
         let activate =
             if !complete || self.errs() { self.some_ad_hoc_elements(seen) } else { Vec::new() };
         let cancel_remaining = complete && self.choices.chance(50);
@@ -95,10 +96,14 @@ impl Walker<'_> {
 
     fn some_ad_hoc_elements(&mut self, seen: &Seen<'_>) -> Vec<ElementId> {
         let all = ad_hoc_elements(seen);
-        let tries = 0..=self.choices.small(2);
+        let tries = 0..=self.choices.between(0, 2);
         let mut elements: Vec<_> = tries.filter_map(|_| self.choices.pick(&all).cloned()).collect();
         if self.errs() {
-            elements.push(seen.node().id.clone());
+            // One that is inside but no entry, or an entry but not inside, breaks one rule alone.
+            let is_near =
+                |node: &&Node| (node.parent == Some(seen.index)) != node.is_ad_hoc_entry();
+            let near = self.choices.among(seen.process.nodes.iter().filter(is_near));
+            elements.push(near.unwrap_or(seen.node()).id.clone());
         }
         elements
     }

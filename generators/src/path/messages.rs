@@ -37,7 +37,11 @@ impl Walker<'_> {
         let AwaitedEvent::Message { name, key } = awaited else { return None };
         let key = if self.choices.uses(InvalidCommand, 3) { "other".into() } else { key.clone() };
         let variables = self.event_payload(name, seen.process, event);
-        self.publish(name.clone(), key, variables, 25)
+        // A message that one of several subscriptions refuses goes to the next, if it is buffered.
+        let mut awaits =
+            view.all.iter().flat_map(|seen| &seen.active.awaits).filter(|it| it.event == *awaited);
+        let is_contested = self.is_racing || awaits.nth(1).is_some();
+        self.publish(name.clone(), key, variables, if is_contested { 60 } else { 25 })
     }
 
     /// Publishes a message that some element may come to wait for.

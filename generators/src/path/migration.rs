@@ -1,7 +1,9 @@
 //! Migrating instances.
 
+use std::mem::discriminant;
+
 use twinrun_bpmn::Process;
-use twinrun_bpmn::model::{NodeIndex, NodeKind, Trigger};
+use twinrun_bpmn::model::{Node, NodeIndex, NodeKind, Trigger};
 
 use super::view::{Seen, View};
 use super::walker::{Actions, Walker, send};
@@ -27,7 +29,7 @@ impl Walker<'_> {
         let mut nodes: Vec<NodeIndex> = inside.iter().map(|seen| seen.index).collect();
         for seen in inside.iter().chain([&instance]) {
             let events = seen.active.awaits.iter().map(|awaited| seen.event(awaited));
-            nodes.extend(events.filter(|_| self.choices.chance(60)));
+            nodes.extend(events.filter(|_| self.choices.chance(70)));
         }
         let is_compensation =
             |node: NodeIndex| matches!(source[node].trigger(), Some(Trigger::Compensation { .. }));
@@ -49,12 +51,26 @@ impl Walker<'_> {
                 })
             })
             .collect();
-        if !mappings.is_empty() && self.choices.uses(crate::Feature::InvalidCommand, 15) {
-            let place = self.choices.below(mappings.len());
-            match self.choices.below(5) {
+        if !mappings.is_empty() && self.choices.uses(crate::Feature::InvalidCommand, 20) {
+            let places: Vec<_> = (0..mappings.len()).collect();
+            let kind = |place: usize| {
+                let node = source.find(&mappings[place].source);
+                node.map_or("", |node| coverage::kind(source, &source[node]))
+            };
+            let place = self.pick_by_kind(&places, kind)?;
+            match self.choices.below(8) {
                 0 => mappings.push(mappings[place].clone()),
                 1 => mappings[place].target = "nowhere".into(),
                 2 => mappings[place].target = self.choices.pick(&target.nodes)?.id.clone(),
+                // A near miss gets past the coarse rules, to the fine ones.
+                3..6 => {
+                    let from = &source[source.find(&mappings[place].source)?];
+                    let is_near = |to: &&Node| {
+                        discriminant(&to.kind) == discriminant(&from.kind) && to.id != from.id
+                    };
+                    let near = self.choices.among(target.nodes.iter().filter(is_near));
+                    mappings[place].target = near.unwrap_or(from).id.clone();
+                }
                 _ => drop(mappings.remove(place)),
             }
         }
@@ -75,8 +91,11 @@ impl Walker<'_> {
         target: &Process,
     ) -> Option<NodeIndex> {
         let same = target.find(&source[node].id);
-        let is_task = matches!(source[node].kind, NodeKind::Task(_));
-        if same.is_some() && !(is_task && self.choices.chance(20)) {
+        let percent = match source[node].kind {
+            NodeKind::Task(_) => 20,
+            _ => 10 * usize::from(source[node].trigger().is_some()),
+        };
+        if same.is_some() && !self.choices.chance(percent) {
             return same;
         }
         let kind = coverage::kind(source, &source[node]);

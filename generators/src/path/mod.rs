@@ -1,6 +1,7 @@
 //! Paths: the steps of a case, found by walking the reference model. The walker never looks at
 //! how a model was built, so it works on any.
 
+mod bulk;
 mod clock;
 mod definitions;
 mod incidents;
@@ -22,6 +23,7 @@ use twinrun_bpmn::{Process, Text, Variables};
 
 use crate::models::Files;
 use crate::{Case, Choices};
+pub(crate) use bulk::squeeze;
 pub(crate) use instances::label;
 pub use pool::PoolValues;
 pub(crate) use strays::misses;

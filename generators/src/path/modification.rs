@@ -6,16 +6,31 @@ use twinrun_bpmn::model::{NodeIndex, NodeKind};
 use super::view::{Seen, View};
 use super::walker::{Actions, Walker, send};
 use crate::case::{Activation, Command, ScopedVariables, Target, TargetKind};
+use crate::coverage;
 use crate::edit::scopes_around;
 
 impl Walker<'_> {
     pub fn modify(&mut self, view: &View<'_>) -> Actions {
-        let instance = self.aim(view, Seen::is_process)?;
+        // A called instance has rules of its own, and is seldom there.
+        let called = self.aim(view, |seen| seen.is_process() && seen.parent.is_some());
+        let called = called.filter(|_| self.choices.chance(50));
+        let instance = called.or_else(|| self.aim(view, Seen::is_process))?;
         let inside = view.inside(&instance);
-        let (activations, terminations) =
-            self.choices.one_of([(1, 1), (1, 1), (1, 1), (1, 0), (1, 0), (0, 1), (2, 1), (1, 2)]);
+        let (activations, terminations) = self.choices.one_of([
+            (1, 1),
+            (1, 1),
+            (1, 1),
+            (1, 0),
+            (1, 0),
+            (0, 1),
+            (0, 1),
+            (0, 2),
+            (2, 1),
+            (1, 2),
+        ]);
+        let kind = |seen: Seen<'_>| coverage::kind(seen.process, seen.node());
         let mut terminated: Vec<Seen<'_>> =
-            (0..terminations).filter_map(|_| self.choices.pick(&inside).copied()).collect();
+            (0..terminations).filter_map(|_| self.pick_by_kind(&inside, kind)).collect();
         if self.errs() {
             terminated.extend(self.choices.pick(&view.all));
         }
@@ -47,7 +62,7 @@ impl Walker<'_> {
         process: &Process,
         scope: Option<NodeIndex>,
     ) -> Option<NodeIndex> {
-        let takes_any = self.errs();
+        let takes_any = self.choices.uses(crate::Feature::InvalidCommand, 8);
         let nodes = process.indexed_nodes().filter(|(_, node)| {
             let is_refused = matches!(
                 node.kind,
@@ -57,7 +72,13 @@ impl Walker<'_> {
                 && (scope.is_none() || node.parent == scope)
         });
         let nodes: Vec<_> = nodes.map(|(index, _)| index).collect();
-        self.choices.pick(&nodes).copied()
+        if !takes_any {
+            return self.choices.pick(&nodes).copied();
+        }
+        self.pick_by_kind(&nodes, |node| match process[node].is_for_compensation {
+            true => "handler",
+            false => coverage::kind(process, &process[node]),
+        })
     }
 
     fn activation<'v>(

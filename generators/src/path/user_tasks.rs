@@ -34,7 +34,9 @@ impl Walker<'_> {
 
     pub fn update_user_task(&mut self, view: &View<'_>) -> Actions {
         let seen = self.aim_at_user_task(view)?;
-        let changes = self.changes().into();
+        // An update must ignore an assignee.
+        let assignee = self.errs().then(|| "cy".into());
+        let changes = UserTaskChanges { assignee, ..self.changes() }.into();
         send(Command::UpdateUserTask { at: view.target(&seen, TargetKind::UserTask), changes })
     }
 

@@ -1,5 +1,7 @@
 //! The walk itself: choose a move, take it in the reference model, and look again.
 
+use std::collections::BTreeSet;
+
 use twinrun_bpmn::model::NodeIndex;
 use twinrun_bpmn::{Process, Variables};
 
@@ -100,8 +102,8 @@ impl<'a> Walker<'a> {
         self.upgrade_at = self.settings.earlier_release.then(|| self.choices.between(2, length));
         // Only a failure of an inner command bans, and only a small batch leaves one queued.
         let can_ban = self.settings.batch_limit < 4 && self.choices.has(Race);
-        let bans_at = (can_ban && self.choices.uses(InjectedError, 8))
-            .then(|| self.choices.below(length * 2 / 3));
+        let mut bans_from = (can_ban && self.choices.uses(InjectedError, 10))
+            .then(|| self.choices.between(1, length * 2 / 3));
         let mut rested_count = 0;
         let mut rests = self.first_deployment();
         let mut observation = self.world.observe();
@@ -116,10 +118,11 @@ impl<'a> Walker<'a> {
             else {
                 break;
             };
-            let bans = bans_at == Some(turn);
+            let bans = bans_from.is_some_and(|first| first <= turn);
             let wants_race = bans || self.wants_race(&view);
             rests = self.take(steps, wants_race);
             if bans && self.is_racing && !self.world.is_idle() {
+                bans_from = None;
                 self.inject_error();
             }
             if rests && !self.is_racing {
@@ -281,6 +284,18 @@ impl<'a> Walker<'a> {
             return Variables::new();
         }
         self.values.payload(self.choices, process, node)
+    }
+
+    /// One of some nodes or their instances. Each kind has the same chance, however few are of it.
+    pub fn pick_by_kind<T: Copy>(
+        &mut self,
+        things: &[T],
+        kind: impl Fn(T) -> &'static str,
+    ) -> Option<T> {
+        let kinds: BTreeSet<_> = things.iter().map(|&thing| kind(thing)).collect();
+        let chosen = *self.choices.among(kinds.iter())?;
+        let alike: Vec<_> = things.iter().filter(|&&thing| kind(thing) == chosen).collect();
+        self.choices.pick(&alike).map(|&&thing| thing)
     }
 
     /// Whether to get this command wrong on purpose.
