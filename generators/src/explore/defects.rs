@@ -7,7 +7,8 @@ use twinrun_bpmn::model::NodeKind;
 use super::finding::Kind;
 use super::loops;
 use super::moves::{Act, Offer, is_timer};
-use super::search::{Edge, Expansion, Search, State};
+use super::search::Search;
+use super::state::{Edge, Expansion, State};
 use crate::observation::ErrorType;
 use crate::real::graph::{Graph, Place, Vertex};
 
@@ -63,16 +64,6 @@ pub(super) fn find(search: &Search<'_>) -> Vec<Defect> {
         .into_iter()
         .map(|((kind, place), witnesses)| Defect { kind, place, witnesses })
         .collect()
-}
-
-/// Whether nothing is known of what comes after it.
-pub(super) fn is_open_ended(state: &State) -> bool {
-    matches!(state.expansion, Expansion::Open | Expansion::Cut)
-}
-
-/// Whether no token in it can move, which is also so when the instance has ended.
-pub(super) fn is_at_rest(state: &State) -> bool {
-    state.offers.iter().all(|offer| offer.token.is_none())
 }
 
 /// A gateway that can take no flow is a finding of its own, and the cause of the rest.
@@ -146,7 +137,7 @@ impl Collector<'_> {
     fn lasting_waits(&mut self, fires: &dyn Fn(&Edge) -> bool) -> Vec<(Place, usize)> {
         let (search, graph) = (self.search, self.search.graph);
         let can_go_on = search.can_reach(
-            &|_, state| is_open_ended(state) || state.parked.is_empty(),
+            &|_, state| state.is_open_ended() || state.parked.is_empty(),
             &|state, edge| {
                 let Offer { step, token, .. } = &state.offers[edge.offer];
                 token.is_some() || step.spawns(graph) || !step.is_from_outside(graph) && fires(edge)
@@ -154,7 +145,7 @@ impl Collector<'_> {
         );
         let mut waits = Vec::new();
         for (index, state) in search.states.iter().enumerate() {
-            let is_stuck = is_at_rest(state) && !can_go_on[index] && !has_dead_end(graph, state);
+            let is_stuck = state.is_at_rest() && !can_go_on[index] && !has_dead_end(graph, state);
             for &join in state.parked.iter().filter(|_| is_stuck) {
                 waits.extend((!self.is_held_up(join, &state.parked)).then_some((join, index)));
             }

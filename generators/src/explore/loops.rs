@@ -2,9 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use super::defects::{Collector, Witness, is_at_rest, is_open_ended};
+use super::defects::{Collector, Witness};
 use super::finding::Kind;
-use super::search::{Edge, Search, State};
+use super::search::Search;
+use super::state::{Edge, State};
 use crate::real::graph::Place;
 
 /// Each loop costs a pass over all states, and a file with this many has enough to mend.
@@ -19,7 +20,7 @@ pub(super) fn find(collector: &mut Collector<'_>) {
     let passes: [IsUsable<'_>; 2] = [&|_, _| true, &|_, edge| edge.interruption.is_none()];
     for is_usable in passes {
         let is_goal = |at: usize, state: &State| {
-            is_explained[at] || is_open_ended(state) || is_at_rest(state)
+            is_explained[at] || state.is_open_ended() || state.is_at_rest()
         };
         let mut has_way = search.can_reach(&is_goal, is_usable);
         for _ in 0..MAX_LOOPS {

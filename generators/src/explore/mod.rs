@@ -13,6 +13,7 @@ mod replay;
 mod search;
 mod shrink;
 mod skeleton;
+mod state;
 mod structure;
 mod traps;
 mod unvisited;
@@ -27,8 +28,9 @@ use crate::Features;
 use crate::real::branches::MAX_COMBINED;
 use crate::real::{Group, Seeker};
 use moves::Move;
-use search::{Expansion, Search};
+use search::Search;
 use skeleton::Skeleton;
+use state::Expansion;
 use unvisited::Visits;
 use verdict::Judge;
 
@@ -57,7 +59,7 @@ pub fn bounds() -> String {
          condition on data can go either way; one item a multi-instance activity and one element an \
          ad-hoc subprocess; at most {} tokens on one element; more than {MAX_COMBINED} conditions of \
          an inclusive gateway hold singly or all at once",
-        search::MAX_TOKENS
+        state::MAX_TOKENS
     )
 }
 

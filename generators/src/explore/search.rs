@@ -5,74 +5,20 @@
 //! provided that no token is put off for ever; [`Search::expand_put_off`] sees to that.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::rc::Rc;
 
-use super::moves::{Act, Move, Offer, names_code, offers, place_of, view};
+use super::moves::{Act, Move, Offer, names_code};
 use super::pools::Mail;
 use super::skeleton::Skeleton;
+use super::state::{Edge, Expansion, State};
 use crate::Choices;
-use crate::observation::{ErrorType, Instance};
-use crate::path::view::Seen;
 use crate::real::graph::{Graph, Place, holds_tokens, throws_compensation};
-use crate::reference::World;
 
-/// A state with more tokens than this on one element is not followed further.
-pub(super) const MAX_TOKENS: usize = 3;
-/// Nor is one that nests deeper, as a process that calls itself does.
-const MAX_DEPTH: usize = 80;
 /// The moves that a search tries before it turns to sampling, beside some for each node.
 const MAX_MOVES: usize = 6_000;
 const MAX_MOVES_A_NODE: usize = 12;
 /// A move costs as much as its state has tokens, so their sum has a bound too.
 const MAX_TOKENS_SEEN: usize = 300_000;
 const MAX_TOKENS_SEEN_A_NODE: usize = 20;
-/// The reference model gets this many rounds of this many steps to come to rest.
-const REST_ROUNDS: usize = 200;
-const REST_BUDGET: usize = 5_000;
-/// Showing a state takes stack for each level, so calls that never wait are stopped here.
-const MAX_RESTLESS_DEPTH: usize = 8_000;
-
-pub(super) struct State {
-    world: World,
-    /// The state and the move by which it was first found.
-    pub origin: Option<(usize, Move)>,
-    /// The nodes that completed on that move.
-    pub completed: Vec<Place>,
-    /// The number of tokens at each node that is active or a join, by the call that it is under.
-    pub tokens: BTreeMap<(Option<Place>, Place), usize>,
-    /// The joins at which tokens wait.
-    pub parked: BTreeSet<Place>,
-    /// An incident's type, its node, and the call activities around that, innermost first.
-    pub incident: Option<(ErrorType, Vec<Place>)>,
-    /// Whether it came to rest.
-    pub rests: bool,
-    /// The senders of messages to other pools that have been activated.
-    activated: BTreeSet<Place>,
-    pub offers: Rc<[Offer]>,
-    pub edges: Vec<Edge>,
-    pub expansion: Expansion,
-}
-
-pub(super) struct Edge {
-    pub to: usize,
-    /// Its place among the offers.
-    pub offer: usize,
-    /// Whether it leaves every other token's moves as they were.
-    is_harmless: bool,
-    /// The event by which it ends a scope from outside, or by a worker's error.
-    pub interruption: Option<Place>,
-    /// The scopes and calls that complete on it.
-    pub ended: Vec<Place>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Expansion {
-    Open,
-    /// It is past a bound, or has an incident.
-    Cut,
-    OneToken,
-    Full,
-}
 
 pub(super) struct Search<'a> {
     pub graph: &'a Graph,
@@ -86,26 +32,6 @@ pub(super) struct Search<'a> {
     by_fingerprint: BTreeMap<(u64, BTreeSet<Place>), usize>,
     move_count: usize,
     tokens_left: usize,
-}
-
-fn comes_to_rest(world: &mut World) -> bool {
-    for _ in 0..REST_ROUNDS {
-        if world.settle(REST_BUDGET) {
-            return true;
-        } else if depth(&world.instances()) > MAX_RESTLESS_DEPTH {
-            break;
-        }
-    }
-    false
-}
-
-/// How deep element instances nest.
-fn depth(instances: &[Instance]) -> usize {
-    let roots: Vec<_> = instances.iter().map(|instance| &instance.root).collect();
-    let levels = std::iter::successors(Some(roots), |level| {
-        Some(level.iter().flat_map(|active| &active.children).collect())
-    });
-    levels.take_while(|level| !level.is_empty()).count()
 }
 
 impl<'a> Search<'a> {
@@ -131,7 +57,7 @@ impl<'a> Search<'a> {
         };
         let mut world = skeleton.world.clone();
         first_moves.iter().for_each(|step| drop(world.send(&step.start_command(graph))));
-        let first = search.settle(world, None, BTreeSet::new());
+        let first = State::settled(graph, mail, world, None, BTreeSet::new());
         search.insert(first);
         let budget = MAX_MOVES + MAX_MOVES_A_NODE * size;
         let mut next = 0;
@@ -162,73 +88,6 @@ impl<'a> Search<'a> {
                 self.expand(at);
                 at = choices.pick(&self.states[at].edges).map_or(0, |edge| edge.to);
             }
-        }
-    }
-
-    fn settle(
-        &self,
-        mut world: World,
-        origin: Option<(usize, Move)>,
-        mut activated: BTreeSet<Place>,
-    ) -> State {
-        let graph = self.graph;
-        let rests = comes_to_rest(&mut world);
-        let observation = world.observe();
-        let view = view(graph, &observation);
-        let completed: Vec<_> =
-            observation.completed.iter().flat_map(|(_, id)| graph.named(id)).collect();
-        let (mut tokens, mut incident) = (BTreeMap::new(), None);
-        for seen in &view.all {
-            let calls = || {
-                view.outward(seen)
-                    .filter(Seen::is_process)
-                    .filter_map(|it| Some(place_of(graph, &view.all[it.parent?])))
-            };
-            *tokens.entry((calls().next(), place_of(graph, seen))).or_default() += 1;
-            if let Some(first) = seen.active.incidents.first() {
-                incident = Some((
-                    first.error_type,
-                    [place_of(graph, seen)].into_iter().chain(calls()).collect(),
-                ));
-            }
-        }
-        let mut on_flows = BTreeMap::<_, usize>::new();
-        for (_, definition, flow) in world.parked_tokens() {
-            let join = graph.place(definition.process(), definition.process()[flow].target);
-            join.into_iter().for_each(|join| *on_flows.entry((join, flow)).or_default() += 1);
-        }
-        let most = tokens.values().chain(on_flows.values()).copied().max().unwrap_or(0);
-        on_flows
-            .iter()
-            .for_each(|(&(join, _), count)| *tokens.entry((None, join)).or_default() += count);
-        let mut offers = offers(graph, &view);
-        if let Some(mail) = self.mail {
-            let seen = completed.iter().copied().chain(tokens.keys().map(|&(_, place)| place));
-            activated.extend(seen.filter(|&place| mail.concerns(graph, place)));
-            for step in mail
-                .awaited_starts(graph)
-                .filter(|start| !activated.contains(start))
-                .map(Move::start)
-            {
-                offers.push(Offer { command: step.start_command(graph), step, token: None });
-            }
-        }
-        let is_cut = !rests
-            || incident.is_some()
-            || most > MAX_TOKENS
-            || depth(&observation.instances) > MAX_DEPTH;
-        State {
-            world,
-            origin,
-            completed,
-            tokens,
-            parked: on_flows.into_keys().map(|(join, _)| join).collect(),
-            incident,
-            rests,
-            activated,
-            offers: offers.into(),
-            edges: Vec::new(),
-            expansion: if is_cut { Expansion::Cut } else { Expansion::Open },
         }
     }
 
@@ -269,7 +128,13 @@ impl<'a> Search<'a> {
         let Offer { step, command, token } = &state.offers[offer];
         let mut world = state.world.clone();
         world.send(command);
-        let next = self.settle(world, Some((from, step.clone())), state.activated.clone());
+        let next = State::settled(
+            self.graph,
+            self.mail,
+            world,
+            Some((from, step.clone())),
+            state.activated.clone(),
+        );
         let is_void = matches!(&step.act, Act::Throw(code) if !names_code(self.graph, step.place, code))
             && next.incident.as_ref().is_some_and(|(_, places)| places[0] == step.place);
         // An error that we made up, and that turns out to have no catcher, is not thrown.

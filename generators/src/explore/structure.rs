@@ -60,6 +60,10 @@ pub(super) fn live_places(graph: &Graph, is_plain: bool) -> BTreeSet<Place> {
     loop {
         let mut found = graph.after(sources.iter().copied());
         found.extend(&sources);
+        // A process that ends leads out of every call of it, entered or not.
+        found.retain(|vertex| {
+            !matches!(vertex, Vertex::Exit(place) if matches!(graph.node(*place).kind, NodeKind::Call(_)))
+        });
         let mut live: BTreeSet<_> = found.iter().map(|vertex| vertex.place()).collect();
         live.extend(graph.own_starts().map(|start| start.beside(NodeIndex::PROCESS)));
         let throws = live.iter().copied().filter(|&place| throws_compensation(graph.node(place)));

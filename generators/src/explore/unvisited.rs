@@ -35,9 +35,13 @@ pub(super) fn findings(
     let is_exact = !visits.is_bounded && skeleton_is_alike(graph, is_plain);
     let has_connector = graph.places().any(|place| Connector::of(graph.node(place)).is_some());
     let (mut findings, mut has_doubt) = (Vec::new(), false);
-    for place in
-        graph.places().filter(|place| graph.is_own(*place) && !visits.reached.contains(place))
-    {
+    let unvisited =
+        || graph.places().filter(|place| graph.is_own(*place) && !visits.reached.contains(place));
+    let doubt = |place| {
+        let message = format!("no run was found that reaches {}", label(graph, place));
+        Finding { is_note: true, ..Finding::new(graph, Kind::Unreachable, place, message) }
+    };
+    for place in unvisited() {
         let (process, node) = (graph.process(place.process), graph.node(place));
         let sources = node.incoming.iter().map(|&flow| place.beside(process[flow].source));
         let mut before = sources.chain(graph.host(place)).filter(|it| visits.reached.contains(it));
@@ -57,20 +61,21 @@ pub(super) fn findings(
             }
             _ => None,
         };
-        let name = label(graph, place);
-        let (message, is_note) = match cause.filter(|_| is_exact) {
-            Some(cause) => {
-                (format!("{name} cannot be reached: {cause}"), is_plain && graph.is_catcher(place))
-            }
-            None => {
-                has_doubt = true;
-                (format!("no run was found that reaches {name}"), true)
-            }
+        let Some(cause) = cause.filter(|_| is_exact) else {
+            has_doubt = true;
+            findings.push(doubt(place));
+            continue;
         };
+        let message = format!("{} cannot be reached: {cause}", label(graph, place));
+        let is_note = is_plain && graph.is_catcher(place);
         findings
             .push(Finding { is_note, ..Finding::new(graph, Kind::Unreachable, place, message) });
     }
-    (findings, has_doubt)
+    // However a part is cut off, it is never passed over in silence.
+    match unvisited().find(|&place| !graph.node(place).is_implied) {
+        Some(place) if findings.is_empty() && named.is_empty() => (vec![doubt(place)], true),
+        _ => (findings, has_doubt),
+    }
 }
 
 /// A listener can hold up a node that passes straight through in the skeleton, and a thrown signal

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use twinrun_bpmn::Text;
 use twinrun_bpmn::model::{NodeIndex, NodeKind, Thrown, Trigger};
 
-use super::defects::{Defect, Witness, is_at_rest};
+use super::defects::{Defect, Witness};
 use super::finding::{Finding, Kind, label};
 use super::moves::{Act, Move, names_code, place_of, view};
 use super::replay::{Run, Trace, replay};
@@ -166,7 +166,7 @@ impl Judge<'_> {
                     "{name} stops for ever, because the process that it calls has no plain start event, or calls itself without end"
                 )
             }
-            Kind::Stuck if !is_at_rest(&search.states[witness.state]) => format!(
+            Kind::Stuck if !search.states[witness.state].is_at_rest() => format!(
                 "a token waits in vain at {name}, because tokens never arrive on all of its incoming flows"
             ),
             Kind::Stuck => format!(
@@ -279,7 +279,7 @@ fn shows(search: &Search<'_>, defect: &Defect, witness: &Witness, run: &Run) -> 
             let waits = joins.any(|(process, flow)| {
                 graph.place(process, process[flow].target) == Some(defect.place)
             });
-            let is_still = tokens.count() == 0 || !is_at_rest(&search.states[witness.state]);
+            let is_still = tokens.count() == 0 || !search.states[witness.state].is_at_rest();
             run.rests && waits && is_still && incidents().next().is_none()
         }
         (Kind::MultiplyingTokens, _) => {

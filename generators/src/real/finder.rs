@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, VecDeque};
 
 use twinrun_bpmn::feel::Syntax;
-use twinrun_bpmn::model::{FlowIndex, Node, NodeIndex, NodeKind, Platform, Task, Trigger};
+use twinrun_bpmn::model::{Node, NodeIndex, NodeKind, Platform, Task, Trigger};
 use twinrun_bpmn::{Expression, Process, Text, Value, Variables};
 
 use super::Connector;
@@ -262,17 +262,6 @@ impl ValueFinder {
         let vertices = places.flat_map(|place| [Vertex::Entry(place), Vertex::Exit(place)]);
         let names: BTreeSet<_> = vertices.flat_map(|vertex| self.read_at(vertex)).collect();
         self.values(choices, &names, wish)
-    }
-
-    /// A wish under which a gateway takes this flow. `None` does not prove that there is none.
-    pub fn wish_for_flow(
-        &self,
-        choices: &mut Choices,
-        process: &Process,
-        flow: FlowIndex,
-    ) -> Option<Variables> {
-        let mut solver = self.solver(choices, Variables::new());
-        solver.take_flow(process, flow).then_some(solver.wish)
     }
 
     /// The texts that a computed attribute gives for some values of its variables.

@@ -117,6 +117,9 @@ fn an_element_that_nothing_leads_to() {
         "",
         "unreachable a",
     );
+    // Another call of the same process does not make this one reachable.
+    let calls = call("other") + &call("other").replace(r#"id="call""#, r#"id="loose""#);
+    check("start > call > end; loose > end", &calls, "unreachable loose");
     // No values are found for this, which proves nothing.
     check(r#"start > xor; xor > end1 ? matches(x, "^[0-9]{9}$"); xor > end2 ? true"#, "", "");
 }

@@ -32,7 +32,7 @@ impl Archive {
         let contents: Contents<Vec<Recording>> =
             serde_json::from_reader(json).map_err(|cause| {
                 let limit_mb = MOST_BYTES >> 20;
-                Error::file(path, format!("not an archive of at most {limit_mb} MB: {cause}"))
+                Error::file(path, format!("not an archive of at most {limit_mb} MiB: {cause}"))
             })?;
         match contents.version {
             VERSION => Ok(Archive { recordings: contents.logs }),
