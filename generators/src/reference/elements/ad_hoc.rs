@@ -20,6 +20,13 @@ fn elements(process: &Process, ad_hoc: NodeIndex) -> impl Iterator<Item = NodeIn
     })
 }
 
+fn appended(mut list: Value, item: Value) -> Value {
+    if let Value::List(items) = &mut list {
+        Arc::make_mut(items).push(item);
+    }
+    list
+}
+
 impl World {
     pub(super) fn set_ad_hoc_variables(&mut self, id: Id, ad_hoc: &AdHoc) {
         let (definition, index) = self.place(id);
@@ -81,22 +88,28 @@ impl World {
 
     pub(super) fn complete_inner(&mut self, id: Id, ad_hoc: &AdHoc) -> Outcome {
         let Some(scope) = self[id].scope() else { return Ok(()) };
-        let mut appended = Variables::new();
+        let mut item = None;
         if let Some(output) = &ad_hoc.output {
-            let value = self.evaluate(id, &output.element)?;
-            let Some(Value::List(mut list)) = self.variable(scope, &output.collection) else {
+            item = Some((&output.collection, self.evaluate(id, &output.element)?));
+            if !matches!(self.variable(scope, &output.collection), Some(Value::List(_))) {
                 return Err(ErrorType::ExtractValueError);
-            };
-            Arc::make_mut(&mut list).push(value);
-            appended.insert(output.collection.clone(), Value::List(list));
+            }
         }
         let condition = ad_hoc.completion_condition.as_ref().filter(|_| ad_hoc.job.is_none());
-        let longer = |name: &str| appended.get(name).cloned();
+        let longer = |name: &str| {
+            let (_, value) = item.as_ref().filter(|(collection, _)| *collection == name)?;
+            Some(appended(self.variable(scope, name)?, value.clone()))
+        };
         let holds = condition.map(|condition| self.evaluate_with(id, condition, &longer));
         let Value::Bool(holds) = holds.transpose()?.unwrap_or(Value::Bool(false)) else {
             return Err(ErrorType::ExtractValueError);
         };
-        self.write_local(scope, &appended);
+        if let Some((name, value)) = item {
+            // Taken out of its scope, the list can grow without a copy.
+            let own = self.untraced_mut(scope).variables.get_mut(name).map(std::mem::take);
+            let list = own.or_else(|| self.variable(scope, name)).unwrap_or_default();
+            self.write_local(scope, &[(name.clone(), appended(list, value))].into());
+        }
         self.retire(id);
         if holds {
             self.finish_ad_hoc(scope, ad_hoc.cancel_remaining);
