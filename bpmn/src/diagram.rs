@@ -82,9 +82,4 @@ impl Bounds {
     pub fn bottom(&self) -> f64 {
         self.y + self.height
     }
-
-    /// Its middle.
-    pub fn centre(&self) -> Point {
-        Point { x: self.x + self.width / 2.0, y: self.y + self.height / 2.0 }
-    }
 }

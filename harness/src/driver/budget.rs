@@ -4,6 +4,7 @@
 use twinrun_bpmn::Value;
 use twinrun_generators::Case;
 use twinrun_generators::case::{Action, Command, Step};
+use twinrun_generators::observation::{Active, Observation};
 
 const LEAST_COMMANDS: u64 = 20_000;
 const MOST_COMMANDS: u64 = 20_000_000;
@@ -19,32 +20,39 @@ pub(super) fn idle_budget(case: &Case) -> u64 {
     visits.saturating_mul(COMMANDS_A_VISIT).clamp(LEAST_COMMANDS, MOST_COMMANDS)
 }
 
-/// Up to this many live instances, a look is cheap and is not counted.
-const FEW_INSTANCES: usize = 32;
-/// The instances that a case's looks may show in all, and how many more each step allows.
-const FREE_INSTANCES: usize = 100_000;
-const INSTANCES_A_STEP: usize = 2;
+/// Up to this many element instances, a look is cheap and is not counted.
+const FEW_ELEMENTS: usize = 64;
+/// The element instances that a case's looks may show in all, and how many more each step allows.
+const FREE_ELEMENTS: usize = 200_000;
+const ELEMENTS_A_STEP: usize = 4;
+/// A short case is looked at after every step, however large its state.
+const STEPS_ALWAYS_LOOKED_AT: usize = 16;
 
-/// Spaces out the looks at very many live instances, so that time and memory grow in step with a
-/// case's length. A twin that shows the same is looked at after the same steps.
+/// Spaces out the looks at a very large state, so that time and memory grow in step with a case's
+/// length. A twin that shows the same is looked at after the same steps.
 #[derive(Debug, Default)]
 pub(super) struct Looks {
-    latest_instances: usize,
-    counted_instances: usize,
+    latest_elements: usize,
+    counted_elements: usize,
 }
 
 impl Looks {
-    pub fn count(&mut self, instances: usize) {
-        self.latest_instances = instances;
-        if instances > FEW_INSTANCES {
-            self.counted_instances += instances;
+    pub fn count(&mut self, observation: &Observation) {
+        self.latest_elements = observation.instances.iter().map(|it| elements(&it.root)).sum();
+        if self.latest_elements > FEW_ELEMENTS {
+            self.counted_elements += self.latest_elements;
         }
     }
 
     pub fn are_affordable(&self, step: usize) -> bool {
-        self.latest_instances <= FEW_INSTANCES
-            || self.counted_instances <= FREE_INSTANCES + INSTANCES_A_STEP * step
+        step <= STEPS_ALWAYS_LOOKED_AT
+            || self.latest_elements <= FEW_ELEMENTS
+            || self.counted_elements <= FREE_ELEMENTS + ELEMENTS_A_STEP * step
     }
+}
+
+fn elements(active: &Active) -> usize {
+    1 + active.children.iter().map(elements).sum::<usize>()
 }
 
 fn longest_list(step: &Step) -> usize {

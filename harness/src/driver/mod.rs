@@ -285,7 +285,7 @@ impl Run {
 
     fn look(&mut self, subject: &mut dyn Subject) -> Result<(), Halt> {
         let mut earlier = std::mem::replace(&mut self.glimpse, subject.observe()?);
-        self.looks.count(self.glimpse.instances.len());
+        self.looks.count(&self.glimpse);
         self.glimpse.completed.append(&mut earlier.completed);
         self.glimpse.results.append(&mut earlier.results);
         Ok(())
