@@ -27,7 +27,9 @@ pub(crate) struct ParsedFile {
 
 impl ParsedFile {
     pub fn read(bytes: &[u8]) -> Result<Arc<Self>, Refusal> {
-        Ok(Arc::new(ParsedFile { graphs: xml::read(bytes)?, verdict: OnceLock::new() }))
+        let (graphs, refusal) = xml::read_stored(bytes)?;
+        let verdict = refusal.map_or_else(OnceLock::new, |refusal| Err(refusal).into());
+        Ok(Arc::new(ParsedFile { graphs, verdict }))
     }
 
     pub fn check_rules(&self) -> Result<(), Refusal> {
@@ -46,5 +48,20 @@ impl ParsedFiles {
         files.truncate(MOST_FILES - 1);
         files.push_front((checksum, file.clone()));
         Ok(file)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::ParsedFile;
+
+    #[test]
+    fn a_stored_file_with_a_forbidden_character_opens_but_cannot_be_deployed() {
+        let file = ParsedFile::read(
+            br#"<definitions xmlns="http://www.omg.org/spec/BPMN/20100524/MODEL">
+            <process id="p"><startEvent id="start" name="&#11;"/></process></definitions>"#,
+        );
+        let refusal = file.unwrap().check_rules().unwrap_err().to_string();
+        assert_eq!(refusal, "line 2: the XML is malformed: the character U+000B is not allowed");
     }
 }

@@ -6,7 +6,7 @@ mod read;
 mod tree;
 mod write;
 
-pub use read::{read, read_diagram};
+pub use read::{read, read_diagram, read_stored};
 pub use write::{WriteOptions, write};
 
 const BPMN_NAMESPACE: &str = "http://www.omg.org/spec/BPMN/20100524/MODEL";

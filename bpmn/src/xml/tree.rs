@@ -32,6 +32,8 @@ pub(super) enum Namespace {
 pub(super) struct Tree<'a> {
     entries: Vec<Entry<'a>>,
     attributes: Vec<(&'a str, Cow<'a, str>)>,
+    /// The first character that XML forbids. quick-xml lets those pass.
+    pub(super) forbidden: Option<Problem>,
 }
 
 struct Entry<'a> {
@@ -73,6 +75,7 @@ impl<'a> Tree<'a> {
         let tree = Tree {
             entries: Vec::with_capacity(source.len() / 40),
             attributes: Vec::with_capacity(source.len() / 20),
+            forbidden: forbidden(source, 1),
         };
         let (open, bindings) = (Vec::with_capacity(8), Vec::with_capacity(8));
         let mut parser = Parser { source, tree, open, bindings, line: 1, counted_bytes: 0 };
@@ -104,10 +107,6 @@ fn explained(error: quick_xml::Error) -> String {
 
 impl<'a> Parser<'a> {
     fn run(&mut self) -> Result<(), String> {
-        allowed(self.source).map_err(|(offset, cause)| {
-            self.move_to(offset);
-            cause
-        })?;
         let mut reader = Reader::from_str(self.source);
         loop {
             // Indentation is passed over, but not a space that follows an entity.
@@ -130,7 +129,10 @@ impl<'a> Parser<'a> {
                 Event::CData(text) => self.text(text.xml10_content(), end)?,
                 Event::GeneralRef(reference) => {
                     self.move_to(end);
-                    self.text(resolve(&reference)?, end)?;
+                    let text = resolve(&reference)?;
+                    self.tree.forbidden =
+                        self.tree.forbidden.take().or_else(|| forbidden(&text, self.line));
+                    self.text(text, end)?;
                 }
                 Event::Eof => break,
                 Event::Decl(_) | Event::PI(_) | Event::Comment(_) | Event::DocType(_) => {}
@@ -191,7 +193,8 @@ impl<'a> Parser<'a> {
             let key = attribute.key.0;
             let value = attribute.normalized_value(XmlVersion::Implicit1_0).map_err(explained)?;
             if let Cow::Owned(unescaped) = &value {
-                allowed(unescaped).map_err(|(_, cause)| cause)?;
+                self.tree.forbidden =
+                    self.tree.forbidden.take().or_else(|| forbidden(unescaped, self.line));
             }
             within(all.len() - first, limits::ATTRIBUTES, "attributes on one element")?;
             if all[first..].iter().any(|(earlier, _)| *earlier == key) {
@@ -246,27 +249,22 @@ fn within(count: usize, limit: usize, what: &str) -> Result<(), String> {
     }
 }
 
-/// Refuses a character that XML forbids, with its offset. quick-xml lets those pass.
-fn allowed(text: &str) -> Result<(), (usize, String)> {
+/// The first character that XML forbids, in a text that starts on this line.
+fn forbidden(text: &str, line: u32) -> Option<Problem> {
     // With no early exit, this first look takes many bytes at a time.
     let is_suspect = |byte: u8| (byte < b' ' && byte != b'\n') || byte == 0xef;
     if !text.bytes().fold(false, |any, byte| any | is_suspect(byte)) {
-        return Ok(());
+        return None;
     }
-    match text.char_indices().find(|&(_, character)| is_forbidden(character)) {
-        Some((offset, character)) => {
-            let code = u32::from(character);
-            Err((offset, malformed(format_args!("the character U+{code:04X} is not allowed"))))
-        }
-        None => Ok(()),
-    }
+    let (offset, character) = text.char_indices().find(|&(_, it)| is_forbidden(it))?;
+    let code = u32::from(character);
+    let cause = malformed(format_args!("the character U+{code:04X} is not allowed"));
+    Some(Problem::at_line(line + count_lines(&text.as_bytes()[..offset]), cause))
 }
 
 fn resolve(reference: &BytesRef<'_>) -> Result<Cow<'static, str>, String> {
     if let Some(character) = reference.resolve_char_ref().map_err(explained)? {
-        let text = character.to_string();
-        allowed(&text).map_err(|(_, cause)| cause)?;
-        return Ok(text.into());
+        return Ok(character.to_string().into());
     }
     resolve_xml_entity(reference)
         .map(Cow::Borrowed)

@@ -24,7 +24,9 @@ impl Model {
 
     /// Reads a file, and keeps its bytes. It may break a deployment rule.
     pub fn read(name: Text, bytes: &[u8]) -> Result<Self, Refusal> {
-        Ok(Model::assemble(name, bytes.into(), xml::read(bytes)?, false))
+        let (definitions, refusal) = xml::read_stored(bytes)?;
+        let model = Model::assemble(name, bytes.into(), definitions, false);
+        Ok(Model { refusal: refusal.map(Arc::new).or(model.refusal), ..model })
     }
 
     fn assemble(name: Text, xml: Arc<[u8]>, definitions: Definitions, is_generated: bool) -> Self {

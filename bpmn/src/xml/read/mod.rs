@@ -26,6 +26,13 @@ struct File<'a> {
 
 /// Reads a file's bytes into linked graphs. [`rules::check`](crate::rules::check) comes next.
 pub fn read(bytes: &[u8]) -> Result<Definitions, Refusal> {
+    let (definitions, refusal) = read_stored(bytes)?;
+    refusal.map_or(Ok(definitions), Err)
+}
+
+/// As [`read`], for a file in a log or a case, which must open even if it cannot be deployed again.
+/// A character that XML forbids is refused beside the graphs.
+pub fn read_stored(bytes: &[u8]) -> Result<(Definitions, Option<Refusal>), Refusal> {
     let text = encoding::decode(bytes)?;
     let tree = Tree::parse(&text)?;
     let root = tree.root();
@@ -72,7 +79,7 @@ pub fn read(bytes: &[u8]) -> Result<Definitions, Refusal> {
     if !is_configured {
         definitions.processes.iter_mut().for_each(crate::plain::lower);
     }
-    Ok(definitions)
+    Ok((definitions, tree.forbidden.clone().map(Refusal::from)))
 }
 
 fn message_flow(element: Element<'_>) -> Option<MessageFlow> {
