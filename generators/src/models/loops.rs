@@ -38,7 +38,11 @@ impl Builder<'_> {
         let mut back = flows(gateway, vec![Some(repeats), None]);
         let onward = back.split_off(1);
         match link {
-            Some((_, throw)) => drop(self.add(place, back, throw)),
+            Some((_, throw)) => {
+                // A crossing flow to it would go round without waiting.
+                let throw = self.add(place, back, throw);
+                self.sealed.push(throw);
+            }
             None => self.connect(back, head),
         }
         onward
