@@ -1,4 +1,4 @@
-//! The features that a node, or a run of a case, asks of an engine.
+//! The features that a node or a model asks of an engine.
 
 use twinrun_bpmn::model::{
     JobTag, Node, NodeIndex, NodeKind, Process, Task, Thrown, TimerKind, Trigger,
@@ -6,9 +6,6 @@ use twinrun_bpmn::model::{
 
 use crate::Case;
 use crate::Feature::{self, *};
-use crate::case::Action;
-use crate::observation::Active;
-use crate::reference::World;
 
 /// Its kind, its event, its markers and its place among the flows.
 pub(crate) fn of_node(process: &Process, node: &Node) -> impl Iterator<Item = Feature> + use<> {
@@ -115,21 +112,6 @@ fn of_trigger(trigger: &Trigger) -> Option<Feature> {
     })
 }
 
-/// The first step after which the reference model has an incident, or does not come to rest within
-/// this many inner steps.
-pub(crate) fn first_incident(case: &Case, rest_budget: usize) -> Option<usize> {
-    fn has_incident(active: &Active) -> bool {
-        !active.incidents.is_empty() || active.children.iter().any(has_incident)
-    }
-    let mut world = World::new(&case.models, case.settings);
-    case.implied_deployment().inspect(|deployment| drop(world.send(deployment)));
-    case.steps.iter().position(|step| {
-        take(&mut world, &step.action);
-        !world.settle(rest_budget)
-            || world.observe().instances.iter().any(|instance| has_incident(&instance.root))
-    })
-}
-
 /// Whether two flows lead from one node to the same other.
 pub fn has_twin_flows(case: &Case) -> bool {
     let mut processes = case.models.iter().flat_map(|model| &model.definitions().processes);
@@ -137,30 +119,4 @@ pub fn has_twin_flows(case: &Case) -> bool {
         let mut ends = std::collections::BTreeSet::new();
         process.flows.iter().any(|flow| !ends.insert((flow.source, flow.target)))
     })
-}
-
-/// Whether, after some step, a token waits at a parallel join that can never fire.
-pub fn has_stuck_join(case: &Case) -> bool {
-    const REST_BUDGET: usize = 3_000;
-    let processes = case.models.iter().flat_map(|model| &model.definitions().processes);
-    let is_join = |node: &Node| node.kind == NodeKind::ParallelGateway && node.incoming.len() > 1;
-    if !processes.flat_map(|process| &process.nodes).any(is_join) {
-        return false;
-    }
-    let mut world = World::new(&case.models, case.settings);
-    case.implied_deployment().inspect(|deployment| drop(world.send(deployment)));
-    let mut rests = case.steps.iter().map_while(|step| {
-        take(&mut world, &step.action);
-        world.settle(REST_BUDGET).then(|| world.has_stuck_join())
-    });
-    rests.any(|is_stuck| is_stuck)
-}
-
-/// Hands a step to the reference model, which has no schedule.
-pub(crate) fn take(world: &mut World, action: &Action) {
-    match action {
-        Action::Client(command) => drop(world.send(command)),
-        Action::Advance { ms } => world.advance(*ms),
-        Action::Schedule(_) => {}
-    }
 }

@@ -216,9 +216,14 @@ impl Syntax {
     }
 
     /// Whether the name occurs anywhere in it.
-    pub(super) fn mentions(&self, name: &str) -> bool {
-        let mut found = matches!(self, Syntax::Name(own) if own == name);
-        self.for_each_child(&mut |child| found = found || child.mentions(name));
+    pub fn mentions(&self, name: &str) -> bool {
+        self.any(&|part| matches!(part, Syntax::Name(own) if own == name))
+    }
+
+    /// Whether it, or a part at any depth, passes the test.
+    pub fn any(&self, test: &dyn Fn(&Syntax) -> bool) -> bool {
+        let mut found = test(self);
+        self.for_each_child(&mut |child| found = found || child.any(test));
         found
     }
 }

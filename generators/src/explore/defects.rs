@@ -1,69 +1,36 @@
 //! What is wrong in the states of a skeleton.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use twinrun_bpmn::model::NodeKind;
 
+use super::collector::{Collector, Defect, Witness};
 use super::finding::Kind;
 use super::loops;
 use super::moves::{Act, Offer, is_timer};
 use super::search::Search;
 use super::state::{Edge, Expansion, State};
 use crate::observation::ErrorType;
-use crate::real::graph::{Graph, Place, Vertex};
+use crate::real::graph::{Graph, Place};
 
-/// How many states of one defect are kept, for the real model to try.
-const MAX_WITNESSES: usize = 6;
 /// How far back a state is compared with those before it, to see tokens multiply.
 const MAX_LAP: usize = 300;
 
-/// A defect of the skeleton, at a node of the group's own file.
-pub(super) struct Defect {
-    pub kind: Kind,
-    pub place: Place,
-    pub witnesses: Vec<Witness>,
-}
-
-pub(super) struct Witness {
-    pub state: usize,
-    /// How many of the last moves to that state can be repeated.
-    pub lap: usize,
-    /// The other node that the finding names.
-    pub other: Option<Place>,
-    /// The event on a scope around it that alone can end the wait or the loop.
-    pub until: Option<Place>,
-}
-
-impl Witness {
-    pub fn at(state: usize) -> Self {
-        Witness { state, lap: 0, other: None, until: None }
-    }
-}
-
-pub(super) struct Collector<'a> {
-    pub search: &'a Search<'a>,
-    found: BTreeMap<(Kind, Place), Vec<Witness>>,
-    /// What each node leads to, as far as it was asked.
-    after: BTreeMap<Place, BTreeSet<Vertex>>,
-}
-
-pub(super) fn find(search: &Search<'_>) -> Vec<Defect> {
-    let mut collector = Collector { search, found: BTreeMap::new(), after: BTreeMap::new() };
+/// The defects, and whether they are all.
+pub(super) fn find(search: &Search<'_>) -> (Vec<Defect>, bool) {
+    let mut collector = Collector::new(search);
+    let mut are_all = true;
     if search.mail.is_some() {
         collector.pool_deadlocks();
     } else {
         collector.incidents();
         collector.stuck_joins();
         collector.growth();
-        loops::find(&mut collector);
+        are_all = loops::find(&mut collector);
         collector.idle_joins();
         collector.timed_out_joins();
     }
-    collector
-        .found
-        .into_iter()
-        .map(|((kind, place), witnesses)| Defect { kind, place, witnesses })
-        .collect()
+    (collector.into_defects(), are_all)
 }
 
 /// A gateway that can take no flow is a finding of its own, and the cause of the rest.
@@ -81,21 +48,6 @@ pub(super) fn forks(graph: &Graph, place: Place) -> bool {
 }
 
 impl Collector<'_> {
-    pub fn add(&mut self, kind: Kind, place: Place, witness: Witness) {
-        if self.search.graph.is_own(place) {
-            let witnesses = self.found.entry((kind, place)).or_default();
-            witnesses.extend((witnesses.len() < MAX_WITNESSES).then_some(witness));
-        }
-    }
-
-    pub fn leads_to(&mut self, from: Place, to: Place) -> bool {
-        let after = self
-            .after
-            .entry(from)
-            .or_insert_with(|| self.search.graph.after([Vertex::Entry(from)]));
-        after.contains(&Vertex::Entry(to))
-    }
-
     /// An incident in another file is laid at the call activity that led there.
     fn incidents(&mut self) {
         let search = self.search;

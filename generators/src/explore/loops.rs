@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::defects::{Collector, Witness};
+use super::collector::{Collector, Witness};
 use super::finding::Kind;
 use super::search::Search;
 use super::state::{Edge, State};
@@ -13,8 +13,10 @@ const MAX_LOOPS: usize = 100;
 
 type IsUsable<'a> = &'a dyn Fn(&State, &Edge) -> bool;
 
-/// First the loops that nothing ends, then those that only an event around them ends.
-pub(super) fn find(collector: &mut Collector<'_>) {
+/// First the loops that nothing ends, then those that only an event around them ends. Says
+/// whether it has looked at all.
+pub(super) fn find(collector: &mut Collector<'_>) -> bool {
+    let mut is_complete = true;
     let search = collector.search;
     let mut is_explained = vec![false; search.states.len()];
     let passes: [IsUsable<'_>; 2] = [&|_, _| true, &|_, edge| edge.interruption.is_none()];
@@ -30,7 +32,9 @@ pub(super) fn find(collector: &mut Collector<'_>) {
             lap.iter().for_each(|&at| is_explained[at] = true);
             report(collector, &lap);
         }
+        is_complete &= !has_way.contains(&false);
     }
+    is_complete
 }
 
 /// Goes on to where every state that follows leads back. Gives those, and what leads to them.

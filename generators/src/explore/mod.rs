@@ -4,6 +4,7 @@
 //! decision is free. Whatever the model can do, its skeleton can, so a skeleton with no defect is a
 //! proof. A defect of the skeleton becomes a finding once a run of the real model shows it.
 
+mod collector;
 mod defects;
 mod finding;
 mod loops;
@@ -92,7 +93,9 @@ pub fn explore(group: &Group, seed: u64) -> Exploration {
         doubts.extend((!search.is_complete).then_some("it has too many states"));
         let is_restless = search.states.iter().any(|state| !state.rests);
         doubts.extend(is_restless.then_some("it can go on and on without waiting"));
-        for defect in defects::find(&search) {
+        let (defects, are_all) = defects::find(&search);
+        doubts.extend((!are_all).then_some("it has more loops than are followed up"));
+        for defect in defects {
             let is_known = |finding: &Finding| {
                 !finding.is_note
                     && finding.kind == defect.kind

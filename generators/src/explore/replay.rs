@@ -7,13 +7,13 @@ use twinrun_bpmn::{ElementId, Value, Variables};
 
 use super::moves::{Act, Move, create, place_of, publish, view};
 use super::skeleton::deployed;
+use crate::Choices;
 use crate::case::{Action, AdHocResult, Command, JobResult, Model, TargetKind};
 use crate::observation::{AwaitedEvent, JobState, Observation};
 use crate::path::view::{Seen, View};
 use crate::real::ValueFinder;
 use crate::real::graph::{Place, Vertex};
 use crate::reference::World;
-use crate::{Choices, needs};
 
 /// The steps that may go to listeners and to further items of a multi-instance activity.
 const MAX_EXTRA_STEPS: usize = 60;
@@ -53,7 +53,7 @@ impl Run {
         if !self.rests {
             return;
         }
-        needs::take(&mut self.world, &action);
+        crate::played::take(&mut self.world, &action);
         self.actions.push(action);
         self.settle();
     }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use twinrun_bpmn::Text;
 use twinrun_bpmn::model::{NodeIndex, NodeKind, Thrown, Trigger};
 
-use super::defects::{Defect, Witness};
+use super::collector::{Defect, Witness};
 use super::finding::{Finding, Kind, label};
 use super::moves::{Act, Move, names_code, place_of, view};
 use super::replay::{Run, Trace, replay};

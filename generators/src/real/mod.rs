@@ -19,8 +19,9 @@ mod uses;
 mod valuations;
 mod way;
 
+pub use crate::played::reached;
 pub(crate) use assumed::SOME_CODE;
 pub use connector::Connector;
 pub use finder::ValueFinder;
 pub use group::Group;
-pub use seeker::{Seeker, Tour, reached};
+pub use seeker::{Seeker, Tour};

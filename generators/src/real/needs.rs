@@ -52,11 +52,8 @@ impl Group {
 
 /// Only a gateway's conditions are put into another language.
 fn needs_feel(process: &Process, node: &Node) -> bool {
-    fn reaches_into_values(syntax: &Syntax) -> bool {
-        let mut found = matches!(syntax, Syntax::Path(..) | Syntax::Filter(..));
-        syntax.for_each_child(&mut |child| found = found || reaches_into_values(child));
-        found
-    }
+    let reaches_into_values =
+        |syntax: &Syntax| syntax.any(&|it| matches!(it, Syntax::Path(..) | Syntax::Filter(..)));
     let is_gateway = matches!(node.kind, NodeKind::ExclusiveGateway | NodeKind::InclusiveGateway);
     let is_plain = |condition: &Expression| {
         [Dialect::Python, Dialect::JavaScript].iter().all(|&it| condition.print(it).is_some())
@@ -86,7 +83,8 @@ pub(super) fn cut_to(mut case: Case, features: Features) -> Case {
         case.steps.truncate(end.unwrap_or(usize::MAX));
     }
     if !features.has(Incident) {
-        case.steps.truncate(needs::first_incident(&case, REST_BUDGET).unwrap_or(usize::MAX));
+        case.steps
+            .truncate(crate::played::first_incident(&case, REST_BUDGET).unwrap_or(usize::MAX));
     }
     case.steps.last_mut().into_iter().for_each(|last| last.run = None);
     case

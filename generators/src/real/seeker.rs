@@ -9,10 +9,8 @@ use super::graph::{Place, Vertex};
 use super::needs::cut_to;
 use super::route::Route;
 use super::{Group, ValueFinder};
-use crate::case::Action;
 use crate::models::Files;
-use crate::reference::World;
-use crate::{Case, Choices, Feature, Features, needs, path};
+use crate::{Case, Choices, Feature, Features, path};
 
 /// How often a node is aimed at before it is given up.
 const MAX_ATTEMPTS: usize = 24;
@@ -20,8 +18,6 @@ const MAX_ATTEMPTS: usize = 24;
 const MAX_WORK_AN_ATTEMPT: usize = 40_000;
 /// A walk that looks at more tokens than this costs more than that size.
 const LOOKS_A_NODE: usize = 10;
-/// The inner steps after which the reference model is taken never to rest.
-const REST_BUDGET: usize = 1_000_000;
 
 /// What a tour uses. It leaves out start instructions, modification, failures and races.
 const TOUR_FEATURES: [Feature; 7] = [
@@ -108,7 +104,7 @@ impl Seeker {
                 work_left = work_left
                     .saturating_sub(looks.saturating_sub(LOOKS_A_NODE * self.targets.len()));
                 let count_before = unreached.len();
-                let reached = reached(&case);
+                let reached = super::reached(&case);
                 unreached.retain(|&place| !reached.contains(&self.ids(place)));
                 if unreached.len() < count_before {
                     cases.push(case);
@@ -179,22 +175,4 @@ impl Seeker {
         let length = choices.between(12, 30) + route.stop_count() / 2;
         self.walk(&mut choices, &mut route, length, allowed)
     }
-}
-
-/// The flow nodes that the reference model reaches in a case, when each step runs until idle, as
-/// process id and element id.
-pub fn reached(case: &Case) -> BTreeSet<(ElementId, ElementId)> {
-    let mut world = World::new(&case.models, case.settings);
-    let deployment = case.implied_deployment().map(Action::Client);
-    for action in deployment.iter().chain(case.steps.iter().map(|step| &step.action)) {
-        needs::take(&mut world, action);
-        world.settle(REST_BUDGET);
-    }
-    let nodes = world.definitions().flat_map(|definition| {
-        let process = definition.process();
-        let nodes =
-            process.indexed_nodes().skip(1).filter(|(index, _)| definition.has_reached(*index));
-        nodes.map(|(_, node)| (process.id().clone(), node.id.clone()))
-    });
-    nodes.collect()
 }

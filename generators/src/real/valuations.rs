@@ -138,9 +138,7 @@ fn argument_of<'a>(name: &str, call: &'a Syntax) -> Option<&'a Syntax> {
 
 /// Whether it can have another value in each condition.
 fn is_random(term: &Syntax) -> bool {
-    let mut found = matches!(term, Syntax::Name(name) if name == "random number" || name == "uuid");
-    term.for_each_child(&mut |child| found = found || is_random(child));
-    found
+    term.mentions("random number") || term.mentions("uuid")
 }
 
 /// Of the literals that are ordered, only numbers have representatives in between.
@@ -191,8 +189,10 @@ fn representatives(term: &Syntax, literals: &BTreeSet<Value>) -> BTreeSet<Value>
         Value::Null if literals.len() == 1 => Some(OTHER_TEXT.into()),
         _ => None,
     });
-    let others = between.chain(below).chain(above).map(Value::from).chain(opposites);
     let is_length = ["count", "string length"].iter().any(|name| argument_of(name, term).is_some());
+    let any_length = (is_length && numbers.iter().all(|&it| it < 0.0)).then_some(0.0);
+    let others = between.chain(below).chain(above).chain(any_length);
+    let others = others.map(Value::from).chain(opposites);
     let can_be = |value: &Value| !is_length || matches!(value, Value::Int(0..));
     literals.iter().cloned().chain(others).filter(can_be).chain([Value::Null]).collect()
 }

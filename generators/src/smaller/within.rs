@@ -47,7 +47,7 @@ fn needed(features: Features, case: &Case) -> Vec<Feature> {
             _ => {}
         }
     }
-    let raises_incident = || needs::first_incident(case, REST_BUDGET).is_some();
+    let raises_incident = || crate::played::first_incident(case, REST_BUDGET).is_some();
     needed.extend((!features.has(Incident) && raises_incident()).then_some(Incident));
     needed
 }
