@@ -93,11 +93,9 @@ impl<'a> Context<'a> {
     pub fn event(&mut self, key: Key, event: impl Into<Event>) {
         let event = event.into();
         let version = event.version(self.config.release);
+        Applier::new(self.state, self.memory, self.config, version, self.stamp.now_ms)
+            .apply(key, &event);
         self.output.records.push(Record { key, body: Body::Event { event, version } });
-        if let Some(event) = self.output.records.last().and_then(Record::event) {
-            Applier::new(self.state, self.memory, self.config, version, self.stamp.now_ms)
-                .apply(key, event);
-        }
     }
 
     /// Appends a follow-up command, which changes nothing until it is processed.

@@ -13,18 +13,12 @@ use crate::context::Context;
 use crate::records::ProcessInstanceEvent::{ElementActivated, ElementActivating, ElementCompleted};
 use crate::records::{AdHocEvent, AdHocResult, ElementType, ErrorType, JobKind, Rejection};
 
-/// Whether a child of an ad-hoc subprocess can be activated by its id.
-fn is_entry(node: &Node) -> bool {
-    node.incoming.is_empty()
-        && !node.is_for_compensation
-        && !matches!(node.kind, NodeKind::Boundary { .. } | NodeKind::EventSubProcess)
-}
-
 /// The elements with these ids, or what is wrong with one of them.
 pub(crate) fn entries(ad_hoc: &Element, ids: &[ElementId]) -> Result<Vec<NodeIndex>, String> {
     let process = ad_hoc.process();
-    let is_own =
-        |&node: &NodeIndex| process[node].parent == Some(ad_hoc.index) && is_entry(&process[node]);
+    let is_own = |&node: &NodeIndex| {
+        process[node].parent == Some(ad_hoc.index) && process[node].is_ad_hoc_entry()
+    };
     let wrong = |id| format!("`{id}` cannot be activated in `{}`", ad_hoc.node().id);
     ids.iter().map(|id| process.find(id).filter(is_own).ok_or_else(|| wrong(id))).collect()
 }
@@ -37,7 +31,7 @@ pub(super) fn set_locals(context: &mut Context, ad_hoc: &Element, settings: &AdH
         Value::from(Variables::from([id, name]))
     };
     let children = ad_hoc.node().children.iter().map(|&child| &ad_hoc.process()[child]);
-    let elements: Vec<_> = children.filter(|node| is_entry(node)).map(describe).collect();
+    let elements: Vec<_> = children.filter(|node| node.is_ad_hoc_entry()).map(describe).collect();
     let mut locals =
         Variables::from([(Text::new_static("adHocSubProcessElements"), elements.into())]);
     if let Some(output) = &settings.output {

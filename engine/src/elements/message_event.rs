@@ -1,13 +1,14 @@
 //! Waiting for messages, in events and receive tasks. Sending one is a job like any other.
 
 use twinrun_bpmn::model::{Message, Node, NodeKind};
-use twinrun_bpmn::{Text, Value};
+use twinrun_bpmn::{ElementId, Text, Value};
 
 use super::data::expressions::{Evaluator, wrong_type};
 use super::{Element, Failure};
 use crate::context::Context;
-use crate::processors::process_message_subscription;
-use crate::records::ProcessMessageSubscriptionRecord;
+use crate::records::{ProcessMessageSubscriptionEvent as Event, ProcessMessageSubscriptionRecord};
+use crate::state::Note;
+use crate::{Fault, Key};
 
 /// Evaluates a correlation key. A boundary event's does not see its activity's locals.
 pub(super) fn correlation_key(
@@ -48,5 +49,31 @@ pub(super) fn open(
         interrupting: !stays_open,
         owner: element.owner(),
     };
-    process_message_subscription::subscribe(context, subscription);
+    let key = context.next_key();
+    change(context, key, Event::Creating(Box::new(subscription)));
+}
+
+/// Closes an element instance's subscriptions for the chosen events.
+pub(crate) fn unsubscribe(
+    context: &mut Context,
+    owner_key: Key,
+    is_chosen: &dyn Fn(&ElementId) -> bool,
+) {
+    let open = context.state().process_subscriptions.of_owner(owner_key);
+    let chosen = open.filter(|(_, record)| is_chosen(&record.catch_event_id));
+    for key in chosen.map(|(key, _)| key).collect::<Vec<_>>() {
+        if context.fault(Fault::R8) {
+            context.notes().insert(Note::Closing(key), 0);
+        }
+        change(context, key, Event::Deleting);
+    }
+}
+
+/// Changes a subscription, and asks the message's partition to follow.
+pub(crate) fn change(context: &mut Context, key: Key, event: Event) {
+    context.event(key, event);
+    let request = context.state().process_subscriptions.request(key, context.config.partitions);
+    if let Some((to, command)) = request {
+        context.send(to, key, command);
+    }
 }

@@ -210,10 +210,8 @@ impl Leader {
     /// nothing is released and the call can be repeated.
     pub fn commit(&mut self, effects: &mut Effects) -> Result<(), Error> {
         self.append()?;
-        if !(self.withheld.sends.is_empty() && self.withheld.responses.is_empty()) {
-            effects.sends.append(&mut self.withheld.sends);
-            effects.responses.append(&mut self.withheld.responses);
-        }
+        effects.sends.append(&mut self.withheld.sends);
+        effects.responses.append(&mut self.withheld.responses);
         Ok(())
     }
 

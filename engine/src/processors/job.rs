@@ -116,6 +116,7 @@ fn decision(report: &JobCompletion) -> Option<&AdHocResult> {
     }
 }
 
+/// A wrong argument is refused as that, whatever state the job is in.
 fn check_result(element: &Element, kind: JobKind, report: &JobCompletion) -> Result<(), Rejection> {
     match (kind, report.result.as_deref()) {
         (JobKind::AdHocSubProcess, Some(JobResult::AdHoc(decision))) => {

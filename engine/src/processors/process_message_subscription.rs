@@ -1,7 +1,5 @@
 //! The instance partition's side of the subscription handshake.
 
-use twinrun_bpmn::ElementId;
-
 use super::signal::can_trigger;
 use crate::context::Context;
 use crate::records::{
@@ -10,37 +8,6 @@ use crate::records::{
 };
 use crate::state::{Note, ProcessSubscription};
 use crate::{Fault, Key, PartitionId, elements};
-
-/// Lets an event wait for a message.
-pub(crate) fn subscribe(context: &mut Context, record: ProcessMessageSubscriptionRecord) {
-    let key = context.next_key();
-    change(context, key, Event::Creating(Box::new(record)));
-}
-
-/// Closes an element instance's subscriptions for the chosen events.
-pub(crate) fn unsubscribe(
-    context: &mut Context,
-    owner_key: Key,
-    is_chosen: &dyn Fn(&ElementId) -> bool,
-) {
-    let open = context.state().process_subscriptions.of_owner(owner_key);
-    let chosen = open.filter(|(_, record)| is_chosen(&record.catch_event_id));
-    for key in chosen.map(|(key, _)| key).collect::<Vec<_>>() {
-        if context.fault(Fault::R8) {
-            context.notes().insert(Note::Closing(key), 0);
-        }
-        change(context, key, Event::Deleting);
-    }
-}
-
-/// Changes a subscription, and asks the message's partition to follow.
-pub(super) fn change(context: &mut Context, key: Key, event: Event) {
-    context.event(key, event);
-    let request = context.state().process_subscriptions.request(key, context.config.partitions);
-    if let Some((to, command)) = request {
-        context.send(to, key, command);
-    }
-}
 
 pub(super) fn process(context: &mut Context, key: Key, command: &Command) -> Result<(), Rejection> {
     if context.fault(Fault::R8) && *command == Command::Delete {

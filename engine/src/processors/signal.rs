@@ -1,45 +1,14 @@
-//! Broadcasts signals, and keeps their subscriptions.
+//! Broadcasts signals.
 
-use twinrun_bpmn::{ElementId, Text, Variables};
+use twinrun_bpmn::ElementId;
 
 use super::{distribution, start_events};
 use crate::context::Context;
 use crate::records::{
-    Distributed, NameSubscriptionRecord, Owner, Rejection, SignalCommand, SignalEvent,
-    SignalRecord, SignalSubscriptionEvent,
+    Distributed, NameSubscriptionRecord, Owner, Rejection, SignalEvent, SignalRecord,
 };
 use crate::state::NameSubscriptions;
 use crate::{Key, elements};
-
-/// Lets an event wait for a signal.
-pub(crate) fn subscribe(
-    context: &mut Context,
-    owner: Owner,
-    catch_event_id: ElementId,
-    name: Text,
-) {
-    let record = NameSubscriptionRecord { name, catch_event_id, owner };
-    let key = context.next_key();
-    context.event(key, SignalSubscriptionEvent::Created(Box::new(record)));
-}
-
-/// Closes an element instance's or a definition's subscriptions for the chosen events.
-pub(crate) fn unsubscribe(
-    context: &mut Context,
-    owner_key: Key,
-    is_chosen: &dyn Fn(&ElementId) -> bool,
-) {
-    let open = context.state().signals.of_owner(owner_key);
-    let chosen = open.filter(|(_, record)| is_chosen(&record.catch_event_id));
-    for (key, record) in chosen.map(|(key, record)| (key, record.clone())).collect::<Vec<_>>() {
-        context.event(key, SignalSubscriptionEvent::Deleted(Box::new(record)));
-    }
-}
-
-/// Queues a broadcast.
-pub(crate) fn throw(context: &mut Context, signal_name: Text, variables: Variables) {
-    context.command(Key::NONE, SignalCommand::Broadcast(SignalRecord { signal_name, variables }));
-}
 
 pub(super) fn broadcast(context: &mut Context, signal: &SignalRecord) -> Result<(), Rejection> {
     let key = context.next_key();

@@ -5,10 +5,9 @@ use std::sync::Arc;
 use twinrun_bpmn::model::{Node, NodeIndex, NodeKind, Trigger};
 use twinrun_bpmn::{ElementId, Expression, Text, Value, Variables};
 
-use super::signal;
 use crate::context::Context;
 use crate::definition_cache::Definition;
-use crate::elements::{self, conditional_event, timer_event};
+use crate::elements::{self, conditional_event, signal_event, timer_event};
 use crate::records::{
     ConditionalEvaluation, ConditionalEvaluationEvent, MessageStartEvent, NameSubscriptionRecord,
     Owner, Rejection,
@@ -40,7 +39,7 @@ fn open_one(context: &mut Context, definition: &Definition, node: &Node) -> Resu
             context.event(key, MessageStartEvent::Created(Box::new(record)));
         }
         Trigger::Signal(name) => {
-            signal::subscribe(context, owner, node.id.clone(), evaluate_name(name, now_ms)?);
+            signal_event::subscribe(context, owner, node.id.clone(), evaluate_name(name, now_ms)?);
         }
         Trigger::Timer(timer) if context.config.partition == PartitionId::FIRST => {
             let schedule = timer_event::schedule(timer, &|_| None, now_ms);

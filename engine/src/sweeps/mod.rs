@@ -36,12 +36,7 @@ impl Sweep {
             Sweep::JobTimeouts => !state.jobs.deadlines.is_empty(),
             Sweep::JobBackoffs => !state.jobs.backoffs.is_empty(),
             Sweep::Messages => !state.messages.deadlines.is_empty(),
-            Sweep::Resends => {
-                !(state.distributions.queued.is_empty()
-                    && state.process_subscriptions.pending.is_empty()
-                    && state.message_subscriptions.deliveries.is_empty()
-                    && state.transient.notes.is_empty())
-            }
+            Sweep::Resends => resends::may_find(state),
         }
     }
 

@@ -68,3 +68,11 @@ fn noted_closings(state: &State, notes: &Table<Note, i64>, partitions: u32) -> V
     };
     notes.iter().filter_map(closing).collect()
 }
+
+/// Whether any table that this sweep reads has a row.
+pub(super) fn may_find(state: &State) -> bool {
+    !(state.distributions.queued.is_empty()
+        && state.process_subscriptions.pending.is_empty()
+        && state.message_subscriptions.deliveries.is_empty()
+        && state.transient.notes.is_empty())
+}

@@ -8,9 +8,9 @@ use crate::Key;
 use crate::context::Context;
 use crate::elements::data::expressions::Evaluator;
 use crate::elements::{
-    Element, Failure, conditional_event, event_sub_process, message_event, timer_event,
+    Element, Failure, conditional_event, event_sub_process, message_event, signal_event,
+    timer_event,
 };
-use crate::processors::{process_message_subscription, signal};
 use crate::records::ElementType;
 
 /// A subscription whose expressions are evaluated.
@@ -77,7 +77,7 @@ pub(crate) fn open(
             Wait::Message { name, correlation_key } => {
                 message_event::open(context, element, event, name, correlation_key);
             }
-            Wait::Signal { name } => signal::subscribe(context, owner, id.clone(), name),
+            Wait::Signal { name } => signal_event::subscribe(context, owner, id.clone(), name),
             Wait::Timer(schedule) => timer_event::set(context, owner, id, &schedule),
             Wait::Condition => conditional_event::open(context, owner, id),
         }
@@ -117,6 +117,6 @@ pub(super) fn unsubscribe_all(context: &mut Context, element: &Element) {
 pub(crate) fn unsubscribe(context: &mut Context, key: Key, is_chosen: &dyn Fn(&ElementId) -> bool) {
     timer_event::cancel(context, key, is_chosen);
     conditional_event::close(context, key, is_chosen);
-    process_message_subscription::unsubscribe(context, key, is_chosen);
-    signal::unsubscribe(context, key, is_chosen);
+    message_event::unsubscribe(context, key, is_chosen);
+    signal_event::unsubscribe(context, key, is_chosen);
 }

@@ -7,7 +7,7 @@ use twinrun_bpmn::model::{NodeIndex, Trigger};
 
 use super::plan::{Plan, broken};
 use crate::context::Context;
-use crate::processors::process_message_subscription;
+use crate::elements::message_event;
 use crate::records::{
     CompensationSubscriptionEvent, ConditionalSubscriptionEvent, Event, Owner,
     ProcessMessageSubscriptionEvent, Rejection, SignalSubscriptionEvent, TimerEvent,
@@ -54,7 +54,7 @@ pub(super) fn migrate(
     others.extend(moved!(conditions, catch_event_id, ConditionalSubscriptionEvent).map(wrapped));
     others.extend(compensations(state, plan, key).map(wrapped));
     for (key, event) in messages {
-        process_message_subscription::change(context, key, event);
+        message_event::change(context, key, event);
     }
     others.into_iter().for_each(|(key, event)| context.event(key, event));
     Ok(kept)
