@@ -132,8 +132,12 @@ impl Harness {
     fn checks(&self) -> Result<Vec<Box<dyn Check>>, Error> {
         let mut checks: Vec<_> = self.own_checks.iter().map(|make| make()).collect();
         checks.extend(checks::all());
-        let Some(wanted) = &self.wanted_checks else { return Ok(checks) };
         let names: Vec<_> = checks.iter().map(|check| check.name()).collect();
+        let mut seen = BTreeSet::new();
+        if let Some(name) = names.iter().find(|name| !seen.insert(**name)) {
+            return Err(Error::Unusable(format!("two checks are named {name:?}; rename yours")));
+        }
+        let Some(wanted) = &self.wanted_checks else { return Ok(checks) };
         if let Some(name) = wanted.iter().find(|name| !names.contains(&name.as_str())) {
             let known = names.join(", ");
             return Err(Error::Unusable(format!("no check {name:?}; the checks are {known}")));

@@ -14,7 +14,7 @@ use twinrun_generators::{Case, coverage, has_stuck_join, has_twin_flows};
 
 use crate::Failure;
 
-type Kinds = BTreeSet<&'static str>;
+pub(crate) type Kinds = BTreeSet<&'static str>;
 
 /// The kinds that have much code of their own in any engine, and that the shrinker can nearly always
 /// take out if they do not matter. One that stays is a sign of another bug.

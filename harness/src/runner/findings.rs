@@ -59,6 +59,10 @@ impl Findings {
         !self.shrunk_rules.is_empty()
     }
 
+    pub fn is_known(&self, signature: &Signature) -> bool {
+        self.known.iter().any(|found| found.signature.covers(signature))
+    }
+
     /// Enters what a failure shrank to, unless a known bug or another failure covers it.
     pub fn enter<C: CaseKind>(
         &mut self,
@@ -75,6 +79,9 @@ impl Findings {
             return Ok(());
         }
 
+        // Shrinking was cut short, and might have ended at a known bug.
+        let is_maybe_known = signature == unshrunk
+            && self.known.iter().any(|found| found.signature.has_rule_of(&unshrunk));
         let size = shrunk.case.size();
         let stands_for_it = |found: &Found| {
             let number = self.numbers.get(&found.signature).copied().unwrap_or(0);
@@ -88,7 +95,7 @@ impl Findings {
             if found.signature == signature && found.first_case > Some(failed.number) {
                 (found.first_case, found.found_after_seconds) = (Some(first.0), first.1);
             }
-        } else if !self.known.iter().any(|found| found.signature.covers(&signature)) {
+        } else if !self.is_known(&signature) && !is_maybe_known {
             let found = keep(plan, scope, failed, shrunk)?;
             let is_replaced = |other: &mut Found| {
                 other.signature == signature

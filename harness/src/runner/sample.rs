@@ -4,6 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use crate::Failure;
+use crate::kinds::Kinds;
 use crate::search::CaseKind;
 
 /// A rule has so many shrinks for cases that are too unlike its minimal ones to shrink to one.
@@ -13,8 +14,6 @@ const UNLIKE_SHRINKS: u64 = 16;
 const LIKE_SHRINKS_FROM: [u64; 3] = [200, 400, 600];
 /// It gets one more of each for every so many cases.
 const CASES_A_SHRINK: u64 = 1_000;
-
-pub(super) type Kinds = BTreeSet<&'static str>;
 
 /// A generated case that failed.
 pub(super) struct Failed<C> {

@@ -10,6 +10,8 @@ use crate::{Error, Failure, Repeats, Signature, Tally};
 const STEADY_RUNS: u32 = 4;
 /// Any other is counted over so many.
 const COUNTED_RUNS: u32 = 20;
+/// How often shrinking may move on to another rule of the same check.
+const MOST_MOVES: usize = 3;
 
 /// A minimal case, and how it fails.
 pub struct Shrunk<C> {
@@ -30,16 +32,16 @@ pub fn shrink<S: Search>(
     failure: Failure,
     interrupt: &AtomicBool,
 ) -> Result<Shrunk<S::Case>, Error> {
-    shrink_until(search, worker, (case, failure), 0, &|| interrupt.load(Ordering::Relaxed))
+    shrink_until(search, worker, (case, failure), &|_| true, &|| interrupt.load(Ordering::Relaxed))
 }
 
 /// As [`shrink`]. One bug often breaks several rules of a check, so if a part of the minimal case
-/// breaks another, it goes on from there, up to `moves` times.
+/// breaks another, it goes on from there. It moves neither from nor to a signature that `is_known`.
 pub(super) fn shrink_until<S: Search>(
     search: &S,
     worker: &mut S::Worker,
     (case, failure): (S::Case, Failure),
-    moves: usize,
+    is_known: &dyn Fn(&Signature) -> bool,
     must_stop: &dyn Fn() -> bool,
 ) -> Result<Shrunk<S::Case>, Error> {
     let mut tester = Tester {
@@ -62,13 +64,11 @@ pub(super) fn shrink_until<S: Search>(
         (case, before)
     } else {
         let mut case = tester.shrink(case, tries);
-        for _ in (0..moves).filter(|_| before.is_none()) {
-            let Some((part, failure)) = tester.neighbour.take() else { break };
-            (tester.size, tester.kinds) = (part.size(), part.kinds(&failure));
-            tester.failure = failure;
-            case = tester.shrink(part, tries);
-        }
         let repeats = tester.count_repeats(&case);
+        for _ in (0..MOST_MOVES).filter(|_| before.is_none() && repeats.is_none()) {
+            let Some(part) = tester.move_on(&case, is_known) else { break };
+            case = part;
+        }
         (case, repeats)
     };
     if let Some(error) = tester.error {
@@ -107,6 +107,29 @@ impl<S: Search> Tester<'_, S> {
     fn shrink(&mut self, case: S::Case, tries: u32) -> S::Case {
         let search = self.search;
         search.shrink(case, &mut |variant| (0..tries).any(|_| self.fails(variant)))
+    }
+
+    /// The neighbour of a minimal case, shrunk. With `None`, that case and its failure stand.
+    fn move_on(
+        &mut self,
+        case: &S::Case,
+        is_known: &dyn Fn(&Signature) -> bool,
+    ) -> Option<S::Case> {
+        let is_known =
+            |case: &S::Case, it: &Failure| is_known(&Signature::new(it, &case.kinds(it)));
+        if self.is_cut_short || is_known(case, &self.failure) {
+            return None;
+        }
+        let (part, failure) = self.neighbour.take()?;
+        (self.size, self.kinds) = (part.size(), part.kinds(&failure));
+        let left = std::mem::replace(&mut self.failure, failure);
+        let part = self.shrink(part, 1);
+        let is_steady = self.count_repeats(&part).is_none();
+        if std::mem::take(&mut self.is_cut_short) || !is_steady || is_known(&part, &self.failure) {
+            self.failure = left;
+            return None;
+        }
+        Some(part)
     }
 
     fn fails(&mut self, case: &S::Case) -> bool {

@@ -22,8 +22,6 @@ const MOST_WAITING: usize = 256;
 const PAUSE: Duration = Duration::from_millis(5);
 /// How long past its time limit a run goes on shrinking, once it has one minimal case to show.
 const GRACE: Duration = Duration::from_secs(25);
-/// How often shrinking may move on to another rule of the same check.
-const MOST_MOVES: usize = 3;
 
 /// Replays the corpus, then runs generated cases, shrinks what fails and keeps it.
 pub fn run<S: Search>(search: &S, plan: &Plan) -> Result<Summary, Error> {
@@ -204,7 +202,8 @@ impl<S: Search> Shared<'_, S> {
                 || (self.is_past(GRACE) && lock(&self.findings).has_shrunk_any())
         };
         let whole = (failed.case.clone(), failed.failure.clone());
-        let shrunk = shrink_until(self.search, worker, whole, MOST_MOVES, &must_stop)?;
+        let is_known = |signature: &_| lock(&self.findings).is_known(signature);
+        let shrunk = shrink_until(self.search, worker, whole, &is_known, &must_stop)?;
         let kinds = shrunk.case.kinds(&failed.failure);
         let seconds = start.elapsed().as_secs_f64();
         lock(&self.findings).enter((self.plan, scope), failed, shrunk, seconds)?;

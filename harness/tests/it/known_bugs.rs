@@ -1,0 +1,52 @@
+//! Shrinking moves on to a neighbouring rule, but never to hide a new bug behind a known one.
+
+use twinrun::builtin::BuiltIn;
+use twinrun::checks::{Check, Trial};
+use twinrun::corpus::{Corpus, Status, Stored};
+use twinrun::generators::Case;
+use twinrun::runner::{Plan, run};
+use twinrun::{Failure, Halt, Harness, Subject};
+
+/// Breaks one rule in a case that creates one instance, and another in one that creates more.
+struct Creations(&'static str);
+
+impl Check for Creations {
+    fn name(&self) -> &'static str {
+        self.0
+    }
+
+    fn judge(&mut self, trial: &Trial<'_>, _: &mut dyn Subject) -> Result<bool, Halt> {
+        let rule = match trial.case.steps.iter().filter(|it| it.action.name() == "create").count() {
+            0 => return Ok(true),
+            1 => "one",
+            _ => "many",
+        };
+        Err(Failure::new(self.0, rule, "an instance was created").into())
+    }
+}
+
+#[test]
+fn a_known_rule_does_not_swallow_its_neighbour() {
+    let folder = tempfile::tempdir().unwrap();
+    let corpus = Corpus::new(folder.path());
+    let harness = Harness::new(BuiltIn::new).check(|| Creations("own")).only_checks(["own"]);
+    let plan = Plan { cases: Some(20), corpus: Some(Corpus::new(folder.path())), ..Plan::new(1) };
+    let signatures = || {
+        let failures = run(&harness, &plan).unwrap().failures;
+        failures.iter().map(|found| found.signature.to_string()).collect::<Vec<_>>()
+    };
+    assert_eq!(signatures(), ["own/one/"]);
+
+    let pending = &corpus.pending().unwrap()[0];
+    let mut stored = Stored::<Case>::read(pending).unwrap();
+    stored.header.status = Status::Known;
+    corpus.accept(pending, &stored).unwrap();
+    assert_eq!(signatures(), ["own/many/"]);
+}
+
+#[test]
+fn a_check_cannot_take_the_name_of_another() {
+    let harness = Harness::new(BuiltIn::new).check(|| Creations("reference"));
+    let error = run(&harness, &Plan::new(1)).err().unwrap();
+    assert!(error.to_string().contains("two checks are named"), "{error}");
+}
