@@ -95,6 +95,7 @@ class World:
             workflow = BpmnWorkflow(self.parser.get_spec(process), specs)
             workflow.get_next_task(state=TaskState.READY).data.update(command.get("variables", {}))
             self.instances[command["instance"]] = workflow
+            self.waiting.pop(command["instance"], None)
             return "accepted"
         if command["do"] != "complete_job":
             raise NotImplementedError(command["do"])

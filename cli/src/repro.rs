@@ -97,12 +97,12 @@ fn folders_in(path: &Path) -> Result<Vec<PathBuf>, Error> {
         );
         return Err(Error::file(path, cause));
     }
-    let inner = if folder.join(CASE_FILE).exists() {
-        Vec::new()
-    } else {
-        Corpus::new(&folder).accepted()?
-    };
-    Ok(if inner.is_empty() { vec![folder] } else { inner })
+    if folder.join(CASE_FILE).exists() || !folder.is_dir() {
+        return Ok(vec![folder]);
+    }
+    let inner = Some(Corpus::new(&folder).accepted()?).filter(|cases| !cases.is_empty());
+    let cause = format!("no case here: neither it nor a folder in it has a {CASE_FILE}");
+    inner.ok_or_else(|| Error::file(path, cause))
 }
 
 fn run(
@@ -134,7 +134,7 @@ fn text(cases: &Cases, summary: &Summary, subject: &SubjectOptions) -> Result<St
     let failed = summary.failures.len() as u64;
     text += &format!("{} passed, {failed} failed", summary.cases - failed);
     if !cases.errors.is_empty() {
-        text += &format!(", {} could not be read", cases.errors.len());
+        text += &format!(", {} could not be run", cases.errors.len());
     }
     if summary.no_op_steps > 0 {
         text += &format!(

@@ -16,6 +16,7 @@ use twinrun_bpmn::{ElementId, Text, xml};
 use twinrun_generators::Case;
 use twinrun_generators::case::Model;
 
+use crate::any_case::AnyCase;
 use crate::{any_case, output};
 
 /// What a page shows of one thing in its list.
@@ -83,22 +84,27 @@ impl Entry {
 
     /// A stored case. `found` says how it failed in the latest run, if it is not a known bug.
     pub fn of_failure(folder: &Path, found: Option<&Found>) -> Result<Self, Error> {
-        let (mut entry, header) = if read_header(folder)?.0 == Case::KIND {
-            let Stored { mut header, case } = Stored::<Case>::read(folder)?;
+        let (mut entry, header, recorded) = if read_header(folder)?.0 == Case::KIND {
+            let stored = Stored::<Case>::read(folder)?;
+            let (recorded, Stored { mut header, case }) = (stored.found(folder), stored);
             let playback = header.failure.as_mut().and_then(|failure| failure.playback.take());
-            (Entry::of_recorded(&case, playback.map(|playback| *playback), &header), header)
+            (
+                Entry::of_recorded(&case, playback.map(|playback| *playback), &header),
+                header,
+                recorded,
+            )
         } else {
-            let Stored { header, case } = Stored::<ProjectionCase>::read(folder)?;
+            let stored = Stored::<ProjectionCase>::read(folder)?;
+            let (recorded, Stored { header, case }) = (stored.found(folder), stored);
             let sections =
                 case.describe().into_iter().map(|(title, lines)| (title.to_owned(), lines));
-            (Entry { sections: sections.collect(), ..Entry::default() }, header)
+            (Entry { sections: sections.collect(), ..Entry::default() }, header, recorded)
         };
         entry.command = Some(format!(
             "twinrun repro {}{}",
             output::quote_path(folder),
             any_case::flags(&header)
         ));
-        let recorded = any_case::read(folder)?.found(folder);
         entry.subtitle = recorded.map(|found| found.signature.to_string()).unwrap_or_default();
         entry.remarks.extend(header.note.iter().map(|note| format!("Note: {note}")));
         if let Some(origin) = header.origin {

@@ -10,12 +10,12 @@ use crate::{Outcome, output};
 
 pub fn main(corpus: &Corpus, ci_files: &CiFiles, json: bool) -> Result<Outcome, Error> {
     let summary = standing(corpus)?;
-    ci_files.write(&summary)?;
     if json {
         output::print_json(&summary)?;
     } else {
         output::print(&lines(&summary))?;
     }
+    ci_files.write(&summary)?;
     Ok(Outcome::found_if(!summary.failures.is_empty()))
 }
 

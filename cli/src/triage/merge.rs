@@ -40,13 +40,13 @@ pub fn main(
     }
 
     let summary = list::standing(corpus)?;
-    ci_files.write(&summary)?;
     if json {
         output::print_json(&summary)?;
     } else {
         let figures = if runs.is_empty() { String::new() } else { output::figures(&summary) };
         output::print(&(figures + &list::lines(&summary)))?;
     }
+    ci_files.write(&summary)?;
     let missing: Vec<_> = summary.missing_shards().iter().map(ToString::to_string).collect();
     if !missing.is_empty() {
         output::warn(&format!(
@@ -73,7 +73,11 @@ fn keep_distinct(corpus: &Corpus, pending: &[PathBuf]) -> Result<(), Error> {
             known.iter().chain(others).any(|(its, other)| its == subject && other.covers(signature))
         });
         if !is_covered {
-            any_case::read(folder)?.keep_in(corpus, &name_of(folder))?;
+            let name = match own {
+                Some((Some(subject), signature)) => signature.folder_name(subject),
+                _ => name_of(folder),
+            };
+            any_case::read(folder)?.keep_in(corpus, &name)?;
         }
     }
     Ok(())

@@ -1,4 +1,4 @@
-//! Each limit of `docs/limits.md`, just within it and past it.
+//! The main limits of `docs/limits.md`, just within each and past it.
 
 use std::fs;
 use std::os::unix::fs::symlink;

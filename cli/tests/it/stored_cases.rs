@@ -117,8 +117,7 @@ fn a_bad_case_does_not_keep_the_others_from_running() {
     here.write_case("cases/good", &[CREATE]);
     here.write_case("cases/torn", &["{"]);
     let text = here.run("repro missing cases", 2).text;
-    for words in ["1 passed, 0 failed, 2 could not be read", "missing/case.json", "torn/case.json"]
-    {
+    for words in ["1 passed, 0 failed, 2 could not be run", "missing/case.json", "torn/case.json"] {
         assert!(text.contains(words), "{text}");
     }
 }

@@ -40,13 +40,15 @@ impl Check for Redelivery {
         let deliveries = if can_repeat { trial.history(subject)?.deliveries } else { 0 };
         trial.spend_injected_error(subject)?;
         if deliveries > 0 {
+            // What is broken before any repeat is for `invariants` to report.
+            let is_sound = trial.declaration.audits && subject.audit()?.is_none();
             for nth in 0..deliveries.min(MOST_REPEATS) as u32 {
                 subject.schedule(Schedule::Repeat { nth })?;
             }
             has_checked |= expect_no_change(trial, subject, end, SEND)?;
             // Only the subject can tell of an effect that no observation shows.
-            if let Some(violation) = trial.declaration.audits.then(|| subject.audit()) {
-                violation?.map_or(Ok(()), |violation| Err(violation.into_failure(self)))?;
+            if is_sound && let Some(violation) = subject.audit()? {
+                return Err(violation.into_failure(self));
             }
         }
         let messages = buffered_messages(trial);

@@ -34,7 +34,7 @@ impl Corpus {
     }
 
     /// The folder of the cases that wait for triage.
-    pub fn pending_folder(&self) -> PathBuf {
+    pub(crate) fn pending_folder(&self) -> PathBuf {
         self.root.join("pending")
     }
 

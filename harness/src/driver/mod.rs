@@ -51,6 +51,8 @@ pub struct Run {
     /// What it showed while busy: its latest instances, and all that has happened since it was idle.
     glimpse: Observation,
     looks: Looks,
+    /// Whether a step's `expect` waits for the next time that it is idle.
+    owes_look: bool,
 }
 
 impl Run {
@@ -64,7 +66,7 @@ impl Run {
     }
 
     /// Like [`Run::drive`], but in these steps the subject only runs: their actions are left out.
-    pub fn drive_without(
+    pub(crate) fn drive_without(
         subject: &mut dyn Subject,
         case: &Case,
         omitted: &BTreeSet<usize>,
@@ -136,7 +138,7 @@ impl Run {
 
     /// The steps that took effect: accepted commands, and moves of the clock that changed what
     /// the subject shows. Scheduling choices and empty job activations do not count.
-    pub fn effective_steps(&self) -> usize {
+    pub(crate) fn effective_steps(&self) -> usize {
         let commands = self.commands().filter(|(step, _, reply)| match reply {
             Some(Reply::Accepted) => *step > 0,
             Some(Reply::Jobs(jobs)) => !jobs.is_empty(),
@@ -229,9 +231,9 @@ impl Run {
         case: &Case,
     ) -> Result<(), Halt> {
         let step = self.step.checked_sub(1).and_then(|index| case.steps.get(index));
-        let must_look = self.step == case.steps.len()
-            || step.is_some_and(|step| step.expect.is_some())
-            || subject.settles_late().is_some();
+        self.owes_look |= step.is_some_and(|step| step.expect.is_some());
+        let must_look =
+            self.step == case.steps.len() || self.owes_look || subject.settles_late().is_some();
         self.work_once(subject, pace, must_look || self.looks.are_affordable(self.step))?;
         let Some(standard) = subject.settles_late().cloned() else { return Ok(()) };
         // A state on the way may happen to be allowed, so it must also be seen twice.
@@ -276,7 +278,7 @@ impl Run {
             self.record(Happening::NeverIdle);
         } else if pace.is_none() && looks {
             self.look(subject)?;
-            self.idle_at = Some(self.transcript.len());
+            (self.idle_at, self.owes_look) = (Some(self.transcript.len()), false);
             let observation = std::mem::take(&mut self.glimpse);
             self.record(Happening::Idle(observation));
         }

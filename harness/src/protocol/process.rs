@@ -12,12 +12,10 @@ use std::time::Duration;
 
 use rustix::event::{PollFd, PollFlags, poll};
 
-use super::wire::MOST_LINE_BYTES;
+use super::wire::{MOST_LINE_BYTES, PIPE_BYTES};
 
 const MOST_ERROR_LINES: usize = 200;
 const MOST_ERROR_LINE_BYTES: u64 = 2_000;
-/// What a pipe holds, so that one read empties it.
-const PIPE_BYTES: usize = 64 << 10;
 /// How long a process gets to end by itself once its input is closed.
 const GRACE: Duration = Duration::from_secs(5);
 

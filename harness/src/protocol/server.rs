@@ -13,7 +13,8 @@ use twinrun_generators::reference::Rule;
 
 use super::coding::Coding;
 use super::wire::{
-    self, Done, Hello, MOST_LINE_BYTES, Request, Thrown, USUAL_LINE_BYTES, VERSION, parse,
+    self, Done, Hello, MOST_LINE_BYTES, PIPE_BYTES, Request, Thrown, USUAL_LINE_BYTES, VERSION,
+    parse,
 };
 use crate::subject::log::{Log, ReplicaStart};
 use crate::subject::{Pace, Ticket};
@@ -24,9 +25,6 @@ const BASE64: Coding = Coding {
     // A subject refuses an empty entry or snapshot as it would any other damaged one.
     decode: |text| BASE64_STANDARD.decode(text).unwrap_or_default().into(),
 };
-
-/// What a pipe holds, and so the most that one read can bring.
-const PIPE_BYTES: usize = 64 << 10;
 
 /// The most files that are remembered as read.
 const MOST_MODELS: usize = 8;

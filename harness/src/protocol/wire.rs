@@ -20,6 +20,9 @@ pub const VERSION: u32 = 1;
 /// The longest line that either side reads.
 pub(super) const MOST_LINE_BYTES: u64 = 64 << 20;
 
+/// What a pipe holds, so that one read empties it.
+pub(super) const PIPE_BYTES: usize = 64 << 10;
+
 /// The room that a line starts with: enough for a usual log, which would else be copied as it grows.
 pub(super) const USUAL_LINE_BYTES: usize = 128 << 10;
 

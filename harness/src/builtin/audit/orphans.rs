@@ -92,7 +92,10 @@ fn instances(state: &State) -> Verdict {
     belong(state, &group.tokens, |&(scope, key), _| is_live(state, scope) && !is_live(state, key))?;
     belong(state, &group.join_tokens, |(scope, ..), _| is_live(state, *scope))?;
     belong(state, &group.joins, |(scope, ..), _| is_live(state, *scope))?;
-    belong(state, &group.interrupting_events, |&key, _| is_live(state, key))?;
+    // The events on a multi-instance activity are its body's.
+    belong(state, &group.interrupting_events, |key, _| {
+        group.elements.get(key).is_some_and(|it| !group.bodies.contains(&it.value.flow_scope_key))
+    })?;
     belong(state, &group.triggers, |&(key, _), it| lies_in(state, key, it.process_instance_key))?;
     belong(state, &group.bodies, |&key, _| {
         is_a(state, key, ElementType::MultiInstanceBody) && group.input_collections.contains(&key)
