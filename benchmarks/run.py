@@ -1,38 +1,14 @@
 #!/usr/bin/env python3
 """Measures twinrun beside its peers, in one run, and prints a Markdown table."""
 
-import os
 import shlex
 import subprocess
-import tempfile
-import time
-from dataclasses import dataclass
-from pathlib import Path
 
-ROOT = Path(__file__).resolve().parent.parent
+from cost import ROOT, measure
+
 TWINRUN = ROOT / "target/release/twinrun"
 FIXED_CASE = ROOT / "target/release/fixed-case"
 MODEL = ROOT / "benchmarks/chain.bpmn"
-
-
-@dataclass
-class Cost:
-    """What a command and its children took."""
-
-    cpu_seconds: float
-    seconds: float
-    peak_megabytes: float
-
-
-def measure(*command: object) -> Cost:
-    """Runs a command in an empty folder, and so with an empty corpus."""
-    with tempfile.TemporaryDirectory() as folder:
-        start = time.monotonic()
-        child = subprocess.Popen([str(word) for word in command], cwd=folder, stdout=subprocess.DEVNULL)
-        _, status, usage = os.wait4(child.pid, 0)
-        if status != 0:
-            raise SystemExit(f"{command} failed")
-        return Cost(usage.ru_utime + usage.ru_stime, time.monotonic() - start, usage.ru_maxrss / 1024)
 
 
 def rate(cases: int, *command: object) -> float:

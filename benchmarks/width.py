@@ -87,7 +87,8 @@ def failures(folder: Path, count: int) -> None:
     case = json.loads((found / "case.json").read_text())
     for number in range(count):
         copy = shutil.copytree(found, folder / f"corpus/pending/failure-{number}")
-        (copy / "case.json").write_text(json.dumps(case | {"signature": f"replay/RULE_{number}/"}))
+        case["failure"]["rule"] = f"RULE_{number}"
+        (copy / "case.json").write_text(json.dumps(case))
 
 
 GENERATE = "twinrun generate --seed 1 --count $N --out corpus"
