@@ -62,7 +62,11 @@ fn malformed_files_are_refused_with_their_line() {
         "malformed",
     );
     assert_refused(sample().replace("id='a'", "id='a' id='b'"), 4, "repeated");
-    for task in ["<userTask id='a' name='\u{b}'/>", "<userTask id='a' name='&#11;'/>", "&#11;"] {
+    for task in [
+        "<userTask id='a' name='\u{b}'/>",
+        "<userTask id='a' name='&#11;'/>",
+        "<userTask id='a'/>&#11;",
+    ] {
         assert_refused(sample().replace("<userTask id='a'/>", task), 4, "U+000B is not allowed");
     }
     assert_refused(sample().replace("<userTask", "<y:userTask"), 4, "not declared");

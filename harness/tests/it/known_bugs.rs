@@ -3,7 +3,7 @@
 use twinrun::builtin::BuiltIn;
 use twinrun::checks::{Check, Trial};
 use twinrun::corpus::{Corpus, Status, Stored};
-use twinrun::generators::Case;
+use twinrun::generators::{Case, Feature};
 use twinrun::runner::{Plan, run};
 use twinrun::{Failure, Halt, Harness, Subject};
 
@@ -30,6 +30,7 @@ fn a_known_rule_does_not_swallow_its_neighbour() {
     let folder = tempfile::tempdir().unwrap();
     let corpus = Corpus::new(folder.path());
     let harness = Harness::new(BuiltIn::new).check(|| Creations("own")).only_checks(["own"]);
+    let harness = harness.without(Feature::UndeployableFile);
     let plan = Plan { cases: Some(20), corpus: Some(Corpus::new(folder.path())), ..Plan::new(1) };
     let signatures = || {
         let failures = run(&harness, &plan).unwrap().failures;
