@@ -18,12 +18,13 @@ pub(crate) type Kinds = BTreeSet<&'static str>;
 
 /// The kinds that have much code of their own in any engine, and that the shrinker can nearly always
 /// take out if they do not matter. One that stays is a sign of another bug.
-pub(crate) const WEIGHTY: [&str; 11] = [
+pub(crate) const WEIGHTY: [&str; 12] = [
     "ad-hoc-sub-process",
     "ad-hoc-worker",
     "call-activity",
     "compensation",
     "event-based-gateway",
+    "exclusive-gateway",
     "inclusive-join",
     "loop",
     "migrate",
