@@ -23,6 +23,9 @@ const HELLO = {
 // A step of a generated case takes about 25, and seldom over 250.
 const MOST_EVENTS_A_STEP = 2000;
 
+// A stack is stored with its case, so it names no folder of this installation.
+const PACKAGES = new URL('node_modules/', import.meta.url).href;
+
 const clock = FakeTimers.install({ toFake: ['Date'] });
 
 /** @typedef {{ dueMs: number, fire: () => void }} Timer */
@@ -167,7 +170,8 @@ for await (const line of createInterface({ input: process.stdin })) {
   try {
     reply = await answer(JSON.parse(line));
   } catch (/** @type {any} */ error) {
-    reply = { error: String(error.stack ?? error.message), kind: error.name ?? 'Error' };
+    const lines = String(error.stack ?? error.message).replaceAll(PACKAGES, '').split('\n');
+    reply = { error: lines.slice(0, 4).join('\n'), kind: error.name ?? 'Error' };
   }
   process.stdout.write(`${JSON.stringify(reply)}\n`);
 }

@@ -4,6 +4,7 @@ import json
 import sys
 import traceback
 from datetime import UTC, datetime, timedelta, tzinfo
+from pathlib import Path
 from typing import Any
 from uuid import UUID
 
@@ -198,9 +199,10 @@ def main() -> None:
             }
             reply = answers[name](request)
         except Exception as error:  # noqa: BLE001 - whatever the engine throws fails the case
-            place = traceback.extract_tb(error.__traceback__)[-1]
-            text = f"{error!r}\n{''.join(traceback.format_tb(error.__traceback__)[-3:])}"
-            reply = {"error": text, "kind": f"{type(error).__name__}-in-{place.name}"}
+            frames = traceback.extract_tb(error.__traceback__)[-3:]
+            places = [f"  at {it.name} ({Path(it.filename).name}:{it.lineno})" for it in reversed(frames)]
+            kind = f"{type(error).__name__}-in-{frames[-1].name}"
+            reply = {"error": "\n".join([repr(error), *places]), "kind": kind}
         print(json.dumps(reply), flush=True)
 
 

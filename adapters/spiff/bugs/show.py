@@ -30,7 +30,11 @@ def show(content: str, expected: dict[str, int], complete: str = "", wait_second
         <escalation id="urgent" name="urgent" escalationCode="urgent"/>
         <process id="process" isExecutable="true"><startEvent id="start"/>{content}</process></definitions>"""
     )
-    workflow = BpmnWorkflow(parser.get_spec("process"), parser.get_subprocess_specs("process"))
+    try:
+        workflow = BpmnWorkflow(parser.get_spec("process"), parser.get_subprocess_specs("process"))
+    except RecursionError as error:
+        print(f"expected {expected}\nactual   {error!r}")
+        sys.exit(1)
     ran: list[Task] = []
     workflow.do_engine_steps(did_complete_task=ran.append)
     for element in complete.split():

@@ -165,11 +165,14 @@ fn test_real_engine(name: &str, script_of: fn(&str) -> String) {
     let bugs: Vec<_> = folders
         .filter_map(|it| Some(it.to_str()?.strip_prefix(&format!("{name}-"))?.to_owned()))
         .collect();
-    assert!(bugs.len() >= 4, "{bugs:?}");
+    let scripts = fs::read_dir(root.join(format!("adapters/{name}/bugs"))).unwrap();
+    let scripts = scripts.filter(|it| it.as_ref().unwrap().path().is_file());
+    assert_eq!(bugs.len() + 1, scripts.count(), "each script but `show` has a case: {bugs:?}");
     for bug in bugs {
         let case = format!("corpus/{name}-{bug}");
         let (status, text) = twinrun(&root, &format!("repro {case}"), &engine);
-        assert!(status == 1 && text.starts_with("reference:"), "{case}: {text}");
+        let header = twinrun::corpus::read_header(&root.join(&case)).unwrap().1;
+        assert!(status == 1 && text.starts_with(&header.failure.unwrap().check), "{case}: {text}");
         assert_eq!(crate::server::run(&root, &format!("repro {case}")).status, 0, "{case}");
         let output = Command::new(root.join(&engine)).arg(script_of(&bug)).output().unwrap();
         assert!(
