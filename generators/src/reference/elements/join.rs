@@ -22,10 +22,14 @@ enum Fires {
     Perhaps,
 }
 
-/// A token that waits on this flow into this join.
+/// The tokens that wait on this flow into this join, by name and not by arrival.
+fn tokens_on(scope: &Element, join: NodeIndex, flow: FlowIndex) -> impl Iterator<Item = Id> {
+    let tokens = scope.parked.range((join, flow, Id(0))..=(join, flow, Id(u64::MAX)));
+    tokens.map(|&(_, _, token)| token)
+}
+
 fn token_on(scope: &Element, join: NodeIndex, flow: FlowIndex) -> Option<Id> {
-    let mut tokens = scope.parked.range((join, flow, Id(0))..=(join, flow, Id(u64::MAX)));
-    tokens.next().map(|&(_, _, token)| token)
+    tokens_on(scope, join, flow).next()
 }
 
 /// For each node, whether a path from it leads along one of `flows` without passing the join.
@@ -79,6 +83,7 @@ impl World {
         let Some(scope) = token.parent else { return };
         self.causes(id);
         self.touch(Access::Read, Resource::Element(scope));
+        // The first token on a flow may be the one that the join needs, so each gets to be first.
         self.touch(Access::Write, Resource::Arrival(scope, flow.0));
         self.untraced_mut(scope).parked.insert((token.index, flow, id));
         token.definition.reach(token.index);
@@ -189,7 +194,11 @@ impl World {
         let mut used = Vec::new();
         for &flow in &definition.process()[join].incoming {
             if let Some(token) = token_on(self.untraced(id), join, flow) {
-                self.needs(token);
+                // Any one of several tokens would do. To need the one that is used would hide the
+                // races between its path and what follows the join.
+                if tokens_on(self.untraced(id), join, flow).nth(1).is_none() {
+                    self.needs(token);
+                }
                 self.untraced_mut(id).parked.remove(&(join, flow, token));
                 used.push(token);
             }

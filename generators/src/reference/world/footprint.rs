@@ -103,6 +103,9 @@ impl World {
     }
 
     /// Notes that this step could not have run before those that caused `condition`.
+    ///
+    /// The search looks for no race between the two, so a need too many loses outcomes, while one
+    /// too few only costs time.
     pub(in crate::reference) fn needs(&self, condition: Id) {
         if let Some(trace) = self.trace.borrow_mut().as_mut() {
             trace.needs.push(condition);

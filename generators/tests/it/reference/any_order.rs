@@ -1,10 +1,15 @@
 //! The judge skips most orders of steps. It must still allow whichever one an engine takes.
 
-use twinrun_generators::case::Action;
-use twinrun_generators::observation::Sight;
+use std::collections::BTreeSet;
+
+use twinrun_generators::case::{Action, Label, Model, Settings};
+use twinrun_generators::observation::{Observation, Sight};
 use twinrun_generators::reference::{Standard, Verdict, World, judge};
 use twinrun_generators::transcript::{Entry, Happening};
 use twinrun_generators::{Case, Options, generate};
+
+use super::judge::{last_shown, transcript};
+use super::{create, deploy, model, node, start};
 
 /// What an engine shows that takes its steps in a random order.
 fn at_random(case: &Case, random: &mut fastrand::Rng) -> Vec<Entry> {
@@ -58,4 +63,57 @@ fn random_orders_of_generated_cases_are_allowed() {
         }
     }
     assert!(allowed * 10 > cases * 8, "only {allowed} of {cases} were judged");
+}
+
+/// All that a new instance can come to, with no order of steps skipped.
+fn every_outcome(model: &Model) -> Vec<Observation> {
+    let mut world = World::new(std::slice::from_ref(model), Settings::default());
+    world.send(&deploy());
+    world.send(&create());
+    let (mut pending, mut seen, mut outcomes) = (vec![world], BTreeSet::new(), Vec::new());
+    while let Some(mut world) = pending.pop() {
+        if world.settle(0) {
+            let mut outcome = world.observe();
+            outcome.completed.sort();
+            outcomes.extend((!outcomes.contains(&outcome)).then_some(outcome));
+        } else if seen.insert(world.fingerprint()) {
+            pending.extend(world.successors());
+        }
+    }
+    outcomes
+}
+
+#[test]
+fn either_token_on_a_flow_may_fire_a_join_that_leads_to_an_interruption() {
+    let error = r#"<errorEventDefinition errorRef="e"/>"#;
+    let catch = node("startEvent", "catch", error);
+    let handler = format!(r#"<subProcess id="sub" triggeredByEvent="true">{catch}</subProcess>"#);
+    let ends = [
+        node("endEvent", "end", "<terminateEventDefinition/>"),
+        node("endEvent", "end", error) + &handler,
+    ];
+    let standard = Standard { sight: Sight::FULL, waived: Default::default() };
+    let slow = (Label("a".into()), "slow".into());
+    // The order of the flows decides the names of the tokens, and so which one the join uses.
+    let mut paths = ["start>slow>merge", "start>merge", "start>a>b>join"];
+    for turn in 0..6 {
+        paths.swap(turn % 2, turn % 2 + 1);
+        for join in ["parallelGateway", "inclusiveGateway"] {
+            for end in &ends {
+                let mut nodes = vec![start(), node(join, "join", ""), end.clone()];
+                nodes.push(node("exclusiveGateway", "merge", ""));
+                nodes.extend(["slow", "a", "b"].map(|id| node("task", id, "")));
+                let model = model(&nodes, &(paths.join(" ") + " merge>join>end"));
+                let outcomes = every_outcome(&model);
+                assert!(outcomes.iter().any(|it| !it.completed.contains(&slow)));
+                let mut entries = transcript(&model, &[create()]);
+                let case = Case { models: vec![model], ..Case::default() };
+                for outcome in outcomes {
+                    *last_shown(&mut entries) = outcome;
+                    let verdict = judge(&case, &entries, &standard);
+                    assert_eq!(verdict, Verdict::Allowed, "{join}, {paths:?}, {end}");
+                }
+            }
+        }
+    }
 }
