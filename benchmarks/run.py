@@ -34,7 +34,7 @@ def main() -> None:
     generated = 10_000 / one.cpu_seconds
     once = 5_000 / measure(*run, "--cases", 5_000, "--jobs", 1, "--checks", "reference").cpu_seconds
     serve = f"exec {shlex.quote(str(TWINRUN))} adapter serve"
-    served = 1_000 / measure(*run, "--cases", 1_000, "--jobs", 1, "--engine", serve).cpu_seconds
+    served = 2_000 / measure(*run, "--cases", 2_000, "--jobs", 2, "--engine", serve).cpu_seconds
     hunt = measure(TWINRUN, "hunt", "--seed", 1, "--jobs", 2)
 
     rows = [

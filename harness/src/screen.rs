@@ -34,10 +34,18 @@ pub fn failure<C: CaseKind>(stored: &Stored<C>, failure: &Failure) -> String {
     for (title, lines) in stored.case.describe() {
         for (index, content) in abridged(&lines, MOST_SECTION_LINES).iter().enumerate() {
             let title = if index == 0 { title } else { "" };
-            line(&mut text, &format!("  {title:<7} {content}"), shrunk.take());
+            let content = format!("  {title:<7} {content}");
+            // On a line of its own, it would cut a model's chain in two.
+            line(&mut text, &content, shrunk.take_if(|it| room_for(it, &content).is_some()));
         }
     }
+    shrunk.into_iter().for_each(|remark| _ = writeln!(text, "{remark:>WIDTH$}"));
     text
+}
+
+/// The columns at the right of a line, if a remark fits into them.
+fn room_for(remark: &str, content: &str) -> Option<usize> {
+    WIDTH.checked_sub(content.chars().count()).filter(|&room| room >= remark.len() + 3)
 }
 
 /// Writes a line, with a remark at its right if there is room, else below it.
@@ -50,9 +58,9 @@ fn line(text: &mut String, content: &str, remark: Option<String>) {
     }
     let _ = match remark {
         None => writeln!(text, "{content}"),
-        Some(remark) => match WIDTH.checked_sub(content.chars().count()) {
-            Some(room) if room >= remark.len() + 3 => writeln!(text, "{content}{remark:>room$}"),
-            _ => writeln!(text, "{content}\n{remark:>WIDTH$}"),
+        Some(remark) => match room_for(&remark, &content) {
+            Some(room) => writeln!(text, "{content}{remark:>room$}"),
+            None => writeln!(text, "{content}\n{remark:>WIDTH$}"),
         },
     };
 }
