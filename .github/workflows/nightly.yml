@@ -69,8 +69,6 @@ jobs:
           key: fuzz-${{ matrix.target }}-${{ github.run_id }}-${{ github.run_attempt }}
           restore-keys: fuzz-${{ matrix.target }}-
       - run: scripts/nightly fuzz out ${{ matrix.target }}
-        env:
-          SECONDS_PER_PART: ${{ matrix.target == 'case' && 1800 || 600 }}
       - if: always()
         uses: actions/cache/save@v4
         with:
