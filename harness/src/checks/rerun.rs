@@ -33,18 +33,23 @@ impl Check for Rerun {
         let history = trial.history(subject)?;
         // `failover` has paid for this twin. If even it wrote the same log, that is proof enough.
         let (twin, second) = trial.twin_without_crashes(subject)?;
-        let mut fork = first_fork(history, second);
-        if fork.is_some() && !twin.omitted.is_empty() {
+        let mut difference = first_difference(history, second);
+        if difference.is_some() && !twin.omitted.is_empty() {
             let (_, third) = Twin::drive_with_history(trial, subject, BTreeSet::new())?;
-            fork = first_fork(history, &third);
+            difference = first_difference(history, &third);
         }
-        if let Some(fork) = fork {
-            return Err(fork.fail(subject, history, "rerun", "a second run of the case"));
+        if let Some(difference) = difference {
+            return Err(difference.fail(subject, history, "rerun", "a second run of the case"));
         }
         for (partition, log) in (0..).zip(&history.logs) {
             let Some(again) = log_of(subject)?.reprocess(partition, log)? else { break };
-            if let Some(fork) = Fork::find(partition, log, again.iter()) {
-                return Err(fork.fail(subject, history, "reprocess", "reprocessing its commands"));
+            if let Some(difference) = Difference::find(partition, log, again.iter()) {
+                return Err(difference.fail(
+                    subject,
+                    history,
+                    "reprocess",
+                    "reprocessing its commands",
+                ));
             }
         }
         Ok(true)
@@ -52,30 +57,30 @@ impl Check for Rerun {
 }
 
 /// The first entry at which two logs differ.
-struct Fork {
+struct Difference {
     place: Place,
     entries: [Option<Bytes>; 2],
 }
 
-fn first_fork(first: &History, second: &History) -> Option<Fork> {
+fn first_difference(first: &History, second: &History) -> Option<Difference> {
     (0..).zip(first.logs.iter().zip(&second.logs)).find_map(|(partition, (first, second))| {
-        Fork::find(partition, first, second.iter().map(|entry| &entry.bytes))
+        Difference::find(partition, first, second.iter().map(|entry| &entry.bytes))
     })
 }
 
-impl Fork {
+impl Difference {
     fn find<'a>(
         partition: u32,
         first: &'a [Entry],
         mut second: impl Iterator<Item = &'a Bytes>,
-    ) -> Option<Fork> {
+    ) -> Option<Difference> {
         let mut position = 0;
         for entry in first.iter().map(Some).chain([None]) {
             position = entry.map_or(position + 1, |entry| entry.position);
             let entries = [entry.map(|entry| &entry.bytes), second.next()];
             if entries[0] != entries[1] {
                 let entries = entries.map(Option::<&Bytes>::cloned);
-                return Some(Fork { place: Place { partition, position }, entries });
+                return Some(Difference { place: Place { partition, position }, entries });
             }
         }
         None

@@ -112,17 +112,21 @@ fn without_a_step(contract: &Contract, case: &ProjectionCase) -> Vec<ProjectionC
             None => may_be_cut && !case.steps[index + 1..].iter().any(goes_on),
         }
     };
-    let without = |index: usize| {
+    let mut variants = Vec::new();
+    for index in (0..case.steps.len()).rev().filter(|&index| is_optional(index)) {
         let mut variant = case.clone();
         let gone = variant.steps.remove(index);
         // The worker's step before may do as well to be held in.
-        let mut sooner = variant.clone();
-        let heir = sooner.steps[..index].iter_mut().rfind(|it| it.worker == gone.worker);
-        let heir = heir.filter(|it| gone.pause_after.is_some() && it.event().is_some());
-        let is_handed_on = heir.map(|it| it.pause_after = gone.pause_after).is_some();
-        [Some(variant), is_handed_on.then_some(sooner)].into_iter().flatten()
-    };
-    (0..case.steps.len()).rev().filter(|&index| is_optional(index)).flat_map(without).collect()
+        let before = variant.steps[..index].iter().rposition(|it| it.worker == gone.worker);
+        let is_heir =
+            |&at: &usize| gone.pause_after.is_some() && variant.steps[at].event().is_some();
+        if let Some(heir) = before.filter(is_heir) {
+            variants.push(variant.clone());
+            variant.steps[heir].pause_after = gone.pause_after;
+        }
+        variants.push(variant);
+    }
+    variants
 }
 
 /// Takes a crash out together with the pause before it, or with all the work that it undid.
