@@ -1,6 +1,7 @@
 // Runs a small process on bpmn-engine alone, and compares what ended with what BPMN requires.
 
 import { EventEmitter } from 'node:events';
+import FakeTimers from '@sinonjs/fake-timers';
 import { Engine } from 'bpmn-engine';
 
 /**
@@ -43,6 +44,8 @@ export async function show(content, expected, { complete = [], waitMs = 100 } = 
     console.log(`expected ${wanted}\nactual   ${got}`);
     process.exit(wanted === got ? 0 : 1);
   };
+  // On a real clock, a millisecond may pass between two readings, and a timer of no length is then not yet due.
+  const clock = FakeTimers.install({ toFake: ['Date', 'setTimeout', 'clearTimeout'], shouldClearNativeTimers: true });
   const listener = new EventEmitter().on('activity.end', ({ id }) => id in actual && (actual[id] += 1));
   try {
     const engine = new Engine({ name: 'bug', source }).on('error', (error) => end(String(error)));
@@ -51,6 +54,6 @@ export async function show(content, expected, { complete = [], waitMs = 100 } = 
   } catch (error) {
     end(String(error));
   }
-  await new Promise((resolve) => setTimeout(resolve, waitMs));
+  await clock.tickAsync(waitMs);
   end(JSON.stringify(actual));
 }
