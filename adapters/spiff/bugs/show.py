@@ -1,13 +1,28 @@
 """Runs a small process on SpiffWorkflow alone, and compares what completed with what BPMN requires."""
 
 import sys
-import time
+from datetime import UTC, datetime, timedelta, tzinfo
 from itertools import pairwise
+from typing import Any
 
 from SpiffWorkflow.bpmn import BpmnWorkflow
 from SpiffWorkflow.bpmn.parser import BpmnParser
+from SpiffWorkflow.bpmn.specs.event_definitions import timer as timers
 from SpiffWorkflow.task import Task
 from SpiffWorkflow.util.task import TaskState
+
+
+class Clock(datetime):
+    """Stands still while the engine works, so that a slow machine shows the same."""
+
+    instant = datetime.now(UTC)
+
+    @classmethod
+    def now(cls, tz: tzinfo | None = None) -> Any:
+        return cls.instant.astimezone(tz)
+
+
+timers.datetime = Clock
 
 
 def flows(chain: str) -> str:
@@ -41,7 +56,7 @@ def show(content: str, expected: dict[str, int], complete: str = "", wait_second
         if task := workflow.get_next_task(state=TaskState.READY, spec_name=element):
             task.run()
         workflow.do_engine_steps(did_complete_task=ran.append)
-    time.sleep(wait_seconds)
+    Clock.instant += timedelta(seconds=wait_seconds)
     workflow.refresh_timers()
     workflow.do_engine_steps(did_complete_task=ran.append)
     completed = [it.task_spec.bpmn_id for it in ran if it.state == TaskState.COMPLETED]

@@ -2,6 +2,8 @@
 
 mod check;
 
+use std::time::Duration;
+
 use twinrun::builtin::{BuiltIn, Server};
 use twinrun::protocol::{Hello, STORAGE_VARIABLE, serve};
 use twinrun::stores::Location;
@@ -9,10 +11,8 @@ use twinrun::{Error, Subject};
 use twinrun_engine::Fault;
 
 use crate::Outcome;
+use crate::search_options::parse_time;
 use crate::subject_options::parse_engine_fault;
-
-/// Room for a step of some hundred synced commits. Every wrong outcome costs this long.
-const SETTLES_WITHIN_MS: u64 = 2_000;
 
 /// Tools for the authors of adapters, which put an engine behind `--engine`
 #[derive(clap::Subcommand)]
@@ -34,13 +34,16 @@ pub enum Args {
         /// Work as a server does: in the background, on logs there that survive a kill
         #[arg(long, value_name = "DIR|postgres://...")]
         store: Option<String>,
+        /// How long a step may take on that store; every wrong outcome costs this long
+        #[arg(long, value_name = "TIME", default_value = "2s", requires = "store", value_parser = parse_time)]
+        settles_within: Duration,
     },
 }
 
 pub fn main(args: &Args, json: bool) -> Result<Outcome, Error> {
-    let (faults, store) = match args {
+    let (faults, store, settles_within) = match args {
         Args::Check { engine } => return check::main(engine, json),
-        Args::Serve { faults, store } => (faults, store),
+        Args::Serve { faults, store, settles_within } => (faults, store, settles_within),
     };
     let location: Location = store.as_deref().map(str::parse).transpose()?.unwrap_or_default();
     let is_server = !matches!(location, Location::Memory);
@@ -55,7 +58,7 @@ pub fn main(args: &Args, json: bool) -> Result<Outcome, Error> {
     let declare = |hello: &mut Hello| {
         hello.name.push_str("-served");
         hello.survives_kill = is_server;
-        hello.settles_within_ms = if is_server { SETTLES_WITHIN_MS } else { 0 };
+        hello.settles_within_ms = if is_server { settles_within.as_millis() as u64 } else { 0 };
     };
     serve(make, declare, std::io::stdin().lock(), std::io::stdout().lock())?;
     Ok(Outcome::Clean)

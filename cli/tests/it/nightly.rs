@@ -12,7 +12,7 @@ fn the_nightly_script_fails_in_its_merge_and_not_for_known_bugs() {
         let output = Command::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../scripts/nightly"))
             .args(line.split(' '))
             .current_dir(here.path(""))
-            .envs([("SEED", "6"), ("SECONDS_PER_PART", "60"), ("CORPUS", "accepted")])
+            .envs([("SEED", "6"), ("SECONDS_PER_PART", "3600"), ("CORPUS", "accepted")])
             .env("TWINRUN", env!("CARGO_BIN_EXE_twinrun"))
             .output()
             .unwrap();

@@ -158,7 +158,7 @@ fn a_run_touches_no_table_of_the_named_database_and_shows_no_password() {
     let folder = example("naive", &[("UPDATE job_state", "UPDATE public.job_state")]);
     let ran = run(
         folder.path(),
-        &format!("projection check model.toml --store {store} --cases 3 --jobs 1"),
+        &format!("projection check model.toml --store {store} --seed 1 --cases 3 --jobs 1"),
     );
     let rows = sql.query("SELECT string_agg(content, '') FROM job_state", &[]).unwrap();
     assert_eq!((ran.status, rows[0].get(0)), (1, "precious"));
@@ -181,7 +181,7 @@ fn ctrl_c_leaves_no_database() {
     for (signals, name) in [(1, "interrupted_once"), (2, "interrupted_twice")] {
         let folder = example("job_state", &[]);
         let line = format!(
-            "projection check model.toml --time 60s --jobs 1 --store {}&application_name={name}",
+            "projection check model.toml --seed 1 --time 60s --jobs 1 --store {}&application_name={name}",
             url()
         );
         let mut child = command(folder.path(), &line).stdout(Stdio::null()).spawn().unwrap();

@@ -7,8 +7,7 @@ use std::process::Command;
 use serde_json::Value as Json;
 
 const TWINRUN: &str = env!("CARGO_BIN_EXE_twinrun");
-const HELLO: &str =
-    r#"read l; echo '{"version":1,"name":"toy","features":["service-task"],"timeout_ms":300}'"#;
+const HELLO: &str = r#"read l; echo '{"version":1,"name":"toy","features":["service-task"]}'"#;
 
 fn repository() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap().to_owned()
@@ -71,7 +70,7 @@ fn a_command_that_does_not_start_or_breaks_the_protocol_exits_with_2() {
         ),
         (&format!("{HELLO}; while read l; do echo '{{}}'; done"), "missing field `observation`"),
     ] {
-        let (status, text) = twinrun(folder.path(), "run --cases 1", engine);
+        let (status, text) = twinrun(folder.path(), "run --seed 1 --cases 1", engine);
         assert!(status == 2 && text.contains(words), "{engine}: {status} {text}");
     }
 }
@@ -91,7 +90,8 @@ fn a_crash_is_a_failure_with_its_standard_error() {
 fn a_hang_is_a_failure_and_leaves_no_process() {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("case.json"), r#"{"version": 1, "steps": []}"#).unwrap();
-    let engine = format!("{HELLO}; exec 7>held; flock 7; sleep 600 & sleep 600");
+    let hello = HELLO.replace(']', r#"],"timeout_ms":300"#);
+    let engine = format!("{hello}; exec 7>held; flock 7; sleep 600 & sleep 600");
     let (status, text) = twinrun(folder.path(), "repro .", &engine);
     assert!(status == 1 && text.contains("no reply within 300 ms"), "{text}");
     // Every process that the adapter started holds this lock until it dies.

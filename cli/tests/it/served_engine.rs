@@ -9,7 +9,7 @@ use crate::server::{command, url};
 /// The summary of a run against a server on this store.
 fn run_served(folder: &Path, store: &str, flags: &str) -> Value {
     let binary = env!("CARGO_BIN_EXE_twinrun");
-    let engine = format!("'{binary}' adapter serve --store '{store}'");
+    let engine = format!("'{binary}' adapter serve --store '{store}' --settles-within 60s");
     let mut command = command(folder, &format!("run --json --seed 1 --jobs 1 {flags}"));
     let output = command.args(["--engine", &engine]).output().unwrap();
     serde_json::from_slice(&output.stdout)

@@ -72,7 +72,8 @@ fn a_seed_gives_the_same_results_on_any_number_of_threads() {
 
 #[test]
 fn a_file_that_needs_a_missing_feature_is_refused() {
-    let ran = run(folder(&[]).path(), "run --models . --cases 5 --without parallel-gateway");
+    let ran =
+        run(folder(&[]).path(), "run --models . --seed 1 --cases 5 --without parallel-gateway");
     assert!(
         ran.text.contains("stuck.bpmn: it needs what this run lacks: parallel-gateway"),
         "{}",

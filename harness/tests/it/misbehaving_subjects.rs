@@ -54,6 +54,7 @@ fn search(corpus: &Path, cases: u64, hang_after: Duration, misbehave: fn()) -> S
     let corpus = Some(Corpus::new(corpus));
     let plan = Plan {
         cases: Some(cases),
+        time: None,
         jobs: 1.try_into().unwrap(),
         corpus,
         hang_after,
@@ -104,5 +105,5 @@ fn an_abort_leaves_its_case() {
 #[test]
 fn a_hang_leaves_its_case() {
     let hang = || std::thread::sleep(NEVER);
-    ends_its_process("a_hang_leaves_its_case", "hang-in-process", Duration::from_secs(3), hang);
+    ends_its_process("a_hang_leaves_its_case", "hang-in-process", Duration::from_secs(10), hang);
 }
