@@ -55,8 +55,6 @@ impl Database {
         if contract.also_through_reader {
             inspector.script(READER_SCHEMA)?;
         }
-        // An assertion cannot wait for a worker that holds a whole table, as that worker waits for us.
-        inspector.script("SET lock_timeout = '50ms'")?;
         let tables = Tables::find(&mut inspector, contract)?;
         for assertion in &contract.assertions {
             inspector.prepare(&assertion.query()).map_err(|error| assertion.blame(error))?;
@@ -83,11 +81,19 @@ impl Database {
         handled: &serde_json::Value,
     ) -> Result<Vec<String>, Error> {
         const LOCK_NOT_AVAILABLE: &str = "55P03";
-        match self.inspector.query(&assertion.query(), &[handled]) {
+        // It cannot wait for a worker that holds a whole table, as that worker waits for us. With
+        // no worker in the way it must wait, since the holder is then the server's own vacuum.
+        let is_impatient = !self.conductor.is_idle();
+        if is_impatient {
+            self.inspector.script("SET lock_timeout = '50ms'")?;
+        }
+        let rows = self.inspector.query(&assertion.query(), &[handled]);
+        if is_impatient {
+            self.inspector.script("SET lock_timeout = 0")?;
+        }
+        match rows {
             Ok(rows) => Ok(rows.iter().map(|row| row.get(0)).collect()),
-            Err(error) if error.code() == LOCK_NOT_AVAILABLE && !self.conductor.is_idle() => {
-                Ok(Vec::new())
-            }
+            Err(error) if error.code() == LOCK_NOT_AVAILABLE && is_impatient => Ok(Vec::new()),
             Err(error) => Err(assertion.blame(error).into()),
         }
     }
