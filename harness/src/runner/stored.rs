@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::{Found, Summary, now};
-use crate::corpus::{Status, Stored, folder_of, is_fatal, read_header};
+use crate::corpus::{CASE_FILE, Status, Stored, folder_of, is_fatal, read_header};
 use crate::search::{CaseKind, Scope, Search};
 use crate::{Error, Failure, Tally};
 
@@ -58,7 +58,7 @@ pub fn reproduce<S: Search>(
 
 /// What came of a corpus case.
 pub(super) enum Replayed {
-    /// It is of another kind, or for another subject.
+    /// It is of another kind, for another subject, or gone.
     Foreign,
     Passed,
     NoLongerFailing(PathBuf),
@@ -72,11 +72,13 @@ pub(super) fn replay<S: Search>(
     scope: &Scope,
     folder: &Path,
 ) -> Result<Replayed, Error> {
-    let (kind, header) = read_header(folder)?;
-    if kind != S::Case::KIND || header.subject.is_some_and(|subject| subject != scope.subject) {
-        return Ok(Replayed::Foreign);
-    }
-    let stored = Stored::<S::Case>::read(folder)?;
+    let stored = match read_own::<S::Case>(scope, folder) {
+        Ok(Some(stored)) => stored,
+        // A run that shares the corpus may have taken it away since it was listed.
+        Err(error) if folder.join(CASE_FILE).exists() => return Err(error),
+        Ok(None) | Err(_) => return Ok(Replayed::Foreign),
+    };
+    let header = &stored.header;
     let recorded = header.failure.as_ref();
     let can_fail_as_recorded = header.faults.iter().all(|fault| scope.faults.contains(fault))
         && recorded.is_none_or(|failure| scope.checks.contains(&failure.check.as_str()));
@@ -96,4 +98,11 @@ pub(super) fn replay<S: Search>(
     let is_as_recorded = recorded.is_none_or(|recorded| recorded.is_like(&failure));
     let is_known = header.status == Status::Known && should_fail && is_as_recorded;
     Ok(if is_known { Replayed::Known(found) } else { Replayed::Failed(found) })
+}
+
+/// The case in a folder, unless it is of another kind or for another subject.
+fn read_own<C: CaseKind>(scope: &Scope, folder: &Path) -> Result<Option<Stored<C>>, Error> {
+    let (kind, header) = read_header(folder)?;
+    let is_own = kind == C::KIND && header.subject.is_none_or(|subject| subject == scope.subject);
+    is_own.then(|| Stored::read(folder)).transpose()
 }

@@ -31,7 +31,12 @@ fn a_known_rule_does_not_swallow_its_neighbour() {
     let corpus = Corpus::new(folder.path());
     let harness = Harness::new(BuiltIn::new).check(|| Creations("own")).only_checks(["own"]);
     let harness = harness.without(Feature::UndeployableFile);
-    let plan = Plan { cases: Some(20), corpus: Some(Corpus::new(folder.path())), ..Plan::new(1) };
+    let plan = Plan {
+        cases: Some(20),
+        time: None,
+        corpus: Some(Corpus::new(folder.path())),
+        ..Plan::new(1)
+    };
     let signatures = || {
         let failures = run(&harness, &plan).unwrap().failures;
         failures.iter().map(|found| found.signature.to_string()).collect::<Vec<_>>()
@@ -43,6 +48,22 @@ fn a_known_rule_does_not_swallow_its_neighbour() {
     stored.header.status = Status::Known;
     corpus.accept(pending, &stored).unwrap();
     assert_eq!(signatures(), ["own/many/"]);
+}
+
+#[test]
+fn a_case_that_another_run_takes_away_is_passed_over() {
+    let folder = tempfile::tempdir().unwrap();
+    let corpus = Corpus::new(folder.path());
+    let plan = Plan { cases: Some(1), time: None, corpus: Some(corpus.clone()), ..Plan::new(1) };
+    run(&Harness::new(BuiltIn::new).check(|| Creations("own")), &plan).unwrap();
+
+    // A run makes its subjects after it has listed the corpus.
+    let name = corpus.pending().unwrap()[0].file_name().unwrap().to_str().unwrap().to_owned();
+    let harness = Harness::new(move || {
+        corpus.discard(&name).unwrap();
+        BuiltIn::new()
+    });
+    assert_eq!(run(&harness, &plan).unwrap().corpus_cases, 0);
 }
 
 #[test]
