@@ -107,6 +107,10 @@ pub fn figures(summary: &Summary) -> String {
     row("missed", missed);
     let folder = |found: &Found| found.case.as_deref().map(quote_path);
     row("known", summary.known.iter().filter_map(folder).collect());
+    if !summary.folded.is_empty() {
+        let shapes = count(summary.folded.len() as u64, "other shape");
+        row("folded", vec![format!("{shapes} taken for these bugs; --json names a case of each")]);
+    }
     for folder in &summary.no_longer_failing {
         text +=
             &format!("{} no longer fails; settle it with `twinrun triage`\n", quote_path(folder));

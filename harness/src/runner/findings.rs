@@ -15,6 +15,7 @@ pub(super) struct Findings {
     /// No generated one covers another, or is covered by one from the corpus.
     pub failures: Vec<Found>,
     pub known: Vec<Found>,
+    pub folded: BTreeMap<Signature, u64>,
     pub no_longer_failing: Vec<PathBuf>,
     pub corpus_cases: u64,
     /// The unshrunk signatures of the rules for which this run has stored or shrunk a case.
@@ -92,10 +93,16 @@ impl Findings {
         let mut first = (failed.number, failed.after_seconds);
         if let Some(place) = self.failures.iter().position(stands_for_it) {
             let found = &mut self.failures[place];
-            if found.signature == signature && found.first_case > Some(failed.number) {
+            if found.signature != signature {
+                fold(&mut self.folded, signature, failed.number);
+            } else if found.first_case > Some(failed.number) {
                 (found.first_case, found.found_after_seconds) = (Some(first.0), first.1);
             }
-        } else if !self.is_known(&signature) && !is_maybe_known {
+        } else if self.is_known(&signature) || is_maybe_known {
+            if self.known.iter().all(|found| found.signature != signature) {
+                fold(&mut self.folded, signature, failed.number);
+            }
+        } else {
             let found = keep(plan, scope, failed, shrunk)?;
             let is_replaced = |other: &mut Found| {
                 other.signature == signature
@@ -104,6 +111,8 @@ impl Findings {
             for other in self.failures.extract_if(.., is_replaced) {
                 if other.signature != signature {
                     discard(plan, scope, &other.signature)?;
+                    let number = other.first_case.unwrap_or_default();
+                    fold(&mut self.folded, other.signature, number);
                 } else if let Some(number) = other.first_case.filter(|&it| it < first.0) {
                     first = (number, other.found_after_seconds);
                 }
@@ -119,6 +128,12 @@ impl Findings {
         }
         Ok(())
     }
+}
+
+/// Notes that the case with this number gave a signature that gets no entry.
+pub(super) fn fold(folded: &mut BTreeMap<Signature, u64>, signature: Signature, number: u64) {
+    let first = folded.entry(signature).or_insert(number);
+    *first = number.min(*first);
 }
 
 fn keep<C: CaseKind>(

@@ -32,16 +32,16 @@ pub fn shrink<S: Search>(
     failure: Failure,
     interrupt: &AtomicBool,
 ) -> Result<Shrunk<S::Case>, Error> {
-    shrink_until(search, worker, (case, failure), &|_| true, &|| interrupt.load(Ordering::Relaxed))
+    shrink_until(search, worker, (case, failure), None, &|| interrupt.load(Ordering::Relaxed))
 }
 
-/// As [`shrink`]. One bug often breaks several rules of a check, so if a part of the minimal case
-/// breaks another, it goes on from there. It moves neither from nor to a signature that `is_known`.
+/// As [`shrink`]. One bug often breaks several rules of a check. So if `is_known` is given, and a part
+/// of the minimal case breaks another, it goes on from there, but neither from nor to a known signature.
 pub(super) fn shrink_until<S: Search>(
     search: &S,
     worker: &mut S::Worker,
     (case, failure): (S::Case, Failure),
-    is_known: &dyn Fn(&Signature) -> bool,
+    is_known: Option<&dyn Fn(&Signature) -> bool>,
     must_stop: &dyn Fn() -> bool,
 ) -> Result<Shrunk<S::Case>, Error> {
     let mut tester = Tester {
@@ -65,9 +65,11 @@ pub(super) fn shrink_until<S: Search>(
     } else {
         let mut case = tester.shrink(case, tries);
         let repeats = tester.count_repeats(&case);
-        for _ in (0..MOST_MOVES).filter(|_| before.is_none() && repeats.is_none()) {
-            let Some(part) = tester.move_on(&case, is_known) else { break };
-            case = part;
+        if let Some(is_known) = is_known.filter(|_| before.is_none() && repeats.is_none()) {
+            for _ in 0..MOST_MOVES {
+                let Some(part) = tester.move_on(&case, is_known) else { break };
+                case = part;
+            }
         }
         (case, repeats)
     };

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::Shard;
+use super::findings::fold;
 use crate::corpus::Stored;
 use crate::search::{CaseKind, Scope};
 use crate::tally::add;
@@ -46,6 +47,10 @@ pub struct Summary {
     pub failures: Vec<Found>,
     /// The known bugs that were met again. They do not fail the run.
     pub known: Vec<Found>,
+    /// The signatures that were taken for wider shapes of those, each with the first case that
+    /// shrank to it. One may be another bug.
+    #[serde(default)]
+    pub folded: BTreeMap<Signature, u64>,
     /// The known and pending cases that did not fail this time.
     pub no_longer_failing: Vec<PathBuf>,
     /// Whether it was interrupted.
@@ -121,6 +126,9 @@ impl Summary {
         self.cases_by_steps.merge(other.cases_by_steps);
         self.median_elements = self.cases_by_elements.median();
         self.median_steps = self.cases_by_steps.median();
+        for (signature, number) in other.folded {
+            fold(&mut self.folded, signature, number);
+        }
         self.no_longer_failing.retain(|folder| other.no_longer_failing.contains(folder));
         for (ours, theirs) in [(&mut self.failures, other.failures), (&mut self.known, other.known)]
         {

@@ -67,6 +67,7 @@ fn run_threads<S: Search>(search: &S, plan: &Plan, stored: Vec<PathBuf>) -> Resu
         seconds: shared.start.elapsed().as_secs_f64(),
         failures: findings.failures,
         known: findings.known,
+        folded: findings.folded,
         no_longer_failing: findings.no_longer_failing,
         interrupted: plan.interrupt.load(Relaxed),
         ..Summary::new(&shared.scope.into_inner().unwrap_or_default(), tally)
@@ -203,7 +204,7 @@ impl<S: Search> Shared<'_, S> {
         };
         let whole = (failed.case.clone(), failed.failure.clone());
         let is_known = |signature: &_| lock(&self.findings).is_known(signature);
-        let shrunk = shrink_until(self.search, worker, whole, &is_known, &must_stop)?;
+        let shrunk = shrink_until(self.search, worker, whole, Some(&is_known), &must_stop)?;
         let kinds = shrunk.case.kinds(&failed.failure);
         let seconds = start.elapsed().as_secs_f64();
         lock(&self.findings).enter((self.plan, scope), failed, shrunk, seconds)?;
