@@ -25,7 +25,10 @@ const SWEEPS: [case::Sweep; 7] = {
 pub(super) fn settings(choices: &mut Choices) -> Settings {
     let mut settings = Settings::default();
     if choices.uses(BatchLimit, 55) {
-        settings.batch_limit = choices.one_of([1, 1, 1, 1, 1, 2, 2, 2, 3, 3, 4, 5, 8]);
+        // A low limit cuts the most batches short, and any other cuts them somewhere else.
+        let low = choices.one_of([1, 1, 1, 1, 1, 2, 2, 2, 3, 3, 4, 5, 0]);
+        let highest = settings.batch_limit as usize - 1;
+        settings.batch_limit = if low > 0 { low } else { 6 + choices.small(highest - 6) as u32 };
     }
     if choices.uses(Partitions, 20) {
         settings.partitions = choices.one_of([2, 2, 3]);
@@ -156,21 +159,14 @@ impl Walker<'_> {
         self.steps.push(Step { run: self.is_racing.then_some(0), ..step });
     }
 
-    /// Now and then adds this step as one that fails half-way, if its failure bans no instance.
+    /// Now and then adds this step as one that fails half-way. A client's command bans no instance.
     pub fn fails_by_injection(&mut self, step: &Step) -> bool {
         use Command::*;
+        // The more a command does, the more there is to roll back.
         let percent = match &step.action {
             Action::Client(Deploy { .. } | DeleteDefinition { .. }) => 6,
-            Action::Client(
-                Cancel { .. }
-                | ActivateJobs { .. }
-                | CompleteJob { .. }
-                | FailJob { .. }
-                | ThrowError { .. }
-                | UpdateJob { .. }
-                | PublishMessage { .. }
-                | BroadcastSignal { .. },
-            ) => 1,
+            Action::Client(Migrate { .. } | Modify { .. }) => 3,
+            Action::Client(_) => 1,
             _ => 0,
         };
         let fails = !self.is_racing && self.choices.uses(InjectedError, percent);
