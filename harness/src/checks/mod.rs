@@ -162,3 +162,8 @@ impl Violation {
         Failure::new(check.name(), self.rule, self.headline).with_details(self.details).into()
     }
 }
+
+/// Step 0 is in no list of steps: it deploys the case's files.
+fn name_of_step(step: usize) -> String {
+    if step == 0 { "the deployment".to_owned() } else { format!("step {step}") }
+}

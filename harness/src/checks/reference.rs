@@ -2,7 +2,7 @@
 
 use twinrun_generators::reference::{Mismatch, Verdict};
 
-use super::{Check, Trial};
+use super::{Check, Trial, name_of_step};
 use crate::{Failure, Halt, Subject};
 
 const MOST_DIFFERENCES: usize = 4;
@@ -26,10 +26,7 @@ impl Check for Reference {
 impl Reference {
     fn explain(&self, mismatch: &Mismatch) -> Failure {
         let Mismatch { step, aspect, rule, differences } = mismatch;
-        let when = match step {
-            0 => "the deployment".to_owned(),
-            step => format!("step {step}"),
-        };
+        let when = name_of_step(*step);
         let (rule, headline) = match rule {
             Some(rule) => {
                 (rule.to_string(), format!("Camunda's rule {rule} is broken after {when}"))

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use twinrun_generators::transcript::{Entry, Happening, RejectionType, Reply};
 
 use super::compare::Twin;
-use super::{Check, Trial};
+use super::{Check, Trial, name_of_step};
 use crate::{Halt, Subject};
 
 pub(super) struct Rejection;
@@ -22,9 +22,9 @@ impl Check for Rejection {
         }
         let twin = Twin::drive(trial, subject, omitted)?;
         let Some(divergence) = twin.blames_omissions(trial, subject)? else { return Ok(true) };
-        let earlier = twin.omitted.range(..=divergence.step()).map(usize::to_string);
+        let earlier = twin.omitted.range(..=divergence.step()).map(|&step| name_of_step(step));
         let steps = earlier.collect::<Vec<_>>().join(", ");
-        let headline = format!("a rejected command left a trace (left out: step {steps})");
+        let headline = format!("a rejected command left a trace (left out: {steps})");
         Err(divergence.into_failure(self.name(), headline, ["with it", "without"]).into())
     }
 }

@@ -44,10 +44,15 @@ fn words(value: Option<&Value>, other: Option<&Value>, explanation: &Explanation
         (Some(Value::Null), None) => "present".to_owned(),
         (Some(Value::Object(fields)), other) if !fields.is_empty() => {
             let other = |name| other.and_then(|other| other.get(name));
-            let shown = fields.iter().filter(|&(name, field)| other(name) != Some(field)).map(
-                |(name, field)| format!("{name} {}", words(Some(field), other(name), explanation)),
-            );
-            shown.collect::<Vec<_>>().join(", ")
+            let is_telling = |&(name, field): &(_, &Value)| match other(name) {
+                None => !field.is_null(),
+                Some(other) => other != field,
+            };
+            let shown = fields.iter().filter(is_telling).map(|(name, field)| {
+                format!("{name} {}", words(Some(field), other(name), explanation))
+            });
+            let shown = shown.collect::<Vec<_>>().join(", ");
+            if shown.is_empty() { "present".to_owned() } else { shown }
         }
         (Some(value), _) => explanation.words(value),
     }
