@@ -146,15 +146,15 @@ impl DefinitionCache {
             return Some(key);
         }
         let key = state.definitions.newest(id)?;
-        if faults.has(Fault::R10) {
-            newest.keys.insert(id.clone(), key);
-        }
         if faults.has(Fault::R9) && !newest.deployed_here.contains(id) {
             let (ids, version) = &mut newest.aliased;
             if ids.insert(id.clone()) {
                 *version = state.definitions.processes.get(&key)?.metadata.version;
             }
             return state.definitions.by_version.get(&(id.clone(), *version)).copied();
+        }
+        if faults.has(Fault::R10) {
+            newest.keys.insert(id.clone(), key);
         }
         Some(key)
     }

@@ -72,7 +72,7 @@ pub struct Faults(u64);
 
 impl Faults {
     /// Whether this build can plant faults.
-    pub const ARE_BUILT: bool = cfg!(feature = "faults");
+    const ARE_BUILT: bool = cfg!(feature = "faults");
 
     /// Whether the fault is planted. It never is without the cargo feature `faults`.
     #[inline]

@@ -28,7 +28,7 @@ pub const DONE_VARIABLE: &str = "done";
 /// The correlation key of every message.
 pub const CORRELATION_KEY: &str = "plain";
 /// The error that stands for the cancellation of a transaction.
-pub const CANCEL_CODE: &str = "transaction.cancel";
+pub(crate) const CANCEL_CODE: &str = "transaction.cancel";
 /// What a compensation event has for a handler until it is lowered, if nothing is tied to it.
 pub(crate) const NO_HANDLER: NodeIndex = NodeIndex::PROCESS;
 

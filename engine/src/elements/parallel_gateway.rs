@@ -29,7 +29,8 @@ fn is_full(context: &Context, scope_key: Key, join: &Node) -> bool {
     };
     let inputs = || instances.join_tokens.prefix2(scope_key, join.id.clone());
     let filled = if context.fault(Fault::S1) {
-        inputs().map(|(_, &waiting)| waiting as usize).sum()
+        // Only S2 leaves an input behind whose tokens are used up.
+        inputs().map(|(_, &waiting)| waiting.max(1) as usize).sum()
     } else if context.fault(Fault::S2) {
         inputs().count()
     } else {

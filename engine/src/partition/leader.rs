@@ -175,7 +175,7 @@ impl Leader {
     }
 
     /// The batch that it wrote last, with its records, unless that is committed.
-    pub fn last_written(&self) -> Option<(&Batch, &[Record])> {
+    pub(crate) fn last_written(&self) -> Option<(&Batch, &[Record])> {
         Some((self.uncommitted.last()?, &self.processing.output.records))
     }
 

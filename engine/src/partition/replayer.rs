@@ -137,7 +137,8 @@ impl Replayer {
             let own_keys = keys.filter(|key| key.partition() == config.partition);
             highest_key = own_keys.fold(highest_key, Ord::max);
         }
-        if !config.faults.has(Fault::R3) {
+        // Only R5 makes it differ from the header's.
+        if !config.faults.has(Fault::R3) || highest_key != batch.header().highest_key {
             state.bookkeeping.highest_key.insert((), highest_key);
         }
         let source = batch.header().source_position.filter(|_| !config.faults.has(Fault::R2));
