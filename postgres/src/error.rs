@@ -47,10 +47,10 @@ impl Error {
         self.code.starts_with("08") || self.code.starts_with("57P")
     }
 
-    /// Whether the data is to blame, so that the same work would fail again: a bad value, a broken
-    /// constraint or a raised exception, as opposed to a deadlock, a full disk or a missing table.
+    /// Whether the data is to blame, so that the same work would fail again: a bad or oversized
+    /// value, a broken constraint or a raised exception, as opposed to a deadlock, a full disk or a missing table.
     pub fn is_caused_by_data(&self) -> bool {
-        matches!(self.code.get(..2), None | Some("22" | "23" | "P0"))
+        matches!(self.code.get(..2), None | Some("22" | "23" | "P0")) || self.code == "54000"
     }
 }
 

@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 use std::time::Duration;
 
-use percent_encoding::percent_decode_str;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use postgres::Config;
 use postgres::config::{Host, SslMode};
 use tokio_postgres_rustls::MakeRustlsConnect;
@@ -13,6 +13,8 @@ use crate::tls::{self, Verify};
 use crate::{Connection, Error};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+/// What a printed URL escapes in a name.
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
 
 /// A database on a server, parsed from `postgres://user:password@host:port/database?sslmode=...`.
 ///
@@ -64,6 +66,12 @@ impl FromStr for Server {
             return Err(malformed());
         }
         let host_start = url.find('@').unwrap_or(0);
+        // With an @ in the query, the driver would take a password there for a user and a host.
+        let login = url[..host_start].split_once("://").map_or("", |(_, login)| login);
+        let user = login.split(':').next().unwrap_or_default();
+        if user.contains(['/', '?']) || login.contains("password=") {
+            return Err(malformed());
+        }
         let query_start = url[host_start..].find('?').map_or(url.len(), |at| host_start + at);
         let (address, query) = url.split_at(query_start);
 
@@ -115,20 +123,22 @@ impl fmt::Display for Server {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("postgres://")?;
         if let Some(user) = self.config.get_user() {
-            write!(f, "{user}@")?;
+            write!(f, "{}@", utf8_percent_encode(user, ESCAPED))?;
         }
         match self.config.get_hosts().first() {
+            Some(Host::Tcp(address)) if address.contains(':') => write!(f, "[{address}]")?,
             Some(Host::Tcp(name)) => f.write_str(name)?,
             #[cfg(unix)]
             Some(Host::Unix(folder)) => {
-                write!(f, "{}", folder.to_string_lossy().replace('/', "%2F"))?
+                write!(f, "{}", utf8_percent_encode(&folder.to_string_lossy(), ESCAPED))?
             }
             None => {}
         }
         if let Some(port) = self.config.get_ports().first() {
             write!(f, ":{port}")?;
         }
-        write!(f, "/{}", self.config.get_dbname().unwrap_or_default())?;
+        let database = self.config.get_dbname().unwrap_or_default();
+        write!(f, "/{}", utf8_percent_encode(database, ESCAPED))?;
         if self.options.is_empty() { Ok(()) } else { write!(f, "?{}", self.options) }
     }
 }

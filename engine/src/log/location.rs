@@ -7,7 +7,7 @@ use std::str::FromStr;
 #[cfg(feature = "postgres")]
 use super::Database;
 use super::{FolderStore, Log, StoreError};
-use crate::PartitionId;
+use crate::{PartitionId, Position};
 
 /// `memory`, a folder, or a `postgres://` URL. Its text never shows a password.
 #[derive(Clone, Debug, Default)]
@@ -23,8 +23,48 @@ pub enum Location {
 }
 
 impl Location {
-    /// Opens the log of each partition, and makes those that do not exist.
+    /// Opens the log of each partition, and makes those that do not exist. It refuses a place that
+    /// another number of partitions has written to, since messages are routed by that number.
     pub fn create(&self, partitions: u32) -> Result<Vec<Log>, StoreError> {
+        #[cfg(feature = "postgres")]
+        if let Location::Postgres(server) = self {
+            Database::create(server)?;
+        }
+        let held = self.partitions()?;
+        if held != partitions {
+            for log in self.logs(held)? {
+                if log.store().end()? > Position::START {
+                    let cause =
+                        format!("{self} holds the logs of {held} partitions, not {partitions}");
+                    return Err(StoreError::Unavailable(cause));
+                }
+            }
+        }
+        self.logs(partitions)
+    }
+
+    /// Opens the logs that are there, of which there must be one, and changes nothing.
+    pub fn open(&self) -> Result<Vec<Log>, StoreError> {
+        match self.partitions()? {
+            0 => Err(StoreError::Unavailable(format!("{self} holds no log"))),
+            partitions => self.logs(partitions),
+        }
+    }
+
+    /// How many partitions have a log there.
+    fn partitions(&self) -> Result<u32, StoreError> {
+        let count = match self {
+            Location::Memory => 0,
+            Location::Folder(path) => PartitionId::all(u32::MAX)
+                .take_while(|&partition| path.join(folder_name(partition)).is_dir())
+                .count(),
+            #[cfg(feature = "postgres")]
+            Location::Postgres(server) => Database::open(server)?.partitions()?.len(),
+        };
+        Ok(count as u32)
+    }
+
+    fn logs(&self, partitions: u32) -> Result<Vec<Log>, StoreError> {
         let partitions = PartitionId::all(partitions);
         match self {
             Location::Memory => Ok(partitions.map(|_| Log::in_memory()).collect()),
@@ -33,26 +73,10 @@ impl Location {
                 .collect(),
             #[cfg(feature = "postgres")]
             Location::Postgres(server) => {
-                let database = Database::create(server)?;
+                let database = Database::open(server)?;
                 Ok(partitions.map(|partition| Log::new(database.store(partition))).collect())
             }
         }
-    }
-
-    /// Opens the logs that are there, of which there must be one, and changes nothing.
-    pub fn open(&self) -> Result<Vec<Log>, StoreError> {
-        let partitions = match self {
-            Location::Memory => 0,
-            Location::Folder(path) => PartitionId::all(u32::MAX)
-                .take_while(|&partition| path.join(folder_name(partition)).is_dir())
-                .count(),
-            #[cfg(feature = "postgres")]
-            Location::Postgres(server) => Database::open(server)?.partitions()?.len(),
-        };
-        if partitions == 0 {
-            return Err(StoreError::Unavailable(format!("{self} holds no log")));
-        }
-        self.create(partitions as u32)
     }
 }
 
@@ -65,7 +89,8 @@ impl FromStr for Location {
 
     fn from_str(text: &str) -> Result<Self, StoreError> {
         // A mistyped URL must not become a folder with a password in its name.
-        let is_url = text.contains(":/") || text.contains("password=");
+        let has_login = text.split_once('@').is_some_and(|(login, _)| login.contains(':'));
+        let is_url = has_login || text.contains(":/") || text.contains("password=");
         match text {
             "memory" => Ok(Location::Memory),
             _ if !is_url => Ok(Location::Folder(text.into())),

@@ -207,7 +207,8 @@ impl Leader {
     }
 
     /// Commits what it has written, and then adds its effects to those given. If the store fails,
-    /// nothing is released and the call can be repeated.
+    /// nothing is released and the call can be repeated. If that gives `OutOfOrder`, the failed call
+    /// did reach the log: start a new leader.
     pub fn commit(&mut self, effects: &mut Effects) -> Result<(), Error> {
         self.append()?;
         effects.sends.append(&mut self.withheld.sends);

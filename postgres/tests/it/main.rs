@@ -27,10 +27,38 @@ fn no_text_shows_the_password() {
         "postgres://ann:hunter2/shop",
         "postgres://localhost/shop?hunter2",
         "postgres://localhost/shop?sslmode=hunter2",
+        "postgres://localhost/shop?password=hunter2@x",
+        "postgres://localhost:1/shop?password=x@hunter2",
         "mysql://ann:hunter2@localhost/shop",
     ] {
         assert!(!url.parse::<Server>().unwrap_err().to_string().contains("hunter2"), "{url}");
     }
+}
+
+#[test]
+fn a_printed_url_is_the_one_that_was_read() {
+    for url in ["postgres://ann%40corp@[::1]:1/a%2Fb%20c", "postgres://ann@%2Frun%2Fpg:1/my_shop"] {
+        assert_eq!(url.parse::<Server>().unwrap().to_string(), url);
+    }
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn never_and_always_are_times_that_the_server_takes() {
+    let mut sql = url().parse::<Server>().unwrap().connect().unwrap();
+    let ends = [i64::MIN, i64::MAX].map(twinrun_postgres::to_timestamp);
+    let query = "SELECT $1::timestamptz < '0001-01-01' AND $2::timestamptz > '9999-01-01'";
+    assert!(sql.query(query, &[&ends[0], &ends[1]]).unwrap()[0].get::<_, bool>(0));
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_key_too_long_for_its_index_is_the_datas_fault() {
+    let mut sql = url().parse::<Server>().unwrap().connect().unwrap();
+    let script = "CREATE TEMPORARY TABLE keyed (id text PRIMARY KEY);
+        INSERT INTO keyed SELECT string_agg(md5(n::text), '') FROM generate_series(1, 200) AS n";
+    let error = sql.script(script).unwrap_err();
+    assert!(error.code() == "54000" && error.is_caused_by_data(), "{error}");
 }
 
 #[test]

@@ -84,7 +84,8 @@ impl Folder {
         match File::open(&path).and_then(|mut file| read_head(&mut file)) {
             Ok((value, _)) => Ok(Some(value)),
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-            Err(error) => Err(failed(&path)(error)),
+            Err(error) if error.raw_os_error().is_some() => Err(failed(&path)(error)),
+            Err(error) => Err(damaged(&path, Position::START, error)),
         }
     }
 }

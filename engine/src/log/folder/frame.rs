@@ -59,9 +59,8 @@ pub(super) fn is_torn(rest: &[u8], offset: u64) -> bool {
     {
         return false;
     }
-    let is_whole = header.length == payload.len() || header.checksum == crc32fast::hash(payload);
     let first_sector_bytes = (SECTOR_BYTES - offset % SECTOR_BYTES) as usize;
     let (first, others) = rest.split_at(first_sector_bytes.min(rest.len()));
     let mut sectors = std::iter::once(first).chain(others.chunks(SECTOR_BYTES as usize));
-    !is_whole || sectors.any(|sector| sector.iter().all(|&byte| byte == 0))
+    sectors.any(|sector| sector.iter().all(|&byte| byte == 0))
 }

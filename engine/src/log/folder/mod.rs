@@ -100,7 +100,9 @@ impl FolderStore {
         self.catch_up(tail, Access::Write)?;
         let cursor = match tail.take() {
             Some(cursor) if !cursor.is_full() => cursor,
-            full => {
+            mut full => {
+                // Its writer may have been killed before it synced the last frame.
+                full.as_mut().map_or(Ok(()), Cursor::cut)?;
                 let (end, epoch) = full.map(|full| (full.end, full.epoch)).unwrap_or_default();
                 Cursor::create(&self.folder, end, epoch, self.segment_bytes)?
             }
@@ -114,8 +116,7 @@ impl FolderStore {
 
     fn load_snapshot(&self) -> Result<Option<Snapshot>, StoreError> {
         let Some(bytes) = self.folder.load::<Vec<u8>>(SNAPSHOT)? else { return Ok(None) };
-        let unreadable =
-            |cause| failed(&self.folder.path.join(SNAPSHOT))(std::io::Error::other(cause));
+        let unreadable = |cause| damaged(&self.folder.path.join(SNAPSHOT), Position::START, cause);
         Snapshot::decode(bytes.into()).map(Some).map_err(unreadable)
     }
 }
@@ -139,9 +140,10 @@ impl Store for FolderStore {
 
     fn read(&self, after: Position, limit: usize) -> Result<Vec<Batch>, StoreError> {
         self.locked(Access::Read, |Cursors { tail, readers }| {
-            self.catch_up(tail, Access::Read)?;
+            // What lies before any damage can still be read.
+            let caught_up = self.catch_up(tail, Access::Read);
             if tail.as_ref().is_none_or(|tail| tail.end <= after) || limit == 0 {
-                return Ok(Vec::new());
+                return caught_up.map(|()| Vec::new());
             }
             let segments = self.folder.segments()?;
             let Some(&first) = segments.iter().rfind(|&&first| first <= after.plus(1)) else {

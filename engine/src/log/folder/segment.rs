@@ -116,7 +116,7 @@ impl Cursor {
         Ok(())
     }
 
-    /// Cuts whatever follows the cursor.
+    /// Cuts whatever follows the cursor, and syncs what stays.
     pub fn cut(&mut self) -> Result<(), StoreError> {
         let offset = self.offset;
         let writer = self.writer()?;

@@ -20,7 +20,7 @@ pub struct Database {
 impl Database {
     /// Opens the logs in a database, and makes their tables if it has none.
     pub fn create(server: &Server) -> Result<Database, StoreError> {
-        let database = Database { server: Arc::new(server.clone()), idle: Arc::default() };
+        let database = Database::at(server);
         if !database.has_tables()? {
             database.with_connection(|it| it.script(include_str!("schema.sql")))?;
         }
@@ -29,9 +29,13 @@ impl Database {
 
     /// Opens the logs in a database without changing it.
     pub fn open(server: &Server) -> Result<Database, StoreError> {
-        let database = Database { server: Arc::new(server.clone()), idle: Arc::default() };
+        let database = Database::at(server);
         let missing = || StoreError::Unavailable(format!("{server} holds no log"));
         database.has_tables()?.then_some(database).ok_or_else(missing)
+    }
+
+    fn at(server: &Server) -> Database {
+        Database { server: Arc::new(server.clone()), idle: Arc::default() }
     }
 
     fn has_tables(&self) -> Result<bool, StoreError> {

@@ -103,11 +103,18 @@ pub(super) fn batch_of(rows: &[Row], last: &Row) -> Result<Batch, StoreError> {
     let position_in = |row: &Row, column| Position(row.get::<_, i64>(column) as u64);
     let damaged = |position, cause: String| StoreError::Damaged { position, cause };
     let first_position = position_in(last, "batch_first");
+    let header_in = |row: &Row| -> (Option<i64>, SystemTime, i64) {
+        (row.get("source_position"), row.get("timestamp"), row.get("batch_last"))
+    };
+    let shared @ (source, timestamp, _) = header_in(last);
     let mut records = Vec::with_capacity(rows.len());
     for row in rows {
         let position = first_position.plus(records.len() as u64);
         if position_in(row, "position") != position {
             return Err(damaged(position, "its row is missing".into()));
+        }
+        if header_in(row) != shared {
+            return Err(damaged(position, "its row disagrees with its batch's last".into()));
         }
         records.push(record_of(row).map_err(|cause| damaged(position, cause.to_string()))?);
     }
@@ -115,11 +122,10 @@ pub(super) fn batch_of(rows: &[Row], last: &Row) -> Result<Batch, StoreError> {
     let Some(Seal { highest_key, release, checksum }) = seal else {
         return Err(damaged(position_in(last, "batch_last"), "its batch has no last row".into()));
     };
-    let source: Option<i64> = last.get("source_position");
     let header = Header {
         first_position,
         source_position: source.map(|source| Position(source as u64)),
-        timestamp_ms: from_timestamp(last.get("timestamp")),
+        timestamp_ms: from_timestamp(timestamp),
         highest_key,
         release,
     };

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::PathBuf;
 
 use tempfile::TempDir;
-use twinrun_engine::log::{Batch, FolderStore, StoreError};
+use twinrun_engine::log::{Batch, FolderStore, Location, StoreError};
 use twinrun_engine::{Log, Position};
 
 use super::{read, real_batches, work};
@@ -48,7 +48,7 @@ fn a_torn_tail_is_passed_over_and_then_cut() {
         .step_by(5)
         .map(|end| written.bytes[start..end].to_vec())
         .collect();
-    tails.extend([vec![0; 600], b"what some other file once held, and no frame".to_vec()]);
+    tails.push(vec![0; 600]);
     for tail in tails {
         let log = written.reopened_as(&[before, &tail].concat());
         assert_eq!(read(&log, Position::START), (whole.to_vec(), None));
@@ -79,6 +79,48 @@ fn any_flipped_bit_is_an_error_that_names_its_position() {
             assert!(is_named, "byte {offset} gave {error:?}");
         }
     }
+}
+
+#[test]
+fn overwritten_last_frames_are_damage_and_what_is_before_them_is_read() {
+    let written = Written::new();
+    for kept in [written.batches.len() - 1, written.batches.len() - 3] {
+        let mut bytes = written.bytes.clone();
+        bytes[written.offsets[kept]..].fill(0x55);
+        let log = written.reopened_as(&bytes);
+        let (batches, error) = read(&log, Position::START);
+        assert_eq!(batches, written.batches[..kept]);
+        assert!(matches!(error, Some(StoreError::Damaged { .. })), "{error:?}");
+        assert!(log.store().begin_epoch().is_err());
+        assert_eq!(fs::read(&written.file).unwrap(), bytes);
+    }
+}
+
+#[test]
+fn a_broken_snapshot_is_damage() {
+    let written = Written::new();
+    fs::write(written.folder.path().join("snapshot"), &written.bytes[..20]).unwrap();
+    let error = written.reopened_as(&written.bytes).store().snapshot().unwrap_err();
+    assert!(matches!(error, StoreError::Damaged { .. }), "{error:?}");
+}
+
+#[test]
+fn the_number_of_partitions_is_fixed_once_one_has_written() {
+    let folder = tempfile::tempdir().unwrap();
+    let location = Location::Folder(folder.path().to_owned());
+    location.create(1).unwrap();
+    work(&location.create(2).unwrap()[0], 1);
+    for partitions in [1, 3] {
+        let error = location.create(partitions).err().unwrap().to_string();
+        assert!(error.contains("holds the logs of 2 partitions"), "{error}");
+    }
+    assert_eq!(location.open().unwrap().len(), 2);
+}
+
+#[test]
+fn a_url_without_its_scheme_is_no_folder() {
+    let error = "ann:hunter2@localhost/shop".parse::<Location>().unwrap_err();
+    assert!(!error.to_string().contains("hunter2"), "{error}");
 }
 
 #[test]

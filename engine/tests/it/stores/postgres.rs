@@ -35,6 +35,7 @@ fn a_changed_or_missing_row_is_an_error_that_names_its_batch() {
         "DELETE FROM event_log WHERE event_type = 'TIMER' AND intent = 'TRIGGERED'",
         "UPDATE event_log SET payload = '{}' WHERE event_type = 'JOB' AND intent = 'COMPLETED'",
         "UPDATE event_log SET payload = payload || '{\"retries\": 9}' WHERE event_type = 'JOB' AND intent = 'CREATED'",
+        "UPDATE event_log SET timestamp = now() WHERE event_type = 'PROCESS' AND intent = 'CREATED'",
     ] {
         let changed = format!(
             "WITH changed AS ({change} RETURNING *) SELECT min(batch_first), min(position) FROM changed"
