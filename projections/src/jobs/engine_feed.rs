@@ -41,11 +41,12 @@ impl EngineFeed {
 impl Source for EngineFeed {
     fn read(&mut self, sql: &mut dyn Sql, after: i64, limit: usize, _: i64) -> Result<Page, Error> {
         let (store, position) = (self.log.store(), Position(after as u64));
+        // A checkpoint that cannot be read from would hold compaction back for nothing.
+        let batches = store.read(position, limit).map_err(failed)?;
         if self.held != Some(after) {
             store.save_checkpoint(&self.name, position).map_err(failed)?;
             self.held = Some(after);
         }
-        let batches = store.read(position, limit).map_err(failed)?;
         let end = batches.last().map_or(position, Batch::last_position);
         let mut events = Vec::new();
         batches.iter().try_for_each(|batch| translate(batch, &mut events))?;
