@@ -30,6 +30,23 @@ pub fn read(folder: &Path) -> Result<Box<dyn AnyCase>, Error> {
     }
 }
 
+/// The case at a path, or else the cases directly in it.
+pub fn folders_in(path: &Path) -> Result<Vec<PathBuf>, Error> {
+    let folder = folder_of(path);
+    if folder.is_file() {
+        let cause = format!(
+            "a case is a folder with a {CASE_FILE}; for a model alone, use `twinrun explore`"
+        );
+        return Err(Error::file(path, cause));
+    }
+    if folder.join(CASE_FILE).exists() || !folder.is_dir() {
+        return Ok(vec![folder]);
+    }
+    let inner = Some(Corpus::new(&folder).accepted()?).filter(|cases| !cases.is_empty());
+    let cause = format!("no case here: neither it nor a folder in it has a {CASE_FILE}");
+    inner.ok_or_else(|| Error::file(path, cause))
+}
+
 impl<C: CaseKind> AnyCase for Stored<C> {
     fn header(&mut self) -> &mut Header {
         &mut self.header

@@ -3,16 +3,18 @@
 use std::path::PathBuf;
 
 use twinrun::archive::Archive;
-use twinrun::search::Search;
+use twinrun::corpus::{Stored, read_header};
+use twinrun::search::{CaseKind, Search};
 use twinrun::{Error, Halt};
+use twinrun_generators::Case;
 
 use crate::subject_options::SubjectOptions;
-use crate::{Outcome, output};
+use crate::{Outcome, any_case, output};
 
 /// Record an engine's logs and snapshots, and check that a later build replays them alike
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
-  twinrun archive record v1.json.gz --engine ./adapter
+  twinrun archive record v1.json.gz --engine ./adapter --keep corpus
   twinrun archive verify v1.json.gz --engine ./adapter")]
 pub struct Args {
     #[command(subcommand)]
@@ -21,7 +23,7 @@ pub struct Args {
 
 #[derive(clap::Subcommand)]
 enum Action {
-    /// Write a new archive, with a small log for each kind of record that generated cases reach
+    /// Write a new archive, with a small log for each kind of record and of change to a row
     Record {
         /// The file to make
         file: PathBuf,
@@ -31,6 +33,9 @@ enum Action {
         /// The seed of those cases
         #[arg(long, value_name = "N", default_value_t = 0)]
         seed: u64,
+        /// Also keep the logs of these cases, or of those in these folders, such as your corpus
+        #[arg(long, value_name = "PATH", num_args = 1..)]
+        keep: Vec<PathBuf>,
         #[command(flatten)]
         subject: SubjectOptions,
     },
@@ -47,11 +52,21 @@ pub fn main(args: &Args, json: bool) -> Result<Outcome, Error> {
     let (Action::Record { file, subject, .. } | Action::Verify { file, subject }) = &args.action;
     let mut worker = subject.harness()?.worker(0)?;
     let (outcome, done) = match args.action {
-        Action::Record { cases, seed, .. } => {
+        Action::Record { cases, seed, ref keep, .. } => {
             if file.exists() {
                 return Err(Error::file(file, "it exists; keep it, and record under a new name"));
             }
-            let recorded = Archive::record(worker.subject(), seed, cases);
+            let kept = process_cases(keep)?;
+            let recorded =
+                Archive::record(worker.subject(), seed, cases).and_then(|mut archive| {
+                    kept.iter().try_for_each(|case| archive.add(worker.subject(), case))?;
+                    if archive.entries().next().is_none() {
+                        return Err(
+                            Error::file(file, "no case wrote a log, so it is not made").into()
+                        );
+                    }
+                    Ok(archive)
+                });
             recorded.iter().try_for_each(|archive| archive.write(file))?;
             (recorded, "recorded")
         }
@@ -84,4 +99,17 @@ pub fn main(args: &Args, json: bool) -> Result<Outcome, Error> {
         output::print(&format!("{}: {logs} and {snapshots} {done}\n", file.display()))?;
     }
     Ok(Outcome::found_if(failure.is_some()))
+}
+
+/// The cases at these paths, without those of read models.
+fn process_cases(paths: &[PathBuf]) -> Result<Vec<Case>, Error> {
+    let mut cases = Vec::new();
+    for path in paths {
+        for folder in any_case::folders_in(path)? {
+            if read_header(&folder)?.0 == Case::KIND {
+                cases.push(Stored::read(&folder)?.case);
+            }
+        }
+    }
+    Ok(cases)
 }

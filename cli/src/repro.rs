@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use twinrun::Error;
-use twinrun::corpus::{CASE_FILE, Corpus, Stored, folder_of, read_header};
+use twinrun::corpus::{Stored, folder_of, read_header};
 use twinrun::projection::{JobTracking, ProjectionCase};
 use twinrun::runner::{Summary, repro};
 use twinrun_generators::Case;
@@ -59,7 +59,7 @@ impl Cases {
     fn read(paths: &[PathBuf], subject: &SubjectOptions) -> Self {
         let mut cases = Cases::default();
         for path in paths {
-            match folders_in(path) {
+            match any_case::folders_in(path) {
                 Ok(folders) => folders.into_iter().for_each(|folder| {
                     let added = cases.add(folder, subject);
                     cases.errors.extend(added.err());
@@ -86,23 +86,6 @@ impl Cases {
         self.engines.push(folder);
         Ok(())
     }
-}
-
-/// The case at a path, or else the cases directly in it.
-fn folders_in(path: &Path) -> Result<Vec<PathBuf>, Error> {
-    let folder = folder_of(path);
-    if folder.is_file() {
-        let cause = format!(
-            "a case is a folder with a {CASE_FILE}; for a model alone, use `twinrun explore`"
-        );
-        return Err(Error::file(path, cause));
-    }
-    if folder.join(CASE_FILE).exists() || !folder.is_dir() {
-        return Ok(vec![folder]);
-    }
-    let inner = Some(Corpus::new(&folder).accepted()?).filter(|cases| !cases.is_empty());
-    let cause = format!("no case here: neither it nor a folder in it has a {CASE_FILE}");
-    inner.ok_or_else(|| Error::file(path, cause))
 }
 
 fn run(

@@ -4,6 +4,7 @@
 //! any change in how old entries replay, even one made in shared code.
 
 mod file;
+mod traits;
 
 use std::collections::BTreeSet;
 
@@ -12,12 +13,16 @@ use serde_json::Value;
 use twinrun_generators::case::Settings;
 use twinrun_generators::{Case, Options, generate, smaller};
 
+use self::traits::{Trait, traits};
 use crate::checks::compare::{difference, log_of};
 use crate::driver::Run;
 use crate::subject::log::{Bytes, Entry, History, Log, Place, ReplicaStart, Snapshot, State};
 use crate::{Failure, Halt, Subject};
 
 const CHECK: &str = "archive";
+
+/// Reading every state of a case takes far longer than running it, and soon shows nothing new.
+const CASES_WITH_ROWS: u64 = 500;
 
 /// Recorded logs of one engine. Keep the file of each release, and never record it again.
 ///
@@ -65,20 +70,23 @@ struct RecordedSnapshot {
 }
 
 impl Archive {
-    /// Runs generated cases, and keeps each whose log has a [kind](Log::kinds) of record that
-    /// none before it had, shrunk as far as it still does.
+    /// Runs generated cases, and keeps each that has something new, shrunk as far as it still does:
+    /// a [kind](Log::kinds) of record, or a way in which a family's rows change.
     pub fn record(subject: &mut dyn Subject, seed: u64, cases: u64) -> Result<Self, Halt> {
         let options = Options { features: subject.declaration().features };
         let (mut archive, mut covered) = (Archive::default(), BTreeSet::new());
         for number in 0..cases {
             let case = generate(seed, number, &options);
-            let new = &kinds(subject, &case)? - &covered;
+            let reads_rows = number < CASES_WITH_ROWS;
+            let new = &traits(subject, &case, reads_rows)? - &covered;
             if new.is_empty() {
                 continue;
             }
-            let mut has_new = |case: &Case| kinds(subject, case).is_ok_and(|it| new.is_subset(&it));
+            let needs_rows = new.iter().any(|it| matches!(it, Trait::Rows(..)));
+            let mut has_new =
+                |case: &Case| traits(subject, case, needs_rows).is_ok_and(|it| new.is_subset(&it));
             let case = smaller::shrink_within(case, options.features, &mut has_new);
-            covered.extend(kinds(subject, &case)?);
+            covered.extend(traits(subject, &case, true)?);
             archive.add(subject, &case)?;
         }
         Ok(archive)
@@ -88,9 +96,9 @@ impl Archive {
     pub fn add(&mut self, subject: &mut dyn Subject, case: &Case) -> Result<(), Halt> {
         let history = history(subject, case)?;
         for (partition, entries) in (0..).zip(&history.logs) {
-            let seen = self.recordings.iter().flat_map(|it| &it.entries).flat_map(|it| &it.written);
-            let families = seen.map(|(family, ..)| family.clone()).collect();
-            self.recordings.push(Recording::of(log_of(subject)?, partition, entries, families)?);
+            let mut seen: BTreeSet<_> = self.families().map(str::to_owned).collect();
+            let mut is_new = |family: &str| seen.insert(family.to_owned());
+            self.recordings.push(Recording::of(log_of(subject)?, partition, entries, &mut is_new)?);
         }
         Ok(())
     }
@@ -113,6 +121,12 @@ impl Archive {
         self.recordings.iter().flat_map(|it| &it.entries).map(|entry| &entry.bytes)
     }
 
+    /// The family of every row that an entry wrote.
+    pub fn families(&self) -> impl Iterator<Item = &str> {
+        let entries = self.recordings.iter().flat_map(|it| &it.entries);
+        entries.flat_map(|entry| &entry.written).map(|(family, ..)| family.as_str())
+    }
+
     /// How many logs and how many snapshots it holds.
     pub fn counts(&self) -> (usize, usize) {
         (self.recordings.len(), self.recordings.iter().map(|it| it.snapshots.len()).sum())
@@ -127,18 +141,6 @@ fn history(subject: &mut dyn Subject, case: &Case) -> Result<History, Halt> {
     log_of(subject)?.history()
 }
 
-/// The kinds of record in a case's logs.
-fn kinds(subject: &mut dyn Subject, case: &Case) -> Result<BTreeSet<String>, Halt> {
-    let history = history(subject, case)?;
-    let log = log_of(subject)?;
-    let mut kinds: BTreeSet<_> =
-        history.logs.iter().flatten().flat_map(|entry| log.kinds(&entry.bytes)).collect();
-    if kinds.is_empty() {
-        kinds = crate::kinds::all(case).into_iter().map(str::to_owned).collect();
-    }
-    Ok(kinds)
-}
-
 fn replay(log: &mut dyn Log, entry: &Bytes, place: &str) -> Result<(), Halt> {
     log.replay(entry)?.map_err(|reason| {
         let headline = format!("this build stops at {place}");
@@ -147,11 +149,12 @@ fn replay(log: &mut dyn Log, entry: &Bytes, place: &str) -> Result<(), Halt> {
 }
 
 impl Recording {
+    /// Replays a log, with a snapshot after each entry that writes to a family that `is_new`.
     fn of(
         log: &mut dyn Log,
         partition: u32,
         entries: &[Entry],
-        mut families: BTreeSet<String>,
+        is_new: &mut dyn FnMut(&str) -> bool,
     ) -> Result<Self, Halt> {
         let mut recording = Recording { partition, entries: Vec::new(), snapshots: Vec::new() };
         log.start_replica(ReplicaStart { partition, ..ReplicaStart::default() })?;
@@ -167,9 +170,7 @@ impl Recording {
                 .filter(|(family, key, _)| after.get(family, key).is_none())
                 .map(|(family, key, _)| (family.to_owned(), key.to_owned()))
                 .collect();
-            let known = families.len();
-            families.extend(written.iter().map(|(family, ..)| family.clone()));
-            if families.len() > known {
+            if written.iter().filter(|(family, ..)| is_new(family)).count() > 0 {
                 recording.snapshots.extend(log.replica_snapshot()?.map(|snapshot| {
                     let Snapshot { tail_after, bytes, .. } = snapshot;
                     RecordedSnapshot { position, tail_after, bytes }

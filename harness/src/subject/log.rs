@@ -57,7 +57,8 @@ pub trait Log {
     }
 
     /// The kinds of record in an entry, each version apart. An [archive](crate::archive) keeps a
-    /// log for each kind, or, if there are none, for each kind of element and step.
+    /// log for each kind, or, if there are none, for each kind of element and step, besides those
+    /// for each way in which rows change.
     fn kinds(&mut self, _entry: &Bytes) -> Vec<String> {
         Vec::new()
     }

@@ -8,6 +8,7 @@ use twinrun::archive::Archive;
 use twinrun::builtin::BuiltIn;
 use twinrun_engine::log::Batch;
 use twinrun_engine::records::{Body, Event};
+use twinrun_engine::state::State;
 use twinrun_engine::{Fault, Release};
 
 fn archives() -> Vec<Archive> {
@@ -42,10 +43,22 @@ fn they_hold_every_event_in_every_version() {
 }
 
 #[test]
-fn a_change_in_shared_code_or_in_the_parser_fails_them() {
-    for fault in [Fault::R12, Fault::R14] {
+fn they_hold_rows_of_every_family() {
+    let archives = archives();
+    let held: BTreeSet<_> = archives.iter().flat_map(Archive::families).collect();
+    let state = State::default();
+    let families = state.families().into_iter().map(|(name, _)| name);
+    let missing: Vec<_> = families.filter(|name| !held.contains(name)).collect();
+    assert!(missing.is_empty(), "add a file with `twinrun archive record`, for {missing:?}");
+}
+
+#[test]
+fn a_change_in_an_applier_in_shared_code_or_in_the_parser_fails_them() {
+    use Fault::*;
+    let archives = archives();
+    for fault in [R2, R3, R5, R6, R12, R14, S2, S4, S5, S10, S18, S19] {
         let mut engine = BuiltIn::new().with_faults([fault]);
-        let outcome = archives().iter().try_for_each(|archive| archive.verify(&mut engine));
+        let outcome = archives.iter().try_for_each(|archive| archive.verify(&mut engine));
         assert!(matches!(outcome, Err(Halt::Failed(_))), "{fault}: {outcome:?}");
     }
 }
