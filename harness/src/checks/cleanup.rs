@@ -74,7 +74,14 @@ impl Cleaner<'_> {
             if next.instances == now.instances {
                 let headline =
                     format!("instance {} is still there after it was canceled", first.label);
-                return Err(Failure::new(Cleanup.name(), "cancel", headline).into());
+                let nested = std::iter::successors(Some(&first.root), |it| it.children.first());
+                let nested: Vec<_> = nested.map(|it| it.element.as_str()).collect();
+                let details = [
+                    "the check cancels every instance after the last step".to_owned(),
+                    format!("still active: {}", nested.join(" > ")),
+                ];
+                let failure = Failure::new(Cleanup.name(), "cancel", headline);
+                return Err(failure.with_details(details).into());
             }
             now = next;
         }

@@ -1,6 +1,8 @@
 //! `invariants`: the subject's state and records keep its own rules, after every step.
 
-use super::{Check, Trial};
+use twinrun_generators::transcript::Reply;
+
+use super::{Check, Trial, name_of_step};
 use crate::driver::{Moment, Run};
 use crate::subject::Declaration;
 use crate::{Halt, Subject};
@@ -30,7 +32,16 @@ impl Check for Invariants {
         if run.idle().is_none() && run.step > STEPS_ALWAYS_AUDITED && !run.step.is_power_of_two() {
             return Ok(());
         }
-        subject.audit()?.map_or(Ok(()), |violation| Err(violation.into_failure(self)))
+        let Some(mut violation) = subject.audit()? else { return Ok(()) };
+        // A list of steps does not show it, and a minimal case has one only if it matters.
+        let rejections = run.commands().filter_map(|(step, _, reply)| match reply {
+            Some(Reply::Rejected(kind)) => {
+                Some(format!("{} was rejected with {kind}", name_of_step(step)))
+            }
+            _ => None,
+        });
+        violation.details.extend(rejections.last());
+        Err(violation.into_failure(self))
     }
 
     fn judge(&mut self, _: &Trial<'_>, _: &mut dyn Subject) -> Result<bool, Halt> {

@@ -17,6 +17,8 @@ pub(super) fn check(leaders: &[Leader]) -> Verdict {
             let value = &row.value;
             let other = home(&value.correlation_key)
                 .and_then(|it| it.message_subscriptions.subscriptions.get(key));
+            let headline = "a confirmed message subscription is missing on the message's partition";
+            ensure(other.is_some(), "partitions-subscription", headline, row)?;
             let agrees = other.is_some_and(|other| {
                 other.value.message_name == value.message_name
                     && other.value.bpmn_process_id == value.owner.bpmn_process_id

@@ -16,17 +16,23 @@ pub(super) fn lines(debug: &str, leaders: &[Leader]) -> Vec<String> {
         Regex::new(pattern).expect("the pattern is valid").replace_all(text, with).into_owned()
     };
     let text = replace(debug, r", \w+: (Key\(-1\)|None|\{\}|\[\])", &|_| String::new());
-    let text = replace(&text, r"Key\((-?\d+)\)", &|found| {
-        let key = found[1].parse().map_or(Key::NONE, Key);
+    // `name` knows every live key of these kinds, so one that it does not know has gone.
+    let key_pattern = r"((?:instance|scope|definition|job)_key: )?Key\((-?\d+)\)";
+    let text = replace(&text, key_pattern, &|found| {
+        let (field, key) = (found.get(1), found[2].parse().map_or(Key::NONE, Key));
+        let remark = if field.is_some() { " (not in the state)" } else { "" };
         let named = leaders.iter().find_map(|leader| name(leader.state(), key));
-        named.or(key.some().map(|key| format!("key {}", key.counter()))).unwrap_or("none".into())
+        let named = named.or(key.some().map(|key| format!("key {}{remark}", key.counter())));
+        format!("{}{}", field.map_or("", |it| it.as_str()), named.as_deref().unwrap_or("none"))
     });
     let text = replace(&text, r"\b\d{13}\b", &|found| {
         Explanation::default().words(&found[0].parse().unwrap_or_default())
     });
     let text = replace(&text, r#"ElementId\("([^"]*)"\)"#, &|found| found[1].to_owned());
     let text = replace(&text, r"Some\(([^()]*)\)", &|found| found[1].to_owned());
-    wrap(&replace(&text, r"\w*(Record|Instance|Owner) \{", &|_| "{".to_owned()))
+    wrap(&replace(&text, r"\w*(Record|Instance|Owner|Subscription|Receipt) \{", &|_| {
+        "{".to_owned()
+    }))
 }
 
 fn name(state: &State, key: Key) -> Option<String> {
