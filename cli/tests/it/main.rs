@@ -1,5 +1,7 @@
 //! Tests of the binary.
 
+mod archive;
+mod hunt;
 mod limits;
 mod nightly;
 mod projection;

@@ -49,6 +49,18 @@ fn a_known_bug_stays_known_on_another_seed() {
 }
 
 #[test]
+fn a_shape_that_another_covers_is_listed_with_its_case() {
+    let here = Workspace::new();
+    let summary =
+        here.run("run --fault S1 --seed 1 --cases 600 --checks reference --json", 1).json();
+    let folded = summary["folded"].as_object().unwrap();
+    let (signature, number) = folded.iter().next().expect("nothing is folded");
+    assert!(!failures(&summary, "signature").contains(signature));
+    here.run(&format!("generate --seed 1 --first {number} --count 1 --out again"), 0);
+    here.run("repro again --fault S1", 1);
+}
+
+#[test]
 fn a_known_bug_is_matched_by_its_case_and_not_by_the_text_that_it_stores() {
     let here = Workspace::new();
     here.write_case("case", &[CREATE, ACTIVATE]);

@@ -137,8 +137,7 @@ impl Replayer {
             let own_keys = keys.filter(|key| key.partition() == config.partition);
             highest_key = own_keys.fold(highest_key, Ord::max);
         }
-        // Only R5 makes it differ from the header's.
-        if !config.faults.has(Fault::R3) || highest_key != batch.header().highest_key {
+        if !config.faults.has(Fault::R3) {
             state.bookkeeping.highest_key.insert((), highest_key);
         }
         let source = batch.header().source_position.filter(|_| !config.faults.has(Fault::R2));

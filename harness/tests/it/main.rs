@@ -7,3 +7,4 @@ mod misbehaving_subjects;
 mod properties;
 mod recorded;
 mod recovery_checks;
+mod spoiled_subjects;
