@@ -1,5 +1,6 @@
-"""What a command costs. It needs GNU time."""
+"""Building a program, and what a command costs. That needs GNU time."""
 
+import json
 import os
 import subprocess
 import tempfile
@@ -17,6 +18,13 @@ class Cost:
     cpu_seconds: float
     seconds: float
     peak_megabytes: float
+
+
+def built(*arguments: str) -> Path:
+    """The last program that a cargo command builds."""
+    command = ["cargo", *arguments, "--quiet", "--message-format=json"]
+    messages = subprocess.run(command, cwd=ROOT, check=True, stdout=subprocess.PIPE).stdout.splitlines()
+    return Path([path for message in messages if (path := json.loads(message).get("executable"))][-1])
 
 
 def measure(*command: object, folder: Path | None = None, status: int = 0) -> Cost:

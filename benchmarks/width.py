@@ -15,7 +15,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from cost import ROOT, Cost, measure
+from cost import ROOT, Cost, built, measure
 from inputs import Model, branches, chain, complete, create, loops, write_case
 
 MOST_CPU_SECONDS = 30
@@ -154,13 +154,6 @@ def line(row: Row) -> str:
         f"{large.peak_megabytes / usual.peak_megabytes:.1f}",
     ]
     return f"| {row.title} | {sizes} | {' | '.join(cells)} |"
-
-
-def built(*arguments: str) -> Path:
-    """The last program that a cargo command builds."""
-    command = ["cargo", *arguments, "--quiet", "--message-format=json"]
-    messages = subprocess.run(command, cwd=ROOT, check=True, stdout=subprocess.PIPE).stdout.splitlines()
-    return Path([path for message in messages if (path := json.loads(message).get("executable"))][-1])
 
 
 def main() -> None:
