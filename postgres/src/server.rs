@@ -69,7 +69,8 @@ impl FromStr for Server {
         // With an @ in the query, the driver would take a password there for a user and a host.
         let login = url[..host_start].split_once("://").map_or("", |(_, login)| login);
         let user = login.split(':').next().unwrap_or_default();
-        if user.contains(['/', '?']) || login.contains("password=") {
+        let has_option = login.split_once('?').is_some_and(|(_, rest)| rest.contains('='));
+        if user.contains(['/', '?']) || has_option {
             return Err(malformed());
         }
         let query_start = url[host_start..].find('?').map_or(url.len(), |at| host_start + at);

@@ -148,12 +148,12 @@ fn quote(line: &[u8]) -> String {
 /// A shell command as it may be shown: without the passwords of the URLs in it.
 ///
 /// ```
-/// let command = "serve --store 'postgres://ann:secret@db:5432/x?password=secret&a=b'";
+/// let command = "serve --store 'postgres://ann:se/cret@db:5432/x?password=secret&a=b'";
 /// let shown = twinrun::protocol::without_passwords(command);
 /// assert_eq!(shown, "serve --store 'postgres://ann@db:5432/x?a=b'");
 /// ```
 pub fn without_passwords(command: &str) -> String {
-    let pattern = r#"(://[^\s:/@]*):[^\s/]*(@)|([?&])password=[^\s&'"]*&?"#;
+    let pattern = r#"(://[^\s:/@]*):\S*(@)|([?&])password=[^\s&'"]*&?"#;
     let pattern = regex_lite::Regex::new(pattern).expect("the pattern is valid");
     pattern.replace_all(command, "$1$2$3").into_owned()
 }

@@ -29,6 +29,7 @@ fn no_text_shows_the_password() {
         "postgres://localhost/shop?sslmode=hunter2",
         "postgres://localhost/shop?password=hunter2@x",
         "postgres://localhost:1/shop?password=x@hunter2",
+        "postgres://localhost:1/shop?user=ann@corp&password=hunter2",
         "mysql://ann:hunter2@localhost/shop",
     ] {
         assert!(!url.parse::<Server>().unwrap_err().to_string().contains("hunter2"), "{url}");
