@@ -107,7 +107,12 @@ impl Partition {
 
     /// The state after every event up to a position, also one within a batch.
     pub fn state_at(&self, position: Position) -> Result<State, Stop> {
-        let end = self.log.store().end()?;
+        let end = match self.log.store().end() {
+            Err(StoreError::Damaged { position: damaged, .. }) if position < damaged => {
+                Position(damaged.0 - 1)
+            }
+            end => end?,
+        };
         let snapshot = self.log.store().snapshot()?;
         let earliest = snapshot.as_ref().filter(|_| self.compacted() != Ok(Position::START));
         let earliest = earliest.map_or(Position::START, Snapshot::position);

@@ -1,13 +1,15 @@
 //! Where a cluster's logs are kept.
 
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 #[cfg(feature = "postgres")]
 use super::Database;
 use super::{FolderStore, Log, StoreError};
 use crate::{PartitionId, Position};
+
+const FOLDER_PREFIX: &str = "partition-";
 
 /// `memory`, a folder, or a `postgres://` URL. Its text never shows a password.
 #[derive(Clone, Debug, Default)]
@@ -24,21 +26,25 @@ pub enum Location {
 
 impl Location {
     /// Opens the log of each partition, and makes those that do not exist. It refuses a place that
-    /// another number of partitions has written to, since messages are routed by that number.
+    /// is for another number of partitions, since messages are routed by that number.
     pub fn create(&self, partitions: u32) -> Result<Vec<Log>, StoreError> {
         #[cfg(feature = "postgres")]
         if let Location::Postgres(server) = self {
             Database::create(server)?;
         }
         let held = self.partitions()?;
-        if held != partitions {
-            for log in self.logs(held)? {
-                if log.store().end()? > Position::START {
-                    let cause =
-                        format!("{self} holds the logs of {held} partitions, not {partitions}");
-                    return Err(StoreError::Unavailable(cause));
-                }
-            }
+        // Fewer that are all empty are what an interrupted call leaves.
+        let mut fits = held <= partitions;
+        for log in if held < partitions { self.logs(held)? } else { Vec::new() } {
+            fits &= log.store().end()? == Position::START;
+        }
+        if !fits {
+            let cause = format!("{self} holds the logs of {held} partitions, not {partitions}");
+            return Err(StoreError::Unavailable(cause));
+        }
+        #[cfg(feature = "postgres")]
+        if let Location::Postgres(server) = self {
+            Database::open(server)?.add_partitions(partitions)?;
         }
         self.logs(partitions)
     }
@@ -51,17 +57,16 @@ impl Location {
         }
     }
 
-    /// How many partitions have a log there.
+    /// The highest number of a partition that has a log there.
     fn partitions(&self) -> Result<u32, StoreError> {
-        let count = match self {
-            Location::Memory => 0,
-            Location::Folder(path) => PartitionId::all(u32::MAX)
-                .take_while(|&partition| path.join(folder_name(partition)).is_dir())
-                .count(),
+        match self {
+            Location::Memory => Ok(0),
+            Location::Folder(path) => partitions_in(path),
             #[cfg(feature = "postgres")]
-            Location::Postgres(server) => Database::open(server)?.partitions()?.len(),
-        };
-        Ok(count as u32)
+            Location::Postgres(server) => {
+                Ok(Database::open(server)?.partitions()?.last().map_or(0, |highest| highest.0))
+            }
+        }
     }
 
     fn logs(&self, partitions: u32) -> Result<Vec<Log>, StoreError> {
@@ -81,7 +86,22 @@ impl Location {
 }
 
 fn folder_name(partition: PartitionId) -> String {
-    format!("partition-{partition}")
+    format!("{FOLDER_PREFIX}{partition}")
+}
+
+fn partitions_in(folder: &Path) -> Result<u32, StoreError> {
+    // What cannot be listed holds no log, and making one there gives the cause.
+    let names = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.file_name());
+    let numbers = names.filter_map(|it| it.to_str()?.strip_prefix(FOLDER_PREFIX)?.parse().ok());
+    let highest = numbers.max().unwrap_or(0);
+    let mut paths = PartitionId::all(highest).map(|it| folder.join(folder_name(it)));
+    match paths.find(|path| !path.is_dir()) {
+        None => Ok(highest),
+        Some(path) => Err(StoreError::Damaged {
+            position: Position::START,
+            cause: format!("{} is missing", path.display()),
+        }),
+    }
 }
 
 impl FromStr for Location {

@@ -62,6 +62,13 @@ impl Database {
         Ok(rows.iter().map(|row| PartitionId(row.get::<_, i64>(0) as u32)).collect())
     }
 
+    /// Gives the partitions from 1 to this number an empty log, where they have none.
+    pub(crate) fn add_partitions(&self, count: u32) -> Result<(), StoreError> {
+        let insert = "INSERT INTO log_head (partition_id) SELECT generate_series(1, $1::bigint)
+                      ON CONFLICT DO NOTHING";
+        self.query(insert, &[&i64::from(count)]).map(drop)
+    }
+
     /// Deletes a partition's log, with its snapshot and checkpoints.
     pub fn delete(&self, partition: PartitionId) -> Result<(), StoreError> {
         let tables = "event_log command_log log_head log_snapshot transient_migrations transient_checkpoints";

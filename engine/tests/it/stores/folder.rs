@@ -7,7 +7,7 @@ use tempfile::TempDir;
 use twinrun_engine::log::{Batch, FolderStore, Location, StoreError};
 use twinrun_engine::{Log, Position};
 
-use super::{read, real_batches, work};
+use super::{assert_has_fixed_partitions, read, real_batches, work};
 
 struct Written {
     folder: TempDir,
@@ -105,16 +105,12 @@ fn a_broken_snapshot_is_damage() {
 }
 
 #[test]
-fn the_number_of_partitions_is_fixed_once_one_has_written() {
+fn the_number_of_partitions_is_fixed_and_a_lost_one_is_damage() {
     let folder = tempfile::tempdir().unwrap();
     let location = Location::Folder(folder.path().to_owned());
-    location.create(1).unwrap();
-    work(&location.create(2).unwrap()[0], 1);
-    for partitions in [1, 3] {
-        let error = location.create(partitions).err().unwrap().to_string();
-        assert!(error.contains("holds the logs of 2 partitions"), "{error}");
-    }
-    assert_eq!(location.open().unwrap().len(), 2);
+    assert_has_fixed_partitions(&location);
+    fs::remove_dir_all(folder.path().join("partition-2")).unwrap();
+    assert!(matches!(location.open(), Err(StoreError::Damaged { .. })));
 }
 
 #[test]

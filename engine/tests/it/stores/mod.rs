@@ -52,3 +52,14 @@ fn real_batches(instances: usize) -> Vec<Batch> {
     work(&log, instances);
     read(&log, Position::START).0
 }
+
+/// Leaves three partitions at an empty location.
+fn assert_has_fixed_partitions(location: &Location) {
+    location.create(1).unwrap();
+    work(&location.create(3).unwrap()[0], 1);
+    for partitions in [1, 4] {
+        let error = location.create(partitions).err().unwrap().to_string();
+        assert!(error.contains("holds the logs of 3 partitions"), "{error}");
+    }
+    assert_eq!((location.create(3).unwrap().len(), location.open().unwrap().len()), (3, 3));
+}

@@ -47,3 +47,11 @@ fn a_changed_or_missing_row_is_an_error_that_names_its_batch() {
         assert!(is_named, "{change} at {place:?} gave {error:?}");
     }
 }
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn the_number_of_partitions_is_fixed() {
+    let scratch = scratch();
+    let server = Box::new(scratch.server().clone());
+    super::assert_has_fixed_partitions(&twinrun_engine::log::Location::Postgres(server));
+}
