@@ -108,6 +108,60 @@ fn a_flyway_folder_and_a_sample_show_a_crash_between_statements() {
     assert_eq!(failures(&folder), [("failover".to_owned(), 2)]);
 }
 
+/// A read model with one type of event, which has this statement.
+fn model(head: &str, schema: &str, sql: &str) -> TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    let delivery = "delivery = { promise = 'checkpoint', ordering_key = 'stream' }";
+    let text =
+        format!("{head}\n{delivery}\nschema.sql = '''{schema}'''\nevents.Paid.sql = '''{sql}'''");
+    std::fs::write(folder.path().join("model.toml"), text).unwrap();
+    folder
+}
+
+const TABLE: &str = "CREATE TABLE paid (position int);";
+const INSERT: &str = "INSERT INTO paid (position) VALUES (:position)";
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_dump_with_a_rule_partitions_and_a_cached_sequence_passes() {
+    let schema = r"\restrict abc
+        CREATE SEQUENCE ids CACHE 50;
+        CREATE TABLE paid (position int, id int DEFAULT nextval('ids')) PARTITION BY HASH (position);
+        CREATE TABLE part PARTITION OF paid FOR VALUES WITH (modulus 1, remainder 0);
+        CREATE RULE kept AS ON DELETE TO part DO INSTEAD NOTHING;
+\unrestrict abc
+";
+    let head = r#"ignore = ["paid.id"]
+        assert = [{ name = "ids", no_rows = "SELECT * FROM paid WHERE id > 50" }]"#;
+    assert_eq!(failures(&model(head, schema, INSERT)), []);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_sweeper_must_work_and_send_what_its_handler_reads() {
+    let failing = "sweeper.sql = 'SELECT (SELECT generate_series(1, 2))'";
+    assert_eq!(failures(&model(failing, TABLE, INSERT))[0].0, "progress");
+    let sending =
+        "sweeper = { sql = 'SELECT position AS stream, 1 AS age FROM paid', sends = 'Paid' }";
+    for (name, is_known) in [(":age", true), (":aeg", false), (":payload.timestamp", false)] {
+        let ran = check_on(&url(), model(sending, TABLE, &format!("SELECT {name}::int")).path());
+        assert_eq!(ran.text.contains("neither a field"), !is_known, "{}", ran.text);
+    }
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn rows_that_the_role_cannot_see_are_a_reason_to_refuse() {
+    let mut sql = url().parse::<twinrun_postgres::Server>().unwrap().connect().unwrap();
+    sql.script("DROP ROLE IF EXISTS plain; CREATE ROLE plain LOGIN CREATEDB PASSWORD 'open'")
+        .unwrap();
+    let store = format!("postgres://plain:open@{}", url().split_once('@').unwrap().1);
+    let schema =
+        format!("{TABLE} ALTER TABLE paid ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY");
+    let ran = check_on(&store, model("", &schema, INSERT).path());
+    assert!(ran.status == 2 && ran.text.contains("would hide rows of paid"), "{}", ran.text);
+}
+
 #[test]
 #[ignore = "needs PostgreSQL"]
 fn what_cannot_run_exits_with_2_and_says_why() {

@@ -17,8 +17,13 @@ const FIND: &str = "
          WHERE attrelid = class.oid AND attnum > 0 AND NOT attisdropped AND attgenerated = ''),
         ARRAY(SELECT attname::text FROM pg_attribute JOIN pg_index ON indrelid = attrelid
               WHERE attrelid = class.oid AND indisprimary AND attnum = ANY (indkey)),
-        ARRAY(SELECT quote_ident(tgname) FROM pg_trigger
-              WHERE tgrelid = class.oid AND NOT tgisinternal AND tgenabled = 'O')
+        ARRAY(SELECT 'TRIGGER ' || quote_ident(tgname) FROM pg_trigger
+              WHERE tgrelid = class.oid AND NOT tgisinternal AND tgenabled = 'O'
+              UNION ALL SELECT 'RULE ' || quote_ident(rulename) FROM pg_rewrite
+              WHERE ev_class = class.oid AND ev_enabled = 'O'),
+        ARRAY(SELECT unnest(ARRAY[relid::text, whole.relname::text])
+              FROM pg_partition_ancestors(class.oid) JOIN pg_class AS whole ON whole.oid = relid),
+        row_security_active(class.oid)
     FROM pg_class AS class JOIN pg_namespace AS space ON space.oid = relnamespace
     WHERE relkind = 'r' AND nspname !~ '^pg_' AND nspname <> 'information_schema'
       AND NOT EXISTS (SELECT FROM pg_depend WHERE objid = class.oid AND deptype = 'e')
@@ -29,6 +34,9 @@ const SEQUENCES: &str = "
                   coalesce(pg_sequence_last_value(seqrelid), seqstart),
                   pg_sequence_last_value(seqrelid) IS NOT NULL)
     FROM pg_sequence";
+
+/// A worker would keep its share of a sequence from one case to the next.
+const UNCACHED_SEQUENCES: &str = "SELECT format('ALTER SEQUENCE %s CACHE 1;', seqrelid::regclass) FROM pg_sequence WHERE seqcache > 1";
 
 /// A reader's own tables depend on the schedule, and are no part of the read model.
 const READER_TABLES: [&str; 4] =
@@ -56,6 +64,11 @@ impl Tables {
         let mut unmatched: Vec<&String> = contract.ignored.iter().collect();
         for (index, row) in connection.query(FIND, &[])?.iter().enumerate() {
             let (name, plain, stored): (String, &str, &str) = (row.get(0), row.get(1), row.get(3));
+            if row.get(7) {
+                let advice = "connect as a role with BYPASSRLS, or leave FORCE out of the schema";
+                let cause = format!("row-level security would hide rows of {name} from the check");
+                return Err(SqlError::new(format!("{cause}; {advice}")));
+            }
             deletes.push(format!("delete_{index} AS (DELETE FROM ONLY {name})"));
             if !connection.query(&format!("SELECT FROM ONLY {name} LIMIT 1"), &[])?.is_empty() {
                 let copy = format!("pg_temp.twinrun_seed_{index}");
@@ -65,16 +78,16 @@ impl Tables {
                     "insert_{index} AS (INSERT INTO {name} ({stored}) OVERRIDING SYSTEM VALUE TABLE {copy})"
                 ));
             }
-            for trigger in row.get::<_, Vec<&str>>(5) {
-                let _ = write!(disable, "ALTER TABLE {name} DISABLE TRIGGER {trigger};");
-                let _ = write!(enable, "ALTER TABLE {name} ENABLE TRIGGER {trigger};");
+            for trigger_or_rule in row.get::<_, Vec<&str>>(5) {
+                let _ = write!(disable, "ALTER TABLE {name} DISABLE {trigger_or_rule};");
+                let _ = write!(enable, "ALTER TABLE {name} ENABLE {trigger_or_rule};");
             }
 
             let columns: Vec<String> = row.get(2);
+            // A partition also goes by the names of the tables that it is a part of.
+            let known_as = [vec![plain, &name], row.get(6)].concat();
             let covers = |pattern: &str, column: &str| match pattern.rsplit_once('.') {
-                Some((table, own)) => {
-                    [plain, &name].contains(&table) && [column, "*"].contains(&own)
-                }
+                Some((table, own)) => known_as.contains(&table) && [column, "*"].contains(&own),
                 None => pattern == column,
             };
             unmatched.retain(|pattern| !columns.iter().any(|column| covers(pattern, column)));
@@ -105,10 +118,11 @@ impl Tables {
             [] => String::new(),
             parts => format!("WITH {} SELECT;", parts.join(", ")),
         };
-        let sequences: String =
-            connection.query(SEQUENCES, &[])?.iter().map(|row| row.get::<_, &str>(0)).collect();
+        let uncaching = script_from(connection, UNCACHED_SEQUENCES)?;
+        connection.script(&uncaching)?;
+        let sequences = script_from(connection, SEQUENCES)?;
         let reset = format!(
-            "SET LOCAL lock_timeout = 0; {disable}{}{} SET CONSTRAINTS ALL IMMEDIATE; {enable}{sequences}",
+            "{disable}{}{} SET CONSTRAINTS ALL IMMEDIATE; {enable}{sequences}",
             together(&deletes),
             together(&inserts)
         );
@@ -134,4 +148,9 @@ impl Tables {
         }
         Ok(rows)
     }
+}
+
+/// The statements that a query gives, one a row.
+fn script_from(connection: &mut Connection, query: &str) -> Result<String, SqlError> {
+    Ok(connection.query(query, &[])?.iter().map(|row| row.get::<_, &str>(0)).collect())
 }

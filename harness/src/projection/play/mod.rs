@@ -224,7 +224,9 @@ impl<'a> Play<'a> {
                         .into_iter()
                         .for_each(|it| self.append_sent(it));
                 }
-                (Some(Task::Sweep { .. }), Err(error)) if error.is_caused_by_data() => {
+                (Some(Task::Sweep { .. }), Err(error))
+                    if crashed != Some(worker) && !is_conflict(&error) =>
+                {
                     self.note(
                         Failure::new("progress", "sweeper", "the sweeper fails")
                             .with_details([error.to_string()]),
@@ -272,4 +274,10 @@ pub(super) fn refuse_if_unusable(error: &SqlError) -> Result<(), Error> {
     let class = error.code().get(..2).unwrap_or_default();
     let is_bad_sql = ["42", "0A", "3F"].contains(&class) || INVALID_TEXT.contains(&error.code());
     if is_bad_sql || error.is_disconnected() { Err(error.clone().into()) } else { Ok(()) }
+}
+
+/// Whether another transaction was in the way: a serialization failure, a deadlock, the cancel that
+/// breaks one, or a lock that was not to be waited for.
+fn is_conflict(error: &SqlError) -> bool {
+    error.code().starts_with("40") || ["57014", "55P03"].contains(&error.code())
 }

@@ -77,21 +77,6 @@ impl Projection for SqlProjection {
         // A dump empties the search path, but the handlers will have the usual one.
         connection.script("RESET ALL")?;
         let path = self.path.display();
-        let sent_type = self.sweeper.as_ref().and_then(|sweeper| sweeper.sends.as_ref());
-        let mut handlers = BTreeMap::new();
-        for (event_type, sql) in &self.handlers {
-            let is_known = |name: &str| {
-                let name = name.strip_prefix("payload.").unwrap_or(name);
-                ENVELOPE.contains(&name)
-                    || sent_type == Some(event_type)
-                    || has_field(&self.contract.streams, event_type, name)
-            };
-            let place = format!("{path}: events.{event_type}");
-            handlers.insert(
-                event_type.clone(),
-                Script::prepare(connection, place, sql, &is_known, false)?,
-            );
-        }
         let sweeper = self.sweeper.as_ref().map(|Sweeper { sql, sends }| {
             Script::prepare(
                 connection,
@@ -102,6 +87,23 @@ impl Projection for SqlProjection {
             )
         });
         let sweeper = sweeper.transpose()?;
+        let sent_type = self.sweeper.as_ref().and_then(|sweeper| sweeper.sends.as_ref());
+        let mut handlers = BTreeMap::new();
+        for (event_type, sql) in &self.handlers {
+            let is_known = |name: &str| {
+                let field = name.strip_prefix("payload.").unwrap_or(name);
+                let column = field.split('.').next().unwrap_or_default();
+                let is_swept = sweeper.iter().flat_map(|it| &it.fields).any(|it| it == column);
+                ENVELOPE.contains(&name)
+                    || (sent_type == Some(event_type) && is_swept)
+                    || has_field(&self.contract.streams, event_type, field)
+            };
+            let place = format!("{path}: events.{event_type}");
+            handlers.insert(
+                event_type.clone(),
+                Script::prepare(connection, place, sql, &is_known, false)?,
+            );
+        }
         self.prepared.get_or_init(|| Prepared { handlers, sweeper });
         Ok(())
     }

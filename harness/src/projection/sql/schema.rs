@@ -52,6 +52,12 @@ impl Migration {
     /// like. What cannot be rolled back, such as `ALTER SYSTEM`, the server refuses in one.
     pub fn run(&self, connection: &mut Connection) -> Result<(), SqlError> {
         let sql = self.as_one_transaction()?;
+        if !connection.query("SELECT current_setting('track_counts')::bool", &[])?[0]
+            .get::<_, bool>(0)
+        {
+            let cause = "the server needs track_counts = on, to tell what a schema file changes";
+            return Err(SqlError::new(cause));
+        }
         connection.script("BEGIN")?;
         connection.script(&sql).map_err(|error| {
             let before = error.position().map(|position| sql.chars().take(position - 1));
@@ -72,10 +78,16 @@ impl Migration {
         SqlError::new(format!("{}: {deed}, {cause}", self.place))
     }
 
-    /// Blanks the script's own transaction control, and `CONCURRENTLY`, which no transaction allows.
+    /// Blanks the script's own transaction control, `CONCURRENTLY`, which no transaction allows, and
+    /// the two lines that `pg_dump` writes for psql alone.
     fn as_one_transaction(&self) -> Result<String, SqlError> {
-        let (mut sql, mut is_in_body) = (self.sql.clone(), false);
-        for tokens in lexer::statements(&self.sql) {
+        let is_for_psql =
+            |line: &str| ["\\restrict ", "\\unrestrict "].iter().any(|it| line.starts_with(it));
+        let lines = self.sql.split_inclusive('\n');
+        let script: String =
+            lines.map(|line| if is_for_psql(line) { "\n" } else { line }).collect();
+        let (mut sql, mut is_in_body) = (script.clone(), false);
+        for tokens in lexer::statements(&script) {
             let first = &tokens[0];
             if first.is_one_of(&["COPY", "ROLLBACK", "ABORT", "PREPARE", "LOAD"]) {
                 return Err(self.refuse(&format!("it has {}", first.text)));

@@ -80,6 +80,8 @@ struct Statement {
 pub(super) struct Script {
     place: String,
     statements: Vec<Statement>,
+    /// The fields of the objects that it gives, if it was prepared `as_json`.
+    pub fields: Vec<String>,
 }
 
 impl Script {
@@ -91,7 +93,7 @@ impl Script {
         is_known: &dyn Fn(&str) -> bool,
         as_json: bool,
     ) -> Result<Script, SqlError> {
-        let mut script = Script { place, statements: Vec::new() };
+        let mut script = Script { place, statements: Vec::new(), fields: Vec::new() };
         let mut column_types = BTreeMap::<String, String>::new();
         let statements = lexer::statements(sql);
         for (index, tokens) in statements.iter().enumerate() {
@@ -121,12 +123,16 @@ impl Script {
                 copied = token.range.end;
             }
             text += &sql[copied..tokens[tokens.len() - 1].range.end];
+            let mut prepare = |text: &str| {
+                connection.prepare(text).map_err(|error| blame(name_parameter(error, &parameters)))
+            };
+            let mut prepared = prepare(&text)?;
             if as_json && index + 1 == statements.len() {
+                let fields = prepared.columns().iter().map(|it| it.name().into()).collect();
                 text = format!("WITH found AS ({text}) SELECT to_jsonb(found) FROM found");
+                prepared = prepare(&text)?;
+                script.fields = fields;
             }
-            let prepared = connection
-                .prepare(&text)
-                .map_err(|error| blame(name_parameter(error, &parameters)))?;
             for column in prepared.columns() {
                 let [schema, name] =
                     [column.type_().schema(), column.type_().name()].map(quote_identifier);
