@@ -66,9 +66,6 @@ pub(crate) fn all(case: &Case) -> Kinds {
         }
     }
     case.steps.iter().for_each(|step| add_step(&mut kinds, &step.action));
-    if kinds.contains("timer") {
-        kinds.remove("advance");
-    }
     if has_stuck_join(case) {
         kinds.remove("parallel-join");
         kinds.insert("stuck-join");

@@ -40,6 +40,16 @@ fn what_follows_from_a_wrong_replay_is_reported_as_that() {
 }
 
 #[test]
+fn a_bug_in_resolving_incidents_is_one_entry_whatever_raised_them() {
+    let line = "run --fault S15 --seed 4501 --cases 400 --checks reference --json";
+    let summary = Workspace::new().run(line, 1).json();
+    assert_eq!(
+        failures(&summary, "signature"),
+        ["reference/variables/multi-instance+resolve_incident"]
+    );
+}
+
+#[test]
 fn a_known_bug_stays_known_on_another_seed() {
     let here = Workspace::new();
     here.run("run --fault S18 --seed 1 --cases 400", 1);

@@ -153,6 +153,28 @@ pub(super) fn wait_plainly(offers: &mut Offers<'_>) {
     });
 }
 
+/// Lets a service task's job type raise the incident that a step resolves, whatever raised it before.
+pub(super) fn fail_plainly(offers: &mut Offers<'_>) {
+    let case = offers.case;
+    let is_resolved = |node: &Node| {
+        case.steps.iter().any(|step| {
+            matches!(&step.action, Action::Client(Command::ResolveIncident { at })
+                if at.element.as_ref() == Some(&node.id))
+        })
+    };
+    let ways = |_: &Process, node: &Node| {
+        let has_other_cause = could_be_service_task(node) || !node.inputs.is_empty();
+        usize::from(node.is_activity() && has_other_cause && is_resolved(node))
+    };
+    offers.each_node(ways, |Site { process, node, .. }| {
+        let job_type = Expression::parse("=assert(\"work\", fix != null)").ok()?;
+        let job = Task::Job(JobTag::Service, JobDefinition::new(job_type));
+        replace_kind(process, node, NodeKind::Task(job));
+        process[node].inputs.clear();
+        Some(())
+    });
+}
+
 /// Changes an activity's kind. It keeps what it carries, and loses its inside.
 fn replace_kind(process: &mut Process, node: NodeIndex, kind: NodeKind) {
     process[node].kind = kind;

@@ -22,7 +22,7 @@ const ODDITIES: [fn(&Case) -> bool; 2] = [has_twin_flows, has_stuck_join];
 type Pass = fn(&mut Offers<'_>);
 
 /// Passes whose variants are tried as they are, biggest cuts first.
-const PLAIN: [Pass; 25] = [
+const PLAIN: [Pass; 26] = [
     steps::drop_instances,
     steps::drop_runs,
     steps::calm_down,
@@ -43,6 +43,7 @@ const PLAIN: [Pass; 25] = [
     graph::draw_activations,
     kinds::simpler_kinds,
     kinds::wait_plainly,
+    kinds::fail_plainly,
     kinds::simpler_triggers,
     steps::simplify,
     steps::schedule_sooner,
