@@ -112,7 +112,7 @@ ROWS = [
     Row("`log diff`: items", 2_000, "twinrun log diff 1 $((5 * N)) --store logs", log),
     Row("`log rebuild`: items", 2_000, "twinrun log rebuild --store logs", log),
     Row("`log export`: items", 2_000, "twinrun log export --store logs", log),
-    Row("`archive record`: cases", 10, RECORD),
+    Row("`archive record`: cases", 100, RECORD),
     Row("`archive verify`: cases", 100, "twinrun archive verify logs.gz", shell(RECORD)),
     Row(
         "`projection check`: cases",
