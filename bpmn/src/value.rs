@@ -12,7 +12,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use crate::Text;
 
 /// Well above the nesting that JSON input and FEEL results may have.
-const MOST_DECODED_DEPTH: usize = 512;
+const MAX_DECODED_DEPTH: usize = 512;
 
 thread_local! {
     static DECODING_DEPTH: Cell<usize> = const { Cell::new(0) };
@@ -76,7 +76,7 @@ impl<'de> Deserialize<'de> for Value {
         } else {
             // Damaged bytes must not decide how deep the stack grows.
             let depth = DECODING_DEPTH.get();
-            if depth > MOST_DECODED_DEPTH {
+            if depth > MAX_DECODED_DEPTH {
                 return Err(serde::de::Error::custom("a value is nested too deeply"));
             }
             DECODING_DEPTH.set(depth + 1);

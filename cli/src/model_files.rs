@@ -15,8 +15,8 @@ use twinrun::stack::STACK_BYTES;
 use twinrun_bpmn::model::Platform;
 use twinrun_bpmn::xml::limits::FILE_BYTES;
 use twinrun_bpmn::{Problem, Refusal};
+use twinrun_explore::user_models::Group;
 use twinrun_generators::case::Model;
-use twinrun_generators::real::Group;
 
 use crate::output;
 

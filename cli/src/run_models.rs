@@ -10,9 +10,9 @@ use twinrun::runner::{Plan, Summary};
 use twinrun::search::{Scope, Search};
 use twinrun::{Error, Failure, Harness, Tally, Worker};
 use twinrun_bpmn::ElementId;
+use twinrun_explore::user_models::{CaseGenerator, Group};
 use twinrun_generators::Case;
 use twinrun_generators::case::{Action, Command, Model};
-use twinrun_generators::real::{Group, Seeker};
 
 use crate::model_files::{self, ModelFile};
 use crate::{output, progress};
@@ -66,7 +66,7 @@ struct ModelSearch<'a> {
 struct Entry {
     group: Group,
     /// Made by the first thread that needs it.
-    seeker_and_tour: OnceLock<(Seeker, Vec<Case>)>,
+    seeker_and_tour: OnceLock<(CaseGenerator, Vec<Case>)>,
     record: Mutex<Record>,
 }
 
@@ -194,7 +194,7 @@ impl Search for ModelSearch<'_> {
         let (entry, round) = (&self.entries[((number - 1) % count) as usize], (number - 1) / count);
         let features = self.harness.features();
         let (seeker, tour) = entry.seeker_and_tour.get_or_init(|| {
-            let seeker = Seeker::new(&entry.group);
+            let seeker = CaseGenerator::new(&entry.group);
             let tour = seeker.tour(seed, features).cases;
             (seeker, tour)
         });

@@ -96,7 +96,7 @@ impl Choices {
     }
 
     /// Uses all of these features evenly, and no other.
-    pub(crate) fn use_features(&mut self, features: Features) {
+    pub fn use_features(&mut self, features: Features) {
         self.swarm = Swarm::even(features);
     }
 

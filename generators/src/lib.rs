@@ -1,23 +1,23 @@
-//! Generated BPMN models and paths for twinrun, and the reference model that judges them.
+//! Generated BPMN models and paths for twinrun, and the passes that shrink them.
 
 pub mod case;
 mod choices;
 pub mod coverage;
 mod edit;
-pub mod explore;
 mod features;
 mod generate;
 pub mod models;
-mod needs;
-pub mod observation;
+pub mod needs;
 pub mod path;
-mod played;
-pub mod real;
-pub mod reference;
-pub mod smaller;
+pub mod played;
+mod shrink;
 mod strategy;
 mod swarm;
-pub mod transcript;
+
+/// Smaller variants of a case, and the search among them.
+pub mod smaller {
+    pub use crate::shrink::{shrink, shrink_within, variants};
+}
 
 pub use case::Case;
 pub use choices::Choices;
@@ -26,3 +26,5 @@ pub use generate::{Options, from_bytes, generate};
 pub use needs::has_twin_flows;
 pub use played::has_stuck_join;
 pub use strategy::{CaseTree, Cases};
+// The author of a subject needs these too, and finds them here as `twinrun::generators::...`.
+pub use twinrun_reference::{self as reference, observation, transcript};

@@ -8,7 +8,7 @@ use crate::Case;
 use crate::Feature::{self, *};
 
 /// Its kind, its event, its markers and its place among the flows.
-pub(crate) fn of_node(process: &Process, node: &Node) -> impl Iterator<Item = Feature> + use<> {
+pub fn of_node(process: &Process, node: &Node) -> impl Iterator<Item = Feature> + use<> {
     let is_last = matches!(
         node.kind,
         NodeKind::Process

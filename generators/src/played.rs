@@ -7,8 +7,8 @@ use twinrun_bpmn::model::{Node, NodeKind};
 
 use crate::Case;
 use crate::case::Action;
-use crate::observation::Active;
-use crate::reference::World;
+use twinrun_reference::World;
+use twinrun_reference::observation::Active;
 
 /// The world before a case's first step.
 fn deployed(case: &Case) -> World {
@@ -18,7 +18,7 @@ fn deployed(case: &Case) -> World {
 }
 
 /// Hands a step to the reference model, which has no schedule.
-pub(crate) fn take(world: &mut World, action: &Action) {
+pub fn take(world: &mut World, action: &Action) {
     match action {
         Action::Client(command) => drop(world.send(command)),
         Action::Advance { ms } => world.advance(*ms),
@@ -28,7 +28,7 @@ pub(crate) fn take(world: &mut World, action: &Action) {
 
 /// The first step after which the reference model has an incident, or does not come to rest within
 /// this many inner steps.
-pub(crate) fn first_incident(case: &Case, rest_budget: usize) -> Option<usize> {
+pub fn first_incident(case: &Case, rest_budget: usize) -> Option<usize> {
     fn has_incident(active: &Active) -> bool {
         !active.incidents.is_empty() || active.children.iter().any(has_incident)
     }

@@ -5,7 +5,7 @@ use proptest::strategy::{NewTree, Strategy, ValueTree};
 use proptest::test_runner::TestRunner;
 
 use crate::generate::USUAL_NUMBER;
-use crate::smaller::Search;
+use crate::shrink::Search;
 use crate::{Case, Options, generate};
 
 /// A proptest strategy for whole cases. It shrinks them by their

@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use twinrun_bpmn::ElementId;
 use twinrun_bpmn::model::NodeIndex;
 use twinrun_generators::case::{Action, Role, Schedule, Step};
-use twinrun_generators::reference::World;
 use twinrun_generators::transcript::Happening;
 use twinrun_generators::{Case, Feature, Features, Options, coverage, generate, smaller};
+use twinrun_reference::World;
 
 use crate::checks::{self, Check, Trial};
 use crate::driver::Run;

@@ -64,8 +64,8 @@ fn validate(case: &Case) -> Result<(), String> {
     if case.settings.batch_limit == 0 {
         return Err("settings: batch_limit must be at least 1".into());
     }
-    if case.settings.batch_limit_bytes < Settings::LEAST_BATCH_BYTES {
-        let least = Settings::LEAST_BATCH_BYTES;
+    if case.settings.batch_limit_bytes < Settings::MIN_BATCH_BYTES {
+        let least = Settings::MIN_BATCH_BYTES;
         return Err(format!("settings: batch_limit_bytes must be at least {least}"));
     }
     if !(1..=MOST_PARTITIONS).contains(&case.settings.partitions) {

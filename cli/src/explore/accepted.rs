@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use twinrun::Error;
 use twinrun_bpmn::ElementId;
-use twinrun_generators::explore::Kind;
+use twinrun_explore::Kind;
 
 use super::results::{FileResult, Status};
 

@@ -13,7 +13,7 @@ use std::path::PathBuf;
 use rayon::prelude::*;
 use twinrun::Error;
 use twinrun::runner::{Plan, repro};
-use twinrun_generators::explore::bounds;
+use twinrun_explore::bounds;
 
 use self::accepted::Accepted;
 use self::results::{FileResult, Results, Status};

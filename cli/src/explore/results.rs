@@ -7,10 +7,10 @@ use twinrun::Error;
 use twinrun::corpus::{Header, Stored};
 use twinrun::runner::Found;
 use twinrun_bpmn::{ElementId, Refusal};
+use twinrun_explore::user_models::Group;
+use twinrun_explore::{self as explore, Finding, Kind};
 use twinrun_generators::Case;
 use twinrun_generators::case::Model;
-use twinrun_generators::explore::{self, Finding, Kind};
-use twinrun_generators::real::Group;
 
 use super::accepted::Entry;
 use crate::model_files;

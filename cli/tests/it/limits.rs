@@ -10,9 +10,9 @@ use twinrun::runner::repro;
 use twinrun::search::Search;
 use twinrun::{Harness, Tally};
 use twinrun_bpmn::xml::{self, WriteOptions, limits};
+use twinrun_explore::explore;
+use twinrun_explore::user_models::Group;
 use twinrun_generators::Case;
-use twinrun_generators::explore::explore;
-use twinrun_generators::real::Group;
 
 use crate::workspace::{ACTIVATE, CREATE, MODEL, Workspace};
 

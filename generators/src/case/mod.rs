@@ -1,27 +1,11 @@
 //! A case: models, settings and steps.
+//!
+//! The parts come from the reference model's crate. [`Case`] itself is defined here, since only the
+//! crate that defines a type can make it `Arbitrary`.
 
-mod command;
-mod model;
 mod names;
-mod resolve;
-mod schedule;
-mod step;
-mod step_json;
-mod target;
 
-pub(crate) use command::is_default;
-pub use command::{
-    Activation, AdHocResult, Command, ElementMapping, JobResult, ScopedVariables, UserTaskChanges,
-};
-pub use model::Model;
-pub use schedule::{Role, Schedule, Sweep};
-pub use step::{Action, Expectation, Step};
-pub use target::{Label, Liveness, Target, TargetKind};
-
-use serde::{Deserialize, Serialize};
-
-/// The clock at the start of every case: 2025-01-01T00:00:00Z.
-pub const START_MS: i64 = 1_735_689_600_000;
+pub use twinrun_reference::case::*;
 
 /// Everything that one run of a subject is given.
 #[derive(Clone, Debug, Default)]
@@ -34,41 +18,6 @@ pub struct Case {
     pub steps: Vec<Step>,
 }
 
-/// How the engine is set up for a case.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Settings {
-    /// The most commands in one batch, from 1.
-    pub batch_limit: u32,
-    /// The most bytes in one batch.
-    #[serde(skip_serializing_if = "is_usual_limit")]
-    pub batch_limit_bytes: u32,
-    /// The number of partitions, from 1.
-    pub partitions: u32,
-    /// Whether the engine starts as its earlier release.
-    pub earlier_release: bool,
-}
-
-impl Default for Settings {
-    fn default() -> Self {
-        Settings {
-            batch_limit: 100,
-            batch_limit_bytes: 4 << 20,
-            partitions: 1,
-            earlier_release: false,
-        }
-    }
-}
-
-impl Settings {
-    /// The lowest limit on a batch's bytes. An ordinary step with small values fits in it.
-    pub const LEAST_BATCH_BYTES: u32 = 8 << 10;
-}
-
-fn is_usual_limit(bytes: &u32) -> bool {
-    *bytes == Settings::default().batch_limit_bytes
-}
-
 impl Case {
     /// The model with this name.
     pub fn model(&self, name: &str) -> Option<&Model> {
@@ -77,14 +26,18 @@ impl Case {
 
     /// The deployment that comes before the first step, when no step deploys.
     pub fn implied_deployment(&self) -> Option<Command<Target>> {
-        let deploys = |step: &Step| matches!(step.action, Action::Client(Command::Deploy { .. }));
-        let files = self.models.iter().map(|model| model.name().clone());
-        (!self.steps.iter().any(deploys)).then(|| Command::Deploy { files: files.collect() })
+        CaseRef::from(self).implied_deployment()
     }
 
     /// The number of flow nodes in all its models.
     pub fn flow_nodes(&self) -> usize {
         let processes = self.models.iter().flat_map(|model| &model.definitions().processes);
         processes.map(|process| process.nodes.len() - 1).sum()
+    }
+}
+
+impl<'a> From<&'a Case> for CaseRef<'a> {
+    fn from(case: &'a Case) -> Self {
+        CaseRef { models: &case.models, settings: case.settings, steps: &case.steps }
     }
 }

@@ -7,7 +7,7 @@ use crate::case::{Action, Command, Settings};
 use crate::{Case, Choices};
 
 /// Past this, the values that fill a batch would make a case slow.
-const MOST_LIMIT_BYTES: usize = 40 << 10;
+const MAX_LIMIT_BYTES: usize = 40 << 10;
 const NAMES: [&str; 6] = ["bulk_1", "bulk_2", "bulk_3", "bulk_4", "bulk_5", "bulk_6"];
 
 /// Now and then lowers a case's limit to what its deployments need, and adds values to its
@@ -18,8 +18,8 @@ pub(crate) fn squeeze(choices: &mut Choices, case: &mut Case) {
     }
     // A file is logged once for each process in it.
     let files = case.models.iter().map(|it| it.xml().len() * it.definitions().processes.len());
-    let limit_bytes = (files.sum::<usize>() + (1 << 10)).max(Settings::LEAST_BATCH_BYTES as usize);
-    if limit_bytes > MOST_LIMIT_BYTES {
+    let limit_bytes = (files.sum::<usize>() + (1 << 10)).max(Settings::MIN_BATCH_BYTES as usize);
+    if limit_bytes > MAX_LIMIT_BYTES {
         return;
     }
     case.settings.batch_limit_bytes = limit_bytes as u32;

@@ -4,7 +4,7 @@ use super::view::View;
 use super::walker::{Actions, Walker};
 use crate::Feature::{self, FailJob, Race, UpdateJob};
 use crate::case::{Action, Command, Schedule, Step, Sweep, TargetKind};
-use crate::observation::{AwaitedEvent, JobState};
+use twinrun_reference::observation::{AwaitedEvent, JobState};
 
 const MINUTE_MS: i64 = 60_000;
 

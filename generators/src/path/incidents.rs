@@ -7,7 +7,7 @@ use super::view::{Seen, View};
 use super::walker::{Actions, Walker, send};
 use crate::Feature::*;
 use crate::case::{Command, TargetKind};
-use crate::observation::{AwaitedEvent, ErrorType};
+use twinrun_reference::observation::{AwaitedEvent, ErrorType};
 
 /// How many sets of values to try on a condition.
 const TRIES: usize = 4;

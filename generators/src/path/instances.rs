@@ -13,7 +13,7 @@ use crate::case::{Command, Label, Sweep, TargetKind};
 const MAX_INSTANCES: usize = 4;
 
 /// `a` to `z`, then `a1` to `z1`, and so on.
-pub(crate) fn label(number: usize) -> Label {
+pub fn label(number: usize) -> Label {
     let letter = char::from(b'a' + (number % 26) as u8);
     Label(if number < 26 {
         format_smolstr!("{letter}")

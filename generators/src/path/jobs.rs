@@ -7,7 +7,7 @@ use super::view::{Seen, View};
 use super::walker::{Actions, Walker, send};
 use crate::Feature::*;
 use crate::case::{AdHocResult, Command, JobResult, TargetKind};
-use crate::observation::{Job, JobState};
+use twinrun_reference::observation::{Job, JobState};
 
 fn is_open(job: &Job) -> bool {
     matches!(job.state, JobState::Activatable | JobState::Activated { .. })

@@ -7,7 +7,7 @@ use super::view::{Seen, View};
 use super::walker::{Actions, Walker, send};
 use crate::Feature::*;
 use crate::case::Command;
-use crate::observation::AwaitedEvent;
+use twinrun_reference::observation::AwaitedEvent;
 
 fn message_of(node: &Node) -> Option<&Message> {
     match (&node.kind, node.trigger()) {

@@ -15,7 +15,7 @@ mod pool;
 mod schedules;
 mod strays;
 mod user_tasks;
-pub(crate) mod view;
+pub mod view;
 mod walker;
 
 use twinrun_bpmn::model::NodeIndex;
@@ -24,7 +24,7 @@ use twinrun_bpmn::{Process, Text, Variables};
 use crate::models::Files;
 use crate::{Case, Choices};
 pub(crate) use bulk::squeeze;
-pub(crate) use instances::label;
+pub use instances::label;
 pub use pool::PoolValues;
 pub(crate) use strays::misses;
 

@@ -4,14 +4,18 @@ use twinrun_bpmn::Process;
 use twinrun_bpmn::model::{Node, NodeIndex};
 
 use crate::case::{Label, Liveness, Target, TargetKind};
-use crate::observation::{Active, Awaited, Handle, Observation};
+use twinrun_reference::observation::{Active, Awaited, Handle, Observation};
 
 /// One live element instance.
 #[derive(Clone, Copy)]
-pub(crate) struct Seen<'a> {
+pub struct Seen<'a> {
+    /// The root instance that it belongs to.
     pub label: &'a Label,
+    /// What the engine shows of it.
     pub active: &'a Active,
+    /// The process that it runs in.
     pub process: &'a Process,
+    /// Its node in that process.
     pub index: NodeIndex,
     /// Where its parent is in the view; a called process instance's is the call activity.
     pub parent: Option<usize>,
@@ -19,15 +23,18 @@ pub(crate) struct Seen<'a> {
 
 /// Every live element instance, each after its parent.
 #[derive(Default)]
-pub(crate) struct View<'a> {
+pub struct View<'a> {
+    /// The element instances.
     pub all: Vec<Seen<'a>>,
 }
 
 impl<'a> Seen<'a> {
+    /// Its node.
     pub fn node(&self) -> &'a Node {
         &self.process[self.index]
     }
 
+    /// Whether it is a process instance.
     pub fn is_process(&self) -> bool {
         self.index == NodeIndex::PROCESS
     }
@@ -48,6 +55,7 @@ impl<'a> Seen<'a> {
 }
 
 impl<'a> View<'a> {
+    /// Ties an observation to the deployed processes, which are given with their versions.
     pub fn new(observation: &'a Observation, deployed: &[(u32, &'a Process)]) -> Self {
         let find = |active: &Active| {
             deployed
@@ -109,6 +117,7 @@ impl<'a> View<'a> {
         self.all.iter().filter(belongs).copied().collect()
     }
 
+    /// The number of live root instances.
     pub fn root_count(&self) -> usize {
         self.all.iter().filter(|seen| seen.parent.is_none()).count()
     }

@@ -12,9 +12,9 @@ use crate::Feature::{self, *};
 use crate::case::{Action, Command, Label, Model, Settings, Step, Target};
 use crate::models::Files;
 
-use crate::observation::Handle;
-use crate::reference::World;
-use crate::transcript::Reply;
+use twinrun_reference::World;
+use twinrun_reference::observation::Handle;
+use twinrun_reference::transcript::Reply;
 
 /// The inner steps, for each node, after which the reference model is taken never to rest.
 const REST_BUDGET: usize = 100;

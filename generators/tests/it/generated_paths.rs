@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use arbitrary::{Arbitrary, Unstructured};
 use twinrun_generators::case::{Action, Command, Liveness, Schedule};
 use twinrun_generators::observation::Active;
-use twinrun_generators::reference::World;
 use twinrun_generators::transcript::Reply;
 use twinrun_generators::{Case, Choices, Feature, Features, Options, generate};
+use twinrun_reference::World;
 
 use crate::generated_models::core_features;
 

@@ -20,7 +20,7 @@ use twinrun_engine::{
 use twinrun_generators::Features;
 use twinrun_generators::case::{Command, Label, Model, START_MS, Schedule, Settings};
 use twinrun_generators::observation::{Handle, Instance, Observation, Sight};
-use twinrun_generators::reference::Standard;
+use twinrun_reference::ConformanceProfile;
 
 use self::log::Recorder;
 use self::schedule::Standby;
@@ -143,7 +143,7 @@ impl Subject for BuiltIn {
         let commands = records::Command::all_intents();
         let coverage = commands.chain(Event::all_intents()).map(observe::intent_name).collect();
         Declaration {
-            standard: Standard { sight: Sight::FULL, waived: Default::default() },
+            standard: ConformanceProfile { sight: Sight::FULL, waived: Default::default() },
             has_log: true,
             audits: true,
             reports_leftovers: true,

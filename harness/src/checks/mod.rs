@@ -18,8 +18,8 @@ use std::cell::{Cell, OnceCell};
 
 use twinrun_generators::Case;
 use twinrun_generators::case::{Action, Command, Role, Schedule};
-use twinrun_generators::reference::{Verdict, judge};
 use twinrun_generators::transcript::Happening;
+use twinrun_reference::{Verdict, judge};
 
 use crate::driver::{Moment, Run};
 use crate::subject::log::History;

@@ -2,8 +2,8 @@
 
 use twinrun_generators::Feature;
 use twinrun_generators::observation::{Active, ErrorType};
-use twinrun_generators::reference::Verdict;
-use twinrun_generators::transcript::{Entry, Happening, RejectionType, Reply};
+use twinrun_generators::transcript::{Happening, RejectionType, Reply, TranscriptEntry};
+use twinrun_reference::Verdict;
 
 use super::compare::log_of;
 use super::{Check, Trial};
@@ -75,7 +75,7 @@ impl Check for Progress {
     }
 }
 
-fn is_too_large(entry: &Entry) -> bool {
+fn is_too_large(entry: &TranscriptEntry) -> bool {
     fn has_incident(active: &Active) -> bool {
         active.incidents.iter().any(|it| it.error_type == ErrorType::MessageSizeExceeded)
             || active.children.iter().any(has_incident)

@@ -1,6 +1,6 @@
 //! `reference`: what the subject shows is an outcome that the reference model allows.
 
-use twinrun_generators::reference::{Mismatch, Verdict};
+use twinrun_reference::{Mismatch, Verdict};
 
 use super::{Check, Trial, name_of_step};
 use crate::{Failure, Halt, Subject};

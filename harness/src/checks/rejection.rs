@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use twinrun_generators::transcript::{Entry, Happening, RejectionType, Reply};
+use twinrun_generators::transcript::{Happening, RejectionType, Reply, TranscriptEntry};
 
 use super::compare::Twin;
 use super::{Check, Trial, name_of_step};
@@ -31,11 +31,11 @@ impl Check for Rejection {
 
 /// The rejected commands that an idle engine took alone. One that raced took a turn from others,
 /// so that leaving it out could rightly decide the race another way.
-fn omissible_steps(transcript: &[Entry]) -> BTreeSet<usize> {
+fn omissible_steps(transcript: &[TranscriptEntry]) -> BTreeSet<usize> {
     use Happening::{ErrorInjected, Idle, Sent};
     let mut steps = BTreeSet::new();
     let at = |index: Option<usize>| transcript.get(index?).map(|it| (it.step, &it.happening));
-    for (index, Entry { step, happening }) in transcript.iter().enumerate() {
+    for (index, TranscriptEntry { step, happening }) in transcript.iter().enumerate() {
         let Sent { reply: Some(Reply::Rejected(kind)), .. } = happening else { continue };
         let is_idle_at = |index, step| matches!(at(index), Some((it, Idle(_))) if it == step);
         let was_idle = index == 0 || is_idle_at(index.checked_sub(1), step.wrapping_sub(1));
@@ -59,7 +59,7 @@ fn omissible_steps(transcript: &[Entry]) -> BTreeSet<usize> {
 }
 
 /// Whether no command has been sent since the last injected error.
-fn has_unspent_injection(transcript: &[Entry]) -> bool {
+fn has_unspent_injection(transcript: &[TranscriptEntry]) -> bool {
     let newest_first = transcript.iter().rev().map(|entry| &entry.happening);
     let mut since_command = newest_first.take_while(|it| !matches!(it, Happening::Sent { .. }));
     since_command.any(|it| matches!(it, Happening::ErrorInjected))

@@ -10,8 +10,8 @@ use twinrun_generators::case::{
     Action, Command, Liveness, Model, START_MS, Schedule, Step, Target,
 };
 use twinrun_generators::observation::{Handle, Observation};
-use twinrun_generators::reference::{Verdict, judge};
-use twinrun_generators::transcript::{Entry, Happening, Reply};
+use twinrun_generators::transcript::{Happening, Reply, TranscriptEntry};
+use twinrun_reference::{Verdict, judge};
 
 use self::budget::Looks;
 use crate::subject::{Pace, Ticket};
@@ -37,7 +37,7 @@ pub type Watcher<'a> = dyn FnMut(Moment<'_>, &mut dyn Subject, &Run) -> Result<(
 #[derive(Debug, Default)]
 pub struct Run {
     /// What it was asked and what it showed.
-    pub transcript: Vec<Entry>,
+    pub transcript: Vec<TranscriptEntry>,
     /// The current step, from 1; 0 is the implied deployment.
     pub step: usize,
     /// The subject's clock.
@@ -109,7 +109,10 @@ impl Run {
 
     /// Whether the subject failed to go idle, so that the rest of the case was left out.
     pub fn gave_up(&self) -> bool {
-        matches!(self.transcript.last(), Some(Entry { happening: Happening::NeverIdle, .. }))
+        matches!(
+            self.transcript.last(),
+            Some(TranscriptEntry { happening: Happening::NeverIdle, .. })
+        )
     }
 
     /// What the subject shows now, if it is idle.
@@ -239,7 +242,8 @@ impl Run {
         // A state on the way may happen to be allowed, so it must also be seen twice.
         let mut is_first = true;
         while self.idle_at.is_some() && subject.wait(std::mem::take(&mut is_first)) {
-            let Some(Entry { happening: Happening::Idle(before), .. }) = self.transcript.pop()
+            let Some(TranscriptEntry { happening: Happening::Idle(before), .. }) =
+                self.transcript.pop()
             else {
                 break;
             };
@@ -294,7 +298,7 @@ impl Run {
     }
 
     fn record(&mut self, happening: Happening) {
-        self.transcript.push(Entry { step: self.step, happening });
+        self.transcript.push(TranscriptEntry { step: self.step, happening });
     }
 }
 

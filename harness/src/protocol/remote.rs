@@ -8,8 +8,8 @@ use twinrun_bpmn::feel::Dialect;
 use twinrun_bpmn::xml::{self, WriteOptions};
 use twinrun_generators::case::{Command, Model, Role, START_MS, Schedule, Settings};
 use twinrun_generators::observation::{Handle, Observation};
-use twinrun_generators::reference::{Rule, Standard};
 use twinrun_generators::{Feature, Features};
+use twinrun_reference::{ConformanceProfile, Rule};
 
 use super::link::Link;
 use super::process::Process;
@@ -35,7 +35,7 @@ const NEEDS_FAKE_CLOCK: [Feature; 5] = [
 pub struct Remote {
     link: Link,
     pub(super) hello: Hello,
-    standard: Standard,
+    standard: ConformanceProfile,
     settings: Settings,
     now_ms: i64,
     /// Commands and the clock travel with the next `run`, which saves a round trip.
@@ -57,7 +57,7 @@ impl Remote {
         let waived = Rule::iter().filter(|rule| !hello.rules.contains(rule)).collect();
         Ok(Remote {
             link,
-            standard: Standard { sight: hello.sight, waived },
+            standard: ConformanceProfile { sight: hello.sight, waived },
             hello,
             settings: Settings::default(),
             now_ms: START_MS,
@@ -177,7 +177,7 @@ impl Subject for Remote {
         Ok(Observation { instances: instances.clone(), completed, results, has_ban: *has_ban })
     }
 
-    fn settles_late(&self) -> Option<&Standard> {
+    fn settles_late(&self) -> Option<&ConformanceProfile> {
         (self.hello.settles_within_ms > 0).then_some(&self.standard)
     }
 

@@ -9,7 +9,7 @@ use serde::Serialize;
 use strum::IntoEnumIterator;
 use twinrun_bpmn::Text;
 use twinrun_generators::case::Model;
-use twinrun_generators::reference::Rule;
+use twinrun_reference::Rule;
 
 use super::coding::Coding;
 use super::wire::{

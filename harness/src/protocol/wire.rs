@@ -9,8 +9,8 @@ use twinrun_bpmn::{ElementId, Text};
 use twinrun_generators::Feature;
 use twinrun_generators::case::{Command, Schedule, Settings};
 use twinrun_generators::observation::{Handle, Observation, Sight};
-use twinrun_generators::reference::Rule;
 use twinrun_generators::transcript::Reply;
+use twinrun_reference::Rule;
 
 use crate::subject::Violation;
 use crate::subject::log::{Parting, Place, State, Way};

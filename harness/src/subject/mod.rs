@@ -8,8 +8,8 @@ use twinrun_bpmn::{ElementId, Text};
 use twinrun_generators::Features;
 use twinrun_generators::case::{Command, Label, Model, Schedule, Settings};
 use twinrun_generators::observation::{Handle, Instance, Observation, Sight};
-use twinrun_generators::reference::Standard;
 use twinrun_generators::transcript::Reply;
+use twinrun_reference::ConformanceProfile;
 
 use crate::Halt;
 
@@ -81,7 +81,7 @@ pub trait Subject {
 
     /// If it works in the background, so that what it shows may lag: the standard to wait for.
     /// It is then asked again until what it shows is allowed and steady, or its time is up.
-    fn settles_late(&self) -> Option<&Standard> {
+    fn settles_late(&self) -> Option<&ConformanceProfile> {
         None
     }
 
@@ -110,7 +110,7 @@ pub struct Declaration {
     /// The elements, commands and schedules that it has.
     pub features: Features,
     /// What its observations show, and which of Camunda's rules it waives.
-    pub standard: Standard,
+    pub standard: ConformanceProfile,
     /// Whether it implements [`Subject::log`].
     pub has_log: bool,
     /// Whether it implements [`Subject::audit`].
@@ -126,11 +126,11 @@ impl Declaration {
     /// and that is judged by BPMN alone.
     pub fn new(name: &str, features: Features) -> Self {
         use strum::IntoEnumIterator;
-        let waived = twinrun_generators::reference::Rule::iter().collect();
+        let waived = twinrun_reference::Rule::iter().collect();
         Declaration {
             name: name.to_owned(),
             features,
-            standard: Standard { sight: Sight::default(), waived },
+            standard: ConformanceProfile { sight: Sight::default(), waived },
             has_log: false,
             audits: false,
             reports_leftovers: false,

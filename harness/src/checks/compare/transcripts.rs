@@ -1,7 +1,7 @@
 //! Finding where two runs first show something different, handles and the order of lists aside.
 
 use twinrun_generators::observation::{Active, Observation};
-use twinrun_generators::transcript::{Entry, Happening, Reply};
+use twinrun_generators::transcript::{Happening, Reply, TranscriptEntry};
 
 use super::side_by_side;
 use crate::Failure;
@@ -21,8 +21,8 @@ pub(in crate::checks) struct Divergence {
 impl Divergence {
     /// The first entry at which two transcripts differ.
     pub fn find<'a>(
-        mut left: impl Iterator<Item = &'a Entry>,
-        mut right: impl Iterator<Item = &'a Entry>,
+        mut left: impl Iterator<Item = &'a TranscriptEntry>,
+        mut right: impl Iterator<Item = &'a TranscriptEntry>,
     ) -> Option<Self> {
         loop {
             let entries = [left.next(), right.next()];
@@ -83,7 +83,7 @@ pub(in crate::checks) fn changes(
     Divergence::between(step, [observation_facts(&still), observation_facts(&after)])
 }
 
-fn entry_facts(entry: &Entry) -> Vec<Fact> {
+fn entry_facts(entry: &TranscriptEntry) -> Vec<Fact> {
     let reply = |text: &str| vec![("reply", format!("step {}: {text}", entry.step))];
     match &entry.happening {
         Happening::Sent { reply: None, .. } => reply("no reply"),

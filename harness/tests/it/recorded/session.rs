@@ -9,8 +9,8 @@ use twinrun_bpmn::{ElementId, Variables};
 use twinrun_generators::Case;
 use twinrun_generators::case::{Command, Label, Model, Step, Target};
 use twinrun_generators::observation::{Active, Instance};
-use twinrun_generators::reference::{self, Verdict};
 use twinrun_generators::transcript::Reply;
+use twinrun_reference::{self as reference, Verdict};
 
 pub struct Session {
     name: String,

@@ -1,0 +1,289 @@
+//! The states of a skeleton: all of them where that is feasible, and a sample beyond.
+//!
+//! Branches that do not affect each other are not interleaved. Where one token can move without
+//! taking a move from any other, only that token's moves are followed. That keeps every end state,
+//! provided that no token is put off for ever; [`Search::expand_put_off`] sees to that.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::moves::{Act, Move, Offer, names_code};
+use super::pools::Mail;
+use super::skeleton::Skeleton;
+use super::state::{Edge, Expansion, State};
+use crate::user_models::graph::{Graph, Place, holds_tokens, throws_compensation};
+use twinrun_generators::Choices;
+
+/// The moves that a search tries before it turns to sampling, beside some for each node.
+const MAX_MOVES: usize = 6_000;
+const MAX_MOVES_A_NODE: usize = 12;
+/// A move costs as much as its state has tokens, so their sum has a bound too.
+const MAX_TOKENS_SEEN: usize = 300_000;
+const MAX_TOKENS_SEEN_A_NODE: usize = 20;
+
+pub(super) struct Search<'a> {
+    pub graph: &'a Graph,
+    pub mail: Option<&'a Mail>,
+    pub first_moves: &'a [Move],
+    /// The first is where the first moves lead.
+    pub states: Vec<State>,
+    pub is_complete: bool,
+    /// The nodes that completed on any move.
+    pub completed: BTreeSet<Place>,
+    by_fingerprint: BTreeMap<(u64, BTreeSet<Place>), usize>,
+    move_count: usize,
+    tokens_left: usize,
+}
+
+impl<'a> Search<'a> {
+    pub fn run(
+        graph: &'a Graph,
+        skeleton: &Skeleton,
+        first_moves: &'a [Move],
+        mail: Option<&'a Mail>,
+        seed: u64,
+    ) -> Self {
+        let size = graph.places().count();
+        let (states, completed, by_fingerprint) = Default::default();
+        let mut search = Search {
+            graph,
+            mail,
+            first_moves,
+            states,
+            is_complete: false,
+            completed,
+            by_fingerprint,
+            move_count: 0,
+            tokens_left: MAX_TOKENS_SEEN + MAX_TOKENS_SEEN_A_NODE * size,
+        };
+        let mut world = skeleton.world.clone();
+        first_moves.iter().for_each(|step| drop(world.send(&step.start_command(graph))));
+        let first = State::settled(graph, mail, world, None, BTreeSet::new());
+        search.insert(first);
+        let budget = MAX_MOVES + MAX_MOVES_A_NODE * size;
+        let mut next = 0;
+        while search.has_room(budget) && !search.is_complete {
+            if next < search.states.len() {
+                search.expand(next);
+                next += 1;
+            } else {
+                search.is_complete = !search.expand_put_off();
+            }
+        }
+        if !search.is_complete {
+            search.tokens_left += MAX_TOKENS_SEEN / 2;
+            search.sample(&mut Choices::seeded(seed, 0), budget + budget / 2);
+        }
+        search
+    }
+
+    fn has_room(&self, budget: usize) -> bool {
+        self.move_count < budget && self.tokens_left > 0
+    }
+
+    /// Random walks from the first state, which reach depths that the breadth-first part did not.
+    fn sample(&mut self, choices: &mut Choices, budget: usize) {
+        let mut at = 0;
+        for _ in 0..4 * budget {
+            if self.has_room(budget) {
+                self.expand(at);
+                at = choices.pick(&self.states[at].edges).map_or(0, |edge| edge.to);
+            }
+        }
+    }
+
+    fn insert(&mut self, state: State) -> usize {
+        self.completed.extend(&state.completed);
+        let fresh = self.states.len();
+        let index = *self
+            .by_fingerprint
+            .entry((state.world.fingerprint(), state.activated.clone()))
+            .or_insert(fresh);
+        if index == fresh {
+            self.states.push(state);
+        }
+        index
+    }
+
+    /// Whether the move does not wait for a message from another pool.
+    pub fn has_arrived(&self, state: &State, step: &Move) -> bool {
+        self.mail.is_none_or(|mail| mail.has_arrived(step.place, &state.activated))
+    }
+
+    /// An event that does not interrupt may fire again until two tokens share a node.
+    fn is_enabled(&self, state: &State, step: &Move) -> bool {
+        let is_crowded = || {
+            state
+                .tokens
+                .iter()
+                .any(|(&(_, place), &count)| count > 1 && !state.parked.contains(&place))
+        };
+        self.has_arrived(state, step)
+            && !(step.act == Act::Trigger && step.spawns(self.graph) && is_crowded())
+    }
+
+    fn try_offer(&mut self, from: usize, offer: usize) -> Option<(State, bool)> {
+        self.move_count += 1;
+        let state = &self.states[from];
+        self.tokens_left = self.tokens_left.saturating_sub(state.tokens.len());
+        let Offer { step, command, token } = &state.offers[offer];
+        let mut world = state.world.clone();
+        world.send(command);
+        let next = State::settled(
+            self.graph,
+            self.mail,
+            world,
+            Some((from, step.clone())),
+            state.activated.clone(),
+        );
+        let is_void = matches!(&step.act, Act::Throw(code) if !names_code(self.graph, step.place, code))
+            && next.incident.as_ref().is_some_and(|(_, places)| places[0] == step.place);
+        // An error that we made up, and that turns out to have no catcher, is not thrown.
+        if is_void {
+            return None;
+        }
+        let remaining: BTreeSet<_> = next.offers.iter().map(|offer| &offer.step).collect();
+        let mut others = state.offers.iter().filter(|other| other.token != *token);
+        let is_harmless =
+            next.expansion != Expansion::Cut && others.all(|other| remaining.contains(&other.step));
+        Some((next, is_harmless))
+    }
+
+    fn link(&mut self, from: usize, offer: usize, tried: Option<(State, bool)>) {
+        let Some((next, is_harmless)) = tried else { return };
+        let graph = self.graph;
+        let holds_others = |place: &Place| holds_tokens(graph.node(*place));
+        let Offer { step, token, .. } = &self.states[from].offers[offer];
+        let events = match &step.act {
+            Act::Trigger if token.is_none() => std::slice::from_ref(&step.place),
+            Act::Throw(code) if !names_code(graph, step.place, code) => {
+                &next.completed[..next.completed.len().min(1)]
+            }
+            _ => &[],
+        };
+        let interruption = events.iter().copied().find(|&event| {
+            graph.interrupts(event) && graph.host(event).as_ref().is_some_and(holds_others)
+        });
+        let ended = next.completed.iter().copied().filter(holds_others).collect();
+        let to = self.insert(next);
+        self.states[from].edges.push(Edge { to, offer, is_harmless, interruption, ended });
+    }
+
+    /// What a throw compensates depends on how far the other tokens have come.
+    fn compensates(&self, before: &State, after: &State) -> bool {
+        let arrived = after.tokens.keys().filter(|key| !before.tokens.contains_key(key));
+        let mut places = arrived.map(|(_, place)| place).chain(&after.completed);
+        places.any(|&place| throws_compensation(self.graph.node(place)))
+    }
+
+    fn expand(&mut self, from: usize) {
+        let state = &self.states[from];
+        if state.expansion != Expansion::Open {
+            return;
+        }
+        let mut by_token = BTreeMap::<_, Vec<_>>::new();
+        for (index, offer) in state.offers.iter().enumerate() {
+            offer
+                .token
+                .into_iter()
+                .for_each(|token| by_token.entry(token).or_default().push(index));
+        }
+        let mut groups: Vec<_> = by_token.into_values().collect();
+        groups.retain(|group| {
+            group.iter().all(|&index| self.has_arrived(state, &state.offers[index].step))
+        });
+        groups.iter_mut().for_each(|group| {
+            group.retain(|&index| self.is_enabled(state, &state.offers[index].step))
+        });
+        // Gateways come first, as in the real model. The rest of the order lets equal states meet.
+        groups.sort_by_key(|group| {
+            let first = group.first().map(|&index| &state.offers[index].step);
+            (
+                !first.is_some_and(|step| matches!(step.act, Act::Choose(_))),
+                group.len(),
+                first.map(|step| step.place),
+            )
+        });
+        for group in groups {
+            let tried: Vec<_> = group.iter().map(|&offer| self.try_offer(from, offer)).collect();
+            let is_enough = tried.iter().flatten().any(|(_, is_harmless)| *is_harmless)
+                && !tried
+                    .iter()
+                    .flatten()
+                    .any(|(next, _)| self.compensates(&self.states[from], next));
+            let is_all = group.len() == self.states[from].offers.len();
+            if is_enough || is_all {
+                group.into_iter().zip(tried).for_each(|(offer, next)| self.link(from, offer, next));
+                self.states[from].expansion =
+                    if is_all { Expansion::Full } else { Expansion::OneToken };
+                return;
+            }
+            if self.tokens_left == 0 {
+                return;
+            }
+        }
+        self.expand_fully(from);
+    }
+
+    fn expand_fully(&mut self, from: usize) {
+        for offer in 0..self.states[from].offers.len() {
+            if self.tokens_left == 0 {
+                self.states[from].expansion = Expansion::Cut;
+                return;
+            }
+            let state = &self.states[from];
+            if self.is_enabled(state, &state.offers[offer].step)
+                && state.edges.iter().all(|edge| edge.offer != offer)
+            {
+                let next = self.try_offer(from, offer);
+                self.link(from, offer, next);
+            }
+        }
+        self.states[from].expansion = Expansion::Full;
+    }
+
+    /// Follows every move of a state from which harmless moves never lead to one where that is
+    /// done. Says whether there was such a state.
+    fn expand_put_off(&mut self) -> bool {
+        let is_served = self
+            .can_reach(&|_, state| state.expansion != Expansion::OneToken, &|_, edge| {
+                edge.is_harmless
+            });
+        is_served
+            .iter()
+            .rposition(|is_served| !is_served)
+            .map(|state| self.expand_fully(state))
+            .is_some()
+    }
+
+    /// For each state, whether such edges lead from it to a goal.
+    pub fn can_reach(
+        &self,
+        is_goal: &dyn Fn(usize, &State) -> bool,
+        is_usable: &dyn Fn(&State, &Edge) -> bool,
+    ) -> Vec<bool> {
+        let mut sources = vec![Vec::new(); self.states.len()];
+        for (from, state) in self.states.iter().enumerate() {
+            state
+                .edges
+                .iter()
+                .filter(|edge| is_usable(state, edge))
+                .for_each(|edge| sources[edge.to].push(from));
+        }
+        let mut reaches = vec![false; self.states.len()];
+        let mut pending: Vec<_> =
+            (0..self.states.len()).filter(|&at| is_goal(at, &self.states[at])).collect();
+        while let Some(at) = pending.pop() {
+            if !std::mem::replace(&mut reaches[at], true) {
+                pending.extend(&sources[at]);
+            }
+        }
+        reaches
+    }
+
+    /// A state, then those by which it was first found, back to the first.
+    pub fn ancestry(&self, state: usize) -> impl Iterator<Item = &State> {
+        std::iter::successors(Some(&self.states[state]), |state| {
+            Some(&self.states[state.origin.as_ref()?.0])
+        })
+    }
+}

@@ -1,0 +1,163 @@
+//! One state of a skeleton, and the moves that lead on from it.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+
+use super::moves::{Move, Offer, offers, place_of, view};
+use super::pools::Mail;
+use crate::user_models::graph::{Graph, Place};
+use twinrun_generators::path::view::Seen;
+use twinrun_reference::World;
+use twinrun_reference::observation::{ErrorType, Instance};
+
+/// A state with more tokens than this on one element is not followed further.
+pub(super) const MAX_TOKENS: usize = 3;
+/// Nor is one that nests deeper, as a process that calls itself does.
+const MAX_DEPTH: usize = 80;
+/// The reference model gets this many rounds of this many steps to come to rest.
+const REST_ROUNDS: usize = 200;
+const REST_BUDGET: usize = 5_000;
+/// Showing a state takes stack for each level, so calls that never wait are stopped here.
+const MAX_RESTLESS_DEPTH: usize = 8_000;
+
+pub(super) struct State {
+    pub world: World,
+    /// The state and the move by which it was first found.
+    pub origin: Option<(usize, Move)>,
+    /// The nodes that completed on that move.
+    pub completed: Vec<Place>,
+    /// The number of tokens at each node that is active or a join, by the call that it is under.
+    pub tokens: BTreeMap<(Option<Place>, Place), usize>,
+    /// The joins at which tokens wait.
+    pub parked: BTreeSet<Place>,
+    /// An incident's type, its node, and the call activities around that, innermost first.
+    pub incident: Option<(ErrorType, Vec<Place>)>,
+    /// Whether it came to rest.
+    pub rests: bool,
+    /// The senders of messages to other pools that have been activated.
+    pub activated: BTreeSet<Place>,
+    pub offers: Rc<[Offer]>,
+    pub edges: Vec<Edge>,
+    pub expansion: Expansion,
+}
+
+pub(super) struct Edge {
+    pub to: usize,
+    /// Its place among the offers.
+    pub offer: usize,
+    /// Whether it leaves every other token's moves as they were.
+    pub is_harmless: bool,
+    /// The event by which it ends a scope from outside, or by a worker's error.
+    pub interruption: Option<Place>,
+    /// The scopes and calls that complete on it.
+    pub ended: Vec<Place>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Expansion {
+    Open,
+    /// It is past a bound, or has an incident.
+    Cut,
+    OneToken,
+    Full,
+}
+
+impl State {
+    /// Lets a world come to rest, and reads its tokens and what can happen next.
+    pub fn settled(
+        graph: &Graph,
+        mail: Option<&Mail>,
+        mut world: World,
+        origin: Option<(usize, Move)>,
+        mut activated: BTreeSet<Place>,
+    ) -> State {
+        let rests = comes_to_rest(&mut world);
+        let observation = world.observe();
+        let view = view(graph, &observation);
+        let completed: Vec<_> =
+            observation.completed.iter().flat_map(|(_, id)| graph.named(id)).collect();
+        let (mut tokens, mut incident) = (BTreeMap::new(), None);
+        for seen in &view.all {
+            let calls = || {
+                view.outward(seen)
+                    .filter(Seen::is_process)
+                    .filter_map(|it| Some(place_of(graph, &view.all[it.parent?])))
+            };
+            *tokens.entry((calls().next(), place_of(graph, seen))).or_default() += 1;
+            if let Some(first) = seen.active.incidents.first() {
+                incident = Some((
+                    first.error_type,
+                    [place_of(graph, seen)].into_iter().chain(calls()).collect(),
+                ));
+            }
+        }
+        let mut on_flows = BTreeMap::<_, usize>::new();
+        for (_, definition, flow) in world.parked_tokens() {
+            let join = graph.place(definition.process(), definition.process()[flow].target);
+            join.into_iter().for_each(|join| *on_flows.entry((join, flow)).or_default() += 1);
+        }
+        let most = tokens.values().chain(on_flows.values()).copied().max().unwrap_or(0);
+        on_flows
+            .iter()
+            .for_each(|(&(join, _), count)| *tokens.entry((None, join)).or_default() += count);
+        let mut offers = offers(graph, &view);
+        if let Some(mail) = mail {
+            let seen = completed.iter().copied().chain(tokens.keys().map(|&(_, place)| place));
+            activated.extend(seen.filter(|&place| mail.concerns(graph, place)));
+            for step in mail
+                .awaited_starts(graph)
+                .filter(|start| !activated.contains(start))
+                .map(Move::start)
+            {
+                offers.push(Offer { command: step.start_command(graph), step, token: None });
+            }
+        }
+        let is_cut = !rests
+            || incident.is_some()
+            || most > MAX_TOKENS
+            || depth(&observation.instances) > MAX_DEPTH;
+        State {
+            world,
+            origin,
+            completed,
+            tokens,
+            parked: on_flows.into_keys().map(|(join, _)| join).collect(),
+            incident,
+            rests,
+            activated,
+            offers: offers.into(),
+            edges: Vec::new(),
+            expansion: if is_cut { Expansion::Cut } else { Expansion::Open },
+        }
+    }
+
+    /// Whether nothing is known of what comes after it.
+    pub fn is_open_ended(&self) -> bool {
+        matches!(self.expansion, Expansion::Open | Expansion::Cut)
+    }
+
+    /// Whether no token in it can move, which is also so when the instance has ended.
+    pub fn is_at_rest(&self) -> bool {
+        self.offers.iter().all(|offer| offer.token.is_none())
+    }
+}
+
+fn comes_to_rest(world: &mut World) -> bool {
+    for _ in 0..REST_ROUNDS {
+        if world.settle(REST_BUDGET) {
+            return true;
+        } else if depth(&world.instances()) > MAX_RESTLESS_DEPTH {
+            break;
+        }
+    }
+    false
+}
+
+/// How deep element instances nest.
+fn depth(instances: &[Instance]) -> usize {
+    let roots: Vec<_> = instances.iter().map(|instance| &instance.root).collect();
+    let levels = std::iter::successors(Some(roots), |level| {
+        Some(level.iter().flat_map(|active| &active.children).collect())
+    });
+    levels.take_while(|level| !level.is_empty()).count()
+}

@@ -1,0 +1,174 @@
+//! What the graph alone proves: elements that nothing leads to, and gateways that may find no flow.
+
+use std::collections::BTreeSet;
+
+use twinrun_bpmn::model::{NodeIndex, NodeKind, Thrown, Trigger};
+
+use super::finding::{Finding, Kind, label};
+use crate::user_models::graph::{Graph, Place, Vertex, fixed_text, throws_compensation};
+
+pub(super) fn findings(graph: &Graph, live: &BTreeSet<Place>, is_plain: bool) -> Vec<Finding> {
+    let dead = || graph.places().filter(|&place| graph.is_own(place) && !live.contains(&place));
+    let mut findings: Vec<_> =
+        dead().filter_map(|place| unreachable(graph, live, place, is_plain)).collect();
+    // An island that is a loop has no first element, so any of its elements stands for it.
+    let named: BTreeSet<_> = findings.iter().map(|it| it.element.clone()).collect();
+    let is_named = |place| named.contains(&graph.node(place).id);
+    let mut explained = graph.after(dead().filter(|&place| is_named(place)).map(Vertex::Entry));
+    for place in dead().filter(|&place| is_in_live_scope(graph, live, place)) {
+        let node = graph.node(place);
+        let is_fed_by_flows = !node.incoming.is_empty() && !node.is_implied;
+        let after = || graph.after([Vertex::Entry(place)]);
+        if is_fed_by_flows
+            && !explained.contains(&Vertex::Entry(place))
+            && !is_named(place)
+            && after().contains(&Vertex::Entry(place))
+        {
+            explained.extend(after());
+            let message =
+                format!("{} cannot be reached: no flow leads into its loop", label(graph, place));
+            findings.push(Finding::new(graph, Kind::Unreachable, place, message));
+        }
+    }
+    for (&place, branches) in &graph.branches {
+        if branches.may_find_none && graph.is_own(place) && live.contains(&place) && !is_plain {
+            let gateway = label(graph, place);
+            let (is_note, kind, message) = match branches.outcomes.is_empty() {
+                true => (
+                    false,
+                    Kind::Stuck,
+                    format!("no condition of {gateway} can be true, and it has no default flow"),
+                ),
+                false => {
+                    let example = branches.gap.iter().map(|gap| format!(", as when {gap}"));
+                    let example: String = example.collect();
+                    let message = format!(
+                        "{gateway} has no default flow, so it stops if no condition is true{example}"
+                    );
+                    (true, Kind::NoFlowTaken, message)
+                }
+            };
+            findings.push(Finding { is_note, ..Finding::new(graph, kind, place, message) });
+        }
+    }
+    findings
+}
+
+/// Everything that might be activated. It errs only towards more.
+pub(super) fn live_places(graph: &Graph, is_plain: bool) -> BTreeSet<Place> {
+    let mut sources: BTreeSet<_> = graph.own_starts().map(Vertex::Entry).collect();
+    loop {
+        let mut found = graph.after(sources.iter().copied());
+        found.extend(&sources);
+        // A process that ends leads out of every call of it, entered or not.
+        found.retain(|vertex| {
+            !matches!(vertex, Vertex::Exit(place) if matches!(graph.node(*place).kind, NodeKind::Call(_)))
+        });
+        let mut live: BTreeSet<_> = found.iter().map(|vertex| vertex.place()).collect();
+        live.extend(graph.own_starts().map(|start| start.beside(NodeIndex::PROCESS)));
+        let throws = live.iter().copied().filter(|&place| throws_compensation(graph.node(place)));
+        let throws: Vec<_> = throws.collect();
+        let calls_unknown = live.iter().any(|&place| {
+            matches!(&graph.node(place).kind, NodeKind::Call(call) if fixed_text(&call.process_id).is_none())
+        });
+        // What the graph's own edges leave out: compensation, and events that win only by a race.
+        let may_fire = |event: Place| match graph.node(event).trigger() {
+            Some(Trigger::Compensation { .. }) => may_be_compensated(graph, event, &throws),
+            Some(Trigger::Error(_) | Trigger::Escalation(_)) => is_plain || calls_unknown,
+            _ => true,
+        };
+        let is_new = |&event: &Place| {
+            !live.contains(&event)
+                && graph.host(event).is_some_and(|host| live.contains(&host))
+                && may_fire(event)
+        };
+        let events: Vec<_> = graph.places().filter(is_new).map(Vertex::Entry).collect();
+        if events.is_empty() {
+            return live;
+        }
+        sources.extend(events);
+    }
+}
+
+/// Only a throw that can come after the activity, or beside it, has it to compensate. Whether one
+/// also covers it is left to the search.
+fn may_be_compensated(graph: &Graph, event: Place, throws: &[Place]) -> bool {
+    let after = std::cell::LazyCell::new(|| graph.after(graph.host(event).map(Vertex::Exit)));
+    let mut throws = throws.iter().filter(|throw| throw.process == event.process);
+    throws.any(|&throw| {
+        has_concurrency(graph, event.process) || after.contains(&Vertex::Entry(throw))
+    })
+}
+
+fn has_concurrency(graph: &Graph, process: usize) -> bool {
+    graph.process(process).nodes.iter().any(|node| match node.kind {
+        NodeKind::ExclusiveGateway | NodeKind::EventBasedGateway => false,
+        NodeKind::EventSubProcess | NodeKind::AdHoc(_) => true,
+        NodeKind::Boundary { ref trigger, .. } => !matches!(trigger, Trigger::Compensation { .. }),
+        _ => node.outgoing.len() > 1 || node.multi_instance.is_some(),
+    })
+}
+
+fn is_in_live_scope(graph: &Graph, live: &BTreeSet<Place>, place: Place) -> bool {
+    graph.node(place).parent.is_some_and(|scope| live.contains(&place.beside(scope)))
+}
+
+/// A finding for the first element of a dead part. What follows from that is left unsaid.
+fn unreachable(
+    graph: &Graph,
+    live: &BTreeSet<Place>,
+    place: Place,
+    is_plain: bool,
+) -> Option<Finding> {
+    let (process, node) = (graph.process(place.process), graph.node(place));
+    let is_live = |node| live.contains(&place.beside(node));
+    let scope = &process[node.parent?];
+    let mut sources = node.incoming.iter().map(|&flow| process[flow].source);
+    let cause = match (&node.kind, node.trigger()) {
+        _ if !is_in_live_scope(graph, live, place)
+            && (scope.kind != NodeKind::EventSubProcess || !graph.is_catcher(place)) =>
+        {
+            return None;
+        }
+        (NodeKind::Boundary { attached_to, .. }, _) if !is_live(*attached_to) => return None,
+        (NodeKind::Start { .. }, _) if !scope.parent.is_some_and(is_live) => return None,
+        (NodeKind::EventSubProcess, _) => return None,
+        (_, Some(Trigger::Error(_))) => {
+            "nothing in its scope can throw an error that it catches".into()
+        }
+        (_, Some(Trigger::Escalation(_))) => {
+            "nothing in its scope throws an escalation that it catches".into()
+        }
+        (_, Some(Trigger::Compensation { .. })) => {
+            "no compensation is thrown after its activity".into()
+        }
+        (_, Some(Trigger::Link(name))) => {
+            let throws = process
+                .nodes
+                .iter()
+                .any(|it| matches!(&it.kind, NodeKind::Throw(Thrown::Link(link)) if link == name));
+            (!throws).then(|| "no link event leads to it".to_owned())?
+        }
+        _ if node.is_for_compensation => {
+            let handler = Trigger::Compensation { handler: place.node };
+            process
+                .nodes
+                .iter()
+                .all(|it| it.trigger() != Some(&handler))
+                .then(|| "no compensation event is tied to it".to_owned())?
+        }
+        _ if node.incoming.is_empty() => "no flow leads to it".into(),
+        _ => {
+            let gateway =
+                sources.find(|&source| is_live(source) && process[source].takes_conditions())?;
+            format!(
+                "{} never takes the flow to it, whatever the data",
+                label(graph, place.beside(gateway))
+            )
+        }
+    };
+    let message = format!("{} cannot be reached: {cause}", label(graph, place));
+    // In plain BPMN any event can be triggered, and compensation has rules of its own.
+    let is_note = is_plain && (graph.is_catcher(place) || node.is_for_compensation);
+    Some(Finding { is_note, ..Finding::new(graph, Kind::Unreachable, place, message) })
+}

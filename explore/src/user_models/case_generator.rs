@@ -1,0 +1,178 @@
+//! Cases for a group: first those that reach every node that can be found, then random ones.
+
+use std::collections::BTreeSet;
+
+use twinrun_bpmn::ElementId;
+use twinrun_bpmn::model::{NodeIndex, NodeKind, Trigger};
+
+use super::graph::{Place, Vertex};
+use super::needs::cut_to;
+use super::route::Route;
+use super::{Group, ValueFinder};
+use twinrun_generators::models::Files;
+use twinrun_generators::{Case, Choices, Feature, Features, path};
+
+/// How often a node is aimed at before it is given up.
+const MAX_ATTEMPTS: usize = 24;
+/// Each walk costs about the model's size, so a huge model gets fewer: this much for each attempt.
+const MAX_WORK_AN_ATTEMPT: usize = 40_000;
+/// A walk that looks at more tokens than this costs more than that size.
+const LOOKS_A_NODE: usize = 10;
+
+/// What a tour uses. It leaves out start instructions, modification, failures and races.
+const TOUR_FEATURES: [Feature; 7] = [
+    Feature::ResultVariables,
+    Feature::Incident,
+    Feature::ResolveIncident,
+    Feature::MessageEvent,
+    Feature::SignalEvent,
+    Feature::TimerEvent,
+    Feature::ConditionalEvent,
+];
+
+/// Makes the cases of one group.
+#[derive(Debug)]
+pub struct CaseGenerator {
+    files: Files,
+    pub(crate) finder: ValueFinder,
+    /// The flow nodes of the group's own file.
+    targets: Vec<Place>,
+}
+
+/// Orderly cases that together reach as much of a file as was found.
+#[derive(Clone, Debug)]
+pub struct Tour {
+    /// Each reaches a node that those before it do not.
+    pub cases: Vec<Case>,
+    /// What none reaches, as process id and element id. That does not prove it unreachable.
+    pub unreached: Vec<(ElementId, ElementId)>,
+}
+
+impl CaseGenerator {
+    /// Reads a group's expressions.
+    pub fn new(group: &Group) -> Self {
+        let finder = ValueFinder::new(&group.models);
+        let is_target =
+            |&place: &Place| finder.graph.is_own(place) && place.node != NodeIndex::PROCESS;
+        let targets = finder.graph.places().filter(is_target).collect();
+        let files = Files { first: group.models.clone(), later: Vec::new() };
+        CaseGenerator { files, finder, targets }
+    }
+
+    /// Aims walks at each node of the group's own file, until the reference model has reached it.
+    pub fn tour(&self, seed: u64, allowed: Features) -> Tour {
+        let (cases, unreached) = self.tour_within(seed, allowed, MAX_ATTEMPTS);
+        Tour { cases, unreached: unreached.into_iter().map(|place| self.ids(place)).collect() }
+    }
+
+    fn ids(&self, place: Place) -> (ElementId, ElementId) {
+        let graph = &self.finder.graph;
+        (graph.process(place.process).id().clone(), graph.node(place).id.clone())
+    }
+
+    /// A tour's cases, and the nodes that it leaves unreached.
+    pub(crate) fn tour_within(
+        &self,
+        seed: u64,
+        allowed: Features,
+        attempts: usize,
+    ) -> (Vec<Case>, BTreeSet<Place>) {
+        let graph = &self.finder.graph;
+        let mut choices = Choices::seeded(seed, 0);
+        let mut unreached: BTreeSet<_> = self.targets.iter().copied().collect();
+        let mut cases = Vec::new();
+        let mut work_left = attempts * MAX_WORK_AN_ATTEMPT;
+        let mut ahead = graph.after(graph.own_starts().map(Vertex::Entry));
+        ahead.extend(graph.own_starts().map(Vertex::Entry));
+        // No flow leads to a compensation event, so its activity stands for it.
+        let has_way = |&&target: &&Place| {
+            ahead.contains(&Vertex::Entry(graph.host(target).unwrap_or(target)))
+                || ahead.contains(&Vertex::Entry(target))
+        };
+        for attempt in 0..attempts {
+            // The last nodes of a file tend to lie deepest, and a walk to one passes many others.
+            for target in self.targets.iter().rev().filter(has_way) {
+                if !unreached.contains(target) || work_left == 0 {
+                    continue;
+                }
+                work_left = work_left.saturating_sub(self.targets.len());
+                let Some((case, looks)) =
+                    self.aim_at(&mut choices, *target, attempt, &unreached, allowed)
+                else {
+                    continue;
+                };
+                work_left = work_left
+                    .saturating_sub(looks.saturating_sub(LOOKS_A_NODE * self.targets.len()));
+                let count_before = unreached.len();
+                let reached = super::reached(&case);
+                unreached.retain(|&place| !reached.contains(&self.ids(place)));
+                if unreached.len() < count_before {
+                    cases.push(case);
+                }
+            }
+        }
+        (cases, unreached)
+    }
+
+    /// A walk towards a node, and how many tokens and events it looked at.
+    fn aim_at(
+        &self,
+        choices: &mut Choices,
+        target: Place,
+        attempt: usize,
+        unreached: &BTreeSet<Place>,
+        allowed: Features,
+    ) -> Option<(Case, usize)> {
+        let mut route = Route::to(&self.finder, choices, 1 + 8 * attempt, target)?;
+        // What lies behind a node that resists is left until that one gives way.
+        if attempt > 0 && route.passed().any(|place| unreached.contains(&place)) {
+            return None;
+        }
+        if attempt % 4 == 3 {
+            route.forget_wishes();
+        }
+        (route.is_strict, route.may_throw) = (attempt % 6 != 5, allowed.has(Feature::ThrowError));
+        // Only setting variables meets a condition, or mends an incident that our values caused.
+        let graph = &self.finder.graph;
+        let has_condition = graph
+            .places()
+            .any(|place| matches!(graph.node(place).trigger(), Some(Trigger::Conditional { .. })));
+        let is_wanted = |feature| {
+            TOUR_FEATURES.contains(&feature)
+                || feature == Feature::SetVariables && (has_condition || attempt > MAX_ATTEMPTS / 2)
+        };
+        choices.use_features(
+            allowed.iter().filter(|&feature| !is_wanted(feature)).fold(allowed, Features::without),
+        );
+        // Later attempts leave room for loops that must go round many times.
+        let waits = graph
+            .places()
+            .filter(|&place| matches!(graph.node(place).kind, NodeKind::Task(_)))
+            .count();
+        let length = 20 + route.stop_count() + waits + attempt * attempt;
+        Some((self.walk(choices, &mut route, length, allowed), route.looks.get()))
+    }
+
+    fn walk(
+        &self,
+        choices: &mut Choices,
+        route: &mut Route<'_>,
+        length: usize,
+        allowed: Features,
+    ) -> Case {
+        cut_to(path::walk(choices, self.files.clone(), route, length), allowed)
+    }
+
+    /// A case with any of the allowed commands and schedules. Half head for a random node, so that
+    /// these also meet the deep parts of a model.
+    pub fn case(&self, seed: u64, number: u64, allowed: Features) -> Case {
+        let mut choices = Choices::seeded(seed, number);
+        choices.draw_swarm(allowed);
+        let target = choices.pick(&self.targets).copied().filter(|_| choices.chance(50));
+        let route = target.and_then(|target| Route::to(&self.finder, &mut choices, 20, target));
+        let mut route = route.unwrap_or_else(|| Route::anywhere(&self.finder));
+        (route.is_strict, route.may_throw) = (false, allowed.has(Feature::ThrowError));
+        let length = choices.between(12, 30) + route.stop_count() / 2;
+        self.walk(&mut choices, &mut route, length, allowed)
+    }
+}

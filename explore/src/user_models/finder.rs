@@ -1,0 +1,283 @@
+//! The values that a group's clients may send.
+
+use std::collections::{BTreeSet, VecDeque};
+
+use twinrun_bpmn::feel::Syntax;
+use twinrun_bpmn::model::{Node, NodeIndex, NodeKind, Platform, Task, Trigger};
+use twinrun_bpmn::{Expression, Process, Text, Value, Variables};
+
+use super::Connector;
+use super::graph::{Graph, Place, Vertex, has_job};
+use super::inference::Shapes;
+use super::shape::{Shape, Sort};
+use super::solver::Solver;
+use super::uses::Use;
+use twinrun_generators::Choices;
+use twinrun_reference::case::{Model, START_MS};
+
+/// Each round traces values back through at least one more mapping.
+const MAX_ROUNDS: usize = 12;
+/// How far past a task to look for the variables that are read next.
+const MAX_LOOKAHEAD: usize = 200;
+/// The engine sets these itself.
+const ENGINE_NAMES: [&str; 6] = [
+    "loopCounter",
+    "numberOfInstances",
+    "numberOfActiveInstances",
+    "numberOfCompletedInstances",
+    "numberOfTerminatedInstances",
+    "adHocSubProcessElements",
+];
+
+/// Knows what each variable of some models should hold, from how their expressions use it.
+///
+/// Where a method takes a `wish`, its result agrees with that as far as the node can write it.
+#[derive(Debug)]
+pub struct ValueFinder {
+    pub(crate) graph: Graph,
+    pub(crate) shapes: Shapes,
+    first_names: BTreeSet<Text>,
+}
+
+/// Whether whoever ends this node's wait can write any variable.
+fn writes_freely(node: &Node) -> bool {
+    let takes_payload = match &node.kind {
+        NodeKind::Task(Task::Decision { .. }) => false,
+        NodeKind::Task(Task::User(_) | Task::Receive(_)) => true,
+        _ if node.is_gateway() => !node.listeners.is_empty(),
+        _ => {
+            has_job(node)
+                || matches!(node.trigger(), Some(Trigger::Message(_) | Trigger::Signal(_)))
+        }
+    };
+    takes_payload
+        && node.outputs.is_empty()
+        && !Connector::of(node).is_some_and(|it| it.says_what_it_writes())
+}
+
+fn infer(graph: &Graph) -> Shapes {
+    let places: Vec<_> = graph.places().collect();
+    let vertices = places.iter().flat_map(|&place| [Vertex::Entry(place), Vertex::Exit(place)]);
+    let mut uses: Vec<_> = vertices.flat_map(|vertex| graph.uses(vertex)).collect();
+    let connectors: Vec<_> =
+        places.iter().filter_map(|&place| Connector::of(graph.node(place))).collect();
+    let codes = places.iter().filter_map(|&place| match graph.node(place).trigger()? {
+        Trigger::Error(code) | Trigger::Escalation(code) => code.clone().map(Value::String),
+        _ => None,
+    });
+    let codes = Shape::among(Sort::Text, codes);
+    let mut shapes = Shapes::default();
+    for _ in 0..MAX_ROUNDS {
+        let before = shapes.by_name.clone();
+        // Files list their nodes roughly in order, so going both ways settles long chains soonest.
+        uses.reverse();
+        for (expression, usage) in &uses {
+            let wanted = match usage {
+                _ if shapes.is_exhausted() => return shapes,
+                Use::As(shape) => shape.clone(),
+                Use::Code => codes.clone(),
+                Use::Into(target) => shapes.at(target),
+                Use::ItemsInto(target) => Shape::list(shapes.at(target)),
+                Use::IntoItem(target) => shapes.at(target).as_item(),
+            };
+            expression.syntax().into_iter().for_each(|syntax| shapes.demand(syntax, &wanted));
+            // What a variable is set to is what others are compared with.
+            if let Use::Into(target) = usage {
+                let text = || Shape::from(&Value::from(expression.source()));
+                let literals =
+                    expression.syntax().map_or_else(text, |syntax| shapes.supply(syntax)).literals;
+                shapes.add(target, &Shape::among(Sort::Unknown, literals));
+            }
+        }
+        for syntax in
+            connectors.iter().filter_map(|connector| connector.result_expression.as_ref()?.syntax())
+        {
+            let mut written = Shape::default();
+            let mut pending = vec![syntax];
+            while let Some(part) = pending.pop() {
+                if let Syntax::Context(entries) = part {
+                    written
+                        .fields
+                        .extend(entries.iter().map(|(key, _)| (key.clone(), shapes.at(key))));
+                }
+                part.for_each_child(&mut |child| pending.push(child));
+            }
+            shapes.demand(syntax, &written);
+        }
+        if shapes.by_name == before {
+            break;
+        }
+    }
+    shapes
+}
+
+impl ValueFinder {
+    /// Reads the expressions of models that run together, such as a [`Group`](super::Group)'s.
+    pub fn new(models: &[Model]) -> Self {
+        let graph = Graph::new(models);
+        let mut finder = ValueFinder { shapes: infer(&graph), graph, first_names: BTreeSet::new() };
+        // A plain model's variables are only the reader's way to ask for decisions.
+        let held_to_camunda =
+            models.iter().filter(|model| model.definitions().platform == Platform::Camunda8);
+        for process in held_to_camunda.flat_map(|model| &model.definitions().processes) {
+            let places =
+                process.indexed_nodes().filter_map(|(node, _)| finder.graph.place(process, node));
+            let names: Vec<_> = places.flat_map(|place| finder.read_around(place)).collect();
+            finder.first_names.extend(names);
+        }
+        finder
+    }
+
+    fn read_at(&self, vertex: Vertex) -> impl Iterator<Item = Text> {
+        let place = vertex.place();
+        let process = self.graph.process(place.process);
+        let scopes =
+            std::iter::successors(Some(&process[place.node]), |node| Some(&process[node.parent?]));
+        let is_item = move |name: &Text| {
+            let mut markers = scopes.clone().filter_map(|scope| scope.multi_instance.as_ref());
+            markers.any(|marker| marker.input_element.as_ref() == Some(name))
+        };
+        let names = self
+            .graph
+            .uses(vertex)
+            .into_iter()
+            .flat_map(|(expression, _)| expression.variable_names());
+        names.filter(move |name| !ENGINE_NAMES.contains(&name.as_str()) && !is_item(name)).cloned()
+    }
+
+    /// What a node reads before its output mappings, which read its own result, and its conditions.
+    fn read_around(&self, place: Place) -> Vec<Text> {
+        let node = self.graph.node(place);
+        let reads_own_result = has_job(node) && !node.outputs.is_empty();
+        let on_exit = self.read_at(Vertex::Exit(place)).filter(|_| !reads_own_result);
+        self.read_at(Vertex::Entry(place)).chain(on_exit).collect()
+    }
+
+    /// The variables that a node's job, form or event can usefully write: those that its output
+    /// mappings read, or else those that are read before anyone else can write them.
+    pub fn written_by(&self, process: &Process, node: NodeIndex) -> BTreeSet<Text> {
+        let Some(place) = self.graph.place(process, node) else { return BTreeSet::new() };
+        match &process[node] {
+            Node { kind: NodeKind::Task(Task::Decision { result_variable, .. }), .. } => {
+                return [result_variable.clone()].into();
+            }
+            Node { outputs, .. } if !outputs.is_empty() => {
+                return outputs
+                    .iter()
+                    .flat_map(|mapping| mapping.source.variable_names())
+                    .cloned()
+                    .collect();
+            }
+            _ => {}
+        }
+        let mut seen = BTreeSet::from([Vertex::Exit(place)]);
+        let mut pending = VecDeque::from([Vertex::Exit(place)]);
+        let mut names = BTreeSet::new();
+        while let Some(vertex) = pending.pop_front() {
+            names.extend(self.read_at(vertex));
+            for next in self.graph.successors(vertex) {
+                let is_rewritten = next == Vertex::Exit(vertex.place())
+                    && writes_freely(self.graph.node(next.place()));
+                if !is_rewritten && seen.len() < MAX_LOOKAHEAD && seen.insert(next) {
+                    pending.push_back(next);
+                }
+            }
+        }
+        names
+    }
+
+    /// A value that suits the uses of a variable: a literal that it is compared with or a neighbour
+    /// of one, an object with the entries that are read, a list, a duration.
+    pub fn value(&self, choices: &mut Choices, name: &str, wished: Option<&Value>) -> Value {
+        self.shapes.by_name.get(name).unwrap_or(&Shape::default()).sample(choices, wished)
+    }
+
+    fn values<'n>(
+        &self,
+        choices: &mut Choices,
+        names: impl IntoIterator<Item = &'n Text>,
+        wish: &Variables,
+    ) -> Variables {
+        names
+            .into_iter()
+            .map(|name| (name.clone(), self.value(choices, name, wish.get(name))))
+            .collect()
+    }
+
+    /// The variables that an instance starts with: each that some expression reads.
+    pub fn first(&self, choices: &mut Choices, wish: &Variables) -> Variables {
+        let mut variables = self.values(choices, &self.first_names, wish);
+        variables.retain(|_, value| *value != Value::Null);
+        variables
+    }
+
+    /// What comes with completing a node's job or user task, or with triggering it.
+    pub fn payload(
+        &self,
+        choices: &mut Choices,
+        process: &Process,
+        node: NodeIndex,
+        wish: &Variables,
+    ) -> Variables {
+        match Connector::of(&process[node]).filter(Connector::says_what_it_writes) {
+            Some(connector) => self.connector_result(choices, &connector, wish),
+            None => self.values(choices, &self.written_by(process, node), wish),
+        }
+    }
+
+    fn connector_result(
+        &self,
+        choices: &mut Choices,
+        connector: &Connector,
+        wish: &Variables,
+    ) -> Variables {
+        let mut variables = Variables::new();
+        if let Some(expression) = &connector.result_expression {
+            let mut solver = self.solver(choices, Variables::new());
+            expression
+                .syntax()
+                .into_iter()
+                .for_each(|syntax| solver.solve(syntax, &wish.clone().into()));
+            let wish = solver.wish;
+            let read = self.values(choices, expression.variable_names(), &wish);
+            let variable = |name: &str| read.get(name).cloned();
+            if let Ok(Value::Object(entries)) = expression.evaluate(&variable, START_MS) {
+                variables = (*entries).clone();
+            }
+        }
+        variables.extend(self.values(choices, &connector.result_variable, wish));
+        variables
+    }
+
+    /// Values for everything that a node and its events read.
+    pub fn inputs(
+        &self,
+        choices: &mut Choices,
+        process: &Process,
+        node: NodeIndex,
+        wish: &Variables,
+    ) -> Variables {
+        let nodes = process[node].boundaries.iter().copied().chain([node]);
+        let places = nodes.filter_map(|node| self.graph.place(process, node));
+        let vertices = places.flat_map(|place| [Vertex::Entry(place), Vertex::Exit(place)]);
+        let names: BTreeSet<_> = vertices.flat_map(|vertex| self.read_at(vertex)).collect();
+        self.values(choices, &names, wish)
+    }
+
+    /// The texts that a computed attribute gives for some values of its variables.
+    pub(crate) fn texts(&self, expression: &Expression) -> BTreeSet<Text> {
+        let mut choices = Choices::seeded(0, 0);
+        let results = (0..32).filter_map(|_| {
+            let variables =
+                self.values(&mut choices, expression.variable_names(), &Variables::new());
+            expression.evaluate(&|name| variables.get(name).cloned(), START_MS).ok()
+        });
+        results
+            .filter_map(|value| if let Value::String(text) = value { Some(text) } else { None })
+            .collect()
+    }
+
+    pub(crate) fn solver<'a>(&'a self, choices: &'a mut Choices, wish: Variables) -> Solver<'a> {
+        Solver { shapes: &self.shapes, choices, wish }
+    }
+}

@@ -1,0 +1,345 @@
+//! What can lead to what in a group, across scopes, events and calls, under any data.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use twinrun_bpmn::model::{Node, NodeIndex, NodeKind, Task, Thrown, Trigger};
+use twinrun_bpmn::{ElementId, Process, Text, Value};
+
+use super::branches::Branches;
+use super::inference::constant;
+use super::uses::{self, Uses};
+use twinrun_reference::case::Model;
+
+/// A node of one of a group's processes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Place {
+    pub process: usize,
+    pub node: NodeIndex,
+}
+
+/// One of the two moments of a node at which it evaluates expressions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Vertex {
+    Entry(Place),
+    Exit(Place),
+}
+
+#[derive(Debug)]
+pub(crate) struct Graph {
+    models: Vec<Model>,
+    /// For each process, its model and its place in that.
+    processes: Vec<(usize, usize)>,
+    by_id: BTreeMap<ElementId, usize>,
+    /// For each process, the call activities that may call it.
+    pub callers: Vec<Vec<Place>>,
+    /// The boundary events of an activity, and the start events of a scope's event subprocesses.
+    catchers: BTreeMap<Place, Vec<Place>>,
+    link_catches: BTreeMap<(Place, Text), Place>,
+    /// For each exclusive or inclusive gateway with an outgoing flow.
+    pub branches: BTreeMap<Place, Branches>,
+}
+
+impl Vertex {
+    pub fn place(self) -> Place {
+        let (Vertex::Entry(place) | Vertex::Exit(place)) = self;
+        place
+    }
+}
+
+impl Place {
+    pub fn beside(self, node: NodeIndex) -> Place {
+        Place { node, ..self }
+    }
+}
+
+/// The text of an attribute that reads no variable.
+pub(crate) fn fixed_text(expression: &twinrun_bpmn::Expression) -> Option<Text> {
+    match expression.syntax().map(constant) {
+        None => Some(expression.source().into()),
+        Some(Some(Value::String(text))) => Some(text),
+        Some(_) => None,
+    }
+}
+
+pub(crate) fn has_job(node: &Node) -> bool {
+    match &node.kind {
+        NodeKind::Task(Task::User(task)) => !task.is_native,
+        NodeKind::Task(task) => matches!(task, Task::Job(..) | Task::Decision { .. }),
+        NodeKind::Throw(thrown) | NodeKind::End(thrown) => matches!(thrown, Thrown::Message(_)),
+        NodeKind::AdHoc(ad_hoc) => ad_hoc.job.is_some(),
+        _ => false,
+    }
+}
+
+/// Whether it is a scope or a call activity.
+pub(crate) fn holds_tokens(node: &Node) -> bool {
+    node.is_scope() || matches!(node.kind, NodeKind::Call(_))
+}
+
+pub(crate) fn throws_compensation(node: &Node) -> bool {
+    use NodeKind::{End, Throw};
+    matches!(node.kind, Throw(Thrown::Compensation(_)) | End(Thrown::Compensation(_)))
+}
+
+fn waits(node: &Node) -> bool {
+    use NodeKind::{AdHoc, Catch, EventBasedGateway};
+    match &node.kind {
+        Catch(Trigger::Link(_)) => false,
+        Catch(_)
+        | AdHoc(_)
+        | EventBasedGateway
+        | NodeKind::Task(Task::User(_) | Task::Receive(_)) => true,
+        _ => has_job(node) || !node.listeners.is_empty(),
+    }
+}
+
+impl Graph {
+    pub fn new(models: &[Model]) -> Self {
+        let counts = models.iter().map(|model| model.definitions().processes.len()).enumerate();
+        let processes: Vec<_> =
+            counts.flat_map(|(model, count)| (0..count).map(move |at| (model, at))).collect();
+        let mut graph = Graph {
+            models: models.to_vec(),
+            callers: vec![Vec::new(); processes.len()],
+            processes,
+            by_id: BTreeMap::new(),
+            catchers: BTreeMap::new(),
+            link_catches: BTreeMap::new(),
+            branches: BTreeMap::new(),
+        };
+        let all = || models.iter().flat_map(|model| &model.definitions().processes).enumerate();
+        graph.by_id = all().map(|(number, process)| (process.id().clone(), number)).collect();
+        for (number, process) in all() {
+            for (index, node) in process.indexed_nodes() {
+                graph.note(process, Place { process: number, node: index }, node);
+            }
+        }
+        graph
+    }
+
+    fn note(&mut self, process: &Process, place: Place, node: &Node) {
+        let scope = node.parent.unwrap_or(NodeIndex::PROCESS);
+        if node.takes_conditions() && !node.outgoing.is_empty() {
+            self.branches.insert(place, Branches::of(process, node));
+        }
+        if let NodeKind::Catch(Trigger::Link(name)) = &node.kind {
+            self.link_catches.insert((place.beside(scope), name.clone()), place);
+        }
+        self.host(place)
+            .into_iter()
+            .for_each(|host| self.catchers.entry(host).or_default().push(place));
+        self.callees(place).into_iter().for_each(|callee| self.callers[callee].push(place));
+    }
+
+    pub fn process(&self, number: usize) -> &Process {
+        let (model, at) = self.processes[number];
+        &self.models[model].definitions().processes[at]
+    }
+
+    pub fn processes(&self) -> impl Iterator<Item = &Process> {
+        (0..self.processes.len()).map(|number| self.process(number))
+    }
+
+    pub fn node(&self, place: Place) -> &Node {
+        &self.process(place.process)[place.node]
+    }
+
+    /// Whether it lies in the group's own file.
+    pub fn is_own(&self, place: Place) -> bool {
+        self.processes[place.process].0 == 0
+    }
+
+    pub fn place(&self, process: &Process, node: NodeIndex) -> Option<Place> {
+        Some(Place { process: *self.by_id.get(process.id())?, node })
+    }
+
+    pub fn places(&self) -> impl Iterator<Item = Place> {
+        (0..self.processes.len()).flat_map(|process| {
+            self.process(process).indexed_nodes().map(move |(node, _)| Place { process, node })
+        })
+    }
+
+    pub fn uses(&self, vertex: Vertex) -> Uses<'_> {
+        let (process, node) = (self.process(vertex.place().process), self.node(vertex.place()));
+        match vertex {
+            Vertex::Entry(_) => uses::on_entry(process, node),
+            Vertex::Exit(_) => uses::on_exit(process, node),
+        }
+    }
+
+    /// A computed id may name any other process.
+    fn callees(&self, place: Place) -> Vec<usize> {
+        let NodeKind::Call(call) = &self.node(place).kind else { return Vec::new() };
+        match fixed_text(&call.process_id) {
+            Some(id) => self.by_id.get(&ElementId(id)).copied().into_iter().collect(),
+            None => (0..self.processes.len()).filter(|&callee| callee != place.process).collect(),
+        }
+    }
+
+    /// What can come right after a vertex, events that interrupt it included.
+    pub fn successors(&self, vertex: Vertex) -> Vec<Vertex> {
+        let place = vertex.place();
+        let (process, node) = (self.process(place.process), self.node(place));
+        let entry = |index| Vertex::Entry(place.beside(index));
+        let scope = node.parent.map(|parent| place.beside(parent));
+        if let Vertex::Exit(_) = vertex {
+            return match (&node.kind, scope) {
+                (_, None) => {
+                    self.callers[place.process].iter().copied().map(Vertex::Exit).collect()
+                }
+                (NodeKind::Throw(Thrown::Link(name)), Some(scope)) => self
+                    .link_catches
+                    .get(&(scope, name.clone()))
+                    .copied()
+                    .map(Vertex::Entry)
+                    .into_iter()
+                    .collect(),
+                (NodeKind::Boundary { trigger: Trigger::Compensation { handler }, .. }, _) => {
+                    vec![entry(*handler)]
+                }
+                (_, Some(scope)) if node.outgoing.is_empty() => vec![Vertex::Exit(scope)],
+                _ => {
+                    let taken =
+                        self.branches.get(&place).map(|branches| branches.outcomes.concat());
+                    taken
+                        .as_ref()
+                        .unwrap_or(&node.outgoing)
+                        .iter()
+                        .map(|&flow| entry(process[flow].target))
+                        .collect()
+                }
+            };
+        }
+        let children = node.children.iter().copied();
+        let mut next: Vec<_> = match &node.kind {
+            NodeKind::Process | NodeKind::SubProcess => {
+                let is_start =
+                    |&child: &NodeIndex| process[child].trigger() == Some(&Trigger::None);
+                children.filter(is_start).map(entry).collect()
+            }
+            NodeKind::AdHoc(_) => {
+                children.filter(|&child| process[child].is_ad_hoc_entry()).map(entry).collect()
+            }
+            NodeKind::Call(_) => {
+                let root = |process| Vertex::Entry(Place { process, node: NodeIndex::PROCESS });
+                self.callees(place).into_iter().map(root).collect()
+            }
+            NodeKind::End(Thrown::Error(_)) => Vec::new(),
+            _ => vec![Vertex::Exit(place)],
+        };
+        next.extend(self.triggered_from(place).into_iter().map(Vertex::Entry));
+        next
+    }
+
+    /// Everything that these vertices lead to in one step or more.
+    pub fn after(&self, sources: impl IntoIterator<Item = Vertex>) -> BTreeSet<Vertex> {
+        let (mut pending, mut found) = (Vec::from_iter(sources), BTreeSet::new());
+        while let Some(vertex) = pending.pop() {
+            pending.extend(self.successors(vertex).into_iter().filter(|&next| found.insert(next)));
+        }
+        found
+    }
+
+    /// The start events of the processes in the group's own file.
+    pub fn own_starts(&self) -> impl Iterator<Item = Place> {
+        let roots =
+            (0..self.processes.len()).map(|process| Place { process, node: NodeIndex::PROCESS });
+        let nodes = roots
+            .filter(|&root| self.is_own(root))
+            .flat_map(|root| self.node(root).children.iter().map(move |&child| root.beside(child)));
+        nodes.filter(|&place| matches!(self.node(place).kind, NodeKind::Start { .. }))
+    }
+
+    /// The nodes with this id. Two files may use the same one.
+    pub fn named(&self, id: &ElementId) -> impl Iterator<Item = Place> {
+        (0..self.processes.len())
+            .filter_map(|process| Some(Place { process, node: self.process(process).find(id)? }))
+    }
+
+    /// The events around a node that can fire while it is active.
+    fn triggered_from(&self, place: Place) -> Vec<Place> {
+        let node = self.node(place);
+        let thrown = match &node.kind {
+            NodeKind::Throw(thrown) | NodeKind::End(thrown) => thrown,
+            _ => &Thrown::None,
+        };
+        if !waits(node) && *thrown == Thrown::None {
+            return Vec::new();
+        }
+        let fits = |code, caught: &Option<Text>| {
+            fixed_text(code).zip(caught.clone()).is_none_or(|(a, b)| a == b)
+        };
+        let mut taken = Vec::new();
+        let mut events = self.catchers_around(place);
+        events.retain(|&event| {
+            let Some(trigger) = self.node(event).trigger() else { return false };
+            let can_fire = match (trigger, thrown) {
+                (Trigger::Error(caught), Thrown::Error(code)) => fits(code, caught),
+                (Trigger::Escalation(caught), Thrown::Escalation(code)) => fits(code, caught),
+                (Trigger::Error(_), _) => has_job(node),
+                (Trigger::Escalation(_) | Trigger::Compensation { .. }, _) => false,
+                _ => return waits(node),
+            };
+            // A nearer event takes the code first. Those of callers may lie at different calls.
+            let is_first = event.process != place.process || !taken.contains(&trigger);
+            taken.push(trigger);
+            can_fire && is_first
+        });
+        events
+    }
+
+    /// Whether an event is on one of the scopes around a node of the same process.
+    pub fn surrounds(&self, event: Place, place: Place) -> bool {
+        let mut scopes = std::iter::successors(Some(place), |scope| {
+            Some(scope.beside(self.node(*scope).parent?))
+        });
+        scopes.any(|scope| self.catchers.get(&scope).is_some_and(|events| events.contains(&event)))
+    }
+
+    /// The boundary events and event subprocesses' start events around a node, innermost first.
+    pub fn catchers_around(&self, place: Place) -> Vec<Place> {
+        let (mut pending, mut entered, mut events) = (vec![place], BTreeSet::new(), Vec::new());
+        while let Some(scope) = pending.pop() {
+            events.extend(self.catchers.get(&scope).into_iter().flatten());
+            match self.node(scope).parent {
+                Some(parent) => pending.push(scope.beside(parent)),
+                None if entered.insert(scope.process) => {
+                    pending.extend(&self.callers[scope.process])
+                }
+                None => {}
+            }
+        }
+        events
+    }
+
+    /// The activity of a boundary event, or the scope around a start event's event subprocess.
+    pub fn host(&self, event: Place) -> Option<Place> {
+        let (process, node) = (self.process(event.process), self.node(event));
+        let host = match node.kind {
+            NodeKind::Boundary { attached_to, .. } => attached_to,
+            NodeKind::Start { .. } if process[node.parent?].kind == NodeKind::EventSubProcess => {
+                process[node.parent?].parent?
+            }
+            _ => return None,
+        };
+        Some(event.beside(host))
+    }
+
+    /// Whether it is an event that ends its host.
+    pub fn interrupts(&self, event: Place) -> bool {
+        use NodeKind::{Boundary, Start};
+        let node = self.node(event);
+        matches!(node.kind, Boundary { interrupting: true, .. } | Start { interrupting: true, .. })
+            && !matches!(node.trigger(), Some(Trigger::Compensation { .. }))
+            && self.host(event).is_some()
+    }
+
+    /// Whether it is a boundary event or the start of an event subprocess.
+    pub fn is_catcher(&self, place: Place) -> bool {
+        let node = self.node(place);
+        let is_start =
+            matches!(node.kind, NodeKind::Start { .. }) && node.trigger() != Some(&Trigger::None);
+        matches!(node.kind, NodeKind::Boundary { .. })
+            || is_start && node.parent != Some(NodeIndex::PROCESS)
+    }
+}

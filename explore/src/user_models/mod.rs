@@ -1,0 +1,27 @@
+//! Users' own models: which files run together, which values steer them, and paths through them.
+//!
+//! [`Group::all`] gives each file the processes that it calls. A [`ValueFinder`] learns from a
+//! group's expressions what its variables should hold. A [`CaseGenerator`] walks a group with those values.
+
+mod assumed;
+pub(crate) mod branches;
+mod case_generator;
+mod connector;
+mod finder;
+pub(crate) mod graph;
+mod group;
+mod inference;
+mod needs;
+mod route;
+mod shape;
+pub(crate) mod solver;
+mod uses;
+mod valuations;
+mod way;
+
+pub(crate) use assumed::SOME_CODE;
+pub use case_generator::{CaseGenerator, Tour};
+pub use connector::Connector;
+pub use finder::ValueFinder;
+pub use group::Group;
+pub use twinrun_generators::played::reached;

@@ -1,0 +1,280 @@
+//! A way to one node, and the values and events that keep a walk on it.
+
+use std::cell::Cell;
+use std::collections::{BTreeMap, BTreeSet};
+
+use twinrun_bpmn::model::{NodeIndex, NodeKind, Thrown, Trigger};
+use twinrun_bpmn::{Process, Text, Value, Variables};
+
+use super::ValueFinder;
+use super::assumed::SOME_CODE;
+use super::graph::{Graph, Place, Vertex, has_job};
+use super::solver::Solver;
+use super::way::{Costs, way_to};
+use twinrun_generators::Choices;
+use twinrun_generators::path::Values;
+
+/// How often a way is planned anew, round the nodes that thwart it.
+const MAX_DETOURS: usize = 6;
+/// The most variables that a wish carries back, so that a long route does not cost its square.
+const MAX_WISHES: usize = 64;
+/// Each step looks at every live token, so a walk among very many is cut short.
+const MAX_LOOKS: usize = 400_000;
+
+/// Steers a walk along a route. Off the route, or with none, every choice is free.
+pub(super) struct Route<'a> {
+    finder: &'a ValueFinder,
+    /// Each vertex in turn, with the wish under which the rest of the route is taken.
+    stops: Vec<(Vertex, Variables)>,
+    /// Where each vertex is among the stops. A process that is called twice is passed twice.
+    positions: BTreeMap<Vertex, Vec<usize>>,
+    /// The position after the last stop that the walk has come to.
+    progress: usize,
+    /// The wish of the last stop, which tasks on parallel branches should not undo.
+    current: Variables,
+    /// Whether events that lead off the route are left alone.
+    pub is_strict: bool,
+    /// Whether the subject lets a job throw an error.
+    pub may_throw: bool,
+    /// How often the walker has asked for the appeal of a token or an event.
+    pub looks: Cell<usize>,
+}
+
+/// Wishes for whatever makes `next` follow `vertex`.
+fn wish_for_step(solver: &mut Solver<'_>, graph: &Graph, vertex: Vertex, next: Vertex) {
+    let (process, node, following) = (
+        graph.process(vertex.place().process),
+        graph.node(vertex.place()),
+        graph.node(next.place()),
+    );
+    let text = |text: &str| Value::from(text);
+    let goal = match (vertex, &node.kind, following.trigger()) {
+        (Vertex::Exit(_), ..) => {
+            let flows =
+                node.outgoing.iter().filter(|&&flow| process[flow].target == next.place().node);
+            if let Some(&flow) = solver.choices.among(flows) {
+                solver.take_flow(process, flow);
+            }
+            None
+        }
+        (
+            _,
+            NodeKind::Throw(thrown) | NodeKind::End(thrown),
+            Some(Trigger::Error(caught) | Trigger::Escalation(caught)),
+        ) => {
+            let (Thrown::Error(code) | Thrown::Escalation(code)) = thrown else { return };
+            Some((code, text(caught.as_deref().unwrap_or(SOME_CODE))))
+        }
+        (_, NodeKind::Call(call), None) => Some((&call.process_id, text(following.id.as_str()))),
+        (_, NodeKind::AdHoc(ad_hoc), _) if following.parent == Some(vertex.place().node) => ad_hoc
+            .active_elements
+            .as_ref()
+            .map(|list| (list, vec![text(following.id.as_str())].into())),
+        _ => None,
+    };
+    if let Some((syntax, wanted)) =
+        goal.and_then(|(expression, wanted)| Some((expression.syntax()?, wanted)))
+    {
+        solver.solve(syntax, &wanted);
+    }
+}
+
+impl<'a> Route<'a> {
+    /// Leaves every choice free.
+    pub fn anywhere(finder: &'a ValueFinder) -> Self {
+        let (stops, positions, current, looks) = Default::default();
+        Route {
+            finder,
+            stops,
+            positions,
+            progress: 0,
+            current,
+            is_strict: false,
+            may_throw: true,
+            looks,
+        }
+    }
+
+    /// `None` if nothing leads to the target.
+    pub fn to(
+        finder: &'a ValueFinder,
+        choices: &mut Choices,
+        roughness: usize,
+        target: Place,
+    ) -> Option<Self> {
+        let mut costs = Costs { roughness, avoided: BTreeSet::new() };
+        // A wish may ask for more than its condition needs, so the first way is sometimes kept.
+        let mut detours_left = if choices.chance(70) { MAX_DETOURS } else { 0 };
+        loop {
+            let way = way_to(&finder.graph, choices, &costs, target)?;
+            let count_before = costs.avoided.len();
+            let route = Route::along(finder, choices, &way, &mut costs.avoided);
+            if costs.avoided.len() == count_before || detours_left == 0 {
+                return Some(route);
+            }
+            detours_left -= 1;
+        }
+    }
+
+    /// Adds to `thwarting` the nodes on the way that set a value against its wishes.
+    fn along(
+        finder: &'a ValueFinder,
+        choices: &mut Choices,
+        way: &[Vertex],
+        thwarting: &mut BTreeSet<Place>,
+    ) -> Self {
+        let graph = &finder.graph;
+        let mut route = Route::anywhere(finder);
+        let mut solver = finder.solver(choices, Variables::new());
+        for (position, &vertex) in way.iter().enumerate().rev() {
+            way.get(position + 1)
+                .into_iter()
+                .for_each(|&next| wish_for_step(&mut solver, graph, vertex, next));
+            for (source, usage) in graph.uses(vertex).iter().rev() {
+                thwarting.extend(solver.is_thwarted_by(source, usage).then_some(vertex.place()));
+                solver.trace_back(source, usage);
+            }
+            route.stops.push((vertex, solver.wish.clone()));
+            route.positions.entry(vertex).or_default().insert(0, position);
+            if solver.wish.len() > MAX_WISHES {
+                solver.wish.clear();
+            }
+        }
+        route.stops.reverse();
+        route
+    }
+
+    /// The nodes that it passes before its last.
+    pub fn passed(&self) -> impl Iterator<Item = Place> {
+        let last = self.stops.last().map(|(vertex, _)| vertex.place());
+        self.stops
+            .iter()
+            .map(|(vertex, _)| vertex.place())
+            .filter(move |&place| Some(place) != last)
+    }
+
+    pub fn stop_count(&self) -> usize {
+        self.stops.len()
+    }
+
+    /// Keeps the way, but draws its values at random.
+    pub fn forget_wishes(&mut self) {
+        self.stops.iter_mut().for_each(|(_, wish)| wish.clear());
+    }
+
+    fn start(&self) -> Option<Place> {
+        self.stops.first().map(|(vertex, _)| vertex.place())
+    }
+
+    fn passes(&self, place: Place) -> bool {
+        self.positions.contains_key(&Vertex::Entry(place))
+    }
+
+    /// Where a vertex comes next, or else where it came last: the walk may have gone round a loop.
+    fn position(&self, vertex: Vertex) -> Option<usize> {
+        let positions = self.positions.get(&vertex)?;
+        positions.iter().find(|&&position| position >= self.progress).or(positions.last()).copied()
+    }
+
+    /// The event by which the route leaves a node before that completes.
+    fn interruption(&self, place: Place) -> Option<Place> {
+        let (Vertex::Entry(next), _) = *self.stops.get(self.position(Vertex::Entry(place))? + 1)?
+        else {
+            return None;
+        };
+        self.finder.graph.is_catcher(next).then_some(next)
+    }
+
+    /// Whether the route takes this event from the next node at which the walk can wait.
+    fn is_due(&self, event: Place) -> bool {
+        let graph = &self.finder.graph;
+        let Some(position) = self.position(Vertex::Entry(event)) else { return false };
+        let between = self.stops.get(self.progress..position).unwrap_or_default();
+        position >= self.progress
+            && !between.iter().any(
+                |(vertex, _)| matches!(vertex, Vertex::Exit(place) if has_job(graph.node(*place))),
+            )
+    }
+
+    fn arrive(&mut self, vertex: Vertex) {
+        if let Some(position) = self.position(vertex) {
+            (self.current, self.progress) = (self.stops[position].1.clone(), position + 1);
+        }
+    }
+}
+
+impl Values for Route<'_> {
+    fn first(&mut self, choices: &mut Choices, _process: &Process) -> Variables {
+        self.start().into_iter().for_each(|start| self.arrive(Vertex::Entry(start)));
+        self.finder.first(choices, &self.current)
+    }
+
+    fn payload(&mut self, choices: &mut Choices, process: &Process, node: NodeIndex) -> Variables {
+        if let Some(place) = self.finder.graph.place(process, node) {
+            // A job that throws skips ahead to the event that catches it.
+            let catcher = self.interruption(place).filter(|_| self.error(process, node).is_some());
+            self.arrive(Vertex::Exit(catcher.unwrap_or(place)));
+        }
+        let mut variables = self.finder.payload(choices, process, node, &self.current);
+        // Leaving some alone lets what the model has computed itself, such as a count, have its say.
+        if process[node].outputs.is_empty() {
+            variables.retain(|name, _| self.current.contains_key(name) || choices.chance(70));
+        }
+        variables
+    }
+
+    fn inputs(&mut self, choices: &mut Choices, process: &Process, node: NodeIndex) -> Variables {
+        let mut solver = self.finder.solver(choices, self.current.clone());
+        if let Some(Trigger::Conditional { condition, .. }) = process[node].trigger() {
+            condition
+                .syntax()
+                .into_iter()
+                .for_each(|syntax| solver.solve(syntax, &Value::Bool(true)));
+        } else if let Some(&flow) = solver.choices.pick(&process[node].outgoing) {
+            solver.take_flow(process, flow);
+        }
+        let wish = solver.wish;
+        self.finder.inputs(choices, process, node, &wish)
+    }
+
+    fn error(&self, process: &Process, node: NodeIndex) -> Option<Text> {
+        let graph = &self.finder.graph;
+        let event = self.interruption(graph.place(process, node)?)?;
+        let Some(Trigger::Error(code)) = graph.node(event).trigger() else { return None };
+        self.may_throw.then(|| code.clone().unwrap_or(SOME_CODE.into()))
+    }
+
+    fn appeal(&self, process: &Process, node: NodeIndex) -> usize {
+        self.looks.update(|looks| looks + 1);
+        if self.looks.get() > MAX_LOOKS {
+            return 0;
+        }
+        let graph = &self.finder.graph;
+        let Some(place) = graph.place(process, node) else { return 1 };
+        let is_start =
+            matches!(process[node].kind, NodeKind::Start { .. }) && !graph.is_catcher(place);
+        if node == NodeIndex::PROCESS {
+            return usize::from(
+                self.start().map_or(graph.is_own(place), |start| start.process == place.process),
+            );
+        } else if is_start {
+            return usize::from(self.start().is_none_or(|start| start == place));
+        }
+        let is_on_route =
+            if graph.is_catcher(place) { self.is_due(place) } else { self.passes(place) };
+        let is_error = |event| matches!(graph.node(event).trigger(), Some(Trigger::Error(_)));
+        let is_held = self.interruption(place).is_some_and(|event| !is_error(event));
+        // Of the events after an event-based gateway on the route, only the route's may win.
+        let mut sources =
+            process[node].incoming.iter().map(|&flow| place.beside(process[flow].source));
+        let loses_race = sources.any(|source| {
+            graph.node(source).kind == NodeKind::EventBasedGateway && self.passes(source)
+        });
+        let leads_astray = is_held || !is_on_route && (graph.is_catcher(place) || loses_race);
+        match (leads_astray, is_on_route) {
+            (true, _) => usize::from(!self.is_strict),
+            (false, true) => 8,
+            (false, false) => 2,
+        }
+    }
+}

@@ -1,0 +1,113 @@
+//! Searches the graph for a way from a start event to a node.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet, BinaryHeap};
+
+use twinrun_bpmn::model::{NodeIndex, NodeKind, Trigger};
+
+use super::graph::{Graph, Place, Vertex, throws_compensation};
+use twinrun_generators::Choices;
+
+/// For an avoided node, and for starting a process that may throw what only its caller catches.
+const LAST_RESORT_COST: usize = 1_000;
+/// A short cut by a time-out or an error tends to set the data that rules out what comes after.
+const CATCHER_COST: usize = 10;
+/// Calls within calls multiply the states of a search.
+const MAX_STATES: usize = 250_000;
+
+/// What makes one way dearer than another.
+pub(super) struct Costs {
+    /// Some steps cost at random up to this, so that another try takes another way.
+    pub roughness: usize,
+    /// Nodes to go round, if there is any way round.
+    pub avoided: BTreeSet<Place>,
+}
+
+/// A vertex, and the call activities that wait for its process, outermost first.
+type State = (Vertex, Vec<Place>);
+
+/// The state after a step, unless that leaves a process by a call that did not start it.
+fn follow(graph: &Graph, (vertex, calls): &State, next: Vertex) -> Option<State> {
+    let (from, to) = (vertex.place(), next.place());
+    let mut calls = calls.clone();
+    if to.node == NodeIndex::PROCESS && next == Vertex::Entry(to) {
+        if calls.contains(&from) {
+            return None;
+        }
+        calls.push(from);
+    } else if from.node == NodeIndex::PROCESS && *vertex == Vertex::Exit(from) {
+        calls.pop().filter(|&call| call == to)?;
+    } else if to.process != from.process {
+        calls.truncate(calls.iter().rposition(|&call| graph.surrounds(to, call))?);
+    }
+    Some((next, calls))
+}
+
+/// The cheapest way from any of the sources to a goal.
+fn search(
+    graph: &Graph,
+    choices: &mut Choices,
+    costs: &Costs,
+    sources: Vec<(usize, State)>,
+    is_goal: &dyn Fn(Vertex) -> bool,
+) -> Option<Vec<State>> {
+    let mut before = BTreeMap::<State, Option<State>>::new();
+    let sources = sources
+        .into_iter()
+        .map(|(cost, state)| Reverse((cost + choices.below(costs.roughness), state, None)));
+    let mut open: BinaryHeap<_> = sources.collect();
+    while let Some(Reverse((cost, state, from))) = open.pop().filter(|_| before.len() < MAX_STATES)
+    {
+        if before.contains_key(&state) {
+            continue;
+        }
+        before.insert(state.clone(), from);
+        if is_goal(state.0) {
+            let mut way: Vec<_> =
+                std::iter::successors(Some(state), |state| before[state].clone()).collect();
+            way.reverse();
+            return Some(way);
+        }
+        for next in
+            graph.successors(state.0).into_iter().filter_map(|next| follow(graph, &state, next))
+        {
+            let mut toll = if choices.chance(15) { choices.below(costs.roughness) } else { 0 };
+            if graph.is_catcher(next.0.place()) {
+                toll += CATCHER_COST;
+            }
+            if costs.avoided.contains(&next.0.place()) {
+                toll += LAST_RESORT_COST;
+            }
+            open.push(Reverse((cost + 1 + toll, next, Some(state.clone()))));
+        }
+    }
+    None
+}
+
+/// A way from a start event of the group's own file to the target, whatever the conditions.
+pub(super) fn way_to(
+    graph: &Graph,
+    choices: &mut Choices,
+    costs: &Costs,
+    target: Place,
+) -> Option<Vec<Vertex>> {
+    let cost =
+        |place: Place| if graph.callers[place.process].is_empty() { 0 } else { LAST_RESORT_COST };
+    let starts =
+        graph.own_starts().map(|place| (cost(place), (Vertex::Entry(place), Vec::new()))).collect();
+    let mut search =
+        |sources, is_goal: &dyn Fn(Vertex) -> bool| search(graph, choices, costs, sources, is_goal);
+    let way = match graph.node(target).kind {
+        // Compensation takes two legs: the activity completes, and then something throws.
+        NodeKind::Boundary { attached_to, trigger: Trigger::Compensation { .. }, .. } => {
+            let mut way =
+                search(starts, &|vertex| vertex == Vertex::Exit(target.beside(attached_to)))?;
+            let throws = |vertex: Vertex| throws_compensation(graph.node(vertex.place()));
+            let completed = way.pop()?;
+            way.extend(search(vec![(0, completed)], &throws)?);
+            way
+        }
+        _ => search(starts, &|vertex| vertex == Vertex::Entry(target))?,
+    };
+    Some(way.into_iter().map(|(vertex, _)| vertex).collect())
+}

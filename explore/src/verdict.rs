@@ -1,0 +1,290 @@
+//! Decides whether a defect of the skeleton is a finding, a note or nothing, and words it.
+
+use std::collections::BTreeMap;
+
+use twinrun_bpmn::Text;
+use twinrun_bpmn::model::{NodeIndex, NodeKind, Thrown, Trigger};
+
+use super::collector::{Defect, Witness};
+use super::finding::{Finding, Kind, label};
+use super::moves::{Act, Move, names_code, place_of, view};
+use super::replay::{Run, Trace, replay};
+use super::search::Search;
+use super::{shrink, traps};
+use crate::user_models::graph::{Graph, Place, Vertex, fixed_text};
+use crate::user_models::{Group, ValueFinder};
+use twinrun_generators::Choices;
+use twinrun_generators::path::view::Seen;
+use twinrun_reference::observation::ErrorType;
+
+/// How many sets of data are tried on one trace.
+const TRIES: usize = 6;
+/// Long traces get fewer tries: about this many moves in all.
+const MAX_MOVES: usize = 20_000;
+
+pub(super) struct Judge<'a> {
+    pub group: &'a Group,
+    pub finder: &'a ValueFinder,
+    pub is_plain: bool,
+    pub seed: u64,
+}
+
+/// The moves to a state, its last `lap` moves made twice more.
+fn trace(search: &Search<'_>, state: usize, lap: usize) -> Trace {
+    let moves =
+        search.ancestry(state).filter_map(|it| Some((it.origin.clone()?.1, it.completed.clone())));
+    let first = search
+        .first_moves
+        .iter()
+        .rev()
+        .map(|step| (step.clone(), search.states[0].completed.clone()));
+    let mut trace: Trace = moves.chain(first).collect();
+    trace.reverse();
+    for _ in 0..2 {
+        trace.extend_from_within(trace.len() - lap..);
+    }
+    trace
+}
+
+/// Whether two gateways on the way decide one condition differently, so that a worker must have
+/// changed its mind in between.
+fn is_fickle(graph: &Graph, trace: &Trace) -> bool {
+    let mut decided = BTreeMap::new();
+    trace.iter().any(|(step, _)| {
+        let Act::Choose(outcome) = step.act else { return false };
+        let (process, taken) =
+            (graph.process(step.place.process), &graph.branches[&step.place].outcomes[outcome]);
+        graph.node(step.place).outgoing.iter().any(|flow| {
+            let Some(condition) = &process[*flow].condition else { return false };
+            let text: String = condition.source().split_whitespace().collect();
+            let now = (step.place, taken.contains(flow));
+            decided
+                .insert(text, now)
+                .is_some_and(|(gateway, holds)| gateway != now.0 && holds != now.1)
+        })
+    })
+}
+
+/// BPMN starts an activity with no incoming flow along with its scope, and most engines do not.
+fn follows_loose_activity(graph: &Graph, join: Place) -> bool {
+    let loose = graph.places().filter(|&place| {
+        let node = graph.node(place);
+        node.is_activity() && node.is_ad_hoc_entry() && node.parent == graph.node(join).parent
+    });
+    graph.after(loose.map(Vertex::Entry)).contains(&Vertex::Entry(join))
+}
+
+/// The code that a node throws, if it is an error end event with a fixed one.
+fn thrown_code(graph: &Graph, place: Place) -> Option<Text> {
+    let NodeKind::End(Thrown::Error(code)) = &graph.node(place).kind else { return None };
+    fixed_text(code)
+}
+
+impl Judge<'_> {
+    /// The finding or note, if there is one, and why the model is not proved, if it is not.
+    pub fn judge(
+        &self,
+        search: &Search<'_>,
+        defect: &Defect,
+    ) -> (Option<Finding>, Option<&'static str>) {
+        let graph = search.graph;
+        let Some((message, mut is_note)) = self.words(search, defect, &defect.witnesses[0]) else {
+            return (None, None);
+        };
+        let mut finding = Finding::new(graph, defect.kind, defect.place, message);
+        let mut traces: Vec<_> =
+            defect.witnesses.iter().map(|it| (it, trace(search, it.state, it.lap))).collect();
+        if defect.kind == Kind::Stuck && !self.is_plain {
+            // Where even getting to the join takes a change of mind, the name is just used twice.
+            let arrival =
+                search.states.iter().position(|state| state.parked.contains(&defect.place));
+            let is_reused = arrival.is_some_and(|state| is_fickle(graph, &trace(search, state, 0)));
+            traces.sort_by_key(|(_, trace)| is_fickle(graph, trace));
+            if !is_reused && is_fickle(graph, &traces[0].1) {
+                is_note = true;
+                finding.message += ", if a worker changes what an earlier gateway has read";
+            }
+        }
+        if defect.kind == Kind::Stuck
+            && self.is_plain
+            && follows_loose_activity(graph, defect.place)
+        {
+            is_note = true;
+            finding.message += ", unless the engine starts activities that no flow leads to";
+        }
+        let mut choices = Choices::seeded(self.seed, 0);
+        let attempts =
+            (0..TRIES).flat_map(|_| &traces).take(2 + MAX_MOVES / traces[0].1.len().max(1));
+        let shown = attempts.into_iter().find_map(|(witness, trace)| {
+            let is_shown = |run: &Run| shows(search, defect, witness, run);
+            let run = replay(&self.group.models, self.finder, &mut choices, trace, &is_shown);
+            // An engine cannot be taken through a run that never comes to rest.
+            is_shown(&run)
+                .then(|| run.rests.then(|| shrink::case(&self.group.models, run, &is_shown)))
+        });
+        // A plain model has no data and no true times, so but for signals its skeleton is the model.
+        let is_signal = |(step, _): &(Move, _)| {
+            matches!(graph.node(step.place).trigger(), Some(Trigger::Signal(_)))
+        };
+        let is_exact =
+            self.is_plain && traces.iter().any(|(_, trace)| !trace.iter().any(is_signal));
+        if shown.is_none() && !is_exact {
+            finding.message =
+                format!("no run was found that shows it, but perhaps {}", finding.message);
+            return (
+                Some(Finding { is_note: true, ..finding }),
+                Some("a possible defect could be neither shown nor ruled out"),
+            );
+        }
+        (Some(Finding { is_note, case: shown.flatten(), ..finding }), None)
+    }
+
+    /// The sentence, and whether it is only a note. `None` if it is not this file's to answer for.
+    fn words(
+        &self,
+        search: &Search<'_>,
+        defect: &Defect,
+        witness: &Witness,
+    ) -> Option<(String, bool)> {
+        let graph = search.graph;
+        let (name, other) = (
+            label(graph, defect.place),
+            witness.other.map(|other| label(graph, other)).unwrap_or_default(),
+        );
+        let message = match defect.kind {
+            Kind::UncaughtError => return self.uncaught_error(search, defect.place, witness),
+            Kind::EndlessLoop => return Some(traps::words(graph, defect.place, witness.until)),
+            Kind::Stuck if let Some(timer) = witness.until => {
+                let timer = label(graph, timer);
+                return Some((
+                    format!("a token can wait in vain at {name}, until {timer} ends its scope"),
+                    true,
+                ));
+            }
+            Kind::Stuck if witness.other.is_some() => {
+                format!(
+                    "{name} stops for ever, because the process that it calls has no plain start event, or calls itself without end"
+                )
+            }
+            Kind::Stuck if !search.states[witness.state].is_at_rest() => format!(
+                "a token waits in vain at {name}, because tokens never arrive on all of its incoming flows"
+            ),
+            Kind::Stuck => format!(
+                "a token waits for ever at {name}, because nothing more can arrive on its other incoming flows"
+            ),
+            Kind::MultiplyingTokens => format!(
+                "{name} splits the path in a loop and nothing joins it, so tokens multiply with each lap"
+            ),
+            _ => format!(
+                "{name} waits for a message from a pool that itself waits at {other}, so neither goes on"
+            ),
+        };
+        Some((message, false))
+    }
+
+    fn uncaught_error(
+        &self,
+        search: &Search<'_>,
+        place: Place,
+        witness: &Witness,
+    ) -> Option<(String, bool)> {
+        let (graph, thrower) = (search.graph, witness.other?);
+        let code = match &search.states[witness.state].origin {
+            Some((_, step))
+                if step.place == thrower
+                    && let Act::Throw(code) = &step.act =>
+            {
+                code.clone()
+            }
+            // A computed code is one of our own making.
+            _ => thrown_code(graph, thrower)?,
+        };
+        let process = graph.process(place.process);
+        let mut starts =
+            process[NodeIndex::PROCESS].children.iter().map(|&child| process[child].trigger());
+        let is_callable = starts.any(|trigger| trigger == Some(&Trigger::None));
+        if is_callable && self.group.called.contains(process.id()) {
+            return None;
+        }
+        // The reader gives an error without a code the id of its event.
+        let code =
+            if code == graph.node(thrower).id.0 { String::new() } else { format!(" {code}") };
+        let message =
+            format!("nothing catches the error{code} that {} throws", label(graph, thrower));
+        if thrower != place {
+            let process = label(graph, thrower.beside(NodeIndex::PROCESS));
+            return Some((
+                format!("{message} in {process}, which {} calls", label(graph, place)),
+                false,
+            ));
+        }
+        Some(match self.idle_catcher(graph, thrower) {
+            Some(event) => {
+                (format!("{message}; {} catches another code", label(graph, event)), false)
+            }
+            None if is_callable => {
+                (format!("{message}, unless a caller that is not among these files does"), true)
+            }
+            None => (message, false),
+        })
+    }
+
+    /// An event around the thrower whose code nothing throws, which was surely meant for this error.
+    fn idle_catcher(&self, graph: &Graph, thrower: Place) -> Option<Place> {
+        let is_thrown = |event: Place, code: &Text| {
+            graph
+                .places()
+                .filter(|&place| place.process != event.process || graph.surrounds(event, place))
+                .any(|place| {
+                    thrown_code(graph, place).as_ref() == Some(code)
+                        || names_code(graph, place, code)
+                })
+        };
+        let mut events = graph.catchers_around(thrower).into_iter();
+        events.find(|&event| matches!(graph.node(event).trigger(), Some(Trigger::Error(Some(code))) if !is_thrown(event, code)))
+    }
+}
+
+/// Whether a run of the real models has the defect.
+fn shows(search: &Search<'_>, defect: &Defect, witness: &Witness, run: &Run) -> bool {
+    let graph = search.graph;
+    let view = view(graph, &run.observation);
+    let id = &graph.node(defect.place).id;
+    let laps = run.laps.get(id).copied().unwrap_or(0);
+    let is_active = |place: Place| {
+        let awaits = |seen: &Seen<'_>| {
+            seen.active.awaits.iter().any(|it| it.element == graph.node(place).id)
+        };
+        view.all.iter().any(|seen| place_of(graph, seen) == place || awaits(seen))
+    };
+    let tokens =
+        view.all.iter().filter(|seen| seen.active.children.is_empty() && !seen.node().is_scope());
+    let incidents = || {
+        view.all.iter().flat_map(|seen| {
+            seen.active.incidents.iter().map(move |it| (place_of(graph, seen), it.error_type))
+        })
+    };
+    match (defect.kind, witness.other) {
+        (Kind::UncaughtError | Kind::Stuck, Some(at)) => {
+            let is_lasting = |error_type| {
+                matches!(error_type, ErrorType::UnhandledErrorEvent | ErrorType::CalledElementError)
+            };
+            is_active(defect.place)
+                && incidents().any(|(place, error_type)| place == at && is_lasting(error_type))
+        }
+        (Kind::PoolDeadlock, Some(other)) => is_active(defect.place) && is_active(other),
+        (Kind::Stuck, None) => {
+            let mut joins =
+                run.world.parked_tokens().map(|(_, definition, flow)| (definition.process(), flow));
+            let waits = joins.any(|(process, flow)| {
+                graph.place(process, process[flow].target) == Some(defect.place)
+            });
+            let is_still = tokens.count() == 0 || !search.states[witness.state].is_at_rest();
+            run.rests && waits && is_still && incidents().next().is_none()
+        }
+        (Kind::MultiplyingTokens, _) => {
+            laps >= 2 && (!run.rests || tokens.count() + run.world.parked_tokens().count() >= 3)
+        }
+        _ => is_active(defect.place) || laps >= 2,
+    }
+}

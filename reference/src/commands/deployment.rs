@@ -1,0 +1,139 @@
+//! Deploying and deleting definitions.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
+
+use twinrun_bpmn::model::{NodeIndex, NodeKind, Trigger};
+use twinrun_bpmn::{ElementId, Expression, Process, Text, Value, Variables};
+
+use super::{Served, require};
+use crate::case::Model;
+use crate::observation::AwaitedEvent;
+use crate::transcript::RejectionType::{InvalidArgument, NotFound};
+use crate::world::{Access, Definition, Resource, World, evaluate_alone};
+
+/// The versions of each process id.
+pub(crate) type Catalogue = BTreeMap<ElementId, Versions>;
+
+#[derive(Clone, Debug, Default, Hash)]
+pub(crate) struct Versions {
+    /// The highest version that there ever was.
+    highest: u32,
+    /// Those not deleted, oldest first.
+    remaining: Vec<Rc<Definition>>,
+}
+
+impl World {
+    /// Every definition that is deployed and not deleted, by process id and version.
+    pub fn definitions(&self) -> impl Iterator<Item = &Definition> {
+        self.catalogue.values().flat_map(|versions| &versions.remaining).map(Rc::as_ref)
+    }
+
+    /// The newest version of a process.
+    pub fn newest(&self, process: &ElementId) -> Option<&Definition> {
+        self.versions(process).last().map(Rc::as_ref)
+    }
+
+    pub(crate) fn versions(&self, process: &ElementId) -> &[Rc<Definition>] {
+        self.touch(Access::Read, Resource::Definitions);
+        self.catalogue.get(process).map_or(&[], |versions| &versions.remaining)
+    }
+
+    pub(super) fn version(
+        &self,
+        process: &ElementId,
+        version: Option<u32>,
+    ) -> Served<Rc<Definition>> {
+        let mut versions = self.versions(process).iter();
+        versions
+            .rfind(|it| version.is_none_or(|wanted| it.version() == wanted))
+            .cloned()
+            .ok_or(NotFound)
+    }
+
+    /// The start events of the newest versions that wait for such an event.
+    pub(crate) fn start_events(
+        &self,
+        is_wanted: impl Fn(&AwaitedEvent) -> bool,
+    ) -> Vec<(Rc<Definition>, NodeIndex)> {
+        self.touch(Access::Read, Resource::Definitions);
+        let mut found = Vec::new();
+        for newest in self.catalogue.values().filter_map(|versions| versions.remaining.last()) {
+            let starts = newest.starts().iter().filter(|(_, event)| is_wanted(event));
+            found.extend(starts.map(|(start, _)| (newest.clone(), *start)));
+        }
+        found
+    }
+
+    pub(super) fn deploy(&mut self, files: &[Text]) -> Served {
+        self.touch(Access::Write, Resource::Definitions);
+        self.touch(Access::Read, Resource::Clock);
+        let models = self.models.clone();
+        let mut processes = Vec::new();
+        let mut ids = BTreeSet::new();
+        for file in files {
+            let model =
+                models.iter().find(|model| model.name() == file && model.refusal().is_none());
+            let model = model.ok_or(InvalidArgument)?;
+            for (place, process) in model.definitions().processes.iter().enumerate() {
+                require(ids.insert(process.id()), InvalidArgument)?;
+                processes.push((model, place, process.id(), self.evaluate_starts(process)?));
+            }
+        }
+        require(!processes.is_empty(), InvalidArgument)?;
+        let is_deployed = |model: &Model, id| {
+            self.newest(id)
+                .is_some_and(|it| it.model.name() == model.name() && it.model.xml() == model.xml())
+        };
+        if processes.iter().all(|(model, _, id, _)| is_deployed(model, id)) {
+            return Ok(());
+        }
+        let deployment = self.fresh_id();
+        for (model, place, id, starts) in processes {
+            let versions = Rc::make_mut(&mut self.catalogue).entry(id.clone()).or_default();
+            versions.highest += 1;
+            let definition = Definition::new(model, place, versions.highest, deployment, starts);
+            versions.remaining.push(Rc::new(definition));
+            self.reset_start_timers(id);
+        }
+        Ok(())
+    }
+
+    fn evaluate_starts(&self, process: &Process) -> Served<Vec<(NodeIndex, AwaitedEvent)>> {
+        let text = |name: &Expression| match evaluate_alone(name, &Variables::new(), self.now_ms) {
+            Some(Value::String(name)) => Ok(name),
+            _ => Err(InvalidArgument),
+        };
+        let mut starts = Vec::new();
+        for &start in &process[NodeIndex::PROCESS].children {
+            let NodeKind::Start { trigger, .. } = &process[start].kind else { continue };
+            let event = match trigger {
+                Trigger::Message(message) => {
+                    AwaitedEvent::Message { name: text(&message.name)?, key: Text::default() }
+                }
+                Trigger::Signal(name) => AwaitedEvent::Signal { name: text(name)? },
+                Trigger::Conditional { .. } => AwaitedEvent::Condition,
+                Trigger::Timer(timer) if self.schedule(None, timer).is_none() => {
+                    return Err(InvalidArgument);
+                }
+                _ => continue,
+            };
+            starts.push((start, event));
+        }
+        Ok(starts)
+    }
+
+    pub(super) fn delete(&mut self, process: &ElementId, version: Option<u32>) -> Served {
+        self.touch(Access::Write, Resource::Definitions);
+        self.touch(Access::Read, Resource::Clock);
+        let version = self.version(process, version)?.version();
+        let was_newest = self.newest(process).is_some_and(|newest| newest.version() == version);
+        if let Some(versions) = Rc::make_mut(&mut self.catalogue).get_mut(process) {
+            versions.remaining.retain(|definition| definition.version() != version);
+        }
+        if was_newest {
+            self.reset_start_timers(process);
+        }
+        Ok(())
+    }
+}

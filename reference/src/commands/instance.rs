@@ -1,0 +1,85 @@
+//! Creating and canceling instances, and the small commands on element instances.
+
+use std::rc::Rc;
+
+use twinrun_bpmn::model::{NodeIndex, NodeKind};
+use twinrun_bpmn::{ElementId, Variables};
+
+use super::{Bound, Served, require};
+use crate::case::{Label, TargetKind};
+use crate::observation::{Job, JobState};
+use crate::transcript::RejectionType::{InvalidArgument, InvalidState};
+use crate::world::{Definition, Detail, Element, Phase, ProcessDetail, Work, World};
+
+impl World {
+    pub(super) fn create(
+        &mut self,
+        label: &Label,
+        definition: &Rc<Definition>,
+        variables: &Variables,
+        start_at: &[ElementId],
+        is_awaited: bool,
+    ) -> Served {
+        let detail = ProcessDetail { is_awaited, ..ProcessDetail::default() };
+        let root = self.new_process(label.clone(), definition, detail);
+        let root = Element { variables: variables.clone(), ..root };
+        if !start_at.is_empty() {
+            return self.all_or_nothing(|world| world.start_at(root, start_at));
+        }
+        require(definition.default_start(NodeIndex::PROCESS).is_some(), InvalidState)?;
+        self.queue_root(root);
+        Ok(())
+    }
+
+    pub(super) fn cancel(&mut self, at: &Bound) -> Served {
+        let id = self.process_instance(at)?;
+        require(self[id].parent.is_none() && self[id].phase != Phase::Terminating, InvalidState)?;
+        self.push(Work::Terminate(id));
+        Ok(())
+    }
+
+    pub(super) fn set_variables(
+        &mut self,
+        at: &Bound,
+        variables: &Variables,
+        local: bool,
+    ) -> Served {
+        let id = self.owner(at, TargetKind::Element)?.id;
+        if local {
+            self.write_local(id, variables);
+        } else {
+            self.propagate(id, variables);
+        }
+        Ok(())
+    }
+
+    pub(super) fn resolve_incident(&mut self, at: &Bound) -> Served {
+        let element = self.owner(at, TargetKind::Incident)?;
+        let (id, phase, has_user_task) = (element.id, element.phase, element.user_task.is_some());
+        if let Some((_, job)) = element.job.clone() {
+            require(job.retries > 0, InvalidState)?;
+            self.edit(id).incident = None;
+            self.change_job(id, Job { state: JobState::Activatable, ..job });
+            return Ok(());
+        }
+        self.edit(id).incident = None;
+        match phase {
+            _ if has_user_task => self.attempt(id, World::continue_transition),
+            _ if !self.may_go_on(id) => {}
+            Phase::Activating => self.attempt(id, World::begin_activation),
+            _ => self.attempt(id, World::begin_completion),
+        }
+        Ok(())
+    }
+
+    pub(super) fn activate_in_ad_hoc(&mut self, at: &Bound, elements: &[ElementId]) -> Served {
+        let ad_hoc = self.owner(at, TargetKind::Element)?;
+        let is_ad_hoc = matches!(ad_hoc.node().kind, NodeKind::AdHoc(_)) && ad_hoc.does_the_work();
+        require(is_ad_hoc && !elements.is_empty(), InvalidArgument)?;
+        let nodes = self.ad_hoc_elements(ad_hoc.id, elements).ok_or(InvalidArgument)?;
+        let is_done = matches!(ad_hoc.detail, Detail::AdHoc { is_done: true, .. });
+        require(ad_hoc.is_open() && !is_done, InvalidState)?;
+        self.activate_inside(ad_hoc.id, &nodes);
+        Ok(())
+    }
+}

@@ -1,0 +1,212 @@
+//! Parallel and inclusive joins.
+
+use std::collections::BTreeSet;
+
+use twinrun_bpmn::Process;
+use twinrun_bpmn::model::{FlowIndex, Node, NodeIndex, NodeKind, Thrown, Trigger};
+
+use crate::Rule;
+use crate::world::{Access, Element, Id, Phase, Resource, Work, World, unordered};
+
+pub(crate) fn is_join(node: &Node) -> bool {
+    matches!(node.kind, NodeKind::ParallelGateway | NodeKind::InclusiveGateway)
+        && node.incoming.len() > 1
+}
+
+/// Whether a join fires.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Fires {
+    No,
+    Yes,
+    /// By BPMN's rule, but not by Camunda's.
+    Perhaps,
+}
+
+/// The tokens that wait on this flow into this join, by name and not by arrival.
+fn tokens_on(scope: &Element, join: NodeIndex, flow: FlowIndex) -> impl Iterator<Item = Id> {
+    let tokens = scope.parked.range((join, flow, Id(0))..=(join, flow, Id(u64::MAX)));
+    tokens.map(|&(_, _, token)| token)
+}
+
+fn token_on(scope: &Element, join: NodeIndex, flow: FlowIndex) -> Option<Id> {
+    tokens_on(scope, join, flow).next()
+}
+
+/// For each node, whether a path from it leads along one of `flows` without passing the join.
+fn upstream(process: &Process, join: NodeIndex, flows: &[FlowIndex]) -> Vec<bool> {
+    let mut is_upstream = vec![false; process.nodes.len()];
+    let mut pending: Vec<_> = flows.iter().map(|&flow| process[flow].source).collect();
+    while let Some(index) = pending.pop() {
+        if std::mem::replace(&mut is_upstream[index.0 as usize], true) || index == join {
+            continue;
+        }
+        let node = &process[index];
+        pending.extend(node.incoming.iter().map(|&flow| process[flow].source));
+        match (&node.kind, node.parent) {
+            (NodeKind::Boundary { attached_to, .. }, _) => pending.push(*attached_to),
+            (NodeKind::Catch(Trigger::Link(name)), Some(scope)) => {
+                pending.extend(process[scope].children.iter().filter(|&&sibling| {
+                    matches!(&process[sibling].kind, NodeKind::Throw(Thrown::Link(it)) if it == name)
+                }));
+            }
+            _ => {}
+        }
+    }
+    is_upstream
+}
+
+impl World {
+    /// In an idle world: whether a parallel join holds a token, and has an empty flow that none
+    /// can reach.
+    pub fn has_stuck_join(&self) -> bool {
+        let is_stuck = |scope: &Element, join: NodeIndex| {
+            let process = scope.definition.process();
+            let is_dead = |flow: &FlowIndex| {
+                let is_upstream = upstream(process, join, &[*flow]);
+                let children = scope.children.values().map(|&child| self.untraced(child).index);
+                let parked = scope.parked.iter().map(|token| token.0).filter(|&at| at != join);
+                !children.chain(parked).any(|node| is_upstream[node.0 as usize])
+            };
+            let incoming = process[join].incoming.iter();
+            process[join].kind == NodeKind::ParallelGateway
+                && incoming.filter(|&&flow| token_on(scope, join, flow).is_none()).any(is_dead)
+        };
+        self.all_elements().any(|scope| {
+            let joins: BTreeSet<_> = scope.parked.iter().map(|token| token.0).collect();
+            joins.into_iter().any(|join| is_stuck(scope, join))
+        })
+    }
+
+    /// A token arrives at a join.
+    pub(super) fn park(&mut self, id: Id, flow: FlowIndex) {
+        let token = self.remove(id);
+        let Some(scope) = token.parent else { return };
+        self.causes(id);
+        self.touch(Access::Read, Resource::Element(scope));
+        // The first token on a flow may be the one that the join needs, so each gets to be first.
+        self.touch(Access::Write, Resource::Arrival(scope, flow.0));
+        self.untraced_mut(scope).parked.insert((token.index, flow, id));
+        token.definition.reach(token.index);
+        if token.node().kind == NodeKind::ParallelGateway {
+            self.queue_join_if_ready(scope, token.index);
+        } else {
+            self.recheck_joins(scope);
+        }
+    }
+
+    /// Tests every inclusive join that holds a token.
+    pub(crate) fn recheck_joins(&mut self, id: Id) {
+        let mut from = (NodeIndex(0), FlowIndex(0), Id(0));
+        while let Some(&(join, ..)) = self.untraced(id).parked.range(from..).next() {
+            from.0 = NodeIndex(join.0 + 1);
+            if self.untraced(id).definition.process()[join].kind == NodeKind::InclusiveGateway {
+                self.queue_join_if_ready(id, join);
+            }
+        }
+    }
+
+    fn queue_join_if_ready(&mut self, scope: Id, gateway: NodeIndex) {
+        let step = Id::of((scope, gateway));
+        if self.fires(scope, gateway) != Fires::No
+            && self.queue.iter().all(|queued| queued.id != step)
+        {
+            self.push_first(step, Work::Join { scope, gateway });
+        }
+    }
+
+    fn fires(&self, id: Id, join: NodeIndex) -> Fires {
+        let scope = self.untraced(id);
+        let process = scope.definition.process();
+        let is_filled = |flow: &FlowIndex| token_on(scope, join, *flow).is_some();
+        // From the end, since tokens tend to arrive in the order of the flows.
+        if process[join].incoming.iter().rev().all(is_filled) {
+            return Fires::Yes;
+        }
+        if process[join].kind == NodeKind::ParallelGateway {
+            return Fires::No;
+        }
+        self.touch(Access::Read, Resource::Tokens(id));
+        let (filled, empty): (Vec<_>, Vec<_>) =
+            process[join].incoming.iter().copied().partition(is_filled);
+        let leads_along = |flows: &[FlowIndex], is_upstream: &[bool]| {
+            let children = scope.children.values().map(|&child| self.untraced(child));
+            let moving = children.map(|child| match child.phase {
+                Phase::Queued(Some(flow)) if child.index == join => flows.contains(&flow),
+                _ => is_upstream[child.index.0 as usize],
+            });
+            let parked = scope.parked.iter().filter(|token| token.0 != join);
+            moving.chain(parked.map(|token| is_upstream[token.0.0 as usize])).collect::<Vec<_>>()
+        };
+        if filled.is_empty() {
+            return Fires::No;
+        }
+        let mut awaited = scope.definition.awaited.borrow_mut();
+        let (flows, is_upstream) = awaited.entry(join).or_default();
+        if *flows != empty {
+            (*is_upstream, *flows) = (upstream(process, join, &empty), empty);
+        }
+        let blockers = leads_along(flows, is_upstream);
+        if !blockers.contains(&true) {
+            return Fires::Yes;
+        }
+        let is_excused = self.waives(Rule::InclusiveJoinWaits)
+            && blockers
+                .iter()
+                .zip(leads_along(&filled, &upstream(process, join, &filled)))
+                .all(|(&blocks, fills)| !blocks || fills);
+        if is_excused { Fires::Perhaps } else { Fires::No }
+    }
+
+    /// By BPMN's rule a join may fire before another token has chosen among its flows, and not
+    /// after. So the order matters when such a token leaves the node where it chooses.
+    pub(crate) fn trace_split(&self, gone: &Element) {
+        if !(self.waives(Rule::InclusiveJoinWaits) && self.is_traced()) {
+            return;
+        }
+        let (process, node) = (gone.definition.process(), gone.node());
+        let Some(scope) = gone.scope().map(|scope| self.untraced(scope)) else { return };
+        let has_two_ways_into = |&join: &NodeIndex| {
+            let leads_along = |flow: &&FlowIndex| {
+                upstream(process, join, std::slice::from_ref(flow))[gone.index.0 as usize]
+            };
+            process[join].kind == NodeKind::InclusiveGateway
+                && process[join].incoming.iter().filter(leads_along).nth(1).is_some()
+        };
+        if node.outgoing.len() + node.boundaries.len() > 1
+            && !scope.is_empty()
+            && scope.node().children.iter().any(has_two_ways_into)
+        {
+            self.touch(Access::Add, Resource::Tokens(scope.id));
+        }
+    }
+
+    /// Uses one token of each flow that has one, and activates the gateway.
+    pub(crate) fn join(&mut self, id: Id, join: NodeIndex) {
+        if self.find(id).is_none_or(|scope| scope.parked.is_empty()) {
+            return;
+        }
+        match self.fires(id, join) {
+            Fires::Yes => {}
+            Fires::Perhaps if self.choose(2) == 1 => {}
+            _ => return,
+        }
+        let (definition, _) = self.place(id);
+        let mut used = Vec::new();
+        for &flow in &definition.process()[join].incoming {
+            if let Some(token) = token_on(self.untraced(id), join, flow) {
+                // Any one of several tokens would do. To need the one that is used would hide the
+                // races between its path and what follows the join.
+                if tokens_on(self.untraced(id), join, flow).nth(1).is_none() {
+                    self.needs(token);
+                }
+                self.untraced_mut(id).parked.remove(&(join, flow, token));
+                used.push(token);
+            }
+        }
+        self.name_after(Id(unordered(used)));
+        let gateway = self.child_of(id, join);
+        let gateway = self.insert(gateway);
+        self.enter(gateway);
+        self.queue_join_if_ready(id, join);
+    }
+}

@@ -1,0 +1,72 @@
+//! Processes and subprocesses: how they start, and when they end.
+
+use twinrun_bpmn::model::NodeKind;
+
+use crate::world::{
+    Access, Detail, Element, Id, Interruption, Outcome, Phase, Resource, Work, World,
+};
+
+impl World {
+    pub(super) fn activate_scope(&mut self, id: Id) -> Outcome {
+        self.become_active(id)?;
+        let scope = self.edit(id);
+        let payload = std::mem::take(&mut scope.payload);
+        let given = match &mut scope.detail {
+            Detail::Process(process) => process.start.take(),
+            _ => None,
+        };
+        match given.or_else(|| scope.definition.default_start(scope.index)) {
+            Some(start) => {
+                let token = Element { payload, ..self.child_of(id, start) };
+                self.queue_token(token);
+            }
+            None => self.path_ended(id),
+        }
+        Ok(())
+    }
+
+    /// Prepares a scope for a change to its children that no path in it has caused.
+    pub(crate) fn reopen(&mut self, id: Id) {
+        self.touch(Access::Write, Resource::Children(id));
+        self.touch(Access::Write, Resource::Tokens(id));
+        if self.untraced(id).is_empty() {
+            self.untraced_mut(id).round += 1;
+        }
+    }
+
+    /// Carries on after a child has gone and left no token.
+    pub(super) fn path_ended(&mut self, id: Id) {
+        self.touch(Access::Add, Resource::Children(id));
+        self.helps(id.emptied());
+        let scope = &self[id];
+        if !scope.is_empty() {
+            return self.recheck_joins(id);
+        }
+        let is_ending = match (&scope.interruption, &scope.node().kind, &scope.detail) {
+            _ if scope.phase == Phase::Terminating => None,
+            (Some(Interruption::Starting(..)), ..) => None,
+            (None, NodeKind::AdHoc(ad_hoc), Detail::AdHoc { is_done, job }) => {
+                Some(*is_done || job.is_none() && ad_hoc.completion_condition.is_none())
+            }
+            _ => Some(true),
+        };
+        match is_ending {
+            None => self.push_first(Id::of((id, "drained", scope.phase)), Work::Drained(id)),
+            Some(true) => self.queue_end(id),
+            Some(false) => {}
+        }
+    }
+
+    pub(super) fn queue_end(&mut self, scope: Id) {
+        let work = Work::End { scope, round: self.untraced(scope).round };
+        self.push_as(Id::of((&work, &self.untraced(scope).interruption)), work);
+    }
+
+    pub(crate) fn end_scope(&mut self, id: Id, round: u32) {
+        self.touch(Access::Read, Resource::Children(id));
+        if self.find(id).is_some_and(|scope| scope.round == round && scope.is_empty()) {
+            self.needs(id.emptied());
+            self.complete(id);
+        }
+    }
+}

@@ -1,0 +1,75 @@
+//! Conditional events.
+
+use twinrun_bpmn::model::{NodeIndex, Trigger};
+use twinrun_bpmn::{Text, Value, Variables};
+
+use crate::observation::AwaitedEvent;
+use crate::world::{Access, Element, Id, Resource, Wait, Work, World, evaluate_alone};
+
+/// A variable that a write has changed: its scope, its name, and whether it is new.
+type Change<'a> = (Id, &'a Text, bool);
+
+impl World {
+    /// Notes that a write to any variable that this event names races with the current step.
+    pub(super) fn watch_condition(&self, id: Id, event: NodeIndex) {
+        let trigger = self.untraced(id).definition.process()[event].trigger();
+        let Some(Trigger::Conditional { condition, .. }) = trigger else { return };
+        for scope in self.scopes(id).filter(|_| self.is_traced()) {
+            for name in condition.variable_names() {
+                self.touch(Access::Read, Resource::Variable(scope.id, name));
+            }
+        }
+    }
+
+    /// Queues a trigger if the condition holds.
+    pub(super) fn check_condition(&mut self, owner: Id, wait: &Wait) {
+        self.watch_condition(owner, wait.event);
+        let trigger = self[owner].definition.process()[wait.event].trigger();
+        if let Some(Trigger::Conditional { condition, .. }) = trigger
+            && self.truth(owner, condition) == Ok(true)
+        {
+            self.push(Work::Condition { owner, wait: wait.id });
+        }
+    }
+
+    /// Checks, once each, the conditions that one write concerns.
+    pub(crate) fn recheck_conditions(&mut self, changes: &[Change]) {
+        // All lie on one chain of scopes, where the oldest is the outermost.
+        let outermost =
+            changes.iter().map(|change| change.0).min_by_key(|&id| self.untraced(id).age);
+        let Some(outermost) = outermost else { return };
+        for id in self.subtree(outermost, false) {
+            let owner = self.untraced(id);
+            let concerned = owner.waits.iter().filter(|wait| self.concerns(owner, wait, changes));
+            for wait in concerned.cloned().collect::<Vec<_>>() {
+                self.check_condition(id, &wait);
+            }
+        }
+    }
+
+    fn concerns(&self, owner: &Element, wait: &Wait, changes: &[Change]) -> bool {
+        let trigger = owner.definition.process()[wait.event].trigger();
+        let Some(Trigger::Conditional { condition, on_create, on_update }) = trigger else {
+            return false;
+        };
+        changes.iter().any(|&(holder, name, is_new)| {
+            *(if is_new { on_create } else { on_update })
+                && condition.variable_names().contains(name)
+                && self.scopes(owner.id).any(|scope| scope.id == holder)
+        })
+    }
+
+    /// Starts an instance for each conditional start event that holds.
+    pub(crate) fn evaluate_conditions(&mut self, variables: &Variables) {
+        self.touch(Access::Read, Resource::Clock);
+        for (definition, start) in self.start_events(|event| *event == AwaitedEvent::Condition) {
+            if let Some(Trigger::Conditional { condition, .. }) =
+                definition.process()[start].trigger()
+                && evaluate_alone(condition, variables, self.now_ms) == Some(Value::Bool(true))
+            {
+                let root = self.started_by_event(&definition, start, Variables::new());
+                self.queue_root(Element { variables: variables.clone(), ..root });
+            }
+        }
+    }
+}

@@ -1,0 +1,318 @@
+//! Messages: the buffer, the handshake with subscriptions, and start events.
+//!
+//! A mailbox is what the message's partition knows. It learns of subscriptions, and they of
+//! messages, by steps of their own.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::hash::{Hash, Hasher};
+use std::rc::Rc;
+
+use twinrun_bpmn::model::NodeIndex;
+use twinrun_bpmn::{ElementId, Text, Variables};
+
+use crate::Rule;
+use crate::observation::{AwaitedEvent, Handle};
+use crate::world::{
+    Access, Definition, Detail, Element, Id, ProcessDetail, Resource, Wait, Work, World, digest,
+};
+
+#[derive(Debug, Hash)]
+pub(crate) struct Message {
+    pub id: Id,
+    pub name: Text,
+    pub key: Text,
+    /// The id that the client gave it.
+    pub client_id: Text,
+    pub deadline_ms: i64,
+    pub payload: Variables,
+}
+
+/// Where a subscription is kept: its message's name and key, and its own name.
+#[derive(Clone, Debug, Hash)]
+pub(crate) struct Address {
+    mailbox: (Text, Text),
+    wait: Id,
+}
+
+/// The buffered messages with one name and key, oldest first, and the subscriptions to them.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Mailbox {
+    messages: Vec<Buffered>,
+    subscriptions: BTreeMap<Id, Subscription>,
+}
+
+#[derive(Clone, Debug)]
+struct Buffered {
+    message: Rc<Message>,
+    age: Handle,
+    /// The process ids that have had it, or that it is on its way to.
+    had_by: BTreeSet<ElementId>,
+}
+
+#[derive(Clone, Debug, Hash)]
+struct Subscription {
+    wait: Id,
+    owner: Id,
+    process: ElementId,
+    /// False until it has arrived, and while a message is on its way to it.
+    is_free: bool,
+}
+
+impl Message {
+    pub fn unbuffered(id: Id, name: &Text, key: &Text, payload: &Variables) -> Self {
+        let (name, key, payload) = (name.clone(), key.clone(), payload.clone());
+        Message { id, name, key, client_id: Text::default(), deadline_ms: i64::MIN, payload }
+    }
+}
+
+impl Mailbox {
+    /// A hash of the buffer that does not depend on names.
+    pub fn buffered(&self) -> u64 {
+        self.messages.iter().fold(0, |earlier, Buffered { message, had_by, .. }| {
+            digest((earlier, &message.client_id, message.deadline_ms, &message.payload, had_by))
+        })
+    }
+}
+
+impl Hash for Mailbox {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (self.buffered(), &self.subscriptions).hash(state);
+    }
+}
+
+fn address_of(wait: &Wait) -> Option<Address> {
+    let AwaitedEvent::Message { name, key } = &wait.awaited else { return None };
+    Some(Address { mailbox: (name.clone(), key.clone()), wait: wait.id })
+}
+
+impl World {
+    /// Changes a mailbox, and drops it once it is empty.
+    fn with_mailbox<T>(&mut self, at: &(Text, Text), change: impl FnOnce(&mut Mailbox) -> T) -> T {
+        let mailbox = Rc::make_mut(self.mailboxes.entry(at.clone()).or_default());
+        let result = change(mailbox);
+        if mailbox.messages.is_empty() && mailbox.subscriptions.is_empty() {
+            self.mailboxes.remove(at);
+        }
+        result
+    }
+
+    /// Subscriptions come and go in any order, unless there is a buffered message to race for.
+    fn touch_mailbox(&self, at: &(Text, Text)) {
+        let is_contested = self.is_traced()
+            && self.mailboxes.get(at).is_some_and(|mailbox| !mailbox.messages.is_empty());
+        if is_contested {
+            self.touch(Access::Read, Resource::Clock);
+        }
+        let access = if is_contested { Access::Write } else { Access::Add };
+        self.touch(access, Resource::Mailbox(&at.0, &at.1));
+    }
+
+    pub(crate) fn expire_messages(&mut self) {
+        let now_ms = self.now_ms;
+        let is_live = |buffered: &Buffered| buffered.message.deadline_ms > now_ms;
+        self.mailboxes.retain(|_, mailbox| {
+            if !mailbox.messages.iter().all(is_live) {
+                Rc::make_mut(mailbox).messages.retain(is_live);
+            }
+            !mailbox.messages.is_empty() || !mailbox.subscriptions.is_empty()
+        });
+    }
+
+    pub(super) fn subscribe_to_message(&mut self, owner: Id, wait: &Wait) {
+        let Some(address) = address_of(wait) else { return };
+        let process = self[owner].definition.id().clone();
+        let subscription = Subscription { wait: wait.id, owner, process, is_free: false };
+        self.with_mailbox(&address.mailbox, |mailbox| {
+            mailbox.subscriptions.insert(wait.id, subscription)
+        });
+        self.push(Work::Open(address));
+    }
+
+    pub(super) fn unsubscribe_from_message(&mut self, wait: &Wait) {
+        if let Some(address) = address_of(wait) {
+            self.push(Work::Close(address));
+        }
+    }
+
+    /// Tells the mailbox of a subscription whose instance has migrated.
+    pub(crate) fn announce_process(&mut self, wait: &Wait, process: &ElementId) {
+        if let Some(address) = address_of(wait) {
+            self.push(Work::Rename { address, process: process.clone() });
+        }
+    }
+
+    pub(crate) fn rename_subscription(&mut self, at: &Address, process: ElementId) {
+        self.touch_mailbox(&at.mailbox);
+        self.with_mailbox(&at.mailbox, |mailbox| {
+            if let Some(renamed) = mailbox.subscriptions.get_mut(&at.wait) {
+                renamed.process = process;
+            }
+        });
+    }
+
+    /// Frees a subscription, which takes the oldest buffered message that it may have.
+    pub(crate) fn open_subscription(&mut self, at: &Address) {
+        self.touch_mailbox(&at.mailbox);
+        let now_ms = self.now_ms;
+        let delivery = self.with_mailbox(&at.mailbox, |mailbox| {
+            let subscription = mailbox.subscriptions.get_mut(&at.wait)?;
+            subscription.is_free = true;
+            let buffered = mailbox.messages.iter_mut().find(|buffered| {
+                buffered.message.deadline_ms > now_ms
+                    && !buffered.had_by.contains(&subscription.process)
+            })?;
+            Some(reserve(subscription, buffered))
+        });
+        if let Some(delivery) = delivery {
+            self.rely_on(Rule::MessageBuffer);
+            self.push(delivery);
+        }
+    }
+
+    pub(crate) fn close_subscription(&mut self, at: &Address) {
+        self.touch_mailbox(&at.mailbox);
+        self.with_mailbox(&at.mailbox, |mailbox| mailbox.subscriptions.remove(&at.wait));
+    }
+
+    pub(crate) fn deliver(
+        &mut self,
+        to: Address,
+        owner: Id,
+        process: ElementId,
+        message: &Message,
+    ) {
+        match self.trigger_wait(owner, to.wait, &message.payload) {
+            None => self.push(Work::Refuse { to, process, message: message.id }),
+            Some(event) if super::is_interrupting(&self[owner].definition.process()[event]) => {}
+            Some(_) => self.push(Work::Open(to)),
+        }
+    }
+
+    pub(crate) fn refuse(&mut self, to: &Address, process: &ElementId, message: Id) {
+        self.close_subscription(to);
+        let now_ms = self.now_ms;
+        let mut mailbox = self.with_mailbox(&to.mailbox, std::mem::take);
+        if let Some(buffered) = mailbox.messages.iter_mut().find(|it| it.message.id == message) {
+            buffered.had_by.remove(process);
+            if buffered.message.deadline_ms > now_ms {
+                self.offer(buffered, &mut mailbox.subscriptions, process);
+            }
+        }
+        self.with_mailbox(&to.mailbox, |emptied| *emptied = mailbox);
+    }
+
+    /// Sends a message to any one free subscription of a process.
+    fn offer(
+        &mut self,
+        buffered: &mut Buffered,
+        all: &mut BTreeMap<Id, Subscription>,
+        process: &ElementId,
+    ) {
+        let mut free: Vec<_> =
+            all.values_mut().filter(|it| it.is_free && it.process == *process).collect();
+        // Oldest first, which is what an engine usually does.
+        free.sort_by_key(|it| self.is_live(it.owner).then(|| self.untraced(it.owner).age));
+        if free.len() > 1 {
+            self.rely_on(Rule::OneCorrelation);
+        }
+        if !free.is_empty() {
+            let chosen = self.choose(free.len());
+            self.push(reserve(free[chosen], buffered));
+        }
+    }
+
+    /// Whether a message with this one's id is in the buffer, as far as the engine knows.
+    pub(crate) fn is_repeat(&mut self, message: &Message) -> bool {
+        self.touch(Access::Read, Resource::Clock);
+        self.touch(Access::Write, Resource::Mailbox(&message.name, &message.key));
+        let mailbox = self.mailboxes.get(&(message.name.clone(), message.key.clone()));
+        let buffered = mailbox.into_iter().flat_map(|mailbox| &mailbox.messages);
+        let twins = buffered.filter(|it| it.message.client_id == message.client_id);
+        match twins.map(|it| it.message.deadline_ms).max() {
+            Some(deadline_ms) if !message.client_id.is_empty() => {
+                deadline_ms > self.now_ms || self.choose(2) == 1
+            }
+            _ => false,
+        }
+    }
+
+    /// Hands out a message, and says whether anything took it.
+    pub(crate) fn publish(&mut self, message: Message, is_buffered: bool) -> bool {
+        let at = (message.name.clone(), message.key.clone());
+        self.touch(Access::Write, Resource::Mailbox(&at.0, &at.1));
+        let age = self.fresh_identity().age;
+        let mut buffered = Buffered { message: Rc::new(message), age, had_by: BTreeSet::new() };
+        let mut mailbox = self.with_mailbox(&at, std::mem::take);
+        let mut processes: Vec<_> =
+            mailbox.subscriptions.values().map(|it| it.process.clone()).collect();
+        processes.sort_unstable();
+        processes.dedup();
+        for process in &processes {
+            self.offer(&mut buffered, &mut mailbox.subscriptions, process);
+        }
+        let is_named =
+            |event: &_| matches!(event, AwaitedEvent::Message { name, .. } if *name == at.0);
+        for (definition, start) in self.start_events(is_named) {
+            self.touch(Access::Write, Resource::StartLock(definition.id(), &at.1));
+            let is_locked = self.start_locks.contains(&(definition.id().clone(), at.1.clone()));
+            if !is_locked && buffered.had_by.insert(definition.id().clone()) {
+                self.start_with_message(&definition, start, &buffered.message);
+            }
+        }
+        let was_taken = !buffered.had_by.is_empty();
+        if is_buffered {
+            mailbox.messages.push(buffered);
+        }
+        self.with_mailbox(&at, |emptied| *emptied = mailbox);
+        was_taken
+    }
+
+    fn start_with_message(
+        &mut self,
+        definition: &Rc<Definition>,
+        start: NodeIndex,
+        message: &Message,
+    ) {
+        let mut root = self.started_by_event(definition, start, message.payload.clone());
+        if let (Detail::Process(process), false) = (&mut root.detail, message.key.is_empty()) {
+            process.lock = Some(message.key.clone());
+            self.start_locks.insert((definition.id().clone(), message.key.clone()));
+        }
+        self.queue_root(root);
+    }
+
+    /// Frees the start lock that a process instance held, for the oldest message that waits for it.
+    pub(crate) fn release_start_lock(&mut self, root: &Element) {
+        let Detail::Process(ProcessDetail { lock: Some(key), .. }) = &root.detail else { return };
+        let process = root.definition.id();
+        self.touch(Access::Write, Resource::StartLock(process, key));
+        self.touch(Access::Read, Resource::Clock);
+        self.start_locks.remove(&(process.clone(), key.clone()));
+        let Some(newest) = self.versions(process).last().cloned() else { return };
+        let candidates = newest.starts().iter().filter_map(|(start, event)| {
+            let AwaitedEvent::Message { name, .. } = event else { return None };
+            self.touch(Access::Write, Resource::Mailbox(name, key));
+            let messages = &self.mailboxes.get(&(name.clone(), key.clone()))?.messages;
+            let place = messages.iter().position(|buffered| {
+                buffered.message.deadline_ms > self.now_ms && !buffered.had_by.contains(process)
+            })?;
+            Some((messages[place].age, *start, place, messages[place].message.clone()))
+        });
+        if let Some((_, start, place, message)) = candidates.min_by_key(|candidate| candidate.0) {
+            self.with_mailbox(&(message.name.clone(), key.clone()), |mailbox| {
+                mailbox.messages[place].had_by.insert(process.clone());
+            });
+            self.start_with_message(&newest, start, &message);
+        }
+    }
+}
+
+/// Promises a message to a subscription, and gives the step that brings it there.
+fn reserve(subscription: &mut Subscription, buffered: &mut Buffered) -> Work {
+    let Subscription { wait, owner, process, .. } = subscription.clone();
+    let message = buffered.message.clone();
+    subscription.is_free = false;
+    buffered.had_by.insert(process.clone());
+    let to = Address { mailbox: (message.name.clone(), message.key.clone()), wait };
+    Work::Deliver { to, owner, process, message }
+}

@@ -1,0 +1,116 @@
+//! Signals.
+
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use twinrun_bpmn::model::NodeKind;
+use twinrun_bpmn::{Text, Variables};
+
+use crate::Rule;
+use crate::observation::AwaitedEvent;
+use crate::world::{Access, Id, Resource, Work, World};
+
+#[derive(Debug, Hash)]
+pub(crate) struct Signal {
+    pub name: Text,
+    pub payload: Variables,
+}
+
+impl Signal {
+    fn is(&self, awaited: &AwaitedEvent) -> bool {
+        matches!(awaited, AwaitedEvent::Signal { name } if *name == self.name)
+    }
+}
+
+impl World {
+    pub(crate) fn broadcast(&mut self, signal: &Rc<Signal>) {
+        let starts = self.start_events(|event| signal.is(event));
+        if self.roots.len() + starts.len() > 1 {
+            self.rely_on(Rule::GlobalSignals);
+        }
+        if self.settings.partitions == 1 {
+            self.hear(None, signal);
+        } else {
+            // Which instance lives on which partition is not known, so each hears it in its own time.
+            self.touch(Access::Read, Resource::Roots);
+            self.touch(Access::Read, Resource::Signal(&signal.name));
+            for root in self.roots.clone().into_values() {
+                let step = Id::of((self.step_id(), root));
+                self.push_first(step, Work::Hear { root, signal: signal.clone() });
+            }
+        }
+        for (definition, start) in starts {
+            let root = self.started_by_event(&definition, start, signal.payload.clone());
+            self.queue_root(root);
+        }
+        if self.settings.partitions > 1 {
+            self.echoes.push(signal.clone());
+        }
+    }
+
+    /// A new instance may live on a partition that an earlier broadcast has yet to reach.
+    pub(crate) fn expose_to_echoes(&mut self, root: Id) {
+        self.touch(Access::Add, Resource::Roots);
+        for signal in self.echoes.clone() {
+            // Start instructions subscribe at once, so hearing it early does not stand for missing it.
+            if !self.untraced(root).is_token() && self.choose(2) == 0 {
+                continue;
+            }
+            let step = self.fresh_id();
+            self.push_first(step, Work::Hear { root, signal });
+        }
+    }
+
+    /// Triggers the subscriptions of one root instance, or of all.
+    pub(crate) fn hear(&mut self, root: Option<Id>, signal: &Signal) {
+        self.touch(Access::Read, Resource::Signal(&signal.name));
+        let mut owners: Vec<_> = match root {
+            Some(root) if !self.is_live(root) => return,
+            Some(root) => {
+                self.subtree(root, true).into_iter().map(|id| self.untraced(id)).collect()
+            }
+            None => {
+                let all = (signal.name.clone(), Id(0))..=(signal.name.clone(), Id(u64::MAX));
+                self.signal_waits.range(all).map(|(_, &owner)| self.untraced(owner)).collect()
+            }
+        };
+        owners.retain(|owner| owner.waits.iter().any(|wait| signal.is(&wait.awaited)));
+        owners.sort_unstable_by_key(|owner| owner.age);
+        owners.dedup_by_key(|owner| owner.id);
+        let waits = owners.into_iter().map(|owner| {
+            let waits = owner.waits.iter().filter(|wait| signal.is(&wait.awaited));
+            (owner.id, waits.map(|wait| wait.id).collect::<Vec<_>>())
+        });
+        let step = self.step_id();
+        let hearers = waits.collect();
+        for (owner, mut waits) in self.in_any_order(hearers) {
+            let first = self.choose(waits.len());
+            waits.rotate_left(first);
+            for wait in waits {
+                self.name_after(Id::of((step, wait)));
+                self.trigger_wait(owner, wait, &signal.payload);
+            }
+        }
+        self.name_after(step);
+    }
+
+    /// Orders instances, given oldest first with their subscriptions to a signal. The order matters
+    /// only between a child and a scope that the signal interrupts, since the child may hear it first.
+    fn in_any_order(&mut self, hearers: Vec<(Id, Vec<Id>)>) -> Vec<(Id, Vec<Id>)> {
+        let mut interrupted = BTreeSet::new();
+        let mut ordered: Vec<(Id, Vec<Id>)> = Vec::new();
+        for (id, waits) in hearers {
+            let owner = self.untraced(id);
+            let events = owner.waits.iter().filter(|wait| waits.contains(&wait.id));
+            let mut kinds = events.map(|wait| &owner.definition.process()[wait.event].kind);
+            if kinds.any(|kind| matches!(kind, NodeKind::Start { interrupting: true, .. })) {
+                interrupted.insert(id);
+            }
+            let scope = owner.scope().filter(|scope| interrupted.contains(scope));
+            let overtaken = scope.filter(|_| self.choose(2) == 1);
+            let place = overtaken.and_then(|scope| ordered.iter().position(|it| it.0 == scope));
+            ordered.insert(place.unwrap_or(ordered.len()), (id, waits));
+        }
+        ordered
+    }
+}

@@ -1,0 +1,180 @@
+//! Opening, closing and triggering the subscriptions of an element instance.
+
+use twinrun_bpmn::model::{Message, Node, NodeIndex, NodeKind, Task, Trigger};
+use twinrun_bpmn::{Text, Value, Variables};
+
+use crate::observation::{AwaitedEvent, ErrorType};
+use crate::world::{
+    Access, Id, Interruption, Outcome, Payload, Phase, Resource, Wait, Work, World,
+};
+
+/// Whether a trigger of this event is the last that its subscription takes.
+pub(crate) fn is_interrupting(event: &Node) -> bool {
+    use NodeKind::{Boundary, Start};
+    !matches!(event.kind, Boundary { interrupting: false, .. } | Start { interrupting: false, .. })
+}
+
+impl World {
+    /// The events that an instance waits for once it is activated, event subprocesses aside.
+    pub(crate) fn own_events(&self, id: Id) -> Vec<NodeIndex> {
+        let element = &self[id];
+        let (process, node) = (element.definition.process(), element.node());
+        let mut events = match node.kind {
+            NodeKind::EventBasedGateway => {
+                node.outgoing.iter().map(|&flow| process[flow].target).collect()
+            }
+            NodeKind::Catch(_) | NodeKind::Task(Task::Receive(_)) if element.does_the_work() => {
+                vec![element.index]
+            }
+            _ => Vec::new(),
+        };
+        events.extend(node.boundaries.iter().filter(|_| element.is_outermost()));
+        events
+    }
+
+    pub(crate) fn subscribe_subprocesses(&mut self, scope: Id) -> Outcome {
+        let (definition, index) = self.place(scope);
+        let starts = definition.subprocess_starts(index);
+        // A start event's completion runs again after an incident in its end listeners.
+        self.close_waits(scope, |event| starts.contains(&event));
+        let waits = self.evaluate_waits(scope, starts)?;
+        if self[scope].is_open() {
+            self.open_waits(scope, waits);
+        }
+        Ok(())
+    }
+
+    /// The subscriptions that these events need, which are not open yet.
+    pub(crate) fn evaluate_waits(&self, id: Id, events: &[NodeIndex]) -> Outcome<Vec<Wait>> {
+        let mut waits = Vec::new();
+        for &event in events {
+            let node = &self[id].definition.process()[event];
+            let mut firings_left = None;
+            let awaited = match (&node.kind, node.trigger()) {
+                (NodeKind::Task(Task::Receive(message)), _)
+                | (_, Some(Trigger::Message(message))) => {
+                    self.awaited_message(id, node, message)?
+                }
+                (_, Some(Trigger::Signal(name))) => {
+                    AwaitedEvent::Signal { name: self.text(id, name)? }
+                }
+                (_, Some(Trigger::Conditional { .. })) => AwaitedEvent::Condition,
+                (_, Some(Trigger::Timer(timer))) => {
+                    let schedule = self.schedule(Some(id), timer);
+                    let schedule = schedule.ok_or(ErrorType::ExtractValueError)?;
+                    firings_left = schedule.repetitions();
+                    AwaitedEvent::Timer { due_ms: schedule.first_due_ms(self.now_ms) }
+                }
+                _ => continue,
+            };
+            if firings_left != Some(0) {
+                waits.push(Wait { id: Id::NONE, event, awaited, firings_left });
+            }
+        }
+        Ok(waits)
+    }
+
+    fn awaited_message(&self, id: Id, event: &Node, message: &Message) -> Outcome<AwaitedEvent> {
+        let name = self.text(id, &message.name)?;
+        let is_boundary = matches!(event.kind, NodeKind::Boundary { .. });
+        let key_scope = self[id].scope().filter(|_| is_boundary).unwrap_or(id);
+        let key = message.correlation_key.as_ref().map(|key| self.evaluate(key_scope, key));
+        let key = match key.transpose()? {
+            None => Text::default(),
+            Some(Value::String(key)) => key,
+            Some(Value::Int(key)) => key.to_string().into(),
+            Some(Value::Float(key)) => (key.0 as i64).to_string().into(),
+            Some(_) => return Err(ErrorType::ExtractValueError),
+        };
+        Ok(AwaitedEvent::Message { name, key })
+    }
+
+    pub(crate) fn open_waits(&mut self, id: Id, waits: Vec<Wait>) {
+        for wait in waits {
+            let wait = Wait { id: self.fresh_id(), ..wait };
+            match &wait.awaited {
+                AwaitedEvent::Timer { due_ms } => {
+                    self.queue_if_due(*due_ms, Work::Timer { owner: id, wait: wait.id });
+                }
+                AwaitedEvent::Message { .. } => self.subscribe_to_message(id, &wait),
+                AwaitedEvent::Signal { name } => {
+                    self.touch(Access::Add, Resource::Signal(name));
+                    self.signal_waits.insert((name.clone(), wait.id), id);
+                }
+                AwaitedEvent::Condition => self.check_condition(id, &wait),
+            }
+            self.edit(id).waits.push(wait);
+        }
+    }
+
+    pub(crate) fn close_waits(&mut self, id: Id, closes: impl Fn(NodeIndex) -> bool) {
+        if !self[id].waits.iter().any(|wait| closes(wait.event)) {
+            return;
+        }
+        let closed: Vec<_> =
+            self.edit(id).waits.extract_if(.., |wait| closes(wait.event)).collect();
+        // An event that came after the closing could have come before it.
+        for wait in closed {
+            match &wait.awaited {
+                AwaitedEvent::Timer { .. } => self.touch(Access::Read, Resource::Clock),
+                AwaitedEvent::Message { .. } => self.unsubscribe_from_message(&wait),
+                AwaitedEvent::Signal { name } => {
+                    self.touch(Access::Add, Resource::Signal(name));
+                    self.signal_waits.remove(&(name.clone(), wait.id));
+                }
+                AwaitedEvent::Condition => self.watch_condition(id, wait.event),
+            }
+        }
+    }
+
+    pub(crate) fn takes_trigger(&self, id: Id) -> bool {
+        self[id].phase == Phase::Active && self[id].taken.is_none() && self.may_go_on(id)
+    }
+
+    /// Triggers a subscription, if it is open and its instance takes it. Gives its event.
+    pub(crate) fn trigger_wait(
+        &mut self,
+        owner: Id,
+        wait: Id,
+        payload: &Variables,
+    ) -> Option<NodeIndex> {
+        let event = self.find(owner)?.waits.iter().find(|open| open.id == wait)?.event;
+        self.takes_trigger(owner).then(|| {
+            self.trigger(owner, event, payload.clone().into());
+            event
+        })
+    }
+
+    /// Triggers an event of an instance that takes it.
+    pub(crate) fn trigger(&mut self, id: Id, event: NodeIndex, payload: Payload) {
+        let (definition, index) = self.place(id);
+        match definition.process()[event].kind {
+            NodeKind::Start { interrupting: true, .. } => {
+                self.interrupt(id, Interruption::Starting(event, payload));
+            }
+            NodeKind::Start { .. } => {
+                self.reopen(id);
+                self.queue_subprocess(id, event, payload);
+            }
+            NodeKind::Boundary { interrupting: true, .. } => {
+                self.edit(id).taken = Some((event, payload));
+                self.push(Work::Terminate(id));
+            }
+            NodeKind::Boundary { .. } => {
+                if let Some(scope) = self[id].scope() {
+                    self.enter_caught(scope, event, payload);
+                }
+            }
+            _ => {
+                let element = self.edit(id);
+                if event == index {
+                    element.payload = payload;
+                    element.taken = Some((event, Payload::default()));
+                } else {
+                    element.taken = Some((event, payload));
+                }
+                self.push(Work::Complete(id));
+            }
+        }
+    }
+}

@@ -1,0 +1,323 @@
+//! What a client did between two points where the engine was idle.
+
+use std::borrow::Cow;
+
+use super::sight;
+use crate::case::CaseRef;
+use crate::case::{Action, Command, Schedule, Settings, Sweep, Target};
+use crate::commands::Expected;
+use crate::observation::{Active, ErrorType, Observation, Sight};
+use crate::transcript::{Happening, RejectionType, Reply, TranscriptEntry};
+use crate::world::{Id, World, digest};
+
+/// The steps after which a segment is taken never to rest, beyond those that its outcome explains.
+const RESTLESS_STEPS: usize = 2_000;
+/// More than the steps that one element takes.
+const STEPS_PER_ELEMENT: usize = 16;
+
+pub(super) struct Segment<'a> {
+    pub cues: Vec<Cue<'a>>,
+    pub ending: Ending<'a>,
+    /// The step that it ends with.
+    pub step: usize,
+    /// Whether an engine may show something here that the token game does not model.
+    pub is_doubtful: bool,
+    pub max_steps: usize,
+    has_injected_error: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Ending<'a> {
+    Idle(&'a Observation),
+    NeverIdle,
+}
+
+/// One act of the client, and what the engine probably did between it and the next.
+pub(super) struct Cue<'a> {
+    pub step: usize,
+    pub act: Act<'a>,
+    batches: u32,
+    sweeps: Vec<Sweep>,
+}
+
+pub(super) enum Act<'a> {
+    Send(Cow<'a, Command<Target>>, Option<Cow<'a, Reply>>),
+    Clock(i64),
+}
+
+/// The segments up to the first ban, and the step of that ban.
+pub(super) fn split<'a>(
+    case: CaseRef<'_>,
+    transcript: &'a [TranscriptEntry],
+) -> (Vec<Segment<'a>>, Option<usize>) {
+    let is_end = |entry: &TranscriptEntry| {
+        matches!(entry.happening, Happening::Idle(_) | Happening::NeverIdle)
+    };
+    let mut segments = Vec::with_capacity(transcript.len() / 2);
+    let mut errors = 0;
+    for entries in transcript.split_inclusive(is_end) {
+        let Some((last, entries)) = entries.split_last() else { continue };
+        let ending = match &last.happening {
+            Happening::Idle(observation) if observation.has_ban => {
+                return (segments, Some(last.step));
+            }
+            Happening::Idle(observation) => Ending::Idle(observation),
+            Happening::NeverIdle => Ending::NeverIdle,
+            _ => continue,
+        };
+        segments.push(Segment::new(case, entries, ending, last.step, &mut errors));
+    }
+    (segments, None)
+}
+
+/// How many element instances this one holds, itself included, and whether one was too big.
+fn survey(active: &Active) -> (usize, bool) {
+    let is_too_big =
+        active.incidents.iter().any(|it| it.error_type == ErrorType::MessageSizeExceeded);
+    let children = active.children.iter().map(survey);
+    children.fold((1, is_too_big), |sum, child| (sum.0 + child.0, sum.1 || child.1))
+}
+
+impl<'a> Segment<'a> {
+    /// `errors` counts the injected errors that no reply has shown yet.
+    fn new(
+        case: CaseRef<'_>,
+        entries: &'a [TranscriptEntry],
+        ending: Ending<'a>,
+        step: usize,
+        errors: &mut usize,
+    ) -> Self {
+        let mut segment = Segment {
+            cues: Vec::new(),
+            ending,
+            step,
+            // A small batch can cut an activation short, or raise an incident that is never seen.
+            is_doubtful: case.settings.batch_limit_bytes < Settings::default().batch_limit_bytes,
+            has_injected_error: false,
+            max_steps: RESTLESS_STEPS,
+        };
+        *errors += entries.iter().filter(|it| it.happening == Happening::ErrorInjected).count();
+        let is_spread = case.settings.partitions > 1;
+        let is_racing = is_spread && entries.len() > 1;
+        for TranscriptEntry { step, happening } in entries {
+            match happening {
+                Happening::Clock { now_ms } => segment.cue(*step, Act::Clock(*now_ms)),
+                Happening::Sent { command, reply } => {
+                    segment.is_doubtful |= match (command, reply) {
+                        (_, Some(Reply::Rejected(RejectionType::ExceededBatchRecordSize))) => true,
+                        (Command::ActivateJobs { .. }, _) => is_spread && *errors > 0,
+                        (_, Some(Reply::Rejected(_))) => false,
+                        (Command::Deploy { .. } | Command::DeleteDefinition { .. }, _) => is_racing,
+                        _ => false,
+                    };
+                    if *errors > 0
+                        && *reply == Some(Reply::Rejected(RejectionType::ProcessingError))
+                    {
+                        *errors -= 1;
+                    } else {
+                        segment.send(*step, command, reply.as_ref(), is_racing);
+                    }
+                }
+                _ => {}
+            }
+        }
+        segment.has_injected_error = *errors > 0;
+        segment.pace(case);
+        segment.max_steps += STEPS_PER_ELEMENT * segment.cues.len();
+        if let Ending::Idle(observation) = ending {
+            segment.max_steps += STEPS_PER_ELEMENT * observation.completed.len();
+            for (count, is_too_big) in observation.instances.iter().map(|it| survey(&it.root)) {
+                segment.max_steps += STEPS_PER_ELEMENT * count;
+                segment.is_doubtful |= is_too_big;
+            }
+        }
+        segment
+    }
+
+    fn cue(&mut self, step: usize, act: Act<'a>) {
+        self.cues.push(Cue { step, act, batches: 0, sweeps: Vec::new() });
+    }
+
+    fn send(
+        &mut self,
+        step: usize,
+        command: &'a Command<Target>,
+        reply: Option<&'a Reply>,
+        is_racing: bool,
+    ) {
+        match (command, reply) {
+            // It visits the partitions one by one, so each job was handed out in its own time.
+            (
+                Command::ActivateJobs { job_type, max, timeout_ms, fetch },
+                Some(Reply::Jobs(jobs)),
+            ) if is_racing && jobs.len() <= *max as usize => {
+                for job in jobs {
+                    let (job_type, fetch) = (job_type.clone(), fetch.clone());
+                    let one =
+                        Command::ActivateJobs { job_type, max: 1, timeout_ms: *timeout_ms, fetch };
+                    let reply = Reply::Jobs(vec![job.clone()]);
+                    self.cue(step, Act::Send(Cow::Owned(one), Some(Cow::Owned(reply))));
+                }
+            }
+            _ => self.cue(step, Act::Send(Cow::Borrowed(command), reply.map(Cow::Borrowed))),
+        }
+    }
+
+    /// Reads from the case how far the engine was let run after each cue.
+    fn pace(&mut self, case: CaseRef<'_>) {
+        let mut until = self.step;
+        for cue in self.cues.iter_mut().rev() {
+            for step in
+                case.steps.iter().take(until.saturating_sub(1)).skip(cue.step.saturating_sub(1))
+            {
+                cue.batches = cue.batches.saturating_add(step.run.unwrap_or(u32::MAX));
+                match step.action {
+                    // It ran until idle, though nobody looked.
+                    _ if step.run.is_none() => {
+                        cue.sweeps = vec![Sweep::Timers, Sweep::JobTimeouts, Sweep::JobBackoffs];
+                    }
+                    Action::Schedule(Schedule::Process { .. }) => {
+                        cue.batches = cue.batches.saturating_add(1);
+                    }
+                    Action::Schedule(Schedule::Sweep { of }) => cue.sweeps.push(of),
+                    _ => {}
+                }
+            }
+            until = cue.step;
+        }
+    }
+
+    /// Takes the steps in the likely order. False if they do not come to rest.
+    pub fn play_likely(&self, world: &mut World) -> bool {
+        let mut client = Client::default();
+        for _ in 0..self.max_steps + STEPS_PER_ELEMENT * world.size() {
+            match client.likely_move(world, self) {
+                Some(next) => client.make(next, world, self),
+                None => return true,
+            }
+        }
+        false
+    }
+
+    /// Each command that got a reply, with that reply and the one that this world gave.
+    pub fn replies<'s>(
+        &'s self,
+        world: &'s World,
+    ) -> impl Iterator<Item = (&'s Cue<'a>, &'s Reply, Option<&'s Reply>)> {
+        let sends = self.cues.iter().rev().filter(|cue| matches!(cue.act, Act::Send(..)));
+        (1..=world.requests).rev().zip(sends).filter_map(|(number, cue)| {
+            let Act::Send(_, Some(shown)) = &cue.act else { return None };
+            let given = world.replies.iter().rfind(|(request, _)| *request == number);
+            Some((cue, shown.as_ref(), given.map(|(_, reply)| reply)))
+        })
+    }
+
+    /// How unlike the engine's outcome a world's is; 0 if nothing shown differs.
+    pub fn distance(&self, world: &World, sight: Sight) -> usize {
+        let Ending::Idle(observation) = self.ending else { return 1 };
+        let replies = self.replies(world).map(|(_, shown, given)| match given {
+            Some(given) => usize::from(!sight::replies_agree(shown, given, sight)),
+            None => 4,
+        });
+        2 * replies.sum::<usize>() + sight::distance(observation, world, sight)
+    }
+}
+
+/// Who moves next.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Move {
+    Client,
+    /// The step at this place in the queue.
+    Engine(usize),
+}
+
+/// How far the client has got.
+#[derive(Clone, Copy, Default)]
+struct Client {
+    next_cue: usize,
+    /// The batches that the engine probably does before the next cue.
+    batches_left: u32,
+}
+
+impl Client {
+    /// It may run sweeps, which only reorder the queue.
+    fn likely_move(&mut self, world: &mut World, segment: &Segment) -> Option<Move> {
+        let has_cue = self.next_cue < segment.cues.len();
+        if world.queue.is_in_batch() || world.queue.has_ready() && self.batches_left > 0 {
+            self.batches_left -= u32::from(!world.queue.is_in_batch());
+            return Some(Move::Engine(0));
+        }
+        let last_cue = self.next_cue.checked_sub(1).map(|last| &segment.cues[last]);
+        for &sweep in last_cue.iter().flat_map(|cue| &cue.sweeps) {
+            world.queue.sweep(Some(sweep));
+        }
+        if has_cue && !(world.queue.has_ready() && self.batches_left > 0) {
+            return Some(Move::Client);
+        }
+        self.batches_left = self.batches_left.saturating_sub(1);
+        if !world.queue.has_ready() {
+            world.queue.sweep(None);
+        }
+        world.queue.has_ready().then_some(Move::Engine(0))
+    }
+
+    fn make(&mut self, next: Move, world: &mut World, segment: &Segment) {
+        if let Move::Engine(place) = next {
+            world.perform(place);
+            return;
+        }
+        let cue = &segment.cues[self.next_cue];
+        self.next_cue += 1;
+        self.batches_left = cue.batches;
+        world.causes(self.id());
+        match &cue.act {
+            Act::Clock(now_ms) => world.set_clock(*now_ms),
+            Act::Send(command, reply) => {
+                let expected = match reply.as_deref() {
+                    None => Expected::Nothing,
+                    Some(Reply::Jobs(jobs)) => Expected::Jobs(jobs.clone()),
+                    Some(_) => Expected::Anything,
+                };
+                world.submit(command, expected);
+            }
+        }
+    }
+
+    fn id(&self) -> Id {
+        Id::of(("cue", self.next_cue))
+    }
+}
+
+/// A world part of the way through a segment.
+#[derive(Clone)]
+pub(super) struct Play {
+    pub world: World,
+    client: Client,
+}
+
+impl Play {
+    pub fn new(mut world: World, segment: &Segment) -> Self {
+        world.has_injected_error = segment.has_injected_error;
+        Play { world, client: Client::default() }
+    }
+
+    /// The moves that may come next, each with its name, the likely one first.
+    pub fn moves(&mut self, segment: &Segment) -> Vec<(Move, Id)> {
+        let likely = self.client.likely_move(&mut self.world, segment);
+        let mut moves: Vec<_> =
+            self.world.enabled().map(|(at, id)| (Move::Engine(at), id)).collect();
+        if self.client.next_cue < segment.cues.len() {
+            let place = if likely == Some(Move::Client) { 0 } else { moves.len() };
+            moves.insert(place, (Move::Client, self.client.id()));
+        }
+        moves
+    }
+
+    pub fn make(&mut self, next: Move, segment: &Segment) {
+        self.client.make(next, &mut self.world, segment);
+    }
+
+    pub fn fingerprint(&self) -> u64 {
+        digest((self.world.exact_fingerprint(), self.client.next_cue))
+    }
+}

@@ -1,0 +1,47 @@
+//! The choices within one step, such as which of two subscriptions gets a message.
+
+use super::World;
+use crate::Rule;
+
+/// An odometer over the ways to take one step.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Choices {
+    /// Each choice so far, and how many options it had.
+    made: Vec<(usize, usize)>,
+    next: usize,
+}
+
+impl Choices {
+    /// The next way to take the step that made these choices.
+    pub fn following(mut self) -> Option<Choices> {
+        self.made.truncate(self.next);
+        while let Some((choice, options)) = self.made.pop() {
+            if choice + 1 < options {
+                self.made.push((choice + 1, options));
+                return Some(Choices { made: self.made, next: 0 });
+            }
+        }
+        None
+    }
+}
+
+impl World {
+    /// Picks one of several right options; by default the first.
+    pub(crate) fn choose(&mut self, options: usize) -> usize {
+        let Some(choices) = self.choices.as_mut().filter(|_| options > 1) else { return 0 };
+        if choices.next == choices.made.len() {
+            choices.made.push((0, options));
+        }
+        choices.next += 1;
+        choices.made[choices.next - 1].0
+    }
+
+    pub(crate) fn waives(&self, rule: Rule) -> bool {
+        self.waived.has(rule)
+    }
+
+    /// Notes that BPMN alone does not say what happens from here.
+    pub(crate) fn rely_on(&self, rule: Rule) {
+        self.relied_on.set(self.relied_on.get().with(rule));
+    }
+}

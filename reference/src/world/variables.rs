@@ -1,0 +1,186 @@
+//! Reading and writing variables, expressions and mappings.
+
+use std::sync::Arc;
+
+use twinrun_bpmn::model::Mapping;
+use twinrun_bpmn::{Expression, Text, Value, Variables};
+
+use super::{Access, Element, Id, Resource, World};
+use crate::Rule;
+use crate::observation::ErrorType;
+
+/// A result, or the incident that its failure raises.
+pub(crate) type Outcome<T = ()> = Result<T, ErrorType>;
+
+/// Evaluates an expression that lies in no instance.
+pub(crate) fn evaluate_alone(
+    expression: &Expression,
+    variables: &Variables,
+    now_ms: i64,
+) -> Option<Value> {
+    expression.evaluate(&|name| variables.get(name).cloned(), now_ms).ok()
+}
+
+impl World {
+    /// An instance, then the scopes around it up to its process instance.
+    pub(crate) fn scopes(&self, id: Id) -> impl Iterator<Item = &Element> {
+        std::iter::successors(Some(self.untraced(id)), |element| {
+            element.scope().map(|scope| self.untraced(scope))
+        })
+    }
+
+    /// The nearest scope that has this variable.
+    fn holder(&self, id: Id, name: &str) -> Option<&Element> {
+        self.scopes(id).find(|scope| {
+            self.touch(Access::Read, Resource::Variable(scope.id, name));
+            scope.variables.contains_key(name)
+        })
+    }
+
+    pub(crate) fn variable(&self, id: Id, name: &str) -> Option<Value> {
+        let scope = self.holder(id, name)?;
+        self.read_newest(scope.id, Some(name));
+        scope.variables.get(name).cloned()
+    }
+
+    pub(crate) fn local_variables(&self, id: Id) -> Variables {
+        self.touch(Access::Read, Resource::AllVariables(id));
+        self.read_newest(id, None);
+        self.untraced(id).variables.clone()
+    }
+
+    pub(crate) fn visible_variables(&self, id: Id) -> Variables {
+        let mut visible = Variables::new();
+        for scope in self.scopes(id) {
+            self.touch(Access::Read, Resource::AllVariables(scope.id));
+            self.read_newest(scope.id, None);
+            for (name, value) in &scope.variables {
+                visible.entry(name.clone()).or_insert_with(|| value.clone());
+            }
+        }
+        visible
+    }
+
+    pub(crate) fn write_local(&mut self, id: Id, variables: &Variables) {
+        self.write(variables, |_, _| id);
+    }
+
+    /// Writes each variable to the nearest scope that has it, or else to the process instance.
+    pub(crate) fn propagate(&mut self, from: Id, variables: &Variables) {
+        if variables.is_empty() {
+            return;
+        }
+        if self.waives(Rule::SharedVariables) {
+            self.outdate(from, variables);
+        }
+        self.write(variables, |world, name| world.destination(from, name));
+    }
+
+    /// The scope that a write of this variable propagates to.
+    pub(super) fn destination(&self, from: Id, name: &str) -> Id {
+        self.holder(from, name).or_else(|| self.scopes(from).last()).map_or(from, |scope| scope.id)
+    }
+
+    fn write(&mut self, variables: &Variables, scope_of: impl Fn(&World, &str) -> Id) {
+        let mut changes = Vec::new();
+        for (name, value) in variables {
+            let id = scope_of(self, name);
+            self.touch(Access::Write, Resource::Variable(id, name));
+            self.touch(Access::Add, Resource::AllVariables(id));
+            let scope = self.untraced_mut(id);
+            let old = scope.variables.insert(name.clone(), value.clone());
+            if scope.definition.watched.contains(name) && old.as_ref() != Some(value) {
+                changes.push((id, name, old.is_none()));
+            }
+        }
+        self.recheck_conditions(&changes);
+    }
+
+    pub(crate) fn evaluate(&self, id: Id, expression: &Expression) -> Outcome<Value> {
+        self.evaluate_with(id, expression, &|_| None)
+    }
+
+    /// Evaluates with some names that come before any variable.
+    pub(crate) fn evaluate_with(
+        &self,
+        id: Id,
+        expression: &Expression,
+        first: &dyn Fn(&str) -> Option<Value>,
+    ) -> Outcome<Value> {
+        let reads_clock = |word| expression.source().contains(word);
+        if self.is_traced() && ["now", "today", "random"].into_iter().any(reads_clock) {
+            self.touch(Access::Read, Resource::Clock);
+        }
+        let variable = |name: &str| first(name).or_else(|| self.variable(id, name));
+        expression.evaluate(&variable, self.now_ms).map_err(|_| ErrorType::ExtractValueError)
+    }
+
+    pub(crate) fn text(&self, id: Id, expression: &Expression) -> Outcome<Text> {
+        match self.evaluate(id, expression)? {
+            Value::String(text) => Ok(text),
+            _ => Err(ErrorType::ExtractValueError),
+        }
+    }
+
+    pub(crate) fn truth(&self, id: Id, expression: &Expression) -> Outcome<bool> {
+        self.truth_in(&Variables::new(), id, expression)
+    }
+
+    /// The same, for a path that sees these values in place of the newest.
+    pub(crate) fn truth_in(
+        &self,
+        view: &Variables,
+        id: Id,
+        expression: &Expression,
+    ) -> Outcome<bool> {
+        match self.evaluate_with(id, expression, &|name| view.get(name).cloned())? {
+            Value::Bool(truth) => Ok(truth),
+            _ => Err(ErrorType::ExtractValueError),
+        }
+    }
+
+    /// A whole number, from a number or from static digits.
+    pub(crate) fn whole(&self, id: Id, expression: &Expression) -> Outcome<i32> {
+        let number = match expression.as_static() {
+            Some(digits) => digits.trim().parse::<f64>().ok(),
+            None => match self.evaluate(id, expression)? {
+                Value::Int(number) => Some(number as f64),
+                Value::Float(number) => Some(number.0),
+                _ => None,
+            },
+        };
+        number.map(|number| number as i32).ok_or(ErrorType::ExtractValueError)
+    }
+
+    /// The variables that mappings give. An output's dotted target merges into what is visible.
+    pub(crate) fn map(
+        &self,
+        id: Id,
+        mappings: &[Mapping],
+        are_outputs: bool,
+    ) -> Outcome<Variables> {
+        let mut results = Variables::new();
+        for Mapping { source, target } in mappings {
+            let value = self.evaluate_with(id, source, &|name| results.get(name).cloned());
+            let value = value.map_err(|_| ErrorType::IoMappingError)?;
+            let mut path = target.split('.');
+            let root = path.next().unwrap_or_default();
+            let merges = are_outputs && target.contains('.');
+            let visible = || merges.then(|| self.variable(id, root)).flatten().unwrap_or_default();
+            let slot = results.entry(root.into()).or_insert_with(visible);
+            *path.fold(slot, field) = value;
+        }
+        Ok(results)
+    }
+}
+
+/// An object's field. Whatever is not an object becomes one.
+fn field<'a>(value: &'a mut Value, name: &str) -> &'a mut Value {
+    if !matches!(value, Value::Object(_)) {
+        *value = Variables::new().into();
+    }
+    match value {
+        Value::Object(fields) => Arc::make_mut(fields).entry(name.into()).or_default(),
+        other => other,
+    }
+}

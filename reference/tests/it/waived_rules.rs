@@ -1,0 +1,142 @@
+//! A waived rule allows each outcome that BPMN permits, and no other.
+
+use strum::IntoEnumIterator;
+use twinrun_reference::observation::{Active, Instance, Job, Observation, Sight};
+use twinrun_reference::transcript::{Happening, Reply, TranscriptEntry};
+use twinrun_reference::{Rule, Verdict};
+
+use super::judge::{mismatch, transcript, verdict_by};
+use super::*;
+
+/// A command, what completed after it, and the tasks that then wait.
+type Seen = (Command<Target>, &'static str, &'static str);
+
+fn shown(model: &Model, steps: &[Seen]) -> Vec<TranscriptEntry> {
+    let mut entries = transcript(model, &[]);
+    let label = || Label("a".into());
+    for (step, (command, completed, waiting)) in (1..).zip(steps) {
+        let task = |id: &str| Active {
+            element: id.into(),
+            job: Some(Job::default()),
+            ..Active::default()
+        };
+        let children = waiting.split_whitespace().map(task).collect();
+        let root = Active { element: "p".into(), children, ..Active::default() };
+        let observation = Observation {
+            instances: vec![Instance { label: label(), root }],
+            completed: completed.split_whitespace().map(|id| (label(), id.into())).collect(),
+            ..Observation::default()
+        };
+        let sent = Happening::Sent { command: command.clone(), reply: Some(Reply::Accepted) };
+        entries.extend(
+            [sent, Happening::Idle(observation)]
+                .map(|happening| TranscriptEntry { step, happening }),
+        );
+    }
+    entries
+}
+
+/// The first run breaks only this rule of Camunda's. The second breaks BPMN.
+fn check(rule: Rule, model: &Model, permitted: &[Seen], wrong: &[Seen]) {
+    let verdict =
+        |steps, waived: &[Rule]| verdict_by(model, &shown(model, steps), Sight::default(), waived);
+    assert_eq!(verdict(permitted, &[rule]), Verdict::Allowed);
+    assert_eq!(mismatch(verdict(permitted, &[])).rule, Some(rule));
+    assert_eq!(mismatch(verdict(wrong, &Rule::iter().collect::<Vec<_>>())).rule, None);
+}
+
+fn with_services(nodes: &[String], ids: &str) -> Vec<String> {
+    [start()].into_iter().chain(nodes.to_vec()).chain(ids.split(' ').map(service)).collect()
+}
+
+#[test]
+fn an_exclusive_gateway_may_take_any_true_flow_but_only_one() {
+    let flows = [flow("f", "split", "a", "=true"), flow("g", "split", "b", "=true")];
+    let nodes = [&[node("exclusiveGateway", "split", "")], &flows[..]].concat();
+    let model = model(&with_services(&nodes, "a b"), "start>split");
+    check(Rule::FirstTrueFlow, &model, &[(create(), "", "b")], &[(create(), "", "a b")]);
+}
+
+#[test]
+fn a_second_token_may_wait_its_turn_but_is_not_lost() {
+    let model = model(&with_services(&[], "a b"), "start>a>b start>a");
+    let run = |waiting| [(create(), "", "a"), (complete("a"), "a", waiting)];
+    check(Rule::ConcurrentTokens, &model, &run("a b"), &run("b"));
+}
+
+#[test]
+fn any_of_the_events_that_match_an_error_may_catch_it_but_one_must() {
+    let exact = r#"<errorEventDefinition errorRef="e"/>"#;
+    let boundary = |id: &str, definition: &str| {
+        format!(r#"<boundaryEvent id="{id}" attachedToRef="sub">{definition}</boundaryEvent>"#)
+    };
+    let inside = [
+        node("startEvent", "in", ""),
+        node("endEvent", "throw", exact),
+        flow("f", "in", "throw", ""),
+    ];
+    let nodes = [
+        node("subProcess", "sub", &inside.concat()),
+        boundary("exact", exact),
+        boundary("any", "<errorEventDefinition/>"),
+    ];
+    let model = model(&with_services(&nodes, "a b c"), "start>sub>c exact>a any>b");
+    for waiting in ["b", "a b"] {
+        check(Rule::OneCatcher, &model, &[(create(), "", waiting)], &[(create(), "", "c")]);
+    }
+}
+
+#[test]
+fn a_path_may_miss_a_concurrent_write_but_sees_no_value_that_was_never_there() {
+    let mut nodes = vec![node("exclusiveGateway", "split", "")];
+    nodes.extend(
+        (1..=3).map(|x| flow(&format!("x{x}"), "split", &format!("is{x}"), &format!("=x={x}"))),
+    );
+    let model = model(&with_services(&nodes, "a b c is1 is2 is3"), "start>a>c start>b>split");
+    let write =
+        |element, x| Command::CompleteJob { at: at(element), variables: x_is(x), result: None };
+    let mut create = create();
+    let Command::Create { variables, .. } = &mut create else { panic!() };
+    *variables = x_is(1);
+    let run = |waiting| {
+        [(create.clone(), "", "a b"), (write("a", 2), "a", "b c"), (complete("b"), "b", waiting)]
+    };
+    check(Rule::SharedVariables, &model, &run("c is1"), &run("c is3"));
+}
+
+#[test]
+fn an_inclusive_join_need_not_wait_for_a_token_that_could_reach_a_filled_flow() {
+    let nodes = [
+        node("exclusiveGateway", "merge", ""),
+        node("exclusiveGateway", "split", ""),
+        node("inclusiveGateway", "join", ""),
+        flow("f", "split", "merge", "=false"),
+        flow("g", "split", "b", "=true"),
+    ];
+    let nodes = with_services(&nodes, "a b after");
+    let waits = model(&nodes, "start>merge>join>after start>a>split b>join");
+    let early = [(create(), "", "a after")];
+    check(Rule::InclusiveJoinWaits, &waits, &early, &[(create(), "", "a after after")]);
+    // The other token is past its choice before the likely order brings the first to the join.
+    let passes = model(&nodes, "start>split b>join start>merge>join>after>a");
+    let permitted = shown(&passes, &[(create(), "", "b after")]);
+    let verdict = verdict_by(&passes, &permitted, Sight::default(), &[Rule::InclusiveJoinWaits]);
+    assert_eq!(verdict, Verdict::Allowed);
+}
+
+#[test]
+fn a_path_may_go_on_after_an_interrupting_escalation_but_not_out_of_its_activity() {
+    let up = r#"<escalationEventDefinition escalationRef="up"/>"#;
+    let inside = [
+        node("startEvent", "in", ""),
+        node("intermediateThrowEvent", "throw", up),
+        node("endEvent", "out", ""),
+        flow("f", "in", "throw", ""),
+        flow("g", "throw", "out", ""),
+    ];
+    let boundary = format!(r#"<boundaryEvent id="catch" attachedToRef="sub">{up}</boundaryEvent>"#);
+    let nodes = [node("subProcess", "sub", &inside.concat()), boundary];
+    let model = model(&with_services(&nodes, "a b"), "start>sub>a catch>b");
+    let run = |waiting| [(create(), "out", waiting)];
+    check(Rule::EscalationStopsThrower, &model, &run("b"), &run("a b"));
+}
