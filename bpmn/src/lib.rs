@@ -4,6 +4,7 @@ pub mod diagram;
 pub mod feel;
 mod layout;
 pub mod model;
+pub mod node_kinds;
 pub mod plain;
 mod refusal;
 pub mod rules;

@@ -2,8 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use twinrun_bpmn::model::NodeKind;
-
 use super::collector::{Collector, Defect, Witness};
 use super::finding::Kind;
 use super::loops;
@@ -39,12 +37,6 @@ fn has_dead_end(graph: &Graph, state: &State) -> bool {
         .tokens
         .keys()
         .any(|(_, place)| graph.branches.get(place).is_some_and(|it| it.outcomes.is_empty()))
-}
-
-pub(super) fn forks(graph: &Graph, place: Place) -> bool {
-    let node = graph.node(place);
-    node.outgoing.len() > 1
-        && !matches!(node.kind, NodeKind::ExclusiveGateway | NodeKind::EventBasedGateway)
 }
 
 impl Collector<'_> {
@@ -154,7 +146,12 @@ impl Collector<'_> {
                 }) {
                     break;
                 }
-                fork = later.completed.iter().copied().find(|&place| forks(graph, place)).or(fork);
+                fork = later
+                    .completed
+                    .iter()
+                    .copied()
+                    .find(|&place| graph.node(place).forks())
+                    .or(fork);
                 let covers =
                     earlier.tokens.iter().all(|(key, count)| state.tokens.get(key) >= Some(count));
                 let Some(fork) = fork.filter(|_| covers) else { continue };

@@ -7,6 +7,7 @@ use twinrun_bpmn::{ElementId, Value, Variables};
 
 use super::moves::{Act, Move, create, place_of, publish, view};
 use super::skeleton::deployed;
+use super::state::comes_to_rest;
 use crate::user_models::ValueFinder;
 use crate::user_models::graph::{Place, Vertex};
 use twinrun_generators::Choices;
@@ -19,7 +20,6 @@ use twinrun_reference::observation::{AwaitedEvent, JobState, Observation};
 const MAX_EXTRA_STEPS: usize = 60;
 /// How far up the scopes and calls around a move are followed, as calls can form a ring.
 const MAX_SCOPES: usize = 128;
-const REST_BUDGET: usize = 10_000;
 
 /// A move, and the nodes that completed on it.
 pub(super) type Trace = Vec<(Move, Vec<Place>)>;
@@ -53,13 +53,13 @@ impl Run {
         if !self.rests {
             return;
         }
-        twinrun_generators::played::take(&mut self.world, &action);
+        self.world.take(&action);
         self.actions.push(action);
         self.settle();
     }
 
     fn settle(&mut self) {
-        self.rests = self.world.settle(REST_BUDGET);
+        self.rests = comes_to_rest(&mut self.world);
         self.observation = self.world.observe();
         for (_, element) in self.observation.completed.drain(..) {
             *self.laps.entry(element).or_default() += 1;

@@ -14,9 +14,6 @@ use twinrun_reference::observation::{ErrorType, Instance};
 pub(super) const MAX_TOKENS: usize = 3;
 /// Nor is one that nests deeper, as a process that calls itself does.
 const MAX_DEPTH: usize = 80;
-/// The reference model gets this many rounds of this many steps to come to rest.
-const REST_ROUNDS: usize = 200;
-const REST_BUDGET: usize = 5_000;
 /// Showing a state takes stack for each level, so calls that never wait are stopped here.
 const MAX_RESTLESS_DEPTH: usize = 8_000;
 
@@ -142,15 +139,18 @@ impl State {
     }
 }
 
-fn comes_to_rest(world: &mut World) -> bool {
-    for _ in 0..REST_ROUNDS {
-        if world.settle(REST_BUDGET) {
-            return true;
-        } else if depth(&world.instances()) > MAX_RESTLESS_DEPTH {
-            break;
+/// A process that calls itself goes idle only at the limit on nested calls, which takes more than
+/// the budget of one step. So the world runs on for as long as it nests deeper.
+pub(super) fn comes_to_rest(world: &mut World) -> bool {
+    let mut depth_before = 0;
+    while !world.run_until_idle() {
+        let depth = depth(&world.instances());
+        if depth <= depth_before || depth > MAX_RESTLESS_DEPTH {
+            return false;
         }
+        depth_before = depth;
     }
-    false
+    true
 }
 
 /// How deep element instances nest.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use twinrun_bpmn::model::{NodeIndex, NodeKind, Thrown, Trigger};
+use twinrun_bpmn::model::{NodeIndex, NodeKind, Trigger};
 
 use super::finding::{Finding, Kind, label};
 use crate::user_models::graph::{Graph, Place, Vertex, fixed_text, throws_compensation};
@@ -142,13 +142,8 @@ fn unreachable(
         (_, Some(Trigger::Compensation { .. })) => {
             "no compensation is thrown after its activity".into()
         }
-        (_, Some(Trigger::Link(name))) => {
-            let throws = process
-                .nodes
-                .iter()
-                .any(|it| matches!(&it.kind, NodeKind::Throw(Thrown::Link(link)) if link == name));
-            (!throws).then(|| "no link event leads to it".to_owned())?
-        }
+        (_, Some(Trigger::Link(_))) if process.link_throws(place.node).count() > 0 => return None,
+        (_, Some(Trigger::Link(_))) => "no link event leads to it".into(),
         _ if node.is_for_compensation => {
             let handler = Trigger::Compensation { handler: place.node };
             process

@@ -4,9 +4,8 @@
 
 use std::collections::BTreeSet;
 
-use twinrun_bpmn::model::{FlowIndex, NodeIndex, NodeKind, Thrown};
+use twinrun_bpmn::model::{Edge, FlowIndex, NodeIndex, NodeKind, Thrown};
 
-use super::defects::forks;
 use super::finding::{Finding, Kind, label};
 use crate::user_models::graph::{Graph, Place, Vertex};
 
@@ -18,6 +17,7 @@ pub(super) fn findings(graph: &Graph, live: &BTreeSet<Place>, known: &[Finding])
         if !keeps_a_token(graph, &trap, place) && trap.remove(&place) {
             let (process, node) = (graph.process(place.process), graph.node(place));
             pending.extend(node.incoming.iter().map(|&flow| place.beside(process[flow].source)));
+            pending.extend(process.link_throws(place.node).map(|throw| place.beside(throw)));
             if let NodeKind::Boundary { attached_to, .. } = node.kind {
                 pending.push(place.beside(attached_to));
             }
@@ -28,7 +28,7 @@ pub(super) fn findings(graph: &Graph, live: &BTreeSet<Place>, known: &[Finding])
     let reported: BTreeSet<_> = loops.filter(|it| !it.is_note).map(|it| &it.element).collect();
     let is_reported = |place: Place| reported.contains(&graph.node(place).id);
     let (mut findings, mut seen) = (Vec::new(), BTreeSet::new());
-    for &fork in trap.iter().filter(|&&place| forks(graph, place)) {
+    for &fork in trap.iter().filter(|&&place| graph.node(place).forks()) {
         if seen.contains(&Vertex::Entry(fork)) {
             continue;
         }
@@ -63,7 +63,9 @@ fn keeps_a_token(graph: &Graph, trap: &BTreeSet<Place>, place: Place) -> bool {
                     && branches.outcomes.iter().all(|flows| flows.iter().any(stays))
             }
             None if node.kind == NodeKind::EventBasedGateway => node.outgoing.iter().all(stays),
-            None => node.outgoing.iter().any(stays),
+            None => process.after_completing(place.node).any(|(edge, next)| {
+                matches!(edge, Edge::Flow(_) | Edge::Link) && trap.contains(&place.beside(next))
+            }),
         }
 }
 

@@ -37,8 +37,8 @@ pub(crate) fn scopes_around(
     std::iter::successors(process[node].parent, |&scope| process[scope].parent)
 }
 
-/// Whether a path can start at the node without a token arriving on a flow.
-fn is_entry(process: &Process, node: &Node) -> bool {
+/// Whether an edit keeps the node for as long as its scope is kept, though nothing leads to it.
+fn stays_with_its_scope(process: &Process, node: &Node) -> bool {
     let is_in_ad_hoc = node.parent.is_some_and(|p| matches!(process[p].kind, NodeKind::AdHoc(_)));
     match node.kind {
         NodeKind::Start { .. } | NodeKind::EventSubProcess => true,
@@ -55,18 +55,9 @@ pub(crate) fn reachable(process: &Process, skipped: &dyn Fn(NodeIndex) -> bool) 
         if skipped(index) || std::mem::replace(&mut is_reached[index.0 as usize], true) {
             continue;
         }
-        let node = &process[index];
-        pending.extend(node.outgoing.iter().map(|&flow| process[flow].target));
-        pending.extend(&node.boundaries);
-        pending.extend(node.children.iter().filter(|&&child| is_entry(process, &process[child])));
-        if let Some(Trigger::Compensation { handler }) = node.trigger() {
-            pending.push(*handler);
-        }
-        if let (NodeKind::Throw(Thrown::Link(name)), Some(scope)) = (&node.kind, node.parent) {
-            let catch = Trigger::Link(name.clone());
-            let siblings = process[scope].children.iter();
-            pending.extend(siblings.filter(|&&other| process[other].trigger() == Some(&catch)));
-        }
+        pending.extend(process.next_in_scope(index));
+        let children = process[index].children.iter();
+        pending.extend(children.filter(|&&child| stays_with_its_scope(process, &process[child])));
     }
     is_reached
 }

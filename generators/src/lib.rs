@@ -2,14 +2,12 @@
 
 pub mod case;
 mod choices;
-pub mod coverage;
 mod edit;
 mod features;
 mod generate;
 pub mod models;
 pub mod needs;
 pub mod path;
-pub mod played;
 mod shrink;
 mod strategy;
 mod swarm;
@@ -24,7 +22,6 @@ pub use choices::Choices;
 pub use features::{Feature, Features};
 pub use generate::{Options, from_bytes, generate};
 pub use needs::has_twin_flows;
-pub use played::has_stuck_join;
 pub use strategy::{CaseTree, Cases};
 // The author of a subject needs these too, and finds them here as `twinrun::generators::...`.
 pub use twinrun_reference::{self as reference, observation, transcript};

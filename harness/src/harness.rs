@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 
 use twinrun_bpmn::ElementId;
 use twinrun_bpmn::model::NodeIndex;
+use twinrun_bpmn::node_kinds;
 use twinrun_generators::case::{Action, Role, Schedule, Step};
 use twinrun_generators::transcript::Happening;
-use twinrun_generators::{Case, Feature, Features, Options, coverage, generate, smaller};
+use twinrun_generators::{Case, Feature, Features, Options, generate, smaller};
 use twinrun_reference::World;
 
 use crate::checks::{self, Check, Trial};
@@ -118,12 +119,14 @@ impl Harness {
         const SAMPLE_CASES: u64 = 200;
         let options = self.options();
         if options.features == Features::all() {
-            return coverage::all_names().collect();
+            return node_kinds::all_names().collect();
         }
         let mut kinds = BTreeSet::new();
         for model in (1..=SAMPLE_CASES).flat_map(|number| generate(0, number, &options).models) {
             for process in &model.definitions().processes {
-                kinds.extend(process.nodes[1..].iter().flat_map(|it| coverage::names(process, it)));
+                kinds.extend(
+                    process.nodes[1..].iter().flat_map(|it| node_kinds::names(process, it)),
+                );
             }
         }
         kinds
@@ -286,22 +289,16 @@ fn is_takeover(step: &Step) -> bool {
 
 /// What the reference model executes on the same steps, for a subject that cannot say.
 fn by_reference(trial: &Trial<'_>) -> Executed {
-    const MOST_INTERNAL_STEPS: usize = 10_000;
     let mut world = World::new(&trial.case.models, trial.case.settings);
     for entry in &trial.run.transcript {
         match &entry.happening {
             Happening::Sent { command, .. } => drop(world.send(command)),
             Happening::Clock { now_ms } => world.advance(now_ms - world.now_ms()),
-            Happening::Idle(_) if !world.settle(MOST_INTERNAL_STEPS) => break,
+            Happening::Idle(_) if !world.run_until_idle() => break,
             _ => {}
         }
     }
-    let elements = world.definitions().flat_map(|definition| {
-        let nodes = definition.process().indexed_nodes();
-        let reached = nodes.filter(|(index, _)| definition.has_reached(*index));
-        reached.map(|(_, node)| (definition.id().clone(), node.id.clone()))
-    });
-    Executed { elements: elements.collect(), features: Vec::new() }
+    Executed { elements: world.reached().into_iter().collect(), features: Vec::new() }
 }
 
 /// Counts a run, and returns the flow nodes that it executed.
@@ -319,7 +316,7 @@ fn count(
             return false;
         };
         let is_flow_node = index != NodeIndex::PROCESS;
-        names.extend(coverage::names(process, &process[index]).filter(|_| is_flow_node));
+        names.extend(node_kinds::names(process, &process[index]).filter(|_| is_flow_node));
         is_flow_node
     });
     let names = names.into_iter().map(twinrun_bpmn::Text::new_static);

@@ -6,11 +6,10 @@
 
 use std::collections::BTreeSet;
 
-use twinrun_bpmn::model::{
-    JobTag, ListenerEvent, Node, NodeIndex, NodeKind, Process, Task, Thrown, TimerKind, Trigger,
-};
+use twinrun_bpmn::node_kinds;
 use twinrun_generators::case::{Action, Command, Liveness, Schedule};
-use twinrun_generators::{Case, coverage, has_stuck_join, has_twin_flows};
+use twinrun_generators::{Case, has_twin_flows};
+use twinrun_reference::has_stuck_join;
 
 use crate::Failure;
 
@@ -61,8 +60,12 @@ pub(crate) fn all(case: &Case) -> Kinds {
     for model in &case.models {
         kinds.extend(model.refusal().map(|_| "undeployable"));
         for process in &model.definitions().processes {
-            process.nodes.iter().for_each(|node| add_node(&mut kinds, process, node));
-            kinds.extend(has_loop(process).then_some("loop"));
+            for node in &process.nodes {
+                kinds.extend(node_kinds::ingredients(process, node));
+            }
+            if process.has_loop() {
+                kinds.insert("loop");
+            }
         }
     }
     case.steps.iter().for_each(|step| add_step(&mut kinds, &step.action));
@@ -87,83 +90,6 @@ fn of_leftover(kinds: &Kinds, failure: &Failure) -> Option<Kinds> {
         ways.insert("interruption");
     }
     Some(ways).filter(|ways| !ways.is_empty())
-}
-
-fn add_node(kinds: &mut Kinds, process: &Process, node: &Node) {
-    let is_join = node.incoming.len() > 1;
-    let main = match &node.kind {
-        NodeKind::Start { trigger: Trigger::None, .. } => None,
-        NodeKind::Start { .. } if node.parent == Some(NodeIndex::PROCESS) => Some("typed-start"),
-        NodeKind::Boundary { trigger: Trigger::Compensation { .. }, .. } => None,
-        NodeKind::Boundary { .. } => Some("boundary"),
-        NodeKind::Process | NodeKind::Start { .. } | NodeKind::Catch(_) => None,
-        NodeKind::Task(Task::Undefined | Task::Job(JobTag::Service, _)) => None,
-        NodeKind::Task(Task::Receive(_)) => Some("message"),
-        NodeKind::Throw(thrown) | NodeKind::End(thrown) => of_thrown(thrown),
-        NodeKind::ParallelGateway if is_join => Some("parallel-join"),
-        NodeKind::InclusiveGateway if is_join => Some("inclusive-join"),
-        _ => Some(coverage::kind(process, node)),
-    };
-    let marker = node.multi_instance.as_deref();
-    let listens = |is_for_task: bool| {
-        node.listeners.iter().any(|it| (it.event >= ListenerEvent::Creating) == is_for_task)
-    };
-    let is_non_interrupting = match &node.kind {
-        NodeKind::Boundary { trigger: Trigger::Compensation { .. }, .. } => false,
-        NodeKind::Start { interrupting, .. } | NodeKind::Boundary { interrupting, .. } => {
-            !interrupting
-        }
-        _ => false,
-    };
-    let takes_one_flow =
-        matches!(node.kind, NodeKind::ExclusiveGateway | NodeKind::EventBasedGateway);
-    let traits = [
-        // A gateway's fork shrinks to an implicit one.
-        ("fork", node.outgoing.len() > 1 && !takes_one_flow),
-        ("non-interrupting", is_non_interrupting),
-        (
-            "cycle",
-            matches!(node.trigger(), Some(Trigger::Timer(it)) if it.kind == TimerKind::Cycle),
-        ),
-        ("multi-instance", marker.is_some()),
-        ("sequential", marker.is_some_and(|it| it.is_sequential)),
-        ("output-collection", marker.is_some_and(|it| it.output.is_some())),
-        ("completion-condition", marker.is_some_and(|it| it.completion_condition.is_some())),
-        ("input-mapping", !node.inputs.is_empty()),
-        ("output-mapping", !node.outputs.is_empty()),
-        ("execution-listener", listens(false)),
-        ("task-listener", listens(true)),
-    ];
-    kinds.extend(main);
-    kinds.extend(node.trigger().and_then(of_trigger));
-    kinds.extend(traits.into_iter().filter_map(|(kind, applies)| applies.then_some(kind)));
-}
-
-fn of_trigger(trigger: &Trigger) -> Option<&'static str> {
-    Some(match trigger {
-        Trigger::None => return None,
-        Trigger::Message(_) => "message",
-        Trigger::Timer(_) => "timer",
-        Trigger::Signal(_) => "signal",
-        Trigger::Error(_) => "error",
-        Trigger::Escalation(_) => "escalation",
-        Trigger::Link(_) => "link",
-        Trigger::Compensation { .. } => "compensation",
-        Trigger::Conditional { .. } => "conditional",
-    })
-}
-
-fn of_thrown(thrown: &Thrown) -> Option<&'static str> {
-    Some(match thrown {
-        Thrown::None => return None,
-        Thrown::Message(_) => "message-throw",
-        Thrown::Signal(_) => "signal",
-        Thrown::Error(_) => "error",
-        Thrown::Escalation(_) => "escalation",
-        Thrown::Link(_) => "link",
-        Thrown::Terminate => "terminate",
-        Thrown::Compensation(_) => "compensation",
-    })
 }
 
 fn add_step(kinds: &mut Kinds, action: &Action) {
@@ -193,23 +119,4 @@ fn add_step(kinds: &mut Kinds, action: &Action) {
         Command::CompleteUserTask { .. } => kinds.extend(["user-task"]),
         _ => kinds.extend([action.name()]),
     }
-}
-
-/// Whether some nodes remain when those that nothing leads to are taken away, one by one. An
-/// activity leads to its boundary events.
-fn has_loop(process: &Process) -> bool {
-    let ways_in = |node: &Node| {
-        node.incoming.len() + usize::from(matches!(node.kind, NodeKind::Boundary { .. }))
-    };
-    let mut ways_in: Vec<_> = process.nodes.iter().map(ways_in).collect();
-    let mut free: Vec<_> = (0..ways_in.len()).filter(|&node| ways_in[node] == 0).collect();
-    while let Some(node) = free.pop() {
-        let Node { outgoing, boundaries, .. } = &process.nodes[node];
-        for next in outgoing.iter().map(|&flow| &process[flow].target).chain(boundaries) {
-            let next = next.0 as usize;
-            ways_in[next] -= 1;
-            free.extend((ways_in[next] == 0).then_some(next));
-        }
-    }
-    ways_in.iter().any(|&count| count > 0)
 }

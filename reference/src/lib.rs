@@ -6,6 +6,7 @@ mod elements;
 mod events;
 mod judge;
 pub mod observation;
+mod play;
 mod rule;
 pub mod transcript;
 mod world;
@@ -13,6 +14,7 @@ mod world;
 use std::collections::BTreeSet;
 
 pub use judge::judge;
+pub use play::{Played, first_incident, has_stuck_join, reached};
 pub use rule::Rule;
 pub use world::{Definition, World};
 

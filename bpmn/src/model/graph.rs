@@ -66,6 +66,8 @@ pub struct Process {
     /// Its `zeebe:versionTag`.
     pub version_tag: Option<Text>,
     by_id: Vec<(u64, NodeIndex)>,
+    /// Each link throw event with its catch event, in file order.
+    pub(super) links: Vec<(NodeIndex, NodeIndex)>,
 }
 
 impl Flow {
@@ -83,6 +85,7 @@ impl Process {
             nodes: vec![Node::new(id, None, NodeKind::Process)],
             flows: Vec::new(),
             version_tag: None,
+            links: Vec::new(),
         }
     }
 
@@ -116,7 +119,8 @@ impl Process {
         candidates.map(|&(_, index)| index).find(|&index| self[index].id == *id)
     }
 
-    /// Derives each node's `incoming`, `outgoing`, `children` and `boundaries`, and the id index.
+    /// Derives each node's `incoming`, `outgoing`, `children` and `boundaries`, the index of ids and
+    /// the pairs of link events.
     pub fn link(&mut self) {
         for node in &mut self.nodes {
             node.incoming.clear();
@@ -140,6 +144,7 @@ impl Process {
         self.by_id =
             self.indexed_nodes().map(|(index, node)| (id_key(node.id.as_str()).0, index)).collect();
         self.by_id.sort_unstable();
+        self.links = self.pair_links();
     }
 }
 

@@ -371,6 +371,12 @@ impl Node {
         matches!(self.kind, NodeKind::ExclusiveGateway | NodeKind::InclusiveGateway)
     }
 
+    /// Whether it can take several of its outgoing flows at once.
+    pub fn forks(&self) -> bool {
+        use NodeKind::{EventBasedGateway, ExclusiveGateway};
+        self.outgoing.len() > 1 && !matches!(self.kind, ExclusiveGateway | EventBasedGateway)
+    }
+
     /// The name of its XML element, such as `serviceTask`.
     pub fn xml_name(&self) -> &'static str {
         match &self.kind {

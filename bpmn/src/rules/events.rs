@@ -1,7 +1,5 @@
 //! Which event may stand where, and what it must be paired with.
 
-use std::collections::BTreeSet;
-
 use super::{Check, repeats};
 use crate::model::{Node, NodeIndex, NodeKind, Thrown, TimerKind, Trigger};
 
@@ -126,18 +124,15 @@ impl Check<'_> {
     }
 
     pub(super) fn links(&mut self) {
-        let (mut catches, mut throws) = (Vec::new(), Vec::new());
-        for node in &self.process.nodes {
+        let (process, mut catches) = (self.process, Vec::new());
+        for (index, node) in process.indexed_nodes() {
             match &node.kind {
                 NodeKind::Catch(Trigger::Link(name)) => catches.push((name, node)),
-                NodeKind::Throw(Thrown::Link(name)) => throws.push((name, node)),
+                NodeKind::Throw(Thrown::Link(name)) if process.link_catch(index).is_none() => {
+                    let cause = format!("no link catch event of its scope is named \"{name}\"");
+                    self.refuse(node, cause);
+                }
                 _ => {}
-            }
-        }
-        let caught: BTreeSet<_> = catches.iter().map(|(name, node)| (*name, node.parent)).collect();
-        for (name, node) in throws {
-            if !caught.contains(&(name, node.parent)) {
-                self.refuse(node, format!("no link catch event of its scope is named \"{name}\""));
             }
         }
         // BPMN asks for distinct names within a scope; Camunda, within the process.

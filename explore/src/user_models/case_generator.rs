@@ -104,7 +104,7 @@ impl CaseGenerator {
                 work_left = work_left
                     .saturating_sub(looks.saturating_sub(LOOKS_A_NODE * self.targets.len()));
                 let count_before = unreached.len();
-                let reached = super::reached(&case);
+                let reached = twinrun_reference::reached(&case);
                 unreached.retain(|&place| !reached.contains(&self.ids(place)));
                 if unreached.len() < count_before {
                     cases.push(case);

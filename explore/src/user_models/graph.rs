@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use twinrun_bpmn::model::{Node, NodeIndex, NodeKind, Task, Thrown, Trigger};
+use twinrun_bpmn::model::{Edge, Node, NodeIndex, NodeKind, Task, Thrown, Trigger};
 use twinrun_bpmn::{ElementId, Process, Text, Value};
 
 use super::branches::Branches;
@@ -34,7 +34,6 @@ pub(crate) struct Graph {
     pub callers: Vec<Vec<Place>>,
     /// The boundary events of an activity, and the start events of a scope's event subprocesses.
     catchers: BTreeMap<Place, Vec<Place>>,
-    link_catches: BTreeMap<(Place, Text), Place>,
     /// For each exclusive or inclusive gateway with an outgoing flow.
     pub branches: BTreeMap<Place, Branches>,
 }
@@ -104,7 +103,6 @@ impl Graph {
             processes,
             by_id: BTreeMap::new(),
             catchers: BTreeMap::new(),
-            link_catches: BTreeMap::new(),
             branches: BTreeMap::new(),
         };
         let all = || models.iter().flat_map(|model| &model.definitions().processes).enumerate();
@@ -118,12 +116,8 @@ impl Graph {
     }
 
     fn note(&mut self, process: &Process, place: Place, node: &Node) {
-        let scope = node.parent.unwrap_or(NodeIndex::PROCESS);
         if node.takes_conditions() && !node.outgoing.is_empty() {
             self.branches.insert(place, Branches::of(process, node));
-        }
-        if let NodeKind::Catch(Trigger::Link(name)) = &node.kind {
-            self.link_catches.insert((place.beside(scope), name.clone()), place);
         }
         self.host(place)
             .into_iter()
@@ -181,44 +175,33 @@ impl Graph {
         let place = vertex.place();
         let (process, node) = (self.process(place.process), self.node(place));
         let entry = |index| Vertex::Entry(place.beside(index));
-        let scope = node.parent.map(|parent| place.beside(parent));
         if let Vertex::Exit(_) = vertex {
-            return match (&node.kind, scope) {
-                (_, None) => {
-                    self.callers[place.process].iter().copied().map(Vertex::Exit).collect()
-                }
-                (NodeKind::Throw(Thrown::Link(name)), Some(scope)) => self
-                    .link_catches
-                    .get(&(scope, name.clone()))
-                    .copied()
-                    .map(Vertex::Entry)
-                    .into_iter()
-                    .collect(),
-                (NodeKind::Boundary { trigger: Trigger::Compensation { handler }, .. }, _) => {
-                    vec![entry(*handler)]
-                }
-                (_, Some(scope)) if node.outgoing.is_empty() => vec![Vertex::Exit(scope)],
-                _ => {
-                    let taken =
-                        self.branches.get(&place).map(|branches| branches.outcomes.concat());
-                    taken
-                        .as_ref()
-                        .unwrap_or(&node.outgoing)
-                        .iter()
-                        .map(|&flow| entry(process[flow].target))
-                        .collect()
-                }
-            };
-        }
-        let children = node.children.iter().copied();
-        let mut next: Vec<_> = match &node.kind {
-            NodeKind::Process | NodeKind::SubProcess => {
-                let is_start =
-                    |&child: &NodeIndex| process[child].trigger() == Some(&Trigger::None);
-                children.filter(is_start).map(entry).collect()
+            if node.parent.is_none() {
+                return self.callers[place.process].iter().copied().map(Vertex::Exit).collect();
             }
-            NodeKind::AdHoc(_) => {
-                children.filter(|&child| process[child].is_ad_hoc_entry()).map(entry).collect()
+            // A flow whose condition can never be true leads nowhere.
+            if let Some(branches) = self.branches.get(&place) {
+                let flows = branches.outcomes.iter().flatten();
+                return flows.map(|&flow| entry(process[flow].target)).collect();
+            }
+            let following = process.after_completing(place.node).map(|(edge, next)| match edge {
+                Edge::Leave => Vertex::Exit(place.beside(next)),
+                _ => entry(next),
+            });
+            return following.collect();
+        }
+        // Event subprocesses and typed start events need a trigger, so entering does not start them.
+        let starts_on_entry = |&(edge, child): &(Edge, NodeIndex)| {
+            edge == Edge::Enter
+                && match &process[child].kind {
+                    NodeKind::Start { trigger, .. } => *trigger == Trigger::None,
+                    kind => *kind != NodeKind::EventSubProcess,
+                }
+        };
+        let mut next: Vec<_> = match &node.kind {
+            NodeKind::Process | NodeKind::SubProcess | NodeKind::AdHoc(_) => {
+                let started = process.while_active(place.node).filter(starts_on_entry);
+                started.map(|(_, child)| entry(child)).collect()
             }
             NodeKind::Call(_) => {
                 let root = |process| Vertex::Entry(Place { process, node: NodeIndex::PROCESS });

@@ -24,4 +24,3 @@ pub use case_generator::{CaseGenerator, Tour};
 pub use connector::Connector;
 pub use finder::ValueFinder;
 pub use group::Group;
-pub use twinrun_generators::played::reached;

@@ -11,9 +11,6 @@ use twinrun_generators::Feature::{self, *};
 use twinrun_generators::{Case, Features, needs};
 use twinrun_reference::case::{Action, Command, Model, Step};
 
-/// The inner steps that the reference model gets for each step of a case.
-const REST_BUDGET: usize = 1_000_000;
-
 fn processes(models: &[Model]) -> impl Iterator<Item = &Process> {
     models.iter().flat_map(|model| &model.definitions().processes)
 }
@@ -83,9 +80,7 @@ pub(super) fn cut_to(mut case: Case, features: Features) -> Case {
         case.steps.truncate(end.unwrap_or(usize::MAX));
     }
     if !features.has(Incident) {
-        case.steps.truncate(
-            twinrun_generators::played::first_incident(&case, REST_BUDGET).unwrap_or(usize::MAX),
-        );
+        case.steps.truncate(twinrun_reference::first_incident(&case).unwrap_or(usize::MAX));
     }
     case.steps.last_mut().into_iter().for_each(|last| last.run = None);
     case

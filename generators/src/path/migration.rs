@@ -8,7 +8,7 @@ use twinrun_bpmn::model::{Node, NodeIndex, NodeKind, Trigger};
 use super::view::{Seen, View};
 use super::walker::{Actions, Walker, send};
 use crate::case::{Command, ElementMapping, TargetKind};
-use crate::coverage;
+use twinrun_bpmn::node_kinds;
 
 impl Walker<'_> {
     pub fn migrate(&mut self, view: &View<'_>) -> Actions {
@@ -55,7 +55,7 @@ impl Walker<'_> {
             let places: Vec<_> = (0..mappings.len()).collect();
             let kind = |place: usize| {
                 let node = source.find(&mappings[place].source);
-                node.map_or("", |node| coverage::kind(source, &source[node]))
+                node.map_or("", |node| node_kinds::name(source, &source[node]))
             };
             let place = self.pick_by_kind(&places, kind)?;
             match self.choices.below(8) {
@@ -98,8 +98,9 @@ impl Walker<'_> {
         if same.is_some() && !self.choices.chance(percent) {
             return same;
         }
-        let kind = coverage::kind(source, &source[node]);
+        let kind = node_kinds::name(source, &source[node]);
         let indexes = (1..target.nodes.len() as u32).map(NodeIndex);
-        self.choices.among(indexes.filter(|&other| coverage::kind(target, &target[other]) == kind))
+        self.choices
+            .among(indexes.filter(|&other| node_kinds::name(target, &target[other]) == kind))
     }
 }

@@ -6,8 +6,8 @@ use twinrun_bpmn::model::{NodeIndex, NodeKind};
 use super::view::{Seen, View};
 use super::walker::{Actions, Walker, send};
 use crate::case::{Activation, Command, ScopedVariables, Target, TargetKind};
-use crate::coverage;
 use crate::edit::scopes_around;
+use twinrun_bpmn::node_kinds;
 
 impl Walker<'_> {
     pub fn modify(&mut self, view: &View<'_>) -> Actions {
@@ -28,7 +28,7 @@ impl Walker<'_> {
             (2, 1),
             (1, 2),
         ]);
-        let kind = |seen: Seen<'_>| coverage::kind(seen.process, seen.node());
+        let kind = |seen: Seen<'_>| node_kinds::name(seen.process, seen.node());
         let mut terminated: Vec<Seen<'_>> =
             (0..terminations).filter_map(|_| self.pick_by_kind(&inside, kind)).collect();
         if self.errs() {
@@ -77,7 +77,7 @@ impl Walker<'_> {
         }
         self.pick_by_kind(&nodes, |node| match process[node].is_for_compensation {
             true => "handler",
-            false => coverage::kind(process, &process[node]),
+            false => node_kinds::name(process, &process[node]),
         })
     }
 

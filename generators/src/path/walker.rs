@@ -16,9 +16,6 @@ use twinrun_reference::World;
 use twinrun_reference::observation::Handle;
 use twinrun_reference::transcript::Reply;
 
-/// The inner steps, for each node, after which the reference model is taken never to rest.
-const REST_BUDGET: usize = 100;
-
 /// The most batches that a racing step lets the engine do.
 const MAX_PACE: usize = 24;
 
@@ -38,8 +35,6 @@ pub(super) struct Walker<'a> {
     pub world: World,
     /// Every version of a process that was ever deployed. Instances outlive a deleted one.
     pub deployed: Vec<(u32, &'a Process)>,
-    /// How many flow nodes the files have.
-    size: usize,
     pub steps: Vec<Step>,
     /// The root instance that the last move aimed at.
     pub aimed_at: Option<Label>,
@@ -80,11 +75,6 @@ impl<'a> Walker<'a> {
             values,
             world: World::new(&models, settings),
             deployed: Vec::new(),
-            size: models
-                .iter()
-                .flat_map(|model| &model.definitions().processes)
-                .map(|process| process.nodes.len())
-                .sum(),
             steps: Vec::new(),
             aimed_at: None,
             last_aim: None,
@@ -104,6 +94,7 @@ impl<'a> Walker<'a> {
         let can_ban = self.settings.batch_limit < 4 && self.choices.has(Race);
         let mut bans_from = (can_ban && self.choices.uses(InjectedError, 10))
             .then(|| self.choices.between(1, length * 2 / 3));
+        let max_active = MAX_ACTIVE + self.world.node_count();
         let mut rested_count = 0;
         let mut rests = self.first_deployment();
         let mut observation = self.world.observe();
@@ -113,8 +104,7 @@ impl<'a> Walker<'a> {
                 break;
             }
             let view = View::new(&observation, &self.deployed);
-            let Some(steps) =
-                self.choose_move(&view).filter(|_| view.all.len() < MAX_ACTIVE + self.size)
+            let Some(steps) = self.choose_move(&view).filter(|_| view.all.len() < max_active)
             else {
                 break;
             };
@@ -134,7 +124,7 @@ impl<'a> Walker<'a> {
                 observation = self.world.observe();
             }
         }
-        if !(rests && self.world.settle(REST_BUDGET * self.size.max(30))) {
+        if !(rests && self.world.run_until_idle()) {
             self.steps.truncate(rested_count);
         }
         if let Some(last) = self.steps.last_mut() {
@@ -201,24 +191,18 @@ impl<'a> Walker<'a> {
         if let Some(last) = self.steps.last_mut() {
             last.run = None;
         }
-        self.world.settle(REST_BUDGET * self.size.max(30))
+        self.world.run_until_idle()
     }
 
     /// Tells the reference model, and says whether the step is one that the case may have.
     pub fn apply(&mut self, action: &Action) -> bool {
+        let is_rejected = matches!(self.world.take(action), Some(Reply::Rejected(_)));
+        if changes_definitions(action) {
+            self.note_deployed();
+        }
         match action {
-            Action::Client(command) => {
-                let is_rejected = matches!(self.world.send(command), Some(Reply::Rejected(_)));
-                if changes_definitions(action) {
-                    self.note_deployed();
-                }
-                !is_rejected || self.may_be_rejected(command)
-            }
-            Action::Advance { ms } => {
-                self.world.advance(*ms);
-                true
-            }
-            Action::Schedule(_) => true,
+            Action::Client(command) if is_rejected => self.may_be_rejected(command),
+            _ => true,
         }
     }
 

@@ -51,10 +51,7 @@ pub(super) fn bypass(offers: &mut Offers<'_>) {
     };
     offers.each_node(ways, |Site { process, node, way, .. }| {
         let onward = match &process[node].kind {
-            NodeKind::Throw(Thrown::Link(name)) => {
-                let catch = Trigger::Link(name.clone());
-                &process.nodes.iter().find(|other| other.trigger() == Some(&catch))?.outgoing
-            }
+            NodeKind::Throw(Thrown::Link(_)) => &process[process.link_catch(node)?].outgoing,
             _ => &process[node].outgoing,
         };
         match onward.get(way).map(|&flow| process[flow].target) {

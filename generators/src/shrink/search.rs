@@ -7,7 +7,8 @@ use xxhash_rust::xxh3::Xxh3Default;
 
 use super::offers::Offers;
 use super::{companions, expressions, files, graph, kinds, scopes, steps, tidy, trimmings, within};
-use crate::{Case, Features, has_stuck_join, has_twin_flows};
+use crate::{Case, Features, has_twin_flows};
+use twinrun_reference::has_stuck_join;
 
 /// The most variants that one search gives, before it tidies the best.
 const MAX_VARIANTS: usize = 6_000;

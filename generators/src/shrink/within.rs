@@ -6,9 +6,6 @@ use crate::Feature::*;
 use crate::case::{Action, Command, Liveness, Schedule};
 use crate::{Case, Feature, Features, needs};
 
-/// The inner steps that the reference model gets for each step of a case.
-const REST_BUDGET: usize = 3_000;
-
 /// The features, and those that the case already uses against them.
 pub(super) fn widened(features: Features, case: &Case) -> Features {
     if features == Features::all() {
@@ -47,12 +44,13 @@ fn needed(features: Features, case: &Case) -> Vec<Feature> {
             _ => {}
         }
     }
-    let raises_incident = || crate::played::first_incident(case, REST_BUDGET).is_some();
-    needed.extend((!features.has(Incident) && raises_incident()).then_some(Incident));
+    if !features.has(Incident) && twinrun_reference::first_incident(case).is_some() {
+        needed.push(Incident);
+    }
     needed
 }
 
-fn of_node(process: &Process, node: &Node) -> impl Iterator<Item = Feature> + use<> {
+fn of_node(process: &Process, node: &Node) -> impl Iterator<Item = Feature> {
     let has_overlap = node.kind == NodeKind::ExclusiveGateway && overlaps(process, node);
     needs::of_node(process, node).chain(has_overlap.then_some(OverlappingConditions))
 }

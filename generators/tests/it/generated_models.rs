@@ -4,9 +4,10 @@ use std::collections::BTreeSet;
 
 use twinrun_bpmn::feel::Dialect;
 use twinrun_bpmn::model::{NodeKind, Process};
+use twinrun_bpmn::node_kinds;
 use twinrun_bpmn::xml;
 use twinrun_generators::case::Model;
-use twinrun_generators::{Choices, Feature, Features, coverage, models};
+use twinrun_generators::{Choices, Feature, Features, models};
 
 /// What an engine with only the core of BPMN has.
 pub fn core_features() -> Features {
@@ -32,7 +33,7 @@ fn all_models(count: u64, features: Features) -> impl Iterator<Item = (u64, Mode
 pub fn names_in(model: &Model) -> impl Iterator<Item = &'static str> {
     let processes = model.definitions().processes.iter();
     processes.flat_map(|process| {
-        process.nodes.iter().skip(1).flat_map(|node| coverage::names(process, node))
+        process.nodes.iter().skip(1).flat_map(|node| node_kinds::names(process, node))
     })
 }
 
@@ -44,7 +45,7 @@ pub fn outline(process: &Process) -> String {
             "{}{} ({})",
             "  ".repeat(depth),
             node.id,
-            coverage::names(process, node).collect::<Vec<_>>().join(", ")
+            node_kinds::names(process, node).collect::<Vec<_>>().join(", ")
         );
         if let NodeKind::Boundary { attached_to, .. } = node.kind {
             line += &format!(" on {}", process[attached_to].id);
@@ -78,7 +79,7 @@ fn only_later_files_break_rules() {
 fn models_have_every_kind_in_every_position() {
     let mut seen = BTreeSet::new();
     all_models(2_000, Features::all()).for_each(|(_, model)| seen.extend(names_in(&model)));
-    assert_eq!(seen, coverage::all_names().collect());
+    assert_eq!(seen, node_kinds::all_names().collect());
 }
 
 #[test]
@@ -135,4 +136,10 @@ fn snapshots() {
         let processes = files.first.iter().flat_map(|model| &model.definitions().processes);
         insta::assert_snapshot!(name, processes.map(outline).collect::<String>());
     }
+}
+
+#[test]
+fn the_table_of_node_kinds_names_only_features_that_exist() {
+    let unknown = node_kinds::all_features().filter(|name| name.parse::<Feature>().is_err());
+    assert_eq!(unknown.collect::<Vec<_>>(), [""; 0]);
 }

@@ -28,34 +28,19 @@ pub fn play(case: &Case) -> Played {
         !active.incidents.is_empty() || active.children.iter().any(has_incident)
     }
     let mut played = Played::default();
-    let mut executed = BTreeSet::new();
-    let mut world = World::new(&case.models, case.settings);
-    let deployment = case.implied_deployment().map(Action::Client);
-    for action in deployment.iter().chain(case.steps.iter().map(|step| &step.action)) {
-        match action {
-            Action::Client(command) => match world.send(command) {
-                Some(Reply::Rejected(_)) => played.rejected_count += 1,
-                reply => played.accepted_count += usize::from(reply.is_some()),
-            },
-            Action::Advance { ms } => world.advance(*ms),
-            Action::Schedule(_) => {}
-        }
-        if !world.settle(20_000) {
-            return Played { spins: true, ..played };
+    let mut world = World::before(case.into());
+    let ending = world.play(case.steps.iter().map(|step| &step.action), |world, reply| {
+        match reply {
+            Some(Reply::Rejected(_)) => played.rejected_count += 1,
+            reply => played.accepted_count += usize::from(reply.is_some()),
         }
         let observation = world.observe();
         played.has_incident |= observation.instances.iter().any(|it| has_incident(&it.root));
-        for definition in world.definitions() {
-            let nodes = definition.process().indexed_nodes().skip(1);
-            executed.extend(
-                nodes
-                    .filter(|&(index, _)| definition.has_reached(index))
-                    .map(|(_, node)| node.id.clone()),
-            );
-        }
-        played.executed_count = executed.len();
         played.completed.extend(observation.completed.iter().map(|(_, id)| id.to_string()));
-    }
+        false
+    });
+    played.spins = ending != twinrun_reference::Played::ToTheEnd;
+    played.executed_count = world.reached().len();
     played
 }
 

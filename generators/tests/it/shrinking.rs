@@ -1,12 +1,12 @@
 //! The search for a smaller case, with the reference model in the place of a faulty engine.
 
 use proptest::test_runner::{Config, RngAlgorithm, TestCaseError, TestError, TestRng, TestRunner};
+use twinrun_bpmn::node_kinds;
 use twinrun_generators::Feature::{self, *};
 use twinrun_generators::case::{Command, Model, Target};
 use twinrun_generators::smaller::{shrink, shrink_within, variants};
-use twinrun_generators::{
-    Case, Cases, Choices, Features, Options, coverage, generate, has_stuck_join, has_twin_flows,
-};
+use twinrun_generators::{Case, Cases, Choices, Features, Options, generate, has_twin_flows};
+use twinrun_reference::has_stuck_join;
 
 use crate::generated_models::{core_features, names_in, outline};
 use crate::generated_paths::play;
@@ -19,7 +19,7 @@ fn completes(case: &Case, name: &str) -> bool {
             process
                 .nodes
                 .iter()
-                .filter(move |node| coverage::names(process, node).any(|it| it == name))
+                .filter(move |node| node_kinds::names(process, node).any(|it| it == name))
         })
         .peekable();
     nodes.peek().is_some() && {

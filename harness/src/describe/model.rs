@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use twinrun_bpmn::model::{Flow, FlowIndex, NodeIndex, NodeKind, Process, Task, Thrown, Trigger};
+use twinrun_bpmn::node_kinds;
 use twinrun_generators::case::Model;
-use twinrun_generators::coverage;
 
 const CHAIN_COLUMNS: usize = 100;
 
@@ -80,7 +80,7 @@ impl Writer<'_> {
     /// Its id and, the first time, what it is.
     fn node(&mut self, index: NodeIndex) -> String {
         let node = &self.process[index];
-        let names = coverage::names(self.process, node);
+        let names = node_kinds::names(self.process, node);
         let names = names.filter(|name| !matches!(*name, "start-none" | "end-none"));
         let mut facts: Vec<_> = names.map(|name| name.replace('-', " ")).collect();
         if facts.is_empty() || !self.met.insert(index) {

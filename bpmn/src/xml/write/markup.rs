@@ -1,48 +1,58 @@
-//! Tags, attributes and escaped text.
+//! Builds XML element by element, on top of quick-xml's writer.
+
+use std::borrow::Cow;
+
+use quick_xml::escape::partial_escape;
+use quick_xml::events::attributes::Attribute;
+use quick_xml::events::{BytesDecl, BytesEnd, BytesStart, BytesText, Event};
+use quick_xml::name::QName;
 
 use crate::Expression;
+use crate::xml::is_forbidden;
 
 /// XML under construction. An element that gets no content is closed as `<a/>`.
 pub(super) struct Markup {
-    out: String,
+    writer: quick_xml::Writer<Vec<u8>>,
+    /// The names of the open elements, outermost first.
     open: Vec<&'static str>,
-    /// Whether the last start tag still takes attributes.
-    in_tag: bool,
-    is_indented: bool,
+    /// The start tags of the innermost open elements. They are held back until they get content.
+    unwritten: Vec<BytesStart<'static>>,
 }
 
 impl Markup {
     pub(super) fn new(capacity_bytes: usize, is_indented: bool) -> Self {
-        let mut out = String::with_capacity(capacity_bytes);
+        let bytes = Vec::with_capacity(capacity_bytes);
+        let writer = if is_indented {
+            quick_xml::Writer::new_with_indent(bytes, b' ', 2)
+        } else {
+            quick_xml::Writer::new(bytes)
+        };
+        let mut markup = Markup { writer, open: Vec::new(), unwritten: Vec::new() };
         if is_indented {
-            out.push_str(r#"<?xml version="1.0" encoding="UTF-8"?>"#);
+            markup.write(Event::Decl(BytesDecl::new("1.0", Some("UTF-8"), None)));
         }
-        Markup { out, open: Vec::with_capacity(8), in_tag: false, is_indented }
+        markup
     }
 
-    pub(super) fn finish(mut self) -> String {
-        self.out.push('\n');
-        self.out
+    pub(super) fn finish(self) -> String {
+        String::from_utf8(self.writer.into_inner()).expect("only text was written") + "\n"
     }
 
     pub(super) fn open(&mut self, name: &'static str) -> &mut Self {
-        if self.in_tag {
-            self.out.push('>');
-        }
-        self.indent();
-        self.out.push('<');
-        self.out.push_str(name);
         self.open.push(name);
-        self.in_tag = true;
+        self.unwritten.push(BytesStart::new(name));
         self
     }
 
     pub(super) fn attribute(&mut self, name: &str, value: &str) -> &mut Self {
-        self.out.push(' ');
-        self.out.push_str(name);
-        self.out.push_str("=\"");
-        self.escape(value, true);
-        self.out.push('"');
+        // quick-xml's escaping of attributes would also replace apostrophes, which people must read.
+        let mut value = escaped(value);
+        // A parser turns the line breaks and tabs of an attribute into spaces.
+        if value.contains(['\n', '\t']) {
+            value = value.replace('\n', "&#10;").replace('\t', "&#9;").into();
+        }
+        let tag = self.unwritten.last_mut().expect("attributes come before content");
+        tag.push_attribute(Attribute { key: QName(name), value });
         self
     }
 
@@ -64,72 +74,40 @@ impl Markup {
 
     pub(super) fn close(&mut self) -> &mut Self {
         let name = self.open.pop().expect("an element is open");
-        if self.in_tag {
-            self.out.push_str("/>");
-        } else {
-            self.indent();
-            self.end_tag(name);
-        }
-        self.in_tag = false;
+        let end = self.unwritten.pop().map_or(Event::End(BytesEnd::new(name)), Event::Empty);
+        self.write(end);
         self
     }
 
     /// Closes the element that was just opened, with text as its content.
     pub(super) fn close_with_text(&mut self, text: &str) {
-        let name = self.open.pop().expect("an element is open");
-        self.out.push('>');
-        self.escape(text, false);
-        self.end_tag(name);
-        self.in_tag = false;
+        self.write(Event::Text(BytesText::from_escaped(escaped(text))));
+        self.close();
     }
 
-    /// Writes an element only if `content` puts something in it.
+    /// Writes an element only if `content` gives it an attribute or a child.
     pub(super) fn unless_empty(&mut self, name: &'static str, content: impl FnOnce(&mut Self)) {
-        let (before_bytes, in_tag) = (self.out.len(), self.in_tag);
-        let empty_bytes = self.open(name).out.len();
-        content(self);
-        if self.out.len() > empty_bytes {
-            self.close();
-        } else {
+        content(self.open(name));
+        if self.unwritten.pop_if(|tag| tag.attributes_raw().is_empty()).is_some() {
             self.open.pop();
-            self.out.truncate(before_bytes);
-            self.in_tag = in_tag;
+        } else {
+            self.close();
         }
     }
 
-    fn end_tag(&mut self, name: &str) {
-        self.out.push_str("</");
-        self.out.push_str(name);
-        self.out.push('>');
-    }
-
-    fn indent(&mut self) {
-        if self.is_indented {
-            self.out.push('\n');
-            self.out.extend(std::iter::repeat_n("  ", self.open.len()));
+    /// Writes the start tags that were held back, and then the event.
+    fn write(&mut self, event: Event<'_>) {
+        for event in self.unwritten.drain(..).map(Event::Start).chain([event]) {
+            self.writer.write_event(event).expect("writing to memory does not fail");
         }
     }
+}
 
-    /// A parser turns the line breaks and tabs of an attribute into spaces, so they are escaped too.
-    fn escape(&mut self, text: &str, in_attribute: bool) {
-        let is_plain = |byte: u8| !matches!(byte, ..b' ' | b'<' | b'>' | b'&' | b'"' | 0xEF);
-        if text.bytes().all(is_plain) {
-            return self.out.push_str(text);
-        }
-        for character in text.chars() {
-            match character {
-                '<' => self.out.push_str("&lt;"),
-                '>' => self.out.push_str("&gt;"),
-                '&' => self.out.push_str("&amp;"),
-                '\r' => self.out.push_str("&#13;"),
-                '"' if in_attribute => self.out.push_str("&quot;"),
-                '\n' if in_attribute => self.out.push_str("&#10;"),
-                '\t' if in_attribute => self.out.push_str("&#9;"),
-                _ if crate::xml::is_forbidden(character) => {
-                    self.out.push(char::REPLACEMENT_CHARACTER)
-                }
-                _ => self.out.push(character),
-            }
-        }
+/// XML cannot hold most control characters, even as references, so each becomes U+FFFD.
+fn escaped(text: &str) -> Cow<'_, str> {
+    if text.contains(is_forbidden) {
+        partial_escape(text.replace(is_forbidden, "\u{FFFD}"))
+    } else {
+        partial_escape(text)
     }
 }

@@ -1,0 +1,130 @@
+//! Plays steps on the reference model, each until nothing is left to do.
+
+use std::collections::BTreeSet;
+
+use twinrun_bpmn::ElementId;
+use twinrun_bpmn::model::{Node, NodeKind};
+
+use crate::World;
+use crate::case::{Action, CaseRef};
+use crate::observation::Active;
+use crate::transcript::Reply;
+
+/// The budget of one step: after this many internal steps for each node, the models are taken
+/// never to go idle.
+const MAX_STEPS_PER_NODE: usize = 100;
+/// Smaller models get the budget of this many nodes.
+const MIN_BUDGETED_NODES: usize = 30;
+
+/// How [`World::play`] ended. Steps count from 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Played {
+    /// Every step was taken.
+    ToTheEnd,
+    /// The goal held after this step.
+    ToGoal(usize),
+    /// The models did not go idle after this step.
+    NeverIdle(usize),
+}
+
+impl World {
+    /// The world before a case's first step.
+    pub fn before(case: CaseRef<'_>) -> World {
+        let mut world = World::new(case.models, case.settings);
+        if let Some(deployment) = case.implied_deployment() {
+            world.send(&deployment);
+            world.run_until_idle();
+        }
+        world
+    }
+
+    /// Takes one action, and leaves its follow-ups queued. A scheduling choice does nothing here.
+    pub fn take(&mut self, action: &Action) -> Option<Reply> {
+        match action {
+            Action::Client(command) => return self.send(command),
+            Action::Advance { ms } => self.advance(*ms),
+            Action::Schedule(_) => {}
+        }
+        None
+    }
+
+    /// Works until nothing is queued or due. False if that takes more than the budget of one step.
+    pub fn run_until_idle(&mut self) -> bool {
+        self.settle(MAX_STEPS_PER_NODE * self.node_count().max(MIN_BUDGETED_NODES))
+    }
+
+    /// The number of nodes in the files that can be deployed, the processes themselves included.
+    pub fn node_count(&self) -> usize {
+        let processes = self.models.iter().flat_map(|model| &model.definitions().processes);
+        processes.map(|process| process.nodes.len()).sum()
+    }
+
+    /// Takes each action and runs until idle. It stops once `is_goal`, which also gets the reply.
+    pub fn play<'a>(
+        &mut self,
+        actions: impl IntoIterator<Item = &'a Action>,
+        mut is_goal: impl FnMut(&mut World, Option<Reply>) -> bool,
+    ) -> Played {
+        for (step, action) in actions.into_iter().enumerate() {
+            let reply = self.take(action);
+            if !self.run_until_idle() {
+                return Played::NeverIdle(step);
+            } else if is_goal(self, reply) {
+                return Played::ToGoal(step);
+            }
+        }
+        Played::ToTheEnd
+    }
+
+    /// The flow nodes that were activated so far, as process id and element id.
+    pub fn reached(&self) -> BTreeSet<(ElementId, ElementId)> {
+        let nodes = self.definitions().flat_map(|definition| {
+            let nodes = definition.process().indexed_nodes().skip(1);
+            let reached = nodes.filter(|(index, _)| definition.has_reached(*index));
+            reached.map(|(_, node)| (definition.id().clone(), node.id.clone()))
+        });
+        nodes.collect()
+    }
+}
+
+impl<'a> CaseRef<'a> {
+    /// What its steps do.
+    pub fn actions(self) -> impl Iterator<Item = &'a Action> {
+        self.steps.iter().map(|step| &step.action)
+    }
+}
+
+/// The first step after which the reference model has an incident, or does not go idle.
+pub fn first_incident<'a>(case: impl Into<CaseRef<'a>>) -> Option<usize> {
+    fn has_incident(active: &Active) -> bool {
+        !active.incidents.is_empty() || active.children.iter().any(has_incident)
+    }
+    let case = case.into();
+    let played = World::before(case).play(case.actions(), |world, _| {
+        world.observe().instances.iter().any(|instance| has_incident(&instance.root))
+    });
+    match played {
+        Played::ToTheEnd => None,
+        Played::ToGoal(step) | Played::NeverIdle(step) => Some(step),
+    }
+}
+
+/// Whether, after some step, a token waits at a parallel join that can never fire.
+pub fn has_stuck_join<'a>(case: impl Into<CaseRef<'a>>) -> bool {
+    let case = case.into();
+    let processes = case.models.iter().flat_map(|model| &model.definitions().processes);
+    let is_join = |node: &Node| node.kind == NodeKind::ParallelGateway && node.incoming.len() > 1;
+    if !processes.flat_map(|process| &process.nodes).any(is_join) {
+        return false;
+    }
+    let played = World::before(case).play(case.actions(), |world, _| world.has_stuck_join());
+    matches!(played, Played::ToGoal(_))
+}
+
+/// The flow nodes that the reference model reaches in a case, as process id and element id.
+pub fn reached<'a>(case: impl Into<CaseRef<'a>>) -> BTreeSet<(ElementId, ElementId)> {
+    let case = case.into();
+    let mut world = World::before(case);
+    world.play(case.actions(), |_, _| false);
+    world.reached()
+}
