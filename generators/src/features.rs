@@ -1,10 +1,12 @@
 //! The parts of BPMN and of an engine's API that a case can use.
 
+use enumflags2::{BitFlags, bitflags};
 use serde::{Deserialize, Serialize};
-use strum::{EnumCount, IntoEnumIterator};
 
 /// Something that the generator can leave out: for swarm testing, because a subject lacks it, or
 /// because a user switched it off. None start and end events and sequence flows are always on.
+#[bitflags]
+#[repr(u128)]
 #[derive(
     Clone,
     Copy,
@@ -17,7 +19,6 @@ use strum::{EnumCount, IntoEnumIterator};
     Serialize,
     Deserialize,
     strum::Display,
-    strum::EnumCount,
     strum::EnumIter,
     strum::EnumString,
 )]
@@ -251,29 +252,27 @@ pub enum Feature {
 
 /// A set of features.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Features(u128);
-
-const _: () = assert!(Feature::COUNT < u128::BITS as usize);
+pub struct Features(BitFlags<Feature>);
 
 impl Features {
     /// Every feature.
     pub fn all() -> Self {
-        Features((1 << Feature::COUNT) - 1)
+        Features(BitFlags::all())
     }
 
     /// Every feature but the schedules, which need control over an engine's inner steps.
     pub fn without_schedules() -> Self {
-        Features((1 << Feature::Race as u32) - 1)
+        Features::all().iter().filter(|&feature| feature < Feature::Race).collect()
     }
 
     /// Whether the set has this feature.
     pub fn has(self, feature: Feature) -> bool {
-        self.0 >> feature as u32 & 1 == 1
+        self.0.contains(feature)
     }
 
     /// The set with this feature.
     pub fn with(self, feature: Feature) -> Self {
-        Features(self.0 | 1 << feature as u32)
+        Features(self.0 | feature)
     }
 
     /// The features that both sets have.
@@ -283,17 +282,17 @@ impl Features {
 
     /// The set without this feature.
     pub fn without(self, feature: Feature) -> Self {
-        Features(self.0 & !(1 << feature as u32))
+        Features(self.0 & !feature)
     }
 
     /// Its features, in order.
     pub fn iter(self) -> impl Iterator<Item = Feature> {
-        Feature::iter().filter(move |&feature| self.has(feature))
+        self.0.iter()
     }
 }
 
 impl FromIterator<Feature> for Features {
     fn from_iter<I: IntoIterator<Item = Feature>>(features: I) -> Self {
-        Features(features.into_iter().fold(0, |bits, feature| bits | 1 << feature as u32))
+        Features(features.into_iter().collect())
     }
 }

@@ -1,8 +1,11 @@
 //! The rules that are Camunda's rather than BPMN's.
 
+use enumflags2::{BitFlags, bitflags};
 use serde::{Deserialize, Serialize};
 
 /// A rule that is Camunda's rather than BPMN's, which another engine can waive.
+#[bitflags]
+#[repr(u32)]
 #[derive(
     Clone,
     Copy,
@@ -47,19 +50,4 @@ pub enum Rule {
 }
 
 /// A set of rules.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub(super) struct Rules(u32);
-
-impl Rules {
-    pub fn has(self, rule: Rule) -> bool {
-        self.0 >> rule as u32 & 1 == 1
-    }
-
-    pub fn with(self, rule: Rule) -> Self {
-        Rules(self.0 | 1 << rule as u32)
-    }
-
-    pub fn overlaps(self, other: Rules) -> bool {
-        self.0 & other.0 != 0
-    }
-}
+pub(crate) type Rules = BitFlags<Rule>;

@@ -32,7 +32,7 @@ pub fn judge<'a>(
 ) -> Verdict {
     let case = case.into();
     let (segments, banned_at) = segment::split(case, transcript);
-    let waived = profile.waived.iter().copied().fold(Rules::default(), Rules::with);
+    let waived: Rules = profile.waived.iter().copied().collect();
     let judge_waiving = |waived| {
         let mut world = World::new(case.models, case.settings);
         world.waived = waived;
@@ -41,8 +41,8 @@ pub fn judge<'a>(
     match judge_waiving(waived) {
         // An engine that shows all that Camunda does is taken to mean all of its rules.
         Verdict::Mismatch(mismatch) if profile.sight != Sight::FULL => {
-            let rule = Rule::iter().filter(|&rule| !waived.has(rule)).find(|&rule| {
-                !matches!(judge_waiving(waived.with(rule)),
+            let rule = Rule::iter().filter(|&rule| !waived.contains(rule)).find(|&rule| {
+                !matches!(judge_waiving(waived | rule),
                     Verdict::Mismatch(other) if other.step <= mismatch.step)
             });
             Verdict::Mismatch(Mismatch { rule, ..mismatch })
@@ -136,7 +136,7 @@ impl Backtracking<'_> {
 
     /// The world for the next segment, if this outcome is what the engine showed.
     fn matching(&mut self, index: usize, mut world: World) -> Option<World> {
-        self.is_waived |= world.relied_on.get().overlaps(world.waived)
+        self.is_waived |= world.relied_on.get().intersects(world.waived)
             || self.sight.variables && world.has_outdated_values();
         let distance = self.segments[index].distance(&world, self.sight);
         if distance == 0 {

@@ -37,11 +37,11 @@ impl World {
     }
 
     pub(crate) fn waives(&self, rule: Rule) -> bool {
-        self.waived.has(rule)
+        self.waived.contains(rule)
     }
 
     /// Notes that BPMN alone does not say what happens from here.
     pub(crate) fn rely_on(&self, rule: Rule) {
-        self.relied_on.set(self.relied_on.get().with(rule));
+        self.relied_on.set(self.relied_on.get() | rule);
     }
 }
