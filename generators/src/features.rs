@@ -252,7 +252,7 @@ pub enum Feature {
 
 /// A set of features.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Features(BitFlags<Feature>);
+pub struct Features(BitFlags<Feature, u128>);
 
 impl Features {
     /// Every feature.

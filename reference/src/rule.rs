@@ -49,5 +49,5 @@ pub enum Rule {
     EscalationStopsThrower,
 }
 
-/// A set of rules.
-pub(crate) type Rules = BitFlags<Rule>;
+/// A set of rules. The default for the second parameter would crash Rust 1.95 in `all_or_nothing`.
+pub(crate) type Rules = BitFlags<Rule, u32>;

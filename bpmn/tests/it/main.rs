@@ -2,6 +2,7 @@
 
 mod feel;
 mod feelin;
+mod flow_graph;
 mod markup;
 mod plain;
 mod public_data;

@@ -132,6 +132,12 @@ fn a_loop_with_no_way_out() {
     check("start > and > a > b > a; and > c > stop", "", "");
     // Each lap leaves a token behind, so the states never repeat.
     check("start > a > and > a; and > b > c > end", "", "endless-loop and");
+    let link = |side: &str, id: &str| {
+        let tag = format!("intermediate{side}Event");
+        format!(r#"<{tag} id="{id}"><linkEventDefinition name="again"/></{tag}>"#)
+    };
+    let links = link("Throw", "throw") + &link("Catch", "catch");
+    check("start > a > and > throw; catch > a; and > b > c > end", &links, "endless-loop and");
 }
 
 /// The subprocess `sub`, whose start event is `begin`.

@@ -18,7 +18,7 @@ const MAX_SIZE_FOR_COMPANIONS: usize = 40;
 
 /// Shapes that people seldom draw, and on which an engine may fail for reasons of its own. A variant
 /// may have one only while the best case has, or every bug would shrink to that one.
-const ODDITIES: [fn(&Case) -> bool; 2] = [has_twin_flows, has_stuck_join];
+const ODDITIES: [fn(&Case) -> bool; 2] = [has_twin_flows, |case| has_stuck_join(case)];
 
 type Pass = fn(&mut Offers<'_>);
 

@@ -23,7 +23,7 @@ impl Markup {
     pub(super) fn new(capacity_bytes: usize, is_indented: bool) -> Self {
         let bytes = Vec::with_capacity(capacity_bytes);
         let writer = if is_indented {
-            quick_xml::Writer::new_with_indent(bytes, b' ', 2)
+            quick_xml::Writer::new_with_indent(bytes, ' ', 2)
         } else {
             quick_xml::Writer::new(bytes)
         };
