@@ -97,11 +97,11 @@ fn run(
         interrupt();
     }
     if projections.is_empty() {
-        return repro(&subject.harness()?, engines);
+        return repro(&subject.harness()?, engines, &interrupt());
     }
-    let mut summary = repro(&subject.projection_check()?, projections)?;
+    let mut summary = repro(&subject.projection_check()?, projections, &interrupt())?;
     if !engines.is_empty() {
-        let mut others = repro(&subject.harness()?, engines)?;
+        let mut others = repro(&subject.harness()?, engines, &interrupt())?;
         summary.failures.append(&mut others.failures);
         summary.merge(others);
     }

@@ -205,10 +205,10 @@ impl Search for ModelSearch<'_> {
         &self,
         worker: &mut Worker,
         case: &Case,
-        only: Option<&str>,
+        focus: twinrun::search::Focus<'_>,
         tally: &mut Tally,
     ) -> Result<Option<Failure>, Error> {
-        let failure = self.harness.examine(worker, case, only, tally)?;
+        let failure = self.harness.examine(worker, case, focus, tally)?;
         if let Some(entry) = case.models.first().and_then(|model| self.entry(model))
             && !tally.is_discarded
         {

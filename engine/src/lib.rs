@@ -31,6 +31,8 @@ mod elements;
 mod encoding;
 mod error;
 mod faults;
+#[cfg(feature = "checks")]
+mod halt;
 mod keys;
 pub mod log;
 mod memory;

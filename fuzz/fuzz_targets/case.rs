@@ -26,7 +26,7 @@ fn start() -> (Harness, Worker) {
 
 libfuzzer_sys::fuzz_target!(|case: Case| {
     HARNESS.with_borrow_mut(|(harness, worker)| {
-        if let Some(failure) = harness.examine(worker, &case, None, &mut Tally::default()).unwrap()
+        if let Some(failure) = harness.examine(worker, &case, twinrun::search::Focus::ALL, &mut Tally::default()).unwrap()
         {
             panic!("{}: {}", failure.check, failure.headline);
         }

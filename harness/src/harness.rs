@@ -13,7 +13,7 @@ use twinrun_reference::World;
 use crate::checks::{self, Check, Trial};
 use crate::driver::Run;
 use crate::playback::Playback;
-use crate::search::{Scope, Search};
+use crate::search::{Focus, Scope, Search};
 use crate::subject::{Declaration, Executed};
 use crate::{Error, Failure, Halt, Subject, Tally, panics};
 
@@ -181,6 +181,7 @@ impl Search for Harness {
             faults: self.faults.clone(),
             checks: checks.collect(),
             checks_not_run: worker.checks_not_run.clone(),
+            expected_within: Default::default(),
             coverage: self.kinds_of_element().into_iter().map(str::to_owned).chain(own).collect(),
         }
     }
@@ -193,11 +194,11 @@ impl Search for Harness {
         &self,
         worker: &mut Worker,
         case: &Case,
-        only: Option<&str>,
+        focus: Focus<'_>,
         tally: &mut Tally,
     ) -> Result<Option<Failure>, Error> {
         // Any check can lead the subject into a panic or a crash, which count as `progress`.
-        let only = only.filter(|name| *name != "progress");
+        let only = focus.only.filter(|name| *name != "progress");
         match panics::catch(|| worker.examine(case, only, tally)) {
             Ok(Ok(())) => Ok(None),
             Ok(Err(Halt::Error(error))) => Err(error),
@@ -222,7 +223,7 @@ impl Search for Harness {
         let has_log = worker.declaration.has_log;
         for (place, _) in taken.enumerate().filter(|(_, step)| has_log && is_takeover(step)) {
             let before = Case { steps: case.steps[..place].to_vec(), ..case.clone() };
-            let earlier = self.examine(worker, &before, None, &mut Tally::discarded())?;
+            let earlier = self.examine(worker, &before, Focus::ALL, &mut Tally::discarded())?;
             if let Some(earlier) = earlier.filter(|it| OF_FOLLOWERS.contains(&it.check.as_str())) {
                 return Ok(Some((before, earlier)));
             }
@@ -231,11 +232,16 @@ impl Search for Harness {
     }
 
     fn play(&self, worker: &mut Worker, case: &Case) -> Result<Option<Playback>, Error> {
-        let (playback, has_panicked) = Playback::record(worker.subject.as_mut(), case);
+        let (playback, has_panicked) = crate::playback::record(worker.subject.as_mut(), case);
         if has_panicked {
             worker.subject = (self.make_subject)(worker.number)?;
         }
         Ok(Some(playback))
+    }
+
+    #[cfg(feature = "postgres")]
+    fn before_exit(&self) {
+        twinrun_postgres::drop_scratch_databases();
     }
 
     fn shrink(&self, case: Case, still_fails: &mut dyn FnMut(&Case) -> bool) -> Case {
@@ -273,7 +279,9 @@ impl Worker {
                 tally.count_check(check.name());
             }
         }
-        tally.reference_abstained += u64::from(trial.reference_abstained());
+        if trial.reference_abstained() {
+            tally.count_abstention("reference");
+        }
         Ok(())
     }
 }

@@ -21,40 +21,26 @@
 pub mod archive;
 #[cfg(feature = "builtin")]
 pub mod builtin;
-mod cargo_test;
 pub mod checks;
-pub mod corpus;
-pub mod describe;
+pub use twinrun_generators::case::describe;
 pub mod driver;
-mod error;
-mod failure;
 mod harness;
-pub mod input;
-mod kinds;
-mod panics;
 pub mod playback;
-mod process_case;
 #[cfg(feature = "postgres")]
 pub mod projection;
 #[cfg(unix)]
 pub mod protocol;
-pub mod runner;
-pub mod screen;
-pub mod search;
-mod signature;
-pub mod stack;
 #[cfg(feature = "builtin")]
 pub mod stores;
 pub mod subject;
-mod tally;
 
-pub use cargo_test::test;
 pub use checks::Check;
-pub use error::Error;
-pub use failure::{Failure, Halt, Repeats};
 pub use harness::{Harness, Worker};
-pub use signature::Signature;
 pub use subject::Subject;
-pub use tally::{Histogram, Tally};
 pub use twinrun_bpmn as bpmn;
+use twinrun_core::panics;
+pub use twinrun_core::{
+    Error, Failure, Halt, Histogram, Repeats, Signature, Tally, corpus, input, runner, screen,
+    search, stack, test,
+};
 pub use twinrun_generators as generators;

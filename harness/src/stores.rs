@@ -29,12 +29,6 @@ enum Place {
     },
 }
 
-impl From<StoreError> for Error {
-    fn from(error: StoreError) -> Self {
-        Error::Unusable(error.to_string())
-    }
-}
-
 impl ScratchLogs {
     /// Makes the place.
     pub fn create(location: &Location) -> Result<ScratchLogs, Error> {

@@ -13,7 +13,12 @@ fn finds_nothing() -> Result<(), twinrun::Error> {
     let mut worker = harness.worker(0)?;
     for number in 1..=plan.cases.unwrap() {
         let case = harness.generate(plan.seed, number);
-        let failure = harness.examine(&mut worker, &case, None, &mut Tally::discarded())?;
+        let failure = harness.examine(
+            &mut worker,
+            &case,
+            twinrun::search::Focus::ALL,
+            &mut Tally::discarded(),
+        )?;
         if let Some(failure) = failure {
             panic!("case {number} fails {}: {}", failure.check, failure.rule);
         }

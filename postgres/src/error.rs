@@ -85,3 +85,10 @@ impl fmt::Display for Error {
 }
 
 impl std::error::Error for Error {}
+
+#[cfg(feature = "checks")]
+impl From<Error> for twinrun_core::Error {
+    fn from(error: Error) -> Self {
+        Self::Unusable(error.to_string())
+    }
+}

@@ -71,7 +71,8 @@ pub fn main(args: &Args, json: bool) -> Result<Outcome, Error> {
         cases.extend(model.keep_cases(&args.corpus.join("findings"))?);
     }
     // Each case expects the state that it ends in, so the engine confirms it or fails a check.
-    let failures = repro(&SubjectOptions::default().harness()?, &cases)?.failures;
+    let failures =
+        repro(&SubjectOptions::default().harness()?, &cases, &Default::default())?.failures;
     let results = Results { seed: args.seed, seconds, bounds: bounds(), failures, models, stale };
 
     if json {

@@ -76,7 +76,7 @@ impl Entry {
             files: case.models.iter().map(File::new).collect(),
             steps: case.steps.iter().map(describe::step).collect(),
             playback: Some(
-                playback.unwrap_or_else(|| Playback::record(&mut BuiltIn::new(), case).0),
+                playback.unwrap_or_else(|| twinrun::playback::record(&mut BuiltIn::new(), case).0),
             ),
             ..Entry::default()
         }

@@ -70,7 +70,13 @@ fn keep_distinct(corpus: &Corpus, pending: &[PathBuf]) -> Result<(), Error> {
     for (folder, own) in pending.iter().zip(&identities) {
         let is_covered = own.as_ref().is_some_and(|(subject, signature)| {
             let others = identities.iter().flatten().filter(|(_, other)| other != signature);
-            known.iter().chain(others).any(|(its, other)| its == subject && other.covers(signature))
+            known.iter().chain(others).any(|(its, other)| {
+                its == subject
+                    && other.covers(
+                        signature,
+                        <twinrun_generators::Case as twinrun::search::CaseKind>::WEIGHTY,
+                    )
+            })
         });
         if !is_covered {
             let name = match own {

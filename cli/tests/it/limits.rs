@@ -188,7 +188,8 @@ fn use_the_library(content: &str, steps: &[&str]) {
         xml::write(model.definitions(), WriteOptions { diagram: true, ..WriteOptions::default() });
         let harness = Harness::new(BuiltIn::new);
         let mut worker = harness.worker(0).unwrap();
-        let failure = harness.examine(&mut worker, &case, None, &mut Tally::default());
+        let failure =
+            harness.examine(&mut worker, &case, twinrun::search::Focus::ALL, &mut Tally::default());
         assert_eq!(failure.unwrap(), None);
         explore(&Group::all(&[("order.bpmn".as_ref(), model)])[0], 1);
     };
@@ -243,6 +244,11 @@ fn endless_calls_in_the_deepest_scopes_overflow_no_stack() {
     here.write_case("case", &[CREATE]);
     let calls = in_scopes(limits::SCOPE_DEPTH, started("callActivity", "call", callee));
     here.write("case/order.bpmn", model(&calls));
-    assert_eq!(repro(&Harness::new(BuiltIn::new), &[here.path("case")]).unwrap().cases, 1);
+    assert_eq!(
+        repro(&Harness::new(BuiltIn::new), &[here.path("case")], &Default::default())
+            .unwrap()
+            .cases,
+        1
+    );
     check(&here, "explore case/order.bpmn --jobs 1", 0, "sampled because it can go on");
 }

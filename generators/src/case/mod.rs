@@ -3,7 +3,10 @@
 //! The parts come from the reference model's crate. [`Case`] itself is defined here, since only the
 //! crate that defines a type can make it `Arbitrary`.
 
+pub mod describe;
+pub mod kinds;
 mod names;
+mod stored;
 
 pub use twinrun_reference::case::*;
 

@@ -10,11 +10,12 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use twinrun_core::diff::Difference;
 use twinrun_generators::case::Settings;
 use twinrun_generators::{Case, Options, generate, smaller};
 
 use self::traits::{Trait, traits};
-use crate::checks::compare::{difference, log_of};
+use crate::checks::compare::log_of;
 use crate::driver::Run;
 use crate::subject::log::{Bytes, Entry, History, Log, Place, ReplicaStart, Snapshot, State};
 use crate::{Failure, Halt, Subject};
@@ -217,9 +218,12 @@ impl Recording {
                 continue;
             }
             let states = [&recorded, &log.replica_state()?];
-            if let Some((family, lines)) = difference(log, &entries, ["recorded", "now"], states) {
+            let explain = &mut |family: &str, key: &str| log.explain(&entries, family, key);
+            let labels = ["recorded", "now"];
+            if let Some(difference) = Difference::between(labels, states, &BTreeSet::new(), explain)
+            {
                 let headline = format!("this build's state differs at {place}");
-                return Err(Failure::new(CHECK, family, headline).with_details(lines).into());
+                return Err(difference.into_failure(CHECK, headline).into());
             }
         }
         Ok(())

@@ -39,7 +39,11 @@ pub(super) fn traits(
     let kinds = history.logs.iter().flatten().flat_map(|entry| log.kinds(&entry.bytes));
     let mut traits: BTreeSet<_> = kinds.map(Trait::Kind).collect();
     if traits.is_empty() && !history.logs.is_empty() {
-        traits.extend(crate::kinds::all(case).into_iter().map(|kind| Trait::Kind(kind.into())));
+        traits.extend(
+            twinrun_generators::case::kinds::all(case)
+                .into_iter()
+                .map(|kind| Trait::Kind(kind.into())),
+        );
     }
     for (partition, entries) in (0..).zip(&history.logs).filter(|_| reads_rows) {
         let recording = Recording::of(log, partition, entries, &mut |_| false)?;

@@ -14,8 +14,8 @@ use super::audit::Audit;
 use super::observe::Tracker;
 use super::{BuiltIn, REPLAY_CLOCK_AHEAD_MS, explain, release};
 use crate::subject::log::{
-    Bytes, Entry, Explanation, Fingerprint, History, Log, Place, ReplicaStart, Sighting, Snapshot,
-    State, Way,
+    Bytes, Entry, Explanation, Fingerprint, History, Log, Place, Recovery, ReplicaStart,
+    ReplicaState, Snapshot, State,
 };
 use crate::{Error, Halt};
 
@@ -45,10 +45,20 @@ impl Recorder {
         self.history.snapshots.push(neutral_snapshot(config, snapshot));
     }
 
-    pub fn note_sighting(&mut self, way: Way, index: usize, at: Position, state: &EngineState) {
+    pub fn note_sighting(
+        &mut self,
+        recovery: Recovery,
+        index: usize,
+        at: Position,
+        state: &EngineState,
+    ) {
         self.audit.sighting(at, state);
         let place = Place { partition: index as u32, position: at.0 };
-        self.history.sightings.push(Sighting { way, place, state: self.fingerprint(place, state) });
+        self.history.replica_states.push(ReplicaState {
+            recovery,
+            place,
+            state: self.fingerprint(place, state),
+        });
     }
 
     fn fingerprint(&self, place: Place, state: &EngineState) -> Fingerprint {

@@ -27,7 +27,7 @@ use self::schedule::Standby;
 pub use self::server::Server;
 use crate::subject::log::Place;
 use crate::subject::{Declaration, Executed, Pace, Progress, Ticket, Violation};
-use crate::{Error, Failure, Halt, Subject};
+use crate::{Halt, Subject};
 
 /// The subject's name in stored cases.
 pub const NAME: &str = "builtin";
@@ -125,16 +125,6 @@ impl BuiltIn {
 
     fn cluster(&mut self) -> &mut Cluster {
         self.cluster.as_mut().expect("a subject is reset before it is used")
-    }
-}
-
-/// A store that cannot be reached ends the run. Any other error is the engine's failure.
-impl From<EngineError> for Halt {
-    fn from(error: EngineError) -> Self {
-        match error {
-            EngineError::Store(StoreError::Unavailable(cause)) => Error::Unusable(cause).into(),
-            _ => Failure::new("progress", "stopped", format!("the engine stopped: {error}")).into(),
-        }
     }
 }
 

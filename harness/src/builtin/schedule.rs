@@ -9,7 +9,7 @@ use twinrun_generators::case::{Role, Schedule, Sweep};
 
 use super::audit::Audit;
 use super::{Cluster, REPLAY_CLOCK_AHEAD_MS};
-use crate::subject::log::Way;
+use crate::subject::log::Recovery;
 use crate::{Failure, Halt};
 
 /// A partition's follower.
@@ -125,12 +125,17 @@ impl Cluster {
         while steps.is_none_or(|most| done < most) && follower.replay_next()? {
             done += 1;
         }
-        let way = match (self.has_upgraded, *is_restored) {
-            (true, _) => Way::Upgraded,
-            (false, true) => Way::Restored,
-            (false, false) => Way::Replayed,
+        let recovery = match (self.has_upgraded, *is_restored) {
+            (true, _) => Recovery::Upgraded,
+            (false, true) => Recovery::Restored,
+            (false, false) => Recovery::Replayed,
         };
-        self.engine.observer().0.note_sighting(way, index, follower.position(), follower.state());
+        self.engine.observer().0.note_sighting(
+            recovery,
+            index,
+            follower.position(),
+            follower.state(),
+        );
         Ok(done > 0)
     }
 
@@ -146,9 +151,9 @@ impl Cluster {
         let committed = leader.position();
         let written = (0..uncommitted).take_while(|_| leader.process_next()).count();
         let successor = successor.promote()?;
-        let way = if self.has_upgraded { Way::Upgraded } else { Way::TookOver };
+        let recovery = if self.has_upgraded { Recovery::Upgraded } else { Recovery::TookOver };
         let index = partition.0 as usize - 1;
-        self.engine.observer().0.note_sighting(way, index, committed, successor.state());
+        self.engine.observer().0.note_sighting(recovery, index, committed, successor.state());
         let mut deposed = self.engine.replace_leader(successor);
         match deposed.commit(&mut Effects::default()) {
             Ok(()) if written > 0 => {

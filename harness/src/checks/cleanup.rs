@@ -41,7 +41,7 @@ impl Check for Cleanup {
         let later_ms = trial.run.now_ms.saturating_add(longest_time_to_live_ms(trial));
         cleaner.subject.set_clock(later_ms)?;
         cleaner.send([])?;
-        subject.leftover()?.map_or(Ok(true), |violation| Err(violation.into_failure(self)))
+        subject.leftover()?.map_or(Ok(true), |violation| Err(violation.into_failure(self.name())))
     }
 }
 

@@ -6,7 +6,7 @@ use twinrun_generators::Feature;
 use super::compare::Witness;
 use super::{Check, Trial};
 use crate::subject::Declaration;
-use crate::subject::log::Way;
+use crate::subject::log::Recovery;
 use crate::{Halt, Subject};
 
 const WITNESS: Witness = Witness { check: "failover", who: "the new leader", label: "new leader" };
@@ -23,7 +23,8 @@ impl Check for Failover {
     }
 
     fn judge(&mut self, trial: &Trial<'_>, subject: &mut dyn Subject) -> Result<bool, Halt> {
-        Ok(trial.declaration.has_log && WITNESS.judge_sightings(Way::TookOver, trial, subject)?)
+        Ok(trial.declaration.has_log
+            && WITNESS.judge_sightings(Recovery::TookOver, trial, subject)?)
     }
 
     fn rerun(&mut self, trial: &Trial<'_>, subject: &mut dyn Subject) -> Result<bool, Halt> {

@@ -41,7 +41,7 @@ impl Check for Invariants {
             _ => None,
         });
         violation.details.extend(rejections.last());
-        Err(violation.into_failure(self))
+        Err(violation.into_failure(self.name()))
     }
 
     fn judge(&mut self, _: &Trial<'_>, _: &mut dyn Subject) -> Result<bool, Halt> {

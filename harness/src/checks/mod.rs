@@ -23,10 +23,10 @@ use twinrun_reference::{Verdict, judge};
 
 use crate::driver::{Moment, Run};
 use crate::subject::log::History;
-use crate::subject::{Declaration, Ticket, Violation};
+use crate::subject::{Declaration, Ticket};
 use compare::Twin;
 
-use crate::{Failure, Halt, Subject};
+use crate::{Halt, Subject};
 
 /// One property of a subject. A worker makes one value, and uses it for all its cases.
 ///
@@ -155,12 +155,6 @@ pub(crate) fn all() -> Vec<Box<dyn Check>> {
         Box::new(redelivery::Redelivery),
         Box::new(cleanup::Cleanup),
     ]
-}
-
-impl Violation {
-    fn into_failure(self, check: &dyn Check) -> Halt {
-        Failure::new(check.name(), self.rule, self.headline).with_details(self.details).into()
-    }
 }
 
 /// Step 0 is in no list of steps: it deploys the case's files.

@@ -48,7 +48,7 @@ impl Check for Redelivery {
             has_checked |= expect_no_change(trial, subject, end, SEND)?;
             // Only the subject can tell of an effect that no observation shows.
             if is_sound && let Some(violation) = subject.audit()? {
-                return Err(violation.into_failure(self));
+                return Err(violation.into_failure(self.name()));
             }
         }
         let messages = buffered_messages(trial);

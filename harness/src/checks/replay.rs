@@ -3,7 +3,7 @@
 use super::compare::{Replica, Witness};
 use super::{Check, Trial};
 use crate::subject::Declaration;
-use crate::subject::log::{ReplicaStart, Way};
+use crate::subject::log::{Recovery, ReplicaStart};
 use crate::{Halt, Subject};
 
 const WITNESS: Witness = Witness { check: "replay", who: "the replaying engine", label: "replay" };
@@ -38,6 +38,6 @@ impl Check for Replay {
                 replica.follow(newer, 0)?;
             }
         }
-        Ok(WITNESS.judge_sightings(Way::Replayed, trial, subject)? || has_compared)
+        Ok(WITNESS.judge_sightings(Recovery::Replayed, trial, subject)? || has_compared)
     }
 }

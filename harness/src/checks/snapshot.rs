@@ -5,7 +5,7 @@ use twinrun_generators::Feature;
 use super::compare::{Replica, Witness};
 use super::{Check, Trial};
 use crate::subject::Declaration;
-use crate::subject::log::{self, Entry, ReplicaStart, Way};
+use crate::subject::log::{self, Entry, Recovery, ReplicaStart};
 use crate::{Halt, Subject};
 
 const WITNESS: Witness =
@@ -34,7 +34,7 @@ impl Check for Snapshot {
             let log = &log[..log.partition_point(|entry| entry.position <= end)];
             recover_twice(trial, subject, snapshot, log)?;
         }
-        let has_sightings = WITNESS.judge_sightings(Way::Restored, trial, subject)?;
+        let has_sightings = WITNESS.judge_sightings(Recovery::Restored, trial, subject)?;
         Ok(has_sightings || !history.snapshots.is_empty())
     }
 }

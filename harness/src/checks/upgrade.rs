@@ -6,7 +6,7 @@ use twinrun_generators::Feature;
 use super::compare::{Replica, Witness};
 use super::{Check, Trial};
 use crate::subject::Declaration;
-use crate::subject::log::{ReplicaStart, Way};
+use crate::subject::log::{Recovery, ReplicaStart};
 use crate::{Halt, Subject};
 
 const NEWER: Witness = Witness { check: "upgrade", who: "the newer release", label: "newer" };
@@ -45,7 +45,7 @@ impl Check for Upgrade {
                 older.compare(entry)?;
             }
         }
-        NEWER.judge_sightings(Way::Upgraded, trial, subject)?;
+        NEWER.judge_sightings(Recovery::Upgraded, trial, subject)?;
         Ok(true)
     }
 }

@@ -9,9 +9,9 @@ use twinrun_generators::observation::{Active, AwaitedEvent, JobState, Observatio
 use twinrun_generators::transcript::Reply;
 
 use super::{Frame, MOST_FRAMES, Playback, Spot, Token, shortened};
-use crate::describe::duration;
 use crate::driver::{Moment, Run};
 use crate::{Halt, Subject};
+use twinrun_core::clock::duration;
 
 /// The most tokens, and the most completed elements, of one frame.
 const MOST_TOKENS: usize = 500;
@@ -107,10 +107,10 @@ impl<'a> Camera<'a> {
                 let model = own.or(outer);
                 open.extend(active.children.iter().rev().map(|child| (child, depth + 1, model)));
                 tokens.push(Token {
-                    instance: instance.label.clone(),
+                    instance: instance.label.0.clone(),
                     spot: match model.filter(|model| has(model, &active.element)) {
                         Some(model) => {
-                            Spot { file: model.name().clone(), element: active.element.clone() }
+                            Spot { file: model.name().clone(), element: active.element.0.clone() }
                         }
                         None => self.spot(&instance.label, &active.element),
                     },
@@ -139,7 +139,7 @@ impl<'a> Camera<'a> {
         let model = self.deployed.iter().chain(visited).rfind(|model| has(model, element));
         Spot {
             file: model.map_or_else(Text::default, |model| model.name().clone()),
-            element: element.clone(),
+            element: element.0.clone(),
         }
     }
 }

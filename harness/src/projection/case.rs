@@ -145,12 +145,12 @@ impl CaseKind for ProjectionCase {
         Size { elements: 0, steps: self.steps.len() }
     }
 
-    fn kinds(&self, _: &crate::Failure) -> BTreeSet<&'static str> {
+    fn kinds(&self, _: &crate::Failure) -> crate::search::Kinds {
         let actions = self.steps.iter().map(|step| (&step.action).into());
         let mut kinds: BTreeSet<_> = actions.filter(|kind| *kind != "resume").collect();
         kinds.extend(self.steps.iter().any(|step| step.pause_after.is_some()).then_some("pause"));
         kinds.extend(self.settings.reader_batch.map(|_| "reader"));
-        kinds
+        kinds.into_iter().map(twinrun_core::Text::new_static).collect()
     }
 
     fn describe(&self) -> Vec<(&'static str, Vec<String>)> {

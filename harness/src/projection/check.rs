@@ -11,7 +11,7 @@ use super::judge::Judge;
 use super::{
     Fault, Faults, JobTracking, Projection, ProjectionCase, Promise, Server, generate, shrink,
 };
-use crate::search::{Scope, Search};
+use crate::search::{Focus, Scope, Search};
 use crate::{Error, Failure, Tally};
 
 /// Tests a read model, in scratch databases on a server. Give it to the runner or to [`crate::test`].
@@ -75,6 +75,7 @@ impl Search for ProjectionCheck {
             faults: faults.map(|fault| fault.to_string()).collect(),
             checks: self.checks().iter().filter(|check| check.1).map(|check| check.0).collect(),
             checks_not_run: if repeats { Vec::new() } else { vec!["redelivery"] },
+            expected_within: Default::default(),
             coverage: steps.iter().filter(|step| step.1).map(|step| step.0.to_owned()).collect(),
         }
     }
@@ -87,7 +88,7 @@ impl Search for ProjectionCheck {
         &self,
         database: &mut Database,
         case: &ProjectionCase,
-        only: Option<&str>,
+        Focus { only, .. }: Focus<'_>,
         tally: &mut Tally,
     ) -> Result<Option<Failure>, Error> {
         let played =
@@ -104,6 +105,10 @@ impl Search for ProjectionCheck {
             .failures
             .into_iter()
             .find(|failure| only.is_none_or(|check| check == failure.check)))
+    }
+
+    fn before_exit(&self) {
+        twinrun_postgres::drop_scratch_databases();
     }
 
     fn shrink(

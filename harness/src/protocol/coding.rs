@@ -55,26 +55,26 @@ impl Coding {
     }
 
     pub fn write_history(self, it: &log::History) -> History {
-        let sighting = |it: &log::Sighting| {
+        let sighting = |it: &log::ReplicaState| {
             let (state, digest) = split(Some(&it.state));
-            Sighting { way: it.way, place: it.place, state, digest }
+            Sighting { way: it.recovery, place: it.place, state, digest }
         };
         History {
             logs: it.logs.iter().map(|log| self.write_entries(log, true)).collect(),
             snapshots: it.snapshots.iter().map(|it| self.write_snapshot(it)).collect(),
-            sightings: it.sightings.iter().map(sighting).collect(),
+            sightings: it.replica_states.iter().map(sighting).collect(),
             deliveries: it.deliveries,
         }
     }
 
     pub fn read_history(self, it: History) -> log::History {
         let sighting = |Sighting { way, place, state, digest }| {
-            Some(log::Sighting { way, place, state: join(state, digest)? })
+            Some(log::ReplicaState { recovery: way, place, state: join(state, digest)? })
         };
         log::History {
             logs: it.logs.into_iter().map(|log| self.read_entries(log)).collect(),
             snapshots: it.snapshots.into_iter().map(|it| self.read_snapshot(it)).collect(),
-            sightings: it.sightings.into_iter().filter_map(sighting).collect(),
+            replica_states: it.sightings.into_iter().filter_map(sighting).collect(),
             deliveries: it.deliveries,
         }
     }

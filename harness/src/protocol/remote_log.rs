@@ -4,8 +4,8 @@ use super::Remote;
 use super::coding::Coding;
 use super::wire::{self, Done, Request};
 use crate::subject::log::{
-    Bytes, Entry, Explanation, Fingerprint, History, Log, Parting, Place, ReplicaStart, Snapshot,
-    State, replay_each,
+    Bytes, Divergence, Entry, Explanation, Fingerprint, History, Log, Place, ReplicaStart,
+    Snapshot, State, replay_each,
 };
 use crate::{Error, Halt};
 
@@ -28,7 +28,8 @@ impl Log for Remote {
     fn history(&mut self) -> Result<History, Halt> {
         let mut history = AS_IT_IS.read_history(self.ask(&Request::History {})?);
         let after_entries = history.logs.iter_mut().flatten().flat_map(|entry| &mut entry.state);
-        for state in after_entries.chain(history.sightings.iter_mut().map(|it| &mut it.state)) {
+        for state in after_entries.chain(history.replica_states.iter_mut().map(|it| &mut it.state))
+        {
             if let Fingerprint::Whole(state) = state {
                 self.drop_transient(state);
             }
@@ -51,7 +52,10 @@ impl Log for Remote {
         Ok(stopped.map_or(Ok(()), Err))
     }
 
-    fn replay_all(&mut self, entries: &[(&Bytes, Option<u64>)]) -> Result<Option<Parting>, Halt> {
+    fn replay_all(
+        &mut self,
+        entries: &[(&Bytes, Option<u64>)],
+    ) -> Result<Option<Divergence>, Halt> {
         if !self.hello.replays_all {
             return replay_each(self, entries);
         }
@@ -63,7 +67,7 @@ impl Log for Remote {
         let wire::ReplayedAll { parting, digest } = self.ask(&request)?;
         self.replica_digest = digest;
         match parting {
-            Some(Parting { index, .. }) if index >= entries.len() => {
+            Some(Divergence { index, .. }) if index >= entries.len() => {
                 let count = entries.len();
                 let cause = format!(
                     "the reply to `replay_all` names entry {index} of {count}, counted from 0"

@@ -45,7 +45,12 @@ pub fn self_test(command: &str) -> Result<Vec<Finding>, Error> {
         // One more step at a time, so that the last reply is the wrong one.
         for length in (0..=probe.steps.len()).filter(|_| was_run) {
             let case = probe.case(length);
-            finding.failure = harness.examine(&mut worker, &case, None, &mut Tally::discarded())?;
+            finding.failure = harness.examine(
+                &mut worker,
+                &case,
+                crate::search::Focus::ALL,
+                &mut Tally::discarded(),
+            )?;
             if let Some(failure) = &finding.failure {
                 let transcript = failure.transcript.as_deref().unwrap_or_default();
                 finding.exchange = last_exchange(transcript, &failure.check);

@@ -13,7 +13,7 @@ use twinrun_generators::transcript::Reply;
 use twinrun_reference::Rule;
 
 use crate::subject::Violation;
-use crate::subject::log::{Parting, Place, State, Way};
+use crate::subject::log::{Divergence, Place, Recovery, State};
 
 /// The version of the protocol.
 pub const VERSION: u32 = 1;
@@ -221,7 +221,7 @@ pub(super) struct Snapshot {
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Sighting {
-    pub way: Way,
+    pub way: Recovery,
     pub place: Place,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub state: Option<State>,
@@ -253,7 +253,7 @@ pub(super) struct Offered {
 #[serde(default, deny_unknown_fields)]
 pub(super) struct ReplayedAll {
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub parting: Option<Parting>,
+    pub parting: Option<Divergence>,
     /// The replica's digest where it ended.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub digest: Option<u64>,

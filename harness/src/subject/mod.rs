@@ -1,6 +1,6 @@
 //! What an engine must offer to be tested.
 
-pub mod log;
+pub use twinrun_core::{Violation, log};
 
 use std::collections::BTreeSet;
 
@@ -162,19 +162,6 @@ pub struct Progress {
     pub replies: Vec<(Ticket, Reply)>,
     /// Whether it spent the budget of [`Pace::UntilIdle`] with work still left.
     pub gave_up: bool,
-}
-
-/// Something wrong that a subject found in itself.
-#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Violation {
-    /// The invariant or state family: a fixed word, with nothing of the case in it.
-    pub rule: String,
-    /// What is wrong, in one line.
-    pub headline: String,
-    /// The rows or records that show it.
-    #[serde(default)]
-    pub details: Vec<String>,
 }
 
 /// What a subject executed in one case.

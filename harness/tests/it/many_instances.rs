@@ -35,6 +35,11 @@ fn looks_are_spaced_out_and_every_step_still_finds_its_target() {
 
     let (harness, mut tally) = (Harness::new(BuiltIn::new), Tally::default());
     let harness = harness.only_checks(["reference"]);
-    let failure = harness.examine(&mut harness.worker(0).unwrap(), &case, None, &mut tally);
+    let failure = harness.examine(
+        &mut harness.worker(0).unwrap(),
+        &case,
+        twinrun::search::Focus::ALL,
+        &mut tally,
+    );
     assert_eq!((failure.unwrap(), tally.checks["reference"]), (None, 1));
 }

@@ -35,7 +35,13 @@ fn config() -> ProptestConfig {
 fn check(case: Case) -> Result<(), TestCaseError> {
     let harness = Harness::new(BuiltIn::new);
     let mut worker = harness.worker(0)?;
-    let Some(failure) = harness.examine(&mut worker, &case, None, &mut Tally::discarded())? else {
+    let Some(failure) = harness.examine(
+        &mut worker,
+        &case,
+        twinrun::search::Focus::ALL,
+        &mut Tally::discarded(),
+    )?
+    else {
         return Ok(());
     };
     let screen = screen::failure(&Stored { header: Header::default(), case }, &failure);

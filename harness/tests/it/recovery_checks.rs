@@ -14,10 +14,14 @@ fn first_failure(check: &'static str, fault: Fault) -> Failure {
     let mut worker = faulty.worker(0).unwrap();
     for number in 0..MOST_CASES {
         let case = faulty.generate(1, number);
-        let failure = faulty.examine(&mut worker, &case, None, &mut Tally::default()).unwrap();
+        let failure = faulty
+            .examine(&mut worker, &case, twinrun::search::Focus::ALL, &mut Tally::default())
+            .unwrap();
         if let Some(failure) = failure.filter(|failure| failure.check == check) {
             let mut worker = right.worker(0).unwrap();
-            let without = right.examine(&mut worker, &case, None, &mut Tally::default()).unwrap();
+            let without = right
+                .examine(&mut worker, &case, twinrun::search::Focus::ALL, &mut Tally::default())
+                .unwrap();
             assert_eq!(without, None, "case {number} fails without the fault too");
             return failure;
         }

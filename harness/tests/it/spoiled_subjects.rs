@@ -90,7 +90,9 @@ fn broken_rule(check: &'static str, flaw: Flaw) -> String {
     let mut worker = harness.worker(0).unwrap();
     let mut examine = |number| {
         let case = harness.generate(1, number);
-        harness.examine(&mut worker, &case, None, &mut Tally::default()).unwrap()
+        harness
+            .examine(&mut worker, &case, twinrun::search::Focus::ALL, &mut Tally::default())
+            .unwrap()
     };
     let failure = (1..=5_000).find_map(&mut examine).expect("no case fails");
     assert_eq!(failure.check, check);

@@ -1,10 +1,12 @@
 //! Comparing an engine's state with the one that the processing engine had at the same place.
 
-use super::rows;
+use twinrun_core::diff::Difference;
+
 use crate::checks::Trial;
 use crate::driver::Run;
 use crate::subject::log::{
-    Entry, Fingerprint, History, Log, Parting, Place, ReplicaStart, Sighting, Snapshot, State, Way,
+    Divergence, Entry, Fingerprint, History, Log, Place, Recovery, ReplicaStart, ReplicaState,
+    Snapshot, State,
 };
 use crate::{Error, Failure, Halt, Subject};
 
@@ -61,20 +63,23 @@ impl Witness {
     /// were any.
     pub fn judge_sightings(
         self,
-        way: Way,
+        recovery: Recovery,
         trial: &Trial<'_>,
         subject: &mut dyn Subject,
     ) -> Result<bool, Halt> {
         let history = trial.history(subject)?;
         let mut has_compared = false;
-        for (index, Sighting { place, state, .. }) in
-            history.sightings.iter().enumerate().filter(|(_, sighting)| sighting.way == way)
+        for (index, ReplicaState { place, state, .. }) in history
+            .replica_states
+            .iter()
+            .enumerate()
+            .filter(|(_, sighting)| sighting.recovery == recovery)
         {
             let Some(processed) = processed_state(history, *place) else { continue };
             has_compared = true;
             if !agree(processed, state) {
                 let again = with_whole_states(trial, subject, *place)?;
-                let state = whole(again.sightings.get(index).map(|sighting| &sighting.state));
+                let state = whole(again.replica_states.get(index).map(|sighting| &sighting.state));
                 return Err(self.differs(subject, &again, *place, state)?.into());
             }
         }
@@ -90,7 +95,10 @@ impl Witness {
     ) -> Result<Failure, Halt> {
         let (log, entries) = (log_of(subject)?, entries_through(history, place));
         let difference = whole(processed_state(history, place)).zip(state).and_then(|states| {
-            rows::difference(log, entries, ["processing", self.label], states.into())
+            let explain = &mut |family: &str, key: &str| log.explain(entries, family, key);
+            let labels = ["processing", self.label];
+            Difference::between(labels, states.into(), &Default::default(), explain)
+                .map(|it| (it.family, it.lines))
         });
         let (family, lines) = difference.unwrap_or_else(|| {
             let line = "the digests differed, but a second run showed no row that does";
@@ -116,16 +124,6 @@ fn with_whole_states(
     log_of(subject)?.history()
 }
 
-impl History {
-    /// A place in words.
-    pub(in crate::checks) fn name(&self, Place { partition, position }: Place) -> String {
-        match self.logs.len() {
-            1 => format!("position {position}"),
-            _ => format!("position {position} of partition {}", partition + 1),
-        }
-    }
-}
-
 impl<'a> Replica<'a> {
     pub fn start(
         witness: Witness,
@@ -144,7 +142,7 @@ impl<'a> Replica<'a> {
         let needs_pause =
             |entry: &Entry| is_compared(entry) && whole(entry.state.as_ref()).is_some();
         for stretch in entries.split_inclusive(needs_pause) {
-            let Some(Parting { index, stopped }) = self.offer_all(stretch, compare_from)? else {
+            let Some(Divergence { index, stopped }) = self.offer_all(stretch, compare_from)? else {
                 stretch
                     .last()
                     .filter(|it| needs_pause(it))
@@ -162,7 +160,11 @@ impl<'a> Replica<'a> {
         Ok(())
     }
 
-    fn offer_all(&mut self, entries: &[Entry], compare_from: u64) -> Result<Option<Parting>, Halt> {
+    fn offer_all(
+        &mut self,
+        entries: &[Entry],
+        compare_from: u64,
+    ) -> Result<Option<Divergence>, Halt> {
         let digest = |entry: &Entry| match entry.state {
             Some(Fingerprint::Digest(digest)) if entry.position >= compare_from => Some(digest),
             _ => None,

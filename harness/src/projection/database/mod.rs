@@ -29,12 +29,6 @@ pub struct Database {
     _scratch: Scratch,
 }
 
-impl From<SqlError> for Error {
-    fn from(error: SqlError) -> Self {
-        Error::Unusable(error.to_string())
-    }
-}
-
 fn connect(scratch: &Scratch) -> Result<Connection, SqlError> {
     let mut connection = scratch.server().connect()?;
     // Crashes are the workers', never the server's, so nothing needs to reach the disk. The check

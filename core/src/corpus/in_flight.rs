@@ -103,7 +103,7 @@ impl Corpus {
             return Ok(None);
         };
         let hash = xxhash_rust::xxh3::xxh3_64(&bytes[..bytes.len() - rest.len()]);
-        let signature = Signature::new(&failure, &[format!("case-{hash:016x}").as_str()].into());
+        let signature = Signature::new(&failure, &[format!("case-{hash:016x}").into()].into());
         let (subject, faults, case) = content;
         let folder = self.pending_folder().join(signature.folder_name(&subject));
         let header = Header {

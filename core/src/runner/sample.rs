@@ -4,8 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use crate::Failure;
-use crate::kinds::Kinds;
-use crate::search::CaseKind;
+use crate::search::{CaseKind, Kinds};
 
 /// A rule has so many shrinks for cases that are too unlike its minimal ones to shrink to one.
 const UNLIKE_SHRINKS: u64 = 16;

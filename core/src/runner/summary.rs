@@ -39,6 +39,24 @@ pub struct Summary {
     pub reference_abstained: u64,
     /// The cases that each check checked and passed.
     pub checks: BTreeMap<String, u64>,
+    /// The cases on which each check made a comparison that settled nothing.
+    #[serde(default)]
+    pub abstained: BTreeMap<String, u64>,
+    /// The checks that must have had something to check once a run has this many cases.
+    #[serde(default)]
+    pub expected_within: BTreeMap<String, u64>,
+    /// The generated cases in which a known bug kept a check from judging.
+    #[serde(default)]
+    pub ended_at_known_bugs: u64,
+    /// The features to leave out, with `--without`, to look past the known bugs that ended cases.
+    #[serde(default)]
+    pub without: Vec<String>,
+    /// The stored cases that the subject cannot run, each with the cause.
+    #[serde(default)]
+    pub refused: Vec<(PathBuf, String)>,
+    /// The error that ended the run early. What it had found until then is here.
+    #[serde(default)]
+    pub error: Option<String>,
     /// The checks that the subject cannot support.
     pub checks_not_run: Vec<String>,
     /// The cases that executed each feature; 0 for one that none did.
@@ -91,16 +109,19 @@ impl Summary {
     pub fn new(scope: &Scope, tally: Tally) -> Self {
         let mut checks: BTreeMap<_, _> =
             scope.checks.iter().map(|it| (it.to_string(), 0)).collect();
-        checks.extend(tally.checks.iter().map(|(name, count)| (name.to_string(), *count)));
+        checks.extend(by_name(&tally.checks));
         let mut coverage: BTreeMap<_, _> =
             scope.coverage.iter().map(|it| (it.clone(), 0)).collect();
-        coverage.extend(tally.coverage.iter().map(|(name, count)| (name.to_string(), *count)));
+        coverage.extend(by_name(&tally.coverage));
         Summary {
             subject: scope.subject.clone(),
             median_elements: tally.elements.median(),
             median_steps: tally.steps.median(),
             no_op_steps: tally.no_op_steps,
-            reference_abstained: tally.reference_abstained,
+            reference_abstained: tally.abstained.get("reference").copied().unwrap_or(0),
+            abstained: by_name(&tally.abstained),
+            expected_within: by_name(&scope.expected_within),
+            ended_at_known_bugs: tally.ended_at_known_bugs,
             checks,
             checks_not_run: scope.checks_not_run.iter().map(|name| name.to_string()).collect(),
             coverage,
@@ -120,6 +141,14 @@ impl Summary {
         self.no_op_steps += other.no_op_steps;
         self.reference_abstained += other.reference_abstained;
         self.interrupted |= other.interrupted;
+        self.ended_at_known_bugs += other.ended_at_known_bugs;
+        self.without.extend(other.without);
+        self.without.sort();
+        self.without.dedup();
+        self.refused.extend(other.refused);
+        self.error = self.error.take().or(other.error);
+        self.expected_within.extend(other.expected_within);
+        add(&mut self.abstained, other.abstained);
         add(&mut self.checks, other.checks);
         add(&mut self.coverage, other.coverage);
         self.cases_by_elements.merge(other.cases_by_elements);
@@ -144,6 +173,36 @@ impl Summary {
         }
     }
 
+    /// The reasons why a run with no failure is still no pass: it did not check what was asked for.
+    pub fn shortfalls(&self) -> Vec<String> {
+        let (cases, ended) = (self.cases, self.ended_at_known_bugs);
+        if cases > 0 && ended * 10 >= cases * 9 {
+            let advice = match self.without.join(",") {
+                features if features.is_empty() => "no --without looks past them".to_owned(),
+                features => format!("look past them with --without {features}"),
+            };
+            return vec![format!("known bugs ended {ended} of {cases} cases; {advice}")];
+        }
+        let has_judged = match cases {
+            0 => self.corpus_cases > 0,
+            _ => self.checks.values().any(|&count| count > 0),
+        };
+        let mut shortfalls = Vec::new();
+        for (check, &enough) in &self.expected_within {
+            if cases >= enough && self.checks.get(check) == Some(&0) {
+                let what = match self.abstained.get(check) {
+                    Some(_) => "settled nothing",
+                    None => "had nothing to check",
+                };
+                shortfalls.push(format!("the check {check} {what} in {cases} cases"));
+            }
+        }
+        if !has_judged && shortfalls.is_empty() {
+            shortfalls.push("no case was judged".to_owned());
+        }
+        shortfalls
+    }
+
     /// The shards of its run that it lacks.
     pub fn missing_shards(&self) -> Vec<Shard> {
         let all = self.shards.first().into_iter().flat_map(|shard| shard.siblings());
@@ -160,6 +219,10 @@ impl Summary {
     pub fn never_executed(&self) -> impl Iterator<Item = &str> {
         self.coverage.iter().filter(|(_, cases)| **cases == 0).map(|(name, _)| name.as_str())
     }
+}
+
+fn by_name(counts: &BTreeMap<impl ToString, u64>) -> BTreeMap<String, u64> {
+    counts.iter().map(|(name, count)| (name.to_string(), *count)).collect()
 }
 
 impl Found {

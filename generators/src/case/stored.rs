@@ -1,21 +1,24 @@
 //! Cases with BPMN models, as the runner and the corpus see them.
 
-use std::collections::BTreeSet;
 use std::path::Path;
 
-use twinrun_generators::Case;
-use twinrun_generators::case::{Action, Command, Model, Settings, Step};
+use crate::Case;
+use crate::case::{Action, Command, Model, Settings, Step};
 
-use crate::corpus::CASE_FILE;
-use crate::search::{CaseKind, Parts, Size};
-use crate::{Error, Failure, describe, kinds};
+use twinrun_core::corpus::CASE_FILE;
+use twinrun_core::search::{CaseKind, Kinds, Parts, Size};
+use twinrun_core::{Error, Failure};
 
-const MOST_PARTITIONS: u32 = 64;
-const MOST_YEARS: i64 = 1_000;
+use super::{describe, kinds};
+
+const MAX_PARTITIONS: u32 = 64;
+const MAX_YEARS: i64 = 1_000;
 const YEAR_MS: i64 = 365 * 24 * 60 * 60 * 1_000;
 
 impl CaseKind for Case {
     const KIND: &'static str = "process";
+    const WEIGHTY: &'static [&'static str] = &kinds::WEIGHTY;
+    const FILE_EXTENSION: Option<&'static str> = Some("bpmn");
     type Settings = Settings;
     type Step = Step;
 
@@ -23,8 +26,8 @@ impl CaseKind for Case {
         Size { elements: self.flow_nodes(), steps: self.steps.len() }
     }
 
-    fn kinds(&self, failure: &Failure) -> BTreeSet<&'static str> {
-        kinds::of(self, failure)
+    fn kinds(&self, failure: &Failure) -> Kinds {
+        kinds::of(self, failure).into_iter().map(twinrun_core::Text::new_static).collect()
     }
 
     fn up_to(&self, failure: &Failure) -> Option<Self> {
@@ -68,8 +71,8 @@ fn validate(case: &Case) -> Result<(), String> {
         let least = Settings::MIN_BATCH_BYTES;
         return Err(format!("settings: batch_limit_bytes must be at least {least}"));
     }
-    if !(1..=MOST_PARTITIONS).contains(&case.settings.partitions) {
-        return Err(format!("settings: partitions must be from 1 to {MOST_PARTITIONS}"));
+    if !(1..=MAX_PARTITIONS).contains(&case.settings.partitions) {
+        return Err(format!("settings: partitions must be from 1 to {MAX_PARTITIONS}"));
     }
     let mut elapsed_ms = 0_i64;
     for (number, step) in (1..).zip(&case.steps) {
@@ -82,8 +85,8 @@ fn validate(case: &Case) -> Result<(), String> {
             }
             _ => {}
         }
-        if elapsed_ms > MOST_YEARS * YEAR_MS {
-            return Err(format!("step {number}: the clock passes the limit of {MOST_YEARS} years"));
+        if elapsed_ms > MAX_YEARS * YEAR_MS {
+            return Err(format!("step {number}: the clock passes the limit of {MAX_YEARS} years"));
         }
     }
     Ok(())

@@ -2,10 +2,9 @@
 
 use std::fmt::Display;
 
+use crate::case::{Action, Command, JobResult, Liveness, Role, Schedule, Step, Sweep, Target};
 use twinrun_bpmn::{Value, Variables};
-use twinrun_generators::case::{
-    Action, Command, JobResult, Liveness, Role, Schedule, Step, Sweep, Target,
-};
+use twinrun_core::clock::duration;
 
 /// What a step does, such as "complete the job at task_1 of a".
 pub fn step(step: &Step) -> String {
@@ -19,16 +18,6 @@ pub fn step(step: &Step) -> String {
         (Some(0), _) => format!("{action}, and do not wait"),
         (Some(1), _) => format!("{action}, and wait for 1 batch only"),
         (Some(batches), _) => format!("{action}, and wait for {batches} batches only"),
-    }
-}
-
-/// A length of time in its largest whole unit, such as "5 minutes".
-pub fn duration(ms: i64) -> String {
-    let units = [(86_400_000, "day"), (3_600_000, "hour"), (60_000, "minute"), (1_000, "second")];
-    match units.into_iter().find(|(unit_ms, _)| ms != 0 && ms % unit_ms == 0) {
-        Some((unit_ms, unit)) if ms == unit_ms => format!("1 {unit}"),
-        Some((unit_ms, unit)) => format!("{} {unit}s", ms / unit_ms),
-        None => format!("{ms} ms"),
     }
 }
 

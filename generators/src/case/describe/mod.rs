@@ -3,10 +3,10 @@
 mod model;
 mod step;
 
-use twinrun_generators::Case;
-use twinrun_generators::case::Settings;
+use crate::Case;
+use crate::case::Settings;
 
-pub use step::{duration, step};
+pub use step::step;
 
 /// A case's models, unusual settings and steps.
 pub(crate) fn case(case: &Case) -> Vec<(&'static str, Vec<String>)> {

@@ -12,7 +12,7 @@ thread_local! {
 }
 
 /// Runs `work`. A panic in it is a failure of `progress`, told from others by its source file.
-pub(crate) fn catch<T>(work: impl FnOnce() -> T) -> Result<T, Box<Failure>> {
+pub fn catch<T>(work: impl FnOnce() -> T) -> Result<T, Box<Failure>> {
     static HOOK: Once = Once::new();
     HOOK.call_once(|| {
         let earlier_hook = panic::take_hook();

@@ -1,33 +1,44 @@
 //! Runs stored cases.
 
 use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::{Found, Summary, now};
 use crate::corpus::{CASE_FILE, Status, Stored, folder_of, is_fatal, read_header};
-use crate::search::{CaseKind, Scope, Search};
+use crate::search::{CaseKind, Focus, Scope, Search};
 use crate::{Error, Failure, Tally};
 
 /// Runs the cases in these folders. Whatever their status, one that fails is a failure.
-pub fn repro<S: Search>(search: &S, paths: &[PathBuf]) -> Result<Summary, Error> {
-    crate::stack::with_room(|| repro_here(search, paths))
+pub fn repro<S: Search>(
+    search: &S,
+    paths: &[PathBuf],
+    interrupt: &AtomicBool,
+) -> Result<Summary, Error> {
+    crate::stack::with_room(|| repro_here(search, paths, interrupt))
 }
 
-fn repro_here<S: Search>(search: &S, paths: &[PathBuf]) -> Result<Summary, Error> {
+fn repro_here<S: Search>(
+    search: &S,
+    paths: &[PathBuf],
+    interrupt: &AtomicBool,
+) -> Result<Summary, Error> {
     let start = now();
     let mut worker = search.worker(0)?;
     let scope = search.scope(&worker);
     let mut tally = Tally::default();
     let mut failures = Vec::new();
-    let mut seed = 0;
-    for folder in paths.iter().map(|path| folder_of(path)) {
+    let (mut seed, mut cases) = (0, 0);
+    for folder in paths.iter().take_while(|_| !interrupt.load(Relaxed)).map(|it| folder_of(it)) {
+        cases += 1;
         let stored = Stored::<S::Case>::read(&folder)?;
         seed = stored.header.origin.map_or(seed, |origin| origin.seed);
         if let Some(failure) = reproduce(search, &mut worker, &stored, &mut tally)? {
             failures.push(Found::new(&stored, &failure, Some(folder)));
         }
     }
-    let (cases, seconds) = (paths.len() as u64, start.elapsed().as_secs_f64());
-    Ok(Summary { seed, cases, seconds, failures, ..Summary::new(&scope, tally) })
+    let (seconds, interrupted) = (start.elapsed().as_secs_f64(), cases < paths.len() as u64);
+    Ok(Summary { seed, cases, seconds, failures, interrupted, ..Summary::new(&scope, tally) })
 }
 
 /// Runs a stored case with every check. If it still breaks the rule that it records, that is the
@@ -39,10 +50,10 @@ pub fn reproduce<S: Search>(
     tally: &mut Tally,
 ) -> Result<Option<Failure>, Error> {
     let repeats = stored.header.failure.as_ref().and_then(|recorded| recorded.repeats);
-    let mut failure = search.examine(worker, &stored.case, None, tally)?;
+    let mut failure = search.examine(worker, &stored.case, Focus::ALL, tally)?;
     let mut runs = 1;
     while failure.is_none() && repeats.is_some_and(|repeats| runs < repeats.runs_to_clear()) {
-        failure = search.examine(worker, &stored.case, None, &mut Tally::discarded())?;
+        failure = search.examine(worker, &stored.case, Focus::ALL, &mut Tally::discarded())?;
         runs += 1;
     }
     let Some(failure) = failure.map(|failure| Failure { repeats, ..failure }) else {
@@ -51,8 +62,12 @@ pub fn reproduce<S: Search>(
     let Some(recorded) = stored.header.failure.as_ref().filter(|it| !it.is_like(&failure)) else {
         return Ok(Some(failure));
     };
-    let again =
-        search.examine(worker, &stored.case, Some(&recorded.check), &mut Tally::discarded())?;
+    let again = search.examine(
+        worker,
+        &stored.case,
+        Focus::ALL.on(&recorded.check),
+        &mut Tally::discarded(),
+    )?;
     Ok(Some(again.filter(|again| again.is_like(recorded)).unwrap_or(failure)))
 }
 

@@ -1,10 +1,12 @@
 //! A broken rule, and the two ways in which a case can end early.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
+use crate::log::Place;
 use crate::playback::Playback;
-use crate::subject::log::Place;
 
 /// A rule that a subject broke on one case.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -26,6 +28,9 @@ pub struct Failure {
     /// The log's entry at which two engines part.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub place: Option<Place>,
+    /// Where two states differ, as `FAMILY` or `FAMILY.field`. It tells this bug from a known one.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub differs_in: BTreeSet<String>,
     /// How often it showed, if not every time.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub repeats: Option<Repeats>,
@@ -64,6 +69,7 @@ impl Failure {
             headline: headline.into(),
             details: Vec::new(),
             step: None,
+            differs_in: BTreeSet::new(),
             repeats: None,
             transcript: None,
             place: None,
@@ -87,6 +93,26 @@ impl Failure {
     /// Whether both break the same rule of the same check.
     pub fn is_like(&self, other: &Failure) -> bool {
         self.check == other.check && self.rule == other.rule
+    }
+}
+
+/// Something wrong that a subject found in itself.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Violation {
+    /// The invariant or state family: a fixed word, with nothing of the case in it.
+    pub rule: String,
+    /// What is wrong, in one line.
+    pub headline: String,
+    /// The rows or records that show it.
+    #[serde(default)]
+    pub details: Vec<String>,
+}
+
+impl Violation {
+    /// The failure of the check that asked the subject.
+    pub fn into_failure(self, check: &str) -> Halt {
+        Failure::new(check, self.rule, self.headline).with_details(self.details).into()
     }
 }
 

@@ -1,9 +1,8 @@
 //! Shrinks a case while its check and broken rule stay the same.
 
-use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use crate::search::{CaseKind, Search, Size};
+use crate::search::{CaseKind, Focus, Kinds, Search, Size};
 use crate::{Error, Failure, Repeats, Signature, Tally};
 
 /// A failure that shows in so many runs in a row is taken to show every time.
@@ -11,7 +10,7 @@ const STEADY_RUNS: u32 = 4;
 /// Any other is counted over so many.
 const COUNTED_RUNS: u32 = 20;
 /// How often shrinking may move on to another rule of the same check.
-const MOST_MOVES: usize = 3;
+const MAX_MOVES: usize = 3;
 
 /// A minimal case, and how it fails.
 pub struct Shrunk<C> {
@@ -66,7 +65,7 @@ pub(super) fn shrink_until<S: Search>(
         let mut case = tester.shrink(case, tries);
         let repeats = tester.count_repeats(&case);
         if let Some(is_known) = is_known.filter(|_| before.is_none() && repeats.is_none()) {
-            for _ in 0..MOST_MOVES {
+            for _ in 0..MAX_MOVES {
                 let Some(part) = tester.move_on(&case, is_known) else { break };
                 case = part;
             }
@@ -97,7 +96,7 @@ struct Tester<'a, S: Search> {
     failure: Failure,
     /// The size and the kinds of the case that showed it.
     size: Size,
-    kinds: BTreeSet<&'static str>,
+    kinds: Kinds,
     /// The first variant of that case that has no other kinds and breaks another rule of the check.
     neighbour: Option<(S::Case, Failure)>,
     must_stop: &'a dyn Fn() -> bool,
@@ -139,7 +138,7 @@ impl<S: Search> Tester<'_, S> {
         if self.is_cut_short || self.error.is_some() {
             return false;
         }
-        let check = Some(self.failure.check.as_str());
+        let check = Focus::ALL.on(&self.failure.check);
         let failure = match self.search.examine(self.worker, case, check, &mut Tally::discarded()) {
             Ok(Some(failure)) if failure.check == self.failure.check => failure,
             Ok(_) => return false,

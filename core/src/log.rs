@@ -24,7 +24,10 @@ pub trait Log {
 
     /// Hands the replica entries for as long as it takes them and, after each that has a digest,
     /// has that digest. Only an engine for which a call is costly needs its own.
-    fn replay_all(&mut self, entries: &[(&Bytes, Option<u64>)]) -> Result<Option<Parting>, Halt> {
+    fn replay_all(
+        &mut self,
+        entries: &[(&Bytes, Option<u64>)],
+    ) -> Result<Option<Divergence>, Halt> {
         replay_each(self, entries)
     }
 
@@ -41,8 +44,13 @@ pub trait Log {
         Ok(None)
     }
 
+    /// Whether the replica runs in another process. Its digests may then differ for equal rows.
+    fn is_elsewhere(&self) -> bool {
+        false
+    }
+
     /// Asks for [`Fingerprint::Whole`] at this place in the next case, which repeats one that
-    /// failed. Only an engine that gives digests needs it.
+    /// failed. It may be asked for several places. Only an engine that gives digests needs it.
     fn keep_whole_state(&mut self, _place: Place) {}
 
     /// Processes the commands of one partition's entries again in a fresh engine, and gives the
@@ -56,7 +64,7 @@ pub trait Log {
         vec![String::from_utf8_lossy(entry).into_owned()]
     }
 
-    /// The kinds of record in an entry, each version apart. An [archive](crate::archive) keeps a
+    /// The kinds of record in an entry, each version apart. An archive keeps a
     /// log for each kind, or, if there are none, for each kind of element and step, besides those
     /// for each way in which rows change.
     fn kinds(&mut self, _entry: &Bytes) -> Vec<String> {
@@ -72,21 +80,22 @@ pub trait Log {
 /// The entry at which [`Log::replay_all`] ended early.
 #[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Parting {
+pub struct Divergence {
     /// Its place among the entries, from 0.
     pub index: usize,
     /// The replica's reason, if it refused the entry. Otherwise it has another digest after it.
     pub stopped: Option<String>,
 }
 
-pub(crate) fn replay_each(
+/// [`Log::replay_all`], one entry at a time.
+pub fn replay_each(
     log: &mut (impl Log + ?Sized),
     entries: &[(&Bytes, Option<u64>)],
-) -> Result<Option<Parting>, Halt> {
+) -> Result<Option<Divergence>, Halt> {
     for (index, &(entry, digest)) in entries.iter().enumerate() {
         let stopped = log.replay(entry)?.err();
         if stopped.is_some() || digest.is_some() && digest != Some(log.replica_digest()?) {
-            return Ok(Some(Parting { index, stopped }));
+            return Ok(Some(Divergence { index, stopped }));
         }
     }
     Ok(None)
@@ -113,9 +122,19 @@ pub struct History {
     /// The snapshots that the schedule asked for.
     pub snapshots: Vec<Snapshot>,
     /// The states of its own followers and new leaders.
-    pub sightings: Vec<Sighting>,
+    pub replica_states: Vec<ReplicaState>,
     /// How many sends between partitions have arrived.
     pub deliveries: usize,
+}
+
+impl History {
+    /// A place in words.
+    pub fn name(&self, Place { partition, position }: Place) -> String {
+        match self.logs.len() {
+            1 => format!("position {position}"),
+            _ => format!("position {position} of partition {}", partition + 1),
+        }
+    }
 }
 
 /// What is committed at once: a batch, or a single event.
@@ -146,9 +165,9 @@ pub struct Snapshot {
 
 /// The state that one of the subject's own engines had at some place.
 #[derive(Clone, Debug)]
-pub struct Sighting {
+pub struct ReplicaState {
     /// How the engine got there.
-    pub way: Way,
+    pub recovery: Recovery,
     /// Where it stood. For a new leader, it is the last entry committed before the crash.
     pub place: Place,
     /// Its state.
@@ -158,7 +177,7 @@ pub struct Sighting {
 /// How an engine came by its state.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Way {
+pub enum Recovery {
     /// It is a follower that replayed the log from its start.
     Replayed,
     /// It is a follower that began from a snapshot.
@@ -237,11 +256,11 @@ pub struct Explanation {
 impl Explanation {
     /// A key as what it stands for, an instant as the time since the case began, and anything
     /// else as JSON.
-    pub(crate) fn words(&self, value: &serde_json::Value) -> String {
+    pub fn words(&self, value: &serde_json::Value) -> String {
         const DAY_SECONDS: i64 = 24 * 60 * 60;
         const LONGEST_CASE_MS: i64 = 10_000 * DAY_SECONDS * 1000;
         let Some(number) = value.as_i64() else { return value.to_string() };
-        let elapsed_ms = number.saturating_sub(twinrun_generators::case::START_MS);
+        let elapsed_ms = number.saturating_sub(crate::clock::START_MS);
         if let Some(name) = self.names.get(&number) {
             name.clone()
         } else if (0..LONGEST_CASE_MS).contains(&elapsed_ms) {

@@ -6,14 +6,14 @@
 
 use std::collections::BTreeSet;
 
+use crate::case::{Action, Command, Liveness, Schedule};
+use crate::{Case, has_twin_flows};
 use twinrun_bpmn::node_kinds;
-use twinrun_generators::case::{Action, Command, Liveness, Schedule};
-use twinrun_generators::{Case, has_twin_flows};
 use twinrun_reference::has_stuck_join;
 
-use crate::Failure;
+use twinrun_core::Failure;
 
-pub(crate) type Kinds = BTreeSet<&'static str>;
+type Kinds = BTreeSet<&'static str>;
 
 /// The kinds that have much code of their own in any engine, and that the shrinker can nearly always
 /// take out if they do not matter. One that stays is a sign of another bug.
@@ -55,7 +55,7 @@ pub(crate) fn of(case: &Case, failure: &Failure) -> Kinds {
 }
 
 /// The kinds of element and step in a case.
-pub(crate) fn all(case: &Case) -> Kinds {
+pub fn all(case: &Case) -> Kinds {
     let mut kinds = Kinds::new();
     for model in &case.models {
         kinds.extend(model.refusal().map(|_| "undeployable"));

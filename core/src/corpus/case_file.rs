@@ -16,6 +16,8 @@ use crate::{Error, Failure, Signature};
 pub const CASE_FILE: &str = "case.json";
 const TRANSCRIPT_FILE: &str = "transcript.txt";
 const PLAYBACK_FILE: &str = "playback.json";
+/// The kind of a case that names none.
+const DEFAULT_KIND: &str = "process";
 const FORMAT_VERSION: u32 = 1;
 const MOST_STEPS: usize = 1_000_000;
 /// For all the files that a case names together.
@@ -70,7 +72,7 @@ impl<Settings: DeserializeOwned, Step: DeserializeOwned> CaseFile<Settings, Step
     }
 
     fn kind(&self) -> &str {
-        self.kind.as_deref().unwrap_or(twinrun_generators::Case::KIND)
+        self.kind.as_deref().unwrap_or(DEFAULT_KIND)
     }
 
     fn header(&self) -> Header {
@@ -111,7 +113,7 @@ fn skim(path: &Path, text: &str) -> Result<(String, Header), Error> {
 }
 
 impl<C: CaseKind> Stored<C> {
-    /// Reads a case's folder. Without `files` in `case.json`, its files are the `.bpmn` ones.
+    /// Reads a case's folder. Without `files` in `case.json`, its files are those with its kind's extension.
     pub fn read(folder: &Path) -> Result<Self, Error> {
         let path = folder.join(CASE_FILE);
         let text = read_text(&path)?;
@@ -126,7 +128,7 @@ impl<C: CaseKind> Stored<C> {
             return Err(Error::file(&path, format!("it is a {kind} case, not a {} one", C::KIND)));
         }
         let file = CaseFile::<C::Settings, C::Step>::parse(&path, &text)?;
-        let names = file.files.map_or_else(|| models_in(folder), Ok)?;
+        let names = file.files.map_or_else(|| files_in(folder, C::FILE_EXTENSION), Ok)?;
         let mut total_bytes = 0;
         let read = |name: String| {
             let bytes = read_bytes(&inside(folder, &name)?)?;
@@ -226,9 +228,10 @@ fn inside(folder: &Path, name: &str) -> Result<PathBuf, Error> {
     Ok(folder.join(name))
 }
 
-fn models_in(folder: &Path) -> Result<Vec<String>, Error> {
-    let is_model =
-        |path: &PathBuf| path.extension().is_some_and(|it| it.eq_ignore_ascii_case("bpmn"));
+fn files_in(folder: &Path, extension: Option<&str>) -> Result<Vec<String>, Error> {
+    let is_model = |path: &PathBuf| {
+        path.extension().zip(extension).is_some_and(|(it, wanted)| it.eq_ignore_ascii_case(wanted))
+    };
     let models = super::entries(folder)?.into_iter().filter(is_model);
     Ok(models.filter_map(|path| Some(path.file_name()?.to_string_lossy().into_owned())).collect())
 }

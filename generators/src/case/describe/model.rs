@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use crate::case::Model;
 use twinrun_bpmn::model::{Flow, FlowIndex, NodeIndex, NodeKind, Process, Task, Thrown, Trigger};
 use twinrun_bpmn::node_kinds;
-use twinrun_generators::case::Model;
 
 const CHAIN_COLUMNS: usize = 100;
 

@@ -13,12 +13,12 @@ use super::sample::{Failed, Sample};
 use super::shrink::shrink_until;
 use super::stored::{Replayed, replay};
 use super::{Plan, Summary, lock, now};
-use crate::search::{CaseKind, Scope, Search};
+use crate::search::{CaseKind, Focus, Scope, Search};
 use crate::stack::STACK_BYTES;
 use crate::{Error, Tally};
 
 /// How many failed cases may wait to be shrunk before the threads wait too.
-const MOST_WAITING: usize = 256;
+const MAX_WAITING: usize = 256;
 const PAUSE: Duration = Duration::from_millis(5);
 /// How long past its time limit a run goes on shrinking, once it has one minimal case to show.
 const GRACE: Duration = Duration::from_secs(25);
@@ -122,7 +122,7 @@ impl<S: Search> Shared<'_, S> {
         loop {
             let mut waiting = lock(&self.waiting);
             let failed = waiting.sample.take(self.is_past(Duration::ZERO));
-            let is_crowded = waiting.failed + waiting.sample.waiting_count() > MOST_WAITING;
+            let is_crowded = waiting.failed + waiting.sample.waiting_count() > MAX_WAITING;
             drop(waiting);
             if let Some(failed) = failed {
                 self.shrink(&failed, &mut worker, scope)?;
@@ -155,7 +155,7 @@ impl<S: Search> Shared<'_, S> {
         };
         let Some(number) = self.plan.number(index) else { return Ok(None) };
         let case = self.search.generate(self.plan.seed, number);
-        let failure = self.search.examine(worker, &case, None, tally)?;
+        let failure = self.search.examine(worker, &case, Focus::ALL, tally)?;
         self.cases.fetch_add(1, Relaxed);
         let Some(failure) = failure else { return Ok(Some(Outcome::Passed)) };
         let after_seconds = self.start.elapsed().as_secs_f64();
@@ -203,7 +203,7 @@ impl<S: Search> Shared<'_, S> {
                 || (self.is_past(GRACE) && lock(&self.findings).has_shrunk_any())
         };
         let whole = (failed.case.clone(), failed.failure.clone());
-        let is_known = |signature: &_| lock(&self.findings).is_known(signature);
+        let is_known = |signature: &_| lock(&self.findings).is_known(signature, S::Case::WEIGHTY);
         let shrunk = shrink_until(self.search, worker, whole, Some(&is_known), &must_stop)?;
         let kinds = shrunk.case.kinds(&failed.failure);
         let seconds = start.elapsed().as_secs_f64();

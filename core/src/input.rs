@@ -7,15 +7,15 @@ use std::path::Path;
 use crate::Error;
 
 /// The largest file that is read.
-const MOST_BYTES: u64 = 64 << 20;
+const MAX_BYTES: u64 = 64 << 20;
 
 /// A file's content.
 pub fn read_bytes(path: &Path) -> Result<Vec<u8>, Error> {
     let mut bytes = Vec::new();
     // A pipe or a device has no length to ask for beforehand.
-    let read = File::open(path).and_then(|file| file.take(MOST_BYTES + 1).read_to_end(&mut bytes));
-    if read.map_err(|error| Error::file(path, error))? as u64 > MOST_BYTES {
-        return Err(Error::file(path, format!("it is over the limit of {} MiB", MOST_BYTES >> 20)));
+    let read = File::open(path).and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes));
+    if read.map_err(|error| Error::file(path, error))? as u64 > MAX_BYTES {
+        return Err(Error::file(path, format!("it is over the limit of {} MiB", MAX_BYTES >> 20)));
     }
     Ok(bytes)
 }

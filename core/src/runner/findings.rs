@@ -60,8 +60,8 @@ impl Findings {
         !self.shrunk_rules.is_empty()
     }
 
-    pub fn is_known(&self, signature: &Signature) -> bool {
-        self.known.iter().any(|found| found.signature.covers(signature))
+    pub fn is_known(&self, signature: &Signature, weighty: &[&str]) -> bool {
+        self.known.iter().any(|found| found.signature.covers(signature, weighty))
     }
 
     /// Enters what a failure shrank to, unless a known bug or another failure covers it.
@@ -88,7 +88,8 @@ impl Findings {
             let number = self.numbers.get(&found.signature).copied().unwrap_or(0);
             let is_as_small =
                 (found.elements, found.steps, number) <= (size.elements, size.steps, failed.number);
-            found.signature.covers(&signature) && (found.signature != signature || is_as_small)
+            found.signature.covers(&signature, C::WEIGHTY)
+                && (found.signature != signature || is_as_small)
         };
         let mut first = (failed.number, failed.after_seconds);
         if let Some(place) = self.failures.iter().position(stands_for_it) {
@@ -98,7 +99,7 @@ impl Findings {
             } else if found.first_case > Some(failed.number) {
                 (found.first_case, found.found_after_seconds) = (Some(first.0), first.1);
             }
-        } else if self.is_known(&signature) || is_maybe_known {
+        } else if self.is_known(&signature, C::WEIGHTY) || is_maybe_known {
             if self.known.iter().all(|found| found.signature != signature) {
                 fold(&mut self.folded, signature, failed.number);
             }
@@ -106,7 +107,8 @@ impl Findings {
             let found = keep(plan, scope, failed, shrunk)?;
             let is_replaced = |other: &mut Found| {
                 other.signature == signature
-                    || (other.first_case.is_some() && signature.covers(&other.signature))
+                    || (other.first_case.is_some()
+                        && signature.covers(&other.signature, C::WEIGHTY))
             };
             for other in self.failures.extract_if(.., is_replaced) {
                 if other.signature != signature {

@@ -1,13 +1,13 @@
 //! The seam between the runner and a kind of case.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::playback::Playback;
-use crate::{Error, Failure, Tally};
+use crate::{Error, Failure, Tally, Text};
 
 /// A way to make, check and shrink cases. The runner, signatures and the corpus need no more.
 pub trait Search: Sync {
@@ -25,13 +25,12 @@ pub trait Search: Sync {
     /// The case with this number, from 1, in this seed's sequence.
     fn generate(&self, seed: u64, number: u64) -> Self::Case;
 
-    /// Runs the checks and returns the first failure. With `only`, the caller cares for that
-    /// check alone, and the others may be left out.
+    /// Runs the checks and returns the first failure.
     fn examine(
         &self,
         worker: &mut Self::Worker,
         case: &Self::Case,
-        only: Option<&str>,
+        focus: Focus<'_>,
         tally: &mut Tally,
     ) -> Result<Option<Failure>, Error>;
 
@@ -60,7 +59,36 @@ pub trait Search: Sync {
         case: Self::Case,
         still_fails: &mut dyn FnMut(&Self::Case) -> bool,
     ) -> Self::Case;
+
+    /// Removes what would outlive the process, which is about to exit because a case hangs.
+    fn before_exit(&self) {}
 }
+
+/// What the caller of [`Search::examine`] wants to learn.
+#[derive(Clone, Copy, Debug)]
+pub struct Focus<'a> {
+    /// The one check that the caller cares for. The others may be left out.
+    pub only: Option<&'a str>,
+    /// Known failures that the case shows, and that are to be looked past. The places in which
+    /// their states differ are not compared, and the checks that they spoil are left out.
+    pub past: &'a [Failure],
+    /// Whether a person wrote the case, so that each of its steps is meant to do something.
+    pub is_written_by_hand: bool,
+}
+
+impl<'a> Focus<'a> {
+    /// Every check, on a generated case.
+    pub const ALL: Focus<'static> = Focus { only: None, past: &[], is_written_by_hand: false };
+
+    /// The same, for one check alone.
+    #[must_use]
+    pub fn on(self, check: &'a str) -> Self {
+        Focus { only: Some(check), ..self }
+    }
+}
+
+/// The kinds of element and step in a case, each a short word.
+pub type Kinds = BTreeSet<Text>;
 
 /// What a search tests.
 #[derive(Clone, Debug, Default)]
@@ -73,6 +101,8 @@ pub struct Scope {
     pub checks: Vec<&'static str>,
     /// The checks that were wanted, but that the subject cannot support.
     pub checks_not_run: Vec<&'static str>,
+    /// The checks that must have had something to check once a run has this many cases.
+    pub expected_within: BTreeMap<&'static str, u64>,
     /// Everything that a run could execute.
     pub coverage: BTreeSet<String>,
 }
@@ -81,6 +111,11 @@ pub struct Scope {
 pub trait CaseKind: Clone + Send + Sized {
     /// Its `kind` in `case.json`.
     const KIND: &'static str;
+    /// The kinds that have much code of their own in any subject, and that the shrinker can nearly
+    /// always take out if they do not matter. One that stays is a sign of another bug.
+    const WEIGHTY: &'static [&'static str] = &[];
+    /// The extension of the files beside `case.json` that belong to a case that names none.
+    const FILE_EXTENSION: Option<&'static str> = None;
     /// Its `settings` in `case.json`.
     type Settings: Serialize + DeserializeOwned + Default;
     /// One of its `steps` in `case.json`.
@@ -90,7 +125,7 @@ pub trait CaseKind: Clone + Send + Sized {
     fn size(&self) -> Size;
 
     /// The kinds of element and step in it that go into the signature of this failure.
-    fn kinds(&self, failure: &Failure) -> BTreeSet<&'static str>;
+    fn kinds(&self, failure: &Failure) -> Kinds;
 
     /// It without the steps after the one at which this failure showed, if there are such.
     fn up_to(&self, _failure: &Failure) -> Option<Self> {

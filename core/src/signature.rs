@@ -1,12 +1,11 @@
 //! What tells one failure from another.
 
-use std::collections::BTreeSet;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
 use crate::Failure;
-use crate::kinds::WEIGHTY;
+use crate::search::Kinds;
 
 const UNSHRUNK: &str = "unshrunk";
 const SEEN_ONCE: &str = "seen-once";
@@ -18,30 +17,30 @@ pub struct Signature(String);
 
 impl Signature {
     /// The signature of a failure whose minimal case has these kinds.
-    pub fn new(failure: &Failure, kinds: &BTreeSet<&str>) -> Self {
-        let kinds = kinds.iter().copied().collect::<Vec<_>>().join("+");
+    pub fn new(failure: &Failure, kinds: &Kinds) -> Self {
+        let kinds = kinds.iter().cloned().collect::<Vec<_>>().join("+");
         Signature(format!("{}/{}/{kinds}", failure.check, failure.rule))
     }
 
     /// The signature of a failure whose shrinking has not ended.
     pub fn unshrunk(failure: &Failure) -> Self {
-        Signature::new(failure, &BTreeSet::from([UNSHRUNK]))
+        Signature::new(failure, &Kinds::from([UNSHRUNK.into()]))
     }
 
     /// The signature of a failure that never showed again, and so could not be shrunk.
     pub(crate) fn seen_once(failure: &Failure) -> Self {
-        Signature::new(failure, &BTreeSet::from([SEEN_ONCE]))
+        Signature::new(failure, &Kinds::from([SEEN_ONCE.into()]))
     }
 
     /// Whether a failure with the other signature is taken for one more shape of this one: it
     /// breaks the same rule, and its minimal case has all of these kinds and only light ones
     /// besides. A signature with no kinds says too little of its bug to stand for any other.
-    pub fn covers(&self, other: &Signature) -> bool {
+    pub fn covers(&self, other: &Signature, weighty: &[&str]) -> bool {
         let ((rule, kinds), (other_rule, other_kinds)) = (self.parts(), other.parts());
         let has = |kinds: &str, kind| kinds.split('+').any(|it| it == kind);
         rule == other_rule
             && kinds.split('+').all(|kind| has(other_kinds, kind))
-            && WEIGHTY.iter().all(|kind| has(kinds, kind) == has(other_kinds, kind))
+            && weighty.iter().all(|kind| has(kinds, kind) == has(other_kinds, kind))
     }
 
     /// Whether both are of one check and rule.
@@ -87,7 +86,7 @@ mod tests {
 
     #[test]
     fn a_signature_covers_those_of_its_rule_with_more_kinds() {
-        let covers = |a: &str, b: &str| Signature(a.into()).covers(&Signature(b.into()));
+        let covers = |a: &str, b: &str| Signature(a.into()).covers(&Signature(b.into()), &["loop"]);
         assert!(covers("a/r/timer", "a/r/timer"));
         assert!(covers("a/r/loop+timer", "a/r/boundary+loop+timer"));
         assert!(covers("a/r/", "a/r/"));

@@ -8,13 +8,13 @@ use std::time::{Duration, Instant};
 use super::{lock, now};
 use crate::corpus::{Corpus, InFlight};
 use crate::playback::Playback;
-use crate::search::{Scope, Search};
+use crate::search::{Focus, Scope, Search};
 use crate::{Error, Failure, Tally};
 
 const TICK: Duration = Duration::from_millis(200);
 /// A loop that never ends often allocates, and the system would kill the process long before the
 /// case counts as hung.
-const MOST_GROWTH_GIB: usize = 4;
+const MAX_GROWTH_GIB: usize = 4;
 
 /// A search that notes each case on disk before it runs it.
 pub(super) struct Guarded<'a, S> {
@@ -58,7 +58,7 @@ pub(super) fn guard<S: Search, T>(
     })
 }
 
-impl<S> Guarded<'_, S> {
+impl<S: Search> Guarded<'_, S> {
     /// Looks at the case that has run longest. `oldest` is when that one began, and the memory in
     /// use when it was first seen here.
     fn exit_if_hung(&self, hang_after: Duration, oldest: &mut Option<(Instant, usize)>) {
@@ -71,8 +71,8 @@ impl<S> Guarded<'_, S> {
         let (_, bytes_before) = *oldest.get_or_insert((since, bytes));
         let headline = if since.elapsed() > hang_after {
             format!("the subject did not come back within {} seconds", hang_after.as_secs())
-        } else if bytes.saturating_sub(bytes_before) >> 30 >= MOST_GROWTH_GIB {
-            format!("the subject took {MOST_GROWTH_GIB} GiB of memory without coming back")
+        } else if bytes.saturating_sub(bytes_before) >> 30 >= MAX_GROWTH_GIB {
+            format!("the subject took {MAX_GROWTH_GIB} GiB of memory without coming back")
         } else {
             return;
         };
@@ -82,8 +82,7 @@ impl<S> Guarded<'_, S> {
         };
         // Not `eprintln!`, whose output a test harness holds back and would lose.
         let _ = writeln!(std::io::stderr(), "progress: {headline}; {place}");
-        #[cfg(feature = "postgres")]
-        twinrun_postgres::drop_scratch_databases();
+        self.search.before_exit();
         std::process::exit(1);
     }
 }
@@ -113,11 +112,11 @@ impl<S: Search> Search for Guarded<'_, S> {
         &self,
         (worker, in_flight, pulse): &mut Self::Worker,
         case: &S::Case,
-        only: Option<&str>,
+        focus: Focus<'_>,
         tally: &mut Tally,
     ) -> Result<Option<Failure>, Error> {
         in_flight.note(case)?;
-        pulse.watch(|| self.search.examine(worker, case, only, tally))
+        pulse.watch(|| self.search.examine(worker, case, focus, tally))
     }
 
     fn cause(

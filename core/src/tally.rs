@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use twinrun_bpmn::Text;
+use crate::Text;
 
 /// Counts over cases. Its size does not grow with their number.
 #[derive(Clone, Debug, Default)]
@@ -17,8 +17,10 @@ pub struct Tally {
     pub steps: Histogram,
     /// The steps that had no target, or nothing to do.
     pub no_op_steps: u64,
-    /// The cases on which the reference model abstained.
-    pub reference_abstained: u64,
+    /// The cases on which each check made a comparison that settled nothing.
+    pub abstained: BTreeMap<&'static str, u64>,
+    /// The cases in which a known bug kept a check from judging.
+    pub ended_at_known_bugs: u64,
     /// Whether nobody will read it, as while shrinking, so that counting may be left out.
     pub is_discarded: bool,
 }
@@ -34,6 +36,11 @@ impl Tally {
         *self.checks.entry(check).or_default() += 1;
     }
 
+    /// Counts one case on which a check could not decide.
+    pub fn count_abstention(&mut self, check: &'static str) {
+        *self.abstained.entry(check).or_default() += 1;
+    }
+
     /// Counts one case for a feature.
     pub fn count_feature(&mut self, feature: Text) {
         *self.coverage.entry(feature).or_default() += 1;
@@ -46,7 +53,8 @@ impl Tally {
         self.elements.merge(other.elements);
         self.steps.merge(other.steps);
         self.no_op_steps += other.no_op_steps;
-        self.reference_abstained += other.reference_abstained;
+        add(&mut self.abstained, other.abstained);
+        self.ended_at_known_bugs += other.ended_at_known_bugs;
     }
 }
 

@@ -7,8 +7,8 @@ use crate::search::CaseKind;
 use crate::{Failure, Repeats};
 
 const WIDTH: usize = 110;
-const MOST_DETAILS: usize = 14;
-const MOST_SECTION_LINES: usize = 16;
+const MAX_DETAILS: usize = 14;
+const MAX_SECTION_LINES: usize = 16;
 
 /// Explains how a case fails. The caller adds the command that repeats it.
 pub fn failure<C: CaseKind>(stored: &Stored<C>, failure: &Failure) -> String {
@@ -18,7 +18,7 @@ pub fn failure<C: CaseKind>(stored: &Stored<C>, failure: &Failure) -> String {
     line(&mut text, &format!("{}: {}", failure.check, failure.headline), seen);
     if !failure.details.is_empty() {
         text.push('\n');
-        for detail in abridged(&failure.details, MOST_DETAILS) {
+        for detail in abridged(&failure.details, MAX_DETAILS) {
             line(&mut text, &format!("  {detail}"), None);
         }
     }
@@ -32,7 +32,7 @@ pub fn failure<C: CaseKind>(stored: &Stored<C>, failure: &Failure) -> String {
             elements => format!("shrunk from {elements} elements, {} steps", it.size.steps),
         });
     for (title, lines) in stored.case.describe() {
-        for (index, content) in abridged(&lines, MOST_SECTION_LINES).iter().enumerate() {
+        for (index, content) in abridged(&lines, MAX_SECTION_LINES).iter().enumerate() {
             let title = if index == 0 { title } else { "" };
             let content = format!("  {title:<7} {content}");
             // On a line of its own, it would cut a model's chain in two.

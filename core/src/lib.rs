@@ -1,0 +1,33 @@
+//! Finds bugs in any event-sourced system: recovery checks, runner, shrinker and corpus.
+//!
+//! This crate knows no BPMN and no database. A kind of system joins it by implementing
+//! [`search::Search`], and gets ordered parallel runs, shrinking, signatures and a corpus.
+
+mod cargo_test;
+mod choices;
+pub mod clock;
+pub mod corpus;
+pub mod diff;
+mod error;
+mod failure;
+pub mod input;
+pub mod log;
+pub mod panics;
+pub mod playback;
+pub mod runner;
+pub mod screen;
+pub mod search;
+pub mod shrink;
+mod signature;
+pub mod stack;
+mod tally;
+
+pub use cargo_test::test;
+pub use choices::Choices;
+pub use error::Error;
+pub use failure::{Failure, Halt, Repeats, Violation};
+pub use signature::Signature;
+pub use tally::{Histogram, Tally};
+
+/// A short string that is cheap to clone.
+pub type Text = smol_str::SmolStr;
