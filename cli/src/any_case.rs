@@ -16,7 +16,6 @@ pub trait AnyCase {
     /// The failure that it records, if any.
     fn found(&self, folder: &Path) -> Option<Found>;
     fn keep_in(&self, corpus: &Corpus, name: &str) -> Result<PathBuf, Error>;
-    fn accept_in(&self, corpus: &Corpus, folder: &Path) -> Result<PathBuf, Error>;
 }
 
 pub fn read(folder: &Path) -> Result<Box<dyn AnyCase>, Error> {
@@ -59,10 +58,6 @@ impl<C: CaseKind> AnyCase for Stored<C> {
 
     fn keep_in(&self, corpus: &Corpus, name: &str) -> Result<PathBuf, Error> {
         corpus.keep(name, self)
-    }
-
-    fn accept_in(&self, corpus: &Corpus, folder: &Path) -> Result<PathBuf, Error> {
-        corpus.accept(folder, self)
     }
 }
 

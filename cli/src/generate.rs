@@ -44,8 +44,7 @@ pub fn main(args: &Args, json: bool) -> Result<Outcome, Error> {
         let case = generate(seed, number, &options);
         let origin = Some(Origin { seed, number, size: case.size() });
         let folder = args.out.join(format!("seed-{seed}-case-{number:04}"));
-        Stored { header: Header { origin, ..Header::default() }, case }.write(&folder)?;
-        Ok(folder)
+        Stored { header: Header { origin, ..Header::default() }, case }.write(&folder)
     };
     let folders = (0..args.count).into_par_iter().map(write).collect::<Result<Vec<_>, Error>>()?;
     if json {

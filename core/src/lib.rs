@@ -12,6 +12,7 @@ mod error;
 mod failure;
 pub mod input;
 pub mod log;
+pub mod output;
 pub mod panics;
 pub mod playback;
 pub mod runner;

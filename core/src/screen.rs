@@ -66,10 +66,10 @@ fn line(text: &mut String, content: &str, remark: Option<String>) {
 }
 
 /// The first and last lines, if there are too many.
-fn abridged(lines: &[String], most: usize) -> Vec<String> {
-    if lines.len() <= most {
+fn abridged(lines: &[String], max_lines: usize) -> Vec<String> {
+    if lines.len() <= max_lines {
         return lines.to_vec();
     }
-    let gap = format!("... {} more lines ...", lines.len() - (most - 1));
-    [&lines[..most - 4], &[gap], &lines[lines.len() - 3..]].concat()
+    let gap = format!("... {} more lines ...", lines.len() - (max_lines - 1));
+    [&lines[..max_lines - 4], &[gap], &lines[lines.len() - 3..]].concat()
 }

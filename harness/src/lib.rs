@@ -40,7 +40,7 @@ pub use subject::Subject;
 pub use twinrun_bpmn as bpmn;
 use twinrun_core::panics;
 pub use twinrun_core::{
-    Error, Failure, Halt, Histogram, Repeats, Signature, Tally, corpus, input, runner, screen,
-    search, stack, test,
+    Error, Failure, Halt, Histogram, Repeats, Signature, Tally, corpus, input, output, runner,
+    screen, search, stack, test,
 };
 pub use twinrun_generators as generators;

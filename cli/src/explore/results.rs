@@ -135,9 +135,8 @@ impl FileResult {
                 xxhash_rust::xxh3::xxh3_64(format!("{}\0{}", self.path, item.element).as_bytes());
             let name = format!("{}-{}-{:06x}", plain_name(&stem), item.kind, hash & 0xFF_FFFF);
             let note = Some(format!("{}:{}: {}", self.path, item.line, item.message));
-            Stored { header: Header { note, ..Header::default() }, case }
-                .write(&folder.join(&name))?;
-            item.case = Some(folder.join(name));
+            let stored = Stored { header: Header { note, ..Header::default() }, case };
+            item.case = Some(stored.write(&folder.join(name))?);
         }
         Ok(self.findings.iter().filter_map(|item| item.case.clone()).collect())
     }

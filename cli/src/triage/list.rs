@@ -22,7 +22,7 @@ pub fn main(corpus: &Corpus, ci_files: &CiFiles, json: bool) -> Result<Outcome, 
 /// The latest run's figures, with the failures as they stand: those that are pending, and the
 /// fixed cases that failed in that run.
 pub fn standing(corpus: &Corpus) -> Result<Summary, Error> {
-    let mut summary = corpus.latest_run()?.unwrap_or_default();
+    let mut summary = corpus.latest_run()?.summary;
     let is_accepted =
         |found: &Found| found.case.as_ref().is_some_and(|it| it.parent() == Some(corpus.root()));
     summary.failures.retain(is_accepted);

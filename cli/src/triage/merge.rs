@@ -24,20 +24,10 @@ pub fn main(
         }
         let shard = Corpus::new(root);
         pending.extend(shard.pending()?);
-        runs.extend(shard.runs(corpus)?.into_iter().map(|run| (root, run)));
+        runs.extend(shard.runs(corpus)?);
     }
     keep_distinct(corpus, &pending)?;
-    // Failures from anywhere belong together, but the figures of different runs do not add up.
-    for (root, run) in &runs {
-        if run.is_of_same_run(&runs[0].1) {
-            corpus.note_run(run)?;
-        } else {
-            let root = root.display();
-            output::warn(&format!(
-                "{root}: its failures are merged, but its figures are another run's"
-            ));
-        }
-    }
+    corpus.note_runs(&runs)?;
 
     let summary = list::standing(corpus)?;
     if json {

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use twinrun::Error;
 use twinrun::corpus::{Corpus, Status, folder_of};
 
-use crate::any_case::{self, name_of};
+use crate::any_case::{self};
 use crate::ci_files::CiFiles;
 use crate::{Outcome, output};
 
@@ -63,7 +63,7 @@ pub fn main(args: &Args, json: bool) -> Result<Outcome, Error> {
         ("accepted", accepted.collect::<Result<Vec<_>, _>>()?)
     } else if let Some(names) = &args.reject {
         let folders = select(&corpus, names, Vec::new())?;
-        folders.iter().try_for_each(|folder| corpus.discard(&name_of(folder)))?;
+        folders.iter().try_for_each(|folder| corpus.reject(folder))?;
         ("rejected", folders)
     } else if args.list || json || !review::is_possible() {
         return list::main(&corpus, &args.ci_files, json);
@@ -84,11 +84,10 @@ pub fn main(args: &Args, json: bool) -> Result<Outcome, Error> {
 
 /// Accepts a case as a known bug if there is a note, else as fixed.
 fn accept(corpus: &Corpus, folder: &Path, known: Option<String>) -> Result<PathBuf, Error> {
-    let mut case = any_case::read(folder)?;
-    let header = case.header();
-    header.status = if known.is_some() { Status::Known } else { Status::Fixed };
-    header.note = known.or(header.note.take());
-    case.accept_in(corpus, folder)
+    // A case that cannot be read would stop every later run.
+    any_case::read(folder)?;
+    let status = if known.is_some() { Status::Known } else { Status::Fixed };
+    corpus.accept(folder, status, known)
 }
 
 /// The cases with these names or paths, among the pending ones and `others`; else all pending.

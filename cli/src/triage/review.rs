@@ -39,9 +39,7 @@ pub fn main(corpus: &Corpus) -> Result<Outcome, Error> {
                 let note = terminal.read_line().map_err(broken)?;
                 format!("known     {}", super::accept(corpus, folder, Some(note))?.display())
             }
-            'r' => corpus
-                .discard(&name_of(folder))
-                .map(|()| format!("rejected  {}", folder.display()))?,
+            'r' => corpus.reject(folder).map(|()| format!("rejected  {}", folder.display()))?,
             's' => format!("skipped   {}", folder.display()),
             _ => break,
         };

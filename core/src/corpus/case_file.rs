@@ -1,12 +1,13 @@
-//! A case's folder: `case.json`, one step a line, and the files that it names.
+//! Reads a case's folder: `case.json` and the files that it names.
 
-use std::fmt::Write as _;
-use std::fs;
 use std::path::{Path, PathBuf};
 
+use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
-use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
 
+use super::encoded::Encoded;
+use super::own_files::OwnFiles;
 use super::{Header, Origin, Status};
 use crate::input::{read_bytes, read_text};
 use crate::search::{CaseKind, Parts};
@@ -14,14 +15,14 @@ use crate::{Error, Failure, Signature};
 
 /// The name of the file that makes a folder a case.
 pub const CASE_FILE: &str = "case.json";
-const TRANSCRIPT_FILE: &str = "transcript.txt";
-const PLAYBACK_FILE: &str = "playback.json";
+pub(super) const TRANSCRIPT_FILE: &str = "transcript.txt";
+pub(super) const PLAYBACK_FILE: &str = "playback.json";
 /// The kind of a case that names none.
 const DEFAULT_KIND: &str = "process";
-const FORMAT_VERSION: u32 = 1;
-const MOST_STEPS: usize = 1_000_000;
+pub(super) const FORMAT_VERSION: u32 = 1;
+const MAX_STEPS: usize = 1_000_000;
 /// For all the files that a case names together.
-const MOST_BYTES: usize = 128 << 20;
+const MAX_BYTES: usize = 128 << 20;
 
 /// A case with what is recorded about it.
 #[derive(Clone, Debug)]
@@ -106,14 +107,15 @@ pub fn read_header(folder: &Path) -> Result<(String, Header), Error> {
 /// The kind and the header. Steps are only counted, which is quick enough for any number.
 fn skim(path: &Path, text: &str) -> Result<(String, Header), Error> {
     let file = CaseFile::<IgnoredAny, IgnoredAny>::parse(path, text)?;
-    if file.steps.len() > MOST_STEPS {
-        return Err(Error::file(path, format!("it has more than the limit of {MOST_STEPS} steps")));
+    if file.steps.len() > MAX_STEPS {
+        return Err(Error::file(path, format!("it has more than the limit of {MAX_STEPS} steps")));
     }
     Ok((file.kind().to_owned(), file.header()))
 }
 
 impl<C: CaseKind> Stored<C> {
-    /// Reads a case's folder. Without `files` in `case.json`, its files are those with its kind's extension.
+    /// Reads a case's folder. Without `files` in `case.json`, its files are those in the folder
+    /// that have its kind's extension.
     pub fn read(folder: &Path) -> Result<Self, Error> {
         let path = folder.join(CASE_FILE);
         let text = read_text(&path)?;
@@ -131,11 +133,11 @@ impl<C: CaseKind> Stored<C> {
         let names = file.files.map_or_else(|| files_in(folder, C::FILE_EXTENSION), Ok)?;
         let mut total_bytes = 0;
         let read = |name: String| {
-            let bytes = read_bytes(&inside(folder, &name)?)?;
+            let bytes = read_bytes(&file_to_read(folder, &name)?)?;
             total_bytes += bytes.len();
-            if total_bytes > MOST_BYTES {
+            if total_bytes > MAX_BYTES {
                 let cause =
-                    format!("its files are over the limit of {} MiB in all", MOST_BYTES >> 20);
+                    format!("its files are over the limit of {} MiB in all", MAX_BYTES >> 20);
                 return Err(Error::file(&path, cause));
             }
             Ok((name, bytes))
@@ -145,84 +147,69 @@ impl<C: CaseKind> Stored<C> {
         Ok(Stored { header, case: C::from_parts(parts, folder)? })
     }
 
-    /// Writes it into a folder, which is made if need be.
-    pub fn write(&self, folder: &Path) -> Result<(), Error> {
-        Encoded::new(self.case.to_parts()).write(&self.header, folder)
+    /// Writes it into a folder, in place of a case that twinrun wrote there. If that would replace
+    /// what a person wrote or edited, it goes into `FOLDER-2` instead. Returns where it is.
+    pub fn write(&self, folder: &Path) -> Result<PathBuf, Error> {
+        Encoded::new(self.case.to_parts()).write(&self.header, folder, |_| false)
+    }
+
+    /// The same for two cases with the same settings, steps and files, whatever their headers.
+    pub fn digest(&self) -> u128 {
+        Encoded::new(self.case.to_parts()).digest()
     }
 }
 
-/// A case of any kind, ready to be written under any header.
-#[derive(Serialize, Deserialize)]
-pub(super) struct Encoded {
-    kind: String,
-    /// The fields of `case.json` that follow the header's.
-    body: String,
-    files: Vec<(String, serde_bytes::ByteBuf)>,
+/// The text of a case's `case.json` with another status and note, for a case of any kind. Its
+/// steps stay as they were typed, and the path of each of its files goes through `change_path`.
+pub(super) fn with_status(
+    folder: &Path,
+    status: Status,
+    note: Option<String>,
+    change_path: impl Fn(&str) -> String,
+) -> Result<String, Error> {
+    let path = folder.join(CASE_FILE);
+    let file = CaseFile::<Box<RawValue>, Box<RawValue>>::parse(&path, &read_text(&path)?)?;
+    let header = Header { status, note: note.or(file.note.clone()), ..file.header() };
+    let paths = file.files.as_ref().map(|paths| paths.iter().map(|it| change_path(it)).collect());
+    Ok(Encoded::of_fields(file.kind(), paths, &file.settings, &file.steps).text(&header))
 }
 
-impl Encoded {
-    pub fn new<C: CaseKind>(parts: Parts<C>) -> Self {
-        let mut body = String::new();
-        field(&mut body, "files", &parts.files.iter().map(|(name, _)| name).collect::<Vec<_>>());
-        field(&mut body, "settings", &parts.settings);
-        body.push_str("  \"steps\": [");
-        for (index, step) in parts.steps.iter().enumerate() {
-            body.push_str(if index == 0 { "\n    " } else { ",\n    " });
-            body.push_str(&json(step));
-        }
-        body.push_str("\n  ]");
-        let files = parts.files.into_iter().map(|(name, bytes)| (name, bytes.into()));
-        Encoded { kind: C::KIND.to_owned(), body, files: files.collect() }
-    }
-
-    pub fn write(&self, header: &Header, folder: &Path) -> Result<(), Error> {
-        fs::create_dir_all(folder).map_err(|error| Error::file(folder, error))?;
-        for (name, bytes) in &self.files {
-            let path = inside(folder, name)?;
-            fs::write(&path, bytes).map_err(|error| Error::file(&path, error))?;
-        }
-        let Header { status, note, subject, faults, signature, failure, origin } = header;
-        if let Some(transcript) = failure.as_ref().and_then(|it| it.transcript.as_ref()) {
-            let path = folder.join(TRANSCRIPT_FILE);
-            fs::write(&path, transcript).map_err(|error| Error::file(&path, error))?;
-        }
-        let playback = failure.as_ref().and_then(|it| it.playback.as_ref());
-        if let Some(playback) = playback.filter(|_| *status != Status::Fixed) {
-            let path = folder.join(PLAYBACK_FILE);
-            let bytes = serde_json::to_vec(playback).map_err(|error| Error::file(&path, error))?;
-            fs::write(&path, bytes).map_err(|error| Error::file(&path, error))?;
-        }
-        let mut fields = String::new();
-        field(&mut fields, "version", &FORMAT_VERSION);
-        field(&mut fields, "kind", &self.kind);
-        field(&mut fields, "status", status);
-        field(&mut fields, "note", note);
-        field(&mut fields, "subject", subject);
-        field(&mut fields, "faults", faults);
-        field(&mut fields, "signature", signature);
-        field(&mut fields, "failure", failure);
-        field(&mut fields, "origin", origin);
-        let path = folder.join(CASE_FILE);
-        let text = format!("{{\n{fields}{}\n}}\n", self.body);
-        fs::write(&path, text).map_err(|error| Error::file(&path, error))
-    }
+/// The files that twinrun writes for the pending failure in this folder; none for any other case.
+pub(super) fn files_of_pending_case(folder: &Path) -> Vec<String> {
+    let file = outline(folder).filter(|it| it.status == Status::Pending && it.signature.is_some());
+    let Some(file) = file else { return Vec::new() };
+    let named = file.files.into_iter().flatten().filter(|name| is_plain_name(name));
+    named.chain([CASE_FILE, TRANSCRIPT_FILE, PLAYBACK_FILE].map(str::to_owned)).collect()
 }
 
-fn field(text: &mut String, name: &str, value: &impl Serialize) {
-    let value = json(value);
-    if !matches!(value.as_str(), "null" | "[]") {
-        let _ = writeln!(text, "  \"{name}\": {value},");
-    }
+/// Whether twinrun wrote this file for the case beside it, as a generated model or a copy.
+pub fn is_generated_case_file(path: &Path) -> bool {
+    let (folder, name) = (path.with_file_name(""), path.file_name().unwrap_or_default());
+    let name = name.to_string_lossy();
+    // An accepted case has no manifest, but it still records how it was found.
+    let is_named_by_found_case = outline(&folder).is_some_and(|file| {
+        (file.signature.is_some() || file.origin.is_some())
+            && file.files.is_some_and(|files| files.iter().any(|file| *file == name))
+    });
+    is_named_by_found_case || OwnFiles::in_folder(&folder).contains(&name)
 }
 
-fn json(value: &impl Serialize) -> String {
-    serde_json::to_string(value).expect("every part of a case has a form in JSON")
+/// A case without its settings and steps, if the folder holds one that can be read.
+fn outline(folder: &Path) -> Option<CaseFile<IgnoredAny, IgnoredAny>> {
+    let path = folder.join(CASE_FILE);
+    CaseFile::parse(&path, &read_text(&path).ok()?).ok()
 }
 
-/// A file of the case. Its name must not lead out of the folder.
-fn inside(folder: &Path, name: &str) -> Result<PathBuf, Error> {
-    if Path::new(name).file_name().is_none_or(|plain| plain != name) || name == CASE_FILE {
-        let cause = format!("{name:?} is not the plain name of a file beside it");
+/// Whether it names a file directly in a folder, and so cannot lead out of it.
+pub(super) fn is_plain_name(name: &str) -> bool {
+    Path::new(name).file_name().is_some_and(|plain| plain == name)
+}
+
+/// A file that a case names. It may lie elsewhere in the user's project, since it is only read.
+fn file_to_read(folder: &Path, name: &str) -> Result<PathBuf, Error> {
+    let path = Path::new(name);
+    if path.has_root() || path.file_name().is_none_or(|plain| plain == CASE_FILE) {
+        let cause = format!("{name:?} is not the path of a model, starting at the case's folder");
         return Err(Error::file(&folder.join(CASE_FILE), cause));
     }
     Ok(folder.join(name))

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
-use super::case_file::Encoded;
+use super::encoded::Encoded;
 use super::{Corpus, Header, Status};
 use crate::search::{CaseKind, Scope};
 use crate::{Error, Failure, Signature};
@@ -73,27 +73,53 @@ impl Corpus {
         self.keep_in_flight(in_flight, Failure::new("progress", HANG, headline))
     }
 
+    /// Makes the cases of aborted runs pending, and clears away the files of all dead runs.
     pub(super) fn recover_aborted(&self) -> Result<(), Error> {
-        let folder = self.in_flight_folder();
-        if !folder.exists() {
+        let files = self.files_of_dead_runs()?;
+        if files.is_empty() {
             return Ok(());
         }
-        let _lock = self.lock()?;
-        let files = fs::read_dir(&folder).map_err(|error| Error::file(&folder, error))?;
-        for path in files.filter_map(|entry| Some(entry.ok()?.path())) {
-            let is_case = path.to_string_lossy().ends_with(CASE_SUFFIX);
-            if !is_case || !File::open(&path).is_ok_and(|file| file.try_lock().is_ok()) {
-                continue;
+        let _lock = match self.lock() {
+            Ok(lock) => lock,
+            // A read-only corpus can do without the clearing.
+            Err(_) if !files.iter().any(|path| has_aborted(path)) => return Ok(()),
+            Err(error) => {
+                let cause = format!(
+                    "an aborted run left a case that cannot be made pending here ({error}); \
+                     take it into another corpus with `twinrun triage --merge`"
+                );
+                return Err(Error::file(self.root(), cause));
             }
-            if fs::metadata(mark_of(&path)).is_ok_and(|mark| mark.len() > 0) {
-                let failure =
-                    Failure::new("progress", ABORT, "the process aborted during this case");
-                let caveat = "with several threads, each one's case is kept; `repro` tells which";
-                self.keep_in_flight(&path, failure.with_details([caveat.to_owned()]))?;
+        };
+        // Only under the lock is a file with no lock of its own sure to be a dead run's.
+        for path in self.files_of_dead_runs()? {
+            if has_aborted(&path) {
+                self.keep_in_flight(&path, abort_failure())?;
             }
             let _ = (fs::remove_file(mark_of(&path)), fs::remove_file(&path));
         }
         Ok(())
+    }
+
+    /// Makes the cases of aborted runs pending in another corpus. Returns their folders.
+    pub(super) fn copy_aborted_to(&self, other: &Corpus) -> Result<Vec<PathBuf>, Error> {
+        let aborted = self.files_of_dead_runs()?.into_iter().filter(|path| has_aborted(path));
+        aborted
+            .filter_map(|path| other.keep_in_flight(&path, abort_failure()).transpose())
+            .collect()
+    }
+
+    fn files_of_dead_runs(&self) -> Result<Vec<PathBuf>, Error> {
+        let folder = self.in_flight_folder();
+        if !folder.exists() {
+            return Ok(Vec::new());
+        }
+        let files = fs::read_dir(&folder).map_err(|error| Error::file(&folder, error))?;
+        let is_dead_runs = |path: &PathBuf| {
+            path.to_string_lossy().ends_with(CASE_SUFFIX)
+                && File::open(path).is_ok_and(|file| file.try_lock_shared().is_ok())
+        };
+        Ok(files.filter_map(|entry| Some(entry.ok()?.path())).filter(is_dead_runs).collect())
     }
 
     fn keep_in_flight(&self, path: &Path, failure: Failure) -> Result<Option<PathBuf>, Error> {
@@ -114,12 +140,22 @@ impl Corpus {
             failure: Some(failure),
             ..Header::default()
         };
-        case.write(&header, &folder).map(|()| Some(folder))
+        case.write(&header, &folder, |_| false).map(Some)
     }
 
     fn in_flight_folder(&self) -> PathBuf {
         self.pending_folder().join(".running")
     }
+}
+
+fn abort_failure() -> Failure {
+    let caveat = "with several threads, each one's case is kept; `repro` tells which";
+    Failure::new("progress", ABORT, "the process aborted during this case")
+        .with_details([caveat.to_owned()])
+}
+
+fn has_aborted(case: &Path) -> bool {
+    fs::metadata(mark_of(case)).is_ok_and(|mark| mark.len() > 0)
 }
 
 fn mark_of(case: &Path) -> PathBuf {

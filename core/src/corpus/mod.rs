@@ -1,19 +1,25 @@
 //! The folder of shrunk cases: accepted ones at its top, new ones under `pending/`.
 
 mod case_file;
+mod encoded;
 mod header;
 mod in_flight;
+mod own_files;
 mod runs;
 
 use std::fs::{self, File};
-use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-pub use case_file::{CASE_FILE, Stored, folder_of, read_header};
+pub use case_file::{CASE_FILE, Stored, folder_of, is_generated_case_file, read_header};
 pub use header::{Header, Origin, Status};
 pub(crate) use in_flight::{InFlight, is_fatal};
+pub use runs::LatestRun;
 
+use self::case_file::PLAYBACK_FILE;
+use self::encoded::Encoded;
+use self::own_files::{MANIFEST_FILE, OwnFiles, is_present, remove_if_present};
 use crate::Error;
+use crate::output::write_whole;
 use crate::search::CaseKind;
 
 /// A corpus on disk. Several runs may share one; it is made when the first case is kept.
@@ -34,7 +40,7 @@ impl Corpus {
     }
 
     /// The folder of the cases that wait for triage.
-    pub(crate) fn pending_folder(&self) -> PathBuf {
+    pub fn pending_folder(&self) -> PathBuf {
         self.root.join("pending")
     }
 
@@ -49,49 +55,87 @@ impl Corpus {
         cases_in(&self.pending_folder())
     }
 
-    /// Keeps a failing case under `pending/NAME`, unless one as small is there. Returns the folder.
-    pub fn keep<C: CaseKind>(&self, name: &str, stored: &Stored<C>) -> Result<PathBuf, Error> {
-        let folder = self.pending_folder().join(name);
-        let _lock = self.lock()?;
-        let is_as_good = |old: Stored<C>| {
-            old.case.size() <= stored.case.size()
-                && old.header.subject == stored.header.subject
-                && old.header.faults == stored.header.faults
-        };
-        if !Stored::read(&folder).is_ok_and(is_as_good) {
-            stored.replace(&folder)?;
-        }
-        Ok(folder)
+    /// The folders of its pending cases, for a caller that must not change the corpus. Those that
+    /// aborted runs left behind are written into `scratch`.
+    pub fn pending_without_writing(&self, scratch: &Corpus) -> Result<Vec<PathBuf>, Error> {
+        let aborted = self.copy_aborted_to(scratch)?;
+        Ok([cases_in(&self.pending_folder())?, aborted].concat())
     }
 
-    /// Removes a pending case, if it is there.
+    /// Keeps a failing case under `pending/NAME`, unless one as small is there. Returns the folder,
+    /// which is `NAME-2` if a person has edited the case in `NAME`.
+    pub fn keep<C: CaseKind>(&self, name: &str, stored: &Stored<C>) -> Result<PathBuf, Error> {
+        let _lock = self.lock()?;
+        let holds_as_good = |folder: &Path| {
+            Stored::<C>::read(folder).is_ok_and(|old| {
+                old.case.size() <= stored.case.size()
+                    && old.header.subject == stored.header.subject
+                    && old.header.faults == stored.header.faults
+            })
+        };
+        let folder = self.pending_folder().join(name);
+        if holds_as_good(&folder) {
+            // Encoding a case lays out its diagrams, which is slow.
+            return Ok(folder);
+        }
+        Encoded::new(stored.case.to_parts()).write(&stored.header, &folder, holds_as_good)
+    }
+
+    /// Removes a pending case that another has made needless, unless a person wrote or edited it.
     pub fn discard(&self, name: &str) -> Result<(), Error> {
         let folder = self.pending_folder().join(name);
         if !folder.exists() {
             return Ok(());
         }
         let _lock = self.lock()?;
-        remove(&folder)
+        let own = OwnFiles::in_folder(&folder);
+        if own.is_edited() {
+            return Ok(());
+        }
+        own.remove().map_err(|error| Error::file(&folder, error))
     }
 
-    /// Moves a pending case into the corpus proper, or changes an accepted one in its place.
-    /// Returns its folder.
-    pub fn accept<C: CaseKind>(&self, folder: &Path, stored: &Stored<C>) -> Result<PathBuf, Error> {
+    /// Deletes a pending case at a person's request. Files that twinrun did not write stay.
+    pub fn reject(&self, folder: &Path) -> Result<(), Error> {
         let _lock = self.lock()?;
-        if folder.parent() != Some(&self.pending_folder()) {
-            return stored.replace(folder).map(|()| folder.to_owned());
+        let own = OwnFiles::in_folder(folder);
+        if !own.contains(CASE_FILE) {
+            return Err(Error::file(folder, "twinrun did not write this case; delete it yourself"));
         }
-        // A signature does not prove one bug, so an earlier case with this name stays.
-        let name = folder.file_name().unwrap_or_default().to_string_lossy();
-        let mut accepted = self.root.join(&*name);
-        for number in 2.. {
-            if !accepted.exists() {
-                break;
-            }
-            accepted = self.root.join(format!("{name}-{number}"));
+        own.remove().map_err(|error| Error::file(folder, error))
+    }
+
+    /// Gives a case this status, and this note if there is one. A pending case moves to the top of
+    /// the corpus with all that its folder holds. Returns its folder.
+    pub fn accept(
+        &self,
+        folder: &Path,
+        status: Status,
+        note: Option<String>,
+    ) -> Result<PathBuf, Error> {
+        let _lock = self.lock()?;
+        let is_pending = folder.parent() == Some(&self.pending_folder());
+        let change_path = if is_pending { seen_from_top } else { str::to_owned };
+        let text = case_file::with_status(folder, status, note, change_path)?;
+        let has_recording = read_header(folder)?.1.failure.is_some();
+        let mut accepted = folder.to_owned();
+        if is_pending {
+            // A signature does not prove one bug, so an earlier case with this name stays.
+            let wanted = self.root.join(folder.file_name().unwrap_or_default());
+            let free = own_files::numbered(&wanted).find(|name| !is_present(name));
+            accepted = free.expect("some number is free");
+            fs::rename(folder, &accepted).map_err(|error| Error::file(folder, error))?;
         }
-        stored.replace(&accepted)?;
-        remove(folder).map(|()| accepted)
+        write_whole(&accepted.join(CASE_FILE), text.as_bytes()).inspect_err(|_| {
+            let _ = fs::rename(&accepted, folder);
+        })?;
+        // From now on the case is the user's, so no manifest claims its files.
+        let mut removed = remove_if_present(&accepted.join(MANIFEST_FILE));
+        if status == Status::Fixed && has_recording {
+            removed = removed.and(remove_if_present(&accepted.join(PLAYBACK_FILE)));
+        }
+        removed.map_err(|error| Error::file(&accepted, error))?;
+        Ok(accepted)
     }
 
     /// Holds off other runs until it is dropped. The system drops it when a process is killed.
@@ -101,37 +145,26 @@ impl Corpus {
         let path = pending.join(".lock");
         let file = File::create(&path).map_err(|error| Error::file(&path, error))?;
         file.lock().map_err(|error| Error::file(&path, error))?;
+        let gitignore = pending.join(".gitignore");
+        if !is_present(&gitignore) {
+            write_whole(
+                &gitignore,
+                b"# `twinrun triage` moves the cases to commit out of here.\n*\n",
+            )?;
+        }
         Ok(file)
     }
 }
 
-impl<C: CaseKind> Stored<C> {
-    /// Puts it in a folder's place. A kill at any moment leaves the old case or the new one whole:
-    /// the old one steps aside under another name, and goes last.
-    fn replace(&self, folder: &Path) -> Result<(), Error> {
-        let name = folder.file_name().unwrap_or_default().to_string_lossy();
-        let draft = folder.with_file_name(format!(".{name}.new"));
-        let old = folder.with_file_name(format!("{name}.old"));
-        remove(&draft)?;
-        self.write(&draft)?;
-        if folder.exists() {
-            remove(&old)?;
-            fs::rename(folder, &old).map_err(|error| Error::file(folder, error))?;
-        }
-        fs::rename(&draft, folder).map_err(|error| Error::file(folder, error))?;
-        remove(&old)
+/// The path that leads to a pending case's file once the case has moved up out of `pending/`.
+fn seen_from_top(path: &str) -> String {
+    let Some(from_pending) = path.trim_start_matches("./").strip_prefix("../") else {
+        return path.to_owned();
+    };
+    match from_pending.starts_with("../") {
+        true => from_pending.to_owned(),
+        false => format!("../pending/{from_pending}"),
     }
-}
-
-fn remove(folder: &Path) -> Result<(), Error> {
-    // Without its case.json a half-removed folder is no case.
-    let removed = fs::remove_file(folder.join(CASE_FILE)).or_else(ignore_missing);
-    let removed = removed.and_then(|()| fs::remove_dir_all(folder).or_else(ignore_missing));
-    removed.map_err(|error| Error::file(folder, error))
-}
-
-fn ignore_missing(error: std::io::Error) -> std::io::Result<()> {
-    if error.kind() == ErrorKind::NotFound { Ok(()) } else { Err(error) }
 }
 
 fn cases_in(folder: &Path) -> Result<Vec<PathBuf>, Error> {

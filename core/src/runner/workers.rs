@@ -27,6 +27,7 @@ const GRACE: Duration = Duration::from_secs(25);
 pub fn run<S: Search>(search: &S, plan: &Plan) -> Result<Summary, Error> {
     let Some(corpus) = &plan.corpus else { return run_threads(search, plan, Vec::new()) };
     let stored = [corpus.accepted()?, corpus.pending()?].concat();
+    corpus.forget_shard(plan.seed, plan.shard)?;
     let summary =
         guard(search, corpus, plan.hang_after, |search| run_threads(search, plan, stored))?;
     corpus.note_run(&summary)?;

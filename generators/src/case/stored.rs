@@ -48,13 +48,38 @@ impl CaseKind for Case {
     }
 
     fn from_parts(parts: Parts<Self>, folder: &Path) -> Result<Self, Error> {
-        let read = |(name, bytes): &(String, Vec<u8>)| {
-            Model::read(name.into(), bytes).map_err(|cause| Error::file(&folder.join(name), cause))
-        };
-        let models = parts.files.iter().map(read).collect::<Result<_, _>>()?;
-        let case = Case { models, settings: parts.settings, steps: parts.steps };
+        let mut models: Vec<Model> = Vec::new();
+        let mut steps = parts.steps;
+        for (path, bytes) in &parts.files {
+            let name = free_plain_name(path, &parts.files, &models);
+            rename_deployed(&mut steps, path, &name);
+            let model = Model::read(name.into(), bytes);
+            models.push(model.map_err(|cause| Error::file(&folder.join(path), cause))?);
+        }
+        let case = Case { models, settings: parts.settings, steps };
         validate(&case).map_err(|cause| Error::file(&folder.join(CASE_FILE), cause))?;
         Ok(case)
+    }
+}
+
+/// The name of the model at a path. A model from another folder goes by its file's name, so that
+/// a shrunk copy of the case can hold it, with a number before it if that name is taken.
+fn free_plain_name(path: &str, files: &[(String, Vec<u8>)], earlier: &[Model]) -> String {
+    let plain = Path::new(path).file_name().unwrap_or_default().to_string_lossy().into_owned();
+    let is_free = |name: &String| {
+        name == path
+            || (files.iter().all(|(other, _)| other != name)
+                && earlier.iter().all(|model| model.name() != name))
+    };
+    let numbered = (2..).map(|number| format!("{number}-{plain}"));
+    [plain.clone()].into_iter().chain(numbered).find(is_free).unwrap_or_default()
+}
+
+fn rename_deployed(steps: &mut [Step], path: &str, name: &str) {
+    for step in steps.iter_mut().filter(|_| path != name) {
+        if let Action::Client(Command::Deploy { files }) = &mut step.action {
+            files.iter_mut().filter(|file| *file == path).for_each(|file| *file = name.into());
+        }
     }
 }
 

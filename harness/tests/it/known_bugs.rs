@@ -2,8 +2,8 @@
 
 use twinrun::builtin::BuiltIn;
 use twinrun::checks::{Check, Trial};
-use twinrun::corpus::{Corpus, Status, Stored};
-use twinrun::generators::{Case, Feature};
+use twinrun::corpus::{Corpus, Status};
+use twinrun::generators::Feature;
 use twinrun::runner::{Plan, run};
 use twinrun::{Failure, Halt, Harness, Subject};
 
@@ -44,9 +44,7 @@ fn a_known_rule_does_not_swallow_its_neighbour() {
     assert_eq!(signatures(), ["own/one/"]);
 
     let pending = &corpus.pending().unwrap()[0];
-    let mut stored = Stored::<Case>::read(pending).unwrap();
-    stored.header.status = Status::Known;
-    corpus.accept(pending, &stored).unwrap();
+    corpus.accept(pending, Status::Known, None).unwrap();
     assert_eq!(signatures(), ["own/many/"]);
 }
 
