@@ -5,6 +5,8 @@
 
 mod connection;
 mod error;
+mod options;
+mod password_file;
 mod scratch;
 mod server;
 mod time;

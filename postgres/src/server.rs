@@ -4,13 +4,12 @@ use std::fmt;
 use std::str::FromStr;
 use std::time::Duration;
 
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use postgres::Config;
-use postgres::config::{Host, SslMode};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
-use crate::tls::{self, Verify};
-use crate::{Connection, Error};
+use crate::options::{Environment, Options};
+use crate::{Connection, Error, password_file, tls};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// What a printed URL escapes in a name.
@@ -18,13 +17,15 @@ const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'
 
 /// A database on a server, parsed from `postgres://user:password@host:port/database?sslmode=...`.
 ///
-/// As with libpq, `PGPASSWORD`, `PGSSLMODE` and `PGSSLROOTCERT` fill in what the URL leaves out.
+/// As with libpq, the `PG*` variables and the password file fill in what the URL leaves out.
 /// Neither `Display` nor `Debug` shows the password.
 #[derive(Clone)]
 pub struct Server {
     config: Config,
-    /// The URL's options without its password, so that a printed URL connects in the same way.
-    options: String,
+    /// The hosts and their ports, as a URL has them.
+    address: String,
+    /// The URL's query without its password, so that a printed URL connects in the same way.
+    query: String,
     tls: MakeRustlsConnect,
 }
 
@@ -47,76 +48,37 @@ impl Server {
         server.config.dbname(name);
         server
     }
+
+    fn read(url: &str, environment: Environment) -> Result<Server, Error> {
+        let options = Options::read(url, environment)?;
+        let mut config = options.driver_config()?;
+        if config.get_hosts().len() != config.get_ports().len() {
+            return Err(Error::new("give PostgreSQL one port, or one for each host"));
+        }
+        let (mode, tls) = tls::configure(&options, environment)?;
+        config.ssl_mode(mode).notice_callback(drop);
+        if config.get_password().is_none()
+            && let Some(password) = password_file::find(&options, environment)
+        {
+            config.password(password);
+        }
+        if options.get("connect_timeout").is_none() {
+            config.connect_timeout(CONNECT_TIMEOUT);
+        }
+        let servers = options.servers().map(|(host, port)| match host.contains(':') {
+            true => format!("[{host}]:{port}"),
+            false => format!("{}:{port}", utf8_percent_encode(host, ESCAPED)),
+        });
+        let address = servers.collect::<Vec<_>>().join(",");
+        Ok(Server { config, address, query: options.printable_query, tls })
+    }
 }
 
 impl FromStr for Server {
     type Err = Error;
 
     fn from_str(url: &str) -> Result<Self, Error> {
-        // No message here quotes the URL: in a malformed one, any part may be the password.
-        let malformed = || {
-            Error::new(
-                "the PostgreSQL URL is malformed or has an unknown option; write \
-                 postgres://user:password@host:port/database?sslmode=..., and percent-encode \
-                 any @ in the user or password as %40",
-            )
-        };
-        let has_scheme = url.starts_with("postgres://") || url.starts_with("postgresql://");
-        if !has_scheme || url.matches('@').count() > 1 {
-            return Err(malformed());
-        }
-        let host_start = url.find('@').unwrap_or(0);
-        // With an @ in the query, the driver would take a password there for a user and a host.
-        let login = url[..host_start].split_once("://").map_or("", |(_, login)| login);
-        let user = login.split(':').next().unwrap_or_default();
-        let has_option = login.split_once('?').is_some_and(|(_, rest)| rest.contains('='));
-        if user.contains(['/', '?']) || has_option {
-            return Err(malformed());
-        }
-        let query_start = url[host_start..].find('?').map_or(url.len(), |at| host_start + at);
-        let (address, query) = url.split_at(query_start);
-
-        // The driver knows neither the modes that verify nor root certificates.
-        let mut mode = std::env::var("PGSSLMODE").ok();
-        let mut roots = std::env::var("PGSSLROOTCERT").ok();
-        let mut others = Vec::new();
-        for option in query.trim_start_matches('?').split('&').filter(|option| !option.is_empty()) {
-            let decode = |value| Some(percent_decode_str(value).decode_utf8_lossy().into_owned());
-            match option.split_once('=') {
-                Some(("sslmode", value)) => mode = decode(value),
-                Some(("sslrootcert", value)) => roots = decode(value),
-                _ => others.push(option),
-            }
-        }
-        let mut config: Config =
-            format!("{address}?{}", others.join("&")).parse().map_err(|_| malformed())?;
-
-        let default_mode =
-            if roots.as_deref() == Some("system") { "verify-full" } else { "prefer" };
-        let (mode, verify) = match mode.as_deref().unwrap_or(default_mode) {
-            "disable" => (SslMode::Disable, Verify::Nothing),
-            "allow" | "prefer" => (SslMode::Prefer, Verify::Nothing),
-            "require" if roots.is_none() => (SslMode::Require, Verify::Nothing),
-            "require" | "verify-ca" => (SslMode::Require, Verify::Issuer),
-            "verify-full" => (SslMode::Require, Verify::IssuerAndName),
-            _ => {
-                return Err(Error::new(
-                    "sslmode must be disable, allow, prefer, require, verify-ca or verify-full",
-                ));
-            }
-        };
-        config.ssl_mode(mode).notice_callback(drop);
-        if let (None, Ok(password)) = (config.get_password(), std::env::var("PGPASSWORD")) {
-            config.password(password);
-        }
-        if config.get_connect_timeout().is_none() {
-            config.connect_timeout(CONNECT_TIMEOUT);
-        }
-        let options = query.trim_start_matches('?').split('&');
-        let is_secret =
-            |option: &&str| percent_decode_str(option).decode_utf8_lossy().starts_with("password");
-        let options = options.filter(|option| !is_secret(option)).collect::<Vec<_>>().join("&");
-        Ok(Server { config, options, tls: tls::connector(verify, roots.as_deref())? })
+        Server::read(url, &|variable| std::env::var(variable).ok())
     }
 }
 
@@ -126,26 +88,112 @@ impl fmt::Display for Server {
         if let Some(user) = self.config.get_user() {
             write!(f, "{}@", utf8_percent_encode(user, ESCAPED))?;
         }
-        match self.config.get_hosts().first() {
-            Some(Host::Tcp(address)) if address.contains(':') => write!(f, "[{address}]")?,
-            Some(Host::Tcp(name)) => f.write_str(name)?,
-            #[cfg(unix)]
-            Some(Host::Unix(folder)) => {
-                write!(f, "{}", utf8_percent_encode(&folder.to_string_lossy(), ESCAPED))?
-            }
-            None => {}
-        }
-        if let Some(port) = self.config.get_ports().first() {
-            write!(f, ":{port}")?;
-        }
         let database = self.config.get_dbname().unwrap_or_default();
-        write!(f, "/{}", utf8_percent_encode(database, ESCAPED))?;
-        if self.options.is_empty() { Ok(()) } else { write!(f, "?{}", self.options) }
+        write!(f, "{}/{}", self.address, utf8_percent_encode(database, ESCAPED))?;
+        if self.query.is_empty() { Ok(()) } else { write!(f, "?{}", self.query) }
     }
 }
 
 impl fmt::Debug for Server {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, f)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use postgres::config::SslMode;
+
+    use super::*;
+
+    /// Reads a URL with only these variables set. Nothing is connected to.
+    fn read(url: &str, variables: &[(&str, &str)]) -> Result<Server, Error> {
+        let value_of = |name: &str| variables.iter().find(|it| it.0 == name).map(|it| it.1.into());
+        Server::read(url, &value_of)
+    }
+
+    #[test]
+    fn variables_fill_in_only_what_the_url_leaves_out() {
+        let variables = [("PGHOST", "h"), ("PGPORT", "7"), ("PGUSER", "u"), ("PGDATABASE", "d")];
+        for (url, expected) in [
+            ("postgres://", "postgres://u@h:7/d"),
+            ("postgres://ann@db/shop", "postgres://ann@db:7/shop"),
+            ("postgres://:1", "postgres://u@h:1/d"),
+            ("postgres://db:1/shop?host=other&port=2&dbname=b&user=bo", "postgres://bo@other:2/b"),
+            ("postgres://one:1,[::1]/", "postgres://u@one:1,[::1]:5432/d"),
+            ("postgres://?host=one,two", "postgres://u@one:7,two:7/d"),
+        ] {
+            let server = read(url, &variables).unwrap();
+            assert_eq!(server.to_string(), expected);
+            let ports = read(expected, &[]).unwrap().config.get_ports().to_vec();
+            assert_eq!(server.config.get_ports(), ports);
+        }
+        let variables = [("PGOPTIONS", r"-c a='b\ c'"), ("PGAPPNAME", "own")];
+        let url = "postgres://db?fallback_application_name=other&keepalives_count=2";
+        let config = read(url, &variables).unwrap().config;
+        assert_eq!(config.get_options(), Some(variables[0].1));
+        assert_eq!(config.get_application_name(), Some("own"));
+        assert_eq!(config.get_keepalives_retries(), Some(2));
+    }
+
+    #[test]
+    fn every_way_to_demand_tls_demands_it() {
+        for (url, variables, expected) in [
+            ("postgres://db", &[][..], SslMode::Prefer),
+            ("postgres://db?ssl=true", &[], SslMode::Require),
+            ("postgres://db?requiressl=1", &[("PGSSLMODE", "disable")], SslMode::Require),
+            ("postgres://db?%73slmode=require", &[], SslMode::Require),
+            ("postgres://db", &[("PGREQUIRESSL", "1")], SslMode::Require),
+            ("postgres://db", &[("PGREQUIRESSL", "1"), ("PGSSLMODE", "disable")], SslMode::Disable),
+            ("postgres://db?sslrootcert=system", &[], SslMode::Require),
+            ("postgres://%2Frun%2Fpg?sslmode=require", &[], SslMode::Disable),
+        ] {
+            assert_eq!(read(url, variables).unwrap().config.get_ssl_mode(), expected, "{url}");
+        }
+    }
+
+    #[test]
+    fn what_would_be_less_safe_than_was_asked_for_is_refused() {
+        for (query, variables, cause) in [
+            ("sslrootcert=system&sslmode=prefer", &[][..], "needs sslmode=verify-full"),
+            ("sslmode=require", &[("PGSSLROOTCERT", "system")], "needs sslmode=verify-full"),
+            ("sslmode=verify-ca", &[], "needs a root certificate"),
+            ("sslnegotiation=direct", &[], "needs sslmode=require"),
+            ("sslmode=verify-full", &[("PGSSLCRL", "revoked.crl")], "revocation"),
+            ("ssl_max_protocol_version=TLSv1.1", &[], "TLSv1.2 or TLSv1.3"),
+            ("", &[("PGSERVICE", "shop")], "unset PGSERVICE"),
+            ("", &[("PGGSSENCMODE", "require")], "unset PGGSSENCMODE"),
+            ("", &[("PGREQUIREAUTH", "scram-sha-256")], "unset PGREQUIREAUTH"),
+            ("", &[("PGPORT", "none")], "port is not valid in the URL or in PGPORT"),
+            ("sslcert=me.crt", &[], "sslcert is not supported"),
+        ] {
+            let error = read(&format!("postgres://db?{query}"), variables).unwrap_err();
+            assert!(error.to_string().contains(cause), "{query}: {error}");
+        }
+    }
+
+    #[test]
+    #[cfg(unix)]
+    fn the_files_in_the_home_folder_count() {
+        use std::os::unix::fs::PermissionsExt;
+        let home = tempfile::tempdir().unwrap();
+        let variables = [("HOME", home.path().to_str().unwrap())];
+        let file = home.path().join(".pgpass");
+        std::fs::write(&file, "# a note\ndb:1:*:ann:a\\:b\n*:*:shop:*:other\n").unwrap();
+        let password = |url, mode| {
+            std::fs::set_permissions(&file, PermissionsExt::from_mode(mode)).unwrap();
+            read(url, &variables).unwrap().config.get_password().map(<[u8]>::to_vec)
+        };
+        assert_eq!(password("postgres://ann@db:1/shop", 0o600), Some(b"a:b".into()));
+        assert_eq!(password("postgres://ann@db:2/shop", 0o600), Some(b"other".into()));
+        assert_eq!(password("postgres://ann:own@db:1/shop", 0o600), Some(b"own".into()));
+        assert_eq!(password("postgres://ann@db:1,db:2/shop", 0o600), None);
+        assert_eq!(password("postgres://ann@db:1/shop", 0o644), None);
+
+        // Where there is a root certificate, `require` verifies the server against it.
+        std::fs::create_dir(home.path().join(".postgresql")).unwrap();
+        std::fs::write(home.path().join(".postgresql/root.crt"), "").unwrap();
+        let error = read("postgres://db?sslmode=require", &variables).unwrap_err();
+        assert!(error.to_string().contains("root.crt has no certificate"), "{error}");
     }
 }

@@ -74,8 +74,9 @@ fn each_sslmode_verifies_what_it_promises() {
 
     let wrong_name = is_encrypted("127.0.0.1", &format!("sslmode=verify-full&{roots}"));
     assert!(wrong_name.unwrap_err().to_string().contains("not valid for name"));
-    let unknown_issuer = is_encrypted("127.0.0.1", "sslmode=verify-ca");
+    let unknown_issuer = is_encrypted("localhost", "sslmode=verify-full");
     assert!(unknown_issuer.unwrap_err().to_string().contains("invalid peer certificate"));
+    assert_eq!(is_encrypted("127.0.0.1", "ssl=true&ssl_min_protocol_version=TLSv1.3"), Ok(true));
 }
 
 #[test]
