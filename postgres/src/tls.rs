@@ -94,7 +94,9 @@ fn mode(options: &Options, has_root_file: bool) -> Result<(SslMode, Verify), Err
     };
     // Anyone can get a certificate from one of the machine's roots, so only its name proves anything.
     if trusts_system && verify != Verify::IssuerAndName {
-        return Err(Error::new(format!("sslrootcert=system needs sslmode=verify-full, not {name}")));
+        return Err(Error::new(format!(
+            "sslrootcert=system needs sslmode=verify-full, not {name}"
+        )));
     }
     if options.get("sslnegotiation") == Some("direct") && mode != SslMode::Require {
         return Err(Error::new("sslnegotiation=direct needs sslmode=require, or a stricter one"));
@@ -131,7 +133,8 @@ fn protocol_versions(options: &Options) -> Result<Vec<&'static SupportedProtocol
     };
     let lowest = rank("ssl_min_protocol_version", "TLSv1.2");
     let range = lowest.zip(rank("ssl_max_protocol_version", "TLSv1.3"));
-    let is_allowed = |rank| range.is_some_and(|(lowest, highest)| (lowest..=highest).contains(&rank));
+    let is_allowed =
+        |rank| range.is_some_and(|(lowest, highest)| (lowest..=highest).contains(&rank));
     let supported = [(2, &TLS12), (3, &TLS13)].into_iter();
     let versions: Vec<_> = supported.filter(|it| is_allowed(it.0)).map(|it| it.1).collect();
     if versions.is_empty() {

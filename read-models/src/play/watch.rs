@@ -1,11 +1,11 @@
 //! What must hold while a case is played.
 
 use serde_json::json;
+use twinrun_core::{Failure, Halt};
 
 use super::node::lock;
 use super::{Play, Task};
-use crate::projection::When;
-use crate::{Failure, Halt};
+use crate::When;
 
 impl Play<'_> {
     /// Keeps the first failure of each rule. The case goes on, as another check may fail too.

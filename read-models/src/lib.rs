@@ -7,11 +7,11 @@
 //! Handlers in SQL are an [`SqlProjection`]; handlers in Rust implement [`Projection`].
 //!
 //! ```no_run
-//! use twinrun::projection::{ProjectionCheck, SqlProjection};
+//! use twinrun_read_models::{ProjectionCheck, SqlProjection};
 //!
 //! let projection = SqlProjection::read("job_state.toml".as_ref())?;
 //! let server = std::env::var("DATABASE_URL")?.parse()?;
-//! twinrun::test(&ProjectionCheck::new(projection, server), "corpus");
+//! twinrun_read_models::test(&ProjectionCheck::new(projection, server), "corpus");
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
@@ -32,7 +32,8 @@ pub use check::ProjectionCheck;
 pub use contract::{Assertion, Contract, Delivery, Isolation, Promise, Streams, Sweeping, When};
 pub use job_tracking::JobTracking;
 pub use shape::{EventType, Part, Shape, Times};
-pub use sql::SqlProjection;
+pub use sql::{EngineLogs, SqlProjection};
+pub use twinrun_core::{Error, Failure, corpus, runner, test};
 pub use twinrun_postgres::{Connection, Error as SqlError, Server, Sql};
 pub use twinrun_projections::{Event, Fault, Faults, Handler};
 

@@ -2,7 +2,7 @@
 
 mod file;
 mod lexer;
-mod recorded;
+mod sample;
 mod schema;
 mod statement;
 
@@ -14,13 +14,16 @@ use file::{File, Sweeper, has_field};
 use schema::Migration;
 use serde_json::{Value, json};
 use statement::Script;
+use twinrun_core::Error;
 
-use super::shape::field;
-use super::{Connection, Contract, Emitted, Event, Handler, Projection, Sql, SqlError, Sweeping};
-use crate::Error;
+use crate::shape::field;
+use crate::{Connection, Contract, Emitted, Event, Handler, Projection, Sql, SqlError, Sweeping};
 
 /// The parameters that every event has.
 const ENVELOPE: [&str; 5] = ["position", "timestamp", "event_type", "stream", "payload"];
+
+/// Gives logs of an engine, with only the events whose types are wanted.
+pub type EngineLogs<'a> = &'a dyn Fn(&dyn Fn(&str) -> bool) -> Result<Vec<Vec<Emitted>>, Error>;
 
 /// A read model whose handlers are SQL statements in a TOML file.
 pub struct SqlProjection {
@@ -48,8 +51,14 @@ impl SqlProjection {
 
     /// Reads the file, and those that it names. Its SQL is checked when a server first runs it.
     pub fn read(path: &Path) -> Result<Self, Error> {
+        let cause = "source.engine needs the engine: use twinrun::projection::SqlProjection";
+        SqlProjection::read_with_engine(path, &|_| Err(Error::file(path, cause)))
+    }
+
+    /// As [`read`](Self::read), with the engine whose events `source.engine` asks for.
+    pub fn read_with_engine(path: &Path, engine: EngineLogs) -> Result<Self, Error> {
         let file = File::read(path)?;
-        let (migrations, streams) = (file.migrations(path)?, file.streams(path)?);
+        let (migrations, streams) = (file.migrations(path)?, file.streams(path, engine)?);
         let stem = path.file_stem().unwrap_or_default().to_string_lossy();
         let contract = Contract {
             name: format!("{}{}", Self::NAME_PREFIX, file.name.as_deref().unwrap_or(&stem)),
@@ -131,7 +140,7 @@ impl Projection for SqlProjection {
         // The order of a query's rows can depend on earlier cases.
         payloads.sort_by_cached_key(Value::to_string);
         for payload in payloads {
-            let stream = payload.get("stream").map(recorded::plain_text);
+            let stream = payload.get("stream").map(sample::plain_text);
             let stream = stream
                 .ok_or_else(|| SqlError::new("its last statement has no column named stream"))?;
             send(Emitted { event_type: event_type.clone(), stream, item: None, payload });

@@ -7,7 +7,7 @@ use twinrun_postgres::driver::types::Json;
 use twinrun_postgres::{Connection, Sql};
 
 use super::Rows;
-use crate::projection::{Contract, SqlError};
+use crate::{Contract, SqlError};
 
 const FIND: &str = "
     SELECT class.oid::regclass::text, relname::text,

@@ -9,7 +9,7 @@ use twinrun_postgres::driver::types::{Format, FromSql, IsNull, ToSql, Type, to_s
 use twinrun_postgres::{Row, quote_identifier};
 
 use super::lexer::{self, Kind};
-use crate::projection::{Connection, Sql, SqlError};
+use crate::{Connection, Sql, SqlError};
 
 /// What a handler may run. Anything else could end its transaction or reach beyond its database.
 const VERBS: [&str; 10] =

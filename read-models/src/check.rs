@@ -3,18 +3,18 @@
 use std::sync::Arc;
 
 use strum::IntoEnumIterator;
-use twinrun_bpmn::Text;
-use twinrun_generators::Choices;
+use twinrun_core::Choices;
+use twinrun_core::Text;
+use twinrun_core::search::{Focus, Scope, Search};
+use twinrun_core::{Error, Failure, Tally};
 
-use super::database::Database;
-use super::judge::Judge;
-use super::{
+use crate::database::Database;
+use crate::judge::Judge;
+use crate::{
     Fault, Faults, JobTracking, Projection, ProjectionCase, Promise, Server, generate, shrink,
 };
-use crate::search::{Focus, Scope, Search};
-use crate::{Error, Failure, Tally};
 
-/// Tests a read model, in scratch databases on a server. Give it to the runner or to [`crate::test`].
+/// Tests a read model, in scratch databases on a server. Give it to the runner or to [`test`](crate::test).
 pub struct ProjectionCheck {
     projection: Arc<dyn Projection>,
     server: Server,

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 /// A row's values as text, by column.
 type Row = BTreeMap<String, Option<String>>;
 
-const MOST_ROWS_SHOWN: usize = 2;
+const MAX_ROWS_SHOWN: usize = 2;
 
 #[derive(Clone, Debug, PartialEq)]
 struct Table {
@@ -68,10 +68,10 @@ impl Rows {
             pairs.push([Some(row), nearest.map(|index| theirs.remove(index))]);
         }
         pairs.extend(theirs.into_iter().map(|row| [None, Some(row)]));
-        let shown = pairs.iter().take(MOST_ROWS_SHOWN);
+        let shown = pairs.iter().take(MAX_ROWS_SHOWN);
         let mut lines: Vec<_> = shown.flat_map(|pair| left.describe(*pair, labels)).collect();
-        if pairs.len() > MOST_ROWS_SHOWN {
-            lines.push(format!("and {} more rows", pairs.len() - MOST_ROWS_SHOWN));
+        if pairs.len() > MAX_ROWS_SHOWN {
+            lines.push(format!("and {} more rows", pairs.len() - MAX_ROWS_SHOWN));
         }
         Some(Difference { table: left.name.clone(), lines })
     }

@@ -5,8 +5,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use twinrun_postgres::transaction;
 use twinrun_projections::{EventTable, Progress, Reader, StreamTotals};
 
-use crate::projection::database::Work;
-use crate::projection::{Emitted, Event, Faults, Handler, Isolation, Projection, Sql, SqlError};
+use crate::database::Work;
+use crate::{Emitted, Event, Faults, Handler, Isolation, Projection, Sql, SqlError};
 
 /// A handler that panicked has been reported, and is used on as its process would not be.
 pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

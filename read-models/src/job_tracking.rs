@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 use twinrun_projections::jobs::{self, JobHandler, Jobs};
 use twinrun_projections::{Lease, Sweeper};
 
-use super::{
+use crate::{
     Assertion, Connection, Contract, Delivery, Emitted, EventType, Faults, Handler, Isolation,
     Part, Projection, Promise, Shape, Sql, SqlError, Streams, Sweeping, Times, When,
 };
@@ -22,7 +22,7 @@ impl JobTracking {
     /// Its [`Contract::name`].
     pub const NAME: &str = "built-in job tracking";
 
-    pub(super) fn new(faults: Faults) -> Self {
+    pub(crate) fn new(faults: Faults) -> Self {
         let assertion = |name: &str, when, no_rows: &str| Assertion {
             name: name.into(),
             when,

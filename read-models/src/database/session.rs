@@ -2,10 +2,10 @@
 
 use std::sync::mpsc::{Receiver, Sender, channel};
 
+use twinrun_core::panics;
 use twinrun_postgres::{Connection, Parameters, Row, Sql};
 
-use crate::panics;
-use crate::projection::SqlError;
+use crate::SqlError;
 
 /// What a worker is given to do.
 pub type Work = Box<dyn FnOnce(&mut dyn Sql) -> Result<(), SqlError> + Send>;

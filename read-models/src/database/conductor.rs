@@ -6,16 +6,16 @@
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::Duration;
 
+use twinrun_core::Error;
 use twinrun_postgres::{Connection, Sql};
 
 use super::session::{self, Message, Order, Report, Work};
-use crate::Error;
-use crate::projection::SqlError;
-use crate::projection::case::WORKERS;
+use crate::SqlError;
+use crate::case::WORKERS;
 
 /// How long to wait for a report before asking the server for the reason. It only saves queries.
 const PATIENCE: Duration = Duration::from_millis(2);
-const MOST_WAITS: usize = 30_000;
+const MAX_WAITS: usize = 30_000;
 
 #[derive(Clone, Copy, PartialEq)]
 enum State {
@@ -121,7 +121,7 @@ impl Conductor {
         self.workers[worker].orders.send(order).map_err(|_| lost())?;
         self.workers[worker].state = State::Running { blocker: None };
         let mut cancelled = None;
-        for _ in 0..MOST_WAITS {
+        for _ in 0..MAX_WAITS {
             let running = |worker: &Worker| matches!(worker.state, State::Running { .. });
             if !self.workers.iter().any(running) {
                 return Ok(());

@@ -5,9 +5,9 @@ use std::ops::RangeInclusive;
 
 use serde::Deserialize;
 use serde_json::{Value, json};
-use twinrun_generators::Choices;
+use twinrun_core::Choices;
 
-use super::Emitted;
+use crate::Emitted;
 
 /// What a stream looks like, such as one create, N items and one outcome for each.
 #[derive(Clone, Debug)]
@@ -64,13 +64,13 @@ pub enum Times {
 }
 
 /// The value at a name such as `order.id`.
-pub(super) fn field<'a>(payload: &'a Value, name: &str) -> Option<&'a Value> {
+pub(crate) fn field<'a>(payload: &'a Value, name: &str) -> Option<&'a Value> {
     payload.get(name).or_else(|| name.split('.').try_fold(payload, |value, key| value.get(key)))
 }
 
 /// What the placeholders of one event stand for.
 #[derive(Clone, Copy)]
-pub(super) struct Place {
+pub(crate) struct Place {
     pub stream: u32,
     pub item: Option<u32>,
     pub items: u32,
@@ -138,13 +138,13 @@ fn draw(fields: &Value, payload: &mut Value, choices: &mut Choices) {
 
 impl Shape {
     /// The part that has this type, with its place among the parts.
-    pub(super) fn part_of(&self, event_type: &str) -> Option<(usize, &Part)> {
+    pub(crate) fn part_of(&self, event_type: &str) -> Option<(usize, &Part)> {
         let mut parts = self.parts.iter().enumerate();
         parts.find(|(_, part)| part.events.iter().any(|name| name == event_type))
     }
 
     /// Whether `later` cannot happen until `earlier`, of the same stream, has been handled.
-    pub(super) fn causes(&self, earlier: &Emitted, later: &Emitted) -> bool {
+    pub(crate) fn causes(&self, earlier: &Emitted, later: &Emitted) -> bool {
         let Some((first, first_part)) = self.part_of(&earlier.event_type) else { return false };
         let is_same_item = earlier.item.zip(later.item).is_none_or(|(one, other)| one == other);
         match self.part_of(&later.event_type) {
@@ -155,7 +155,7 @@ impl Shape {
     }
 
     /// The events of the stream with this number, in order.
-    pub(super) fn draw_stream(&self, stream: u32, choices: &mut Choices) -> Vec<Emitted> {
+    pub(crate) fn draw_stream(&self, stream: u32, choices: &mut Choices) -> Vec<Emitted> {
         let (fewest, most) = (*self.items.start(), *self.items.end());
         let items = fewest + choices.between(0, most.saturating_sub(fewest) as usize) as u32;
         let (mut events, mut strays) = (Vec::new(), Vec::new());

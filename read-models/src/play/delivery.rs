@@ -3,11 +3,12 @@
 //! A step never breaks a promise. If its event may not be delivered yet, whatever must come first
 //! is finished first. So any list of steps is a valid schedule, and any step can be shrunk away.
 
+use twinrun_core::{Failure, Halt};
+
 use super::{EVENT_INTERVAL_MS, Logged, Play, Task};
-use crate::projection::case::WORKERS;
-use crate::projection::shape::Place;
-use crate::projection::{Emitted, Event, Promise, Shape, SqlError};
-use crate::{Failure, Halt};
+use crate::case::WORKERS;
+use crate::shape::Place;
+use crate::{Emitted, Event, Promise, Shape, SqlError};
 
 /// How often an event is tried once it has the database to itself.
 const ATTEMPTS: usize = 3;

@@ -6,13 +6,13 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Error;
-use crate::corpus::CASE_FILE;
-use crate::search::{CaseKind, Parts, Size};
+use twinrun_core::Error;
+use twinrun_core::corpus::CASE_FILE;
+use twinrun_core::search::{CaseKind, Parts, Size};
 
 /// How many workers a case has, each with a connection.
-pub(super) const WORKERS: usize = 4;
-const MOST_STEPS: usize = 5_000;
+pub(crate) const WORKERS: usize = 4;
+const MAX_STEPS: usize = 5_000;
 
 /// An event before it has a position and a time.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -34,8 +34,8 @@ pub struct Emitted {
 /// Events, and the schedule on which workers handle them.
 #[derive(Clone, Debug, PartialEq)]
 pub struct ProjectionCase {
-    pub(super) settings: Settings,
-    pub(super) steps: Vec<Step>,
+    pub(crate) settings: Settings,
+    pub(crate) steps: Vec<Step>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -83,7 +83,7 @@ pub enum Action {
 
 impl Emitted {
     /// Whether both are the same but for their payloads.
-    pub(super) fn is_like(&self, other: &Emitted) -> bool {
+    pub(crate) fn is_like(&self, other: &Emitted) -> bool {
         (&self.event_type, &self.stream, self.item)
             == (&other.event_type, &other.stream, other.item)
     }
@@ -129,7 +129,7 @@ impl Step {
 }
 
 impl ProjectionCase {
-    pub(super) fn retaining(&self, keeps: impl FnMut(&Step) -> bool) -> ProjectionCase {
+    pub(crate) fn retaining(&self, keeps: impl FnMut(&Step) -> bool) -> ProjectionCase {
         let mut case = self.clone();
         case.steps.retain(keeps);
         case
@@ -145,7 +145,7 @@ impl CaseKind for ProjectionCase {
         Size { elements: 0, steps: self.steps.len() }
     }
 
-    fn kinds(&self, _: &crate::Failure) -> crate::search::Kinds {
+    fn kinds(&self, _: &twinrun_core::Failure) -> twinrun_core::search::Kinds {
         let actions = self.steps.iter().map(|step| (&step.action).into());
         let mut kinds: BTreeSet<_> = actions.filter(|kind| *kind != "resume").collect();
         kinds.extend(self.steps.iter().any(|step| step.pause_after.is_some()).then_some("pause"));
@@ -174,8 +174,8 @@ impl CaseKind for ProjectionCase {
         folder: &Path,
     ) -> Result<Self, Error> {
         let refuse = |cause| Err(Error::file(&folder.join(CASE_FILE), cause));
-        if steps.len() > MOST_STEPS {
-            return refuse(format!("it has more than the limit of {MOST_STEPS} steps"));
+        if steps.len() > MAX_STEPS {
+            return refuse(format!("it has more than the limit of {MAX_STEPS} steps"));
         }
         match steps.iter().position(|step| !(1..=WORKERS).contains(&step.worker)) {
             Some(index) => refuse(format!("step {}: workers are 1 to {WORKERS}", index + 1)),

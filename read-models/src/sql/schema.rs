@@ -2,12 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use super::lexer;
-use crate::Error;
-use crate::input::read_text;
-use crate::projection::{Connection, Sql, SqlError};
+use twinrun_core::Error;
+use twinrun_core::input::read_text;
 
-const MOST_FOLDER_DEPTH: usize = 16;
+use super::lexer;
+use crate::{Connection, Sql, SqlError};
+
+const MAX_FOLDER_DEPTH: usize = 16;
 
 /// The catalogs that all databases share, of those that this transaction has changed.
 /// Ownership of what lies in the scratch database is recorded in one too, and goes with it.
@@ -30,7 +31,7 @@ impl Migration {
     /// A Flyway folder's versioned migrations by version, then its repeatable ones by name.
     pub fn read_flyway(folder: &Path) -> Result<Vec<Migration>, Error> {
         let mut ordered = Vec::new();
-        for path in files_under(folder, MOST_FOLDER_DEPTH)? {
+        for path in files_under(folder, MAX_FOLDER_DEPTH)? {
             let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
             let Some(stem) = name.strip_suffix(".sql") else { continue };
             let (prefix, description) = stem.split_once("__").unwrap_or((stem, ""));

@@ -2,15 +2,15 @@
 
 use std::sync::Arc;
 
+use twinrun_core::{Error, Failure, Halt};
 use twinrun_projections::StreamTotals;
 
-use super::case::Action;
-use super::database::{Database, Difference, Rows, without_panic};
-use super::play::{Play, Played, apply, refuse_if_unusable};
-use super::{Event, Faults, Projection, ProjectionCase};
-use crate::{Error, Failure, Halt};
+use crate::case::Action;
+use crate::database::{Database, Difference, Rows, without_panic};
+use crate::play::{Play, Played, apply, refuse_if_unusable};
+use crate::{Event, Faults, Projection, ProjectionCase};
 
-pub(super) struct Judge<'a> {
+pub(crate) struct Judge<'a> {
     pub database: &'a mut Database,
     pub projection: &'a Arc<dyn Projection>,
     pub faults: Faults,

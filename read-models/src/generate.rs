@@ -2,18 +2,18 @@
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
-use twinrun_generators::Choices;
+use twinrun_core::Choices;
 
-use super::case::{Action, Settings, Step, WORKERS};
-use super::{Contract, Emitted, ProjectionCase, Promise, Streams};
+use crate::case::{Action, Settings, Step, WORKERS};
+use crate::{Contract, Emitted, ProjectionCase, Promise, Streams};
 
-const MOST_STREAMS: usize = 3;
+const MAX_STREAMS: usize = 3;
 /// A recorded stream is cut here.
-const MOST_STREAM_EVENTS: usize = 200;
-const MOST_STEPS_BETWEEN_EVENTS: usize = 10;
+const MAX_STREAM_EVENTS: usize = 200;
+const MAX_STEPS_BETWEEN_EVENTS: usize = 10;
 const SECOND_MS: u32 = 1_000;
 
-pub(super) fn generate(contract: &Contract, choices: &mut Choices) -> ProjectionCase {
+pub(crate) fn generate(contract: &Contract, choices: &mut Choices) -> ProjectionCase {
     let has_reader = contract.also_through_reader && choices.chance(60);
     let settings = Settings { reader_batch: has_reader.then(|| choices.one_of([500, 500, 2, 1])) };
     let mut events = events(&contract.streams, choices);
@@ -51,7 +51,7 @@ pub(super) fn generate(contract: &Contract, choices: &mut Choices) -> Projection
 
 /// A few whole streams, as one log.
 fn events(streams: &Streams, choices: &mut Choices) -> Vec<Emitted> {
-    let count = 1 + choices.small(MOST_STREAMS - 1);
+    let count = 1 + choices.small(MAX_STREAMS - 1);
     match streams {
         Streams::Shaped(shape) => {
             let draw = |number| VecDeque::from(shape.draw_stream(number, choices));
@@ -66,7 +66,7 @@ fn events(streams: &Streams, choices: &mut Choices) -> Vec<Emitted> {
             let log = choices.pick(logs).map_or(&[][..], Vec::as_slice);
             let picks = (0..count).filter_map(|_| choices.pick(log));
             let mut room: BTreeMap<_, _> =
-                picks.map(|event| (&event.stream, 0..MOST_STREAM_EVENTS)).collect();
+                picks.map(|event| (&event.stream, 0..MAX_STREAM_EVENTS)).collect();
             let fits =
                 |event: &&Emitted| room.get_mut(&event.stream).and_then(Iterator::next).is_some();
             log.iter().filter(fits).cloned().collect()
@@ -99,7 +99,7 @@ struct Schedule<'a> {
 
 impl Schedule<'_> {
     fn add_other_steps(&mut self) {
-        for _ in 0..MOST_STEPS_BETWEEN_EVENTS {
+        for _ in 0..MAX_STEPS_BETWEEN_EVENTS {
             if !self.choices.chance(self.other_percent) {
                 break;
             }

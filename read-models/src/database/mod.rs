@@ -8,12 +8,13 @@ mod tables;
 pub(super) use conductor::{Conductor, Finished};
 pub(super) use rows::{Difference, Rows};
 pub(super) use session::{Work, without_panic};
+
 use tables::Tables;
+use twinrun_core::Error;
 use twinrun_postgres::{Connection, Scratch, Server, Sql};
 use twinrun_projections::READER_SCHEMA;
 
-use super::{Assertion, Projection, SqlError};
-use crate::Error;
+use crate::{Assertion, Projection, SqlError};
 
 /// Deleted rows are cleared away after this many resets.
 const RESETS_A_VACUUM: u64 = 200;

@@ -4,8 +4,8 @@ use serde::Deserialize;
 use serde_json::Value;
 use twinrun_postgres::transaction;
 
-use super::shape::field;
-use super::{Emitted, Shape, Sql, SqlError};
+use crate::shape::field;
+use crate::{Emitted, Shape, Sql, SqlError};
 
 /// What a read model is promised, and what it promises. Only schedules that it allows are generated.
 #[derive(Clone, Debug)]
@@ -113,7 +113,7 @@ pub enum When {
 
 impl Delivery {
     /// The event's ordering key, if it has one.
-    pub(super) fn key_of(&self, event: &Emitted) -> Option<String> {
+    pub(crate) fn key_of(&self, event: &Emitted) -> Option<String> {
         match self.ordering_key.as_str() {
             "none" => None,
             "log" => Some(String::new()),
@@ -126,7 +126,7 @@ impl Delivery {
 
 impl Isolation {
     /// Runs `work` in a transaction of this level.
-    pub(super) fn around<T>(
+    pub(crate) fn around<T>(
         self,
         sql: &mut dyn Sql,
         work: impl FnOnce(&mut dyn Sql) -> Result<T, SqlError>,
@@ -142,7 +142,7 @@ impl Isolation {
 }
 
 impl Contract {
-    pub(super) fn shape(&self) -> Option<&Shape> {
+    pub(crate) fn shape(&self) -> Option<&Shape> {
         match &self.streams {
             Streams::Shaped(shape) => Some(shape),
             Streams::Recorded(_) => None,
@@ -150,7 +150,7 @@ impl Contract {
     }
 
     /// Whether the handlers are meant to refuse the event.
-    pub(super) fn is_malformed(&self, event_type: &str) -> bool {
+    pub(crate) fn is_malformed(&self, event_type: &str) -> bool {
         self.shape().and_then(|shape| shape.types.get(event_type)).is_some_and(|it| it.is_malformed)
     }
 }

@@ -9,17 +9,18 @@ use std::sync::{Arc, Mutex};
 
 use node::Node;
 pub(super) use node::apply;
+
+use twinrun_core::{Error, Failure, Halt};
 use twinrun_projections::Progress;
 
-use super::case::{Action, Step, WORKERS};
-use super::database::{Database, Finished, Work};
-use super::{Contract, Emitted, Event, Faults, Projection, ProjectionCase, SqlError};
-use crate::{Error, Failure, Halt};
+use crate::case::{Action, Step, WORKERS};
+use crate::database::{Database, Finished, Work};
+use crate::{Contract, Emitted, Event, Faults, Projection, ProjectionCase, SqlError};
 
 /// 1 January 2024. It lies in the past, so that a handler that reads the real clock shows.
 const START_MS: i64 = 1_704_067_200_000;
 const EVENT_INTERVAL_MS: i64 = 1_000;
-const MOST_STATEMENTS: usize = 100_000;
+const MAX_STATEMENTS: usize = 100_000;
 
 /// An event in the log, and how far its delivery is.
 struct Logged {
@@ -178,8 +179,8 @@ impl<'a> Play<'a> {
 
     fn proceed(&mut self, worker: usize) -> Result<(), Halt> {
         self.statements += 1;
-        if self.statements > MOST_STATEMENTS {
-            let headline = format!("the workers are not done after {MOST_STATEMENTS} statements");
+        if self.statements > MAX_STATEMENTS {
+            let headline = format!("the workers are not done after {MAX_STATEMENTS} statements");
             return Err(Failure::new("progress", "endless", headline).into());
         }
         self.database.conductor.proceed(worker)?;

@@ -5,17 +5,17 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use serde_json::Value;
+use twinrun_core::Error;
+use twinrun_core::input::read_text;
 
-use super::recorded;
 use super::schema::Migration;
-use crate::Error;
-use crate::input::read_text;
-use crate::projection::shape::{Place, field};
-use crate::projection::{
+use super::{EngineLogs, sample};
+use crate::shape::{Place, field};
+use crate::{
     Assertion, Delivery, Emitted, EventType, Isolation, Part, Promise, Shape, Streams, Times,
 };
 
-const MOST_ITEMS: u32 = 200;
+const MAX_ITEMS: u32 = 200;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -102,14 +102,14 @@ impl File {
         Ok(migrations)
     }
 
-    pub fn streams(&self, path: &Path) -> Result<Streams, Error> {
+    pub fn streams(&self, path: &Path, engine_logs: EngineLogs) -> Result<Streams, Error> {
         let Source { engine, sample, type_field, stream_field } = &self.source;
         let fields = (type_field.as_deref().unwrap_or("type"), stream_field.as_deref());
         let sample =
-            sample.as_ref().map(|it| recorded::sample(&beside(path, it), fields)).transpose()?;
+            sample.as_ref().map(|it| sample::read(&beside(path, it), fields)).transpose()?;
         let streams = match (&self.stream, sample) {
             (None, None) if *engine => {
-                Streams::Recorded(recorded::engine(|name| self.events.contains_key(name))?)
+                Streams::Recorded(engine_logs(&|name| self.events.contains_key(name))?)
             }
             _ if *engine => {
                 return Err(Error::file(path, "source.engine goes with no sample and no [stream]"));
@@ -181,8 +181,8 @@ impl File {
 }
 
 fn validate_shape(shape: &Shape) -> Result<(), String> {
-    if shape.items.is_empty() || *shape.items.end() > MOST_ITEMS {
-        return Err(format!("stream.items: min must not be over max, nor max over {MOST_ITEMS}"));
+    if shape.items.is_empty() || *shape.items.end() > MAX_ITEMS {
+        return Err(format!("stream.items: min must not be over max, nor max over {MAX_ITEMS}"));
     }
     for (index, part) in shape.parts.iter().enumerate() {
         let is_repeated =

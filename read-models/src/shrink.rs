@@ -2,15 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use super::case::{Action, Step};
-use super::shape::Place;
-use super::{Contract, ProjectionCase, Shape, Times, When};
+use crate::case::{Action, Step};
+use crate::shape::Place;
+use crate::{Contract, ProjectionCase, Shape, Times, When};
 
-const MOST_TRIES: usize = 2_000;
+const MAX_TRIES: usize = 2_000;
 
 type Variants = fn(&Contract, &ProjectionCase) -> Vec<ProjectionCase>;
 
-pub(super) fn shrink(
+pub(crate) fn shrink(
     contract: &Contract,
     mut case: ProjectionCase,
     still_fails: &mut dyn FnMut(&ProjectionCase) -> bool,
@@ -24,7 +24,7 @@ pub(super) fn shrink(
         plainer,
         renumbered,
     ];
-    let mut tries = 0..MOST_TRIES;
+    let mut tries = 0..MAX_TRIES;
     loop {
         let before = case.clone();
         for pass in passes {
