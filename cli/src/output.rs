@@ -77,6 +77,8 @@ pub fn figures(summary: &Summary) -> String {
     let checks = summary.checks.iter().map(|(name, cases)| format!("{name} {cases}"));
     row("checked", checks.collect());
     row("not run", summary.checks_not_run.clone());
+    let retried = summary.retried_errors.iter();
+    row("retried", retried.map(|(error, &n)| format!("{error} {}", count(n, "time"))).collect());
     if summary.median_elements > 0 {
         let (elements, steps) = (summary.median_elements, summary.median_steps);
         row(

@@ -21,6 +21,8 @@ pub struct Tally {
     pub abstained: BTreeMap<&'static str, u64>,
     /// The cases in which a known bug kept a check from judging.
     pub ended_at_known_bugs: u64,
+    /// How often each kind of error was followed by another try.
+    pub retried_errors: BTreeMap<String, u64>,
     /// Whether nobody will read it, as while shrinking, so that counting may be left out.
     pub is_discarded: bool,
 }
@@ -54,6 +56,7 @@ impl Tally {
         self.steps.merge(other.steps);
         self.no_op_steps += other.no_op_steps;
         add(&mut self.abstained, other.abstained);
+        add(&mut self.retried_errors, other.retried_errors);
         self.ended_at_known_bugs += other.ended_at_known_bugs;
     }
 }

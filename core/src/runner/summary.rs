@@ -57,6 +57,9 @@ pub struct Summary {
     /// The error that ended the run early. What it had found until then is here.
     #[serde(default)]
     pub error: Option<String>,
+    /// How often each kind of error in a read model's handlers was followed by another try.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub retried_errors: BTreeMap<String, u64>,
     /// The checks that the subject cannot support.
     pub checks_not_run: Vec<String>,
     /// The cases that executed each feature; 0 for one that none did.
@@ -122,6 +125,7 @@ impl Summary {
             abstained: by_name(&tally.abstained),
             expected_within: by_name(&scope.expected_within),
             ended_at_known_bugs: tally.ended_at_known_bugs,
+            retried_errors: tally.retried_errors,
             checks,
             checks_not_run: scope.checks_not_run.iter().map(|name| name.to_string()).collect(),
             coverage,
@@ -149,6 +153,7 @@ impl Summary {
         self.error = self.error.take().or(other.error);
         self.expected_within.extend(other.expected_within);
         add(&mut self.abstained, other.abstained);
+        add(&mut self.retried_errors, other.retried_errors);
         add(&mut self.checks, other.checks);
         add(&mut self.coverage, other.coverage);
         self.cases_by_elements.merge(other.cases_by_elements);
