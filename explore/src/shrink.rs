@@ -1,46 +1,74 @@
 //! The smallest case that shows a finding. The user's files stay as they are.
 
-use twinrun_bpmn::{ElementId, Variables};
+use std::hash::BuildHasher;
+
+use twinrun_bpmn::Text;
+use twinrun_core::shrink::{Passes, Stage, shrink};
+use xxhash_rust::xxh3::Xxh3DefaultBuilder;
 
 use super::replay::Run;
 use twinrun_generators::Case;
 use twinrun_reference::case::{Action, Expectation, Model, Step};
-use twinrun_reference::observation::Active;
 
 /// Shrinking tries at most about this many steps in all.
 const MAX_WORK: usize = 20_000;
 
+/// The passes over a run's actions: the first drops an action, and the second its variables.
+struct ActionPasses {
+    max_variants: usize,
+}
+
+impl Passes for ActionPasses {
+    type Case = Vec<Action>;
+
+    fn stage(&self, pass: usize) -> Option<Stage> {
+        (pass < 2).then_some(Stage::Main)
+    }
+
+    /// One offer for each action, the last action first.
+    fn offer(
+        &mut self,
+        pass: usize,
+        best: &Vec<Action>,
+        done_count: &mut usize,
+    ) -> Option<Vec<Vec<Action>>> {
+        *done_count += 1;
+        let at = best.len().checked_sub(*done_count)?;
+        if pass == 0 {
+            return Some(vec![[&best[..at], &best[at + 1..]].concat()]);
+        }
+        let names = best[at].clone().variables_mut().cloned().unwrap_or_default().into_keys();
+        let keeping = |is_kept: &dyn Fn(&Text) -> bool| {
+            let mut actions = best.clone();
+            if let Some(variables) = actions[at].variables_mut() {
+                variables.retain(|name, _| is_kept(name));
+            }
+            actions
+        };
+        let without_one = names.map(|dropped| keeping(&|name| *name != dropped));
+        Some([keeping(&|_| false)].into_iter().chain(without_one).collect())
+    }
+
+    fn fingerprint(&self, actions: &Vec<Action>) -> u64 {
+        Xxh3DefaultBuilder.hash_one(actions)
+    }
+
+    fn max_variants(&self) -> usize {
+        self.max_variants
+    }
+}
+
 /// Leaves out each step and each variable that the finding does not need.
 pub(super) fn case(models: &[Model], mut best: Run, is_shown: &dyn Fn(&Run) -> bool) -> Case {
-    let mut tries_left = MAX_WORK / best.actions.len().max(1);
-    let mut attempt = |best: &mut Run, change: &dyn Fn(&mut Vec<Action>)| {
-        if tries_left == 0 {
-            return;
+    let passes = ActionPasses { max_variants: MAX_WORK / best.actions.len().max(1) };
+    shrink(passes, best.actions.clone(), &mut |actions| {
+        let run = Run::of(models, actions.iter().cloned());
+        let still_shows = run.rests && is_shown(&run);
+        if still_shows {
+            best = run;
         }
-        let mut actions = best.actions.clone();
-        change(&mut actions);
-        if actions == best.actions {
-            return;
-        }
-        tries_left -= 1;
-        let run = Run::of(models, actions);
-        if run.rests && is_shown(&run) {
-            *best = run;
-        }
-    };
-    for at in (0..best.actions.len()).rev() {
-        attempt(&mut best, &|actions| drop(actions.remove(at)));
-    }
-    for at in (0..best.actions.len()).rev() {
-        attempt(&mut best, &|actions| {
-            actions[at].variables_mut().into_iter().for_each(Variables::clear)
-        });
-        for name in best.actions[at].variables_mut().cloned().unwrap_or_default().keys() {
-            attempt(&mut best, &|actions| {
-                drop(actions[at].variables_mut().map(|all| all.remove(name)))
-            });
-        }
-    }
+        still_shows
+    });
     let mut steps: Vec<_> = best.actions.iter().cloned().map(Step::from).collect();
     if let Some(last) = steps.last_mut() {
         last.expect = Some(Box::new(expectation(&best)));
@@ -52,19 +80,16 @@ pub(super) fn case(models: &[Model], mut best: Run, is_shown: &dyn Fn(&Run) -> b
 fn expectation(run: &Run) -> Expectation {
     let mut expectation = Expectation::default();
     for instance in &run.observation.instances {
+        let waiting = expectation.waiting.entry(instance.label.clone()).or_default();
+        let incidents = expectation.incidents.entry(instance.label.clone()).or_default();
         let mut pending = vec![&instance.root];
-        while let Some(active @ Active { element, .. }) = pending.pop() {
-            let note = |list: &mut Vec<ElementId>, applies: bool| {
-                list.extend(applies.then(|| element.clone()))
-            };
-            note(
-                expectation.waiting.entry(instance.label.clone()).or_default(),
-                active.children.is_empty(),
-            );
-            note(
-                expectation.incidents.entry(instance.label.clone()).or_default(),
-                !active.incidents.is_empty(),
-            );
+        while let Some(active) = pending.pop() {
+            if active.children.is_empty() {
+                waiting.push(active.element.clone());
+            }
+            if !active.incidents.is_empty() {
+                incidents.push(active.element.clone());
+            }
             pending.extend(&active.children);
         }
     }

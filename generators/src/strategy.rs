@@ -3,9 +3,10 @@
 use proptest::prelude::Rng;
 use proptest::strategy::{NewTree, Strategy, ValueTree};
 use proptest::test_runner::TestRunner;
+use twinrun_core::shrink::Shrinker;
 
 use crate::generate::USUAL_NUMBER;
-use crate::shrink::Search;
+use crate::shrink::CasePasses;
 use crate::{Case, Options, generate};
 
 /// A proptest strategy for whole cases. It shrinks them by their
@@ -16,7 +17,7 @@ pub struct Cases(pub Options);
 /// A case and the search for a smaller one.
 #[derive(Clone, Debug)]
 pub struct CaseTree {
-    search: Search,
+    shrinker: Shrinker<CasePasses>,
     /// The variant that is being tried.
     variant: Option<Case>,
 }
@@ -27,7 +28,8 @@ impl Strategy for Cases {
 
     fn new_tree(&self, runner: &mut TestRunner) -> NewTree<Self> {
         let case = generate(runner.rng().next_u64(), USUAL_NUMBER, &self.0);
-        Ok(CaseTree { search: Search::new(case, self.0.features), variant: None })
+        let passes = CasePasses::new(&case, self.0.features);
+        Ok(CaseTree { shrinker: Shrinker::new(passes, case), variant: None })
     }
 }
 
@@ -35,15 +37,15 @@ impl ValueTree for CaseTree {
     type Value = Case;
 
     fn current(&self) -> Case {
-        self.variant.as_ref().unwrap_or(self.search.best()).clone()
+        self.variant.as_ref().unwrap_or(self.shrinker.best()).clone()
     }
 
     /// Proptest calls this when the current case fails.
     fn simplify(&mut self) -> bool {
         if let Some(variant) = self.variant.take() {
-            self.search.accept(variant);
+            self.shrinker.accept(variant);
         }
-        self.variant = self.search.next();
+        self.variant = self.shrinker.next();
         self.variant.is_some()
     }
 
@@ -52,7 +54,7 @@ impl ValueTree for CaseTree {
     fn complicate(&mut self) -> bool {
         let was_variant = self.variant.is_some();
         if was_variant {
-            self.variant = self.search.next();
+            self.variant = self.shrinker.next();
         }
         was_variant
     }

@@ -72,7 +72,8 @@ impl Walker<'_> {
         if self.created_count == 0 && self.choices.chance(80) {
             return None;
         }
-        let process = self.choices.among(self.processes())?.id().clone();
+        let processes = self.processes();
+        let process = self.choices.among(processes)?.id().clone();
         let version = self.version_of(&process);
         self.wanted_count = 1;
         self.aimed_at = None;

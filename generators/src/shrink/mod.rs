@@ -1,4 +1,4 @@
-//! Smaller variants of a case, and the search among them.
+//! The passes that make smaller variants of a case.
 //!
 //! Each variant is simpler than its case by construction, and what can be said in several ways
 //! moves towards one of them. So one bug tends to end in one minimal case.
@@ -9,15 +9,16 @@ mod files;
 mod graph;
 mod kinds;
 mod offers;
+mod passes;
 mod scopes;
-mod search;
 mod steps;
 mod tidy;
 mod trimmings;
 mod within;
 
 use crate::{Case, Features};
-pub(crate) use search::Search;
+pub(crate) use passes::CasePasses;
+use twinrun_core::shrink::Shrinker;
 
 /// The smallest variant of `case` that was found to still fail. Bounded and deterministic.
 pub fn shrink(case: Case, still_fails: &mut dyn FnMut(&Case) -> bool) -> Case {
@@ -30,16 +31,10 @@ pub fn shrink_within(
     features: Features,
     still_fails: &mut dyn FnMut(&Case) -> bool,
 ) -> Case {
-    let mut search = Search::new(case, features);
-    while let Some(variant) = search.next() {
-        if still_fails(&variant) {
-            search.accept(variant);
-        }
-    }
-    search.into_best()
+    twinrun_core::shrink::shrink(CasePasses::new(&case, features), case, still_fails)
 }
 
 /// The smaller variants of a case, biggest cuts first. Each is made when it is asked for.
 pub fn variants(case: Case) -> impl Iterator<Item = Case> {
-    Search::new(case, Features::all())
+    Shrinker::new(CasePasses::new(&case, Features::all()), case)
 }

@@ -16,11 +16,9 @@ pub use model::Model;
 pub use schedule::{Role, Schedule, Sweep};
 pub use step::{Action, Expectation, Step};
 pub use target::{Label, Liveness, Target, TargetKind};
+pub use twinrun_core::clock::START_MS;
 
 use serde::{Deserialize, Serialize};
-
-/// The clock at the start of every case: 2025-01-01T00:00:00Z.
-pub const START_MS: i64 = 1_735_689_600_000;
 
 /// A borrowed case. A `&Case` of `twinrun-generators` converts into one.
 #[derive(Clone, Copy, Debug, Default)]
