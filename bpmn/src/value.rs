@@ -74,7 +74,7 @@ impl<'de> Deserialize<'de> for Value {
         if deserializer.is_human_readable() {
             serde_json::Value::deserialize(deserializer).map(Value::from)
         } else {
-            // Damaged bytes must not decide how deep the stack grows.
+            // The depth is limited, so that damaged bytes cannot overflow the stack.
             let depth = DECODING_DEPTH.get();
             if depth > MAX_DECODED_DEPTH {
                 return Err(serde::de::Error::custom("a value is nested too deeply"));

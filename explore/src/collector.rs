@@ -47,7 +47,9 @@ impl<'a> Collector<'a> {
     pub fn add(&mut self, kind: Kind, place: Place, witness: Witness) {
         if self.search.graph.is_own(place) {
             let witnesses = self.found.entry((kind, place)).or_default();
-            witnesses.extend((witnesses.len() < MAX_WITNESSES).then_some(witness));
+            if witnesses.len() < MAX_WITNESSES {
+                witnesses.push(witness);
+            }
         }
     }
 

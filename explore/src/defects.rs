@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::collector::{Collector, Defect, Witness};
 use super::finding::Kind;
 use super::loops;
-use super::moves::{Act, Offer, is_timer};
+use super::moves::{EnabledMove, MoveKind, is_timer};
 use super::search::Search;
 use super::state::{Edge, Expansion, State};
 use crate::user_models::graph::{Graph, Place};
@@ -18,7 +18,7 @@ const MAX_LAP: usize = 300;
 pub(super) fn find(search: &Search<'_>) -> (Vec<Defect>, bool) {
     let mut collector = Collector::new(search);
     let mut are_all = true;
-    if search.mail.is_some() {
+    if search.message_flows.is_some() {
         collector.pool_deadlocks();
     } else {
         collector.incidents();
@@ -40,7 +40,7 @@ fn has_dead_end(graph: &Graph, state: &State) -> bool {
 }
 
 impl Collector<'_> {
-    /// An incident in another file is laid at the call activity that led there.
+    /// An incident in another file is reported at the call activity that led there.
     fn incidents(&mut self) {
         let search = self.search;
         for (state, incident) in search.states.iter().map(|state| &state.incident).enumerate() {
@@ -57,7 +57,8 @@ impl Collector<'_> {
         }
     }
 
-    /// A timer that ends the wait is a way out. A cancellation that need never come is none.
+    /// A timer that ends the wait counts as a way out. A message that cancels it does not, since it
+    /// may never come.
     fn stuck_joins(&mut self) {
         for (join, state) in self.lasting_waits(&|_| true) {
             self.add(Kind::Stuck, join, Witness::at(state));
@@ -77,21 +78,24 @@ impl Collector<'_> {
         }
     }
 
-    /// Each join with a state at rest from which its token never goes on, if only these timers fire.
+    /// Each join, with a blocked state from which its token can never go on. Only the timers that
+    /// `fires` accepts count as a way out.
     fn lasting_waits(&mut self, fires: &dyn Fn(&Edge) -> bool) -> Vec<(Place, usize)> {
         let (search, graph) = (self.search, self.search.graph);
         let can_go_on = search.can_reach(
             &|_, state| state.is_open_ended() || state.parked.is_empty(),
             &|state, edge| {
-                let Offer { step, token, .. } = &state.offers[edge.offer];
+                let EnabledMove { step, token, .. } = &state.enabled_moves[edge.move_index];
                 token.is_some() || step.spawns(graph) || !step.is_from_outside(graph) && fires(edge)
             },
         );
         let mut waits = Vec::new();
         for (index, state) in search.states.iter().enumerate() {
-            let is_stuck = state.is_at_rest() && !can_go_on[index] && !has_dead_end(graph, state);
+            let is_stuck = state.is_blocked() && !can_go_on[index] && !has_dead_end(graph, state);
             for &join in state.parked.iter().filter(|_| is_stuck) {
-                waits.extend((!self.is_held_up(join, &state.parked)).then_some((join, index)));
+                if !self.is_held_up(join, &state.parked) {
+                    waits.push((join, index));
+                }
             }
         }
         waits
@@ -142,7 +146,8 @@ impl Collector<'_> {
             {
                 let step = later.origin.as_ref().map(|(_, step)| step);
                 if step.is_some_and(|step| {
-                    step.is_from_outside(graph) || step.act == Act::Trigger && step.spawns(graph)
+                    step.is_from_outside(graph)
+                        || step.kind == MoveKind::Trigger && step.spawns(graph)
                 }) {
                     break;
                 }
@@ -169,25 +174,28 @@ impl Collector<'_> {
 
     /// Pools that all wait, each for a message that a waiting pool has yet to send.
     fn pool_deadlocks(&mut self) {
-        let (search, Some(mail)) = (self.search, self.search.mail) else { return };
+        let (search, Some(message_flows)) = (self.search, self.search.message_flows) else {
+            return;
+        };
         for (index, state) in search.states.iter().enumerate() {
             if state.expansion != Expansion::Full || !state.edges.is_empty() {
                 continue;
             }
             let mut waits: Vec<_> = state
-                .offers
+                .enabled_moves
                 .iter()
-                .filter(|offer| offer.token.is_some())
-                .map(|offer| offer.step.place)
+                .filter(|enabled| enabled.token.is_some())
+                .map(|enabled| enabled.step.place)
                 .collect();
             let mut blocker = |waits: &[Place], wait: Place| {
-                let senders = mail.senders.get(&wait)?;
+                let senders = message_flows.senders.get(&wait)?;
                 waits.iter().copied().find(|&other| {
                     other.process != wait.process
                         && senders.iter().any(|&sender| self.leads_to(other, sender))
                 })
             };
-            // Whatever waits on a pool that is not itself held up drops out, until a ring is left.
+            // Remove each wait whose sender is not itself blocked, until only a cycle of waits is
+            // left.
             while let Some(free) = waits.iter().position(|&wait| blocker(&waits, wait).is_none()) {
                 waits.remove(free);
             }

@@ -7,6 +7,7 @@
 mod collector;
 mod defects;
 mod finding;
+mod graph_loops;
 mod loops;
 mod moves;
 mod pools;
@@ -16,7 +17,6 @@ mod shrink;
 mod skeleton;
 mod state;
 mod structure;
-mod traps;
 mod unvisited;
 pub mod user_models;
 mod verdict;
@@ -34,7 +34,7 @@ use skeleton::Skeleton;
 use state::Expansion;
 use twinrun_generators::Features;
 use unvisited::Visits;
-use verdict::Judge;
+use verdict::DefectJudge;
 
 /// How often a node is aimed at, to count it as reached.
 const TOUR_ATTEMPTS: usize = 8;
@@ -72,7 +72,7 @@ pub fn explore(group: &Group, seed: u64) -> Exploration {
     let graph = &finder.graph;
     let is_plain = definitions.platform == Platform::Plain;
     let skeleton = Skeleton::new(group, finder);
-    let judge = Judge { group, finder, is_plain, seed };
+    let judge = DefectJudge { group, finder, is_plain, seed };
     let live = structure::live_places(graph, is_plain);
     let mut exploration = Exploration {
         findings: structure::findings(graph, &live, is_plain),
@@ -82,20 +82,26 @@ pub fn explore(group: &Group, seed: u64) -> Exploration {
     let (mut visits, mut defects_left, mut is_complete) = (Visits::default(), MAX_DEFECTS, true);
 
     let alone = graph.own_starts().map(|start| (vec![Move::start(start)], None));
-    let together =
-        pools::Mail::of(graph, definitions).map(|mail| (mail.first_moves(graph), Some(mail)));
-    for (first_moves, mail) in alone.chain(together) {
-        let search = Search::run(graph, &skeleton, &first_moves, mail.as_ref(), seed);
+    let together = pools::MessageFlows::of(graph, definitions)
+        .map(|message_flows| (message_flows.first_moves(graph), Some(message_flows)));
+    for (first_moves, message_flows) in alone.chain(together) {
+        let search = Search::run(graph, &skeleton, &first_moves, message_flows.as_ref(), seed);
         exploration.states += search.states.len();
         is_complete &= search.is_complete;
         visits.completed.extend(&search.completed);
         visits.is_bounded |=
             search.states.iter().any(|it| it.expansion == Expansion::Cut && it.incident.is_none());
-        doubts.extend((!search.is_complete).then_some("it has too many states"));
-        let is_restless = search.states.iter().any(|state| !state.rests);
-        doubts.extend(is_restless.then_some("it can go on and on without waiting"));
+        if !search.is_complete {
+            doubts.push("it has too many states");
+        }
+        let never_goes_idle = search.states.iter().any(|state| !state.is_idle);
+        if never_goes_idle {
+            doubts.push("it can go on and on without waiting");
+        }
         let (defects, are_all) = defects::find(&search);
-        doubts.extend((!are_all).then_some("it has more loops than are followed up"));
+        if !are_all {
+            doubts.push("it has more loops than are followed up");
+        }
         for defect in defects {
             let is_known = |finding: &Finding| {
                 !finding.is_note
@@ -114,8 +120,8 @@ pub fn explore(group: &Group, seed: u64) -> Exploration {
             doubts.extend(doubt);
         }
     }
-    let traps = traps::findings(graph, &live, &exploration.findings);
-    exploration.findings.extend(traps);
+    let graph_loops = graph_loops::findings(graph, &live, &exploration.findings);
+    exploration.findings.extend(graph_loops);
     let (_, unreached) = case_generator.tour_within(seed, Features::all(), TOUR_ATTEMPTS);
     if is_complete && skeleton.doubt.is_none() {
         let toured =
@@ -124,7 +130,9 @@ pub fn explore(group: &Group, seed: u64) -> Exploration {
         let (findings, has_doubt) =
             unvisited::findings(graph, &visits, &exploration.findings, is_plain);
         exploration.findings.extend(findings);
-        doubts.extend(has_doubt.then_some("no run reaches all of it"));
+        if has_doubt {
+            doubts.push("no run reaches all of it");
+        }
     }
     exploration.findings.sort_by_key(|it| (it.line, it.element.clone(), it.kind, it.is_note));
     exploration.findings.dedup_by_key(|it| (it.element.clone(), it.kind));

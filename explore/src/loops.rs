@@ -8,7 +8,7 @@ use super::search::Search;
 use super::state::{Edge, State};
 use crate::user_models::graph::Place;
 
-/// Each loop costs a pass over all states, and a file with this many has enough to mend.
+/// Each loop costs a pass over all states, and a file with this many has enough to fix.
 const MAX_LOOPS: usize = 100;
 
 type IsUsable<'a> = &'a dyn Fn(&State, &Edge) -> bool;
@@ -22,22 +22,23 @@ pub(super) fn find(collector: &mut Collector<'_>) -> bool {
     let passes: [IsUsable<'_>; 2] = [&|_, _| true, &|_, edge| edge.interruption.is_none()];
     for is_usable in passes {
         let is_goal = |at: usize, state: &State| {
-            is_explained[at] || state.is_open_ended() || state.is_at_rest()
+            is_explained[at] || state.is_open_ended() || state.is_blocked()
         };
-        let mut has_way = search.can_reach(&is_goal, is_usable);
+        let mut has_path = search.can_reach(&is_goal, is_usable);
         for _ in 0..MAX_LOOPS {
-            let Some(doomed) = has_way.iter().position(|has_way| !has_way) else { break };
-            let (lap, returning) = innermost_lap(search, doomed, is_usable);
-            has_way.iter_mut().zip(returning).for_each(|(has_way, returns)| *has_way |= returns);
+            let Some(in_loop) = has_path.iter().position(|has_path| !has_path) else { break };
+            let (lap, returning) = innermost_lap(search, in_loop, is_usable);
+            has_path.iter_mut().zip(returning).for_each(|(has_path, returns)| *has_path |= returns);
             lap.iter().for_each(|&at| is_explained[at] = true);
             report(collector, &lap);
         }
-        is_complete &= !has_way.contains(&false);
+        is_complete &= !has_path.contains(&false);
     }
     is_complete
 }
 
-/// Goes on to where every state that follows leads back. Gives those, and what leads to them.
+/// Moves on to a state to which every following state leads back. Gives the states of that loop,
+/// and for each state of the search whether it leads there.
 fn innermost_lap(
     search: &Search<'_>,
     mut state: usize,
@@ -71,8 +72,9 @@ fn report(collector: &mut Collector<'_>, lap: &BTreeSet<usize>) {
         return;
     }
     let waits = lap.iter().flat_map(|&at| {
-        let offers = search.states[at].offers.iter().filter(|offer| offer.token.is_some());
-        offers.map(move |offer| (at, offer.step.place))
+        let enabled_moves =
+            search.states[at].enabled_moves.iter().filter(|enabled| enabled.token.is_some());
+        enabled_moves.map(move |enabled| (at, enabled.step.place))
     });
     // A called process that is called again and again is not itself the loop.
     let calls = lap.iter().flat_map(|&at| {

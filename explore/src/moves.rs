@@ -8,7 +8,7 @@ use twinrun_bpmn::{Text, Value, Variables};
 use super::skeleton::{FLOWS, KEY, message_name};
 use crate::user_models::graph::{Graph, Place, has_job, holds_tokens};
 use crate::user_models::{Connector, SOME_CODE};
-use twinrun_generators::path::view::{Seen, View};
+use twinrun_generators::path::view::{LiveElement, View};
 use twinrun_reference::case::{Command, Target, TargetKind};
 use twinrun_reference::observation::{Handle, Observation};
 
@@ -16,11 +16,11 @@ use twinrun_reference::observation::{Handle, Observation};
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Move {
     pub place: Place,
-    pub act: Act,
+    pub kind: MoveKind,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Act {
+pub(super) enum MoveKind {
     /// Starts an instance at a start event.
     Start,
     /// Completes a job or a user task.
@@ -35,8 +35,8 @@ pub(super) enum Act {
     Activate(NodeIndex),
 }
 
-/// A move that a state allows.
-pub(super) struct Offer {
+/// A move that a state allows, with the command that makes it.
+pub(super) struct EnabledMove {
     pub step: Move,
     pub command: Command<Target>,
     /// The waiting token that it belongs to. An event of a scope around tokens has none.
@@ -47,8 +47,8 @@ pub(super) fn view<'a>(graph: &'a Graph, observation: &'a Observation) -> View<'
     View::new(observation, &Vec::from_iter(graph.processes().map(|process| (1, process))))
 }
 
-pub(super) fn place_of(graph: &Graph, seen: &Seen<'_>) -> Place {
-    graph.place(seen.process, seen.index).expect("a view holds only the graph's processes")
+pub(super) fn place_of(graph: &Graph, live: &LiveElement<'_>) -> Place {
+    graph.place(live.process, live.index).expect("a view holds only the graph's processes")
 }
 
 pub(super) fn publish(name: Text, key: Text, variables: Variables) -> Command<Target> {
@@ -70,7 +70,7 @@ pub(super) fn create(graph: &Graph, start: Place, variables: Variables) -> Comma
 
 impl Move {
     pub fn start(place: Place) -> Self {
-        Move { place, act: Act::Start }
+        Move { place, kind: MoveKind::Start }
     }
 
     /// The command that starts the skeleton at this move's start event.
@@ -92,7 +92,7 @@ impl Move {
 
     /// Whether it is a message, signal or change of data that need never come.
     pub fn is_from_outside(&self, graph: &Graph) -> bool {
-        self.act == Act::Trigger && !is_timer(graph, self.place)
+        self.kind == MoveKind::Trigger && !is_timer(graph, self.place)
     }
 }
 
@@ -107,16 +107,16 @@ pub(super) fn names_code(graph: &Graph, place: Place, code: &Text) -> bool {
 }
 
 /// A worker may throw whatever is caught around its job. A connector says what it throws.
-fn error_codes(graph: &Graph, view: &View<'_>, seen: &Seen<'_>) -> BTreeSet<Text> {
-    let named = Connector::of(seen.node())
+fn error_codes(graph: &Graph, view: &View<'_>, live: &LiveElement<'_>) -> BTreeSet<Text> {
+    let named = Connector::of(live.node())
         .filter(|it| it.error_expression.is_some())
         .map(|it| it.error_codes());
     let mut codes: BTreeSet<_> = named.iter().flatten().flatten().cloned().collect();
-    if named.is_none_or(|named| named.contains(&None)) && has_job(seen.node()) {
+    if named.is_none_or(|named| named.contains(&None)) && has_job(live.node()) {
         let calls =
-            view.outward(seen).filter(|scope| matches!(scope.node().kind, NodeKind::Call(_)));
-        let places: Vec<_> = calls.chain([*seen]).map(|scope| place_of(graph, &scope)).collect();
-        for event in graph.catchers_around(place_of(graph, seen)) {
+            view.outward(live).filter(|scope| matches!(scope.node().kind, NodeKind::Call(_)));
+        let places: Vec<_> = calls.chain([*live]).map(|scope| place_of(graph, &scope)).collect();
+        for event in graph.catchers_around(place_of(graph, live)) {
             if let Some(Trigger::Error(code)) = graph.node(event).trigger()
                 && places.iter().any(|&place| graph.surrounds(event, place))
             {
@@ -127,24 +127,25 @@ fn error_codes(graph: &Graph, view: &View<'_>, seen: &Seen<'_>) -> BTreeSet<Text
     codes
 }
 
-pub(super) fn offers(graph: &Graph, view: &View<'_>) -> Vec<Offer> {
-    let mut offers = Vec::new();
+pub(super) fn enabled_moves(graph: &Graph, view: &View<'_>) -> Vec<EnabledMove> {
+    let mut enabled_moves = Vec::new();
     let mut counts = BTreeMap::<_, usize>::new();
-    view.all.iter().for_each(|seen| *counts.entry(&seen.active.element).or_default() += 1);
-    for seen in &view.all {
-        let (place, node) = (place_of(graph, seen), seen.node());
+    view.all.iter().for_each(|live| *counts.entry(&live.active.element).or_default() += 1);
+    for live in &view.all {
+        let (place, node) = (place_of(graph, live), live.node());
         let is_idle_ad_hoc = matches!(node.kind, NodeKind::AdHoc(_))
-            && seen.active.children.is_empty()
-            && seen.active.variables.contains_key("adHocSubProcessElements");
+            && live.active.children.is_empty()
+            && live.active.variables.contains_key("adHocSubProcessElements");
         let is_token = is_idle_ad_hoc || !holds_tokens(node);
-        let token = is_token.then_some(seen.active.handle);
-        let mut offer =
-            |place, act, command| offers.push(Offer { step: Move { place, act }, command, token });
-        if seen.active.job.is_some() {
+        let token = is_token.then_some(live.active.handle);
+        let mut add = |place, kind, command| {
+            enabled_moves.push(EnabledMove { step: Move { place, kind }, command, token })
+        };
+        if live.active.job.is_some() {
             // Counting the older jobs at an element takes a pass over all tokens.
-            let alone = View { all: vec![*seen] };
-            let among = if counts[&seen.active.element] == 1 { &alone } else { view };
-            let at = among.target(seen, TargetKind::Job);
+            let alone = View { all: vec![*live] };
+            let among = if counts[&live.active.element] == 1 { &alone } else { view };
+            let at = among.target(live, TargetKind::Job);
             let complete =
                 |variables| Command::CompleteJob { at: at.clone(), variables, result: None };
             match graph.branches.get(&place) {
@@ -152,36 +153,40 @@ pub(super) fn offers(graph: &Graph, view: &View<'_>) -> Vec<Offer> {
                     for (index, flows) in branches.outcomes.iter().enumerate() {
                         let flows: Vec<_> =
                             flows.iter().map(|flow| Value::Int(flow.0.into())).collect();
-                        offer(
+                        add(
                             place,
-                            Act::Choose(index),
+                            MoveKind::Choose(index),
                             complete([(FLOWS.into(), flows.into())].into()),
                         );
                     }
                 }
-                None => offer(place, Act::Complete, complete(Variables::new())),
+                None => add(place, MoveKind::Complete, complete(Variables::new())),
             }
-            for code in error_codes(graph, view, seen) {
+            for code in error_codes(graph, view, live) {
                 let command = Command::ThrowError {
                     at: at.clone(),
                     code: code.clone(),
                     variables: Variables::new(),
                 };
-                offer(place, Act::Throw(code), command);
+                add(place, MoveKind::Throw(code), command);
             }
         }
         for &child in node
             .children
             .iter()
-            .filter(|&&child| is_idle_ad_hoc && seen.process[child].is_ad_hoc_entry())
+            .filter(|&&child| is_idle_ad_hoc && live.process[child].is_ad_hoc_entry())
         {
             let (at, elements) =
-                (view.target(seen, TargetKind::Element), vec![seen.process[child].id.clone()]);
-            offer(place, Act::Activate(child), Command::ActivateAdHoc { at, elements });
+                (view.target(live, TargetKind::Element), vec![live.process[child].id.clone()]);
+            add(place, MoveKind::Activate(child), Command::ActivateAdHoc { at, elements });
         }
-        for event in seen.active.awaits.iter().map(|awaited| place.beside(seen.event(awaited))) {
-            offer(event, Act::Trigger, publish(message_name(event), KEY.into(), Variables::new()));
+        for event in live.active.awaits.iter().map(|awaited| place.beside(live.event(awaited))) {
+            add(
+                event,
+                MoveKind::Trigger,
+                publish(message_name(event), KEY.into(), Variables::new()),
+            );
         }
     }
-    offers
+    enabled_moves
 }

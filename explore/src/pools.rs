@@ -10,14 +10,14 @@ use crate::user_models::graph::{Graph, Place};
 
 /// Which nodes wait for another pool. A message counts as sent for good once its sender has been
 /// activated, which can hide a deadlock but never makes one up.
-pub(super) struct Mail {
+pub(super) struct MessageFlows {
     /// For each receiver, its senders. One that an undrawn pool can also reach is not here.
     pub senders: BTreeMap<Place, Vec<Place>>,
 }
 
-impl Mail {
+impl MessageFlows {
     /// `None` if no pool waits for another.
-    pub fn of(graph: &Graph, definitions: &Definitions) -> Option<Mail> {
+    pub fn of(graph: &Graph, definitions: &Definitions) -> Option<MessageFlows> {
         let find = |id| {
             graph.named(id).find(|&place| graph.is_own(place) && graph.node(place).parent.is_some())
         };
@@ -30,14 +30,15 @@ impl Mail {
                 matches!(node.trigger(), Some(Trigger::Message(_)))
                     || matches!(node.kind, NodeKind::Task(Task::Receive(_)))
             });
-            receiver
-                .into_iter()
-                .for_each(|receiver| senders.entry(receiver).or_default().push(find(&flow.source)));
+            if let Some(receiver) = receiver {
+                senders.entry(receiver).or_default().push(find(&flow.source));
+            }
         }
         let drawn = senders.into_iter().filter_map(|(receiver, senders)| {
             Some((receiver, senders.into_iter().collect::<Option<_>>()?))
         });
-        Some(Mail { senders: drawn.collect() }).filter(|mail| !mail.senders.is_empty())
+        Some(MessageFlows { senders: drawn.collect() })
+            .filter(|message_flows| !message_flows.senders.is_empty())
     }
 
     /// Starts each pool that no other starts or calls, at its first start event.

@@ -5,13 +5,13 @@ use std::collections::BTreeMap;
 use twinrun_bpmn::model::{ListenerEvent, NodeKind, Trigger};
 use twinrun_bpmn::{ElementId, Value, Variables};
 
-use super::moves::{Act, Move, create, place_of, publish, view};
+use super::moves::{Move, MoveKind, create, place_of, publish, view};
 use super::skeleton::deployed;
-use super::state::comes_to_rest;
+use super::state::goes_idle;
 use crate::user_models::ValueFinder;
 use crate::user_models::graph::{Place, Vertex};
 use twinrun_generators::Choices;
-use twinrun_generators::path::view::{Seen, View};
+use twinrun_generators::path::view::{LiveElement, View};
 use twinrun_reference::World;
 use twinrun_reference::case::{Action, AdHocResult, Command, JobResult, Model, TargetKind};
 use twinrun_reference::observation::{AwaitedEvent, JobState, Observation};
@@ -31,8 +31,8 @@ pub(super) struct Run {
     pub observation: Observation,
     /// How often each node has completed since the start.
     pub laps: BTreeMap<ElementId, usize>,
-    /// Whether the models came to rest after each action.
-    pub rests: bool,
+    /// Whether the models went idle after each action.
+    pub is_idle: bool,
 }
 
 impl Run {
@@ -42,7 +42,7 @@ impl Run {
             actions: Vec::new(),
             observation: Observation::default(),
             laps: BTreeMap::new(),
-            rests: true,
+            is_idle: true,
         };
         run.settle();
         actions.into_iter().for_each(|action| run.take(action));
@@ -50,7 +50,7 @@ impl Run {
     }
 
     fn take(&mut self, action: Action) {
-        if !self.rests {
+        if !self.is_idle {
             return;
         }
         self.world.take(&action);
@@ -59,7 +59,7 @@ impl Run {
     }
 
     fn settle(&mut self) {
-        self.rests = comes_to_rest(&mut self.world);
+        self.is_idle = goes_idle(&mut self.world);
         self.observation = self.world.observe();
         for (_, element) in self.observation.completed.drain(..) {
             *self.laps.entry(element).or_default() += 1;
@@ -81,21 +81,21 @@ pub(super) fn replay(
     is_shown: &dyn Fn(&Run) -> bool,
 ) -> Run {
     let mut replayer = Replayer { finder, choices };
-    let wishes = replayer.wishes(trace);
+    let targets = replayer.targets(trace);
     let mut run = Run::of(models, []);
     let (mut next, mut extra_steps) = (0, 0);
-    while run.rests && !is_shown(&run) && extra_steps < MAX_EXTRA_STEPS {
+    while run.is_idle && !is_shown(&run) && extra_steps < MAX_EXTRA_STEPS {
         let view = view(&finder.graph, &run.observation);
         let mut attempt =
-            |at: usize| replayer.action(&run.world, &view, &trace.get(at)?.0, &wishes[at]);
+            |at: usize| replayer.action(&run.world, &view, &trace.get(at)?.0, &targets[at]);
         let planned = attempt(next);
         let is_automatic =
-            trace.get(next).is_some_and(|(step, _)| matches!(step.act, Act::Choose(_)));
+            trace.get(next).is_some_and(|(step, _)| matches!(step.kind, MoveKind::Choose(_)));
         let is_planned = planned.is_some();
         // What the skeleton did once, the real model may need again for each item.
-        let repeatable = (0..next)
-            .rev()
-            .filter(|&at| trace[at].0.act != Act::Start && !trace[at].0.spawns(&finder.graph));
+        let repeatable = (0..next).rev().filter(|&at| {
+            trace[at].0.kind != MoveKind::Start && !trace[at].0.spawns(&finder.graph)
+        });
         let listener = || listener_job(&view);
         let action = match planned {
             None if is_automatic => listener(),
@@ -119,24 +119,24 @@ pub(super) fn replay(
 
 /// Completes a listener's job, unless it is a plain gateway's, which decides.
 fn listener_job(view: &View<'_>) -> Option<Action> {
-    let listens = |seen: &&Seen<'_>| {
-        seen.active.job.as_ref().is_some_and(|job| job.listener.is_some()) && !is_deciding(seen)
+    let listens = |live: &&LiveElement<'_>| {
+        live.active.job.as_ref().is_some_and(|job| job.listener.is_some()) && !is_deciding(live)
     };
     let at = view.target(view.all.iter().find(listens)?, TargetKind::Job);
     Some(Action::Client(Command::CompleteJob { at, variables: Variables::new(), result: None }))
 }
 
-fn is_deciding(seen: &Seen<'_>) -> bool {
-    seen.node().takes_conditions()
-        && seen.active.job.as_ref().is_some_and(|job| job.listener == Some(ListenerEvent::Start))
+fn is_deciding(live: &LiveElement<'_>) -> bool {
+    live.node().takes_conditions()
+        && live.active.job.as_ref().is_some_and(|job| job.listener == Some(ListenerEvent::Start))
 }
 
 impl Replayer<'_> {
     /// For each move, the values under which the rest of the trace is taken.
-    fn wishes(&mut self, trace: &Trace) -> Vec<Variables> {
+    fn targets(&mut self, trace: &Trace) -> Vec<Variables> {
         let graph = &self.finder.graph;
         let mut solver = self.finder.solver(self.choices, Variables::new());
-        let mut wishes = Vec::new();
+        let mut targets = Vec::new();
         let root = trace.first().map_or(0, |(start, _)| start.place.process);
         for (step, completed) in trace.iter().rev() {
             for &place in completed.iter().rev() {
@@ -150,17 +150,16 @@ impl Replayer<'_> {
                         .for_each(|(source, usage)| solver.trace_back(source, usage));
                 }
             }
-            if let Act::Choose(outcome) = step.act {
+            if let MoveKind::Choose(outcome) = step.kind {
                 let flows = &graph.branches[&step.place].outcomes[outcome];
                 solver.take_flows(graph.process(step.place.process), flows, true);
             }
             if let Some(Trigger::Conditional { condition, .. }) = graph.node(step.place).trigger() {
-                condition
-                    .syntax()
-                    .into_iter()
-                    .for_each(|syntax| solver.solve(syntax, &Value::Bool(true)));
+                if let Some(syntax) = condition.syntax() {
+                    solver.solve(syntax, &Value::Bool(true));
+                }
             }
-            wishes.push(solver.wish.clone());
+            targets.push(solver.target_values.clone());
             // The scopes around a move were entered before it, with their mappings and collections.
             // So was the call activity above them.
             let around = |place: &Place| match graph.node(*place).parent {
@@ -170,13 +169,13 @@ impl Replayer<'_> {
             };
             for scope in std::iter::successors(Some(step.place), around).take(MAX_SCOPES) {
                 let uses = graph.uses(Vertex::Entry(scope));
-                let before = solver.wish.clone();
+                let before = solver.target_values.clone();
                 uses.iter().rev().for_each(|(source, usage)| solver.trace_back(source, usage));
-                solver.wish = before.into_iter().chain(solver.wish).collect();
+                solver.target_values = before.into_iter().chain(solver.target_values).collect();
             }
         }
-        wishes.reverse();
-        wishes
+        targets.reverse();
+        targets
     }
 
     fn action(
@@ -184,12 +183,12 @@ impl Replayer<'_> {
         world: &World,
         view: &View<'_>,
         step: &Move,
-        wish: &Variables,
+        target_values: &Variables,
     ) -> Option<Action> {
         let (finder, graph) = (self.finder, &self.finder.graph);
         let (process, node) = (graph.process(step.place.process), step.place.node);
-        if step.act == Act::Start {
-            let variables = finder.first(self.choices, wish);
+        if step.kind == MoveKind::Start {
+            let variables = finder.first(self.choices, target_values);
             let starts = world.newest(process.id())?.starts();
             return Some(
                 match (starts.iter().find(|(start, _)| *start == node), process[node].trigger()?) {
@@ -199,41 +198,41 @@ impl Replayer<'_> {
                     (Some((_, event)), _) => send(event, variables, world)?,
                     (None, Trigger::Timer(_)) => Action::Advance {
                         ms: world.next_due_ms().filter(|_| {
-                            view.all.iter().all(|seen| seen.process.id() != process.id())
+                            view.all.iter().all(|live| live.process.id() != process.id())
                         })? - world.now_ms(),
                     },
                     (None, _) => Action::Client(create(graph, step.place, variables)),
                 },
             );
         }
-        let mut payload = || finder.payload(self.choices, process, node, wish);
-        let here = || view.all.iter().filter(|seen| place_of(graph, seen) == step.place);
-        let works = |seen: &&Seen<'_>| {
-            let job = seen.active.job.as_ref().filter(|job| job.state == JobState::Activatable);
-            job.is_some_and(|job| job.listener.is_none()) || is_deciding(seen)
+        let mut payload = || finder.payload(self.choices, process, node, target_values);
+        let here = || view.all.iter().filter(|live| place_of(graph, live) == step.place);
+        let works = |live: &&LiveElement<'_>| {
+            let job = live.active.job.as_ref().filter(|job| job.state == JobState::Activatable);
+            job.is_some_and(|job| job.listener.is_none()) || is_deciding(live)
         };
-        let job = here().find(works).map(|seen| view.target(seen, TargetKind::Job));
-        Some(Action::Client(match (&step.act, job) {
-            (Act::Trigger, _) => {
-                let holders = view.all.iter().filter(|seen| seen.process.id() == process.id());
+        let job = here().find(works).map(|live| view.target(live, TargetKind::Job));
+        Some(Action::Client(match (&step.kind, job) {
+            (MoveKind::Trigger, _) => {
+                let holders = view.all.iter().filter(|live| live.process.id() == process.id());
                 let mut awaits = holders
-                    .flat_map(|seen| seen.active.awaits.iter().map(move |awaited| (seen, awaited)));
-                let (seen, awaited) =
+                    .flat_map(|live| live.active.awaits.iter().map(move |awaited| (live, awaited)));
+                let (live, awaited) =
                     awaits.find(|(_, awaited)| awaited.element == process[node].id)?;
                 if awaited.event != AwaitedEvent::Condition {
                     return send(&awaited.event, payload(), world);
                 }
-                let variables = finder.inputs(self.choices, process, node, wish);
+                let variables = finder.inputs(self.choices, process, node, target_values);
                 Command::SetVariables {
-                    at: view.target(seen, TargetKind::Element),
+                    at: view.target(live, TargetKind::Element),
                     variables,
                     local: false,
                 }
             }
-            (Act::Throw(code), Some(at)) => {
+            (MoveKind::Throw(code), Some(at)) => {
                 Command::ThrowError { at, code: code.clone(), variables: Variables::new() }
             }
-            (Act::Activate(child), Some(at)) => {
+            (MoveKind::Activate(child), Some(at)) => {
                 let has_run = here().count() > 1 || world.newest(process.id())?.has_reached(*child);
                 let activate = Vec::from_iter((!has_run).then(|| process[*child].id.clone()));
                 let result = JobResult::AdHoc(AdHocResult {
@@ -243,23 +242,23 @@ impl Replayer<'_> {
                 });
                 Command::CompleteJob { at, variables: payload(), result: Some(Box::new(result)) }
             }
-            (Act::Activate(child), None) => {
-                let seen = here().find(|seen| {
-                    seen.active.children.is_empty()
-                        && matches!(seen.node().kind, NodeKind::AdHoc(_))
+            (MoveKind::Activate(child), None) => {
+                let live = here().find(|live| {
+                    live.active.children.is_empty()
+                        && matches!(live.node().kind, NodeKind::AdHoc(_))
                 })?;
                 Command::ActivateAdHoc {
-                    at: view.target(seen, TargetKind::Element),
+                    at: view.target(live, TargetKind::Element),
                     elements: vec![process[*child].id.clone()],
                 }
             }
             (_, Some(at)) => Command::CompleteJob { at, variables: payload(), result: None },
             (_, None) => {
-                let seen = here().find(|seen| {
-                    seen.active.user_task.as_ref().is_some_and(|task| task.transition.is_none())
+                let live = here().find(|live| {
+                    live.active.user_task.as_ref().is_some_and(|task| task.transition.is_none())
                 })?;
                 Command::CompleteUserTask {
-                    at: view.target(seen, TargetKind::UserTask),
+                    at: view.target(live, TargetKind::UserTask),
                     variables: payload(),
                 }
             }

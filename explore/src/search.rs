@@ -2,12 +2,12 @@
 //!
 //! Branches that do not affect each other are not interleaved. Where one token can move without
 //! taking a move from any other, only that token's moves are followed. That keeps every end state,
-//! provided that no token is put off for ever; [`Search::expand_put_off`] sees to that.
+//! provided that no token is postponed for ever; [`Search::expand_postponed`] sees to that.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::moves::{Act, Move, Offer, names_code};
-use super::pools::Mail;
+use super::moves::{EnabledMove, Move, MoveKind, names_code};
+use super::pools::MessageFlows;
 use super::skeleton::Skeleton;
 use super::state::{Edge, Expansion, State};
 use crate::user_models::graph::{Graph, Place, holds_tokens, throws_compensation};
@@ -15,14 +15,14 @@ use twinrun_generators::Choices;
 
 /// The moves that a search tries before it turns to sampling, beside some for each node.
 const MAX_MOVES: usize = 6_000;
-const MAX_MOVES_A_NODE: usize = 12;
+const MAX_MOVES_PER_NODE: usize = 12;
 /// A move costs as much as its state has tokens, so their sum has a bound too.
 const MAX_TOKENS_SEEN: usize = 300_000;
-const MAX_TOKENS_SEEN_A_NODE: usize = 20;
+const MAX_TOKENS_SEEN_PER_NODE: usize = 20;
 
 pub(super) struct Search<'a> {
     pub graph: &'a Graph,
-    pub mail: Option<&'a Mail>,
+    pub message_flows: Option<&'a MessageFlows>,
     pub first_moves: &'a [Move],
     /// The first is where the first moves lead.
     pub states: Vec<State>,
@@ -39,34 +39,36 @@ impl<'a> Search<'a> {
         graph: &'a Graph,
         skeleton: &Skeleton,
         first_moves: &'a [Move],
-        mail: Option<&'a Mail>,
+        message_flows: Option<&'a MessageFlows>,
         seed: u64,
     ) -> Self {
         let size = graph.places().count();
         let (states, completed, by_fingerprint) = Default::default();
         let mut search = Search {
             graph,
-            mail,
+            message_flows,
             first_moves,
             states,
             is_complete: false,
             completed,
             by_fingerprint,
             move_count: 0,
-            tokens_left: MAX_TOKENS_SEEN + MAX_TOKENS_SEEN_A_NODE * size,
+            tokens_left: MAX_TOKENS_SEEN + MAX_TOKENS_SEEN_PER_NODE * size,
         };
         let mut world = skeleton.world.clone();
-        first_moves.iter().for_each(|step| drop(world.send(&step.start_command(graph))));
-        let first = State::settled(graph, mail, world, None, BTreeSet::new());
+        for step in first_moves {
+            world.send(&step.start_command(graph));
+        }
+        let first = State::settled(graph, message_flows, world, None, BTreeSet::new());
         search.insert(first);
-        let budget = MAX_MOVES + MAX_MOVES_A_NODE * size;
+        let budget = MAX_MOVES + MAX_MOVES_PER_NODE * size;
         let mut next = 0;
         while search.has_room(budget) && !search.is_complete {
             if next < search.states.len() {
                 search.expand(next);
                 next += 1;
             } else {
-                search.is_complete = !search.expand_put_off();
+                search.is_complete = !search.expand_postponed();
             }
         }
         if !search.is_complete {
@@ -106,7 +108,8 @@ impl<'a> Search<'a> {
 
     /// Whether the move does not wait for a message from another pool.
     pub fn has_arrived(&self, state: &State, step: &Move) -> bool {
-        self.mail.is_none_or(|mail| mail.has_arrived(step.place, &state.activated))
+        self.message_flows
+            .is_none_or(|message_flows| message_flows.has_arrived(step.place, &state.activated))
     }
 
     /// An event that does not interrupt may fire again until two tokens share a node.
@@ -118,44 +121,45 @@ impl<'a> Search<'a> {
                 .any(|(&(_, place), &count)| count > 1 && !state.parked.contains(&place))
         };
         self.has_arrived(state, step)
-            && !(step.act == Act::Trigger && step.spawns(self.graph) && is_crowded())
+            && !(step.kind == MoveKind::Trigger && step.spawns(self.graph) && is_crowded())
     }
 
-    fn try_offer(&mut self, from: usize, offer: usize) -> Option<(State, bool)> {
+    fn try_move(&mut self, from: usize, move_index: usize) -> Option<(State, bool)> {
         self.move_count += 1;
         let state = &self.states[from];
         self.tokens_left = self.tokens_left.saturating_sub(state.tokens.len());
-        let Offer { step, command, token } = &state.offers[offer];
+        let EnabledMove { step, command, token } = &state.enabled_moves[move_index];
         let mut world = state.world.clone();
         world.send(command);
         let next = State::settled(
             self.graph,
-            self.mail,
+            self.message_flows,
             world,
             Some((from, step.clone())),
             state.activated.clone(),
         );
-        let is_void = matches!(&step.act, Act::Throw(code) if !names_code(self.graph, step.place, code))
+        let is_never_thrown = matches!(&step.kind, MoveKind::Throw(code) if !names_code(self.graph, step.place, code))
             && next.incident.as_ref().is_some_and(|(_, places)| places[0] == step.place);
-        // An error that we made up, and that turns out to have no catcher, is not thrown.
-        if is_void {
+        // A worker is assumed to throw only errors that are caught, so this move is dropped.
+        if is_never_thrown {
             return None;
         }
-        let remaining: BTreeSet<_> = next.offers.iter().map(|offer| &offer.step).collect();
-        let mut others = state.offers.iter().filter(|other| other.token != *token);
+        let remaining: BTreeSet<_> =
+            next.enabled_moves.iter().map(|enabled| &enabled.step).collect();
+        let mut others = state.enabled_moves.iter().filter(|other| other.token != *token);
         let is_harmless =
             next.expansion != Expansion::Cut && others.all(|other| remaining.contains(&other.step));
         Some((next, is_harmless))
     }
 
-    fn link(&mut self, from: usize, offer: usize, tried: Option<(State, bool)>) {
+    fn link(&mut self, from: usize, move_index: usize, tried: Option<(State, bool)>) {
         let Some((next, is_harmless)) = tried else { return };
         let graph = self.graph;
         let holds_others = |place: &Place| holds_tokens(graph.node(*place));
-        let Offer { step, token, .. } = &self.states[from].offers[offer];
-        let events = match &step.act {
-            Act::Trigger if token.is_none() => std::slice::from_ref(&step.place),
-            Act::Throw(code) if !names_code(graph, step.place, code) => {
+        let EnabledMove { step, token, .. } = &self.states[from].enabled_moves[move_index];
+        let events = match &step.kind {
+            MoveKind::Trigger if token.is_none() => std::slice::from_ref(&step.place),
+            MoveKind::Throw(code) if !names_code(graph, step.place, code) => {
                 &next.completed[..next.completed.len().min(1)]
             }
             _ => &[],
@@ -165,7 +169,7 @@ impl<'a> Search<'a> {
         });
         let ended = next.completed.iter().copied().filter(holds_others).collect();
         let to = self.insert(next);
-        self.states[from].edges.push(Edge { to, offer, is_harmless, interruption, ended });
+        self.states[from].edges.push(Edge { to, move_index, is_harmless, interruption, ended });
     }
 
     /// What a throw compensates depends on how far the other tokens have come.
@@ -181,38 +185,41 @@ impl<'a> Search<'a> {
             return;
         }
         let mut by_token = BTreeMap::<_, Vec<_>>::new();
-        for (index, offer) in state.offers.iter().enumerate() {
-            offer
-                .token
-                .into_iter()
-                .for_each(|token| by_token.entry(token).or_default().push(index));
+        for (index, enabled) in state.enabled_moves.iter().enumerate() {
+            if let Some(token) = enabled.token {
+                by_token.entry(token).or_default().push(index);
+            }
         }
         let mut groups: Vec<_> = by_token.into_values().collect();
         groups.retain(|group| {
-            group.iter().all(|&index| self.has_arrived(state, &state.offers[index].step))
+            group.iter().all(|&index| self.has_arrived(state, &state.enabled_moves[index].step))
         });
         groups.iter_mut().for_each(|group| {
-            group.retain(|&index| self.is_enabled(state, &state.offers[index].step))
+            group.retain(|&index| self.is_enabled(state, &state.enabled_moves[index].step))
         });
         // Gateways come first, as in the real model. The rest of the order lets equal states meet.
         groups.sort_by_key(|group| {
-            let first = group.first().map(|&index| &state.offers[index].step);
+            let first = group.first().map(|&index| &state.enabled_moves[index].step);
             (
-                !first.is_some_and(|step| matches!(step.act, Act::Choose(_))),
+                !first.is_some_and(|step| matches!(step.kind, MoveKind::Choose(_))),
                 group.len(),
                 first.map(|step| step.place),
             )
         });
         for group in groups {
-            let tried: Vec<_> = group.iter().map(|&offer| self.try_offer(from, offer)).collect();
+            let tried: Vec<_> =
+                group.iter().map(|&move_index| self.try_move(from, move_index)).collect();
             let is_enough = tried.iter().flatten().any(|(_, is_harmless)| *is_harmless)
                 && !tried
                     .iter()
                     .flatten()
                     .any(|(next, _)| self.compensates(&self.states[from], next));
-            let is_all = group.len() == self.states[from].offers.len();
+            let is_all = group.len() == self.states[from].enabled_moves.len();
             if is_enough || is_all {
-                group.into_iter().zip(tried).for_each(|(offer, next)| self.link(from, offer, next));
+                group
+                    .into_iter()
+                    .zip(tried)
+                    .for_each(|(move_index, next)| self.link(from, move_index, next));
                 self.states[from].expansion =
                     if is_all { Expansion::Full } else { Expansion::OneToken };
                 return;
@@ -225,32 +232,32 @@ impl<'a> Search<'a> {
     }
 
     fn expand_fully(&mut self, from: usize) {
-        for offer in 0..self.states[from].offers.len() {
+        for move_index in 0..self.states[from].enabled_moves.len() {
             if self.tokens_left == 0 {
                 self.states[from].expansion = Expansion::Cut;
                 return;
             }
             let state = &self.states[from];
-            if self.is_enabled(state, &state.offers[offer].step)
-                && state.edges.iter().all(|edge| edge.offer != offer)
+            if self.is_enabled(state, &state.enabled_moves[move_index].step)
+                && state.edges.iter().all(|edge| edge.move_index != move_index)
             {
-                let next = self.try_offer(from, offer);
-                self.link(from, offer, next);
+                let next = self.try_move(from, move_index);
+                self.link(from, move_index, next);
             }
         }
         self.states[from].expansion = Expansion::Full;
     }
 
-    /// Follows every move of a state from which harmless moves never lead to one where that is
-    /// done. Says whether there was such a state.
-    fn expand_put_off(&mut self) -> bool {
-        let is_served = self
+    /// Finds a state whose other tokens are postponed for ever, and follows all of its moves. Says
+    /// whether there was such a state.
+    fn expand_postponed(&mut self) -> bool {
+        let reaches_full_expansion = self
             .can_reach(&|_, state| state.expansion != Expansion::OneToken, &|_, edge| {
                 edge.is_harmless
             });
-        is_served
+        reaches_full_expansion
             .iter()
-            .rposition(|is_served| !is_served)
+            .rposition(|reaches_full_expansion| !reaches_full_expansion)
             .map(|state| self.expand_fully(state))
             .is_some()
     }

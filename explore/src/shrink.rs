@@ -63,7 +63,7 @@ pub(super) fn case(models: &[Model], mut best: Run, is_shown: &dyn Fn(&Run) -> b
     let passes = ActionPasses { max_variants: MAX_WORK / best.actions.len().max(1) };
     shrink(passes, best.actions.clone(), &mut |actions| {
         let run = Run::of(models, actions.iter().cloned());
-        let still_shows = run.rests && is_shown(&run);
+        let still_shows = run.is_idle && is_shown(&run);
         if still_shows {
             best = run;
         }

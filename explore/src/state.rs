@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use super::moves::{Move, Offer, offers, place_of, view};
-use super::pools::Mail;
+use super::moves::{EnabledMove, Move, enabled_moves, place_of, view};
+use super::pools::MessageFlows;
 use crate::user_models::graph::{Graph, Place};
-use twinrun_generators::path::view::Seen;
+use twinrun_generators::path::view::LiveElement;
 use twinrun_reference::World;
 use twinrun_reference::observation::{ErrorType, Instance};
 
@@ -15,7 +15,7 @@ pub(super) const MAX_TOKENS: usize = 3;
 /// Nor is one that nests deeper, as a process that calls itself does.
 const MAX_DEPTH: usize = 80;
 /// Showing a state takes stack for each level, so calls that never wait are stopped here.
-const MAX_RESTLESS_DEPTH: usize = 8_000;
+const MAX_DEPTH_WHILE_BUSY: usize = 8_000;
 
 pub(super) struct State {
     pub world: World,
@@ -29,19 +29,19 @@ pub(super) struct State {
     pub parked: BTreeSet<Place>,
     /// An incident's type, its node, and the call activities around that, innermost first.
     pub incident: Option<(ErrorType, Vec<Place>)>,
-    /// Whether it came to rest.
-    pub rests: bool,
+    /// Whether the reference model went idle.
+    pub is_idle: bool,
     /// The senders of messages to other pools that have been activated.
     pub activated: BTreeSet<Place>,
-    pub offers: Rc<[Offer]>,
+    pub enabled_moves: Rc<[EnabledMove]>,
     pub edges: Vec<Edge>,
     pub expansion: Expansion,
 }
 
 pub(super) struct Edge {
     pub to: usize,
-    /// Its place among the offers.
-    pub offer: usize,
+    /// Its place among the enabled moves.
+    pub move_index: usize,
     /// Whether it leaves every other token's moves as they were.
     pub is_harmless: bool,
     /// The event by which it ends a scope from outside, or by a worker's error.
@@ -60,56 +60,62 @@ pub(super) enum Expansion {
 }
 
 impl State {
-    /// Lets a world come to rest, and reads its tokens and what can happen next.
+    /// Runs a world until idle, and reads its tokens and what can happen next.
     pub fn settled(
         graph: &Graph,
-        mail: Option<&Mail>,
+        message_flows: Option<&MessageFlows>,
         mut world: World,
         origin: Option<(usize, Move)>,
         mut activated: BTreeSet<Place>,
     ) -> State {
-        let rests = comes_to_rest(&mut world);
+        let is_idle = goes_idle(&mut world);
         let observation = world.observe();
         let view = view(graph, &observation);
         let completed: Vec<_> =
             observation.completed.iter().flat_map(|(_, id)| graph.named(id)).collect();
         let (mut tokens, mut incident) = (BTreeMap::new(), None);
-        for seen in &view.all {
+        for live in &view.all {
             let calls = || {
-                view.outward(seen)
-                    .filter(Seen::is_process)
+                view.outward(live)
+                    .filter(LiveElement::is_process)
                     .filter_map(|it| Some(place_of(graph, &view.all[it.parent?])))
             };
-            *tokens.entry((calls().next(), place_of(graph, seen))).or_default() += 1;
-            if let Some(first) = seen.active.incidents.first() {
+            *tokens.entry((calls().next(), place_of(graph, live))).or_default() += 1;
+            if let Some(first) = live.active.incidents.first() {
                 incident = Some((
                     first.error_type,
-                    [place_of(graph, seen)].into_iter().chain(calls()).collect(),
+                    [place_of(graph, live)].into_iter().chain(calls()).collect(),
                 ));
             }
         }
         let mut on_flows = BTreeMap::<_, usize>::new();
         for (_, definition, flow) in world.parked_tokens() {
             let join = graph.place(definition.process(), definition.process()[flow].target);
-            join.into_iter().for_each(|join| *on_flows.entry((join, flow)).or_default() += 1);
+            if let Some(join) = join {
+                *on_flows.entry((join, flow)).or_default() += 1;
+            }
         }
         let most = tokens.values().chain(on_flows.values()).copied().max().unwrap_or(0);
         on_flows
             .iter()
             .for_each(|(&(join, _), count)| *tokens.entry((None, join)).or_default() += count);
-        let mut offers = offers(graph, &view);
-        if let Some(mail) = mail {
-            let seen = completed.iter().copied().chain(tokens.keys().map(|&(_, place)| place));
-            activated.extend(seen.filter(|&place| mail.concerns(graph, place)));
-            for step in mail
+        let mut enabled_moves = enabled_moves(graph, &view);
+        if let Some(message_flows) = message_flows {
+            let live = completed.iter().copied().chain(tokens.keys().map(|&(_, place)| place));
+            activated.extend(live.filter(|&place| message_flows.concerns(graph, place)));
+            for step in message_flows
                 .awaited_starts(graph)
                 .filter(|start| !activated.contains(start))
                 .map(Move::start)
             {
-                offers.push(Offer { command: step.start_command(graph), step, token: None });
+                enabled_moves.push(EnabledMove {
+                    command: step.start_command(graph),
+                    step,
+                    token: None,
+                });
             }
         }
-        let is_cut = !rests
+        let is_cut = !is_idle
             || incident.is_some()
             || most > MAX_TOKENS
             || depth(&observation.instances) > MAX_DEPTH;
@@ -120,9 +126,9 @@ impl State {
             tokens,
             parked: on_flows.into_keys().map(|(join, _)| join).collect(),
             incident,
-            rests,
+            is_idle,
             activated,
-            offers: offers.into(),
+            enabled_moves: enabled_moves.into(),
             edges: Vec::new(),
             expansion: if is_cut { Expansion::Cut } else { Expansion::Open },
         }
@@ -134,18 +140,18 @@ impl State {
     }
 
     /// Whether no token in it can move, which is also so when the instance has ended.
-    pub fn is_at_rest(&self) -> bool {
-        self.offers.iter().all(|offer| offer.token.is_none())
+    pub fn is_blocked(&self) -> bool {
+        self.enabled_moves.iter().all(|enabled| enabled.token.is_none())
     }
 }
 
 /// A process that calls itself goes idle only at the limit on nested calls, which takes more than
 /// the budget of one step. So the world runs on for as long as it nests deeper.
-pub(super) fn comes_to_rest(world: &mut World) -> bool {
+pub(super) fn goes_idle(world: &mut World) -> bool {
     let mut depth_before = 0;
     while !world.run_until_idle() {
         let depth = depth(&world.instances());
-        if depth <= depth_before || depth > MAX_RESTLESS_DEPTH {
+        if depth <= depth_before || depth > MAX_DEPTH_WHILE_BUSY {
             return false;
         }
         depth_before = depth;

@@ -54,7 +54,7 @@ pub(super) fn findings(graph: &Graph, live: &BTreeSet<Place>, is_plain: bool) ->
     findings
 }
 
-/// Everything that might be activated. It errs only towards more.
+/// Everything that might be activated. It may include too much, but never too little.
 pub(super) fn live_places(graph: &Graph, is_plain: bool) -> BTreeSet<Place> {
     let mut sources: BTreeSet<_> = graph.own_starts().map(Vertex::Entry).collect();
     loop {
@@ -113,7 +113,7 @@ fn is_in_live_scope(graph: &Graph, live: &BTreeSet<Place>, place: Place) -> bool
     graph.node(place).parent.is_some_and(|scope| live.contains(&place.beside(scope)))
 }
 
-/// A finding for the first element of a dead part. What follows from that is left unsaid.
+/// A finding for the first element of a dead part. The elements behind it get none.
 fn unreachable(
     graph: &Graph,
     live: &BTreeSet<Place>,

@@ -1,6 +1,7 @@
 //! Elements that the graph does not rule out, but that a whole search never came to.
 //!
-//! Nothing is proved of what lies behind one, so each is a finding or else casts doubt on the proof.
+//! Nothing is proved of what lies behind one, so each is a finding or else casts doubt on the
+//! proof.
 
 use std::collections::BTreeSet;
 

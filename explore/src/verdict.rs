@@ -7,14 +7,14 @@ use twinrun_bpmn::model::{NodeIndex, NodeKind, Thrown, Trigger};
 
 use super::collector::{Defect, Witness};
 use super::finding::{Finding, Kind, label};
-use super::moves::{Act, Move, names_code, place_of, view};
+use super::moves::{Move, MoveKind, names_code, place_of, view};
 use super::replay::{Run, Trace, replay};
 use super::search::Search;
-use super::{shrink, traps};
+use super::{graph_loops, shrink};
 use crate::user_models::graph::{Graph, Place, Vertex, fixed_text};
 use crate::user_models::{Group, ValueFinder};
 use twinrun_generators::Choices;
-use twinrun_generators::path::view::Seen;
+use twinrun_generators::path::view::LiveElement;
 use twinrun_reference::observation::ErrorType;
 
 /// How many sets of data are tried on one trace.
@@ -22,7 +22,7 @@ const TRIES: usize = 6;
 /// Long traces get fewer tries: about this many moves in all.
 const MAX_MOVES: usize = 20_000;
 
-pub(super) struct Judge<'a> {
+pub(super) struct DefectJudge<'a> {
     pub group: &'a Group,
     pub finder: &'a ValueFinder,
     pub is_plain: bool,
@@ -48,10 +48,10 @@ fn trace(search: &Search<'_>, state: usize, lap: usize) -> Trace {
 
 /// Whether two gateways on the way decide one condition differently, so that a worker must have
 /// changed its mind in between.
-fn is_fickle(graph: &Graph, trace: &Trace) -> bool {
+fn decides_a_condition_both_ways(graph: &Graph, trace: &Trace) -> bool {
     let mut decided = BTreeMap::new();
     trace.iter().any(|(step, _)| {
-        let Act::Choose(outcome) = step.act else { return false };
+        let MoveKind::Choose(outcome) = step.kind else { return false };
         let (process, taken) =
             (graph.process(step.place.process), &graph.branches[&step.place].outcomes[outcome]);
         graph.node(step.place).outgoing.iter().any(|flow| {
@@ -80,7 +80,7 @@ fn thrown_code(graph: &Graph, place: Place) -> Option<Text> {
     fixed_text(code)
 }
 
-impl Judge<'_> {
+impl DefectJudge<'_> {
     /// The finding or note, if there is one, and why the model is not proved, if it is not.
     pub fn judge(
         &self,
@@ -95,12 +95,15 @@ impl Judge<'_> {
         let mut traces: Vec<_> =
             defect.witnesses.iter().map(|it| (it, trace(search, it.state, it.lap))).collect();
         if defect.kind == Kind::Stuck && !self.is_plain {
-            // Where even getting to the join takes a change of mind, the name is just used twice.
+            // If a variable must change before a token even reaches the join, the model reuses that
+            // variable on purpose.
             let arrival =
                 search.states.iter().position(|state| state.parked.contains(&defect.place));
-            let is_reused = arrival.is_some_and(|state| is_fickle(graph, &trace(search, state, 0)));
-            traces.sort_by_key(|(_, trace)| is_fickle(graph, trace));
-            if !is_reused && is_fickle(graph, &traces[0].1) {
+            let is_reused = arrival.is_some_and(|state| {
+                decides_a_condition_both_ways(graph, &trace(search, state, 0))
+            });
+            traces.sort_by_key(|(_, trace)| decides_a_condition_both_ways(graph, trace));
+            if !is_reused && decides_a_condition_both_ways(graph, &traces[0].1) {
                 is_note = true;
                 finding.message += ", if a worker changes what an earlier gateway has read";
             }
@@ -118,11 +121,12 @@ impl Judge<'_> {
         let shown = attempts.into_iter().find_map(|(witness, trace)| {
             let is_shown = |run: &Run| shows(search, defect, witness, run);
             let run = replay(&self.group.models, self.finder, &mut choices, trace, &is_shown);
-            // An engine cannot be taken through a run that never comes to rest.
+            // An engine cannot be taken through a run that never goes idle.
             is_shown(&run)
-                .then(|| run.rests.then(|| shrink::case(&self.group.models, run, &is_shown)))
+                .then(|| run.is_idle.then(|| shrink::case(&self.group.models, run, &is_shown)))
         });
-        // A plain model has no data and no true times, so but for signals its skeleton is the model.
+        // A plain model has no data and no real durations, so its skeleton behaves as it does,
+        // except for signals.
         let is_signal = |(step, _): &(Move, _)| {
             matches!(graph.node(step.place).trigger(), Some(Trigger::Signal(_)))
         };
@@ -139,7 +143,7 @@ impl Judge<'_> {
         (Some(Finding { is_note, case: shown.flatten(), ..finding }), None)
     }
 
-    /// The sentence, and whether it is only a note. `None` if it is not this file's to answer for.
+    /// The sentence, and whether it is only a note. `None` if the defect is judged in another file.
     fn words(
         &self,
         search: &Search<'_>,
@@ -153,7 +157,9 @@ impl Judge<'_> {
         );
         let message = match defect.kind {
             Kind::UncaughtError => return self.uncaught_error(search, defect.place, witness),
-            Kind::EndlessLoop => return Some(traps::words(graph, defect.place, witness.until)),
+            Kind::EndlessLoop => {
+                return Some(graph_loops::words(graph, defect.place, witness.until));
+            }
             Kind::Stuck if let Some(timer) = witness.until => {
                 let timer = label(graph, timer);
                 return Some((
@@ -166,7 +172,7 @@ impl Judge<'_> {
                     "{name} stops for ever, because the process that it calls has no plain start event, or calls itself without end"
                 )
             }
-            Kind::Stuck if !search.states[witness.state].is_at_rest() => format!(
+            Kind::Stuck if !search.states[witness.state].is_blocked() => format!(
                 "a token waits in vain at {name}, because tokens never arrive on all of its incoming flows"
             ),
             Kind::Stuck => format!(
@@ -192,7 +198,7 @@ impl Judge<'_> {
         let code = match &search.states[witness.state].origin {
             Some((_, step))
                 if step.place == thrower
-                    && let Act::Throw(code) = &step.act =>
+                    && let MoveKind::Throw(code) = &step.kind =>
             {
                 code.clone()
             }
@@ -229,7 +235,8 @@ impl Judge<'_> {
         })
     }
 
-    /// An event around the thrower whose code nothing throws, which was surely meant for this error.
+    /// An event around the thrower whose code nothing throws. It was most likely meant to catch
+    /// this error.
     fn idle_catcher(&self, graph: &Graph, thrower: Place) -> Option<Place> {
         let is_thrown = |event: Place, code: &Text| {
             graph
@@ -252,16 +259,16 @@ fn shows(search: &Search<'_>, defect: &Defect, witness: &Witness, run: &Run) -> 
     let id = &graph.node(defect.place).id;
     let laps = run.laps.get(id).copied().unwrap_or(0);
     let is_active = |place: Place| {
-        let awaits = |seen: &Seen<'_>| {
-            seen.active.awaits.iter().any(|it| it.element == graph.node(place).id)
+        let awaits = |live: &LiveElement<'_>| {
+            live.active.awaits.iter().any(|it| it.element == graph.node(place).id)
         };
-        view.all.iter().any(|seen| place_of(graph, seen) == place || awaits(seen))
+        view.all.iter().any(|live| place_of(graph, live) == place || awaits(live))
     };
     let tokens =
-        view.all.iter().filter(|seen| seen.active.children.is_empty() && !seen.node().is_scope());
+        view.all.iter().filter(|live| live.active.children.is_empty() && !live.node().is_scope());
     let incidents = || {
-        view.all.iter().flat_map(|seen| {
-            seen.active.incidents.iter().map(move |it| (place_of(graph, seen), it.error_type))
+        view.all.iter().flat_map(|live| {
+            live.active.incidents.iter().map(move |it| (place_of(graph, live), it.error_type))
         })
     };
     match (defect.kind, witness.other) {
@@ -279,11 +286,11 @@ fn shows(search: &Search<'_>, defect: &Defect, witness: &Witness, run: &Run) -> 
             let waits = joins.any(|(process, flow)| {
                 graph.place(process, process[flow].target) == Some(defect.place)
             });
-            let is_still = tokens.count() == 0 || !search.states[witness.state].is_at_rest();
-            run.rests && waits && is_still && incidents().next().is_none()
+            let is_still = tokens.count() == 0 || !search.states[witness.state].is_blocked();
+            run.is_idle && waits && is_still && incidents().next().is_none()
         }
         (Kind::MultiplyingTokens, _) => {
-            laps >= 2 && (!run.rests || tokens.count() + run.world.parked_tokens().count() >= 3)
+            laps >= 2 && (!run.is_idle || tokens.count() + run.world.parked_tokens().count() >= 3)
         }
         _ => is_active(defect.place) || laps >= 2,
     }

@@ -68,7 +68,7 @@ impl Choices {
 
     /// Whether to use a feature at a place where it is usually used `percent` times in 100.
     pub(crate) fn uses(&mut self, feature: Feature, percent: usize) -> bool {
-        // The swarm multiplies the odds, not the probability, which so stays below one.
+        // The swarm multiplies the odds, so that the probability stays below one.
         let odds = self.weight(feature, percent);
         odds > 0 && self.chance(100 * odds / (odds + 100 - percent))
     }

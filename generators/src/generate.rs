@@ -8,7 +8,7 @@ use crate::{Case, Choices, Features, models};
 /// From this number on, cases grow no larger.
 const FULL_GROWN: u64 = 1 << 20;
 
-/// The number whose size of case a fuzzer and a property test get.
+/// A fuzzer and a property test get cases as large as the case with this number.
 pub(crate) const USUAL_NUMBER: u64 = 1 << 10;
 
 /// What the generator may use.
@@ -35,7 +35,7 @@ pub fn from_bytes(bytes: &[u8], options: &Options) -> Case {
     from_choices(&mut Choices::from_bytes(bytes), USUAL_NUMBER, options)
 }
 
-/// The one generator behind all three drivers.
+/// The generator behind [`generate`], [`from_bytes`] and the proptest strategy.
 pub(crate) fn from_choices(choices: &mut Choices, number: u64, options: &Options) -> Case {
     let growth = (number.min(FULL_GROWN) + 1).ilog2() as usize;
     choices.draw_swarm(options.features);
@@ -43,7 +43,7 @@ pub(crate) fn from_choices(choices: &mut Choices, number: u64, options: &Options
     let files = models::generate(choices, size);
     let length = choices.between(12, 18 + growth);
     let mut case = path::walk(choices, files, &mut PoolValues, length);
-    path::squeeze(choices, &mut case);
+    path::lower_batch_bytes(choices, &mut case);
     case
 }
 

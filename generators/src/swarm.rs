@@ -7,7 +7,7 @@ use crate::{Choices, Feature, Features};
 /// How much likelier a case makes a feature that it dwells on.
 const FOCUS_FACTOR: usize = 6;
 
-/// Features that others need in order to show at all, which are seldom left out.
+/// Features that many others depend on, and that are therefore seldom left out.
 const ENABLERS: [Feature; 10] = [
     MessageEvent,
     ServiceTask,

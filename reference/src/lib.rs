@@ -34,7 +34,7 @@ pub struct ConformanceProfile {
 pub enum Verdict {
     /// Everything shown is allowed.
     Allowed,
-    /// Too many outcomes were possible, an instance was banned, or the case never comes to rest.
+    /// Too many outcomes were possible, an instance was banned, or the case never goes idle.
     Abstained {
         /// The step from which it could not say.
         step: usize,

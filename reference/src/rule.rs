@@ -43,7 +43,8 @@ pub enum Rule {
     ConcurrentCompensation,
     /// A token starts its node at once, also while an earlier one is still there.
     ConcurrentTokens,
-    /// One of an activity's events catches an error or escalation: its exact code before a catch-all.
+    /// One of an activity's events catches an error or escalation: its exact code before a
+    /// catch-all.
     OneCatcher,
     /// An escalation that interrupts stops its thrower at once.
     EscalationStopsThrower,

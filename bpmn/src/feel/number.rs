@@ -149,7 +149,8 @@ impl Number {
     }
 }
 
-/// Drops digits past `scale`. The library's `round` sees only the first, so its ceiling of 1.01 is 1.
+/// Drops digits past `scale`. The library's `round` sees only the first, so its ceiling of 1.01 is
+/// 1.
 fn round(decimal: D128, scale: i32, mode: RoundingMode) -> Option<D128> {
     let digits = decimal.digits().to_u128().ok()?;
     let unit = 10_u128.checked_pow(scale.abs_diff(decimal.fractional_digits_count().into()));

@@ -1,4 +1,5 @@
-//! Parses Camunda's FEEL by precedence climbing. Variable names hold no spaces, so no context is needed.
+//! Parses Camunda's FEEL by precedence climbing. Variable names hold no spaces, so no context is
+//! needed.
 
 use super::scanner::{Scanner, is_reserved};
 use super::{LoopKind, MAX_NESTING, Operator, Syntax, SyntaxError};

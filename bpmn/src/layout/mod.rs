@@ -44,7 +44,7 @@ pub(crate) enum Link {
 }
 
 pub(crate) fn lay_out(process: &Process) -> Layout {
-    /// Clear of a modeler's palette.
+    /// Where a diagram begins, so that a modeler's palette does not cover it.
     const CORNER: Point = Point { x: 160.0, y: 80.0 };
     let mut page = Layout::default();
     page.insert(scope::lay_out(process, NodeIndex::PROCESS), CORNER);

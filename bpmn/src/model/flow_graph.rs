@@ -18,7 +18,8 @@ pub enum Edge {
     Leave,
     /// From an activity to one of its boundary events.
     Boundary,
-    /// From a scope to a start event, an event subprocess, or what an ad-hoc subprocess can activate.
+    /// From a scope to a start event, an event subprocess, or what an ad-hoc subprocess can
+    /// activate.
     Enter,
 }
 

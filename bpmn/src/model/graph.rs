@@ -119,8 +119,8 @@ impl Process {
         candidates.map(|&(_, index)| index).find(|&index| self[index].id == *id)
     }
 
-    /// Derives each node's `incoming`, `outgoing`, `children` and `boundaries`, the index of ids and
-    /// the pairs of link events.
+    /// Derives each node's `incoming`, `outgoing`, `children` and `boundaries`, the index of ids
+    /// and the pairs of link events.
     pub fn link(&mut self) {
         for node in &mut self.nodes {
             node.incoming.clear();

@@ -13,7 +13,8 @@ pub struct Node {
     pub name: Option<Text>,
     /// Its line in the file, or 0.
     pub line: u32,
-    /// The scope that it lies in; `None` for the process. A boundary event lies beside its activity.
+    /// The scope that it lies in; `None` for the process. A boundary event lies beside its
+    /// activity.
     pub parent: Option<NodeIndex>,
     /// What it is.
     pub kind: NodeKind,

@@ -4,7 +4,7 @@ use super::{FLOW_VARIABLE, connect, feel, imply, indexes, job, take_variable};
 use crate::model::{FlowIndex, Listener, ListenerEvent, NodeKind, Thrown};
 use crate::{Process, Value};
 
-/// Conditional flows out of an activity come to leave an inclusive gateway after it.
+/// Moves the conditional flows out of an activity to a new inclusive gateway after it.
 pub(super) fn move_conditions_to_gateways(process: &mut Process) {
     for index in indexes(process) {
         let node = &process[index];
@@ -23,7 +23,7 @@ pub(super) fn move_conditions_to_gateways(process: &mut Process) {
         let gateway = imply(process, index, "choice", NodeKind::InclusiveGateway);
         connect(process, index, gateway, "in");
         chosen.iter().for_each(|&flow| process[flow].source = gateway);
-        // While another flow carries on, it is no error to take none of these.
+        // If an unconditional flow carries on, it is no error that no condition is true.
         if !always.is_empty() && !chosen.iter().any(|&flow| process[flow].is_default) {
             let end = imply(process, index, "otherwise", NodeKind::End(Thrown::None));
             let flow = connect(process, gateway, end, "in");
@@ -37,7 +37,8 @@ fn make_unconditional(process: &mut Process, flow: FlowIndex) {
     process[flow].is_default = false;
 }
 
-/// If the job sets nothing, some flow is still taken, so that no incident is of our own making.
+/// If the job sets no variable, some flow is still taken, so that the lowering itself never causes
+/// an incident.
 pub(super) fn lower(process: &mut Process) {
     for index in indexes(process) {
         let gateway = &process[index];

@@ -1,4 +1,4 @@
-//! Events that Camunda 8 has no place for, which become ones that it has.
+//! Rewrites the events that Camunda 8 does not support as events that it does.
 
 use std::collections::BTreeSet;
 
@@ -93,7 +93,8 @@ fn position(process: &Process, index: NodeIndex) -> Option<Position> {
     }
 }
 
-/// Only catch events of its own can follow an event-based gateway, so anything else gets one.
+/// An event-based gateway can lead only to catch events that have no other incoming flow, so any
+/// other target gets such an event before it.
 pub(super) fn lower_races(process: &mut Process) {
     for gateway in indexes(process) {
         if process[gateway].kind != NodeKind::EventBasedGateway {

@@ -6,7 +6,7 @@
 //! - An exclusive gateway takes the flow whose id its job gives as [`FLOW_VARIABLE`].
 //! - An inclusive gateway takes its nth flow if its job sets [`take_variable(n)`](take_variable).
 //! - An event waits for the message named by its id, with the key [`CORRELATION_KEY`].
-//! - A loop ends early when a job in it sets [`DONE_VARIABLE`].
+//! - A loop ends early when a job in it sets the variable `done`.
 
 mod choices;
 mod compensation;
@@ -24,7 +24,7 @@ use crate::{ElementId, Expression, Process, Text};
 /// The variable that names the flow that an exclusive gateway takes.
 pub const FLOW_VARIABLE: &str = "flow";
 /// The variable that ends a loop when it is true.
-pub const DONE_VARIABLE: &str = "done";
+const DONE_VARIABLE: &str = "done";
 /// The correlation key of every message.
 pub const CORRELATION_KEY: &str = "plain";
 /// The error that stands for the cancellation of a transaction.

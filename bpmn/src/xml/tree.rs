@@ -251,7 +251,7 @@ fn within(count: usize, limit: usize, what: &str) -> Result<(), String> {
 
 /// The first character that XML forbids, in a text that starts on this line.
 fn forbidden(text: &str, line: u32) -> Option<Problem> {
-    // With no early exit, this first look takes many bytes at a time.
+    // This first pass has no early exit, so that the compiler can vectorize it.
     let is_suspect = |byte: u8| (byte < b' ' && byte != b'\n') || byte == 0xef;
     if !text.bytes().fold(false, |any, byte| any | is_suspect(byte)) {
         return None;

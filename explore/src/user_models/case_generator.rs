@@ -14,10 +14,11 @@ use twinrun_generators::{Case, Choices, Feature, Features, path};
 
 /// How often a node is aimed at before it is given up.
 const MAX_ATTEMPTS: usize = 24;
-/// Each walk costs about the model's size, so a huge model gets fewer: this much for each attempt.
-const MAX_WORK_AN_ATTEMPT: usize = 40_000;
-/// A walk that looks at more tokens than this costs more than that size.
-const LOOKS_A_NODE: usize = 10;
+/// The work that a tour may do for each attempt. A walk costs about as much as the model has nodes,
+/// so a huge model gets fewer walks.
+const MAX_WORK_PER_ATTEMPT: usize = 40_000;
+/// A walk is charged extra work once it has looked at this many tokens for each node.
+const LOOKS_PER_NODE: usize = 10;
 
 /// What a tour uses. It leaves out start instructions, modification, failures and races.
 const TOUR_FEATURES: [Feature; 7] = [
@@ -39,7 +40,7 @@ pub struct CaseGenerator {
     targets: Vec<Place>,
 }
 
-/// Orderly cases that together reach as much of a file as was found.
+/// Cases without failures or races that together reach as much of a file as was found.
 #[derive(Clone, Debug)]
 pub struct Tour {
     /// Each reaches a node that those before it do not.
@@ -81,17 +82,17 @@ impl CaseGenerator {
         let mut choices = Choices::seeded(seed, 0);
         let mut unreached: BTreeSet<_> = self.targets.iter().copied().collect();
         let mut cases = Vec::new();
-        let mut work_left = attempts * MAX_WORK_AN_ATTEMPT;
+        let mut work_left = attempts * MAX_WORK_PER_ATTEMPT;
         let mut ahead = graph.after(graph.own_starts().map(Vertex::Entry));
         ahead.extend(graph.own_starts().map(Vertex::Entry));
         // No flow leads to a compensation event, so its activity stands for it.
-        let has_way = |&&target: &&Place| {
+        let has_path = |&&target: &&Place| {
             ahead.contains(&Vertex::Entry(graph.host(target).unwrap_or(target)))
                 || ahead.contains(&Vertex::Entry(target))
         };
         for attempt in 0..attempts {
             // The last nodes of a file tend to lie deepest, and a walk to one passes many others.
-            for target in self.targets.iter().rev().filter(has_way) {
+            for target in self.targets.iter().rev().filter(has_path) {
                 if !unreached.contains(target) || work_left == 0 {
                     continue;
                 }
@@ -102,7 +103,7 @@ impl CaseGenerator {
                     continue;
                 };
                 work_left = work_left
-                    .saturating_sub(looks.saturating_sub(LOOKS_A_NODE * self.targets.len()));
+                    .saturating_sub(looks.saturating_sub(LOOKS_PER_NODE * self.targets.len()));
                 let count_before = unreached.len();
                 let reached = twinrun_reference::reached(&case);
                 unreached.retain(|&place| !reached.contains(&self.ids(place)));
@@ -124,15 +125,15 @@ impl CaseGenerator {
         allowed: Features,
     ) -> Option<(Case, usize)> {
         let mut route = Route::to(&self.finder, choices, 1 + 8 * attempt, target)?;
-        // What lies behind a node that resists is left until that one gives way.
+        // Nodes behind one that is still unreached must wait until that one is reached.
         if attempt > 0 && route.passed().any(|place| unreached.contains(&place)) {
             return None;
         }
         if attempt % 4 == 3 {
-            route.forget_wishes();
+            route.forget_target_values();
         }
         (route.is_strict, route.may_throw) = (attempt % 6 != 5, allowed.has(Feature::ThrowError));
-        // Only setting variables meets a condition, or mends an incident that our values caused.
+        // Only setting variables meets a condition, or resolves an incident that our values caused.
         let graph = &self.finder.graph;
         let has_condition = graph
             .places()

@@ -8,7 +8,7 @@ use super::inference::constant;
 
 /// The headers that a connector's runtime acts on. Its endpoints are never read, let alone called.
 #[derive(Clone, Debug, Default)]
-pub struct Connector {
+pub(crate) struct Connector {
     /// The variable that gets the whole response.
     pub result_variable: Option<Text>,
     /// A context made from the response, whose entries become variables.
@@ -66,5 +66,25 @@ impl Connector {
         codes.sort();
         codes.dedup();
         codes
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use twinrun_bpmn::model::{JobDefinition, JobTag};
+
+    use super::*;
+
+    #[test]
+    fn a_connector_throws_the_codes_that_its_header_names() {
+        let task = |headers| {
+            let job = JobDefinition { headers, ..JobDefinition::new(Expression::text("work")) };
+            Node::new("task".into(), None, NodeKind::Task(Task::Job(JobTag::Service, job)))
+        };
+        let throws =
+            r#"if error.code = "404" then bpmnError("GONE", "") else bpmnError(error.code, "")"#;
+        let connector = Connector::of(&task(vec![("errorExpression".into(), throws.into())]));
+        assert_eq!(connector.unwrap().error_codes(), [None, Some("GONE".into())]);
+        assert!(Connector::of(&task(Vec::new())).is_none());
     }
 }

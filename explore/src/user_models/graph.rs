@@ -119,9 +119,9 @@ impl Graph {
         if node.takes_conditions() && !node.outgoing.is_empty() {
             self.branches.insert(place, Branches::of(process, node));
         }
-        self.host(place)
-            .into_iter()
-            .for_each(|host| self.catchers.entry(host).or_default().push(place));
+        if let Some(host) = self.host(place) {
+            self.catchers.entry(host).or_default().push(place);
+        }
         self.callees(place).into_iter().for_each(|callee| self.callers[callee].push(place));
     }
 
@@ -190,7 +190,8 @@ impl Graph {
             });
             return following.collect();
         }
-        // Event subprocesses and typed start events need a trigger, so entering does not start them.
+        // Event subprocesses and typed start events need a trigger, so entering does not start
+        // them.
         let starts_on_entry = |&(edge, child): &(Edge, NodeIndex)| {
             edge == Edge::Enter
                 && match &process[child].kind {

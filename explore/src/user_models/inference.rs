@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use twinrun_bpmn::feel::{LoopKind, Operator, Syntax};
 use twinrun_bpmn::{Text, Value};
 
-use super::shape::{Shape, Sort, as_number};
+use super::shape::{Shape, ValueType, as_number};
 use twinrun_reference::case::START_MS;
 
 /// Past this much merging, shapes stay as they are. Real models take a few thousand.
@@ -82,7 +82,7 @@ impl Shapes {
             }
             Syntax::In(value, tests) => tests.iter().for_each(|test| self.test(value, test)),
             Syntax::InstanceOf(value, _) => {
-                let mut any = Shape::among(Sort::Number, [true.into(), "a".into()]);
+                let mut any = Shape::among(ValueType::Number, [true.into(), "a".into()]);
                 any.item = Some(Box::default());
                 self.demand(value, &any);
             }
@@ -100,7 +100,7 @@ impl Shapes {
                 });
             }
             Syntax::Count(ends) => {
-                ends.iter().for_each(|end| self.demand(end, &Sort::Number.into()))
+                ends.iter().for_each(|end| self.demand(end, &ValueType::Number.into()))
             }
             Syntax::Call(function, arguments) => {
                 let name = function.root_name().map_or("", Text::as_str);
@@ -139,7 +139,9 @@ impl Shapes {
         for (key, value) in entries.iter().rev() {
             let mut wanted = self.by_name.remove(key).unwrap_or_default();
             self.by_name.extend(hidden.pop().flatten().map(|outer| (key.clone(), outer)));
-            shape.fields.get(key).into_iter().for_each(|field| wanted.merge(field));
+            if let Some(field) = shape.fields.get(key) {
+                wanted.merge(field);
+            }
             self.demand(value, &wanted);
         }
     }
@@ -150,7 +152,7 @@ impl Shapes {
             _ => matches!(filter, Syntax::Number(_) | Syntax::Name(_)),
         };
         if is_index {
-            self.demand(filter, &Sort::Number.into());
+            self.demand(filter, &ValueType::Number.into());
             let position = constant(filter).as_ref().and_then(as_number).unwrap_or(2.0);
             let lengths = [(position.abs() as usize).saturating_add(1)].into();
             return self.demand(list, &Shape { lengths, ..Shape::list(shape.clone()) });
@@ -186,7 +188,7 @@ impl Shapes {
         for (one, other) in [(left, right), (right, left)] {
             let mut shape = self.supply(other);
             if shape.literals.is_empty() && is_ordered {
-                shape.sort = shape.sort.max(Sort::Number);
+                shape.value_type = shape.value_type.max(ValueType::Number);
             } else if shape == Shape::default() {
                 shape.literals.insert("a".into());
             }
@@ -199,14 +201,14 @@ impl Shapes {
         if operator.is_comparison() {
             return self.compare(left, right, !matches!(operator, Equal | NotEqual));
         }
-        let is_text =
-            operator == Add && (holds_text(left) || holds_text(right) || shape.sort == Sort::Text);
+        let is_text = operator == Add
+            && (holds_text(left) || holds_text(right) || shape.value_type == ValueType::Text);
         for (operand, other, is_left) in [(left, right, true), (right, left, false)] {
             let known = || constant(other).as_ref().and_then(as_number);
             let wanted = match operator {
                 And | Or => Shape::boolean(),
-                _ if is_text && shape.sort > Sort::Text => Sort::Digits.into(),
-                _ if is_text => Sort::Text.into(),
+                _ if is_text && shape.value_type > ValueType::Text => ValueType::Digits.into(),
+                _ if is_text => ValueType::Text.into(),
                 _ => match known() {
                     // Solving for the operand: `x + 5 > 100` turns at 95.
                     Some(known) => numbers(shape, |result| match (operator, is_left) {
@@ -233,57 +235,61 @@ fn holds_text(syntax: &Syntax) -> bool {
     }
 }
 
-/// A counter such as `n + 1` into `n` would shift its own literals for ever, so only a few are kept.
+/// A counter such as `n + 1` into `n` would shift its own literals for ever, so only a few are
+/// kept.
 fn numbers(shape: &Shape, convert: impl Fn(f64) -> f64) -> Shape {
     let numbers: Vec<_> =
         shape.numbers().map(convert).filter(|number| number.is_finite()).collect();
-    Shape::among(Sort::Number, numbers.into_iter().take(4).map(Value::from))
+    Shape::among(ValueType::Number, numbers.into_iter().take(4).map(Value::from))
 }
 
 /// What a built-in function wants at this place, given what is asked of its result and what its
 /// other argument holds.
 fn parameter(function: &str, place: usize, result: &Shape, other: Shape) -> Shape {
     let lengths = || result.numbers().map(|length| length as usize);
-    let text_or = |sort: Sort| {
-        Shape::among(sort, result.literals.iter().filter(|it| as_number(it).is_none()).cloned())
+    let text_or = |value_type: ValueType| {
+        Shape::among(
+            value_type,
+            result.literals.iter().filter(|it| as_number(it).is_none()).cloned(),
+        )
     };
     match (function, place) {
         ("not", _) => Shape::boolean(),
         ("is defined", _) => Shape::from(&Value::Null),
         ("get or else" | "assert" | "fromAi", 0) | ("get or else", 1) => result.clone(),
         ("assert", 1) => Shape::boolean(),
-        ("string", _) => match result.sort {
-            Sort::Digits => Sort::Number.into(),
+        ("string", _) => match result.value_type {
+            ValueType::Digits => ValueType::Number.into(),
             _ => Shape { literals: result.literals.clone(), ..Shape::default() },
         },
         ("number", 0) => {
             let numbers =
-                Shape::among(Sort::Unknown, result.numbers().map(Value::from)).plain_values();
+                Shape::among(ValueType::Unknown, result.numbers().map(Value::from)).plain_values();
             let texts = numbers
                 .iter()
                 .filter_map(as_number)
                 .map(|number| number.to_string().as_str().into());
-            Shape::among(Sort::Digits, texts)
+            Shape::among(ValueType::Digits, texts)
         }
-        ("date", 0) => text_or(Sort::Date),
-        ("time", 0) => text_or(Sort::Time),
-        ("date and time", 0) => text_or(Sort::DateTime),
-        ("duration", 0) => text_or(Sort::Duration),
-        ("from json", 0) => Sort::Json.into(),
+        ("date", 0) => text_or(ValueType::Date),
+        ("time", 0) => text_or(ValueType::Time),
+        ("date and time", 0) => text_or(ValueType::DateTime),
+        ("duration", 0) => text_or(ValueType::Duration),
+        ("from json", 0) => ValueType::Json.into(),
         ("string length", 0) => {
             let lengths = lengths().flat_map(|length| [length, length.saturating_add(1)]);
             let lengths = lengths.chain([0]).filter(|&length| length <= MAX_TEXT_LENGTH);
-            Shape::among(Sort::Text, lengths.map(|length| "a".repeat(length).as_str().into()))
+            Shape::among(ValueType::Text, lengths.map(|length| "a".repeat(length).as_str().into()))
         }
-        ("is blank", 0) => Shape::among(Sort::Text, ["".into()]),
+        ("is blank", 0) => Shape::among(ValueType::Text, ["".into()]),
         ("contains" | "starts with" | "ends with" | "matches", _) => {
-            Shape::among(Sort::Text, other.literals)
+            Shape::among(ValueType::Text, other.literals)
         }
         (
             "upper case" | "lower case" | "trim" | "substring" | "replace" | "split" | "extract",
             0,
         )
-        | ("substring before" | "substring after" | "to base64", 0) => text_or(Sort::Text),
+        | ("substring before" | "substring after" | "to base64", 0) => text_or(ValueType::Text),
         ("count", 0) => Shape { lengths: lengths().collect(), ..Shape::list(Shape::default()) },
         ("is empty", 0) => Shape { lengths: [1].into(), ..Shape::list(Shape::default()) },
         ("list contains" | "index of", 0) => Shape::list(other),
@@ -293,7 +299,7 @@ fn parameter(function: &str, place: usize, result: &Shape, other: Shape) -> Shap
             let number = numbers(result, |number| number);
             if place == 0 && other == Shape::default() { Shape::list(number) } else { number }
         }
-        ("string join", 0) => Shape::list(Sort::Text.into()),
+        ("string join", 0) => Shape::list(ValueType::Text.into()),
         (
             "append" | "reverse" | "sort" | "sublist" | "remove" | "distinct values" | "flatten",
             0,
@@ -312,7 +318,7 @@ fn parameter(function: &str, place: usize, result: &Shape, other: Shape) -> Shap
         | ("round up" | "round down" | "round half up" | "round half down", _) => {
             numbers(result, |number| number)
         }
-        ("substring" | "sublist" | "remove" | "date", _) => Sort::Number.into(),
+        ("substring" | "sublist" | "remove" | "date", _) => ValueType::Number.into(),
         _ => Shape::default(),
     }
 }

@@ -1,13 +1,14 @@
 //! Users' own models: which files run together, which values steer them, and paths through them.
 //!
-//! [`Group::all`] gives each file the processes that it calls. A [`ValueFinder`] learns from a
-//! group's expressions what its variables should hold. A [`CaseGenerator`] walks a group with those values.
+//! [`Group::all`] gives each file the processes that it calls. A `ValueFinder` learns from a
+//! group's expressions what its variables should hold. A [`CaseGenerator`] walks a group with those
+//! values.
 
 mod assumed;
 pub(crate) mod branches;
 mod case_generator;
+mod cheapest_path;
 mod connector;
-mod finder;
 pub(crate) mod graph;
 mod group;
 mod inference;
@@ -17,10 +18,10 @@ mod shape;
 pub(crate) mod solver;
 mod uses;
 mod valuations;
-mod way;
+mod value_finder;
 
 pub(crate) use assumed::SOME_CODE;
 pub use case_generator::{CaseGenerator, Tour};
-pub use connector::Connector;
-pub use finder::ValueFinder;
+pub(crate) use connector::Connector;
 pub use group::Group;
+pub(crate) use value_finder::ValueFinder;

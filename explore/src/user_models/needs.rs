@@ -82,6 +82,8 @@ pub(super) fn cut_to(mut case: Case, features: Features) -> Case {
     if !features.has(Incident) {
         case.steps.truncate(twinrun_reference::first_incident(&case).unwrap_or(usize::MAX));
     }
-    case.steps.last_mut().into_iter().for_each(|last| last.run = None);
+    if let Some(last) = case.steps.last_mut() {
+        last.run = None;
+    }
     case
 }

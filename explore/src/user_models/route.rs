@@ -8,29 +8,31 @@ use twinrun_bpmn::{Process, Text, Value, Variables};
 
 use super::ValueFinder;
 use super::assumed::SOME_CODE;
+use super::cheapest_path::{Costs, cheapest_path};
 use super::graph::{Graph, Place, Vertex, has_job};
 use super::solver::Solver;
-use super::way::{Costs, way_to};
 use twinrun_generators::Choices;
 use twinrun_generators::path::Values;
 
-/// How often a way is planned anew, round the nodes that thwart it.
+/// How often a route is planned again, to avoid nodes that set a variable against its target
+/// values.
 const MAX_DETOURS: usize = 6;
-/// The most variables that a wish carries back, so that a long route does not cost its square.
-const MAX_WISHES: usize = 64;
+/// The most target values that are traced back, so that the cost of a route grows only linearly
+/// with its length.
+const MAX_TARGET_VALUES: usize = 64;
 /// Each step looks at every live token, so a walk among very many is cut short.
 const MAX_LOOKS: usize = 400_000;
 
 /// Steers a walk along a route. Off the route, or with none, every choice is free.
 pub(super) struct Route<'a> {
     finder: &'a ValueFinder,
-    /// Each vertex in turn, with the wish under which the rest of the route is taken.
+    /// Each vertex in turn, with the target values under which the rest of the route is taken.
     stops: Vec<(Vertex, Variables)>,
     /// Where each vertex is among the stops. A process that is called twice is passed twice.
     positions: BTreeMap<Vertex, Vec<usize>>,
     /// The position after the last stop that the walk has come to.
     progress: usize,
-    /// The wish of the last stop, which tasks on parallel branches should not undo.
+    /// The target values of the last stop, which tasks on parallel branches should not undo.
     current: Variables,
     /// Whether events that lead off the route are left alone.
     pub is_strict: bool,
@@ -40,8 +42,8 @@ pub(super) struct Route<'a> {
     pub looks: Cell<usize>,
 }
 
-/// Wishes for whatever makes `next` follow `vertex`.
-fn wish_for_step(solver: &mut Solver<'_>, graph: &Graph, vertex: Vertex, next: Vertex) {
+/// Adds target values that make `next` follow `vertex`.
+fn solve_for_step(solver: &mut Solver<'_>, graph: &Graph, vertex: Vertex, next: Vertex) {
     let (process, node, following) = (
         graph.process(vertex.place().process),
         graph.node(vertex.place()),
@@ -99,16 +101,17 @@ impl<'a> Route<'a> {
     pub fn to(
         finder: &'a ValueFinder,
         choices: &mut Choices,
-        roughness: usize,
+        max_random_cost: usize,
         target: Place,
     ) -> Option<Self> {
-        let mut costs = Costs { roughness, avoided: BTreeSet::new() };
-        // A wish may ask for more than its condition needs, so the first way is sometimes kept.
+        let mut costs = Costs { max_random_cost, avoided: BTreeSet::new() };
+        // Target values can be stricter than their condition needs, so the first path is sometimes
+        // kept despite a contradiction.
         let mut detours_left = if choices.chance(70) { MAX_DETOURS } else { 0 };
         loop {
-            let way = way_to(&finder.graph, choices, &costs, target)?;
+            let path = cheapest_path(&finder.graph, choices, &costs, target)?;
             let count_before = costs.avoided.len();
-            let route = Route::along(finder, choices, &way, &mut costs.avoided);
+            let route = Route::along(finder, choices, &path, &mut costs.avoided);
             if costs.avoided.len() == count_before || detours_left == 0 {
                 return Some(route);
             }
@@ -116,28 +119,30 @@ impl<'a> Route<'a> {
         }
     }
 
-    /// Adds to `thwarting` the nodes on the way that set a value against its wishes.
+    /// Adds to `contradicting` the nodes on the path that set a variable against its target value.
     fn along(
         finder: &'a ValueFinder,
         choices: &mut Choices,
-        way: &[Vertex],
-        thwarting: &mut BTreeSet<Place>,
+        path: &[Vertex],
+        contradicting: &mut BTreeSet<Place>,
     ) -> Self {
         let graph = &finder.graph;
         let mut route = Route::anywhere(finder);
         let mut solver = finder.solver(choices, Variables::new());
-        for (position, &vertex) in way.iter().enumerate().rev() {
-            way.get(position + 1)
-                .into_iter()
-                .for_each(|&next| wish_for_step(&mut solver, graph, vertex, next));
+        for (position, &vertex) in path.iter().enumerate().rev() {
+            if let Some(&next) = path.get(position + 1) {
+                solve_for_step(&mut solver, graph, vertex, next);
+            }
             for (source, usage) in graph.uses(vertex).iter().rev() {
-                thwarting.extend(solver.is_thwarted_by(source, usage).then_some(vertex.place()));
+                if solver.is_contradicted_by(source, usage) {
+                    contradicting.insert(vertex.place());
+                }
                 solver.trace_back(source, usage);
             }
-            route.stops.push((vertex, solver.wish.clone()));
+            route.stops.push((vertex, solver.target_values.clone()));
             route.positions.entry(vertex).or_default().insert(0, position);
-            if solver.wish.len() > MAX_WISHES {
-                solver.wish.clear();
+            if solver.target_values.len() > MAX_TARGET_VALUES {
+                solver.target_values.clear();
             }
         }
         route.stops.reverse();
@@ -158,8 +163,8 @@ impl<'a> Route<'a> {
     }
 
     /// Keeps the way, but draws its values at random.
-    pub fn forget_wishes(&mut self) {
-        self.stops.iter_mut().for_each(|(_, wish)| wish.clear());
+    pub fn forget_target_values(&mut self) {
+        self.stops.iter_mut().for_each(|(_, target_values)| target_values.clear());
     }
 
     fn start(&self) -> Option<Place> {
@@ -205,7 +210,9 @@ impl<'a> Route<'a> {
 
 impl Values for Route<'_> {
     fn first(&mut self, choices: &mut Choices, _process: &Process) -> Variables {
-        self.start().into_iter().for_each(|start| self.arrive(Vertex::Entry(start)));
+        if let Some(start) = self.start() {
+            self.arrive(Vertex::Entry(start));
+        }
         self.finder.first(choices, &self.current)
     }
 
@@ -216,7 +223,8 @@ impl Values for Route<'_> {
             self.arrive(Vertex::Exit(catcher.unwrap_or(place)));
         }
         let mut variables = self.finder.payload(choices, process, node, &self.current);
-        // Leaving some alone lets what the model has computed itself, such as a count, have its say.
+        // Some variables are left as they are, so that values that the model computes, such as a
+        // counter, take effect.
         if process[node].outputs.is_empty() {
             variables.retain(|name, _| self.current.contains_key(name) || choices.chance(70));
         }
@@ -226,15 +234,14 @@ impl Values for Route<'_> {
     fn inputs(&mut self, choices: &mut Choices, process: &Process, node: NodeIndex) -> Variables {
         let mut solver = self.finder.solver(choices, self.current.clone());
         if let Some(Trigger::Conditional { condition, .. }) = process[node].trigger() {
-            condition
-                .syntax()
-                .into_iter()
-                .for_each(|syntax| solver.solve(syntax, &Value::Bool(true)));
+            if let Some(syntax) = condition.syntax() {
+                solver.solve(syntax, &Value::Bool(true));
+            }
         } else if let Some(&flow) = solver.choices.pick(&process[node].outgoing) {
             solver.take_flow(process, flow);
         }
-        let wish = solver.wish;
-        self.finder.inputs(choices, process, node, &wish)
+        let target_values = solver.target_values;
+        self.finder.inputs(choices, process, node, &target_values)
     }
 
     fn error(&self, process: &Process, node: NodeIndex) -> Option<Text> {
@@ -270,8 +277,8 @@ impl Values for Route<'_> {
         let loses_race = sources.any(|source| {
             graph.node(source).kind == NodeKind::EventBasedGateway && self.passes(source)
         });
-        let leads_astray = is_held || !is_on_route && (graph.is_catcher(place) || loses_race);
-        match (leads_astray, is_on_route) {
+        let leaves_route = is_held || !is_on_route && (graph.is_catcher(place) || loses_race);
+        match (leaves_route, is_on_route) {
             (true, _) => usize::from(!self.is_strict),
             (false, true) => 8,
             (false, false) => 2,

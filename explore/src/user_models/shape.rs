@@ -11,9 +11,9 @@ const MAX_DEPTH: usize = 8;
 /// The most values in one sample, however its lists nest.
 const MAX_SAMPLE_SIZE: usize = 2_000;
 
-/// What sort of plain value will do. Where uses disagree, the later sort wins.
+/// The type of plain value that will do. Where uses disagree, the later variant wins.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Sort {
+pub(crate) enum ValueType {
     #[default]
     Unknown,
     Text,
@@ -33,7 +33,7 @@ pub(crate) enum Sort {
 /// Everything that the uses of one value ask for. Each part that is present is an alternative.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Shape {
-    pub sort: Sort,
+    pub value_type: ValueType,
     /// The plain values that it is compared with.
     pub literals: BTreeSet<Value>,
     pub fields: BTreeMap<Text, Shape>,
@@ -42,22 +42,22 @@ pub(crate) struct Shape {
     pub lengths: BTreeSet<usize>,
 }
 
-impl Sort {
+impl ValueType {
     fn examples(self) -> Vec<Value> {
         let texts: &[&str] = match self {
-            Sort::Unknown | Sort::Text => &["a"],
-            Sort::Digits => &["1", "2"],
-            Sort::Number => return vec![Value::Int(1), Value::Int(2)],
-            Sort::Json => &["{}"],
-            Sort::Time => &["01:00:00", "23:00:00"],
+            ValueType::Unknown | ValueType::Text => &["a"],
+            ValueType::Digits => &["1", "2"],
+            ValueType::Number => return vec![Value::Int(1), Value::Int(2)],
+            ValueType::Json => &["{}"],
+            ValueType::Time => &["01:00:00", "23:00:00"],
             // Long before the clock's start, soon after it, and long after it.
-            Sort::Date => &["1950-01-02", "2025-01-04", "2030-06-01"],
-            Sort::DateTime => {
+            ValueType::Date => &["1950-01-02", "2025-01-04", "2030-06-01"],
+            ValueType::DateTime => {
                 &["1950-01-02T00:00:00Z", "2025-01-01T01:00:00Z", "2030-06-01T12:00:00Z"]
             }
-            Sort::Duration => &["PT1S", "PT1H", "P400D"],
-            Sort::Cycle => &["R2/PT1M"],
-            Sort::Listed => &[],
+            ValueType::Duration => &["PT1S", "PT1H", "P400D"],
+            ValueType::Cycle => &["R2/PT1M"],
+            ValueType::Listed => &[],
         };
         texts.iter().copied().map(Value::from).collect()
     }
@@ -71,9 +71,9 @@ pub(crate) fn as_number(value: &Value) -> Option<f64> {
     }
 }
 
-impl From<Sort> for Shape {
-    fn from(sort: Sort) -> Self {
-        Shape { sort, ..Shape::default() }
+impl From<ValueType> for Shape {
+    fn from(value_type: ValueType) -> Self {
+        Shape { value_type, ..Shape::default() }
     }
 }
 
@@ -89,14 +89,14 @@ impl From<&Value> for Shape {
                 let fields = entries.iter().map(|(key, value)| (key.clone(), value.into()));
                 Shape { fields: fields.collect(), ..Shape::default() }
             }
-            plain => Shape::among(Sort::Unknown, [plain.clone()]),
+            plain => Shape::among(ValueType::Unknown, [plain.clone()]),
         }
     }
 }
 
 impl Shape {
-    pub fn among(sort: Sort, literals: impl IntoIterator<Item = Value>) -> Self {
-        Shape { sort, literals: literals.into_iter().collect(), ..Shape::default() }
+    pub fn among(value_type: ValueType, literals: impl IntoIterator<Item = Value>) -> Self {
+        Shape { value_type, literals: literals.into_iter().collect(), ..Shape::default() }
     }
 
     pub fn boolean() -> Self {
@@ -121,7 +121,7 @@ impl Shape {
     }
 
     fn merge_within(&mut self, other: &Shape, depth: usize) {
-        self.sort = self.sort.max(other.sort);
+        self.value_type = self.value_type.max(other.value_type);
         self.literals.extend(other.literals.iter().cloned());
         self.lengths.extend(&other.lengths);
         let Some(depth) = depth.checked_sub(1) else { return };
@@ -152,7 +152,7 @@ impl Shape {
     /// Its literals, with a value on each side of each and one that equals none.
     pub fn plain_values(&self) -> Vec<Value> {
         let mut values = self.literals.clone();
-        for literal in self.literals.iter().filter(|_| self.sort != Sort::Listed) {
+        for literal in self.literals.iter().filter(|_| self.value_type != ValueType::Listed) {
             match literal {
                 Value::Bool(truth) => values.extend([Value::Bool(!truth)]),
                 Value::Int(whole) => {
@@ -162,7 +162,9 @@ impl Shape {
                 Value::Float(float) => {
                     values.extend([float.ceil() - 1.0, float.floor() + 1.0].map(Value::from))
                 }
-                Value::String(_) if self.sort <= Sort::Text => values.extend(["other".into()]),
+                Value::String(_) if self.value_type <= ValueType::Text => {
+                    values.extend(["other".into()])
+                }
                 _ => {}
             }
         }
@@ -173,26 +175,26 @@ impl Shape {
         values.extend(close.map(|pair| Value::from(pair[0].midpoint(pair[1]))));
         let is_container = self.item.is_some() || !self.fields.is_empty();
         let has_literal = values.iter().any(|value| *value != Value::Null);
-        if self.sort > Sort::Text || !has_literal && !is_container {
-            values.extend(self.sort.examples());
+        if self.value_type > ValueType::Text || !has_literal && !is_container {
+            values.extend(self.value_type.examples());
         }
         values.into_iter().collect()
     }
 
-    /// A value that fits, and that agrees with `wished` as far as that goes.
-    pub fn sample(&self, choices: &mut Choices, wished: Option<&Value>) -> Value {
-        self.sample_within(choices, wished, &mut { MAX_SAMPLE_SIZE })
+    /// A value that fits, and that agrees with `target_value` as far as that goes.
+    pub fn sample(&self, choices: &mut Choices, target_value: Option<&Value>) -> Value {
+        self.sample_within(choices, target_value, &mut { MAX_SAMPLE_SIZE })
     }
 
     fn sample_within(
         &self,
         choices: &mut Choices,
-        wished: Option<&Value>,
+        target_value: Option<&Value>,
         room: &mut usize,
     ) -> Value {
         *room = room.saturating_sub(1);
         let is_container = self.item.is_some() || !self.fields.is_empty();
-        match wished {
+        match target_value {
             Some(Value::List(items)) => {
                 self.sample_list(choices, items.iter().map(Some).collect(), room)
             }
@@ -216,11 +218,12 @@ impl Shape {
     fn sample_list(
         &self,
         choices: &mut Choices,
-        wishes: Vec<Option<&Value>>,
+        targets: Vec<Option<&Value>>,
         room: &mut usize,
     ) -> Value {
         let item = self.as_item();
-        let items = wishes.into_iter().map(|wished| item.sample_within(choices, wished, room));
+        let items =
+            targets.into_iter().map(|target_value| item.sample_within(choices, target_value, room));
         items.collect::<Vec<_>>().into()
     }
 

@@ -15,11 +15,11 @@ const TRIES: usize = 24;
 /// How often a gateway's conditions are gone over, as meeting one can break another.
 const PASSES: usize = 12;
 
-/// Builds a wish: values for some variables, with only the entries and items that matter.
+/// Builds *target values*: values for some variables, with only the entries and items that matter.
 pub(crate) struct Solver<'a> {
     pub shapes: &'a Shapes,
     pub choices: &'a mut Choices,
-    pub wish: Variables,
+    pub target_values: Variables,
 }
 
 /// `over`, keeping the entries of `under` that it lacks.
@@ -42,7 +42,8 @@ fn first_item(value: &Value) -> Option<&Value> {
 
 impl Solver<'_> {
     fn gives(&self, syntax: &Syntax, wanted: &Value) -> bool {
-        syntax.evaluate(&|name| self.wish.get(name).cloned(), START_MS).as_ref() == Ok(wanted)
+        syntax.evaluate(&|name| self.target_values.get(name).cloned(), START_MS).as_ref()
+            == Ok(wanted)
     }
 
     /// Makes a gateway take this flow, perhaps among others, and says whether that worked.
@@ -58,10 +59,10 @@ impl Solver<'_> {
         let gateway = &process[process[first].source];
         let stops_at_first =
             gateway.kind == NodeKind::ExclusiveGateway && !process[first].is_default;
-        let is_rival = |other: &&FlowIndex| {
+        let must_be_false = |other: &&FlowIndex| {
             are_all && !flows.contains(other) && !(stops_at_first && **other > first)
         };
-        let goals = flows.iter().chain(gateway.outgoing.iter().filter(is_rival));
+        let goals = flows.iter().chain(gateway.outgoing.iter().filter(must_be_false));
         let goals = goals.copied().filter(|&each| !process[each].is_default);
         let goals: Vec<_> = goals
             .filter_map(|each| {
@@ -77,44 +78,45 @@ impl Solver<'_> {
         })
     }
 
-    /// Whether an assignment sets a constant that the wish does not want.
-    pub fn is_thwarted_by(&self, source: &Expression, usage: &Use<'_>) -> bool {
+    /// Whether an assignment sets a constant that contradicts the target values.
+    pub fn is_contradicted_by(&self, source: &Expression, usage: &Use<'_>) -> bool {
         let Use::Into(target) = usage else { return false };
-        let set = self.wished(target).and_then(|_| constant(source.syntax()?));
-        set.is_some_and(|set| Some(&set) != self.wished(target))
+        let set = self.target_value(target).and_then(|_| constant(source.syntax()?));
+        set.is_some_and(|set| Some(&set) != self.target_value(target))
     }
 
-    fn wished(&self, dotted_path: &str) -> Option<&Value> {
+    fn target_value(&self, dotted_path: &str) -> Option<&Value> {
         let mut keys = dotted_path.split('.');
-        let root = keys.next().and_then(|name| self.wish.get(name));
+        let root = keys.next().and_then(|name| self.target_values.get(name));
         keys.fold(root, |value, key| field(value?, key))
     }
 
-    /// Turns a wish for after an assignment into a wish for before it.
+    /// Turns the target values for after an assignment into those for before it.
     pub fn trace_back(&mut self, source: &Expression, usage: &Use<'_>) {
         let (Use::Into(target) | Use::ItemsInto(target) | Use::IntoItem(target)) = usage else {
             return;
         };
-        let wished = self.wished(target).cloned();
-        self.wish.remove(*target);
+        let target_value = self.target_value(target).cloned();
+        self.target_values.remove(*target);
         let wanted = match usage {
             // With one item, what the route passes inside is passed exactly once.
-            Use::ItemsInto(_) if wished.is_some() || self.choices.chance(70) => {
-                Some(vec![self.shapes.at(target).sample(self.choices, wished.as_ref())].into())
-            }
-            Use::IntoItem(_) => wished.as_ref().and_then(first_item).cloned(),
-            _ => wished,
+            Use::ItemsInto(_) if target_value.is_some() || self.choices.chance(70) => Some(
+                vec![self.shapes.at(target).sample(self.choices, target_value.as_ref())].into(),
+            ),
+            Use::IntoItem(_) => target_value.as_ref().and_then(first_item).cloned(),
+            _ => target_value,
         };
         if let Some((source, wanted)) = source.syntax().zip(wanted) {
             self.solve(source, &wanted);
         }
     }
 
-    /// Changes the wish so that the expression is likely to give the wanted value.
+    /// Changes the target values so that the expression is likely to give the wanted value.
     pub fn solve(&mut self, syntax: &Syntax, wanted: &Value) {
         match (syntax, wanted) {
             (Syntax::Name(name), _) => {
-                self.wish.insert(name.clone(), overlay(self.wish.get(name), wanted));
+                self.target_values
+                    .insert(name.clone(), overlay(self.target_values.get(name), wanted));
             }
             (Syntax::Path(outer, key), _) => {
                 self.solve(outer, &Variables::from([(key.clone(), wanted.clone())]).into());
@@ -122,9 +124,11 @@ impl Solver<'_> {
             (Syntax::Filter(list, position), _) if **position == Syntax::Number(1.into()) => {
                 self.solve(list, &vec![wanted.clone()].into());
             }
-            (Syntax::Context(entries), Value::Object(wished)) => {
+            (Syntax::Context(entries), Value::Object(target_value)) => {
                 for (key, value) in entries {
-                    wished.get(key).into_iter().for_each(|wanted| self.solve(value, wanted));
+                    if let Some(wanted) = target_value.get(key) {
+                        self.solve(value, wanted);
+                    }
                 }
             }
             _ if self.is_settled(syntax, wanted) => {}
@@ -161,7 +165,7 @@ impl Solver<'_> {
         let free_names = syntax.free_names();
         while let Some(part) = pending.pop() {
             match part.root_name() {
-                Some(name) if free_names.contains(name) && self.wished_at(part).is_none() => {
+                Some(name) if free_names.contains(name) && self.target_value_at(part).is_none() => {
                     return false;
                 }
                 Some(_) => {}
@@ -171,9 +175,11 @@ impl Solver<'_> {
         self.gives(syntax, wanted)
     }
 
-    fn wished_at(&self, path: &Syntax) -> Option<&Value> {
-        let Syntax::Path(outer, key) = path else { return self.wish.get(path.root_name()?) };
-        let outer = self.wished_at(outer)?;
+    fn target_value_at(&self, path: &Syntax) -> Option<&Value> {
+        let Syntax::Path(outer, key) = path else {
+            return self.target_values.get(path.root_name()?);
+        };
+        let outer = self.target_value_at(outer)?;
         if let Value::Object(entries) = outer { entries.get(key) } else { Some(outer) }
     }
 
@@ -181,12 +187,12 @@ impl Solver<'_> {
     fn guess(&mut self, syntax: &Syntax, wanted: &Value) {
         let mut own = Shapes::default();
         own.demand(syntax, &wanted.into());
-        let before = self.wish.clone();
+        let before = self.target_values.clone();
         for attempt in 0..TRIES {
             for (name, shape) in &own.by_name {
                 let is_plain = |shape: &&Shape| shape.fields.is_empty() && attempt % 3 == 2;
                 let shape = self.shapes.by_name.get(name).filter(is_plain).unwrap_or(shape);
-                self.wish.insert(
+                self.target_values.insert(
                     name.clone(),
                     overlay(before.get(name), &shape.sample(self.choices, None)),
                 );
@@ -195,6 +201,6 @@ impl Solver<'_> {
                 return;
             }
         }
-        self.wish = before;
+        self.target_values = before;
     }
 }

@@ -5,7 +5,7 @@ use twinrun_bpmn::model::{
 };
 use twinrun_bpmn::{Expression, Process, Text, Value};
 
-use super::shape::{Shape, Sort};
+use super::shape::{Shape, ValueType};
 
 /// The id that a computed call is steered to, where the model names none.
 const SOME_CALLEE: &str = "called";
@@ -30,8 +30,8 @@ fn mapped(mappings: &[Mapping]) -> impl Iterator<Item = (&Expression, Use<'_>)> 
     mappings.iter().map(|mapping| (&mapping.source, Use::Into(&mapping.target)))
 }
 
-fn as_sort(expression: &Expression, sort: Sort) -> (&Expression, Use<'_>) {
-    (expression, Use::As(sort.into()))
+fn as_type(expression: &Expression, value_type: ValueType) -> (&Expression, Use<'_>) {
+    (expression, Use::As(value_type.into()))
 }
 
 fn as_condition(expression: &Expression) -> (&Expression, Use<'_>) {
@@ -39,27 +39,27 @@ fn as_condition(expression: &Expression) -> (&Expression, Use<'_>) {
 }
 
 fn job(job: &JobDefinition) -> impl Iterator<Item = (&Expression, Use<'_>)> {
-    let retries = job.retries.iter().map(|retries| as_sort(retries, Sort::Number));
-    retries.chain([as_sort(&job.job_type, Sort::Text)])
+    let retries = job.retries.iter().map(|retries| as_type(retries, ValueType::Number));
+    retries.chain([as_type(&job.job_type, ValueType::Text)])
 }
 
 fn message(message: &Message) -> impl Iterator<Item = (&Expression, Use<'_>)> {
-    let key = message.correlation_key.iter().map(|key| as_sort(key, Sort::Unknown));
-    key.chain([as_sort(&message.name, Sort::Text)])
+    let key = message.correlation_key.iter().map(|key| as_type(key, ValueType::Unknown));
+    key.chain([as_type(&message.name, ValueType::Text)])
 }
 
 fn trigger<'a>(node: &'a Node, uses: &mut Uses<'a>) {
     match node.trigger() {
         Some(Trigger::Message(awaited)) => uses.extend(message(awaited)),
-        Some(Trigger::Signal(name)) => uses.push(as_sort(name, Sort::Text)),
+        Some(Trigger::Signal(name)) => uses.push(as_type(name, ValueType::Text)),
         Some(Trigger::Conditional { condition, .. }) => uses.push(as_condition(condition)),
         Some(Trigger::Timer(timer)) => {
-            let sort = match timer.kind {
-                TimerKind::Date => Sort::DateTime,
-                TimerKind::Duration => Sort::Duration,
-                TimerKind::Cycle => Sort::Cycle,
+            let value_type = match timer.kind {
+                TimerKind::Date => ValueType::DateTime,
+                TimerKind::Duration => ValueType::Duration,
+                TimerKind::Cycle => ValueType::Cycle,
             };
-            uses.push(as_sort(&timer.value, sort));
+            uses.push(as_type(&timer.value, value_type));
         }
         _ => {}
     }
@@ -85,17 +85,17 @@ pub(crate) fn on_entry<'a>(process: &'a Process, node: &'a Node) -> Uses<'a> {
             uses.push((expression, Use::Into(result_variable)))
         }
         NodeKind::Task(Task::Decision { decision_id, .. }) => {
-            uses.push(as_sort(decision_id, Sort::Text))
+            uses.push(as_type(decision_id, ValueType::Text))
         }
         NodeKind::Task(Task::User(task)) => {
-            let names = || Shape::list(Sort::Text.into());
+            let names = || Shape::list(ValueType::Text.into());
             let attributes = [
-                (&task.assignee, Sort::Text.into()),
+                (&task.assignee, ValueType::Text.into()),
                 (&task.candidate_users, names()),
                 (&task.candidate_groups, names()),
-                (&task.due_date, Sort::DateTime.into()),
-                (&task.follow_up_date, Sort::DateTime.into()),
-                (&task.priority, Sort::Number.into()),
+                (&task.due_date, ValueType::DateTime.into()),
+                (&task.follow_up_date, ValueType::DateTime.into()),
+                (&task.priority, ValueType::Number.into()),
             ];
             uses.extend(
                 attributes
@@ -103,21 +103,20 @@ pub(crate) fn on_entry<'a>(process: &'a Process, node: &'a Node) -> Uses<'a> {
                     .filter_map(|(value, shape)| Some((value.as_ref()?, Use::As(shape)))),
             );
         }
-        NodeKind::Call(call) => {
-            uses.push((&call.process_id, Use::As(Shape::among(Sort::Text, [SOME_CALLEE.into()]))))
-        }
+        NodeKind::Call(call) => uses
+            .push((&call.process_id, Use::As(Shape::among(ValueType::Text, [SOME_CALLEE.into()])))),
         NodeKind::AdHoc(ad_hoc) => {
             let children = node.children.iter().map(|&child| &process[child]);
             let ids = children
                 .filter(|child| child.is_ad_hoc_entry())
                 .map(|child| Value::from(child.id.as_str()));
-            let ids = Shape::list(Shape::among(Sort::Listed, ids));
+            let ids = Shape::list(Shape::among(ValueType::Listed, ids));
             uses.extend(ad_hoc.active_elements.as_ref().map(|list| (list, Use::As(ids))));
             uses.extend(ad_hoc.job.iter().flat_map(job));
         }
         NodeKind::Throw(thrown) | NodeKind::End(thrown) => match thrown {
             Thrown::Message(work) => uses.extend(job(work)),
-            Thrown::Signal(name) => uses.push(as_sort(name, Sort::Text)),
+            Thrown::Signal(name) => uses.push(as_type(name, ValueType::Text)),
             Thrown::Error(code) | Thrown::Escalation(code) => uses.push((code, Use::Code)),
             _ => {}
         },

@@ -3,10 +3,9 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use twinrun_bpmn::model::NodeIndex;
-use twinrun_explore::user_models::{CaseGenerator, Connector, Group, ValueFinder};
+use twinrun_explore::user_models::{CaseGenerator, Group};
+use twinrun_generators::Features;
 use twinrun_generators::case::{Action, Command, Model};
-use twinrun_generators::{Choices, Features};
 
 use crate::drawn::{call, group, header, model, output, script, task};
 
@@ -74,20 +73,15 @@ fn a_task_writes_only_what_its_mappings_let_through() {
 }
 
 #[test]
-fn a_connector_writes_and_throws_what_its_headers_say() {
+fn a_connector_writes_only_what_its_headers_say() {
     let model = branch(&task("first", &header("resultExpression", "={id: response.id}")), "other");
-    let process = &model.definitions().processes[0];
-    let first = process.find(&"first".into()).unwrap();
-    let finder = ValueFinder::new(std::slice::from_ref(&model));
-    let payload = finder.payload(&mut Choices::seeded(1, 1), process, first, &Default::default());
-    assert_eq!(Vec::from_iter(payload.keys()), ["id"]);
-
-    let throws =
-        r#"if error.code = "404" then bpmnError("GONE", "") else bpmnError(error.code, "")"#;
-    let model = branch(&task("first", &header("errorExpression", throws)), "other");
-    let connector = Connector::of(&model.definitions().processes[0][first]).unwrap();
-    assert_eq!(connector.error_codes(), [None, Some("GONE".into())]);
-    assert!(Connector::of(&process[NodeIndex::PROCESS]).is_none());
+    let tour = CaseGenerator::new(&group(&model)).tour(1, Features::all());
+    let written =
+        tour.cases.iter().flat_map(|case| &case.steps).filter_map(|step| match &step.action {
+            Action::Client(Command::CompleteJob { variables, .. }) => Some(variables.keys()),
+            _ => None,
+        });
+    assert_eq!(BTreeSet::from_iter(written.flatten().map(|name| name.as_str())), ["id"].into());
 }
 
 #[test]

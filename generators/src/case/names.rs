@@ -7,8 +7,9 @@ use twinrun_bpmn::ElementId;
 use super::{Action, Case, Command, Label, Liveness};
 
 impl Case {
-    /// A sentence for each element id that no model has and each label that no step gives. It passes
-    /// over targets that are not live, and the ids in a command that is expected to be rejected.
+    /// A sentence for each element id that no model has and each label that no step gives. It
+    /// passes over targets that are not live, and the ids in a command that is expected to be
+    /// rejected.
     pub fn unknown_names(&self) -> Vec<String> {
         let processes = || self.models.iter().flat_map(|model| &model.definitions().processes);
         let ids: BTreeSet<_> = processes().flat_map(|it| &it.nodes).map(|node| &node.id).collect();

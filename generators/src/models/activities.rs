@@ -2,7 +2,7 @@
 
 use twinrun_bpmn::model::{NodeIndex, NodeKind};
 
-use super::builder::{Builder, Place, Tails};
+use super::builder::{Builder, OpenEnds, Place};
 use super::triggers::Name;
 
 impl Builder<'_> {
@@ -11,12 +11,12 @@ impl Builder<'_> {
     pub fn activity(
         &mut self,
         place: Place,
-        tails: Tails,
+        open_ends: OpenEnds,
         room: usize,
         kind: NodeKind,
         mut names: Vec<Name>,
-    ) -> Tails {
-        let activity = self.add(place, tails, kind);
+    ) -> OpenEnds {
+        let activity = self.add(place, open_ends, kind);
         // Boundary events are chosen first, so that the inside knows what it may throw.
         let catches = self.plan_boundaries(activity, room, &mut names);
         let caught_outside = self.caught.len();

@@ -2,11 +2,11 @@
 
 use twinrun_bpmn::model::{AdHoc, NodeIndex, NodeKind, Task};
 
-use super::builder::{Builder, Place, Tails};
+use super::builder::{Builder, OpenEnds, Place};
 use crate::Feature::*;
 
 impl Builder<'_> {
-    pub fn ad_hoc(&mut self, place: Place, tails: Tails, room: usize) -> Tails {
+    pub fn ad_hoc(&mut self, place: Place, open_ends: OpenEnds, room: usize) -> OpenEnds {
         let job = self.choices.uses(AdHocWorker, 35).then(|| self.job_of_type("agent"));
         let has_condition = job.is_none() && self.choices.uses(CompletionCondition, 40);
         let ad_hoc = AdHoc {
@@ -16,7 +16,7 @@ impl Builder<'_> {
             output: None,
             job,
         };
-        self.activity(place, tails, room, NodeKind::AdHoc(ad_hoc.into()), Vec::new())
+        self.activity(place, open_ends, room, NodeKind::AdHoc(ad_hoc.into()), Vec::new())
     }
 
     /// Builds a few short paths, each from an activity that no flow leads to.
@@ -34,8 +34,8 @@ impl Builder<'_> {
                 // An ad-hoc subprocess needs an activity, even if the subject has no task.
                 NodeKind::Task(self.any_task(&mut names).unwrap_or(Task::Undefined))
             };
-            let tails = self.activity(place, Vec::new(), room, kind, names);
-            self.path(place, tails, room / 2);
+            let open_ends = self.activity(place, Vec::new(), room, kind, names);
+            self.path(place, open_ends, room / 2);
             if self.choices.chance(75) {
                 active.push(format!("\"{}\"", self.process[entry].id));
             }

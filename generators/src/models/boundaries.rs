@@ -2,7 +2,7 @@
 
 use twinrun_bpmn::model::{NodeIndex, NodeKind, Task, TimerKind, Trigger};
 
-use super::builder::{Builder, Place, Tails, after};
+use super::builder::{Builder, OpenEnds, Place, after};
 use super::triggers::{Catch, Name, Position};
 use crate::Feature::*;
 
@@ -33,14 +33,14 @@ impl Builder<'_> {
         activity: NodeIndex,
         catches: Vec<Catch>,
         room: usize,
-    ) -> Tails {
+    ) -> OpenEnds {
         let mut exits = after(activity);
         for Catch { name, trigger, interrupting } in catches {
             let can_retry = interrupting && self.can_retry(activity, &trigger);
             let kind = NodeKind::Boundary { attached_to: activity, trigger, interrupting };
-            let mut tails = after(self.add(place, Vec::new(), kind));
+            let mut open_ends = after(self.add(place, Vec::new(), kind));
             if can_retry && self.choices.has(ImplicitMerge) && self.choices.uses(Loop, 15) {
-                self.connect(tails, activity);
+                self.connect(open_ends, activity);
                 continue;
             }
             let rejoins = if interrupting {
@@ -49,16 +49,17 @@ impl Builder<'_> {
                 self.choices.uses(TwoTokens, 25)
             };
             if !interrupting && name.kind != EscalationEvent && self.fires_from_within(name) {
-                tails = self.brake(place, tails);
+                open_ends = self.add_unavoidable_wait(place, open_ends);
             }
             let size = self.choices.small(room.min(6) / 2);
             if rejoins {
-                exits.extend(self.sequence(place, tails, size));
+                exits.extend(self.sequence(place, open_ends, size));
             } else {
-                self.path(place.aside(), tails, size);
+                self.path(place.aside(), open_ends, size);
             }
         }
-        // Then only the events lead on, so what follows waits for them while the activity runs.
+        // Sometimes the activity's own flow ends, so that only its boundary events lead to what
+        // follows.
         if exits.len() > 1 && self.choices.chance(12) && self.may_leave(place) {
             let own = vec![exits.remove(0)];
             self.path(place.aside(), own, 1);

@@ -14,14 +14,14 @@ const MAX_DEPTH: usize = 4;
 
 /// A flow that has its source and still needs a target.
 #[derive(Clone)]
-pub(super) struct Tail {
+pub(super) struct OpenEnd {
     pub source: NodeIndex,
     pub condition: Option<Expression>,
     pub is_default: bool,
 }
 
 /// The open ends of a path. None means that the path has ended.
-pub(super) type Tails = Vec<Tail>;
+pub(super) type OpenEnds = Vec<OpenEnd>;
 
 /// Where a block is built.
 #[derive(Clone, Copy)]
@@ -33,7 +33,7 @@ pub(super) struct Place {
 }
 
 /// Adds a block of at most about so many nodes after some open ends, and gives its own.
-pub(super) type Block<'a> = fn(&mut Builder<'a>, Place, Tails, usize) -> Tails;
+pub(super) type Block<'a> = fn(&mut Builder<'a>, Place, OpenEnds, usize) -> OpenEnds;
 
 /// Builds the processes of one deployment, one after another.
 pub(super) struct Builder<'a> {
@@ -46,7 +46,7 @@ pub(super) struct Builder<'a> {
     /// The variables that the activities around the current place bring with them.
     pub locals: Vec<&'static str>,
     /// The nodes that keep a cycle from spinning, which no further flow may bypass.
-    pub sealed: Vec<NodeIndex>,
+    pub unavoidable: Vec<NodeIndex>,
     /// The processes that are called and not yet built.
     pub callees: Vec<Callee>,
     /// How many more nodes the processes that are still to be finished may have.
@@ -56,14 +56,14 @@ pub(super) struct Builder<'a> {
     pub id_count: usize,
 }
 
-impl From<NodeIndex> for Tail {
+impl From<NodeIndex> for OpenEnd {
     fn from(source: NodeIndex) -> Self {
-        Tail { source, condition: None, is_default: false }
+        OpenEnd { source, condition: None, is_default: false }
     }
 }
 
 /// The one open end after a node.
-pub(super) fn after(node: NodeIndex) -> Tails {
+pub(super) fn after(node: NodeIndex) -> OpenEnds {
     vec![node.into()]
 }
 
@@ -91,7 +91,7 @@ impl<'a> Builder<'a> {
             process: Process::new(ElementId::default()),
             caught: Vec::new(),
             locals: Vec::new(),
-            sealed: Vec::new(),
+            unavoidable: Vec::new(),
             callees: Vec::new(),
             room: usize::MAX,
             process_count: 0,
@@ -100,16 +100,16 @@ impl<'a> Builder<'a> {
     }
 
     /// Adds a node, and leads the open ends to it.
-    pub fn add(&mut self, place: Place, tails: Tails, kind: NodeKind) -> NodeIndex {
+    pub fn add(&mut self, place: Place, open_ends: OpenEnds, kind: NodeKind) -> NodeIndex {
         self.id_count += 1;
         let id = numbered_id(id_stem(&kind), self.id_count);
         let node = self.process.add_node(Node::new(id, Some(place.scope), kind));
-        self.connect(tails, node);
+        self.connect(open_ends, node);
         node
     }
 
-    pub fn connect(&mut self, tails: Tails, target: NodeIndex) {
-        for Tail { source, condition, is_default } in tails {
+    pub fn connect(&mut self, open_ends: OpenEnds, target: NodeIndex) {
+        for OpenEnd { source, condition, is_default } in open_ends {
             self.id_count += 1;
             let flow = Flow::new(numbered_id("flow", self.id_count), source, target);
             self.process.add_flow(Flow { condition, is_default, ..flow });
@@ -117,19 +117,19 @@ impl<'a> Builder<'a> {
     }
 
     /// Adds blocks, one after another, until they have about `size` nodes or the path ends.
-    pub fn sequence(&mut self, place: Place, mut tails: Tails, size: usize) -> Tails {
+    pub fn sequence(&mut self, place: Place, mut open_ends: OpenEnds, size: usize) -> OpenEnds {
         let limit = self.spent() + size;
-        while !tails.is_empty() && self.spent() < limit {
+        while !open_ends.is_empty() && self.spent() < limit {
             let room = if self.is_full() { 1 } else { limit - self.spent() };
-            tails = self.block(place, tails, room);
+            open_ends = self.block(place, open_ends, room);
         }
-        tails
+        open_ends
     }
 
     /// Adds a sequence, and ends it.
-    pub fn path(&mut self, place: Place, tails: Tails, size: usize) {
-        let tails = self.sequence(place, tails, size);
-        self.end(place, tails);
+    pub fn path(&mut self, place: Place, open_ends: OpenEnds, size: usize) {
+        let open_ends = self.sequence(place, open_ends, size);
+        self.end(place, open_ends);
     }
 
     /// The nodes so far, with those promised to called processes.
@@ -142,7 +142,7 @@ impl<'a> Builder<'a> {
         self.spent() >= self.room
     }
 
-    fn block(&mut self, place: Place, tails: Tails, room: usize) -> Tails {
+    fn block(&mut self, place: Place, open_ends: OpenEnds, room: usize) -> OpenEnds {
         let fits = |least: usize, weight: usize| if room >= least { weight } else { 0 };
         let nests =
             |least: usize, weight: usize| fits(least, weight * usize::from(place.can_nest()));
@@ -170,7 +170,7 @@ impl<'a> Builder<'a> {
             roll if roll < 40 || self.choices.below(total + 12) < 12 => Self::task,
             _ => self.choices.featured(&blocks).unwrap_or(Self::task),
         };
-        block(self, place, tails, room)
+        block(self, place, open_ends, room)
     }
 
     /// A size for one of the parts of a block that has this much room.
@@ -179,30 +179,30 @@ impl<'a> Builder<'a> {
     }
 
     /// Lets several open ends carry on as one path.
-    pub fn merge(&mut self, place: Place, tails: Tails) -> Tails {
+    pub fn merge(&mut self, place: Place, open_ends: OpenEnds) -> OpenEnds {
         let must_be_implicit =
             self.choices.allows(ImplicitMerge) && !self.choices.allows(ExclusiveGateway);
-        if tails.len() <= 1 || must_be_implicit || self.choices.uses(ImplicitMerge, 40) {
-            return tails;
+        if open_ends.len() <= 1 || must_be_implicit || self.choices.uses(ImplicitMerge, 40) {
+            return open_ends;
         }
-        self.single(place, tails)
+        self.single(place, open_ends)
     }
 
     /// Makes one open end of several, as a gateway that would otherwise join them needs.
-    pub fn single(&mut self, place: Place, mut tails: Tails) -> Tails {
-        if tails.len() <= 1 {
-            return tails;
+    pub fn single(&mut self, place: Place, mut open_ends: OpenEnds) -> OpenEnds {
+        if open_ends.len() <= 1 {
+            return open_ends;
         }
         if self.choices.allows(ExclusiveGateway) {
-            return after(self.add(place, tails, NodeKind::ExclusiveGateway));
+            return after(self.add(place, open_ends, NodeKind::ExclusiveGateway));
         }
         if self.choices.allows(ImplicitMerge) {
-            return self.plain_task(place, tails);
+            return self.plain_task(place, open_ends);
         }
-        for tail in tails.split_off(1) {
-            self.end(place, vec![tail]);
+        for open_end in open_ends.split_off(1) {
+            self.end(place, vec![open_end]);
         }
-        tails
+        open_ends
     }
 
     /// Whether a path here may end without the token that a join waits for.
@@ -216,24 +216,24 @@ impl<'a> Builder<'a> {
     }
 
     /// Ends a path.
-    pub fn end(&mut self, place: Place, tails: Tails) {
-        let can_stop = tails.iter().all(|tail| self.process[tail.source].is_activity());
+    pub fn end(&mut self, place: Place, open_ends: OpenEnds) {
+        let can_stop = open_ends.iter().all(|open_end| self.process[open_end.source].is_activity());
         if self.is_in_ad_hoc(place) && !can_stop {
-            self.plain_task(place, tails);
-        } else if !self.is_in_ad_hoc(place) && !tails.is_empty() {
+            self.plain_task(place, open_ends);
+        } else if !self.is_in_ad_hoc(place) && !open_ends.is_empty() {
             if can_stop && self.choices.uses(ImplicitEnd, 25) {
                 return;
             }
             let thrown = self.ending(place).unwrap_or(Thrown::None);
-            self.add(place, tails, NodeKind::End(thrown));
+            self.add(place, open_ends, NodeKind::End(thrown));
         }
     }
 
     /// Adds a task with nothing on it, or failing that an event that only passes tokens on.
-    pub fn plain_task(&mut self, place: Place, tails: Tails) -> Tails {
+    pub fn plain_task(&mut self, place: Place, open_ends: OpenEnds) -> OpenEnds {
         let passing = self.choices.allows(UndefinedTask).then_some(Task::Undefined);
         let kind =
             self.waiting_task().or(passing).map_or(NodeKind::Throw(Thrown::None), NodeKind::Task);
-        after(self.add(place, tails, kind))
+        after(self.add(place, open_ends, kind))
     }
 }

@@ -3,7 +3,7 @@
 use twinrun_bpmn::model::{Binding, Call, NodeIndex, NodeKind, Process};
 use twinrun_bpmn::{ElementId, Expression};
 
-use super::builder::{Builder, Place, Tails};
+use super::builder::{Builder, OpenEnds, Place};
 use super::triggers::Name;
 use crate::Feature::*;
 use crate::edit::numbered_id;
@@ -11,7 +11,8 @@ use crate::edit::numbered_id;
 /// The version tag of every process that a call names by tag.
 pub(super) const VERSION_TAG: &str = "stable";
 
-/// A process that is called and not yet built. Only such a one gets callers, so no call recurs.
+/// A process that is called and not yet built. Only unbuilt processes get new callers, so no call
+/// is recursive.
 pub(super) struct Callee {
     id: ElementId,
     pub size: usize,
@@ -47,9 +48,9 @@ impl Builder<'_> {
         numbered_id("process", self.process_count)
     }
 
-    pub fn call_activity(&mut self, place: Place, tails: Tails, room: usize) -> Tails {
+    pub fn call_activity(&mut self, place: Place, open_ends: OpenEnds, room: usize) -> OpenEnds {
         let kind = self.call();
-        self.activity(place, tails, room, kind, Vec::new())
+        self.activity(place, open_ends, room, kind, Vec::new())
     }
 
     /// A call that still needs its [`callee`](Self::callee).

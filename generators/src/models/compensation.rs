@@ -2,7 +2,7 @@
 
 use twinrun_bpmn::model::{NodeIndex, NodeKind, Thrown, Trigger};
 
-use super::builder::{Builder, Place, Tails, after};
+use super::builder::{Builder, OpenEnds, Place, after};
 use crate::Feature::*;
 
 impl Builder<'_> {
@@ -35,9 +35,14 @@ impl Builder<'_> {
         if self.process.nodes.iter().any(|node| node.is_for_compensation) { 16 } else { 1 }
     }
 
-    pub fn compensation_throw(&mut self, place: Place, tails: Tails, _room: usize) -> Tails {
+    pub fn compensation_throw(
+        &mut self,
+        place: Place,
+        open_ends: OpenEnds,
+        _room: usize,
+    ) -> OpenEnds {
         let thrown = self.compensation(place);
-        after(self.add(place, tails, NodeKind::Throw(thrown)))
+        after(self.add(place, open_ends, NodeKind::Throw(thrown)))
     }
 
     /// Compensation of the whole scope, or of one activity in it that has a handler.

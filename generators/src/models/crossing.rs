@@ -2,7 +2,7 @@
 
 use twinrun_bpmn::model::{Node, NodeIndex, NodeKind};
 
-use super::builder::{Builder, Tail};
+use super::builder::{Builder, OpenEnd};
 use crate::Feature::*;
 
 impl Builder<'_> {
@@ -28,7 +28,7 @@ impl Builder<'_> {
                 continue;
             };
             let condition = is_conditional(&self.process[source]).then(|| self.condition());
-            self.connect(vec![Tail { condition, ..source.into() }], target);
+            self.connect(vec![OpenEnd { condition, ..source.into() }], target);
         }
     }
 
@@ -40,14 +40,14 @@ impl Builder<'_> {
             _ if is_conditional(node) => node.outgoing.len() > 1,
             _ => node.is_activity() && self.choices.has(ImplicitFork),
         };
-        can_branch && !node.is_for_compensation && !self.sealed.contains(&index)
+        can_branch && !node.is_for_compensation && !self.unavoidable.contains(&index)
     }
 
     fn can_be_target(&self, index: NodeIndex) -> bool {
         let node = &self.process[index];
         let is_gateway = is_conditional(node) || node.kind == NodeKind::ParallelGateway;
         let can_merge = is_gateway || self.choices.has(ImplicitMerge);
-        can_merge && !node.incoming.is_empty() && !self.sealed.contains(&index)
+        can_merge && !node.incoming.is_empty() && !self.unavoidable.contains(&index)
     }
 }
 

@@ -2,19 +2,19 @@
 
 use twinrun_bpmn::model::{NodeKind, Thrown};
 
-use super::builder::{Builder, Place, Tails, after};
+use super::builder::{Builder, OpenEnds, Place, after};
 use super::triggers::{Name, Position};
 use crate::Feature::{self, *};
 
 impl Builder<'_> {
-    pub fn catch_event(&mut self, place: Place, tails: Tails, room: usize) -> Tails {
+    pub fn catch_event(&mut self, place: Place, open_ends: OpenEnds, room: usize) -> OpenEnds {
         match self.catch(Position::Intermediate, &mut Vec::new()) {
-            Some(catch) => after(self.add(place, tails, NodeKind::Catch(catch.trigger))),
-            None => self.task(place, tails, room),
+            Some(catch) => after(self.add(place, open_ends, NodeKind::Catch(catch.trigger))),
+            None => self.task(place, open_ends, room),
         }
     }
 
-    pub fn throw_event(&mut self, place: Place, tails: Tails, room: usize) -> Tails {
+    pub fn throw_event(&mut self, place: Place, open_ends: OpenEnds, room: usize) -> OpenEnds {
         let escalation_weight = 1 + self.caught_weight(EscalationEvent);
         let kinds = [
             (NoneThrow, 2),
@@ -23,8 +23,8 @@ impl Builder<'_> {
             (EscalationEvent, escalation_weight),
         ];
         match self.thrown(place, kinds) {
-            Some(thrown) => after(self.add(place, tails, NodeKind::Throw(thrown))),
-            None => self.task(place, tails, room),
+            Some(thrown) => after(self.add(place, open_ends, NodeKind::Throw(thrown))),
+            None => self.task(place, open_ends, room),
         }
     }
 
@@ -45,13 +45,13 @@ impl Builder<'_> {
     }
 
     /// A choice between carrying on and an end event that ends more than its own path.
-    pub fn early_end(&mut self, place: Place, tails: Tails, room: usize) -> Tails {
+    pub fn early_end(&mut self, place: Place, open_ends: OpenEnds, room: usize) -> OpenEnds {
         let kinds = [(TerminateEvent, 2), (ErrorEvent, self.caught_weight(ErrorEvent))];
         let can_end = self.choices.allows(ExclusiveGateway) && !self.is_in_ad_hoc(place);
         let Some(thrown) = self.thrown(place, kinds).filter(|_| can_end) else {
-            return self.task(place, tails, room);
+            return self.task(place, open_ends, room);
         };
-        let mut branches = self.exclusive_split(place, tails);
+        let mut branches = self.exclusive_split(place, open_ends);
         let ending = branches.remove(self.choices.below(branches.len()));
         self.add(place, vec![ending], NodeKind::End(thrown));
         self.merge(place, branches)

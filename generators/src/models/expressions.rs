@@ -1,6 +1,6 @@
 //! Expressions over a small pool of variables, whose names say their types: `x` and `y` are
 //! numbers, `ok` is a boolean, `key` a string, `items` a list and `order` an object. `result` and
-//! `copy` hold anything, and `fix` is missing until someone mends an incident.
+//! `copy` hold anything, and `fix` is missing until a client sets it to resolve an incident.
 
 use smol_str::format_smolstr;
 use twinrun_bpmn::Expression;
@@ -85,7 +85,7 @@ pub(super) fn feel(source: &str) -> Expression {
 impl Builder<'_> {
     /// The expression, which now and then fails until a variable is set or changed.
     pub fn fallible(&mut self, source: &str) -> Expression {
-        // A retry has most to get wrong where an activity keeps count of its children.
+        // Resolving an incident is most likely to go wrong in an activity that counts its children.
         let percent = if self.locals.is_empty() { 7 } else { 22 };
         if !self.choices.uses(Incident, percent) {
             return feel(source);

@@ -3,19 +3,19 @@
 use twinrun_bpmn::Expression;
 use twinrun_bpmn::model::{NodeIndex, NodeKind};
 
-use super::builder::{Builder, Place, Tail, Tails, after};
+use super::builder::{Builder, OpenEnd, OpenEnds, Place, after};
 use super::triggers::Position;
 use crate::Feature::*;
 
 impl Builder<'_> {
-    pub fn exclusive_block(&mut self, place: Place, tails: Tails, room: usize) -> Tails {
-        let branches = self.exclusive_split(place, tails);
+    pub fn exclusive_block(&mut self, place: Place, open_ends: OpenEnds, room: usize) -> OpenEnds {
+        let branches = self.exclusive_split(place, open_ends);
         self.alternatives(place, branches, room)
     }
 
     /// Adds an exclusive gateway with at least two flows.
-    pub fn exclusive_split(&mut self, place: Place, tails: Tails) -> Tails {
-        let gateway = self.add(place, tails, NodeKind::ExclusiveGateway);
+    pub fn exclusive_split(&mut self, place: Place, open_ends: OpenEnds) -> OpenEnds {
+        let gateway = self.add(place, open_ends, NodeKind::ExclusiveGateway);
         if self.choices.uses(OverlappingConditions, 50) {
             return self.overlapping_flows(gateway);
         }
@@ -27,8 +27,9 @@ impl Builder<'_> {
         flows(gateway, conditions)
     }
 
-    /// Flows of which any number may be true. Only a model that may raise incidents risks none.
-    fn overlapping_flows(&mut self, gateway: NodeIndex) -> Tails {
+    /// Flows of which any number may be true. They can all be false only in a model that may raise
+    /// incidents.
+    fn overlapping_flows(&mut self, gateway: NodeIndex) -> OpenEnds {
         let count = self.choices.between(2, 3);
         let mut conditions: Vec<_> = (0..count).map(|_| Some(self.condition())).collect();
         if !self.choices.uses(Incident, 15) {
@@ -38,26 +39,31 @@ impl Builder<'_> {
         flows(gateway, conditions)
     }
 
-    pub fn event_based_block(&mut self, place: Place, tails: Tails, room: usize) -> Tails {
+    pub fn event_based_block(
+        &mut self,
+        place: Place,
+        open_ends: OpenEnds,
+        room: usize,
+    ) -> OpenEnds {
         let mut names = Vec::new();
         let tries = 0..self.choices.between(3, 4);
         let catches: Vec<_> =
             tries.filter_map(|_| self.catch(Position::AfterGateway, &mut names)).take(3).collect();
         if catches.len() < 2 || !self.choices.allows(CatchEvent) {
-            return self.task(place, tails, room);
+            return self.task(place, open_ends, room);
         }
-        let gateway = self.add(place, tails, NodeKind::EventBasedGateway);
+        let gateway = self.add(place, open_ends, NodeKind::EventBasedGateway);
         let mut branches = Vec::new();
         for catch in catches {
             let event = self.add(place, after(gateway), NodeKind::Catch(catch.trigger));
-            self.sealed.push(event);
+            self.unavoidable.push(event);
             branches.push(event.into());
         }
         self.alternatives(place, branches, room.saturating_sub(3))
     }
 
     /// Builds branches of which a token takes one, and merges them.
-    fn alternatives(&mut self, place: Place, branches: Tails, room: usize) -> Tails {
+    fn alternatives(&mut self, place: Place, branches: OpenEnds, room: usize) -> OpenEnds {
         let mut exits = self.branches(place, branches, room);
         if exits.len() > 1 && self.choices.chance(15) && self.may_leave(place) {
             let leaving = exits.swap_remove(self.choices.below(exits.len()));
@@ -72,22 +78,22 @@ impl Builder<'_> {
         self.merge(place, exits.concat())
     }
 
-    pub fn parallel_block(&mut self, place: Place, tails: Tails, room: usize) -> Tails {
-        let tails = self.single(place, tails);
-        let fork = self.add(place, tails, NodeKind::ParallelGateway);
+    pub fn parallel_block(&mut self, place: Place, open_ends: OpenEnds, room: usize) -> OpenEnds {
+        let open_ends = self.single(place, open_ends);
+        let fork = self.add(place, open_ends, NodeKind::ParallelGateway);
         let branches = vec![fork.into(); self.choices.one_of([2, 2, 3, 3, 4])];
         self.concurrent(place, branches, room, false)
     }
 
-    pub fn implicit_fork(&mut self, place: Place, tails: Tails, room: usize) -> Tails {
-        let tails = self.plain_task(place, tails);
-        let branches = [tails.clone(), tails].concat();
+    pub fn implicit_fork(&mut self, place: Place, open_ends: OpenEnds, room: usize) -> OpenEnds {
+        let open_ends = self.plain_task(place, open_ends);
+        let branches = [open_ends.clone(), open_ends].concat();
         self.concurrent(place, branches, room, false)
     }
 
-    pub fn inclusive_block(&mut self, place: Place, tails: Tails, room: usize) -> Tails {
-        let tails = self.single(place, tails);
-        let fork = self.add(place, tails, NodeKind::InclusiveGateway);
+    pub fn inclusive_block(&mut self, place: Place, open_ends: OpenEnds, room: usize) -> OpenEnds {
+        let open_ends = self.single(place, open_ends);
+        let fork = self.add(place, open_ends, NodeKind::InclusiveGateway);
         let branches = self.overlapping_flows(fork);
         self.concurrent(place, branches, room, true)
     }
@@ -96,10 +102,10 @@ impl Builder<'_> {
     fn concurrent(
         &mut self,
         place: Place,
-        branches: Tails,
+        branches: OpenEnds,
         room: usize,
         is_inclusive: bool,
-    ) -> Tails {
+    ) -> OpenEnds {
         let joins_inclusively = if is_inclusive {
             !(self.choices.has(ParallelGateway) && self.choices.uses(StuckJoin, 4))
         } else {
@@ -134,7 +140,7 @@ impl Builder<'_> {
     }
 
     /// Builds a sequence on each flow, and gives the open ends of those that have any.
-    fn branches(&mut self, place: Place, branches: Tails, room: usize) -> Vec<Tails> {
+    fn branches(&mut self, place: Place, branches: OpenEnds, room: usize) -> Vec<OpenEnds> {
         let count = branches.len();
         let mut has_empty = false;
         let mut exits = Vec::with_capacity(count);
@@ -146,18 +152,20 @@ impl Builder<'_> {
             has_empty |= size == 0;
             exits.push(self.sequence(place, vec![branch], size));
         }
-        exits.retain(|tails| !tails.is_empty());
+        exits.retain(|open_ends| !open_ends.is_empty());
         exits
     }
 
-    fn join(&mut self, place: Place, exits: Vec<Tails>, kind: NodeKind) -> Tails {
-        let tails = exits.into_iter().flat_map(|tails| self.single(place, tails)).collect();
-        after(self.add(place, tails, kind))
+    fn join(&mut self, place: Place, exits: Vec<OpenEnds>, kind: NodeKind) -> OpenEnds {
+        let open_ends =
+            exits.into_iter().flat_map(|open_ends| self.single(place, open_ends)).collect();
+        after(self.add(place, open_ends, kind))
     }
 }
 
 /// A gateway's flows; the one without a condition is its default.
-pub(super) fn flows(source: NodeIndex, conditions: Vec<Option<Expression>>) -> Tails {
-    let tail = |condition: Option<_>| Tail { source, is_default: condition.is_none(), condition };
-    conditions.into_iter().map(tail).collect()
+pub(super) fn flows(source: NodeIndex, conditions: Vec<Option<Expression>>) -> OpenEnds {
+    let open_end =
+        |condition: Option<_>| OpenEnd { source, is_default: condition.is_none(), condition };
+    conditions.into_iter().map(open_end).collect()
 }

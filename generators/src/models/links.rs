@@ -2,18 +2,18 @@
 
 use twinrun_bpmn::model::{NodeIndex, NodeKind, Thrown, Trigger};
 
-use super::builder::{Builder, Place, Tails, after};
+use super::builder::{Builder, OpenEnds, Place, after};
 use crate::edit::numbered_id;
 
 impl Builder<'_> {
     /// Leads each open end to a link throw, and carries on at their one catch.
-    pub fn link_pair(&mut self, place: Place, tails: Tails, room: usize) -> Tails {
+    pub fn link_pair(&mut self, place: Place, open_ends: OpenEnds, room: usize) -> OpenEnds {
         if self.is_in_ad_hoc(place) {
-            return self.task(place, tails, room);
+            return self.task(place, open_ends, room);
         }
         let (catch, throw) = self.link_catch(place);
-        for tail in tails {
-            self.add(place, vec![tail], throw.clone());
+        for open_end in open_ends {
+            self.add(place, vec![open_end], throw.clone());
         }
         after(catch)
     }

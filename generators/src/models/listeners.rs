@@ -24,10 +24,10 @@ fn execution_events(node: &Node) -> &'static [ListenerEvent] {
 impl Builder<'_> {
     /// Now and then gives a node listeners.
     pub fn listeners(&mut self, node: NodeIndex) {
-        // A listener holds an element in a state that it otherwise passes at once.
-        let is_fleeting = matches!(self.process[node].kind, NodeKind::Boundary { .. });
+        // A listener is worth most on an element that would otherwise complete at once.
+        let passes_at_once = matches!(self.process[node].kind, NodeKind::Boundary { .. });
         let percent =
-            if is_fleeting || self.process[node].multi_instance.is_some() { 12 } else { 4 };
+            if passes_at_once || self.process[node].multi_instance.is_some() { 12 } else { 4 };
         self.listen(node, ExecutionListener, percent, execution_events(&self.process[node]));
         if matches!(&self.process[node].kind, NodeKind::Task(Task::User(task)) if task.is_native) {
             let events = &[Creating, Assigning, Updating, Completing, Canceling];

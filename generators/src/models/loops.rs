@@ -2,7 +2,7 @@
 
 use twinrun_bpmn::model::NodeKind;
 
-use super::builder::{Builder, Place, Tails, after};
+use super::builder::{Builder, OpenEnds, Place, after};
 use super::expressions::feel;
 use super::gateways::flows;
 use crate::Feature::*;
@@ -10,30 +10,30 @@ use crate::Feature::*;
 const REPEAT_CONDITIONS: [&str; 4] = ["=ok", "=not(ok)", "=x > 1", "=y = 1"];
 
 impl Builder<'_> {
-    pub fn loop_block(&mut self, place: Place, mut tails: Tails, room: usize) -> Tails {
+    pub fn loop_block(&mut self, place: Place, mut open_ends: OpenEnds, room: usize) -> OpenEnds {
         if !self.can_wait() || !self.choices.allows(ExclusiveGateway) {
-            return self.task(place, tails, room);
+            return self.task(place, open_ends, room);
         }
         let links = !self.is_in_ad_hoc(place) && self.choices.uses(LinkEvent, 10);
         let link = links.then(|| self.link_catch(place));
-        tails.extend(link.iter().map(|&(catch, _)| catch.into()));
+        open_ends.extend(link.iter().map(|&(catch, _)| catch.into()));
         let waits_first = self.choices.uses(ImplicitMerge, 30);
-        let mut tails = if waits_first {
-            self.plain_task(place, tails)
+        let mut open_ends = if waits_first {
+            self.plain_task(place, open_ends)
         } else {
-            after(self.add(place, tails, NodeKind::ExclusiveGateway))
+            after(self.add(place, open_ends, NodeKind::ExclusiveGateway))
         };
-        let head = tails[0].source;
+        let head = open_ends[0].source;
         let size = self.share(room.min(12), 1);
-        tails = self.sequence(place, tails, size);
-        if tails.is_empty() {
-            return tails;
+        open_ends = self.sequence(place, open_ends, size);
+        if open_ends.is_empty() {
+            return open_ends;
         }
         if !waits_first {
-            tails = self.plain_task(place, tails);
+            open_ends = self.plain_task(place, open_ends);
         }
-        let gateway = self.add(place, tails, NodeKind::ExclusiveGateway);
-        self.sealed.push(gateway);
+        let gateway = self.add(place, open_ends, NodeKind::ExclusiveGateway);
+        self.unavoidable.push(gateway);
         let repeats = feel(self.choices.one_of(REPEAT_CONDITIONS));
         let mut back = flows(gateway, vec![Some(repeats), None]);
         let onward = back.split_off(1);
@@ -41,7 +41,7 @@ impl Builder<'_> {
             Some((_, throw)) => {
                 // A crossing flow to it would go round without waiting.
                 let throw = self.add(place, back, throw);
-                self.sealed.push(throw);
+                self.unavoidable.push(throw);
             }
             None => self.connect(back, head),
         }

@@ -3,7 +3,7 @@
 use twinrun_bpmn::ElementId;
 use twinrun_bpmn::model::{NodeIndex, NodeKind, Process, Trigger};
 
-use super::builder::{Builder, Place, Tails, after};
+use super::builder::{Builder, OpenEnds, Place, after};
 use super::triggers::{Catch, Name, Position};
 use crate::Feature::*;
 
@@ -13,13 +13,13 @@ impl Builder<'_> {
     /// Builds one process. `depth` is how deep it is called; a called one has a none start event.
     pub fn build_process(&mut self, id: ElementId, size: usize, depth: usize) -> Process {
         self.process = Process::new(id);
-        self.sealed.clear();
+        self.unavoidable.clear();
         let place = Place { scope: NodeIndex::PROCESS, depth, is_awaited: false };
-        let (tails, starts_itself) = self.start_events(place);
-        let tails = self.merge(place, tails);
+        let (open_ends, starts_itself) = self.start_events(place);
+        let open_ends = self.merge(place, open_ends);
         // An event subprocess could throw the signal again ahead of the task that waits.
         let names = (!starts_itself).then(Vec::new);
-        self.body(place, tails, size, names);
+        self.body(place, open_ends, size, names);
         self.crossing_flows();
         for index in (0..self.process.nodes.len() as u32).map(NodeIndex) {
             self.event_mappings(index);
@@ -31,8 +31,8 @@ impl Builder<'_> {
     }
 
     /// Adds a process's start events. Also says whether the models can fire one of them.
-    fn start_events(&mut self, place: Place) -> (Tails, bool) {
-        let (mut tails, mut names, mut starts_itself) = (Vec::new(), Vec::new(), false);
+    fn start_events(&mut self, place: Place) -> (OpenEnds, bool) {
+        let (mut open_ends, mut names, mut starts_itself) = (Vec::new(), Vec::new(), false);
         let count = if self.choices.uses(TypedStart, if place.depth == 0 { 25 } else { 6 }) {
             1 + self.choices.small(1)
         } else {
@@ -54,17 +54,21 @@ impl Builder<'_> {
             if lacks_variables && can_map && !self.choices.uses(Incident, 10) {
                 self.map_first_values(start);
             }
-            tails.extend(if restarts { self.brake(place, after(start)) } else { after(start) });
+            open_ends.extend(if restarts {
+                self.add_unavoidable_wait(place, after(start))
+            } else {
+                after(start)
+            });
             starts_itself |= restarts;
         }
-        if tails.is_empty() || place.depth > 0 || self.choices.chance(50) {
-            tails.push(self.add(place, Vec::new(), NONE_START).into());
+        if open_ends.is_empty() || place.depth > 0 || self.choices.chance(50) {
+            open_ends.push(self.add(place, Vec::new(), NONE_START).into());
         }
-        (tails, starts_itself)
+        (open_ends, starts_itself)
     }
 
-    pub fn sub_process(&mut self, place: Place, tails: Tails, room: usize) -> Tails {
-        self.activity(place, tails, room, NodeKind::SubProcess, Vec::new())
+    pub fn sub_process(&mut self, place: Place, open_ends: OpenEnds, room: usize) -> OpenEnds {
+        self.activity(place, open_ends, room, NodeKind::SubProcess, Vec::new())
     }
 
     pub fn sub_process_body(&mut self, place: Place, size: usize, names: Vec<Name>) {
@@ -74,9 +78,9 @@ impl Builder<'_> {
 
     /// Builds a scope's path and its event subprocesses, whose triggers must not repeat `names`.
     /// Without `names` it gets none.
-    fn body(&mut self, place: Place, tails: Tails, size: usize, names: Option<Vec<Name>>) {
+    fn body(&mut self, place: Place, open_ends: OpenEnds, size: usize, names: Option<Vec<Name>>) {
         self.with_event_sub_processes(place, size, names, |this, size| {
-            this.path(place, tails, size)
+            this.path(place, open_ends, size)
         });
     }
 
@@ -119,8 +123,8 @@ impl Builder<'_> {
         let inside = place.inside(scope);
         let start = self.add(inside, Vec::new(), NodeKind::Start { trigger, interrupting });
         if !interrupting && self.fires_from_within(name) {
-            let tails = self.brake(inside, after(start));
-            self.body(inside, tails, size.saturating_sub(1), None);
+            let open_ends = self.add_unavoidable_wait(inside, after(start));
+            self.body(inside, open_ends, size.saturating_sub(1), None);
         } else {
             self.body(inside, after(start), size, Some(Vec::new()));
         }

@@ -3,7 +3,7 @@
 use twinrun_bpmn::model::{self, JobDefinition, JobTag, NodeKind, Task};
 use twinrun_bpmn::{Expression, Text};
 
-use super::builder::{Builder, Place, Tails};
+use super::builder::{Builder, OpenEnds, Place};
 use super::expressions::feel;
 use super::triggers::Name;
 use crate::Feature::{self, *};
@@ -18,16 +18,17 @@ const WAITING: [(Feature, usize); 6] = [
     (UserTaskJob, 3),
 ];
 
-/// The deployment rules take a called decision not to wait.
+/// The other tasks. A called decision is among them, since the deployment rules assume that it does
+/// not wait.
 const OTHERS: [(Feature, usize); 5] =
     [(DecisionTask, 3), (ReceiveTask, 8), (ScriptTask, 10), (ManualTask, 3), (UndefinedTask, 7)];
 
 impl Builder<'_> {
-    pub fn task(&mut self, place: Place, tails: Tails, room: usize) -> Tails {
+    pub fn task(&mut self, place: Place, open_ends: OpenEnds, room: usize) -> OpenEnds {
         let mut names = Vec::new();
         match self.any_task(&mut names) {
-            Some(task) => self.activity(place, tails, room, NodeKind::Task(task), names),
-            None => self.plain_task(place, tails),
+            Some(task) => self.activity(place, open_ends, room, NodeKind::Task(task), names),
+            None => self.plain_task(place, open_ends),
         }
     }
 

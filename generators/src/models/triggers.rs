@@ -2,7 +2,7 @@
 
 use twinrun_bpmn::model::{Message, Trigger};
 
-use super::builder::{Builder, Place, Tails};
+use super::builder::{Builder, OpenEnds, Place};
 use super::expressions::feel;
 use crate::Feature::{self, *};
 
@@ -70,7 +70,8 @@ impl Builder<'_> {
         Message { name: self.name_attribute(name), correlation_key: Some(self.fallible(key)) }
     }
 
-    /// Chooses what an event waits for, unless it repeats one of the `taken` names, which it joins.
+    /// Chooses what an event waits for, and adds its name to `taken`. It gives `None` if the name
+    /// is there already.
     pub fn catch(&mut self, position: Position, taken: &mut Vec<Name>) -> Option<Catch> {
         use Position::*;
         let is_attached = matches!(position, OnTask | OnScope);
@@ -153,8 +154,8 @@ impl Builder<'_> {
     }
 
     /// Adds a task that waits and that nothing bypasses, which keeps a cycle from spinning.
-    pub fn brake(&mut self, place: Place, tails: Tails) -> Tails {
-        self.sealed.extend(tails.iter().map(|tail| tail.source));
-        self.plain_task(place, tails)
+    pub fn add_unavoidable_wait(&mut self, place: Place, open_ends: OpenEnds) -> OpenEnds {
+        self.unavoidable.extend(open_ends.iter().map(|open_end| open_end.source));
+        self.plain_task(place, open_ends)
     }
 }

@@ -1,7 +1,7 @@
 //! Moves of the clock: to just before, to, and far past what is due.
 
 use super::view::View;
-use super::walker::{Actions, Walker};
+use super::walker::{MoveSteps, Walker};
 use crate::Feature::{self, FailJob, Race, UpdateJob};
 use crate::case::{Action, Command, Schedule, Step, Sweep, TargetKind};
 use twinrun_reference::observation::{AwaitedEvent, JobState};
@@ -17,11 +17,11 @@ fn is_timer(event: &AwaitedEvent) -> bool {
 }
 
 impl Walker<'_> {
-    pub fn reach_timer(&mut self, view: &View<'_>) -> Actions {
+    pub fn reach_timer(&mut self, view: &View<'_>) -> MoveSteps {
         let due_ms = match self.aim_at_event(view, is_timer) {
             Some((_, _, AwaitedEvent::Timer { due_ms })) if self.choices.chance(50) => *due_ms,
             Some(_) => self.world.next_due_ms()?,
-            // The values have asked to leave the instances' timers alone.
+            // The route of this walk needs the instances' timers not to fire.
             None if view
                 .all
                 .iter()
@@ -30,13 +30,14 @@ impl Walker<'_> {
             {
                 return None;
             }
-            // Only a start timer is left, which should not crowd out the instances that it starts.
+            // Only a start timer is left. It fires seldom, so that the instances that it starts get
+            // steps too.
             None => self.world.next_due_ms().filter(|_| self.choices.chance(20))?,
         };
         self.reach(due_ms, Sweep::Timers)
     }
 
-    pub fn reach_job_deadline(&mut self, view: &View<'_>) -> Actions {
+    pub fn reach_job_deadline(&mut self, view: &View<'_>) -> MoveSteps {
         let due = |state: JobState| match state {
             JobState::Activated { deadline_ms } => Some((deadline_ms + 1, Sweep::JobTimeouts)),
             JobState::Backoff { until_ms } => Some((until_ms, Sweep::JobBackoffs)),
@@ -45,12 +46,12 @@ impl Walker<'_> {
         let jobs = view
             .all
             .iter()
-            .filter_map(|seen| Some((seen.index, *seen, due(seen.active.job.as_ref()?.state)?)));
-        let (_, seen, (due_ms, sweep)) = self.aim_among(jobs)?;
+            .filter_map(|live| Some((live.index, *live, due(live.active.job.as_ref()?.state)?)));
+        let (_, live, (due_ms, sweep)) = self.aim_among(jobs)?;
         let mut steps = self.reach(due_ms, sweep)?;
         // A command that is written before the sweep leaves the sweep's own command out of date.
         if steps.len() == 1 && self.choices.allows(Race) && self.choices.uses(Feature::Sweep, 30) {
-            let at = view.target(&seen, TargetKind::Job);
+            let at = view.target(&live, TargetKind::Job);
             let retries = 2;
             let commands = [
                 (
@@ -83,7 +84,7 @@ impl Walker<'_> {
         Some(steps)
     }
 
-    pub fn reach_message_deadline(&mut self, _view: &View<'_>) -> Actions {
+    pub fn reach_message_deadline(&mut self, _view: &View<'_>) -> MoveSteps {
         let now_ms = self.world.now_ms();
         self.message_deadlines_ms.retain(|&deadline_ms| deadline_ms > now_ms);
         let due_ms = *self.choices.pick(&self.message_deadlines_ms)?;
@@ -92,7 +93,7 @@ impl Walker<'_> {
     }
 
     /// Moves the clock. The sweep that notices may then come late, or twice, or race.
-    pub fn reach(&mut self, due_ms: i64, sweep: Sweep) -> Actions {
+    pub fn reach(&mut self, due_ms: i64, sweep: Sweep) -> MoveSteps {
         let ms = (due_ms
             .saturating_sub(self.world.now_ms())
             .saturating_add(self.choices.one_of(OFFSETS_MS)))

@@ -3,7 +3,7 @@
 use twinrun_bpmn::{ElementId, Text};
 
 use super::view::View;
-use super::walker::{Actions, Walker, send};
+use super::walker::{MoveSteps, Walker, send};
 use crate::Feature::*;
 use crate::case::{Action, Command, Model};
 
@@ -24,7 +24,7 @@ impl Walker<'_> {
         if !is_implied {
             self.steps.push(deployment.into());
         }
-        self.rest()
+        self.run_until_idle()
     }
 
     fn is_deployed(&self, model: &Model) -> bool {
@@ -45,7 +45,7 @@ impl Walker<'_> {
     }
 
     /// Deploys a new file, an old one again, or both together.
-    pub fn deploy(&mut self, _view: &View<'_>) -> Actions {
+    pub fn deploy(&mut self, _view: &View<'_>) -> MoveSteps {
         let (first, later) = (&self.files.first, &self.files.later);
         let fresh: Vec<_> = later.iter().filter(|model| !self.is_deployed(model)).collect();
         let mut files = match self.choices.pick(&fresh) {
@@ -62,12 +62,12 @@ impl Walker<'_> {
         if self.choices.uses(InvalidCommand, 1) {
             files.clear();
         }
-        self.wanted_count = 1;
+        self.wanted_instance_count = 1;
         self.aimed_at = None;
         send(Command::Deploy { files })
     }
 
-    pub fn delete_definition(&mut self, _view: &View<'_>) -> Actions {
+    pub fn delete_definition(&mut self, _view: &View<'_>) -> MoveSteps {
         // A definition that was never used leaves nothing behind to go stale.
         if self.created_count == 0 && self.choices.chance(80) {
             return None;
@@ -75,15 +75,16 @@ impl Walker<'_> {
         let processes = self.processes();
         let process = self.choices.among(processes)?.id().clone();
         let version = self.version_of(&process);
-        self.wanted_count = 1;
+        self.wanted_instance_count = 1;
         self.aimed_at = None;
         send(Command::DeleteDefinition { process, version })
     }
 
-    /// Mostly none, for the newest; else a version that exists, or that is gone or yet to come.
+    /// Mostly `None`, which means the newest version. Otherwise a version that exists, was deleted
+    /// or is not yet deployed.
     pub fn version_of(&mut self, process: &ElementId) -> Option<u32> {
         let newest = self.world.newest(process).map_or(1, |definition| definition.version());
-        let highest = newest as usize + usize::from(self.errs());
+        let highest = newest as usize + usize::from(self.makes_mistake());
         let percent = if highest > 1 { 30 } else { 5 };
         let names_one = self.choices.allows(SeveralVersions) && self.choices.chance(percent);
         names_one.then(|| self.choices.between(1, highest) as u32)

@@ -5,7 +5,7 @@ use twinrun_bpmn::model::{NodeIndex, NodeKind, Trigger};
 use twinrun_bpmn::{Process, Text, Value};
 
 use super::view::View;
-use super::walker::{Actions, Walker, send};
+use super::walker::{MoveSteps, Walker, send};
 use crate::Feature::*;
 use crate::case::{Command, Label, Sweep, TargetKind};
 
@@ -24,9 +24,9 @@ pub fn label(number: usize) -> Label {
 
 impl<'a> Walker<'a> {
     /// Starts an instance at one of a process's start events.
-    pub fn start_instance(&mut self, view: &View<'_>) -> Actions {
+    pub fn start_instance(&mut self, view: &View<'_>) -> MoveSteps {
         let is_another = self.created_count > 0;
-        if view.root_count() >= MAX_INSTANCES + 2 * usize::from(self.wanted_count > 0)
+        if view.root_count() >= MAX_INSTANCES + 2 * usize::from(self.wanted_instance_count > 0)
             || is_another && !self.choices.allows(SeveralInstances)
         {
             return None;
@@ -43,7 +43,7 @@ impl<'a> Walker<'a> {
             });
         let starts: Vec<_> = starts.collect();
         let trigger = self.choices.weighted(starts.into_iter())?;
-        self.wanted_count = self.wanted_count.saturating_sub(1);
+        self.wanted_instance_count = self.wanted_instance_count.saturating_sub(1);
         self.last_started = Some(process);
         self.created_count += 1;
         self.aimed_at = Some(Label::started_by_event(process.id()));
@@ -109,7 +109,7 @@ impl<'a> Walker<'a> {
         };
         let refused_weight = usize::from(self.choices.allows(InvalidCommand));
         let called_weight = usize::from(self.choices.allows(Incident));
-        let is_wanted = self.wanted_count > 0;
+        let is_wanted = self.wanted_instance_count > 0;
         let weight = |process: &Process| {
             let is_again = self.last_started.is_some_and(|last| last.id() == process.id());
             let usual = match self.world.newest(process.id()) {
@@ -127,14 +127,14 @@ impl<'a> Walker<'a> {
             .or_else(|| self.processes().next().filter(|_| self.created_count == 0))
     }
 
-    pub fn cancel(&mut self, view: &View<'_>) -> Actions {
-        let takes_any = self.errs();
-        // Canceling tells most where much has to be cleaned up, such as at an incident.
-        let has_incident = view.all.iter().any(|seen| !seen.active.incidents.is_empty());
+    pub fn cancel(&mut self, view: &View<'_>) -> MoveSteps {
+        let takes_any = self.makes_mistake();
+        // Canceling finds the most bugs where much has to be cleaned up, such as at an incident.
+        let has_incident = view.all.iter().any(|live| !live.active.incidents.is_empty());
         if !has_incident && !self.is_racing && self.choices.chance(50) {
             return None;
         }
-        let seen = self.aim(view, |seen| takes_any || seen.parent.is_none())?;
-        send(Command::Cancel { at: view.target(&seen, TargetKind::Element) })
+        let live = self.aim(view, |live| takes_any || live.parent.is_none())?;
+        send(Command::Cancel { at: view.target(&live, TargetKind::Element) })
     }
 }

@@ -3,8 +3,8 @@
 use twinrun_bpmn::model::{Message, Node, NodeIndex, NodeKind, Task, Trigger};
 use twinrun_bpmn::{Expression, Process, Text, Value, Variables};
 
-use super::view::{Seen, View};
-use super::walker::{Actions, Walker, send};
+use super::view::{LiveElement, View};
+use super::walker::{MoveSteps, Walker, send};
 use crate::Feature::*;
 use crate::case::Command;
 use twinrun_reference::observation::AwaitedEvent;
@@ -24,28 +24,28 @@ impl Walker<'_> {
         &mut self,
         view: &View<'v>,
         fits: fn(&AwaitedEvent) -> bool,
-    ) -> Option<(NodeIndex, Seen<'v>, &'v AwaitedEvent)> {
-        self.aim_among(view.all.iter().flat_map(|&seen| {
-            let awaits = seen.active.awaits.iter().filter(move |awaited| fits(&awaited.event));
-            awaits.map(move |awaited| (seen.event(awaited), seen, &awaited.event))
+    ) -> Option<(NodeIndex, LiveElement<'v>, &'v AwaitedEvent)> {
+        self.aim_among(view.all.iter().flat_map(|&live| {
+            let awaits = live.active.awaits.iter().filter(move |awaited| fits(&awaited.event));
+            awaits.map(move |awaited| (live.event(awaited), live, &awaited.event))
         }))
     }
 
-    pub fn publish_awaited(&mut self, view: &View<'_>) -> Actions {
-        let (event, seen, awaited) =
+    pub fn publish_awaited(&mut self, view: &View<'_>) -> MoveSteps {
+        let (event, live, awaited) =
             self.aim_at_event(view, |event| matches!(event, AwaitedEvent::Message { .. }))?;
         let AwaitedEvent::Message { name, key } = awaited else { return None };
         let key = if self.choices.uses(InvalidCommand, 3) { "other".into() } else { key.clone() };
-        let variables = self.event_payload(name, seen.process, event);
+        let variables = self.event_payload(name, live.process, event);
         // A message that one of several subscriptions refuses goes to the next, if it is buffered.
         let mut awaits =
-            view.all.iter().flat_map(|seen| &seen.active.awaits).filter(|it| it.event == *awaited);
+            view.all.iter().flat_map(|live| &live.active.awaits).filter(|it| it.event == *awaited);
         let is_contested = self.is_racing || awaits.nth(1).is_some();
         self.publish(name.clone(), key, variables, if is_contested { 60 } else { 25 })
     }
 
     /// Publishes a message that some element may come to wait for.
-    pub fn publish_early(&mut self, view: &View<'_>) -> Actions {
+    pub fn publish_early(&mut self, view: &View<'_>) -> MoveSteps {
         let nodes = self.processes().flat_map(|process| {
             let nodes = process.nodes.iter().zip(0..);
             nodes.filter_map(move |(node, index)| {
@@ -54,7 +54,7 @@ impl Walker<'_> {
         });
         let (process, event, message) = self.choices.among(nodes)?;
         let known =
-            match self.aim(view, |seen| seen.is_process() && seen.process.id() == process.id()) {
+            match self.aim(view, |live| live.is_process() && live.process.id() == process.id()) {
                 Some(instance) => instance.active.variables.clone(),
                 None => self.values.first(self.choices, process),
             };
@@ -78,7 +78,7 @@ impl Walker<'_> {
         key: Text,
         variables: Variables,
         percent: usize,
-    ) -> Actions {
+    ) -> MoveSteps {
         if self.choices.uses(CorrelateMessage, (100 - percent) / 6) {
             return send(Command::CorrelateMessage { name, key, variables });
         }
@@ -94,11 +94,11 @@ impl Walker<'_> {
         send(Command::PublishMessage { name, key, time_to_live_ms, id: id.into(), variables })
     }
 
-    pub fn broadcast_awaited(&mut self, view: &View<'_>) -> Actions {
-        let (event, seen, awaited) =
+    pub fn broadcast_awaited(&mut self, view: &View<'_>) -> MoveSteps {
+        let (event, live, awaited) =
             self.aim_at_event(view, |event| matches!(event, AwaitedEvent::Signal { .. }))?;
         let AwaitedEvent::Signal { name } = awaited else { return None };
-        let variables = self.event_payload(name, seen.process, event);
+        let variables = self.event_payload(name, live.process, event);
         send(Command::BroadcastSignal { name: name.clone(), variables })
     }
 

@@ -5,30 +5,32 @@ use std::mem::discriminant;
 use twinrun_bpmn::Process;
 use twinrun_bpmn::model::{Node, NodeIndex, NodeKind, Trigger};
 
-use super::view::{Seen, View};
-use super::walker::{Actions, Walker, send};
+use super::view::{LiveElement, View};
+use super::walker::{MoveSteps, Walker, send};
 use crate::case::{Command, ElementMapping, TargetKind};
 use twinrun_bpmn::node_kinds;
 
 impl Walker<'_> {
-    pub fn migrate(&mut self, view: &View<'_>) -> Actions {
-        let instance = self.aim(view, Seen::is_process)?;
+    pub fn migrate(&mut self, view: &View<'_>) -> MoveSteps {
+        let instance = self.aim(view, LiveElement::is_process)?;
         let source = instance.process;
         let inside = view.inside(&instance);
 
         let weight = |(version, target): (u32, &Process)| {
             let is_own = target.id() == source.id() && version == instance.active.version;
-            let is_akin = inside.iter().any(|seen| target.find(&seen.active.element).is_some());
-            if is_akin && !is_own { 20 } else { 1 }
+            let shares_elements =
+                inside.iter().any(|live| target.find(&live.active.element).is_some());
+            if shares_elements && !is_own { 20 } else { 1 }
         };
-        // Without a kindred definition most migrations are refused, so few are tried.
+        // Most migrations to a definition that shares no element are refused, so few of those are
+        // tried.
         let (version, target) = self.choices.weighted(
             self.deployed.iter().map(|&it| (weight(it), Some(it))).chain([(8, None)]),
         )??;
 
-        let mut nodes: Vec<NodeIndex> = inside.iter().map(|seen| seen.index).collect();
-        for seen in inside.iter().chain([&instance]) {
-            let events = seen.active.awaits.iter().map(|awaited| seen.event(awaited));
+        let mut nodes: Vec<NodeIndex> = inside.iter().map(|live| live.index).collect();
+        for live in inside.iter().chain([&instance]) {
+            let events = live.active.awaits.iter().map(|awaited| live.event(awaited));
             nodes.extend(events.filter(|_| self.choices.chance(70)));
         }
         let is_compensation =
@@ -62,7 +64,8 @@ impl Walker<'_> {
                 0 => mappings.push(mappings[place].clone()),
                 1 => mappings[place].target = "nowhere".into(),
                 2 => mappings[place].target = self.choices.pick(&target.nodes)?.id.clone(),
-                // A near miss gets past the coarse rules, to the fine ones.
+                // A target of the same kind passes the engine's first checks, and so tests the
+                // later ones.
                 3..6 => {
                     let from = &source[source.find(&mappings[place].source)?];
                     let is_near = |to: &&Node| {

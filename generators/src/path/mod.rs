@@ -1,11 +1,12 @@
 //! Paths: the steps of a case, found by walking the reference model. The walker never looks at
 //! how a model was built, so it works on any.
 
-mod bulk;
+mod batch_bytes;
 mod clock;
 mod definitions;
 mod incidents;
 mod instances;
+mod invalid_commands;
 mod jobs;
 mod messages;
 mod migration;
@@ -13,7 +14,6 @@ mod modification;
 mod moves;
 mod pool;
 mod schedules;
-mod strays;
 mod user_tasks;
 pub mod view;
 mod walker;
@@ -23,10 +23,10 @@ use twinrun_bpmn::{Process, Text, Variables};
 
 use crate::models::Files;
 use crate::{Case, Choices};
-pub(crate) use bulk::squeeze;
+pub(crate) use batch_bytes::lower_batch_bytes;
 pub use instances::label;
-pub use pool::PoolValues;
-pub(crate) use strays::misses;
+pub(crate) use invalid_commands::misses_target;
+pub(crate) use pool::PoolValues;
 
 /// Where the variables that a path sets come from, and what is worth walking to.
 pub trait Values {
@@ -36,7 +36,7 @@ pub trait Values {
     /// The variables that come with completing a task's job, or with triggering an event.
     fn payload(&mut self, choices: &mut Choices, process: &Process, node: NodeIndex) -> Variables;
 
-    /// Values for what a node reads, to mend its incident or to meet its condition.
+    /// Values for what a node reads, to resolve its incident or to meet its condition.
     fn inputs(&mut self, choices: &mut Choices, process: &Process, node: NodeIndex) -> Variables;
 
     /// The error that this node's job should throw instead of completing.
@@ -52,7 +52,7 @@ pub trait Values {
 }
 
 /// Draws settings and a path of about `length` steps through some files. The features in use are
-/// those of `choices`. The path stops short of a step after which the models would never rest.
+/// those of `choices`. The path stops short of a step after which the models would never go idle.
 pub fn walk(choices: &mut Choices, files: Files, values: &mut dyn Values, length: usize) -> Case {
     let settings = schedules::settings(choices);
     let steps = walker::Walker::new(choices, &files, settings, values).walk(length);

@@ -3,18 +3,18 @@
 use twinrun_bpmn::Process;
 use twinrun_bpmn::model::{NodeIndex, NodeKind};
 
-use super::view::{Seen, View};
-use super::walker::{Actions, Walker, send};
+use super::view::{LiveElement, View};
+use super::walker::{MoveSteps, Walker, send};
 use crate::case::{Activation, Command, ScopedVariables, Target, TargetKind};
 use crate::edit::scopes_around;
 use twinrun_bpmn::node_kinds;
 
 impl Walker<'_> {
-    pub fn modify(&mut self, view: &View<'_>) -> Actions {
-        // A called instance has rules of its own, and is seldom there.
-        let called = self.aim(view, |seen| seen.is_process() && seen.parent.is_some());
+    pub fn modify(&mut self, view: &View<'_>) -> MoveSteps {
+        // Called instances are preferred, since they are rare and have rules of their own.
+        let called = self.aim(view, |live| live.is_process() && live.parent.is_some());
         let called = called.filter(|_| self.choices.chance(50));
-        let instance = called.or_else(|| self.aim(view, Seen::is_process))?;
+        let instance = called.or_else(|| self.aim(view, LiveElement::is_process))?;
         let inside = view.inside(&instance);
         let (activations, terminations) = self.choices.one_of([
             (1, 1),
@@ -28,27 +28,27 @@ impl Walker<'_> {
             (2, 1),
             (1, 2),
         ]);
-        let kind = |seen: Seen<'_>| node_kinds::name(seen.process, seen.node());
-        let mut terminated: Vec<Seen<'_>> =
+        let kind = |live: LiveElement<'_>| node_kinds::name(live.process, live.node());
+        let mut terminated: Vec<LiveElement<'_>> =
             (0..terminations).filter_map(|_| self.pick_by_kind(&inside, kind)).collect();
-        if self.errs() {
+        if self.makes_mistake() {
             terminated.extend(self.choices.pick(&view.all));
         }
         let mut activate = Vec::new();
         for _ in 0..activations {
-            // Instructions that touch the same scope are the ones that can be at odds.
+            // Instructions can only conflict if they touch the same scope.
             let near = terminated
                 .first()
                 .or(self.choices.pick(&inside))
                 .filter(|_| self.choices.chance(60));
-            let scope = near.and_then(|seen| {
-                if seen.node().is_scope() { Some(seen.index) } else { seen.node().parent }
+            let scope = near.and_then(|live| {
+                if live.node().is_scope() { Some(live.index) } else { live.node().parent }
             });
             let node = self.element_to_activate(instance.process, scope);
             activate.extend(node.map(|node| self.activation(view, &instance, &inside, node)));
         }
         let terminate =
-            terminated.iter().map(|seen| view.target(seen, TargetKind::Element)).collect();
+            terminated.iter().map(|live| view.target(live, TargetKind::Element)).collect();
         send(Command::Modify {
             at: view.target(&instance, TargetKind::Element),
             activate,
@@ -84,16 +84,16 @@ impl Walker<'_> {
     fn activation<'v>(
         &mut self,
         view: &View<'v>,
-        instance: &Seen<'v>,
-        inside: &[Seen<'v>],
+        instance: &LiveElement<'v>,
+        inside: &[LiveElement<'v>],
         node: NodeIndex,
     ) -> Activation<Target> {
         let process = instance.process;
-        let takes_any = self.errs();
+        let takes_any = self.makes_mistake();
         let is_around = |scope: NodeIndex| {
             takes_any || scopes_around(process, node).any(|around| around == scope)
         };
-        let ancestors = inside.iter().chain([instance]).filter(|seen| is_around(seen.index));
+        let ancestors = inside.iter().chain([instance]).filter(|live| is_around(live.index));
         let ancestor = self.choices.chance(30).then(|| self.choices.among(ancestors)).flatten();
         let mut variables = Vec::new();
         if self.choices.chance(25) {
@@ -106,7 +106,7 @@ impl Walker<'_> {
                 variables: values,
             });
         }
-        let ancestor = ancestor.map(|seen| view.target(seen, TargetKind::Element));
+        let ancestor = ancestor.map(|live| view.target(live, TargetKind::Element));
         Activation { element: process[node].id.clone(), ancestor, variables }
     }
 }

@@ -1,23 +1,23 @@
 //! Which move comes next.
 
 use super::view::View;
-use super::walker::{Actions, Walker};
+use super::walker::{MoveSteps, Walker};
 use crate::Feature::{self, *};
 
-type Move<'a> = fn(&mut Walker<'a>, &View<'_>) -> Actions;
+type Move<'a> = fn(&mut Walker<'a>, &View<'_>) -> MoveSteps;
 
 impl<'a> Walker<'a> {
-    /// Draws moves until one is possible. Those that carry an instance on are always in play, as
-    /// the models need them; the swarm decides on the rest.
-    pub fn choose_move(&mut self, view: &View<'_>) -> Actions {
-        // A race tells most when its rival interrupts what the first step has set in motion.
-        let rival = |weight: usize| if self.is_racing { 4 * weight } else { weight };
+    /// Draws moves until one is possible. Moves that let an instance make progress are always
+    /// available. The swarm decides which of the others are.
+    pub fn choose_move(&mut self, view: &View<'_>) -> MoveSteps {
+        // A race finds the most bugs when the second command interrupts the work of the first.
+        let boost_in_race = |weight: usize| if self.is_racing { 4 * weight } else { weight };
         let has = |feature: Feature, usual: usize| self.choices.weight(feature, usual);
-        let event = |feature: Feature, usual: usize| rival(usual + has(feature, usual / 4));
+        let event = |feature: Feature, usual: usize| boost_in_race(usual + has(feature, usual / 4));
         let is_idle = view.all.is_empty();
         let creation = match () {
             () if is_idle => 400,
-            () if self.wanted_count > 0 => 120 * self.wanted_count + 80,
+            () if self.wanted_instance_count > 0 => 120 * self.wanted_instance_count + 80,
             () => has(SeveralInstances, 7),
         };
         let mut moves: [(usize, Move<'a>); 26] = [
@@ -29,9 +29,11 @@ impl<'a> Walker<'a> {
             (event(SignalEvent, 28), Self::broadcast_awaited),
             (event(TimerEvent, 28), Self::reach_timer),
             (event(ConditionalEvent, 24), Self::meet_condition),
-            (has(ResolveIncident, 70).min(140), Self::mend_incident),
+            (has(ResolveIncident, 70).min(140), Self::resolve_incident),
             (
-                rival(has(ThrowError, 15) + 15 * usize::from(self.choices.allows(ThrowError))),
+                boost_in_race(
+                    has(ThrowError, 15) + 15 * usize::from(self.choices.allows(ThrowError)),
+                ),
                 Self::throw_error,
             ),
             (has(ActivateJobs, 8), Self::activate_jobs),
@@ -42,9 +44,9 @@ impl<'a> Walker<'a> {
             (has(UpdateUserTask, 14), Self::update_user_task),
             (has(MessageBuffer, if is_idle { 40 } else { 8 }), Self::publish_early),
             (has(MessageBuffer, 16), Self::reach_message_deadline),
-            (rival(has(Cancel, 4)), Self::cancel),
+            (boost_in_race(has(Cancel, 4)), Self::cancel),
             (has(SetVariables, 5), Self::set_variables),
-            (rival(has(Modify, 4)), Self::modify),
+            (boost_in_race(has(Modify, 4)), Self::modify),
             (has(Migrate, 16), Self::migrate),
             (self.deployment_weight(), Self::deploy),
             (has(DeleteDefinition, 2), Self::delete_definition),

@@ -14,7 +14,7 @@ const BASICS: [&str; 5] = ["x", "y", "ok", "key", "items"];
 /// Values for the small pool of variables that generated models read. Numbers are the literals
 /// in those models' conditions and their neighbours.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct PoolValues;
+pub(crate) struct PoolValues;
 
 /// A value of the type that the name stands for.
 fn value(choices: &mut Choices, name: &str) -> Value {

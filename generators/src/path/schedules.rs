@@ -39,18 +39,18 @@ pub(super) fn settings(choices: &mut Choices) -> Settings {
 
 impl Walker<'_> {
     /// Now and then adds scheduling choices between two moves. A race goes on through them.
-    pub fn interlude(&mut self) {
+    pub fn add_scheduling_choices(&mut self) {
         if self.upgrade_at.is_some_and(|step| step <= self.steps.len()) {
             self.upgrade_at = None;
             self.schedule(Schedule::Upgrade {}, 0);
         }
-        let eagerness = if self.is_racing { 4 } else { 1 };
-        let appetite =
+        let race_factor = if self.is_racing { 4 } else { 1 };
+        let recovery_weight =
             RECOVERY.iter().map(|&(feature, _)| self.choices.weight(feature, 1)).sum::<usize>();
-        if self.choices.chance(eagerness * appetite.min(12)) {
+        if self.choices.chance(race_factor * recovery_weight.min(12)) {
             self.recovery();
         }
-        // The more definitions there are, the more a cache has to find again.
+        // A restart finds more bugs when the engine must reload several definitions into its cache.
         if self.deployed.len() > 2 && self.choices.uses(Restart, 3) {
             let partition = self.partition();
             self.start_cold(partition);
@@ -64,7 +64,7 @@ impl Walker<'_> {
         if self.is_racing && self.choices.uses(Pause, 6) {
             self.pause();
         }
-        if self.settings.partitions > 1 && self.choices.chance(eagerness * 15) {
+        if self.settings.partitions > 1 && self.choices.chance(race_factor * 15) {
             self.disturb_sends();
         }
     }
@@ -79,7 +79,7 @@ impl Walker<'_> {
         self.choices.below(self.settings.partitions as usize) as u32
     }
 
-    /// Takes one partition some way round the cycle of snapshots, restarts and replay.
+    /// Adds a few consecutive steps of [`RECOVERY`] for one partition.
     fn recovery(&mut self) {
         let partition = self.partition();
         let mut place = self.choices.below(RECOVERY.len());
@@ -119,7 +119,7 @@ impl Walker<'_> {
             self.schedule(Schedule::Snapshot { partition, of: Role::Leader, compact: false }, 0);
         }
         if has_several || self.choices.chance(40) {
-            self.wanted_count = self.deployed.len().min(3);
+            self.wanted_instance_count = self.deployed.len().min(3);
         }
     }
 
@@ -133,7 +133,8 @@ impl Walker<'_> {
         }
     }
 
-    /// Loses, repeats or reorders sends between partitions. At rest there are only old ones.
+    /// Loses, repeats or reorders sends between partitions. While the engine is idle, only past
+    /// sends can be repeated.
     pub fn disturb_sends(&mut self) {
         for _ in 0..=self.choices.small(3) {
             let nth = self.choices.small(3) as u32;

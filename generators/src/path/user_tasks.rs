@@ -2,49 +2,49 @@
 
 use twinrun_bpmn::model::ListenerEvent;
 
-use super::view::{Seen, View};
-use super::walker::{Actions, Walker, send};
+use super::view::{LiveElement, View};
+use super::walker::{MoveSteps, Walker, send};
 use crate::case::{Command, JobResult, TargetKind, UserTaskChanges};
 
 impl Walker<'_> {
     /// A user task with no transition under way, or now and then any.
-    fn aim_at_user_task<'v>(&mut self, view: &View<'v>) -> Option<Seen<'v>> {
-        let takes_any = self.errs();
-        self.aim(view, |seen| {
-            seen.active.user_task.iter().any(|task| takes_any || task.transition.is_none())
+    fn aim_at_user_task<'v>(&mut self, view: &View<'v>) -> Option<LiveElement<'v>> {
+        let takes_any = self.makes_mistake();
+        self.aim(view, |live| {
+            live.active.user_task.iter().any(|task| takes_any || task.transition.is_none())
         })
     }
 
-    pub fn complete_user_task(&mut self, view: &View<'_>) -> Actions {
-        let seen = self.aim_at_user_task(view)?;
-        let variables = self.payload(seen.process, seen.index);
-        send(Command::CompleteUserTask { at: view.target(&seen, TargetKind::UserTask), variables })
+    pub fn complete_user_task(&mut self, view: &View<'_>) -> MoveSteps {
+        let live = self.aim_at_user_task(view)?;
+        let variables = self.payload(live.process, live.index);
+        send(Command::CompleteUserTask { at: view.target(&live, TargetKind::UserTask), variables })
     }
 
-    pub fn assign_user_task(&mut self, view: &View<'_>) -> Actions {
-        let seen = self.aim_at_user_task(view)?;
+    pub fn assign_user_task(&mut self, view: &View<'_>) -> MoveSteps {
+        let live = self.aim_at_user_task(view)?;
         let assignee = self.choices.one_of(["ann", "ann", "bob", "bob", ""]).into();
         let claim = self.choices.chance(40);
         send(Command::AssignUserTask {
-            at: view.target(&seen, TargetKind::UserTask),
+            at: view.target(&live, TargetKind::UserTask),
             assignee,
             claim,
         })
     }
 
-    pub fn update_user_task(&mut self, view: &View<'_>) -> Actions {
-        let seen = self.aim_at_user_task(view)?;
+    pub fn update_user_task(&mut self, view: &View<'_>) -> MoveSteps {
+        let live = self.aim_at_user_task(view)?;
         // An update must ignore an assignee.
-        let assignee = self.errs().then(|| "cy".into());
+        let assignee = self.makes_mistake().then(|| "cy".into());
         let changes = UserTaskChanges { assignee, ..self.changes() }.into();
-        send(Command::UpdateUserTask { at: view.target(&seen, TargetKind::UserTask), changes })
+        send(Command::UpdateUserTask { at: view.target(&live, TargetKind::UserTask), changes })
     }
 
     /// What a task listener decides.
     pub fn listener_result(&mut self, event: Option<ListenerEvent>) -> Option<JobResult> {
         let is_final = matches!(event, Some(ListenerEvent::Creating | ListenerEvent::Canceling));
         match self.choices.below(10) {
-            0..2 if !is_final || self.errs() => Some(JobResult::Deny),
+            0..2 if !is_final || self.makes_mistake() => Some(JobResult::Deny),
             2..6 => {
                 let assignee =
                     self.choices.chance(40).then(|| self.choices.one_of(["cy", ""]).into());
@@ -69,7 +69,7 @@ impl Walker<'_> {
                 _ => changes.priority = Some(self.choices.one_of([0, 10, 100])),
             }
         }
-        if self.errs() {
+        if self.makes_mistake() {
             changes.priority = Some(self.choices.one_of([-1, 101]));
         }
         changes

@@ -8,7 +8,7 @@ use twinrun_reference::observation::{Active, Awaited, Handle, Observation};
 
 /// One live element instance.
 #[derive(Clone, Copy)]
-pub struct Seen<'a> {
+pub struct LiveElement<'a> {
     /// The root instance that it belongs to.
     pub label: &'a Label,
     /// What the engine shows of it.
@@ -25,10 +25,10 @@ pub struct Seen<'a> {
 #[derive(Default)]
 pub struct View<'a> {
     /// The element instances.
-    pub all: Vec<Seen<'a>>,
+    pub all: Vec<LiveElement<'a>>,
 }
 
-impl<'a> Seen<'a> {
+impl<'a> LiveElement<'a> {
     /// Its node.
     pub fn node(&self) -> &'a Node {
         &self.process[self.index]
@@ -65,7 +65,7 @@ impl<'a> View<'a> {
                 })
                 .map(|&(_, process)| process)
         };
-        let mut all: Vec<Seen<'a>> = Vec::with_capacity(16);
+        let mut all: Vec<LiveElement<'a>> = Vec::with_capacity(16);
         let mut pending = Vec::new();
         for instance in &observation.instances {
             pending.push((&instance.root, None::<usize>));
@@ -74,51 +74,51 @@ impl<'a> View<'a> {
                 let Some(process) = inherited.or_else(|| find(active)) else { continue };
                 let Some(index) = process.find(&active.element) else { continue };
                 pending.extend(active.children.iter().map(|child| (child, Some(all.len()))));
-                all.push(Seen { label: &instance.label, active, process, index, parent });
+                all.push(LiveElement { label: &instance.label, active, process, index, parent });
             }
         }
         View { all }
     }
 
     /// How a step names an element instance, or its job, incident or user task.
-    pub fn target(&self, seen: &Seen<'_>, kind: TargetKind) -> Target {
-        let is_root = seen.parent.is_none() && kind == TargetKind::Element;
+    pub fn target(&self, live: &LiveElement<'_>, kind: TargetKind) -> Target {
+        let is_root = live.parent.is_none() && kind == TargetKind::Element;
         let alike = self.all.iter().filter(|other| {
             let is_named = if is_root {
                 other.parent.is_none()
             } else {
-                other.active.element == seen.active.element
+                other.active.element == live.active.element
             };
-            other.label == seen.label && is_named
+            other.label == live.label && is_named
         });
-        let handle = seen.handle(kind);
+        let handle = live.handle(kind);
         let older =
             alike.filter_map(|other| other.handle(kind)).filter(|&other| Some(other) < handle);
         Target {
-            instance: seen.label.clone(),
-            element: (!is_root).then(|| seen.active.element.clone()),
+            instance: live.label.clone(),
+            element: (!is_root).then(|| live.active.element.clone()),
             nth: older.count() as u32,
             which: Liveness::Live,
         }
     }
 
     /// The element instance and those around it, innermost first, across call activities.
-    pub fn outward(&self, seen: &Seen<'a>) -> impl Iterator<Item = Seen<'a>> + Clone {
-        std::iter::successors(Some(*seen), |seen| seen.parent.map(|parent| self.all[parent]))
+    pub fn outward(&self, live: &LiveElement<'a>) -> impl Iterator<Item = LiveElement<'a>> + Clone {
+        std::iter::successors(Some(*live), |live| live.parent.map(|parent| self.all[parent]))
     }
 
     /// The element instances of a process instance, without those of the processes that it calls.
-    pub fn inside(&self, instance: &Seen<'a>) -> Vec<Seen<'a>> {
-        let belongs = |seen: &&Seen<'a>| {
-            let owner = self.outward(seen).find(Seen::is_process);
-            !seen.is_process()
+    pub(crate) fn inside(&self, instance: &LiveElement<'a>) -> Vec<LiveElement<'a>> {
+        let belongs = |live: &&LiveElement<'a>| {
+            let owner = self.outward(live).find(LiveElement::is_process);
+            !live.is_process()
                 && owner.is_some_and(|owner| std::ptr::eq(owner.active, instance.active))
         };
         self.all.iter().filter(belongs).copied().collect()
     }
 
     /// The number of live root instances.
-    pub fn root_count(&self) -> usize {
-        self.all.iter().filter(|seen| seen.parent.is_none()).count()
+    pub(crate) fn root_count(&self) -> usize {
+        self.all.iter().filter(|live| live.parent.is_none()).count()
     }
 }

@@ -6,7 +6,7 @@ use twinrun_bpmn::model::NodeIndex;
 use twinrun_bpmn::{Process, Variables};
 
 use super::Values;
-use super::view::{Seen, View};
+use super::view::{LiveElement, View};
 use crate::Choices;
 use crate::Feature::{self, *};
 use crate::case::{Action, Command, Label, Model, Settings, Step, Target};
@@ -24,7 +24,7 @@ const MAX_PACE: usize = 24;
 const MAX_ACTIVE: usize = 150;
 
 /// The steps of one move, of which only the last may race. None: the move is not possible now.
-pub(super) type Actions = Option<Vec<Step>>;
+pub(super) type MoveSteps = Option<Vec<Step>>;
 
 /// The state of one walk.
 pub(super) struct Walker<'a> {
@@ -44,8 +44,8 @@ pub(super) struct Walker<'a> {
     pub moves_without_sweeps: usize,
     /// Whether the engine is still busy with the last step.
     pub is_racing: bool,
-    /// How many new instances it would take to show a change of definitions, or a cold cache.
-    pub wanted_count: usize,
+    /// How many instances to start soon, so that a change of definitions or an empty cache shows.
+    pub wanted_instance_count: usize,
     /// The process that was started last.
     pub last_started: Option<&'a Process>,
     pub created_count: usize,
@@ -56,7 +56,7 @@ pub(super) struct Walker<'a> {
 }
 
 /// The one step that sends this command.
-pub(super) fn send(command: Command<Target>) -> Actions {
+pub(super) fn send(command: Command<Target>) -> MoveSteps {
     Some(vec![command.into()])
 }
 
@@ -80,7 +80,7 @@ impl<'a> Walker<'a> {
             last_aim: None,
             moves_without_sweeps: 0,
             is_racing: false,
-            wanted_count: 0,
+            wanted_instance_count: 0,
             last_started: None,
             created_count: 0,
             message_deadlines_ms: Vec::new(),
@@ -90,17 +90,18 @@ impl<'a> Walker<'a> {
 
     pub fn walk(mut self, length: usize) -> Vec<Step> {
         self.upgrade_at = self.settings.earlier_release.then(|| self.choices.between(2, length));
-        // Only a failure of an inner command bans, and only a small batch leaves one queued.
+        // An instance is banned only when an internal command fails, and only a small batch limit
+        // leaves such a command queued.
         let can_ban = self.settings.batch_limit < 4 && self.choices.has(Race);
         let mut bans_from = (can_ban && self.choices.uses(InjectedError, 10))
             .then(|| self.choices.between(1, length * 2 / 3));
         let max_active = MAX_ACTIVE + self.world.node_count();
-        let mut rested_count = 0;
-        let mut rests = self.first_deployment();
+        let mut idle_step_count = 0;
+        let mut goes_idle = self.first_deployment();
         let mut observation = self.world.observe();
         // A move that is dropped adds no step, so the turns have a bound of their own.
         for turn in 0..2 * length {
-            if !rests || self.steps.len() >= length {
+            if !goes_idle || self.steps.len() >= length {
                 break;
             }
             let view = View::new(&observation, &self.deployed);
@@ -110,22 +111,22 @@ impl<'a> Walker<'a> {
             };
             let bans = bans_from.is_some_and(|first| first <= turn);
             let wants_race = bans || self.wants_race(&view);
-            rests = self.take(steps, wants_race);
+            goes_idle = self.take(steps, wants_race);
             if bans && self.is_racing && !self.world.is_idle() {
                 bans_from = None;
                 self.inject_error();
             }
-            if rests && !self.is_racing {
-                rested_count = self.steps.len();
+            if goes_idle && !self.is_racing {
+                idle_step_count = self.steps.len();
             }
-            self.interlude();
-            // A rival often aims at what was there before the step that it races.
+            self.add_scheduling_choices();
+            // A racing command is often chosen from the state before the step that it races with.
             if !self.is_racing || self.choices.chance(50) {
                 observation = self.world.observe();
             }
         }
-        if !(rests && self.world.run_until_idle()) {
-            self.steps.truncate(rested_count);
+        if !(goes_idle && self.world.run_until_idle()) {
+            self.steps.truncate(idle_step_count);
         }
         if let Some(last) = self.steps.last_mut() {
             last.run = None;
@@ -135,29 +136,29 @@ impl<'a> Walker<'a> {
 
     /// Races are worth most where a step's work spans batches and an event could cut into it.
     fn wants_race(&mut self, view: &View<'_>) -> bool {
-        let is_rival = |seen: &Seen<'_>| {
+        let awaits_competing_event = |live: &LiveElement<'_>| {
             let mut events =
-                seen.active.awaits.iter().map(|awaited| (seen.active.handle, seen.event(awaited)));
-            self.aimed_at.as_ref() == Some(seen.label)
+                live.active.awaits.iter().map(|awaited| (live.active.handle, live.event(awaited)));
+            self.aimed_at.as_ref() == Some(live.label)
                 && events.any(|event| Some(event) != self.last_aim)
         };
         let is_stepwise = self.settings.batch_limit < Settings::default().batch_limit
             || self.settings.partitions > 1;
         let percent = match () {
             () if self.is_racing || !is_stepwise => 5,
-            () if view.all.iter().any(is_rival) => 35,
+            () if view.all.iter().any(awaits_competing_event) => 35,
             () => 8,
         };
         self.choices.uses(Race, percent)
     }
 
-    /// Takes the steps of a move, and says whether the models can still come to rest.
+    /// Takes the steps of a move, and says whether the models can still go idle.
     pub fn take(&mut self, steps: Vec<Step>, wants_race: bool) -> bool {
         let count = steps.len();
         for (place, mut step) in steps.into_iter().enumerate() {
             // Which definitions a partition knows must not depend on the order of deliveries.
             let stands_alone = self.settings.partitions > 1 && changes_definitions(&step.action);
-            if stands_alone && !self.rest() {
+            if stands_alone && !self.run_until_idle() {
                 return false;
             }
             if self.fails_by_injection(&step) || !self.apply(&step.action) {
@@ -178,7 +179,7 @@ impl<'a> Walker<'a> {
             if stands_alone && self.is_racing {
                 self.disturb_sends();
             }
-            if (stands_alone || !self.is_racing) && !self.rest() {
+            if (stands_alone || !self.is_racing) && !self.run_until_idle() {
                 return false;
             }
         }
@@ -186,7 +187,7 @@ impl<'a> Walker<'a> {
     }
 
     /// Lets the last step run until idle.
-    pub fn rest(&mut self) -> bool {
+    pub fn run_until_idle(&mut self) -> bool {
         self.is_racing = false;
         if let Some(last) = self.steps.last_mut() {
             last.run = None;
@@ -232,29 +233,31 @@ impl<'a> Walker<'a> {
         self.choices.between(0, most.min(batches + spare)) as u32
     }
 
-    /// One of the live element instances that fit. A rival prefers the instance that it races.
+    /// One of the live element instances that fit. During a race, it prefers the root instance of
+    /// the previous step.
     pub fn aim<'v>(
         &mut self,
         view: &View<'v>,
-        fits: impl Fn(&Seen<'v>) -> bool,
-    ) -> Option<Seen<'v>> {
-        let nodes = view.all.iter().filter(|seen| fits(seen)).map(|seen| (seen.index, *seen, ()));
-        self.aim_among(nodes).map(|(_, seen, ())| seen)
+        fits: impl Fn(&LiveElement<'v>) -> bool,
+    ) -> Option<LiveElement<'v>> {
+        let nodes = view.all.iter().filter(|live| fits(live)).map(|live| (live.index, *live, ()));
+        self.aim_among(nodes).map(|(_, live, ())| live)
     }
 
-    /// One of some things, each with its node and the element instance that holds it.
+    /// Picks one of the candidates. Each comes with its node and the element instance that holds
+    /// it.
     pub fn aim_among<'v, T>(
         &mut self,
-        things: impl Iterator<Item = (NodeIndex, Seen<'v>, T)>,
-    ) -> Option<(NodeIndex, Seen<'v>, T)> {
+        things: impl Iterator<Item = (NodeIndex, LiveElement<'v>, T)>,
+    ) -> Option<(NodeIndex, LiveElement<'v>, T)> {
         let mut things: Vec<_> = things.collect();
-        let weight = |(node, seen, _): &(NodeIndex, Seen<'v>, T)| {
-            let closeness = match self.aimed_at.as_ref() == Some(seen.label) {
-                true if self.is_racing && self.last_aim == Some((seen.active.handle, *node)) => 1,
+        let weight = |(node, live, _): &(NodeIndex, LiveElement<'v>, T)| {
+            let closeness = match self.aimed_at.as_ref() == Some(live.label) {
+                true if self.is_racing && self.last_aim == Some((live.active.handle, *node)) => 1,
                 true => 5,
                 false => usize::from(!self.is_racing || self.aimed_at.is_none()),
             };
-            closeness * self.values.appeal(seen.process, *node)
+            closeness * self.values.appeal(live.process, *node)
         };
         let place = self.choices.weighted(things.iter().map(weight).zip(0..))?;
         let thing = things.swap_remove(place);
@@ -283,7 +286,7 @@ impl<'a> Walker<'a> {
     }
 
     /// Whether to get this command wrong on purpose.
-    pub fn errs(&mut self) -> bool {
+    pub fn makes_mistake(&mut self) -> bool {
         self.choices.uses(InvalidCommand, 5)
     }
 

@@ -5,7 +5,7 @@ use twinrun_bpmn::model::{
 };
 use twinrun_bpmn::{Expression, Value, Variables};
 
-use super::offers::{Offers, Site};
+use super::offers::{EditSite, Offers};
 use super::steps::variables_of;
 use crate::case::START_MS;
 
@@ -147,7 +147,7 @@ pub(super) fn simplify(offers: &mut Offers<'_>) {
             .filter(|(_, it)| it.as_static().is_none());
         (conditions.count() + own.count()) * MAX_FORMS
     };
-    offers.each_node(ways, |Site { process, node, way, .. }| {
+    offers.each_node(ways, |EditSite { process, node, way, .. }| {
         let mut computed =
             slots(process, node).into_iter().filter(|(_, it)| it.as_static().is_none());
         let (role, expression) = computed.nth(way / MAX_FORMS)?;

@@ -45,7 +45,7 @@ pub(super) fn drop_processes(offers: &mut Offers<'_>) {
             for callee in callees(process) {
                 offers.offer_models(|case| {
                     drop_process(case, file, process.id())?;
-                    hand_over(case, process.id(), &callee);
+                    replace_process(case, process.id(), &callee);
                     Some(())
                 });
             }
@@ -72,7 +72,7 @@ fn callees(process: &Process) -> impl Iterator<Item = ElementId> {
 }
 
 /// Makes the steps that create one process, and the activities that call it, use another.
-fn hand_over(case: &mut Case, old: &ElementId, new: &ElementId) {
+fn replace_process(case: &mut Case, old: &ElementId, new: &ElementId) {
     for step in &mut case.steps {
         if let Action::Client(Command::Create { process, version, .. }) = &mut step.action
             && process == old

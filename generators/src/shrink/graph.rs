@@ -3,7 +3,7 @@
 use twinrun_bpmn::ElementId;
 use twinrun_bpmn::model::{Flow, Node, NodeIndex, NodeKind, Process, Task, Thrown, Trigger};
 
-use super::offers::{Offers, Site, mend};
+use super::offers::{EditSite, Offers, repair};
 use super::scopes::start_of;
 use crate::case::{Action, Command, Step};
 use crate::edit::remove_nodes;
@@ -21,7 +21,7 @@ pub(super) fn cut(offers: &mut Offers<'_>) {
         Some(_) if node.incoming.is_empty() || node.outgoing.is_empty() => 1,
         Some(_) => 2,
     };
-    offers.each_node(ways, |Site { process, node, way, .. }| {
+    offers.each_node(ways, |EditSite { process, node, way, .. }| {
         if way == 0 {
             remove_nodes(process, &|other| other == node);
         } else {
@@ -49,7 +49,7 @@ pub(super) fn bypass(offers: &mut Offers<'_>) {
         (1, count) if count > 1 => count + 1,
         (_, count) => count,
     };
-    offers.each_node(ways, |Site { process, node, way, .. }| {
+    offers.each_node(ways, |EditSite { process, node, way, .. }| {
         let onward = match &process[node].kind {
             NodeKind::Throw(Thrown::Link(_)) => &process[process.link_catch(node)?].outgoing,
             _ => &process[node].outgoing,
@@ -90,7 +90,7 @@ pub(super) fn start_later(offers: &mut Offers<'_>) {
         }
         _ => 0,
     };
-    offers.each_node(ways, |Site { process, node, way, .. }| {
+    offers.each_node(ways, |EditSite { process, node, way, .. }| {
         let siblings = siblings(process, &process[node]);
         let stride = siblings.len().div_ceil(MAX_LATER_STARTS);
         let target = *siblings.iter().rev().nth(way * stride)?;
@@ -106,7 +106,7 @@ pub(super) fn shortcut(offers: &mut Offers<'_>) {
         ..=MAX_NODES_FOR_SHORTCUTS => node.outgoing.len() * siblings(process, node).len(),
         _ => 0,
     };
-    offers.each_node(ways, |Site { process, node, way, .. }| {
+    offers.each_node(ways, |EditSite { process, node, way, .. }| {
         let siblings = siblings(process, &process[node]);
         let (flow, target) =
             (process[node].outgoing[way / siblings.len()], siblings[way % siblings.len()]);
@@ -125,7 +125,7 @@ fn redirect(process: &mut Process, flow: &ElementId, target: NodeIndex) -> Optio
     let count = process.nodes.len();
     process[target].incoming.first()?;
     process.flows.iter_mut().find(|other| other.id == *flow)?.target = target;
-    mend(process);
+    repair(process);
     (process.nodes.len() < count).then_some(())
 }
 
@@ -136,7 +136,7 @@ pub(super) fn take_boundary_paths(offers: &mut Offers<'_>) {
         NodeKind::Boundary { .. } => 1,
         _ => 0,
     };
-    offers.each_node(ways, |Site { process, node, way, .. }| {
+    offers.each_node(ways, |EditSite { process, node, way, .. }| {
         let NodeKind::Boundary { attached_to, trigger, .. } = process[node].kind.clone() else {
             return None;
         };
@@ -166,7 +166,7 @@ pub(super) fn promote_handlers(offers: &mut Offers<'_>) {
     let ways = |_: &Process, node: &Node| {
         usize::from(matches!(node.trigger(), Some(Trigger::Compensation { .. })))
     };
-    offers.each_node(ways, |Site { process, node, .. }| {
+    offers.each_node(ways, |EditSite { process, node, .. }| {
         let NodeKind::Boundary { attached_to, trigger: Trigger::Compensation { handler }, .. } =
             process[node].kind
         else {
@@ -191,7 +191,7 @@ pub(super) fn draw_activations(offers: &mut Offers<'_>) {
     let ways = |_: &Process, node: &Node| {
         2 * usize::from(steps.iter().any(|step| activates(step, &node.id)))
     };
-    offers.each_node(ways, |Site { process, node, steps, way }| {
+    offers.each_node(ways, |EditSite { process, node, steps, way }| {
         let (id, start) = (process[node].id.clone(), start_of(process, process[node].parent?)?);
         let place = steps.iter().position(|step| activates(step, &id))?;
         match &mut steps[place].action {
@@ -215,7 +215,7 @@ pub(super) fn draw_activations(offers: &mut Offers<'_>) {
 pub(super) fn drop_flows(offers: &mut Offers<'_>) {
     offers.each_node(
         |_, node| node.outgoing.len(),
-        |Site { process, node, way, .. }| {
+        |EditSite { process, node, way, .. }| {
             let flow = process[node].outgoing[way];
             process.flows.remove(flow.0 as usize);
             Some(())

@@ -1,5 +1,5 @@
-//! Variants in which a node is of a simpler kind. What passes through becomes a plain task, what
-//! waits a service task, and what catches a message event.
+//! Variants in which a node is of a simpler kind. A node that passes through becomes a plain task,
+//! one that waits becomes a service task, and one that catches becomes a message event.
 
 use twinrun_bpmn::model::{
     JobDefinition, JobTag, Message, Node, NodeIndex, NodeKind, Process, Task, Thrown, Timer,
@@ -8,7 +8,7 @@ use twinrun_bpmn::model::{
 use twinrun_bpmn::{ElementId, Expression, Variables};
 
 use super::graph::{add_flow, strip};
-use super::offers::{Offers, Site};
+use super::offers::{EditSite, Offers};
 use super::scopes::{NONE_START, start_of};
 use super::steps::{label_of, variables_of};
 use crate::case::{Action, Command, Label, Schedule, Step, Target};
@@ -76,7 +76,7 @@ fn could_be_service_task(node: &Node) -> bool {
 pub(super) fn simpler_kinds(offers: &mut Offers<'_>) {
     offers.each_node(
         |_, node| simpler(node).len(),
-        |Site { process, node, way, .. }| {
+        |EditSite { process, node, way, .. }| {
             let kind = simpler(&process[node]).swap_remove(way);
             if kind == PLAIN_TASK && process[node].is_activity() {
                 replace_kind(process, node, kind);
@@ -88,7 +88,7 @@ pub(super) fn simpler_kinds(offers: &mut Offers<'_>) {
     );
     let step_ways = step_ways(offers);
     let ways = |_: &Process, node: &Node| if could_be_service_task(node) { step_ways } else { 0 };
-    offers.each_node(ways, |Site { process, node, steps, way }| {
+    offers.each_node(ways, |EditSite { process, node, steps, way }| {
         let id = process[node].id.clone();
         for step in steps.iter_mut() {
             if let Action::Client(Command::CompleteUserTask { at, variables }) = step.action.clone()
@@ -113,13 +113,13 @@ pub(super) fn simpler_kinds(offers: &mut Offers<'_>) {
 }
 
 /// Lets a bare service task do the waiting of a listener's job, a loop marker or an incident.
-pub(super) fn wait_plainly(offers: &mut Offers<'_>) {
+pub(super) fn wait_in_service_task(offers: &mut Offers<'_>) {
     let ways = |_: &Process, node: &Node| {
         let carries =
             !(node.listeners.is_empty() && node.inputs.is_empty() && node.outputs.is_empty());
         usize::from(carries || node.multi_instance.is_some() || node.takes_conditions())
     };
-    offers.each_node(ways, |Site { process, node, steps, .. }| {
+    offers.each_node(ways, |EditSite { process, node, steps, .. }| {
         if !process[node].incoming.is_empty() {
             strip(process, node, service_task(steps));
             return Some(());
@@ -153,8 +153,9 @@ pub(super) fn wait_plainly(offers: &mut Offers<'_>) {
     });
 }
 
-/// Lets a service task's job type raise the incident that a step resolves, whatever raised it before.
-pub(super) fn fail_plainly(offers: &mut Offers<'_>) {
+/// Lets a service task's job type raise the incident that a step resolves, whatever raised it
+/// before.
+pub(super) fn fail_in_service_task(offers: &mut Offers<'_>) {
     let case = offers.case;
     let is_resolved = |node: &Node| {
         case.steps.iter().any(|step| {
@@ -166,7 +167,7 @@ pub(super) fn fail_plainly(offers: &mut Offers<'_>) {
         let has_other_cause = could_be_service_task(node) || !node.inputs.is_empty();
         usize::from(node.is_activity() && has_other_cause && is_resolved(node))
     };
-    offers.each_node(ways, |Site { process, node, .. }| {
+    offers.each_node(ways, |EditSite { process, node, .. }| {
         let job_type = Expression::parse("=assert(\"work\", fix != null)").ok()?;
         let job = Task::Job(JobTag::Service, JobDefinition::new(job_type));
         replace_kind(process, node, NodeKind::Task(job));
@@ -183,13 +184,15 @@ fn replace_kind(process: &mut Process, node: NodeIndex, kind: NodeKind) {
     remove_nodes(process, &|other| children.contains(&other));
 }
 
-/// One way with the steps as they are, one for each to replace, and one for each place to add one.
+/// The number of ways to fit a new command into the steps: leave it out, let it replace a step, or
+/// insert it at some place.
 fn step_ways(offers: &Offers<'_>) -> usize {
     let count = offers.case.steps.len();
     1 + if count <= MAX_STEPS_TO_REPLACE { 2 * count + 1 } else { 0 }
 }
 
-/// Puts a command where a way says: between steps, or in place of one that a node may have waited for.
+/// Puts a command at the place that `way` numbers: between steps, or in place of one that a node
+/// may have waited for.
 fn replace_step(
     steps: &mut Vec<Step>,
     way: usize,
@@ -226,7 +229,7 @@ pub(super) fn simpler_triggers(offers: &mut Offers<'_>) {
     let ways = |_: &Process, node: &Node| {
         if starts_process(node) && node.kind != NONE_START { step_ways } else { 0 }
     };
-    offers.each_node(ways, |Site { process, node, steps, way }| {
+    offers.each_node(ways, |EditSite { process, node, steps, way }| {
         process[node].kind = NONE_START;
         let id = process.id().clone();
         // The instance keeps the label that later steps know it by.
@@ -247,7 +250,7 @@ pub(super) fn simpler_triggers(offers: &mut Offers<'_>) {
         ) => 0,
         _ => step_ways * MESSAGE_NAMES.len(),
     };
-    offers.each_node(ways, |Site { process, node, steps, way }| {
+    offers.each_node(ways, |EditSite { process, node, steps, way }| {
         let name = MESSAGE_NAMES[way % MESSAGE_NAMES.len()];
         let correlation_key =
             Expression::parse("=\"a\"").ok().filter(|_| !starts_process(&process[node]));
@@ -264,7 +267,7 @@ pub(super) fn simpler_triggers(offers: &mut Offers<'_>) {
 
     offers.each_node(
         |_, node| if node.trigger().is_some() { 2 } else { 0 },
-        |Site { process, node, way, .. }| {
+        |EditSite { process, node, way, .. }| {
             match (way, &mut process[node].kind) {
                 (
                     0,
@@ -289,7 +292,7 @@ pub(super) fn simpler_triggers(offers: &mut Offers<'_>) {
     let ways = |_: &Process, node: &Node| {
         usize::from(matches!(node.kind, NodeKind::Task(Task::Receive(_))))
     };
-    offers.each_node(ways, |Site { process, node, .. }| {
+    offers.each_node(ways, |EditSite { process, node, .. }| {
         let NodeKind::Task(Task::Receive(message)) = &process[node].kind else { return None };
         process[node].kind = NodeKind::Catch(Trigger::Message(message.clone()));
         Some(())

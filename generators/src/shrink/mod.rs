@@ -1,20 +1,20 @@
 //! The passes that make smaller variants of a case.
 //!
-//! Each variant is simpler than its case by construction, and what can be said in several ways
-//! moves towards one of them. So one bug tends to end in one minimal case.
+//! Each variant is simpler than its case by construction. Where several elements would have the
+//! same effect, the passes prefer one of them, so that one bug tends to end in one minimal case.
 
-mod companions;
 mod expressions;
 mod files;
 mod graph;
 mod kinds;
+mod needed_features;
+mod node_options;
 mod offers;
 mod passes;
 mod scopes;
+mod second_changes;
 mod steps;
 mod tidy;
-mod trimmings;
-mod within;
 
 use crate::{Case, Features};
 pub(crate) use passes::CasePasses;

@@ -7,7 +7,7 @@ use crate::Case;
 use crate::case::{Action, Command, Model, Step, Target};
 use crate::edit::remove_nodes;
 
-/// Takes a pass's offers in order, and makes only the first one that is still to come.
+/// Receives a pass's offers in order, and builds only the first variant that has not been tried.
 pub(super) struct Offers<'a> {
     pub case: &'a Case,
     skipped_count: usize,
@@ -16,7 +16,7 @@ pub(super) struct Offers<'a> {
 }
 
 /// A copy of a process that is being changed at one node, with the steps of its case.
-pub(super) struct Site<'a> {
+pub(super) struct EditSite<'a> {
     pub process: &'a mut Process,
     pub node: NodeIndex,
     pub steps: &'a mut Vec<Step>,
@@ -71,7 +71,7 @@ impl<'a> Offers<'a> {
     ) {
         self.each_node(
             |_, node| ways(node),
-            |Site { process, node, way, .. }| {
+            |EditSite { process, node, way, .. }| {
                 change(&mut process[node], way);
                 Some(())
             },
@@ -83,7 +83,7 @@ impl<'a> Offers<'a> {
     pub fn each_node(
         &mut self,
         ways: impl Fn(&Process, &Node) -> usize,
-        edit: impl Fn(Site<'_>) -> Option<()>,
+        edit: impl Fn(EditSite<'_>) -> Option<()>,
     ) {
         let case = self.case;
         for (file, model) in case.models.iter().enumerate() {
@@ -120,7 +120,7 @@ fn edit_in(
     id: &ElementId,
     way: usize,
     ways: &dyn Fn(&Process, &Node) -> usize,
-    edit: &dyn Fn(Site<'_>) -> Option<()>,
+    edit: &dyn Fn(EditSite<'_>) -> Option<()>,
 ) -> Option<()> {
     for model in case.models[files].iter_mut().filter(|model| has(model, id)) {
         rewrite(model, |definitions| {
@@ -130,8 +130,8 @@ fn edit_in(
             let mut sites =
                 definitions.processes.iter_mut().filter_map(|it| Some((found(it)?, it)));
             let (node, process) = sites.next()?;
-            edit(Site { process, node, steps: &mut case.steps, way })?;
-            mend(process);
+            edit(EditSite { process, node, steps: &mut case.steps, way })?;
+            repair(process);
             Some(())
         })?;
     }
@@ -154,7 +154,7 @@ pub(super) fn rewrite(
 }
 
 /// Removes what an edit has cut off, and what the deployment rules would refuse of the rest.
-pub(super) fn mend(process: &mut Process) {
+pub(super) fn repair(process: &mut Process) {
     // A gateway that leads to itself would spin.
     process.flows.retain(|flow| {
         flow.source != flow.target || !process.nodes[flow.source.0 as usize].is_gateway()

@@ -6,27 +6,31 @@ use twinrun_core::shrink::{Passes, Stage};
 use xxhash_rust::xxh3::Xxh3Default;
 
 use super::offers::Offers;
-use super::{companions, expressions, files, graph, kinds, scopes, steps, tidy, trimmings, within};
+use super::{
+    expressions, files, graph, kinds, needed_features, node_options, scopes, second_changes, steps,
+    tidy,
+};
 use crate::{Case, Features, has_twin_flows};
 use twinrun_reference::has_stuck_join;
 
 /// The most variants that one search gives, before it tidies the best.
 const MAX_VARIANTS: usize = 6_000;
 
-/// The most flow nodes and steps of a case whose variants get companions.
-const MAX_SIZE_FOR_COMPANIONS: usize = 40;
+/// The most flow nodes and steps of a case whose variants are tried with second changes.
+const MAX_SIZE_FOR_SECOND_CHANGES: usize = 40;
 
-/// Shapes that people seldom draw, and on which an engine may fail for reasons of its own. A variant
-/// may have one only while the best case has, or every bug would shrink to that one.
-const ODDITIES: [fn(&Case) -> bool; 2] = [has_twin_flows, |case| has_stuck_join(case)];
+/// Shapes that people seldom draw, and on which an engine may fail for unrelated reasons. A variant
+/// may have such a shape only if the best case has it too. Otherwise every failure on that engine
+/// would shrink to that shape.
+const UNUSUAL_SHAPES: [fn(&Case) -> bool; 2] = [has_twin_flows, |case| has_stuck_join(case)];
 
 type Pass = fn(&mut Offers<'_>);
 
 /// Passes whose variants are tried as they are, biggest cuts first.
-const PLAIN: [Pass; 26] = [
+const MAIN_PASSES: [Pass; 26] = [
     steps::drop_instances,
     steps::drop_runs,
-    steps::calm_down,
+    steps::simplify_settings,
     files::drop_files,
     files::drop_processes,
     scopes::promote,
@@ -34,7 +38,7 @@ const PLAIN: [Pass; 26] = [
     graph::start_later,
     graph::bypass,
     scopes::unwrap,
-    trimmings::drop_trimmings,
+    node_options::drop_node_options,
     graph::drop_flows,
     scopes::inline_calls,
     graph::shortcut,
@@ -43,8 +47,8 @@ const PLAIN: [Pass; 26] = [
     graph::promote_handlers,
     graph::draw_activations,
     kinds::simpler_kinds,
-    kinds::wait_plainly,
-    kinds::fail_plainly,
+    kinds::wait_in_service_task,
+    kinds::fail_in_service_task,
     kinds::simpler_triggers,
     steps::simplify,
     steps::schedule_sooner,
@@ -52,9 +56,10 @@ const PLAIN: [Pass; 26] = [
     files::merge_files,
 ];
 
-/// Passes whose variants are tried again with a companion change, once no plain variant fails.
-const ACCOMPANIED: [Pass; 17] = [
-    steps::calm_down,
+/// Passes whose variants are tried again with a second change, once no variant of the main passes
+/// fails.
+const FALLBACK_PASSES: [Pass; 17] = [
+    steps::simplify_settings,
     steps::drop_runs,
     files::drop_processes,
     scopes::promote,
@@ -62,13 +67,13 @@ const ACCOMPANIED: [Pass; 17] = [
     graph::start_later,
     graph::bypass,
     scopes::unwrap,
-    trimmings::drop_trimmings,
+    node_options::drop_node_options,
     graph::drop_flows,
     scopes::inline_calls,
     scopes::attach_event_sub_processes,
     graph::take_boundary_paths,
     kinds::simpler_kinds,
-    kinds::wait_plainly,
+    kinds::wait_in_service_task,
     kinds::simpler_triggers,
     steps::simplify,
 ];
@@ -77,23 +82,23 @@ const ACCOMPANIED: [Pass; 17] = [
 #[derive(Clone, Debug)]
 pub(crate) struct CasePasses {
     features: Features,
-    /// Which of [`ODDITIES`] the best case has.
-    has_unusual_shape: [bool; ODDITIES.len()],
+    /// Which of [`UNUSUAL_SHAPES`] the best case has.
+    has_unusual_shape: [bool; UNUSUAL_SHAPES.len()],
 }
 
 impl CasePasses {
     /// The passes for this case, whose variants bring in no feature but these.
     pub fn new(case: &Case, features: Features) -> Self {
         CasePasses {
-            features: within::widened(features, case),
-            has_unusual_shape: ODDITIES.map(|has_shape| has_shape(case)),
+            features: needed_features::with_those_of(features, case),
+            has_unusual_shape: UNUSUAL_SHAPES.map(|has_shape| has_shape(case)),
         }
     }
 }
 
 fn nth_pass(number: usize) -> Option<(Stage, Pass)> {
-    let main = PLAIN.iter().map(|&pass| (Stage::Main, pass));
-    let fallback = ACCOMPANIED.iter().map(|&pass| (Stage::Fallback, pass));
+    let main = MAIN_PASSES.iter().map(|&pass| (Stage::Main, pass));
+    let fallback = FALLBACK_PASSES.iter().map(|&pass| (Stage::Fallback, pass));
     main.chain(fallback).chain([(Stage::Tidy, tidy::tidy as Pass)]).nth(number)
 }
 
@@ -109,10 +114,10 @@ impl Passes for CasePasses {
         if stage != Stage::Fallback {
             return Offers::next(best, pass, done_count).map(|variant| vec![variant]);
         }
-        if best.flow_nodes() + best.steps.len() > MAX_SIZE_FOR_COMPANIONS {
+        if best.flow_nodes() + best.steps.len() > MAX_SIZE_FOR_SECOND_CHANGES {
             return None;
         }
-        Offers::next(best, pass, done_count).map(|variant| companions::of(best, &variant))
+        Offers::next(best, pass, done_count).map(|variant| second_changes::of(best, &variant))
     }
 
     fn fingerprint(&self, case: &Case) -> u64 {
@@ -128,13 +133,13 @@ impl Passes for CasePasses {
     }
 
     fn admits(&self, variant: &Case) -> bool {
-        let mut shapes = self.has_unusual_shape.iter().zip(ODDITIES);
-        within::holds(self.features, variant)
+        let mut shapes = self.has_unusual_shape.iter().zip(UNUSUAL_SHAPES);
+        needed_features::stays_within(self.features, variant)
             && shapes.all(|(&best_has_it, has_shape)| best_has_it || !has_shape(variant))
     }
 
     fn note_best(&mut self, best: &Case) {
-        for (best_has_it, has_shape) in self.has_unusual_shape.iter_mut().zip(ODDITIES) {
+        for (best_has_it, has_shape) in self.has_unusual_shape.iter_mut().zip(UNUSUAL_SHAPES) {
             *best_has_it = *best_has_it && has_shape(best);
         }
     }

@@ -4,7 +4,7 @@ use twinrun_bpmn::model::{Flow, Node, NodeIndex, NodeKind, Process, Thrown, Trig
 use twinrun_bpmn::{Definitions, ElementId};
 
 use super::graph::{add_flow, lead_instead};
-use super::offers::{Offers, Site, mend, retarget, rewrite};
+use super::offers::{EditSite, Offers, repair, retarget, rewrite};
 use crate::edit::{references_mut, remove_nodes};
 
 pub(super) const NONE_START: NodeKind =
@@ -32,7 +32,7 @@ pub(super) fn promote(offers: &mut Offers<'_>) {
     let ways = |_: &Process, node: &Node| {
         usize::from(matches!(node.kind, NodeKind::SubProcess | NodeKind::EventSubProcess))
     };
-    offers.each_node(ways, |Site { process, node, steps, .. }| {
+    offers.each_node(ways, |EditSite { process, node, steps, .. }| {
         let outer = process[NodeIndex::PROCESS].children.clone();
         let start = start_of(process, node)?;
         process[start].kind = NONE_START;
@@ -51,7 +51,7 @@ pub(super) fn unwrap(offers: &mut Offers<'_>) {
         NodeKind::SubProcess | NodeKind::AdHoc(_) => 1 + node.children.len(),
         _ => 0,
     };
-    offers.each_node(ways, |Site { process, node, steps, way }| {
+    offers.each_node(ways, |EditSite { process, node, steps, way }| {
         let (scope, start) = (process[node].parent?, start_of(process, node));
         let children = move_children(process, node, scope);
         if let Some(host) = way.checked_sub(1).map(|place| children[place]) {
@@ -102,7 +102,7 @@ pub(super) fn attach_event_sub_processes(offers: &mut Offers<'_>) {
     };
     offers.each_node(
         |process, node| hosts(process, node).len(),
-        |Site { process, node, way, .. }| {
+        |EditSite { process, node, way, .. }| {
             let (attached_to, start) =
                 (hosts(process, &process[node])[way], start_of(process, node)?);
             let NodeKind::Start { trigger, interrupting } = process[start].kind.clone() else {
@@ -191,5 +191,5 @@ fn embed(process: &mut Process, call: NodeIndex, callee: &Process) {
     }
     process.link();
     remove_nodes(process, &|node| typed_starts.contains(&node));
-    mend(process);
+    repair(process);
 }

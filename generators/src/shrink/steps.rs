@@ -1,4 +1,4 @@
-//! Variants with fewer and simpler steps, and calmer settings.
+//! Variants with fewer and simpler steps, and settings nearer to the defaults.
 
 use std::collections::BTreeSet;
 
@@ -83,7 +83,7 @@ pub(super) fn schedule_sooner(offers: &mut Offers<'_>) {
 }
 
 /// Moves settings towards their defaults, and lets racing steps run until idle.
-pub(super) fn calm_down(offers: &mut Offers<'_>) {
+pub(super) fn simplify_settings(offers: &mut Offers<'_>) {
     let (now, usual) = (offers.case.settings, Settings::default());
     let mut calmer = vec![usual, Settings { earlier_release: false, ..now }];
     calmer.push(Settings { batch_limit_bytes: usual.batch_limit_bytes, ..now });
@@ -175,7 +175,7 @@ impl Simpler<'_> {
         use Action::Client;
         use Command::*;
         // Any command may do for a target that does not exist, and a cancel needs no element.
-        if crate::path::misses(&command) {
+        if crate::path::misses_target(&command) {
             self.instead(Client(Cancel {
                 at: Target {
                     instance: label_of(self.step).unwrap_or_default(),

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use twinrun_bpmn::model::{NodeIndex, NodeKind, Trigger};
 use twinrun_bpmn::{ElementId, Expression, Process, Text, Value, Variables};
 
-use super::{Served, require};
+use super::{CommandResult, require};
 use crate::case::Model;
 use crate::observation::AwaitedEvent;
 use crate::transcript::RejectionType::{InvalidArgument, NotFound};
@@ -43,7 +43,7 @@ impl World {
         &self,
         process: &ElementId,
         version: Option<u32>,
-    ) -> Served<Rc<Definition>> {
+    ) -> CommandResult<Rc<Definition>> {
         let mut versions = self.versions(process).iter();
         versions
             .rfind(|it| version.is_none_or(|wanted| it.version() == wanted))
@@ -65,7 +65,7 @@ impl World {
         found
     }
 
-    pub(super) fn deploy(&mut self, files: &[Text]) -> Served {
+    pub(super) fn deploy(&mut self, files: &[Text]) -> CommandResult {
         self.touch(Access::Write, Resource::Definitions);
         self.touch(Access::Read, Resource::Clock);
         let models = self.models.clone();
@@ -99,7 +99,7 @@ impl World {
         Ok(())
     }
 
-    fn evaluate_starts(&self, process: &Process) -> Served<Vec<(NodeIndex, AwaitedEvent)>> {
+    fn evaluate_starts(&self, process: &Process) -> CommandResult<Vec<(NodeIndex, AwaitedEvent)>> {
         let text = |name: &Expression| match evaluate_alone(name, &Variables::new(), self.now_ms) {
             Some(Value::String(name)) => Ok(name),
             _ => Err(InvalidArgument),
@@ -123,7 +123,7 @@ impl World {
         Ok(starts)
     }
 
-    pub(super) fn delete(&mut self, process: &ElementId, version: Option<u32>) -> Served {
+    pub(super) fn delete(&mut self, process: &ElementId, version: Option<u32>) -> CommandResult {
         self.touch(Access::Write, Resource::Definitions);
         self.touch(Access::Read, Resource::Clock);
         let version = self.version(process, version)?.version();

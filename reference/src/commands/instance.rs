@@ -5,7 +5,7 @@ use std::rc::Rc;
 use twinrun_bpmn::model::{NodeIndex, NodeKind};
 use twinrun_bpmn::{ElementId, Variables};
 
-use super::{Bound, Served, require};
+use super::{BoundTarget, CommandResult, require};
 use crate::case::{Label, TargetKind};
 use crate::observation::{Job, JobState};
 use crate::transcript::RejectionType::{InvalidArgument, InvalidState};
@@ -19,7 +19,7 @@ impl World {
         variables: &Variables,
         start_at: &[ElementId],
         is_awaited: bool,
-    ) -> Served {
+    ) -> CommandResult {
         let detail = ProcessDetail { is_awaited, ..ProcessDetail::default() };
         let root = self.new_process(label.clone(), definition, detail);
         let root = Element { variables: variables.clone(), ..root };
@@ -31,7 +31,7 @@ impl World {
         Ok(())
     }
 
-    pub(super) fn cancel(&mut self, at: &Bound) -> Served {
+    pub(super) fn cancel(&mut self, at: &BoundTarget) -> CommandResult {
         let id = self.process_instance(at)?;
         require(self[id].parent.is_none() && self[id].phase != Phase::Terminating, InvalidState)?;
         self.push(Work::Terminate(id));
@@ -40,10 +40,10 @@ impl World {
 
     pub(super) fn set_variables(
         &mut self,
-        at: &Bound,
+        at: &BoundTarget,
         variables: &Variables,
         local: bool,
-    ) -> Served {
+    ) -> CommandResult {
         let id = self.owner(at, TargetKind::Element)?.id;
         if local {
             self.write_local(id, variables);
@@ -53,7 +53,7 @@ impl World {
         Ok(())
     }
 
-    pub(super) fn resolve_incident(&mut self, at: &Bound) -> Served {
+    pub(super) fn resolve_incident(&mut self, at: &BoundTarget) -> CommandResult {
         let element = self.owner(at, TargetKind::Incident)?;
         let (id, phase, has_user_task) = (element.id, element.phase, element.user_task.is_some());
         if let Some((_, job)) = element.job.clone() {
@@ -72,7 +72,11 @@ impl World {
         Ok(())
     }
 
-    pub(super) fn activate_in_ad_hoc(&mut self, at: &Bound, elements: &[ElementId]) -> Served {
+    pub(super) fn activate_in_ad_hoc(
+        &mut self,
+        at: &BoundTarget,
+        elements: &[ElementId],
+    ) -> CommandResult {
         let ad_hoc = self.owner(at, TargetKind::Element)?;
         let is_ad_hoc = matches!(ad_hoc.node().kind, NodeKind::AdHoc(_)) && ad_hoc.does_the_work();
         require(is_ad_hoc && !elements.is_empty(), InvalidArgument)?;

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use twinrun_bpmn::model::{ListenerEvent, NodeKind, Task};
 use twinrun_bpmn::{Text, Variables};
 
-use super::{Bound, Expected, Served, require};
+use super::{BoundTarget, CommandResult, Expected, require};
 use crate::case::JobResult;
 use crate::elements::is_valid_priority;
 use crate::observation::{ErrorType, Job, JobState};
@@ -14,7 +14,7 @@ use crate::transcript::RejectionType::{InvalidArgument, InvalidState};
 use crate::world::{Access, Detail, Id, Payload, Resource, Work, World};
 
 /// The first instant at which time makes a job activatable again.
-pub(crate) fn lapses_at_ms(state: JobState) -> Option<i64> {
+pub(crate) fn job_deadline_ms(state: JobState) -> Option<i64> {
     match state {
         JobState::Activated { deadline_ms } => deadline_ms.checked_add(1),
         JobState::Backoff { until_ms } => Some(until_ms),
@@ -22,7 +22,7 @@ pub(crate) fn lapses_at_ms(state: JobState) -> Option<i64> {
     }
 }
 
-fn require_workable(job: &Job) -> Served {
+fn require_workable(job: &Job) -> CommandResult {
     require(matches!(job.state, JobState::Activatable | JobState::Activated { .. }), InvalidState)
 }
 
@@ -40,7 +40,7 @@ impl World {
 
     fn touch_job(&self, job: &Job) {
         self.touch(Access::Add, Resource::Jobs(&job.job_type));
-        if lapses_at_ms(job.state).is_some() {
+        if job_deadline_ms(job.state).is_some() {
             self.touch(Access::Read, Resource::Clock);
         }
     }
@@ -51,19 +51,19 @@ impl World {
         let Some((name, old)) = &mut self.edit(owner).job else { return };
         let (id, old) = (name.id, std::mem::replace(old, job));
         self.touch_job(&old);
-        if let Some(due_ms) = lapses_at_ms(state).filter(|_| state != old.state) {
+        if let Some(due_ms) = job_deadline_ms(state).filter(|_| state != old.state) {
             let sweep_is_backoff = matches!(state, JobState::Backoff { .. });
-            self.queue_if_due(due_ms, Work::Lapse { owner, job: id, sweep_is_backoff });
+            self.queue_if_due(due_ms, Work::JobDeadline { owner, job: id, sweep_is_backoff });
         }
     }
 
     /// Ends a job's activation or backoff, if its time is up.
-    pub(crate) fn lapse(&mut self, owner: Id, id: Id) {
+    pub(crate) fn pass_job_deadline(&mut self, owner: Id, id: Id) {
         let Some((name, job)) = self.find(owner).and_then(|owner| owner.job.clone()) else {
             return;
         };
         self.touch_job(&job);
-        if name.id == id && lapses_at_ms(job.state).is_some_and(|due_ms| due_ms <= self.now_ms) {
+        if name.id == id && job_deadline_ms(job.state).is_some_and(|due_ms| due_ms <= self.now_ms) {
             self.change_job(owner, Job { state: JobState::Activatable, ..job });
         }
     }
@@ -75,7 +75,7 @@ impl World {
         timeout_ms: i64,
         fetch: &[Text],
         expected: &Expected,
-    ) -> Served<Vec<ActivatedJob>> {
+    ) -> CommandResult<Vec<ActivatedJob>> {
         require(!job_type.is_empty() && max >= 1 && timeout_ms >= 1, InvalidArgument)?;
         self.touch(Access::Write, Resource::Jobs(job_type));
         let mut available = Vec::new();
@@ -114,10 +114,10 @@ impl World {
 
     pub(super) fn complete_job(
         &mut self,
-        at: &Bound,
+        at: &BoundTarget,
         variables: &Variables,
         result: Option<&JobResult>,
-    ) -> Served {
+    ) -> CommandResult {
         let (id, job) = self.job(at)?;
         let is_worker = job.listener.is_none() && matches!(self[id].detail, Detail::AdHoc { .. });
         let task_event = job.listener.filter(|event| event.is_for_user_task());
@@ -140,11 +140,11 @@ impl World {
         self.set_job(id, None);
         if let Some(event) = job.listener {
             let outcome = Rc::new((variables.clone(), result.cloned()));
-            self.push(Work::Listened { owner: id, event, outcome });
+            self.push(Work::ListenerDone { owner: id, event, outcome });
         } else if is_worker {
             self.propagate(id, variables);
             if let Some(JobResult::AdHoc(result)) = result {
-                self.obey_worker(id, result);
+                self.apply_worker_result(id, result);
             }
         } else {
             let element = self.edit(id);
@@ -161,11 +161,11 @@ impl World {
 
     pub(super) fn fail_job(
         &mut self,
-        at: &Bound,
+        at: &BoundTarget,
         retries: i32,
         until_ms: Option<i64>,
         variables: &Variables,
-    ) -> Served {
+    ) -> CommandResult {
         let (id, job) = self.job(at)?;
         require_workable(&job)?;
         self.write_local(id, variables);
@@ -187,7 +187,12 @@ impl World {
         Ok(())
     }
 
-    pub(super) fn throw_error(&mut self, at: &Bound, code: &Text, variables: &Variables) -> Served {
+    pub(super) fn throw_error(
+        &mut self,
+        at: &BoundTarget,
+        code: &Text,
+        variables: &Variables,
+    ) -> CommandResult {
         let (id, job) = self.job(at)?;
         require_workable(&job)?;
         require(job.listener.is_none(), InvalidState)?;
@@ -203,10 +208,10 @@ impl World {
 
     pub(super) fn update_job(
         &mut self,
-        at: &Bound,
+        at: &BoundTarget,
         retries: Option<i32>,
         timeout_ms: Option<i64>,
-    ) -> Served {
+    ) -> CommandResult {
         let (id, mut job) = self.job(at)?;
         let least = retries.map(i64::from).into_iter().chain(timeout_ms).min();
         require(least.is_some_and(|least| least >= 1), InvalidArgument)?;

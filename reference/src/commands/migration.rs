@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use twinrun_bpmn::model::{Node, NodeIndex, NodeKind, Task, Thrown, Trigger};
 
-use super::{Served, require};
+use super::{CommandResult, require};
 use crate::case::ElementMapping;
 use crate::events::is_interrupting;
 use crate::transcript::RejectionType::{InvalidArgument, InvalidState};
@@ -47,7 +47,7 @@ impl World {
         instance: Id,
         target: &Rc<Definition>,
         mappings: &[ElementMapping],
-    ) -> Served {
+    ) -> CommandResult {
         let source = self[instance].definition.clone();
         let mut plan = Plan::from([(NodeIndex::PROCESS, NodeIndex::PROCESS)]);
         for mapping in mappings {
@@ -100,7 +100,7 @@ impl World {
         waits && fits && !compensates
     }
 
-    fn move_element(&mut self, id: Id, target: &Rc<Definition>, plan: &Plan) -> Served {
+    fn move_element(&mut self, id: Id, target: &Rc<Definition>, plan: &Plan) -> CommandResult {
         let (source, index) = self.place(id);
         self.close_waits(id, |event| !plan.contains_key(&event));
         let element = self.edit(id);
@@ -139,7 +139,7 @@ impl World {
         Ok(())
     }
 
-    fn subscribe_to_new_events(&mut self, id: Id) -> Served {
+    fn subscribe_to_new_events(&mut self, id: Id) -> CommandResult {
         let element = &self[id];
         if element.phase != Phase::Active {
             return Ok(());

@@ -11,8 +11,8 @@ mod user_task;
 use std::rc::Rc;
 
 pub(super) use deployment::Catalogue;
-pub(super) use job::lapses_at_ms;
-use target::Bound;
+pub(super) use job::job_deadline_ms;
+use target::BoundTarget;
 
 use super::events::{Message, Signal};
 use super::world::{Id, Work, World};
@@ -20,13 +20,13 @@ use crate::case::{Command, Target};
 use crate::transcript::{ActivatedJob, RejectionType, Reply};
 
 /// A command's effect, or why it has none.
-type Served<T = ()> = Result<T, RejectionType>;
+type CommandResult<T = ()> = Result<T, RejectionType>;
 
 /// A command on its way to the engine.
 #[derive(Debug, Hash)]
 pub(super) struct Request {
     number: usize,
-    command: Command<Bound>,
+    command: Command<BoundTarget>,
     sent_ms: i64,
     expected: Expected,
 }
@@ -41,7 +41,7 @@ pub(super) enum Expected {
     Nothing,
 }
 
-fn require(holds: bool, otherwise: RejectionType) -> Served {
+fn require(holds: bool, otherwise: RejectionType) -> CommandResult {
     if holds { Ok(()) } else { Err(otherwise) }
 }
 
@@ -69,7 +69,7 @@ impl World {
         self.replies.push((request.number, reply));
     }
 
-    fn reply_to(&mut self, request: &Request) -> Served<Reply> {
+    fn reply_to(&mut self, request: &Request) -> CommandResult<Reply> {
         match &request.command {
             Command::Deploy { files } => self.deploy(files)?,
             Command::DeleteDefinition { process, version } => self.delete(process, *version)?,

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use twinrun_bpmn::ElementId;
 use twinrun_bpmn::model::{NodeIndex, NodeKind};
 
-use super::{Bound, Served, require};
+use super::{BoundTarget, CommandResult, require};
 use crate::case::{Activation, TargetKind};
 use crate::elements::is_join;
 use crate::transcript::RejectionType::{InvalidArgument, InvalidState};
@@ -13,7 +13,7 @@ use crate::world::{Access, Definition, Element, Id, Phase, Resource, Work, World
 
 /// An activation whose arguments are valid.
 struct Route<'a> {
-    activation: &'a Activation<Bound>,
+    activation: &'a Activation<BoundTarget>,
     node: NodeIndex,
     /// The scopes around the node, from the process inward.
     scopes: Vec<NodeIndex>,
@@ -43,7 +43,7 @@ fn path_to(definition: &Definition, id: &ElementId) -> Option<(NodeIndex, Vec<No
 }
 
 impl World {
-    pub(super) fn start_at(&mut self, root: Element, elements: &[ElementId]) -> Served {
+    pub(super) fn start_at(&mut self, root: Element, elements: &[ElementId]) -> CommandResult {
         let id = self.insert(root);
         self.open_scope(id)?;
         for element in elements {
@@ -51,54 +51,58 @@ impl World {
                 Activation { element: element.clone(), ancestor: None, variables: Vec::new() };
             self.follow(id, &self.route(id, &activation)?, &BTreeSet::new())?;
         }
-        self.expose_to_echoes(id);
+        self.expose_to_broadcasts_in_flight(id);
         Ok(())
     }
 
     pub(super) fn modify(
         &mut self,
-        at: &Bound,
-        activations: &[Activation<Bound>],
-        terminations: &[Bound],
-    ) -> Served {
+        at: &BoundTarget,
+        activations: &[Activation<BoundTarget>],
+        terminations: &[BoundTarget],
+    ) -> CommandResult {
         let id = self.process_instance(at)?;
         require(self[id].phase == Phase::Active, InvalidState)?;
         let routes = activations.iter().map(|activation| self.route(id, activation));
-        let routes = routes.collect::<Served<Vec<_>>>()?;
-        let doomed = terminations.iter().map(|at| self.member(id, at));
-        let doomed = doomed.collect::<Served<Vec<_>>>()?;
-        let doomed_set = doomed.iter().copied().collect();
+        let routes = routes.collect::<CommandResult<Vec<_>>>()?;
+        let terminated = terminations.iter().map(|at| self.member(id, at));
+        let terminated = terminated.collect::<CommandResult<Vec<_>>>()?;
+        let terminated_set = terminated.iter().copied().collect();
         for route in &routes {
-            self.follow(id, route, &doomed_set)?;
+            self.follow(id, route, &terminated_set)?;
         }
         let is_called = self[id].parent.is_some();
         require(
-            !is_called || doomed.is_empty() || self.survives(id, &doomed_set),
+            !is_called || terminated.is_empty() || self.survives(id, &terminated_set),
             InvalidArgument,
         )?;
-        doomed.into_iter().for_each(|id| self.push(Work::Terminate(id)));
+        terminated.into_iter().for_each(|id| self.push(Work::Terminate(id)));
         Ok(())
     }
 
     /// A live element instance of this process instance.
-    fn member(&self, instance: Id, at: &Bound) -> Served<Id> {
+    fn member(&self, instance: Id, at: &BoundTarget) -> CommandResult<Id> {
         let id = self.owner(at, TargetKind::Element).map_err(|_| InvalidArgument)?.id;
         require(self.scopes(id).any(|scope| scope.id == instance), InvalidArgument)?;
         Ok(id)
     }
 
     /// Whether an instance is neither terminated nor left empty by these terminations.
-    fn survives(&self, id: Id, doomed: &BTreeSet<Id>) -> bool {
+    fn survives(&self, id: Id, terminated: &BTreeSet<Id>) -> bool {
         self.touch(Access::Write, Resource::Children(id));
         let element = &self[id];
         let mut children = element.children.values().filter(|&&child| !self[child].is_process());
-        !doomed.contains(&id)
+        !terminated.contains(&id)
             && (!element.parked.is_empty()
                 || children.clone().next().is_none()
-                || children.any(|&child| self.survives(child, doomed)))
+                || children.any(|&child| self.survives(child, terminated)))
     }
 
-    fn route<'a>(&self, instance: Id, activation: &'a Activation<Bound>) -> Served<Route<'a>> {
+    fn route<'a>(
+        &self,
+        instance: Id,
+        activation: &'a Activation<BoundTarget>,
+    ) -> CommandResult<Route<'a>> {
         let definition = &self[instance].definition;
         let (node, mut scopes) = path_to(definition, &activation.element).ok_or(InvalidArgument)?;
         let encloses =
@@ -109,7 +113,8 @@ impl World {
         if let Some(ancestor) = &activation.ancestor {
             given.extend(self.scopes(self.member(instance, ancestor)?).map(|scope| scope.id));
             given.reverse();
-            // A compensation handler runs in its throw's scope, which need not be the one around it.
+            // A compensation handler runs in the scope of its throw event, which need not be the
+            // one around it.
             let nodes: Vec<_> = given.iter().map(|&id| self[id].index).collect();
             let level = scopes.iter().position(|scope| Some(scope) == nodes.last());
             scopes.splice(..=level.ok_or(InvalidArgument)?, nodes);
@@ -118,7 +123,7 @@ impl World {
     }
 
     /// Finds or makes each scope of a route, and queues its element in the innermost.
-    fn follow(&mut self, instance: Id, route: &Route, doomed: &BTreeSet<Id>) -> Served {
+    fn follow(&mut self, instance: Id, route: &Route, terminated: &BTreeSet<Id>) -> CommandResult {
         let mut current = instance;
         for (level, &node) in route.scopes.iter().enumerate() {
             let existing = match route.given.get(level) {
@@ -133,7 +138,7 @@ impl World {
                     self.insert(scope)
                 }
             };
-            require(!doomed.contains(&current), InvalidArgument)?;
+            require(!terminated.contains(&current), InvalidArgument)?;
             for set in &route.activation.variables {
                 if set.scope.as_ref().map_or(level == 0, |id| self[current].node().id == *id) {
                     self.write_local(current, &set.variables);
@@ -148,7 +153,7 @@ impl World {
         Ok(())
     }
 
-    fn only_instance(&self, scope: Id, node: NodeIndex) -> Served<Option<Id>> {
+    fn only_instance(&self, scope: Id, node: NodeIndex) -> CommandResult<Option<Id>> {
         let Element { label, definition, children, .. } = &self[scope];
         self.touch(Access::Read, Resource::Named(label, Some(&definition.process()[node].id)));
         let children = children.values().map(|&child| self.untraced(child));
@@ -157,14 +162,14 @@ impl World {
         require(found.next().is_none(), InvalidArgument).map(|()| first)
     }
 
-    fn newcomer(&mut self, scope: Id, node: NodeIndex) -> Served<Element> {
+    fn newcomer(&mut self, scope: Id, node: NodeIndex) -> CommandResult<Element> {
         require(self[scope].is_open(), InvalidState)?;
         self.reopen(scope);
         Ok(self.child_of(scope, node))
     }
 
     /// Activates a scope without its start event, mappings and listeners.
-    fn open_scope(&mut self, id: Id) -> Served {
+    fn open_scope(&mut self, id: Id) -> CommandResult {
         self[id].definition.reach(self[id].index);
         let opened = self.become_active(id).and_then(|()| self.subscribe_subprocesses(id));
         opened.map_err(|_| InvalidArgument)

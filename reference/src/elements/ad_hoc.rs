@@ -8,7 +8,7 @@ use twinrun_bpmn::{ElementId, Process, Value, Variables};
 use super::user_task::strings;
 use crate::case::AdHocResult;
 use crate::observation::ErrorType;
-use crate::world::{Detail, Element, Id, Interruption, Outcome, Phase, Role, World};
+use crate::world::{Detail, Element, Id, Interruption, OrIncident, Phase, Role, World};
 
 /// The elements that can be activated in an ad-hoc subprocess.
 fn elements(process: &Process, ad_hoc: NodeIndex) -> impl Iterator<Item = NodeIndex> {
@@ -53,7 +53,7 @@ impl World {
         wanted.iter().map(find).collect()
     }
 
-    pub(super) fn activate_ad_hoc(&mut self, id: Id, ad_hoc: &AdHoc) -> Outcome {
+    pub(super) fn activate_ad_hoc(&mut self, id: Id, ad_hoc: &AdHoc) -> OrIncident {
         let job = ad_hoc.job.as_ref().map(|job| self.evaluate_job(id, job)).transpose()?;
         let mut nodes = Vec::new();
         if let (Some(list), None) = (&ad_hoc.active_elements, &job) {
@@ -82,7 +82,7 @@ impl World {
         }
     }
 
-    pub(super) fn complete_inner(&mut self, id: Id, ad_hoc: &AdHoc) -> Outcome {
+    pub(super) fn complete_inner(&mut self, id: Id, ad_hoc: &AdHoc) -> OrIncident {
         let Some(scope) = self[id].scope() else { return Ok(()) };
         let mut item = None;
         if let Some(output) = &ad_hoc.output {
@@ -101,12 +101,12 @@ impl World {
             return Err(ErrorType::ExtractValueError);
         };
         if let Some((name, value)) = item {
-            // Taken out of its scope, the list can grow without a copy.
+            // Taking the list out of its scope first lets it grow without being copied.
             let own = self.untraced_mut(scope).variables.get_mut(name).map(std::mem::take);
             let list = own.or_else(|| self.variable(scope, name)).unwrap_or_default();
             self.write_local(scope, &[(name.clone(), appended(list, value))].into());
         }
-        self.retire(id);
+        self.remove_completed(id);
         if holds {
             self.finish_ad_hoc(scope, ad_hoc.cancel_remaining);
             return Ok(());
@@ -130,7 +130,7 @@ impl World {
     }
 
     /// Does what the worker of an ad-hoc subprocess has decided, which is valid.
-    pub(crate) fn obey_worker(&mut self, id: Id, result: &AdHocResult) {
+    pub(crate) fn apply_worker_result(&mut self, id: Id, result: &AdHocResult) {
         if result.complete {
             self.finish_ad_hoc(id, result.cancel_remaining);
         } else if let Some(nodes) = self.ad_hoc_elements(id, &result.activate) {

@@ -4,13 +4,13 @@ use twinrun_bpmn::model::{Binding, Call, NodeIndex, NodeKind};
 use twinrun_bpmn::{ElementId, Variables};
 
 use crate::observation::ErrorType;
-use crate::world::{Detail, Element, Id, Outcome, ProcessDetail, World};
+use crate::world::{Detail, Element, Id, OrIncident, ProcessDetail, World};
 
 /// The most call activities above one process instance.
 const MAX_DEPTH: u32 = 1000;
 
 impl World {
-    pub(super) fn activate_call(&mut self, id: Id, call: &Call) -> Outcome {
+    pub(super) fn activate_call(&mut self, id: Id, call: &Call) -> OrIncident {
         let process_id = ElementId(self.text(id, &call.process_id)?);
         let caller = self[id].definition.clone();
         let depth = match self.scopes(id).last().map(|process| &process.detail) {

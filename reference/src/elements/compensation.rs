@@ -3,7 +3,7 @@
 use twinrun_bpmn::model::{NodeIndex, NodeKind, Trigger};
 
 use crate::Rule;
-use crate::world::{Access, Detail, Element, Id, Outcome, Resource, Work, World};
+use crate::world::{Access, Detail, Element, Id, OrIncident, Resource, Work, World};
 
 impl World {
     /// Leaves in a scope what there is to compensate of a child that has completed.
@@ -22,7 +22,7 @@ impl World {
     }
 
     /// Starts the handlers of one activity, or of all that the throw's scope has completed.
-    pub(super) fn compensate(&mut self, id: Id, activity: Option<NodeIndex>) -> Outcome {
+    pub(super) fn compensate(&mut self, id: Id, activity: Option<NodeIndex>) -> OrIncident {
         self.become_active(id)?;
         let (definition, _) = self.place(id);
         let process = definition.process();

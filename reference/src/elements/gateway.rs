@@ -5,10 +5,10 @@ use twinrun_bpmn::{Expression, Variables};
 
 use crate::Rule;
 use crate::observation::ErrorType;
-use crate::world::{Id, Outcome, World};
+use crate::world::{Id, OrIncident, World};
 
 impl World {
-    pub(super) fn pass_gateway(&mut self, id: Id, node: &Node) -> Outcome {
+    pub(super) fn pass_gateway(&mut self, id: Id, node: &Node) -> OrIncident {
         if node.takes_conditions() && !node.outgoing.is_empty() {
             let flows = self.choose_flows(id, node)?;
             self.leave(id, &flows);
@@ -18,13 +18,15 @@ impl World {
         Ok(())
     }
 
-    fn choose_flows(&mut self, id: Id, node: &Node) -> Outcome<Vec<FlowIndex>> {
+    fn choose_flows(&mut self, id: Id, node: &Node) -> OrIncident<Vec<FlowIndex>> {
         let process = self[id].definition.process();
         let conditions = node.outgoing.iter().flat_map(|&flow| &process[flow].condition);
         let mut outcomes = Vec::new();
         for view in self.views(id, conditions.flat_map(Expression::variable_names)) {
             let outcome = self.true_flows(id, node, &view);
-            outcomes.extend((!outcomes.contains(&outcome)).then_some(outcome));
+            if !outcomes.contains(&outcome) {
+                outcomes.push(outcome);
+            }
         }
         let flows = match outcomes.len() {
             0 => self.true_flows(id, node, &Variables::new())?,
@@ -37,7 +39,7 @@ impl World {
     }
 
     /// The flows that the gateway may take, for a path that sees these values.
-    fn true_flows(&self, id: Id, node: &Node, view: &Variables) -> Outcome<Vec<FlowIndex>> {
+    fn true_flows(&self, id: Id, node: &Node, view: &Variables) -> OrIncident<Vec<FlowIndex>> {
         let process = self[id].definition.process();
         let mut flows = Vec::new();
         for &flow in node.outgoing.iter().filter(|&&flow| !process[flow].is_default) {
@@ -59,7 +61,7 @@ impl World {
     /// Completes an event-based gateway, and activates the event that triggered it.
     pub(super) fn pass_to_winner(&mut self, id: Id) {
         let winner = self.edit(id).taken.take();
-        let scope = self.retire(id);
+        let scope = self.remove_completed(id);
         if let Some((event, payload)) = winner {
             self.enter_caught(scope, event, payload);
         }

@@ -83,7 +83,8 @@ impl World {
         let Some(scope) = token.parent else { return };
         self.causes(id);
         self.touch(Access::Read, Resource::Element(scope));
-        // The first token on a flow may be the one that the join needs, so each gets to be first.
+        // The join fires with whichever token arrives first on a flow, so the search must try each
+        // order of arrival.
         self.touch(Access::Write, Resource::Arrival(scope, flow.0));
         self.untraced_mut(scope).parked.insert((token.index, flow, id));
         token.definition.reach(token.index);
@@ -194,8 +195,9 @@ impl World {
         let mut used = Vec::new();
         for &flow in &definition.process()[join].incoming {
             if let Some(token) = token_on(self.untraced(id), join, flow) {
-                // Any one of several tokens would do. To need the one that is used would hide the
-                // races between its path and what follows the join.
+                // With several tokens on the flow, any of them would do. Recording a dependency on
+                // the one that is used would hide the races between its path and what follows the
+                // join.
                 if tokens_on(self.untraced(id), join, flow).nth(1).is_none() {
                     self.needs(token);
                 }

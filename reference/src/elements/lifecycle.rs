@@ -7,7 +7,7 @@ use twinrun_bpmn::model::{
 use super::is_join;
 use crate::Rule;
 use crate::observation::ErrorType;
-use crate::world::{Element, Id, Interruption, Outcome, Payload, Phase, Role, Work, World};
+use crate::world::{Element, Id, Interruption, OrIncident, Payload, Phase, Role, Work, World};
 
 /// Undefined and manual tasks pass through without their mappings.
 fn applies_mappings(element: &Element) -> bool {
@@ -45,7 +45,7 @@ impl World {
     }
 
     /// Does part of an instance's work, and raises an incident on it if that fails.
-    pub(crate) fn attempt(&mut self, id: Id, work: fn(&mut World, Id) -> Outcome) {
+    pub(crate) fn attempt(&mut self, id: Id, work: fn(&mut World, Id) -> OrIncident) {
         if let Err(error_type) = work(self, id) {
             self.raise(id, error_type);
         }
@@ -74,7 +74,7 @@ impl World {
         self.attempt(id, World::begin_activation);
     }
 
-    pub(crate) fn begin_activation(&mut self, id: Id) -> Outcome {
+    pub(crate) fn begin_activation(&mut self, id: Id) -> OrIncident {
         let (definition, index) = self.place(id);
         let node = &definition.process()[index];
         if let (NodeKind::AdHoc(ad_hoc), true) = (&node.kind, self[id].does_the_work()) {
@@ -88,7 +88,7 @@ impl World {
         self.continue_activation(id)
     }
 
-    pub(super) fn continue_activation(&mut self, id: Id) -> Outcome {
+    pub(super) fn continue_activation(&mut self, id: Id) -> OrIncident {
         let is_body = self[id].role == Role::Body;
         let event = if is_body { ListenerEvent::BeforeAll } else { ListenerEvent::Start };
         if self.call_listener(id, event)? {
@@ -119,14 +119,14 @@ impl World {
     }
 
     /// Opens an instance's subscriptions, all or none, and marks it activated.
-    pub(crate) fn become_active(&mut self, id: Id) -> Outcome {
+    pub(crate) fn become_active(&mut self, id: Id) -> OrIncident {
         let waits = self.evaluate_waits(id, &self.own_events(id))?;
         self.edit(id).phase = Phase::Active;
         self.open_waits(id, waits);
         Ok(())
     }
 
-    pub(super) fn pass_through(&mut self, id: Id) -> Outcome {
+    pub(super) fn pass_through(&mut self, id: Id) -> OrIncident {
         self.become_active(id)?;
         self.push(Work::Complete(id));
         Ok(())
@@ -148,12 +148,12 @@ impl World {
         if element.phase != Phase::Active || is_interrupted || !self.may_go_on(id) {
             return;
         }
-        self.withdraw(id);
+        self.stop_waiting(id);
         self.edit(id).phase = Phase::Completing;
         self.attempt(id, World::begin_completion);
     }
 
-    pub(crate) fn begin_completion(&mut self, id: Id) -> Outcome {
+    pub(crate) fn begin_completion(&mut self, id: Id) -> OrIncident {
         let (definition, index) = self.place(id);
         let node = &definition.process()[index];
         let element = &self[id];
@@ -194,7 +194,7 @@ impl World {
         }
     }
 
-    pub(super) fn continue_completion(&mut self, id: Id) -> Outcome {
+    pub(super) fn continue_completion(&mut self, id: Id) -> OrIncident {
         if self[id].does_the_work() && self.call_listener(id, ListenerEvent::End)? {
             return Ok(());
         }
@@ -207,7 +207,7 @@ impl World {
             (_, NodeKind::EventBasedGateway) => self.pass_to_winner(id),
             (_, NodeKind::Throw(Thrown::Link(name))) => self.follow_link(id, name),
             (_, NodeKind::End(Thrown::Terminate)) => {
-                let scope = self.retire(id);
+                let scope = self.remove_completed(id);
                 self.interrupt(scope, Interruption::Ending);
             }
             _ => self.leave(id, &node.outgoing),
@@ -229,7 +229,7 @@ impl World {
     }
 
     /// Removes a completed instance that lies in a scope, and gives that scope.
-    pub(super) fn retire(&mut self, id: Id) -> Id {
+    pub(super) fn remove_completed(&mut self, id: Id) -> Id {
         let element = self.remove(id);
         let scope = element.parent.expect("only a process instance lies in no scope");
         self.count_completed(&element);
@@ -241,7 +241,7 @@ impl World {
     /// Removes a completed instance, and sends a token along each of these flows.
     pub(super) fn leave(&mut self, id: Id, flows: &[FlowIndex]) {
         let (definition, _) = self.place(id);
-        let scope = self.retire(id);
+        let scope = self.remove_completed(id);
         for &flow in flows {
             let token = self.child_of(scope, definition.process()[flow].target);
             self.queue_token(Element { phase: Phase::Queued(Some(flow)), ..token });

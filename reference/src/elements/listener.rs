@@ -5,17 +5,18 @@ use twinrun_bpmn::model::ListenerEvent;
 
 use crate::case::JobResult;
 use crate::observation::Job;
-use crate::world::{Id, Outcome, Phase, World};
+use crate::world::{Id, OrIncident, Phase, World};
 
 impl World {
     /// Creates the job of the next listener to this event. False if none is left.
-    pub(super) fn call_listener(&mut self, id: Id, event: ListenerEvent) -> Outcome<bool> {
+    pub(super) fn call_listener(&mut self, id: Id, event: ListenerEvent) -> OrIncident<bool> {
         let element = &self[id];
         let done = element.listeners_done;
         let mut listeners = element.node().listeners.iter().filter(|next| next.event == event);
         let job = listeners.nth(done).map(|next| self.evaluate_job(id, &next.job)).transpose();
         let Ok(Some(job)) = job else {
-            // After a failure, too, the count starts again: resolving reruns every listener.
+            // The count also starts again after a failure, because resolving the incident reruns
+            // every listener.
             if done > 0 {
                 self.edit(id).listeners_done = 0;
             }
@@ -26,7 +27,7 @@ impl World {
     }
 
     /// Carries on after a listener's job.
-    pub(crate) fn listened(
+    pub(crate) fn finish_listener(
         &mut self,
         id: Id,
         event: ListenerEvent,
@@ -35,7 +36,7 @@ impl World {
     ) {
         let Some(element) = self.find(id) else { return };
         if event.is_for_user_task() {
-            return self.task_listened(id, event, result);
+            return self.finish_task_listener(id, event, result);
         }
         if element.phase == Phase::Terminating || !self.may_go_on(id) {
             return;

@@ -7,13 +7,13 @@ use twinrun_bpmn::{Value, Variables};
 
 use crate::observation::ErrorType;
 use crate::world::{
-    Access, Detail, Element, Id, Interruption, Outcome, Progress, Resource, Role, Work, World,
+    Access, Detail, Element, Id, Interruption, OrIncident, Progress, Resource, Role, Work, World,
 };
 
 const LOOP_COUNTER: &str = "loopCounter";
 
 impl World {
-    pub(super) fn activate_body(&mut self, id: Id, multi_instance: &MultiInstance) -> Outcome {
+    pub(super) fn activate_body(&mut self, id: Id, multi_instance: &MultiInstance) -> OrIncident {
         let Value::List(items) = self.evaluate(id, &multi_instance.input_collection)? else {
             return Err(ErrorType::ExtractValueError);
         };
@@ -73,7 +73,7 @@ impl World {
     }
 
     /// Puts a child's output element into its body's list.
-    pub(super) fn store_output(&mut self, id: Id, index: usize) -> Outcome {
+    pub(super) fn store_output(&mut self, id: Id, index: usize) -> OrIncident {
         let (definition, node) = self.place(id);
         let multi_instance = definition.process()[node].multi_instance.as_ref();
         let Some(output) = multi_instance.and_then(|it| it.output.as_ref()) else { return Ok(()) };
@@ -95,14 +95,14 @@ impl World {
         Ok(())
     }
 
-    pub(super) fn complete_item(&mut self, id: Id, index: usize) -> Outcome {
+    pub(super) fn complete_item(&mut self, id: Id, index: usize) -> OrIncident {
         self.store_output(id, index)?;
-        let is_enough = self.is_enough(id)?;
-        let body = self.retire(id);
+        let meets_completion_condition = self.meets_completion_condition(id)?;
+        let body = self.remove_completed(id);
         if let Detail::Body(progress) = &mut self.untraced_mut(body).detail {
             progress.completed += 1;
         }
-        if is_enough {
+        if meets_completion_condition {
             self.interrupt(body, Interruption::Ending);
         } else {
             self.queue_item(body);
@@ -112,7 +112,7 @@ impl World {
     }
 
     /// Whether the completion condition holds once this child counts as completed.
-    fn is_enough(&self, id: Id) -> Outcome<bool> {
+    fn meets_completion_condition(&self, id: Id) -> OrIncident<bool> {
         let multi_instance = self[id].node().multi_instance.as_ref();
         let condition = multi_instance.and_then(|it| it.completion_condition.as_ref());
         let (Some(condition), Some((body, progress))) = (condition, self.body_of(id)) else {

@@ -24,7 +24,7 @@ impl World {
     /// Queues the activation of a root instance.
     pub(crate) fn queue_root(&mut self, root: Element) {
         let id = self.queue_token(root);
-        self.expose_to_echoes(id);
+        self.expose_to_broadcasts_in_flight(id);
     }
 
     /// A root instance that a start event begins, which is yet to be queued.

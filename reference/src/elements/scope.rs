@@ -3,11 +3,11 @@
 use twinrun_bpmn::model::NodeKind;
 
 use crate::world::{
-    Access, Detail, Element, Id, Interruption, Outcome, Phase, Resource, Work, World,
+    Access, Detail, Element, Id, Interruption, OrIncident, Phase, Resource, Work, World,
 };
 
 impl World {
-    pub(super) fn activate_scope(&mut self, id: Id) -> Outcome {
+    pub(super) fn activate_scope(&mut self, id: Id) -> OrIncident {
         self.become_active(id)?;
         let scope = self.edit(id);
         let payload = std::mem::take(&mut scope.payload);
@@ -51,7 +51,7 @@ impl World {
             _ => Some(true),
         };
         match is_ending {
-            None => self.push_first(Id::of((id, "drained", scope.phase)), Work::Drained(id)),
+            None => self.push_first(Id::of((id, "drained", scope.phase)), Work::LastChildGone(id)),
             Some(true) => self.queue_end(id),
             Some(false) => {}
         }

@@ -3,12 +3,12 @@
 use twinrun_bpmn::model::{JobDefinition, Task};
 
 use crate::observation::Job;
-use crate::world::{Id, Outcome, World};
+use crate::world::{Id, OrIncident, World};
 
 const DEFAULT_RETRIES: i32 = 3;
 
 impl World {
-    pub(super) fn activate_task(&mut self, id: Id, task: &Task) -> Outcome {
+    pub(super) fn activate_task(&mut self, id: Id, task: &Task) -> OrIncident {
         match task {
             Task::Undefined | Task::Manual => self.pass_through(id),
             Task::Job(_, job) => self.wait_for_job(id, job),
@@ -26,13 +26,13 @@ impl World {
         }
     }
 
-    pub(super) fn evaluate_job(&self, id: Id, job: &JobDefinition) -> Outcome<Job> {
+    pub(super) fn evaluate_job(&self, id: Id, job: &JobDefinition) -> OrIncident<Job> {
         let job_type = self.text(id, &job.job_type)?;
         let retries = job.retries.as_ref().map(|retries| self.whole(id, retries)).transpose()?;
         Ok(Job { job_type, retries: retries.unwrap_or(DEFAULT_RETRIES), ..Job::default() })
     }
 
-    pub(super) fn wait_for_job(&mut self, id: Id, job: &JobDefinition) -> Outcome {
+    pub(super) fn wait_for_job(&mut self, id: Id, job: &JobDefinition) -> OrIncident {
         let job = self.evaluate_job(id, job)?;
         self.become_active(id)?;
         self.set_job(id, Some(job));

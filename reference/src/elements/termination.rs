@@ -8,7 +8,7 @@ use crate::world::{
 
 impl World {
     /// Takes away an instance's job, incident and subscriptions.
-    pub(super) fn withdraw(&mut self, id: Id) {
+    pub(super) fn stop_waiting(&mut self, id: Id) {
         self.set_job(id, None);
         self.close_waits(id, |_| true);
         let element = self.edit(id);
@@ -20,7 +20,7 @@ impl World {
         if self.find(id).is_none_or(|element| element.phase == Phase::Terminating) {
             return;
         }
-        self.withdraw(id);
+        self.stop_waiting(id);
         self.edit(id).phase = Phase::Terminating;
         self.terminate_children(id);
         if self[id].user_task.is_some() {
@@ -98,7 +98,7 @@ impl World {
     }
 
     /// Carries on with a terminating or interrupted scope whose last child has gone.
-    pub(crate) fn drained(&mut self, id: Id) {
+    pub(crate) fn continue_after_last_child(&mut self, id: Id) {
         self.needs(id.emptied());
         let Some(scope) = self.find(id).filter(|scope| scope.is_empty()) else { return };
         if scope.phase == Phase::Terminating {

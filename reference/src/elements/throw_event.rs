@@ -8,7 +8,7 @@ use twinrun_bpmn::model::{NodeIndex, NodeKind, Thrown, Trigger};
 use crate::Rule;
 use crate::events::{Signal, is_interrupting};
 use crate::observation::ErrorType;
-use crate::world::{Id, Outcome, Payload, Work, World};
+use crate::world::{Id, OrIncident, Payload, Work, World};
 
 /// The code of a trigger of one kind, where `None` catches all; or no such trigger.
 type CodeOf = fn(&Trigger) -> Option<&Option<Text>>;
@@ -30,7 +30,7 @@ pub(crate) struct Catchers {
 }
 
 impl World {
-    pub(super) fn throw(&mut self, id: Id, thrown: &Thrown) -> Outcome {
+    pub(super) fn throw(&mut self, id: Id, thrown: &Thrown) -> OrIncident {
         match thrown {
             Thrown::None | Thrown::Link(_) | Thrown::Terminate => self.pass_through(id),
             Thrown::Message(job) => self.wait_for_job(id, job),
@@ -116,7 +116,7 @@ impl World {
 
     /// Completes a link throw, and queues its catch.
     pub(super) fn follow_link(&mut self, id: Id, name: &Text) {
-        let scope = self.retire(id);
+        let scope = self.remove_completed(id);
         let (definition, index) = self.place(scope);
         let process = definition.process();
         let catch = process[index].children.iter().find(|&&sibling| {

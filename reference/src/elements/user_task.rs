@@ -5,7 +5,7 @@ use twinrun_bpmn::{Expression, Text, Value};
 
 use crate::case::{JobResult, UserTaskChanges};
 use crate::observation::{ErrorType, UserTask};
-use crate::world::{Assignment, Id, Outcome, Payload, Work, World};
+use crate::world::{Id, OrIncident, Payload, UserTaskState, Work, World};
 
 const DEFAULT_PRIORITY: i32 = 50;
 
@@ -39,7 +39,7 @@ fn overlay(earlier: UserTaskChanges, later: UserTaskChanges) -> UserTaskChanges 
 }
 
 impl World {
-    pub(super) fn activate_user_task(&mut self, id: Id, model: &model::UserTask) -> Outcome {
+    pub(super) fn activate_user_task(&mut self, id: Id, model: &model::UserTask) -> OrIncident {
         let assignee = Some(self.optional_text(id, &model.assignee)?);
         let priority = model.priority.as_ref().map(|priority| self.whole(id, priority));
         let priority = priority.transpose()?;
@@ -59,13 +59,14 @@ impl World {
             return self.wait_for_job(id, &JobDefinition::new(job_type));
         }
         self.become_active(id)?;
-        self.edit(id).user_task = Some(Box::new(Assignment { task, ..Assignment::default() }));
+        self.edit(id).user_task =
+            Some(Box::new(UserTaskState { task, ..UserTaskState::default() }));
         let changes = UserTaskChanges { assignee, ..UserTaskChanges::default() };
         self.begin_transition(id, ListenerEvent::Creating, changes);
         Ok(())
     }
 
-    fn optional_text(&self, id: Id, expression: &Option<Expression>) -> Outcome<Text> {
+    fn optional_text(&self, id: Id, expression: &Option<Expression>) -> OrIncident<Text> {
         match expression.as_ref().map(|expression| self.evaluate(id, expression)).transpose()? {
             None | Some(Value::Null) => Ok(Text::default()),
             Some(Value::String(text)) => Ok(text),
@@ -73,7 +74,7 @@ impl World {
         }
     }
 
-    fn candidates(&self, id: Id, expression: &Option<Expression>) -> Outcome<Vec<Text>> {
+    fn candidates(&self, id: Id, expression: &Option<Expression>) -> OrIncident<Vec<Text>> {
         let Some(expression) = expression else { return Ok(Vec::new()) };
         if let Some(list) = expression.as_static() {
             let names = list.split(',').map(str::trim).filter(|name| !name.is_empty());
@@ -102,7 +103,7 @@ impl World {
         self.begin_transition(id, ListenerEvent::Canceling, UserTaskChanges::default());
     }
 
-    pub(crate) fn continue_transition(&mut self, id: Id) -> Outcome {
+    pub(crate) fn continue_transition(&mut self, id: Id) -> OrIncident {
         let transition = self[id].user_task.as_ref().and_then(|current| current.task.transition);
         let Some(transition) = transition else { return Ok(()) };
         if self.call_listener(id, transition)? {
@@ -128,7 +129,7 @@ impl World {
         Ok(())
     }
 
-    pub(super) fn task_listened(
+    pub(super) fn finish_task_listener(
         &mut self,
         id: Id,
         event: ListenerEvent,
@@ -157,7 +158,7 @@ impl World {
 }
 
 /// The strings of a list that holds nothing else.
-pub(super) fn strings(list: &Value) -> Outcome<Vec<Text>> {
+pub(super) fn strings(list: &Value) -> OrIncident<Vec<Text>> {
     let Value::List(items) = list else { return Err(ErrorType::ExtractValueError) };
     let string = |item: &Value| match item {
         Value::String(text) => Ok(text.clone()),

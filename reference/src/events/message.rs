@@ -45,7 +45,7 @@ pub(crate) struct Mailbox {
 struct Buffered {
     message: Rc<Message>,
     age: Handle,
-    /// The process ids that have had it, or that it is on its way to.
+    /// The ids of the processes that have received the message, or are about to.
     had_by: BTreeSet<ElementId>,
 }
 

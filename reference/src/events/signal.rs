@@ -29,14 +29,15 @@ impl World {
             self.rely_on(Rule::GlobalSignals);
         }
         if self.settings.partitions == 1 {
-            self.hear(None, signal);
+            self.receive_signal(None, signal);
         } else {
-            // Which instance lives on which partition is not known, so each hears it in its own time.
+            // Which instance lives on which partition is not known, so the signal reaches each
+            // instance in a step of its own.
             self.touch(Access::Read, Resource::Roots);
             self.touch(Access::Read, Resource::Signal(&signal.name));
             for root in self.roots.clone().into_values() {
                 let step = Id::of((self.step_id(), root));
-                self.push_first(step, Work::Hear { root, signal: signal.clone() });
+                self.push_first(step, Work::ReceiveSignal { root, signal: signal.clone() });
             }
         }
         for (definition, start) in starts {
@@ -44,25 +45,26 @@ impl World {
             self.queue_root(root);
         }
         if self.settings.partitions > 1 {
-            self.echoes.push(signal.clone());
+            self.broadcasts_in_flight.push(signal.clone());
         }
     }
 
     /// A new instance may live on a partition that an earlier broadcast has yet to reach.
-    pub(crate) fn expose_to_echoes(&mut self, root: Id) {
+    pub(crate) fn expose_to_broadcasts_in_flight(&mut self, root: Id) {
         self.touch(Access::Add, Resource::Roots);
-        for signal in self.echoes.clone() {
-            // Start instructions subscribe at once, so hearing it early does not stand for missing it.
+        for signal in self.broadcasts_in_flight.clone() {
+            // An instance with start instructions subscribes at once, so any delivery would trigger
+            // it. Missing the signal must then be a choice of its own.
             if !self.untraced(root).is_token() && self.choose(2) == 0 {
                 continue;
             }
             let step = self.fresh_id();
-            self.push_first(step, Work::Hear { root, signal });
+            self.push_first(step, Work::ReceiveSignal { root, signal });
         }
     }
 
     /// Triggers the subscriptions of one root instance, or of all.
-    pub(crate) fn hear(&mut self, root: Option<Id>, signal: &Signal) {
+    pub(crate) fn receive_signal(&mut self, root: Option<Id>, signal: &Signal) {
         self.touch(Access::Read, Resource::Signal(&signal.name));
         let mut owners: Vec<_> = match root {
             Some(root) if !self.is_live(root) => return,
@@ -82,8 +84,8 @@ impl World {
             (owner.id, waits.map(|wait| wait.id).collect::<Vec<_>>())
         });
         let step = self.step_id();
-        let hearers = waits.collect();
-        for (owner, mut waits) in self.in_any_order(hearers) {
+        let receivers = waits.collect();
+        for (owner, mut waits) in self.in_any_order(receivers) {
             let first = self.choose(waits.len());
             waits.rotate_left(first);
             for wait in waits {
@@ -95,11 +97,12 @@ impl World {
     }
 
     /// Orders instances, given oldest first with their subscriptions to a signal. The order matters
-    /// only between a child and a scope that the signal interrupts, since the child may hear it first.
-    fn in_any_order(&mut self, hearers: Vec<(Id, Vec<Id>)>) -> Vec<(Id, Vec<Id>)> {
+    /// only between a child and a scope that the signal interrupts, since the child may receive it
+    /// first.
+    fn in_any_order(&mut self, receivers: Vec<(Id, Vec<Id>)>) -> Vec<(Id, Vec<Id>)> {
         let mut interrupted = BTreeSet::new();
         let mut ordered: Vec<(Id, Vec<Id>)> = Vec::new();
-        for (id, waits) in hearers {
+        for (id, waits) in receivers {
             let owner = self.untraced(id);
             let events = owner.waits.iter().filter(|wait| waits.contains(&wait.id));
             let mut kinds = events.map(|wait| &owner.definition.process()[wait.event].kind);

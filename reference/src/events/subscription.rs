@@ -5,7 +5,7 @@ use twinrun_bpmn::{Text, Value, Variables};
 
 use crate::observation::{AwaitedEvent, ErrorType};
 use crate::world::{
-    Access, Id, Interruption, Outcome, Payload, Phase, Resource, Wait, Work, World,
+    Access, Id, Interruption, OrIncident, Payload, Phase, Resource, Wait, Work, World,
 };
 
 /// Whether a trigger of this event is the last that its subscription takes.
@@ -32,7 +32,7 @@ impl World {
         events
     }
 
-    pub(crate) fn subscribe_subprocesses(&mut self, scope: Id) -> Outcome {
+    pub(crate) fn subscribe_subprocesses(&mut self, scope: Id) -> OrIncident {
         let (definition, index) = self.place(scope);
         let starts = definition.subprocess_starts(index);
         // A start event's completion runs again after an incident in its end listeners.
@@ -45,7 +45,7 @@ impl World {
     }
 
     /// The subscriptions that these events need, which are not open yet.
-    pub(crate) fn evaluate_waits(&self, id: Id, events: &[NodeIndex]) -> Outcome<Vec<Wait>> {
+    pub(crate) fn evaluate_waits(&self, id: Id, events: &[NodeIndex]) -> OrIncident<Vec<Wait>> {
         let mut waits = Vec::new();
         for &event in events {
             let node = &self[id].definition.process()[event];
@@ -74,7 +74,7 @@ impl World {
         Ok(waits)
     }
 
-    fn awaited_message(&self, id: Id, event: &Node, message: &Message) -> Outcome<AwaitedEvent> {
+    fn awaited_message(&self, id: Id, event: &Node, message: &Message) -> OrIncident<AwaitedEvent> {
         let name = self.text(id, &message.name)?;
         let is_boundary = matches!(event.kind, NodeKind::Boundary { .. });
         let key_scope = self[id].scope().filter(|_| is_boundary).unwrap_or(id);
@@ -113,7 +113,8 @@ impl World {
         }
         let closed: Vec<_> =
             self.edit(id).waits.extract_if(.., |wait| closes(wait.event)).collect();
-        // An event that came after the closing could have come before it.
+        // Closing a subscription races with its event, so the search must see what the event
+        // touches.
         for wait in closed {
             match &wait.awaited {
                 AwaitedEvent::Timer { .. } => self.touch(Access::Read, Resource::Clock),

@@ -8,7 +8,7 @@ use twinrun_bpmn::time::Schedule;
 use twinrun_bpmn::{ElementId, Value, Variables};
 
 use crate::Rule;
-use crate::commands::lapses_at_ms;
+use crate::commands::job_deadline_ms;
 use crate::observation::{AwaitedEvent, JobState};
 use crate::world::{Access, Definition, Id, Resource, Work, World, evaluate_alone};
 
@@ -51,10 +51,14 @@ impl World {
                 }
             }
             if let Some((name, job)) = &element.job
-                && let Some(due_ms) = lapses_at_ms(job.state)
+                && let Some(due_ms) = job_deadline_ms(job.state)
             {
                 let sweep_is_backoff = matches!(job.state, JobState::Backoff { .. });
-                due.push((due_ms, name.age, Work::Lapse { owner, job: name.id, sweep_is_backoff }));
+                due.push((
+                    due_ms,
+                    name.age,
+                    Work::JobDeadline { owner, job: name.id, sweep_is_backoff },
+                ));
             }
         }
         let starts = self.start_timers.iter();

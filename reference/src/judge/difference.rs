@@ -43,13 +43,13 @@ pub(super) fn describe(
 ) -> Mismatch {
     let (mut expected, mut actual) = (Facts::default(), Facts::default());
     let mut step = segment.step;
-    for (cue, shown, given) in segment.replies(world) {
+    for (input, shown, given) in segment.replies(world) {
         if given.is_none_or(|given| !sight::replies_agree(shown, given, sight)) {
-            let about = format!("reply to step {}", cue.step);
+            let about = format!("reply to step {}", input.step);
             let given = given.map_or_else(|| "no such target".into(), reply);
             expected.add(Aspect::Reply, about.clone(), given);
             actual.add(Aspect::Reply, about, reply(shown));
-            step = cue.step;
+            step = input.step;
         }
     }
     expected.completed(sight::completed(world, sight));

@@ -14,7 +14,7 @@ use std::collections::BTreeSet;
 use strum::IntoEnumIterator;
 
 use self::search::{Found, Search};
-use self::segment::{Ending, Play, Segment};
+use self::segment::{Ending, Segment, SegmentState};
 use super::rule::Rules;
 use super::{ConformanceProfile, Mismatch, Rule, Verdict, World};
 use crate::case::CaseRef;
@@ -39,7 +39,8 @@ pub fn judge<'a>(
         explain(world, &segments, profile.sight)
     };
     match judge_waiving(waived) {
-        // An engine that shows all that Camunda does is taken to mean all of its rules.
+        // Name a rule whose waiver would explain the mismatch. A subject that shows everything
+        // claims to follow all of Camunda's rules, so it gets no such hint.
         Verdict::Mismatch(mismatch) if profile.sight != Sight::FULL => {
             let rule = Rule::iter().filter(|&rule| !waived.contains(rule)).find(|&rule| {
                 !matches!(judge_waiving(waived | rule),
@@ -70,10 +71,10 @@ fn forget_shown(world: &mut World) {
     world.completed.clear();
     world.results.clear();
     world.replies.clear();
-    world.rest();
+    world.forget_work_in_flight();
 }
 
-/// The ways through one segment from one world.
+/// The search through one segment, from one starting world.
 struct Level {
     start: World,
     has_tried_likely: bool,
@@ -86,7 +87,7 @@ struct Backtracking<'a> {
     budget: usize,
     /// The outcome that came nearest: in the latest segment, at the least distance.
     nearest: Option<(usize, usize, World)>,
-    /// Whether some outcome rested on a rule that the subject does not promise.
+    /// Whether some outcome relied on a rule that the subject does not promise.
     is_waived: bool,
 }
 
@@ -108,13 +109,16 @@ impl Backtracking<'_> {
                     }
                 }
                 Found::Nothing => drop(levels.pop()),
-                Found::TooMuch => return Verdict::Abstained { step: self.segments[furthest].step },
+                Found::GaveUp => return Verdict::Abstained { step: self.segments[furthest].step },
             }
         }
         let segment = &self.segments[furthest];
-        let is_doubtful = self.segments[..=furthest].iter().any(|segment| segment.is_doubtful);
+        let is_beyond_the_model =
+            self.segments[..=furthest].iter().any(|segment| segment.is_beyond_the_model);
         match (self.nearest, segment.ending) {
-            (Some((.., world)), Ending::Idle(observation)) if !is_doubtful && !self.is_waived => {
+            (Some((.., world)), Ending::Idle(observation))
+                if !is_beyond_the_model && !self.is_waived =>
+            {
                 Verdict::Mismatch(difference::describe(segment, observation, &world, self.sight))
             }
             (_, Ending::NeverIdle) if !self.is_waived => {
@@ -127,10 +131,10 @@ impl Backtracking<'_> {
     fn next_outcome(&mut self, level: &mut Level, segment: &Segment) -> Found {
         if !std::mem::replace(&mut level.has_tried_likely, true) {
             let mut world = level.start.clone();
-            let rests = segment.play_likely(&mut world);
-            return if rests { Found::Idle(Box::new(world)) } else { Found::TooMuch };
+            let goes_idle = segment.play_likely(&mut world);
+            return if goes_idle { Found::Idle(Box::new(world)) } else { Found::GaveUp };
         }
-        let start = || Search::new(Play::new(level.start.clone(), segment));
+        let start = || Search::new(SegmentState::new(level.start.clone(), segment));
         level.search.get_or_insert_with(start).next(segment, &mut self.budget)
     }
 

@@ -8,43 +8,43 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use super::segment::{Move, Play, Segment};
-use crate::world::{Choices, Footprint, Id, Trace, World};
+use super::segment::{Move, Segment, SegmentState};
+use crate::world::{ChoicePoints, Footprint, Id, Trace, World};
 
 pub(super) enum Found {
     /// One more way for the segment to end.
     Idle(Box<World>),
     /// There are no more.
     Nothing,
-    /// The budget is spent, or some order does not come to rest.
-    TooMuch,
+    /// The budget is spent, or some order never goes idle.
+    GaveUp,
 }
 
-/// What later steps touch, by the steps and conditions that they cannot run without.
-type Future = BTreeMap<Vec<Id>, Rc<Footprint>>;
+/// What later steps touch, grouped by the steps and conditions that they depend on.
+type LaterFootprints = BTreeMap<Vec<Id>, Rc<Footprint>>;
 
 struct Frame {
-    play: Play,
+    play: SegmentState,
     fingerprint: u64,
     moves: Vec<(Move, Id)>,
     /// The moves to try, in order. Those before `current` have been tried.
     schedule: Vec<usize>,
     current: usize,
     /// The next way to make the current move.
-    choices: Choices,
+    choices: ChoicePoints,
     /// The move under way, and what it did.
     last: (Id, Trace),
-    future: Future,
+    future: LaterFootprints,
 }
 
 pub(super) struct Search {
-    start: Option<Play>,
+    start: Option<SegmentState>,
     path: Vec<Frame>,
-    searched: BTreeMap<u64, Rc<Future>>,
+    searched: BTreeMap<u64, Rc<LaterFootprints>>,
 }
 
 impl Search {
-    pub fn new(start: Play) -> Self {
+    pub fn new(start: SegmentState) -> Self {
         Search { start: Some(start), path: Vec::new(), searched: BTreeMap::new() }
     }
 
@@ -57,7 +57,7 @@ impl Search {
             // Cloning and hashing cost more in a large world.
             let cost = 1 + play.world.size() / 32;
             if *budget < cost || self.path.len() > segment.max_steps {
-                return Found::TooMuch;
+                return Found::GaveUp;
             }
             *budget -= cost;
             let fingerprint = play.fingerprint();
@@ -68,7 +68,7 @@ impl Search {
             let moves = play.moves(segment);
             if moves.is_empty() {
                 self.searched.insert(fingerprint, Rc::default());
-                self.report(&Future::new());
+                self.report(&LaterFootprints::new());
                 return Found::Idle(Box::new(play.world));
             }
             self.path.push(Frame {
@@ -77,15 +77,15 @@ impl Search {
                 moves,
                 schedule: vec![0],
                 current: 0,
-                choices: Choices::default(),
+                choices: ChoicePoints::default(),
                 last: Default::default(),
-                future: Future::new(),
+                future: LaterFootprints::new(),
             });
         }
     }
 
     /// Backs up to the latest world with a move left to try, and makes that move.
-    fn next_play(&mut self, segment: &Segment) -> Option<Play> {
+    fn next_play(&mut self, segment: &Segment) -> Option<SegmentState> {
         loop {
             if let Some(play) = self.path.last_mut()?.advance(segment) {
                 return Some(play);
@@ -96,7 +96,7 @@ impl Search {
         }
     }
 
-    fn report(&mut self, future: &Future) {
+    fn report(&mut self, future: &LaterFootprints) {
         if let Some(frame) = self.path.last_mut() {
             frame.learn(future);
         }
@@ -104,22 +104,23 @@ impl Search {
 }
 
 impl Frame {
-    fn advance(&mut self, segment: &Segment) -> Option<Play> {
+    fn advance(&mut self, segment: &Segment) -> Option<SegmentState> {
         let (next, id) = self.moves[*self.schedule.get(self.current)?];
         let mut play = self.play.clone();
         play.world.choices = Some(std::mem::take(&mut self.choices));
         play.world.start_trace();
         play.make(next, segment);
         self.last = (id, play.world.take_trace());
-        match play.world.choices.take().and_then(Choices::following) {
+        match play.world.choices.take().and_then(ChoicePoints::following) {
             Some(choices) => self.choices = choices,
             None => self.current += 1,
         }
         Some(play)
     }
 
-    /// Takes in all that can follow the move under way.
-    fn learn(&mut self, future: &Future) {
+    /// Merges what can follow the current move into this frame, and schedules the moves that race
+    /// with it.
+    fn learn(&mut self, future: &LaterFootprints) {
         let (id, Trace { footprint, causes, helps, mut needs }) = std::mem::take(&mut self.last);
         needs.push(id);
         for (later_needs, later) in future {

@@ -10,18 +10,19 @@ use crate::observation::{Active, ErrorType, Observation, Sight};
 use crate::transcript::{Happening, RejectionType, Reply, TranscriptEntry};
 use crate::world::{Id, World, digest};
 
-/// The steps after which a segment is taken never to rest, beyond those that its outcome explains.
-const RESTLESS_STEPS: usize = 2_000;
-/// More than the steps that one element takes.
+/// A segment counts as never going idle once it takes this many steps more than its observation
+/// explains.
+const MAX_UNEXPLAINED_STEPS: usize = 2_000;
+/// An upper bound on the steps that one element takes.
 const STEPS_PER_ELEMENT: usize = 16;
 
 pub(super) struct Segment<'a> {
-    pub cues: Vec<Cue<'a>>,
+    pub inputs: Vec<Input<'a>>,
     pub ending: Ending<'a>,
     /// The step that it ends with.
     pub step: usize,
     /// Whether an engine may show something here that the token game does not model.
-    pub is_doubtful: bool,
+    pub is_beyond_the_model: bool,
     pub max_steps: usize,
     has_injected_error: bool,
 }
@@ -32,15 +33,15 @@ pub(super) enum Ending<'a> {
     NeverIdle,
 }
 
-/// One act of the client, and what the engine probably did between it and the next.
-pub(super) struct Cue<'a> {
+/// A command or a move of the clock, and how much work the engine probably did before the next one.
+pub(super) struct Input<'a> {
     pub step: usize,
-    pub act: Act<'a>,
+    pub kind: InputKind<'a>,
     batches: u32,
     sweeps: Vec<Sweep>,
 }
 
-pub(super) enum Act<'a> {
+pub(super) enum InputKind<'a> {
     Send(Cow<'a, Command<Target>>, Option<Cow<'a, Reply>>),
     Clock(i64),
 }
@@ -71,10 +72,10 @@ pub(super) fn split<'a>(
 }
 
 /// How many element instances this one holds, itself included, and whether one was too big.
-fn survey(active: &Active) -> (usize, bool) {
+fn measure(active: &Active) -> (usize, bool) {
     let is_too_big =
         active.incidents.iter().any(|it| it.error_type == ErrorType::MessageSizeExceeded);
-    let children = active.children.iter().map(survey);
+    let children = active.children.iter().map(measure);
     children.fold((1, is_too_big), |sum, child| (sum.0 + child.0, sum.1 || child.1))
 }
 
@@ -88,24 +89,25 @@ impl<'a> Segment<'a> {
         errors: &mut usize,
     ) -> Self {
         let mut segment = Segment {
-            cues: Vec::new(),
+            inputs: Vec::new(),
             ending,
             step,
             // A small batch can cut an activation short, or raise an incident that is never seen.
-            is_doubtful: case.settings.batch_limit_bytes < Settings::default().batch_limit_bytes,
+            is_beyond_the_model: case.settings.batch_limit_bytes
+                < Settings::default().batch_limit_bytes,
             has_injected_error: false,
-            max_steps: RESTLESS_STEPS,
+            max_steps: MAX_UNEXPLAINED_STEPS,
         };
         *errors += entries.iter().filter(|it| it.happening == Happening::ErrorInjected).count();
-        let is_spread = case.settings.partitions > 1;
-        let is_racing = is_spread && entries.len() > 1;
+        let has_partitions = case.settings.partitions > 1;
+        let is_racing = has_partitions && entries.len() > 1;
         for TranscriptEntry { step, happening } in entries {
             match happening {
-                Happening::Clock { now_ms } => segment.cue(*step, Act::Clock(*now_ms)),
+                Happening::Clock { now_ms } => segment.input(*step, InputKind::Clock(*now_ms)),
                 Happening::Sent { command, reply } => {
-                    segment.is_doubtful |= match (command, reply) {
+                    segment.is_beyond_the_model |= match (command, reply) {
                         (_, Some(Reply::Rejected(RejectionType::ExceededBatchRecordSize))) => true,
-                        (Command::ActivateJobs { .. }, _) => is_spread && *errors > 0,
+                        (Command::ActivateJobs { .. }, _) => has_partitions && *errors > 0,
                         (_, Some(Reply::Rejected(_))) => false,
                         (Command::Deploy { .. } | Command::DeleteDefinition { .. }, _) => is_racing,
                         _ => false,
@@ -123,19 +125,19 @@ impl<'a> Segment<'a> {
         }
         segment.has_injected_error = *errors > 0;
         segment.pace(case);
-        segment.max_steps += STEPS_PER_ELEMENT * segment.cues.len();
+        segment.max_steps += STEPS_PER_ELEMENT * segment.inputs.len();
         if let Ending::Idle(observation) = ending {
             segment.max_steps += STEPS_PER_ELEMENT * observation.completed.len();
-            for (count, is_too_big) in observation.instances.iter().map(|it| survey(&it.root)) {
+            for (count, is_too_big) in observation.instances.iter().map(|it| measure(&it.root)) {
                 segment.max_steps += STEPS_PER_ELEMENT * count;
-                segment.is_doubtful |= is_too_big;
+                segment.is_beyond_the_model |= is_too_big;
             }
         }
         segment
     }
 
-    fn cue(&mut self, step: usize, act: Act<'a>) {
-        self.cues.push(Cue { step, act, batches: 0, sweeps: Vec::new() });
+    fn input(&mut self, step: usize, kind: InputKind<'a>) {
+        self.inputs.push(Input { step, kind, batches: 0, sweeps: Vec::new() });
     }
 
     fn send(
@@ -146,7 +148,8 @@ impl<'a> Segment<'a> {
         is_racing: bool,
     ) {
         match (command, reply) {
-            // It visits the partitions one by one, so each job was handed out in its own time.
+            // An activation visits the partitions one by one, so other steps can come between two
+            // of its jobs.
             (
                 Command::ActivateJobs { job_type, max, timeout_ms, fetch },
                 Some(Reply::Jobs(jobs)),
@@ -156,38 +159,40 @@ impl<'a> Segment<'a> {
                     let one =
                         Command::ActivateJobs { job_type, max: 1, timeout_ms: *timeout_ms, fetch };
                     let reply = Reply::Jobs(vec![job.clone()]);
-                    self.cue(step, Act::Send(Cow::Owned(one), Some(Cow::Owned(reply))));
+                    self.input(step, InputKind::Send(Cow::Owned(one), Some(Cow::Owned(reply))));
                 }
             }
-            _ => self.cue(step, Act::Send(Cow::Borrowed(command), reply.map(Cow::Borrowed))),
+            _ => {
+                self.input(step, InputKind::Send(Cow::Borrowed(command), reply.map(Cow::Borrowed)))
+            }
         }
     }
 
-    /// Reads from the case how far the engine was let run after each cue.
+    /// Reads from the case how far the engine was allowed to run after each input.
     fn pace(&mut self, case: CaseRef<'_>) {
         let mut until = self.step;
-        for cue in self.cues.iter_mut().rev() {
+        for input in self.inputs.iter_mut().rev() {
             for step in
-                case.steps.iter().take(until.saturating_sub(1)).skip(cue.step.saturating_sub(1))
+                case.steps.iter().take(until.saturating_sub(1)).skip(input.step.saturating_sub(1))
             {
-                cue.batches = cue.batches.saturating_add(step.run.unwrap_or(u32::MAX));
+                input.batches = input.batches.saturating_add(step.run.unwrap_or(u32::MAX));
                 match step.action {
-                    // It ran until idle, though nobody looked.
+                    // The engine ran until idle after this step, but was not observed.
                     _ if step.run.is_none() => {
-                        cue.sweeps = vec![Sweep::Timers, Sweep::JobTimeouts, Sweep::JobBackoffs];
+                        input.sweeps = vec![Sweep::Timers, Sweep::JobTimeouts, Sweep::JobBackoffs];
                     }
                     Action::Schedule(Schedule::Process { .. }) => {
-                        cue.batches = cue.batches.saturating_add(1);
+                        input.batches = input.batches.saturating_add(1);
                     }
-                    Action::Schedule(Schedule::Sweep { of }) => cue.sweeps.push(of),
+                    Action::Schedule(Schedule::Sweep { of }) => input.sweeps.push(of),
                     _ => {}
                 }
             }
-            until = cue.step;
+            until = input.step;
         }
     }
 
-    /// Takes the steps in the likely order. False if they do not come to rest.
+    /// Takes the steps in the likely order. False if the world does not go idle.
     pub fn play_likely(&self, world: &mut World) -> bool {
         let mut client = Client::default();
         for _ in 0..self.max_steps + STEPS_PER_ELEMENT * world.size() {
@@ -203,16 +208,17 @@ impl<'a> Segment<'a> {
     pub fn replies<'s>(
         &'s self,
         world: &'s World,
-    ) -> impl Iterator<Item = (&'s Cue<'a>, &'s Reply, Option<&'s Reply>)> {
-        let sends = self.cues.iter().rev().filter(|cue| matches!(cue.act, Act::Send(..)));
-        (1..=world.requests).rev().zip(sends).filter_map(|(number, cue)| {
-            let Act::Send(_, Some(shown)) = &cue.act else { return None };
+    ) -> impl Iterator<Item = (&'s Input<'a>, &'s Reply, Option<&'s Reply>)> {
+        let sends =
+            self.inputs.iter().rev().filter(|input| matches!(input.kind, InputKind::Send(..)));
+        (1..=world.requests).rev().zip(sends).filter_map(|(number, input)| {
+            let InputKind::Send(_, Some(shown)) = &input.kind else { return None };
             let given = world.replies.iter().rfind(|(request, _)| *request == number);
-            Some((cue, shown.as_ref(), given.map(|(_, reply)| reply)))
+            Some((input, shown.as_ref(), given.map(|(_, reply)| reply)))
         })
     }
 
-    /// How unlike the engine's outcome a world's is; 0 if nothing shown differs.
+    /// How much a world differs from what the engine showed. It is 0 if they agree.
     pub fn distance(&self, world: &World, sight: Sight) -> usize {
         let Ending::Idle(observation) = self.ending else { return 1 };
         let replies = self.replies(world).map(|(_, shown, given)| match given {
@@ -234,24 +240,25 @@ pub(super) enum Move {
 /// How far the client has got.
 #[derive(Clone, Copy, Default)]
 struct Client {
-    next_cue: usize,
-    /// The batches that the engine probably does before the next cue.
+    next_input: usize,
+    /// The batches that the engine probably does before the next input.
     batches_left: u32,
 }
 
 impl Client {
-    /// It may run sweeps, which only reorder the queue.
+    /// The move that a first-in, first-out engine would make next. Finding it may run sweeps, which
+    /// only reorder the queue.
     fn likely_move(&mut self, world: &mut World, segment: &Segment) -> Option<Move> {
-        let has_cue = self.next_cue < segment.cues.len();
+        let has_input = self.next_input < segment.inputs.len();
         if world.queue.is_in_batch() || world.queue.has_ready() && self.batches_left > 0 {
             self.batches_left -= u32::from(!world.queue.is_in_batch());
             return Some(Move::Engine(0));
         }
-        let last_cue = self.next_cue.checked_sub(1).map(|last| &segment.cues[last]);
-        for &sweep in last_cue.iter().flat_map(|cue| &cue.sweeps) {
+        let last_input = self.next_input.checked_sub(1).map(|last| &segment.inputs[last]);
+        for &sweep in last_input.iter().flat_map(|input| &input.sweeps) {
             world.queue.sweep(Some(sweep));
         }
-        if has_cue && !(world.queue.has_ready() && self.batches_left > 0) {
+        if has_input && !(world.queue.has_ready() && self.batches_left > 0) {
             return Some(Move::Client);
         }
         self.batches_left = self.batches_left.saturating_sub(1);
@@ -266,13 +273,13 @@ impl Client {
             world.perform(place);
             return;
         }
-        let cue = &segment.cues[self.next_cue];
-        self.next_cue += 1;
-        self.batches_left = cue.batches;
+        let input = &segment.inputs[self.next_input];
+        self.next_input += 1;
+        self.batches_left = input.batches;
         world.causes(self.id());
-        match &cue.act {
-            Act::Clock(now_ms) => world.set_clock(*now_ms),
-            Act::Send(command, reply) => {
+        match &input.kind {
+            InputKind::Clock(now_ms) => world.set_clock(*now_ms),
+            InputKind::Send(command, reply) => {
                 let expected = match reply.as_deref() {
                     None => Expected::Nothing,
                     Some(Reply::Jobs(jobs)) => Expected::Jobs(jobs.clone()),
@@ -284,21 +291,21 @@ impl Client {
     }
 
     fn id(&self) -> Id {
-        Id::of(("cue", self.next_cue))
+        Id::of(("cue", self.next_input))
     }
 }
 
 /// A world part of the way through a segment.
 #[derive(Clone)]
-pub(super) struct Play {
+pub(super) struct SegmentState {
     pub world: World,
     client: Client,
 }
 
-impl Play {
+impl SegmentState {
     pub fn new(mut world: World, segment: &Segment) -> Self {
         world.has_injected_error = segment.has_injected_error;
-        Play { world, client: Client::default() }
+        SegmentState { world, client: Client::default() }
     }
 
     /// The moves that may come next, each with its name, the likely one first.
@@ -306,7 +313,7 @@ impl Play {
         let likely = self.client.likely_move(&mut self.world, segment);
         let mut moves: Vec<_> =
             self.world.enabled().map(|(at, id)| (Move::Engine(at), id)).collect();
-        if self.client.next_cue < segment.cues.len() {
+        if self.client.next_input < segment.inputs.len() {
             let place = if likely == Some(Move::Client) { 0 } else { moves.len() };
             moves.insert(place, (Move::Client, self.client.id()));
         }
@@ -318,6 +325,6 @@ impl Play {
     }
 
     pub fn fingerprint(&self) -> u64 {
-        digest((self.world.exact_fingerprint(), self.client.next_cue))
+        digest((self.world.exact_fingerprint(), self.client.next_input))
     }
 }

@@ -52,7 +52,7 @@ pub(super) fn shape(active: &Active) -> u64 {
     digest((&active.element, active.version, &active.variables, job, user_task, lists))
 }
 
-/// Instances without what is out of sight.
+/// The instances without the parts that the subject does not show.
 pub(super) fn narrow(instances: &[Instance], sight: Sight) -> Cow<'_, [Instance]> {
     if sight.scopes && sight.variables && sight.details {
         return Cow::Borrowed(instances);
@@ -65,7 +65,7 @@ pub(super) fn narrow(instances: &[Instance], sight: Sight) -> Cow<'_, [Instance]
             let Active { element, variables, .. } = std::mem::take(root);
             *root = Active { element, variables, children: tasks, ..Active::default() };
         }
-        blur(root, sight);
+        hide_unshown(root, sight);
     }
     Cow::Owned(instances)
 }
@@ -77,7 +77,7 @@ fn collect_tasks(active: &Active, tasks: &mut Vec<Active>) {
     active.children.iter().for_each(|child| collect_tasks(child, tasks));
 }
 
-fn blur(active: &mut Active, sight: Sight) {
+fn hide_unshown(active: &mut Active, sight: Sight) {
     if !sight.variables {
         active.variables.clear();
     }
@@ -87,5 +87,5 @@ fn blur(active: &mut Active, sight: Sight) {
         active.incidents.iter_mut().for_each(|incident| incident.error_type = ErrorType::Unknown);
         active.awaits.clear();
     }
-    active.children.iter_mut().for_each(|child| blur(child, sight));
+    active.children.iter_mut().for_each(|child| hide_unshown(child, sight));
 }

@@ -28,7 +28,8 @@ pub(crate) struct Element {
     pub children: BTreeMap<Handle, Id>,
     /// The tokens that wait in it, by join and flow.
     pub parked: BTreeSet<(NodeIndex, FlowIndex, Id)>,
-    /// How often it got a child while empty, which voids the completion that was queued.
+    /// How often it got a child while it was empty. A completion that was queued in an earlier
+    /// round no longer applies.
     pub round: u32,
     pub variables: Variables,
     /// What its completion will write.
@@ -37,7 +38,7 @@ pub(crate) struct Element {
     pub listeners_done: usize,
     pub job: Option<(Identity, Job)>,
     pub incident: Option<(Identity, ErrorType)>,
-    pub user_task: Option<Box<Assignment>>,
+    pub user_task: Option<Box<UserTaskState>>,
     pub waits: Vec<Wait>,
     /// The event whose trigger it took, after which it takes no other.
     pub taken: Option<(NodeIndex, Payload)>,
@@ -103,7 +104,7 @@ pub(crate) struct Wait {
 
 /// A native user task, and the changes that its listeners have yet to approve.
 #[derive(Clone, Debug, Default, Hash)]
-pub(crate) struct Assignment {
+pub(crate) struct UserTaskState {
     pub task: UserTask,
     pub changes: UserTaskChanges,
 }

@@ -35,7 +35,7 @@ impl World {
         let timers = unordered(self.start_timers.iter().map(|timer| (timer.id, timer.content())));
         let shown =
             [unordered(&self.completed), unordered(&self.results), unordered(&self.replies)];
-        let events = (&self.mailboxes, timers, unordered(&self.echoes));
+        let events = (&self.mailboxes, timers, unordered(&self.broadcasts_in_flight));
         let waivers = (self.relied_on.get(), &self.outdated);
         digest((elements, queue, events, shown, &self.catalogue, waivers, self.requests))
     }

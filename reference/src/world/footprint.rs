@@ -104,8 +104,8 @@ impl World {
 
     /// Notes that this step could not have run before those that caused `condition`.
     ///
-    /// The search looks for no race between the two, so a need too many loses outcomes, while one
-    /// too few only costs time.
+    /// The search then looks for no race between the two steps. So a wrong call of this method
+    /// loses outcomes, while a missing call only costs time.
     pub(crate) fn needs(&self, condition: Id) {
         if let Some(trace) = self.trace.borrow_mut().as_mut() {
             trace.needs.push(condition);

@@ -25,7 +25,7 @@ impl Id {
     }
 }
 
-/// A name, and the age that orders the thing among its like.
+/// An id, and an age that orders things of the same kind.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Identity {
     pub id: Id,

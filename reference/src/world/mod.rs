@@ -1,6 +1,6 @@
 //! Everything that an engine holds, as plain data.
 
-mod choices;
+mod choice_points;
 mod definition;
 mod element;
 mod fingerprint;
@@ -19,15 +19,16 @@ use std::rc::Rc;
 use twinrun_bpmn::model::NodeIndex;
 use twinrun_bpmn::{ElementId, Text, Value, Variables};
 
-pub(super) use choices::Choices;
+pub(super) use choice_points::ChoicePoints;
 pub use definition::Definition;
 pub(super) use element::{
-    Assignment, Detail, Element, Interruption, Payload, Phase, ProcessDetail, Progress, Role, Wait,
+    Detail, Element, Interruption, Payload, Phase, ProcessDetail, Progress, Role, UserTaskState,
+    Wait,
 };
 pub(super) use footprint::{Access, Footprint, Resource, Trace};
 pub(super) use id::{Id, Identity, digest, unordered};
 pub(super) use queue::{Queue, Work};
-pub(super) use variables::{Outcome, evaluate_alone};
+pub(super) use variables::{OrIncident, evaluate_alone};
 
 use super::commands::{Catalogue, Expected};
 use super::events::{Mailbox, Signal, StartTimer};
@@ -53,7 +54,7 @@ pub struct World {
     /// The instance that holds each subscription to a signal.
     pub(super) signal_waits: BTreeMap<(Text, Id), Id>,
     /// The broadcasts that may not have reached every partition.
-    pub(super) echoes: Vec<Rc<Signal>>,
+    pub(super) broadcasts_in_flight: Vec<Rc<Signal>>,
     pub(super) queue: Queue,
 
     /// What completed since the last observation, and whether every engine shows it.
@@ -69,7 +70,7 @@ pub struct World {
     pub(super) relied_on: Cell<Rules>,
     /// What a path may still see of each variable of a scope, where variables need not be shared.
     outdated: BTreeMap<(Id, Text), Vec<Value>>,
-    pub(super) choices: Option<Choices>,
+    pub(super) choices: Option<ChoicePoints>,
     trace: RefCell<Option<Trace>>,
     origin: Id,
     last_id: Id,
@@ -90,7 +91,7 @@ impl World {
             start_locks: BTreeSet::new(),
             start_timers: Vec::new(),
             signal_waits: BTreeMap::new(),
-            echoes: Vec::new(),
+            broadcasts_in_flight: Vec::new(),
             queue: Queue::default(),
             completed: Vec::new(),
             results: Vec::new(),
@@ -151,7 +152,7 @@ impl World {
         }
         let is_idle = self.is_idle();
         if is_idle {
-            self.rest();
+            self.forget_work_in_flight();
         }
         is_idle
     }
@@ -165,12 +166,12 @@ impl World {
     pub fn successors(&self) -> Vec<World> {
         let mut worlds = Vec::new();
         for (place, _) in self.enabled() {
-            let mut choices = Some(Choices::default());
+            let mut choices = Some(ChoicePoints::default());
             while choices.is_some() {
                 let mut world = self.clone();
                 world.choices = choices;
                 world.perform(place);
-                choices = world.choices.take().and_then(Choices::following);
+                choices = world.choices.take().and_then(ChoicePoints::following);
                 worlds.push(world);
             }
         }
@@ -178,12 +179,12 @@ impl World {
     }
 
     /// Forgets what only matters while an engine is busy.
-    pub(super) fn rest(&mut self) {
-        self.echoes.clear();
+    pub(super) fn forget_work_in_flight(&mut self) {
+        self.broadcasts_in_flight.clear();
         self.expire_messages();
     }
 
-    /// Makes the names that follow derive from this one.
+    /// Derives the next fresh ids from `origin`.
     pub(super) fn name_after(&mut self, origin: Id) {
         self.origin = origin;
         self.last_id = Id::of((origin, "origin"));
@@ -222,7 +223,8 @@ impl World {
         self.untraced_mut(id)
     }
 
-    /// For what never changes, and for what the caller traces as a resource of its own.
+    /// Reads an element instance without recording the access. Use it only for fields that never
+    /// change, or after touching a resource that stands for what is read.
     pub(super) fn untraced(&self, id: Id) -> &Element {
         &self.elements[&id]
     }

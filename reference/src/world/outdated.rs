@@ -10,7 +10,7 @@ const MAX_VIEWS: usize = 256;
 
 impl World {
     /// Remembers what a write from this instance replaces, if another path may miss the write.
-    pub(super) fn outdate(&mut self, from: Id, variables: &Variables) {
+    pub(super) fn keep_outdated_values(&mut self, from: Id, variables: &Variables) {
         let has_other_path = self.scopes(from).any(|scope| {
             // The path from a boundary event need not see what its activity wrote inside.
             scope.children.len() + scope.parked.len() + scope.node().boundaries.len() > 1
@@ -24,7 +24,9 @@ impl World {
                 self.outdated.remove(&variable);
             } else if old != *value {
                 let values = self.outdated.entry(variable).or_default();
-                values.extend((!values.contains(&old)).then_some(old));
+                if !values.contains(&old) {
+                    values.push(old);
+                }
             }
         }
     }

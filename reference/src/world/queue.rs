@@ -26,12 +26,12 @@ pub(crate) enum Work {
         round: u32,
     },
     /// Carries on with a terminating or interrupted scope whose last child has gone.
-    Drained(Id),
+    LastChildGone(Id),
     Join {
         scope: Id,
         gateway: NodeIndex,
     },
-    Listened {
+    ListenerDone {
         owner: Id,
         event: ListenerEvent,
         outcome: Rc<(Variables, Option<JobResult>)>,
@@ -46,14 +46,14 @@ pub(crate) enum Work {
     },
     StartTimer(Id),
     /// A job's time-out, or the end of its backoff.
-    Lapse {
+    JobDeadline {
         owner: Id,
         job: Id,
         sweep_is_backoff: bool,
     },
     Broadcast(Rc<Signal>),
     /// A broadcast reaches the partition of this root instance.
-    Hear {
+    ReceiveSignal {
         root: Id,
         signal: Rc<Signal>,
     },
@@ -119,8 +119,8 @@ impl Queue {
     /// Moves what one sweep finds, or what all do, to the log.
     pub fn sweep(&mut self, sweep: Option<Sweep>) {
         let sweep_of = |queued: &Queued| match queued.work {
-            Work::Lapse { sweep_is_backoff: true, .. } => Sweep::JobBackoffs,
-            Work::Lapse { .. } => Sweep::JobTimeouts,
+            Work::JobDeadline { sweep_is_backoff: true, .. } => Sweep::JobBackoffs,
+            Work::JobDeadline { .. } => Sweep::JobTimeouts,
             _ => Sweep::Timers,
         };
         self.due.sort_by_key(|(due_ms, _)| *due_ms);
@@ -203,21 +203,22 @@ impl World {
             Work::Complete(id) => self.complete(id),
             Work::Terminate(id) => self.terminate(id),
             Work::End { scope, round } => self.end_scope(scope, round),
-            Work::Drained(scope) => self.drained(scope),
+            Work::LastChildGone(scope) => self.continue_after_last_child(scope),
             Work::Join { scope, gateway } => self.join(scope, gateway),
-            Work::Listened { owner, event, outcome } => {
-                self.listened(owner, event, &outcome.0, outcome.1.as_ref());
+            Work::ListenerDone { owner, event, outcome } => {
+                self.finish_listener(owner, event, &outcome.0, outcome.1.as_ref());
             }
             Work::Condition { owner, wait } => {
                 self.trigger_wait(owner, wait, &Variables::new());
             }
             Work::Timer { owner, wait } => self.fire_timer(owner, wait),
             Work::StartTimer(timer) => self.fire_start_timer(timer),
-            Work::Lapse { owner, job, .. } => self.lapse(owner, job),
-            // It belongs to no instance, so its failure bans none, and nothing sends it again.
+            Work::JobDeadline { owner, job, .. } => self.pass_job_deadline(owner, job),
+            // An injected error can swallow a broadcast: it belongs to no instance, so nothing is
+            // banned, and nothing sends it again.
             Work::Broadcast(_) if self.has_injected_error && self.choose(2) == 1 => {}
             Work::Broadcast(signal) => self.broadcast(&signal),
-            Work::Hear { root, signal } => self.hear(Some(root), &signal),
+            Work::ReceiveSignal { root, signal } => self.receive_signal(Some(root), &signal),
             Work::Open(address) => self.open_subscription(&address),
             Work::Close(address) => self.close_subscription(&address),
             Work::Deliver { to, owner, process, message } => {

@@ -10,7 +10,7 @@ use crate::Rule;
 use crate::observation::ErrorType;
 
 /// A result, or the incident that its failure raises.
-pub(crate) type Outcome<T = ()> = Result<T, ErrorType>;
+pub(crate) type OrIncident<T = ()> = Result<T, ErrorType>;
 
 /// Evaluates an expression that lies in no instance.
 pub(crate) fn evaluate_alone(
@@ -71,7 +71,7 @@ impl World {
             return;
         }
         if self.waives(Rule::SharedVariables) {
-            self.outdate(from, variables);
+            self.keep_outdated_values(from, variables);
         }
         self.write(variables, |world, name| world.destination(from, name));
     }
@@ -96,7 +96,7 @@ impl World {
         self.recheck_conditions(&changes);
     }
 
-    pub(crate) fn evaluate(&self, id: Id, expression: &Expression) -> Outcome<Value> {
+    pub(crate) fn evaluate(&self, id: Id, expression: &Expression) -> OrIncident<Value> {
         self.evaluate_with(id, expression, &|_| None)
     }
 
@@ -106,7 +106,7 @@ impl World {
         id: Id,
         expression: &Expression,
         first: &dyn Fn(&str) -> Option<Value>,
-    ) -> Outcome<Value> {
+    ) -> OrIncident<Value> {
         let reads_clock = |word| expression.source().contains(word);
         if self.is_traced() && ["now", "today", "random"].into_iter().any(reads_clock) {
             self.touch(Access::Read, Resource::Clock);
@@ -115,14 +115,14 @@ impl World {
         expression.evaluate(&variable, self.now_ms).map_err(|_| ErrorType::ExtractValueError)
     }
 
-    pub(crate) fn text(&self, id: Id, expression: &Expression) -> Outcome<Text> {
+    pub(crate) fn text(&self, id: Id, expression: &Expression) -> OrIncident<Text> {
         match self.evaluate(id, expression)? {
             Value::String(text) => Ok(text),
             _ => Err(ErrorType::ExtractValueError),
         }
     }
 
-    pub(crate) fn truth(&self, id: Id, expression: &Expression) -> Outcome<bool> {
+    pub(crate) fn truth(&self, id: Id, expression: &Expression) -> OrIncident<bool> {
         self.truth_in(&Variables::new(), id, expression)
     }
 
@@ -132,7 +132,7 @@ impl World {
         view: &Variables,
         id: Id,
         expression: &Expression,
-    ) -> Outcome<bool> {
+    ) -> OrIncident<bool> {
         match self.evaluate_with(id, expression, &|name| view.get(name).cloned())? {
             Value::Bool(truth) => Ok(truth),
             _ => Err(ErrorType::ExtractValueError),
@@ -140,7 +140,7 @@ impl World {
     }
 
     /// A whole number, from a number or from static digits.
-    pub(crate) fn whole(&self, id: Id, expression: &Expression) -> Outcome<i32> {
+    pub(crate) fn whole(&self, id: Id, expression: &Expression) -> OrIncident<i32> {
         let number = match expression.as_static() {
             Some(digits) => digits.trim().parse::<f64>().ok(),
             None => match self.evaluate(id, expression)? {
@@ -158,7 +158,7 @@ impl World {
         id: Id,
         mappings: &[Mapping],
         are_outputs: bool,
-    ) -> Outcome<Variables> {
+    ) -> OrIncident<Variables> {
         let mut results = Variables::new();
         for Mapping { source, target } in mappings {
             let value = self.evaluate_with(id, source, &|name| results.get(name).cloned());

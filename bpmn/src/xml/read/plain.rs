@@ -15,7 +15,8 @@ impl<'a> Source<'_, 'a> {
         let id = self.id()?;
         let tag = match self.element.name() {
             "receiveTask" => return Ok(NodeKind::Task(Task::Receive(plain::message(id)))),
-            // Its rule is not ours to read, and an inclusive gateway allows whatever it may mean.
+            // A complex gateway's rule is not read. An inclusive gateway allows every choice that
+            // the rule could make.
             "complexGateway" => return Ok(NodeKind::InclusiveGateway),
             "transaction" => return Ok(NodeKind::SubProcess),
             "sendTask" => JobTag::Send,
@@ -56,7 +57,8 @@ impl<'a> Source<'_, 'a> {
         Some(plain::repetition(marker.flag("isSequential", false), condition.is_some()))
     }
 
-    /// Whether the flow is drawn as a conditional one. Some tools give every flow an empty condition.
+    /// Whether the flow is drawn as a conditional one. Some tools give every flow an empty
+    /// condition.
     pub(super) fn has_plain_condition(&self, source: Element<'_>) -> bool {
         let condition = self.element.child(Namespace::Bpmn, "conditionExpression");
         condition.is_some_and(|it| it.text().is_some() || source.attribute("default").is_some())

@@ -43,7 +43,8 @@ pub(super) fn read<'a>(file: &mut File<'a>, element: Element<'a>) -> Result<Proc
             Ok(node) => process.nodes.push(node),
             Err(cause) => {
                 file.refuse(element, cause);
-                // It only keeps the indexes right, while the other problems are found.
+                // This placeholder keeps the indexes right, so that the file's other problems are
+                // still found.
                 process.nodes.push(Node::new(Default::default(), parent, NodeKind::SubProcess));
             }
         }

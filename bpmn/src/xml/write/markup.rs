@@ -45,7 +45,8 @@ impl Markup {
     }
 
     pub(super) fn attribute(&mut self, name: &str, value: &str) -> &mut Self {
-        // quick-xml's escaping of attributes would also replace apostrophes, which people must read.
+        // quick-xml's escaping of attributes would also replace apostrophes, which people must
+        // read.
         let mut value = escaped(value);
         // A parser turns the line breaks and tabs of an attribute into spaces.
         if value.contains(['\n', '\t']) {

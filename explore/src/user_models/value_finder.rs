@@ -9,7 +9,7 @@ use twinrun_bpmn::{Expression, Process, Text, Value, Variables};
 use super::Connector;
 use super::graph::{Graph, Place, Vertex, has_job};
 use super::inference::Shapes;
-use super::shape::{Shape, Sort};
+use super::shape::{Shape, ValueType};
 use super::solver::Solver;
 use super::uses::Use;
 use twinrun_generators::Choices;
@@ -31,9 +31,10 @@ const ENGINE_NAMES: [&str; 6] = [
 
 /// Knows what each variable of some models should hold, from how their expressions use it.
 ///
-/// Where a method takes a `wish`, its result agrees with that as far as the node can write it.
+/// Where a method takes `target_values`, its result agrees with them as far as the node can write
+/// them.
 #[derive(Debug)]
-pub struct ValueFinder {
+pub(crate) struct ValueFinder {
     pub(crate) graph: Graph,
     pub(crate) shapes: Shapes,
     first_names: BTreeSet<Text>,
@@ -65,7 +66,7 @@ fn infer(graph: &Graph) -> Shapes {
         Trigger::Error(code) | Trigger::Escalation(code) => code.clone().map(Value::String),
         _ => None,
     });
-    let codes = Shape::among(Sort::Text, codes);
+    let codes = Shape::among(ValueType::Text, codes);
     let mut shapes = Shapes::default();
     for _ in 0..MAX_ROUNDS {
         let before = shapes.by_name.clone();
@@ -80,13 +81,15 @@ fn infer(graph: &Graph) -> Shapes {
                 Use::ItemsInto(target) => Shape::list(shapes.at(target)),
                 Use::IntoItem(target) => shapes.at(target).as_item(),
             };
-            expression.syntax().into_iter().for_each(|syntax| shapes.demand(syntax, &wanted));
+            if let Some(syntax) = expression.syntax() {
+                shapes.demand(syntax, &wanted);
+            }
             // What a variable is set to is what others are compared with.
             if let Use::Into(target) = usage {
                 let text = || Shape::from(&Value::from(expression.source()));
                 let literals =
                     expression.syntax().map_or_else(text, |syntax| shapes.supply(syntax)).literals;
-                shapes.add(target, &Shape::among(Sort::Unknown, literals));
+                shapes.add(target, &Shape::among(ValueType::Unknown, literals));
             }
         }
         for syntax in
@@ -188,25 +191,25 @@ impl ValueFinder {
 
     /// A value that suits the uses of a variable: a literal that it is compared with or a neighbour
     /// of one, an object with the entries that are read, a list, a duration.
-    pub fn value(&self, choices: &mut Choices, name: &str, wished: Option<&Value>) -> Value {
-        self.shapes.by_name.get(name).unwrap_or(&Shape::default()).sample(choices, wished)
+    pub fn value(&self, choices: &mut Choices, name: &str, target_value: Option<&Value>) -> Value {
+        self.shapes.by_name.get(name).unwrap_or(&Shape::default()).sample(choices, target_value)
     }
 
     fn values<'n>(
         &self,
         choices: &mut Choices,
         names: impl IntoIterator<Item = &'n Text>,
-        wish: &Variables,
+        target_values: &Variables,
     ) -> Variables {
         names
             .into_iter()
-            .map(|name| (name.clone(), self.value(choices, name, wish.get(name))))
+            .map(|name| (name.clone(), self.value(choices, name, target_values.get(name))))
             .collect()
     }
 
     /// The variables that an instance starts with: each that some expression reads.
-    pub fn first(&self, choices: &mut Choices, wish: &Variables) -> Variables {
-        let mut variables = self.values(choices, &self.first_names, wish);
+    pub fn first(&self, choices: &mut Choices, target_values: &Variables) -> Variables {
+        let mut variables = self.values(choices, &self.first_names, target_values);
         variables.retain(|_, value| *value != Value::Null);
         variables
     }
@@ -217,11 +220,11 @@ impl ValueFinder {
         choices: &mut Choices,
         process: &Process,
         node: NodeIndex,
-        wish: &Variables,
+        target_values: &Variables,
     ) -> Variables {
         match Connector::of(&process[node]).filter(Connector::says_what_it_writes) {
-            Some(connector) => self.connector_result(choices, &connector, wish),
-            None => self.values(choices, &self.written_by(process, node), wish),
+            Some(connector) => self.connector_result(choices, &connector, target_values),
+            None => self.values(choices, &self.written_by(process, node), target_values),
         }
     }
 
@@ -229,23 +232,22 @@ impl ValueFinder {
         &self,
         choices: &mut Choices,
         connector: &Connector,
-        wish: &Variables,
+        target_values: &Variables,
     ) -> Variables {
         let mut variables = Variables::new();
         if let Some(expression) = &connector.result_expression {
             let mut solver = self.solver(choices, Variables::new());
-            expression
-                .syntax()
-                .into_iter()
-                .for_each(|syntax| solver.solve(syntax, &wish.clone().into()));
-            let wish = solver.wish;
-            let read = self.values(choices, expression.variable_names(), &wish);
+            if let Some(syntax) = expression.syntax() {
+                solver.solve(syntax, &target_values.clone().into());
+            }
+            let target_values = solver.target_values;
+            let read = self.values(choices, expression.variable_names(), &target_values);
             let variable = |name: &str| read.get(name).cloned();
             if let Ok(Value::Object(entries)) = expression.evaluate(&variable, START_MS) {
                 variables = (*entries).clone();
             }
         }
-        variables.extend(self.values(choices, &connector.result_variable, wish));
+        variables.extend(self.values(choices, &connector.result_variable, target_values));
         variables
     }
 
@@ -255,13 +257,13 @@ impl ValueFinder {
         choices: &mut Choices,
         process: &Process,
         node: NodeIndex,
-        wish: &Variables,
+        target_values: &Variables,
     ) -> Variables {
         let nodes = process[node].boundaries.iter().copied().chain([node]);
         let places = nodes.filter_map(|node| self.graph.place(process, node));
         let vertices = places.flat_map(|place| [Vertex::Entry(place), Vertex::Exit(place)]);
         let names: BTreeSet<_> = vertices.flat_map(|vertex| self.read_at(vertex)).collect();
-        self.values(choices, &names, wish)
+        self.values(choices, &names, target_values)
     }
 
     /// The texts that a computed attribute gives for some values of its variables.
@@ -277,7 +279,11 @@ impl ValueFinder {
             .collect()
     }
 
-    pub(crate) fn solver<'a>(&'a self, choices: &'a mut Choices, wish: Variables) -> Solver<'a> {
-        Solver { shapes: &self.shapes, choices, wish }
+    pub(crate) fn solver<'a>(
+        &'a self,
+        choices: &'a mut Choices,
+        target_values: Variables,
+    ) -> Solver<'a> {
+        Solver { shapes: &self.shapes, choices, target_values }
     }
 }

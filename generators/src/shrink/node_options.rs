@@ -4,12 +4,12 @@ use twinrun_bpmn::model::{
     Binding, JobDefinition, Node, NodeIndex, NodeKind, Task, Thrown, UserTask,
 };
 
-use super::offers::{Offers, Site};
+use super::offers::{EditSite, Offers};
 
 /// Whether a node has something to drop, and how to drop it.
-type Trimming = (fn(&Node) -> bool, fn(&mut Node));
+type Droppable = (fn(&Node) -> bool, fn(&mut Node));
 
-const TRIMMINGS: [Trimming; 12] = [
+const DROPPABLE: [Droppable; 12] = [
     (|node| node.multi_instance.is_some(), |node| node.multi_instance = None),
     (|node| !node.listeners.is_empty(), |node| node.listeners.clear()),
     (|node| !node.inputs.is_empty(), |node| node.inputs.clear()),
@@ -80,18 +80,18 @@ fn drop_option(node: &mut Node, option: usize) {
     }
 }
 
-pub(super) fn drop_trimmings(offers: &mut Offers<'_>) {
+pub(super) fn drop_node_options(offers: &mut Offers<'_>) {
     // From a whole process at once, then from one node.
-    for (applies, drop) in &TRIMMINGS[1..4] {
+    for (applies, drop) in &DROPPABLE[1..4] {
         offers.each_node(
             |process, node| usize::from(node.parent.is_none() && process.nodes.iter().any(applies)),
-            |Site { process, .. }| {
+            |EditSite { process, .. }| {
                 process.nodes.iter_mut().for_each(drop);
                 Some(())
             },
         );
     }
-    for (applies, drop) in TRIMMINGS {
+    for (applies, drop) in DROPPABLE {
         offers.change_each_node(|node| usize::from(applies(node)), |node, _| drop(node));
     }
     let ways = |count: usize| if count > 1 { count } else { 0 };
@@ -109,7 +109,7 @@ pub(super) fn drop_trimmings(offers: &mut Offers<'_>) {
     );
     offers.each_node(
         |process, node| usize::from(node.parent.is_none() && process.version_tag.is_some()),
-        |Site { process, node, .. }| {
+        |EditSite { process, node, .. }| {
             (node == NodeIndex::PROCESS).then(|| process.version_tag = None)
         },
     );

@@ -1,7 +1,7 @@
-//! Commands that come twice, too late, or for nothing.
+//! Commands that are sent twice, or for a target that has ended or never existed.
 
 use super::view::View;
-use super::walker::{Actions, Walker, send};
+use super::walker::{MoveSteps, Walker, send};
 use crate::Feature::*;
 use crate::case::{Action, Command, Liveness, Step, Target};
 
@@ -9,7 +9,7 @@ use crate::case::{Action, Command, Liveness, Step, Target};
 const RECENT_COUNT: usize = 8;
 
 /// Whether a command aims at something that has ended or never existed.
-pub(crate) fn misses(command: &Command<Target>) -> bool {
+pub(crate) fn misses_target(command: &Command<Target>) -> bool {
     command.targets().iter().any(|at| at.which != Liveness::Live)
 }
 
@@ -23,7 +23,7 @@ fn recent_commands(steps: &[Step]) -> impl Iterator<Item = &Command<Target>> + C
 
 impl Walker<'_> {
     /// Sends a command for something that has ended or never existed.
-    pub fn miss_target(&mut self, _view: &View<'_>) -> Actions {
+    pub fn miss_target(&mut self, _view: &View<'_>) -> MoveSteps {
         let which = self.choices.featured(&[
             (EndedTarget, 1, Liveness::Ended),
             (UnknownTarget, 1, Liveness::Unknown),
@@ -35,7 +35,8 @@ impl Walker<'_> {
             let instance = self.aimed_at.clone()?;
             command = Command::Cancel { at: Target { instance, ..Target::default() } };
         }
-        // Of several targets only the last misses, so that the others get the command that far.
+        // Only the last of several targets is missing, so that the engine gets past its checks of
+        // the others.
         let mut count = command.targets().len();
         send(command.resolve(|_, target| {
             count -= 1;
@@ -44,7 +45,7 @@ impl Walker<'_> {
     }
 
     /// Sends a command again, as a client does that got no answer.
-    pub fn repeat_command(&mut self, _view: &View<'_>) -> Actions {
+    pub fn repeat_command(&mut self, _view: &View<'_>) -> MoveSteps {
         let place = self.choices.small(3);
         send(recent_commands(&self.steps).nth(place)?.clone())
     }
@@ -53,6 +54,6 @@ impl Walker<'_> {
     pub fn may_be_rejected(&self, command: &Command<Target>) -> bool {
         let is_refused_file =
             matches!(command, Command::Deploy { .. }) && self.choices.allows(UndeployableFile);
-        misses(command) || is_refused_file || self.choices.allows(InvalidCommand)
+        misses_target(command) || is_refused_file || self.choices.allows(InvalidCommand)
     }
 }

@@ -12,7 +12,7 @@ const NAMES: [&str; 6] = ["bulk_1", "bulk_2", "bulk_3", "bulk_4", "bulk_5", "bul
 
 /// Now and then lowers a case's limit to what its deployments need, and adds values to its
 /// commands of which three or four overfill a batch.
-pub(crate) fn squeeze(choices: &mut Choices, case: &mut Case) {
+pub(crate) fn lower_batch_bytes(choices: &mut Choices, case: &mut Case) {
     if case.settings.partitions > 1 || !choices.uses(BatchBytes, 4) {
         return;
     }
@@ -24,7 +24,7 @@ pub(crate) fn squeeze(choices: &mut Choices, case: &mut Case) {
     }
     case.settings.batch_limit_bytes = limit_bytes as u32;
     let (percent, most) = choices.one_of([(0, 0), (28, 3), (28, 4), (40, 2), (40, 2)]);
-    let bulk = Value::from("x".repeat(limit_bytes * percent / 100).as_str());
+    let batch_bytes = Value::from("x".repeat(limit_bytes * percent / 100).as_str());
     for step in &mut case.steps {
         // A result holds all of an instance's variables, however many commands brought them.
         if let Action::Client(Command::Create { await_result, .. }) = &mut step.action {
@@ -41,6 +41,6 @@ pub(crate) fn squeeze(choices: &mut Choices, case: &mut Case) {
         };
         let first = choices.below(NAMES.len());
         let names = NAMES.iter().cycle().skip(first).take(count);
-        variables.extend(names.map(|&name| (name.into(), bulk.clone())));
+        variables.extend(names.map(|&name| (name.into(), batch_bytes.clone())));
     }
 }

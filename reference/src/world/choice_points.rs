@@ -3,22 +3,22 @@
 use super::World;
 use crate::Rule;
 
-/// An odometer over the ways to take one step.
+/// Counts through the ways to take one step, as an odometer does, with one digit for each choice.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Choices {
+pub(crate) struct ChoicePoints {
     /// Each choice so far, and how many options it had.
     made: Vec<(usize, usize)>,
     next: usize,
 }
 
-impl Choices {
+impl ChoicePoints {
     /// The next way to take the step that made these choices.
-    pub fn following(mut self) -> Option<Choices> {
+    pub fn following(mut self) -> Option<ChoicePoints> {
         self.made.truncate(self.next);
         while let Some((choice, options)) = self.made.pop() {
             if choice + 1 < options {
                 self.made.push((choice + 1, options));
-                return Some(Choices { made: self.made, next: 0 });
+                return Some(ChoicePoints { made: self.made, next: 0 });
             }
         }
         None

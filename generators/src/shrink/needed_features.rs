@@ -6,16 +6,16 @@ use crate::Feature::*;
 use crate::case::{Action, Command, Liveness, Schedule};
 use crate::{Case, Feature, Features, needs};
 
-/// The features, and those that the case already uses against them.
-pub(super) fn widened(features: Features, case: &Case) -> Features {
+/// The features, together with any others that the case already needs.
+pub(super) fn with_those_of(features: Features, case: &Case) -> Features {
     if features == Features::all() {
         return features;
     }
     needed(features, case).into_iter().fold(features, Features::with)
 }
 
-pub(super) fn holds(features: Features, case: &Case) -> bool {
-    widened(features, case) == features
+pub(super) fn stays_within(features: Features, case: &Case) -> bool {
+    with_those_of(features, case) == features
 }
 
 /// The features of a case, among those that shrinking can bring in.
@@ -39,7 +39,9 @@ fn needed(features: Features, case: &Case) -> Vec<Feature> {
                 let is_set = conditions()
                     .flat_map(|it| it.variable_names())
                     .all(|name| variables.contains_key(name));
-                needed.extend((!is_set).then_some(RichExpression));
+                if !is_set {
+                    needed.push(RichExpression);
+                }
             }
             _ => {}
         }

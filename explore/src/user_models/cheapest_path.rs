@@ -1,4 +1,4 @@
-//! Searches the graph for a way from a start event to a node.
+//! Searches the graph for a path from a start event to a node.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, BinaryHeap};
@@ -8,17 +8,19 @@ use twinrun_bpmn::model::{NodeIndex, NodeKind, Trigger};
 use super::graph::{Graph, Place, Vertex, throws_compensation};
 use twinrun_generators::Choices;
 
-/// For an avoided node, and for starting a process that may throw what only its caller catches.
+/// The cost of an avoided node, and of starting a process that may throw what only its caller
+/// catches.
 const LAST_RESORT_COST: usize = 1_000;
-/// A short cut by a time-out or an error tends to set the data that rules out what comes after.
+/// The cost of a boundary event or an event subprocess. Such a short cut tends to set data that
+/// rules out the rest of the path.
 const CATCHER_COST: usize = 10;
 /// Calls within calls multiply the states of a search.
 const MAX_STATES: usize = 250_000;
 
-/// What makes one way dearer than another.
+/// What makes one path cost more than another.
 pub(super) struct Costs {
     /// Some steps cost at random up to this, so that another try takes another way.
-    pub roughness: usize,
+    pub max_random_cost: usize,
     /// Nodes to go round, if there is any way round.
     pub avoided: BTreeSet<Place>,
 }
@@ -54,7 +56,7 @@ fn search(
     let mut before = BTreeMap::<State, Option<State>>::new();
     let sources = sources
         .into_iter()
-        .map(|(cost, state)| Reverse((cost + choices.below(costs.roughness), state, None)));
+        .map(|(cost, state)| Reverse((cost + choices.below(costs.max_random_cost), state, None)));
     let mut open: BinaryHeap<_> = sources.collect();
     while let Some(Reverse((cost, state, from))) = open.pop().filter(|_| before.len() < MAX_STATES)
     {
@@ -63,15 +65,16 @@ fn search(
         }
         before.insert(state.clone(), from);
         if is_goal(state.0) {
-            let mut way: Vec<_> =
+            let mut path: Vec<_> =
                 std::iter::successors(Some(state), |state| before[state].clone()).collect();
-            way.reverse();
-            return Some(way);
+            path.reverse();
+            return Some(path);
         }
         for next in
             graph.successors(state.0).into_iter().filter_map(|next| follow(graph, &state, next))
         {
-            let mut toll = if choices.chance(15) { choices.below(costs.roughness) } else { 0 };
+            let mut toll =
+                if choices.chance(15) { choices.below(costs.max_random_cost) } else { 0 };
             if graph.is_catcher(next.0.place()) {
                 toll += CATCHER_COST;
             }
@@ -85,7 +88,7 @@ fn search(
 }
 
 /// A way from a start event of the group's own file to the target, whatever the conditions.
-pub(super) fn way_to(
+pub(super) fn cheapest_path(
     graph: &Graph,
     choices: &mut Choices,
     costs: &Costs,
@@ -97,17 +100,17 @@ pub(super) fn way_to(
         graph.own_starts().map(|place| (cost(place), (Vertex::Entry(place), Vec::new()))).collect();
     let mut search =
         |sources, is_goal: &dyn Fn(Vertex) -> bool| search(graph, choices, costs, sources, is_goal);
-    let way = match graph.node(target).kind {
+    let path = match graph.node(target).kind {
         // Compensation takes two legs: the activity completes, and then something throws.
         NodeKind::Boundary { attached_to, trigger: Trigger::Compensation { .. }, .. } => {
-            let mut way =
+            let mut path =
                 search(starts, &|vertex| vertex == Vertex::Exit(target.beside(attached_to)))?;
             let throws = |vertex: Vertex| throws_compensation(graph.node(vertex.place()));
-            let completed = way.pop()?;
-            way.extend(search(vec![(0, completed)], &throws)?);
-            way
+            let completed = path.pop()?;
+            path.extend(search(vec![(0, completed)], &throws)?);
+            path
         }
         _ => search(starts, &|vertex| vertex == Vertex::Entry(target))?,
     };
-    Some(way.into_iter().map(|(vertex, _)| vertex).collect())
+    Some(path.into_iter().map(|(vertex, _)| vertex).collect())
 }

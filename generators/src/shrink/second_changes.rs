@@ -1,20 +1,21 @@
-//! Second changes that make up for a first. Taking a node or a step out moves the moment at which
-//! a race is lost, leaves a later step without its cause, or drops the values that steered.
+//! Second changes that make up for a side effect of the first. Removing a node or a step can shift
+//! the timing of a race, leave a later step without a target, or drop the variables that chose the
+//! path.
 
 use super::steps::variables_of;
 use crate::Case;
 use crate::case::{Action, Command, Schedule, Settings};
 
-/// How far a pace is moved to find a race again.
+/// By how many batches a step's `run` is changed, to find a race again.
 const MAX_SHIFT: u32 = 9;
 
 /// The variant with one more change each.
 pub(super) fn of(before: &Case, variant: &Case) -> Vec<Case> {
-    let mut companions = Vec::new();
+    let mut second_changes = Vec::new();
     let mut add = |change: &dyn Fn(&mut Case)| {
         let mut case = variant.clone();
         change(&mut case);
-        companions.push(case);
+        second_changes.push(case);
     };
     let last = variant.steps.len().saturating_sub(1);
     let changes_timing = variant.settings != before.settings
@@ -41,7 +42,7 @@ pub(super) fn of(before: &Case, variant: &Case) -> Vec<Case> {
     }
     if variant.steps.len() < before.steps.len() {
         add(&|case| hoist_variables(before, case));
-        // Time that two steps let pass may as well pass in one.
+        // Try to move the clock in one step by as much as all steps did before.
         let total_ms = before.steps.iter().filter_map(|step| match step.action {
             Action::Advance { ms } => Some(ms),
             _ => None,
@@ -53,10 +54,11 @@ pub(super) fn of(before: &Case, variant: &Case) -> Vec<Case> {
             }
         }
     }
-    companions
+    second_changes
 }
 
-/// The numbers around one, nearest first. Fewer come after it, as a smaller case has less to do.
+/// The numbers around one, nearest first. There are fewer above it than below, as a smaller case
+/// has less to do.
 fn nearby(number: u32, reach: u32) -> impl Iterator<Item = u32> {
     let around = move |shift| {
         [number.checked_sub(shift), (3 * shift <= reach).then(|| number.saturating_add(shift))]

@@ -11,10 +11,11 @@ use crate::user_models::graph::{Graph, Place, Vertex};
 
 /// One finding for each such loop that `known` has none for.
 pub(super) fn findings(graph: &Graph, live: &BTreeSet<Place>, known: &[Finding]) -> Vec<Finding> {
-    let mut trap: BTreeSet<_> = live.iter().copied().filter(|&place| graph.is_own(place)).collect();
-    let mut pending = Vec::from_iter(trap.iter().copied());
+    let mut loop_nodes: BTreeSet<_> =
+        live.iter().copied().filter(|&place| graph.is_own(place)).collect();
+    let mut pending = Vec::from_iter(loop_nodes.iter().copied());
     while let Some(place) = pending.pop() {
-        if !keeps_a_token(graph, &trap, place) && trap.remove(&place) {
+        if !keeps_a_token(graph, &loop_nodes, place) && loop_nodes.remove(&place) {
             let (process, node) = (graph.process(place.process), graph.node(place));
             pending.extend(node.incoming.iter().map(|&flow| place.beside(process[flow].source)));
             pending.extend(process.link_throws(place.node).map(|throw| place.beside(throw)));
@@ -28,7 +29,7 @@ pub(super) fn findings(graph: &Graph, live: &BTreeSet<Place>, known: &[Finding])
     let reported: BTreeSet<_> = loops.filter(|it| !it.is_note).map(|it| &it.element).collect();
     let is_reported = |place: Place| reported.contains(&graph.node(place).id);
     let (mut findings, mut seen) = (Vec::new(), BTreeSet::new());
-    for &fork in trap.iter().filter(|&&place| graph.node(place).forks()) {
+    for &fork in loop_nodes.iter().filter(|&&place| graph.node(place).forks()) {
         if seen.contains(&Vertex::Entry(fork)) {
             continue;
         }
@@ -50,11 +51,11 @@ pub(super) fn findings(graph: &Graph, live: &BTreeSet<Place>, known: &[Finding])
 }
 
 /// Whether a token that leaves this node, in whatever way, puts another on a node of the trap.
-fn keeps_a_token(graph: &Graph, trap: &BTreeSet<Place>, place: Place) -> bool {
+fn keeps_a_token(graph: &Graph, loop_nodes: &BTreeSet<Place>, place: Place) -> bool {
     let (process, node) = (graph.process(place.process), graph.node(place));
-    let stays = |&flow: &FlowIndex| trap.contains(&place.beside(process[flow].target));
+    let stays = |&flow: &FlowIndex| loop_nodes.contains(&place.beside(process[flow].target));
     let escapes = node.boundaries.iter().any(|&event| {
-        graph.interrupts(place.beside(event)) && !trap.contains(&place.beside(event))
+        graph.interrupts(place.beside(event)) && !loop_nodes.contains(&place.beside(event))
     });
     !escapes
         && match graph.branches.get(&place) {
@@ -64,7 +65,8 @@ fn keeps_a_token(graph: &Graph, trap: &BTreeSet<Place>, place: Place) -> bool {
             }
             None if node.kind == NodeKind::EventBasedGateway => node.outgoing.iter().all(stays),
             None => process.after_completing(place.node).any(|(edge, next)| {
-                matches!(edge, Edge::Flow(_) | Edge::Link) && trap.contains(&place.beside(next))
+                matches!(edge, Edge::Flow(_) | Edge::Link)
+                    && loop_nodes.contains(&place.beside(next))
             }),
         }
 }
