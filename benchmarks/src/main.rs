@@ -61,7 +61,8 @@ fn process() -> Outcome<(Log, Engine)> {
     engine.deploy("chain.bpmn", black_box(MODEL))?;
     engine.create_instance("chain", Variables::new())?;
     for _ in 0..TASKS {
-        let (&job, _) = engine.state().jobs.jobs.iter().next().ok_or("no job waits")?;
+        let waiting = engine.state().element_instances().find_map(|instance| instance.job());
+        let (job, ..) = waiting.ok_or("no job waits")?;
         engine.complete_job(job, Variables::new())?;
     }
     Ok((log, engine))

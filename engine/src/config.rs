@@ -19,8 +19,6 @@ pub struct Config {
     pub release: Release,
     /// The bugs that are planted in it.
     pub faults: Faults,
-    /// Stands in for the order of a hash map, which differs between processes. Only a fault reads it.
-    pub hash_seed: u64,
 }
 
 impl Default for Config {
@@ -32,7 +30,6 @@ impl Default for Config {
             batch_limit_bytes: 4 << 20,
             release: Release::Current,
             faults: Faults::default(),
-            hash_seed: 0,
         }
     }
 }

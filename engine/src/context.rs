@@ -1,14 +1,14 @@
 //! What a processor can see and do.
 
 use crate::appliers::Applier;
-use crate::memory::Memory;
+use crate::definition_cache::DefinitionCache;
 use crate::records::{Body, Command, Event, Origin, Record, Response};
-use crate::state::{Note, State, Table};
+use crate::state::State;
 use crate::{Config, Fault, Key, PartitionId, RequestId};
 
 /// A command on its way to another partition.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Parcel {
+pub struct InterPartitionCommand {
     /// The sender.
     pub from: PartitionId,
     /// The receiver.
@@ -23,10 +23,10 @@ pub struct Parcel {
 #[derive(Debug, Default)]
 pub(crate) struct Output {
     pub records: Vec<Record>,
-    pub sends: Vec<Parcel>,
+    pub sends: Vec<InterPartitionCommand>,
     pub responses: Vec<(RequestId, Response)>,
     /// What the current command sends even if it is rejected.
-    pub acknowledgements: Vec<Parcel>,
+    pub acknowledgements: Vec<InterPartitionCommand>,
     /// Whether the batch's client has its response, or will get it from a later command.
     pub is_answered: bool,
     pub highest_key: Key,
@@ -35,7 +35,7 @@ pub(crate) struct Output {
 /// One command's view of the engine. It reads the state, and changes it only through events.
 pub(crate) struct Context<'a> {
     state: &'a mut State,
-    pub memory: &'a mut Memory,
+    pub definition_cache: &'a mut DefinitionCache,
     pub config: &'a Config,
     output: &'a mut Output,
     stamp: Stamp,
@@ -52,12 +52,12 @@ pub(crate) struct Stamp {
 impl<'a> Context<'a> {
     pub fn new(
         state: &'a mut State,
-        memory: &'a mut Memory,
+        definition_cache: &'a mut DefinitionCache,
         config: &'a Config,
         output: &'a mut Output,
         stamp: Stamp,
     ) -> Self {
-        Context { state, memory, config, output, stamp }
+        Context { state, definition_cache, config, output, stamp }
     }
 
     /// The state, with every event so far applied.
@@ -93,7 +93,7 @@ impl<'a> Context<'a> {
     pub fn event(&mut self, key: Key, event: impl Into<Event>) {
         let event = event.into();
         let version = event.version(self.config.release);
-        Applier::new(self.state, self.memory, self.config, version, self.stamp.now_ms)
+        Applier::new(self.state, self.definition_cache, self.config, version, self.stamp.now_ms)
             .apply(key, &event);
         self.output.records.push(Record { key, body: Body::Event { event, version } });
     }
@@ -111,7 +111,12 @@ impl<'a> Context<'a> {
         if to == from {
             self.command(key, command);
         } else {
-            self.output.sends.push(Parcel { from, to, key, command: command.into() });
+            self.output.sends.push(InterPartitionCommand {
+                from,
+                to,
+                key,
+                command: command.into(),
+            });
         }
     }
 
@@ -123,7 +128,12 @@ impl<'a> Context<'a> {
         command: impl Into<Command>,
     ) {
         let from = self.config.partition;
-        self.output.acknowledgements.push(Parcel { from, to, key, command: command.into() });
+        self.output.acknowledgements.push(InterPartitionCommand {
+            from,
+            to,
+            key,
+            command: command.into(),
+        });
     }
 
     /// Answers the command's client, if it has one. A processor that does not is answered for,
@@ -145,11 +155,6 @@ impl<'a> Context<'a> {
         self.output.responses.push((request, response));
     }
 
-    /// The leader's notes, which are outside the transaction.
-    pub fn notes(&mut self) -> &mut Table<Note, i64> {
-        &mut self.state.transient.notes
-    }
-
     /// Whether a fault is planted.
     #[inline]
     pub fn fault(&self, fault: Fault) -> bool {
@@ -157,7 +162,8 @@ impl<'a> Context<'a> {
     }
 
     /// The state to write to, for a planted fault that does what the types forbid.
-    pub fn back_door(&mut self, fault: Fault) -> Option<&mut State> {
+    #[cfg(feature = "faults")]
+    pub fn state_for_fault(&mut self, fault: Fault) -> Option<&mut State> {
         self.fault(fault).then_some(self.state)
     }
 }

@@ -1,7 +1,7 @@
 //! Parsed definitions. The state holds only their XML.
 
 use std::cell::RefCell;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::ops::Deref;
 use std::sync::{Arc, Weak};
 
@@ -15,7 +15,7 @@ use crate::elements::Routes;
 use crate::parsed_files::ParsedFile;
 use crate::records::{Content, Owner, ProcessMetadata, Rejection, Selector};
 use crate::state::State;
-use crate::{Fault, Faults, Key, ParsedFiles, Release};
+use crate::{Key, ParsedFiles, Release};
 
 /// One version of a process, parsed. It derefs to its graph.
 #[derive(Debug)]
@@ -50,26 +50,19 @@ impl Definition {
     }
 }
 
-/// Parses each file once.
+/// Parses each file once. The cache starts empty, and is not compared or put in a snapshot, so
+/// nothing that a client sees may depend on it.
 ///
-/// It needs no word of a rollback. Which definitions exist is always read from the state, and a key
-/// that is used again passes through [`DefinitionCache::on_created`].
+/// A rollback can leave the cache as it is. Which definitions exist is always read from the state,
+/// and the applier that uses a key again calls [`DefinitionCache::forget`].
 #[derive(Debug, Default)]
 pub(crate) struct DefinitionCache {
     by_key: RefCell<BTreeMap<Key, Arc<Definition>>>,
     /// The files that a definition still uses, by checksum.
     files: RefCell<BTreeMap<u128, Weak<ParsedFile>>>,
     pub shared: Option<ParsedFiles>,
-    newest: RefCell<NewestVersions>,
-}
-
-/// A cache of newest versions, which only planted faults use.
-#[derive(Debug, Default)]
-struct NewestVersions {
-    keys: BTreeMap<ElementId, Key>,
-    /// The processes whose version was read on a miss, and the one version that they all share.
-    aliased: (BTreeSet<ElementId>, u32),
-    deployed_here: BTreeSet<ElementId>,
+    #[cfg(feature = "faults")]
+    pub faulty_versions: RefCell<crate::faults::version_cache::VersionCache>,
 }
 
 impl DefinitionCache {
@@ -116,54 +109,16 @@ impl DefinitionCache {
         Some(definition)
     }
 
-    pub fn on_created(&mut self, names: &ProcessMetadata, faults: Faults) {
-        self.by_key.get_mut().remove(&names.process_definition_key);
-        let (newest, id) = (self.newest.get_mut(), &names.bpmn_process_id);
-        newest.keys.remove(id);
-        if faults.has(Fault::R7) {
-            newest.keys.insert(id.clone(), names.process_definition_key);
-        }
-        if faults.has(Fault::R9) {
-            newest.deployed_here.insert(id.clone());
-        }
-    }
-
-    pub fn on_deleting(&mut self, names: &ProcessMetadata, faults: Faults) {
-        if !faults.has(Fault::R10) {
-            self.newest.get_mut().keys.remove(&names.bpmn_process_id);
-        }
-    }
-
-    pub fn on_deleted(&mut self, key: Key, faults: Faults) {
-        if !faults.has(Fault::R10) {
-            self.by_key.get_mut().remove(&key);
-        }
-    }
-
-    fn newest(&self, state: &State, id: &ElementId, faults: Faults) -> Option<Key> {
-        let mut newest = self.newest.borrow_mut();
-        if let Some(&key) = newest.keys.get(id) {
-            return Some(key);
-        }
-        let key = state.definitions.newest(id)?;
-        if faults.has(Fault::R9) && !newest.deployed_here.contains(id) {
-            let (ids, version) = &mut newest.aliased;
-            if ids.insert(id.clone()) {
-                *version = state.definitions.processes.get(&key)?.metadata.version;
-            }
-            return state.definitions.by_version.get(&(id.clone(), *version)).copied();
-        }
-        if faults.has(Fault::R10) {
-            newest.keys.insert(id.clone(), key);
-        }
-        Some(key)
+    /// Drops what is cached under a key that is deleted, or is used again after a rollback.
+    pub fn forget(&mut self, key: Key) {
+        self.by_key.get_mut().remove(&key);
     }
 }
 
 impl Context<'_> {
     /// The definition of a live instance or an open subscription.
     pub fn definition(&self, key: Key) -> Result<Arc<Definition>, Rejection> {
-        let definition = self.memory.definitions.get(self.state(), key);
+        let definition = self.definition_cache.get(self.state(), key);
         definition.ok_or_else(|| Rejection::unexpected(format!("definition {key} is missing")))
     }
 
@@ -194,14 +149,24 @@ impl Context<'_> {
         self.definition(key?).ok()
     }
 
+    #[cfg(not(feature = "faults"))]
     fn newest_key(&self, id: &ElementId) -> Option<Key> {
-        self.memory.definitions.newest(self.state(), id, self.config.faults)
+        self.state().definitions.newest(id)
+    }
+
+    #[cfg(feature = "faults")]
+    fn newest_key(&self, id: &ElementId) -> Option<Key> {
+        self.definition_cache.faulty_versions.borrow_mut().newest(
+            self.state(),
+            id,
+            self.config.faults,
+        )
     }
 }
 
 impl Applier<'_> {
     /// The definition of a live instance.
     pub fn definition(&self, key: Key) -> Option<Arc<Definition>> {
-        self.memory.definitions.get(self.state, key)
+        self.definition_cache.get(self.state, key)
     }
 }

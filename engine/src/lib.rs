@@ -23,6 +23,7 @@
 //! Nothing happens by itself: there is no thread, and the clock moves when it is told to.
 
 mod appliers;
+mod audit;
 mod cluster;
 mod config;
 mod context;
@@ -35,7 +36,6 @@ mod faults;
 mod halt;
 mod keys;
 pub mod log;
-mod memory;
 mod parsed_files;
 mod partition;
 mod processors;
@@ -43,9 +43,10 @@ pub mod records;
 pub mod state;
 mod sweeps;
 
+pub use audit::{Audit, Violation};
 pub use cluster::{Engine, Observer};
 pub use config::{Config, Release};
-pub use context::Parcel;
+pub use context::InterPartitionCommand;
 pub use error::Error;
 pub use faults::{Fault, Faults};
 pub use keys::{Key, PartitionId, Position, RequestId};

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use twinrun_bpmn::{Definitions, Refusal, rules, xml};
 
 /// The most files that it remembers.
-const MOST_FILES: usize = 8;
+const MAX_FILES: usize = 8;
 
 /// The last few files that were parsed, for tests that start many engines on the same models.
 ///
@@ -45,7 +45,7 @@ impl ParsedFiles {
             Some((_, file)) => file,
             None => ParsedFile::read(bytes)?,
         };
-        files.truncate(MOST_FILES - 1);
+        files.truncate(MAX_FILES - 1);
         files.push_front((checksum, file.clone()));
         Ok(file)
     }

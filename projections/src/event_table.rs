@@ -24,9 +24,12 @@ pub struct EventTable {
 struct Horizon {
     position: i64,
     writers: Vec<String>,
+    #[cfg(feature = "faults")]
     seen_ms: i64,
 }
 
+/// How long [`Fault::ReaderGivesUpOnGap`] waits for a writer.
+#[cfg(feature = "faults")]
 const FAULTY_GAP_TIMEOUT_MS: i64 = 3_000;
 
 impl Default for EventTable {
@@ -63,6 +66,10 @@ impl EventTable {
     }
 
     /// Raises `settled` as far as is safe, and returns the last position taken.
+    #[cfg_attr(
+        not(feature = "faults"),
+        expect(unused_variables, reason = "only a fault reads the time")
+    )]
     fn settle(&mut self, sql: &mut dyn Sql, now_ms: i64) -> Result<i64, Error> {
         let sequence = sql.query(
             "SELECT coalesce(pg_sequence_last_value(seqrelid), 0) FROM pg_sequence
@@ -80,16 +87,25 @@ impl EventTable {
         )?;
         let writers: Vec<String> = locks.iter().map(|row| row.get(0)).collect();
 
-        let gives_up = self.faults.has(Fault::P2);
         let passed = self.awaited.take_if(|awaited| {
+            #[cfg(feature = "faults")]
+            if self.faults.has(Fault::ReaderGivesUpOnGap)
+                && now_ms - awaited.seen_ms > FAULTY_GAP_TIMEOUT_MS
+            {
+                return true;
+            }
             !awaited.writers.iter().any(|writer| writers.contains(writer))
-                || gives_up && now_ms - awaited.seen_ms > FAULTY_GAP_TIMEOUT_MS
         });
         if writers.is_empty() {
             self.settled = position;
         } else {
             self.settled = passed.map_or(self.settled, |horizon| horizon.position);
-            self.awaited.get_or_insert(Horizon { position, writers, seen_ms: now_ms });
+            self.awaited.get_or_insert(Horizon {
+                position,
+                writers,
+                #[cfg(feature = "faults")]
+                seen_ms: now_ms,
+            });
         }
         Ok(position)
     }
@@ -114,13 +130,15 @@ impl Source for EventTable {
         let (mut events, mut end) = (Vec::with_capacity(rows.len()), after);
         for row in &rows {
             let event = event_of(row)?;
-            if event.position - 1 > end.max(self.settled) && !self.faults.has(Fault::P1) {
+            if event.position - 1 > end.max(self.settled)
+                && !self.faults.has(Fault::ReaderSkipsUncommittedEvent)
+            {
                 break;
             }
             end = event.position;
             events.push(event);
         }
-        if events.len() < limit && !self.faults.has(Fault::P3) {
+        if events.len() < limit && !self.faults.has(Fault::ReaderStallsAtLastGap) {
             end = end.max(self.settled);
         }
         Ok(Page { events, end, is_last: end >= last_taken })

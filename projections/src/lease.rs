@@ -47,7 +47,7 @@ impl Lease {
         // A holder that overran must not release its successor, even one with the same owner name.
         let released = sql.query(
             "DELETE FROM projection_lease WHERE name = $1 AND (owner = $2 AND held_until = $3 OR $4)",
-            &[&self.name, &self.owner, &until, &self.faults.has(Fault::P9)],
+            &[&self.name, &self.owner, &until, &self.faults.has(Fault::UnlockIgnoresOwner)],
         );
         result.and_then(|value| released.map(|_| Some(value)))
     }

@@ -82,7 +82,7 @@ impl<S: Source, H: Handler> Reader<S, H> {
     pub fn poll(&mut self, sql: &mut dyn Sql, now_ms: i64) -> Result<Progress, Error> {
         let Some(checkpoint) = self.claim(sql, now_ms)? else { return Ok(Progress::NotOwner) };
         let mut page = self.source.read(sql, checkpoint, self.batch_size.max(1), now_ms)?;
-        if self.faults.has(Fault::P10)
+        if self.faults.has(Fault::UnwantedEventNeverAcknowledged)
             && let Some(unrouted) = page.events.iter().position(|event| !self.handler.wants(event))
         {
             (page.end, page.is_last) = (page.events[unrouted].position - 1, false);
@@ -127,7 +127,7 @@ impl<S: Source, H: Handler> Reader<S, H> {
         // Each further round leaves out one more event, so the page's length bounds the loop.
         loop {
             let mut setback = None;
-            let in_autocommit = self.faults.has(Fault::P5);
+            let in_autocommit = self.faults.has(Fault::CheckpointCommitsApart);
             let mut write =
                 |sql: &mut dyn Sql| self.write(sql, checkpoint, page, &refused, &mut setback);
             let written = if in_autocommit { write(sql) } else { transaction(sql, write) };
@@ -167,7 +167,13 @@ impl<S: Source, H: Handler> Reader<S, H> {
         let moved = sql.query(
             "UPDATE projection_checkpoint SET position = $4
              WHERE name = $1 AND (owner = $2 AND position = $3 OR $5) RETURNING 1",
-            &[&self.name, &self.owner, &checkpoint, &page.end, &self.faults.has(Fault::P8)],
+            &[
+                &self.name,
+                &self.owner,
+                &checkpoint,
+                &page.end,
+                &self.faults.has(Fault::ClaimIgnoresOwner),
+            ],
         )?;
         if moved.is_empty() {
             *setback = Some(Setback::ClaimLost);

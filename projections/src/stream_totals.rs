@@ -52,7 +52,7 @@ impl Handler for StreamTotals {
 
     fn discard(&mut self) {
         self.inner.discard();
-        if !self.faults.has(Fault::P7) {
+        if !self.faults.has(Fault::DroppedBatchStaysCached) {
             self.unwritten.clear();
         }
     }

@@ -187,8 +187,8 @@ fn state(
 ) -> Result<(serde_json::Value, String), Stop> {
     let position = position.map_or_else(|| partition.log.store().end(), Ok)?;
     let state = partition.state_at(position)?;
-    let used = state.families().into_iter().filter(|(_, family)| family.row_count() > 0);
-    let families: BTreeMap<_, _> = used.map(|(name, family)| (name, family.rows())).collect();
+    let used = state.families().filter(|family| family.row_count() > 0);
+    let families: BTreeMap<_, _> = used.map(|family| (family.name, family.rows())).collect();
     let mut text = format!("the state after position {position}\n");
     for (name, rows) in &families {
         let _ = writeln!(text, "{name}");

@@ -1,12 +1,12 @@
 //! Applies the events of definitions, and of the results that clients await.
 
 use super::Applier;
-use crate::Key;
 use crate::records::{CreationEvent, ProcessEvent, ProcessMetadata};
+use crate::{Fault, Key};
 
 impl Applier<'_> {
     pub(super) fn process_definition(&mut self, key: Key, event: &ProcessEvent) {
-        let (definitions, cache) = (&mut self.state.definitions, &mut self.memory.definitions);
+        let (definitions, cache) = (&mut self.state.definitions, &mut *self.definition_cache);
         match event {
             ProcessEvent::Created(process) => {
                 let ProcessMetadata { bpmn_process_id: id, version, .. } = &process.metadata;
@@ -19,7 +19,9 @@ impl Applier<'_> {
                 if let Some(tag) = &process.metadata.version_tag {
                     definitions.by_tag.insert((id.clone(), tag.clone(), *version), key);
                 }
-                cache.on_created(&process.metadata, self.faults);
+                cache.forget(key);
+                #[cfg(feature = "faults")]
+                cache.faulty_versions.get_mut().on_created(&process.metadata, self.faults);
             }
             ProcessEvent::Deleting(names) => {
                 let id = &names.bpmn_process_id;
@@ -28,11 +30,14 @@ impl Applier<'_> {
                 if let Some(tag) = &names.version_tag {
                     definitions.by_tag.remove(&(id.clone(), tag.clone(), names.version));
                 }
-                cache.on_deleting(names, self.faults);
+                #[cfg(feature = "faults")]
+                cache.faulty_versions.get_mut().on_deleting(names, self.faults);
             }
             ProcessEvent::Deleted(_) => {
                 definitions.processes.remove(&key);
-                cache.on_deleted(key, self.faults);
+                if !self.faults.has(Fault::DeletedDefinitionStaysCached) {
+                    cache.forget(key);
+                }
             }
         }
     }

@@ -5,7 +5,7 @@ use twinrun_bpmn::Variables;
 use super::Applier;
 use crate::records::{JobBatchEvent, JobEvent, JobKind, JobRecord};
 use crate::state::{Job, JobState};
-use crate::{Fault, Key, Release};
+use crate::{Fault, Key};
 
 impl Applier<'_> {
     pub(super) fn job(&mut self, key: Key, event: &JobEvent) {
@@ -39,9 +39,15 @@ impl Applier<'_> {
     pub(super) fn job_batch(&mut self, event: &JobBatchEvent) {
         let JobBatchEvent::Activated(batch) = event;
         for (key, job) in &batch.jobs {
-            let from_clock = self.back_door_now_ms(Fault::R6).zip(job.timeout);
-            let from_clock = from_clock.map(|(now_ms, timeout)| now_ms.saturating_add(timeout));
-            if let Some(deadline_ms) = from_clock.or(job.deadline) {
+            let deadline = job.deadline;
+            #[cfg(feature = "faults")]
+            let deadline = match job.timeout {
+                Some(timeout) if self.fault(Fault::DeadlineFromApplierClock) => {
+                    Some(self.now_ms.saturating_add(timeout))
+                }
+                _ => deadline,
+            };
+            if let Some(deadline_ms) = deadline {
                 self.put_job(*key, job, JobState::Activated { deadline_ms });
             }
         }
@@ -65,15 +71,20 @@ impl Applier<'_> {
     }
 
     fn put_job(&mut self, key: Key, job: &JobRecord, state: JobState) {
-        if !(self.fault(Fault::S19) && self.is_backoff_of_available_job(key, state)) {
+        if !(self.fault(Fault::BackoffJobStaysActivatable)
+            && self.is_backoff_of_available_job(key, state))
+        {
             self.unlist_job(key);
         }
-        let is_in_new_form =
-            self.version >= 2 || (self.fault(Fault::R12) && self.release > Release::Earlier);
+        let lists_instance = self.version >= 2;
+        #[cfg(feature = "faults")]
+        let lists_instance = lists_instance
+            || self.fault(Fault::ReleaseChangesOldApplier)
+                && self.running_release > crate::Release::Earlier;
         let jobs = &mut self.state.jobs;
         match state {
             JobState::Activatable => {
-                let instance = is_in_new_form.then_some(job.owner.process_instance_key);
+                let instance = lists_instance.then_some(job.owner.process_instance_key);
                 jobs.activatable.insert((job.job_type.clone(), key), instance);
             }
             JobState::Activated { deadline_ms } => jobs.deadlines.insert((deadline_ms, key), ()),

@@ -34,7 +34,7 @@ impl Applier<'_> {
             MessageStartEvent::Created(record) => self.state.message_starts.insert(key, record),
             MessageStartEvent::Deleted(record) => self.state.message_starts.remove(key, record),
             MessageStartEvent::Correlated(start) => {
-                if !self.fault(Fault::S10) {
+                if !self.fault(Fault::StartMessageCorrelatesAgain) {
                     let entry = (start.message_key, start.lock.bpmn_process_id.clone());
                     self.state.messages.correlated.insert(entry, ());
                 }

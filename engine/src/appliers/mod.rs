@@ -16,7 +16,7 @@ mod tokens;
 mod user_task;
 mod variable;
 
-use crate::memory::Memory;
+use crate::definition_cache::DefinitionCache;
 use crate::records::{ErrorEvent, Event, JobEvent};
 use crate::state::State;
 use crate::{Config, Fault, Faults, Key, Release};
@@ -34,24 +34,36 @@ impl Event {
 /// What an applier sees beside its event.
 pub(crate) struct Applier<'a> {
     pub state: &'a mut State,
-    pub memory: &'a mut Memory,
+    pub definition_cache: &'a mut DefinitionCache,
     /// The event's version.
     pub version: u8,
-    /// The release that runs. Only a planted fault may let it change what an event does.
-    pub release: Release,
     pub faults: Faults,
+    /// The release that runs, which only a planted fault may let change what an event does.
+    #[cfg(feature = "faults")]
+    running_release: Release,
+    /// The engine's clock, which only a planted fault may read.
+    #[cfg(feature = "faults")]
     now_ms: i64,
 }
 
 impl<'a> Applier<'a> {
     pub fn new(
         state: &'a mut State,
-        memory: &'a mut Memory,
+        definition_cache: &'a mut DefinitionCache,
         config: &Config,
         version: u8,
-        now_ms: i64,
+        #[cfg_attr(not(feature = "faults"), expect(unused_variables))] now_ms: i64,
     ) -> Self {
-        Applier { state, memory, version, release: config.release, faults: config.faults, now_ms }
+        Applier {
+            state,
+            definition_cache,
+            version,
+            faults: config.faults,
+            #[cfg(feature = "faults")]
+            running_release: config.release,
+            #[cfg(feature = "faults")]
+            now_ms,
+        }
     }
 
     /// Applies one event.
@@ -98,10 +110,5 @@ impl<'a> Applier<'a> {
     #[inline]
     pub fn fault(&self, fault: Fault) -> bool {
         self.faults.has(fault)
-    }
-
-    /// The clock, for a planted fault that does what the types forbid.
-    pub fn back_door_now_ms(&self, fault: Fault) -> Option<i64> {
-        self.fault(fault).then_some(self.now_ms)
     }
 }

@@ -31,7 +31,7 @@ impl Applier<'_> {
             Event::ElementTerminated(value) => {
                 let bodies = &mut self.state.instances.bodies;
                 bodies.update(&value.flow_scope_key, |body| body.terminated += 1);
-                if !self.fault(Fault::S18) {
+                if !self.fault(Fault::TerminationLeavesJobResult) {
                     self.state.instances.triggers.remove_prefix(key);
                 }
                 self.remove_instance(key, value);
@@ -129,7 +129,10 @@ impl Applier<'_> {
         let Some(node) = process.find(&value.element_id) else { return };
         // The one rule by which releases read a model differently: the earlier one does not list
         // error events, which always interrupt. A model keeps the rules that it was deployed under.
-        let release = if self.fault(Fault::R14) { self.release } else { definition.release };
+        let release = definition.release;
+        #[cfg(feature = "faults")]
+        let release =
+            if self.fault(Fault::ReleaseRereadsOldModels) { self.running_release } else { release };
         let is_listed = |kind: &NodeKind| match kind {
             NodeKind::Boundary { trigger: Trigger::Error(_), .. } => release > Release::Earlier,
             kind => matches!(kind, NodeKind::Boundary { interrupting: true, .. }),
@@ -174,7 +177,7 @@ impl Applier<'_> {
             }
             _ => {}
         }
-        if self.fault(Fault::S2) {
+        if self.fault(Fault::JoinReusesOldTokens) {
             self.drop_tokens_at_joins(key);
         }
     }

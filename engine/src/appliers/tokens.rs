@@ -53,8 +53,8 @@ impl Applier<'_> {
     }
 
     fn fire_join(&mut self, scope_key: Key, is_inclusive: bool, join: &ElementId) {
-        let keeps_used_tokens = self.fault(Fault::S2) && !is_inclusive;
-        let loses_surplus = self.fault(Fault::S4) && is_inclusive;
+        let keeps_used_tokens = self.fault(Fault::JoinReusesOldTokens) && !is_inclusive;
+        let loses_surplus = self.fault(Fault::InclusiveJoinLosesSurplus) && is_inclusive;
         let instances = &mut self.state.instances;
         let inputs = instances.join_tokens.prefix2(scope_key, join.clone());
         let inputs: Vec<_> = inputs.map(|(input, &waiting)| (input.clone(), waiting)).collect();
@@ -85,7 +85,8 @@ impl Applier<'_> {
     pub(super) fn drop_tokens_of_interrupted(&mut self, scope_key: Key) {
         self.drop_tokens_in_flight(scope_key);
         let instances = &self.state.instances;
-        if !self.fault(Fault::S5) || instances.trigger(scope_key, Effect::EventSubProcess).is_none()
+        if !self.fault(Fault::InterruptionLeavesJoinTokens)
+            || instances.trigger(scope_key, Effect::EventSubProcess).is_none()
         {
             self.drop_tokens_at_joins(scope_key);
         }

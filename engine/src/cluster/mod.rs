@@ -9,10 +9,12 @@ use self::gateway::Gateway;
 use crate::log::{Batch, Log};
 use crate::records::{Body, Command, Origin, Record, Response};
 use crate::state::State;
-use crate::{Config, Effects, Error, Key, Leader, Parcel, PartitionId, RequestId, Sweep};
+use crate::{
+    Config, Effects, Error, InterPartitionCommand, Key, Leader, PartitionId, RequestId, Sweep,
+};
 
 /// The rounds of sweeps in a row that may change nothing before the engine stops trying.
-const MOST_FRUITLESS_ROUNDS: u32 = 3;
+const MAX_FRUITLESS_ROUNDS: u32 = 3;
 
 /// Sees what an [`Engine`] does.
 pub trait Observer {
@@ -20,7 +22,7 @@ pub trait Observer {
     fn batch(&mut self, _leader: &Leader, _batch: &Batch, _records: &[Record]) {}
 
     /// A command from one partition has reached another.
-    fn delivery(&mut self, _parcel: &Parcel) {}
+    fn delivery(&mut self, _send: &InterPartitionCommand) {}
 }
 
 impl Observer for () {}
@@ -132,14 +134,14 @@ impl<O: Observer> Engine<O> {
 
     /// The sends in flight, oldest first. One that is removed is lost, or can be
     /// [delivered](Engine::deliver) out of turn.
-    pub fn in_flight(&mut self) -> &mut VecDeque<Parcel> {
+    pub fn in_flight(&mut self) -> &mut VecDeque<InterPartitionCommand> {
         &mut self.effects.sends
     }
 
     /// Writes a command from another partition to its receiver's log.
-    pub fn deliver(&mut self, parcel: Parcel) -> Result<(), Error> {
-        self.observer.delivery(&parcel);
-        self.write(parcel.to, parcel.key, parcel.command, Origin::Partition(parcel.from))
+    pub fn deliver(&mut self, send: InterPartitionCommand) -> Result<(), Error> {
+        self.observer.delivery(&send);
+        self.write(send.to, send.key, send.command, Origin::Partition(send.from))
     }
 
     /// Makes the next batch meet an unexpected error, as in [`Leader::fail_next`].
@@ -181,12 +183,12 @@ impl<O: Observer> Engine<O> {
             if leader.is_paused() {
                 continue;
             }
-            for parcel in leader.sweep(sweep, true) {
+            for send in leader.sweep(sweep, true) {
                 has_found = true;
-                if parcel.to == partition {
-                    self.write(partition, parcel.key, parcel.command, Origin::Sweep)?;
+                if send.to == partition {
+                    self.write(partition, send.key, send.command, Origin::Sweep)?;
                 } else {
-                    self.effects.sends.push_back(parcel);
+                    self.effects.sends.push_back(send);
                 }
             }
         }
@@ -195,15 +197,15 @@ impl<O: Observer> Engine<O> {
 
     /// Steps and sweeps until nothing is left to do, or until it has processed this many commands.
     pub fn run_within(&mut self, budget_commands: u64) -> Result<(), Error> {
-        let most_commands = self.commands_processed.saturating_add(budget_commands);
-        self.drain(most_commands)?;
+        let max_commands = self.commands_processed.saturating_add(budget_commands);
+        self.drain(max_commands)?;
         let mut fruitless_rounds = 0;
-        while fruitless_rounds < MOST_FRUITLESS_ROUNDS {
+        while fruitless_rounds < MAX_FRUITLESS_ROUNDS {
             let (events_before, mut has_found) = (self.events_written, false);
             for sweep in Sweep::ALL {
                 if self.sweep(sweep)? {
                     has_found = true;
-                    self.drain(most_commands)?;
+                    self.drain(max_commands)?;
                 }
             }
             if !has_found {
@@ -217,9 +219,9 @@ impl<O: Observer> Engine<O> {
         if self.leaders.iter().any(is_stopped) { Ok(()) } else { Err(Error::NeverIdle) }
     }
 
-    fn drain(&mut self, most_commands: u64) -> Result<(), Error> {
+    fn drain(&mut self, max_commands: u64) -> Result<(), Error> {
         while self.step()? {
-            if self.commands_processed > most_commands {
+            if self.commands_processed > max_commands {
                 return Err(Error::NeverIdle);
             }
         }

@@ -49,7 +49,7 @@ pub(super) fn activate(
 /// Goes on after the called instance has completed with these root variables.
 pub(super) fn callee_completed(context: &mut Context, caller: Element, variables: Variables) {
     let phase = context.state().instances.elements.get(&caller.key).map(|caller| caller.phase);
-    if phase == Some(Phase::Terminating) && !context.fault(Fault::S7) {
+    if phase == Some(Phase::Terminating) && !context.fault(Fault::ChildCompletesTerminatingCaller) {
         return termination::finish(context, caller);
     }
     let node = caller.node();

@@ -60,7 +60,7 @@ pub(super) fn throw(context: &mut Context, event: &Element, activity: Option<Nod
         };
         let mut triggered = Subscription { throw_event_instance_key: event.key, ..subscription };
         if let Some(earlier_throw) = subscription.throw_event_instance_key.some() {
-            if context.fault(Fault::S23)
+            if context.fault(Fault::CompensationLeavesSubscriptions)
                 && !context.state().instances.elements.contains(&earlier_throw)
             {
                 context.event(key, Event::Triggered(triggered));
@@ -103,7 +103,9 @@ pub(super) fn after_end(context: &mut Context, element: &Element) {
     let Some(&key) = compensations.by_handler.get(&element.key) else { return };
     let Some(subscription) = compensations.subscriptions.get(&key).cloned() else { return };
     let throw_key = subscription.throw_event_instance_key;
-    if !context.fault(Fault::S23) || context.state().instances.takes_trigger(throw_key) {
+    if !context.fault(Fault::CompensationLeavesSubscriptions)
+        || context.state().instances.takes_trigger(throw_key)
+    {
         context.event(key, Event::Completed(subscription));
         complete_if_done(context, throw_key);
     }
@@ -119,7 +121,9 @@ fn complete_if_done(context: &mut Context, throw_key: Key) {
 
 /// Deletes what a terminating throw event waits for. Its handlers run on.
 pub(super) fn abort(context: &mut Context, element: &Element) {
-    if element.value.bpmn_event_type == EventType::Compensation && !context.fault(Fault::S23) {
+    if element.value.bpmn_event_type == EventType::Compensation
+        && !context.fault(Fault::CompensationLeavesSubscriptions)
+    {
         for (key, subscription) in owned(context.state().compensations.of_throw_event(element.key))
         {
             context.event(key, Event::Deleted(subscription));

@@ -38,7 +38,7 @@ pub(crate) fn find_catcher(
 /// Triggers the event that catches an error, which in time terminates the thrower.
 pub(crate) fn catch(context: &mut Context, catcher: &Catcher, code: &Text, payload: &Variables) {
     triggers::fire(context, &catcher.instance, catcher.event, payload);
-    if context.fault(Fault::S17)
+    if context.fault(Fault::CaughtErrorReachesCaller)
         && let Ok(second) =
             find_catcher(context, catcher.instance.value.parent_element_instance_key, code)
     {

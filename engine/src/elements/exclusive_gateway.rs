@@ -1,24 +1,18 @@
 //! Exclusive gateways, and the choice among flows that inclusive ones share.
 
-use std::borrow::Cow;
-
 use twinrun_bpmn::model::FlowIndex;
 
 use super::data::expressions::Evaluator;
 use super::lifecycle::completion;
 use super::{Element, Failure};
-use crate::Fault;
 use crate::context::Context;
 use crate::records::ErrorType;
 
 pub(super) fn activate(context: &mut Context, gateway: &Element) -> Result<(), Failure> {
-    let mut flows = Cow::from(&gateway.node().outgoing);
-    if context.fault(Fault::R15) {
-        let seed = context.config.hash_seed;
-        let hash = |flow: &FlowIndex| gateway.process()[*flow].id.as_str().as_bytes();
-        flows.to_mut().sort_by_key(|flow| xxhash_rust::xxh3::xxh3_64_with_seed(hash(flow), seed));
-    }
-    let chosen = choose(context, gateway, &flows, 1)?;
+    let flows = &gateway.node().outgoing;
+    #[cfg(feature = "faults")]
+    let flows = &in_faulty_order(context, gateway, flows);
+    let chosen = choose(context, gateway, flows, 1)?;
     completion::pass_gateway(context, gateway, &chosen);
     Ok(())
 }
@@ -46,4 +40,19 @@ pub(super) fn choose(
         chosen.push(*default.ok_or_else(|| Failure::new(ErrorType::ConditionError, message))?);
     }
     Ok(chosen)
+}
+
+#[cfg(feature = "faults")]
+fn in_faulty_order<'a>(
+    context: &Context,
+    gateway: &Element,
+    flows: &'a [FlowIndex],
+) -> std::borrow::Cow<'a, [FlowIndex]> {
+    let mut flows = std::borrow::Cow::from(flows);
+    if context.fault(crate::Fault::GatewayUsesHashOrder) {
+        let seed = context.config.faults.hash_seed;
+        let id = |flow: &FlowIndex| gateway.process()[*flow].id.as_str().as_bytes();
+        flows.to_mut().sort_by_key(|flow| xxhash_rust::xxh3::xxh3_64_with_seed(id(flow), seed));
+    }
+    flows
 }

@@ -5,10 +5,9 @@ use twinrun_bpmn::{ElementId, Text, Value};
 
 use super::data::expressions::{Evaluator, wrong_type};
 use super::{Element, Failure};
+use crate::Key;
 use crate::context::Context;
 use crate::records::{ProcessMessageSubscriptionEvent as Event, ProcessMessageSubscriptionRecord};
-use crate::state::Note;
-use crate::{Fault, Key};
 
 /// Evaluates a correlation key. A boundary event's does not see its activity's locals.
 pub(super) fn correlation_key(
@@ -62,9 +61,8 @@ pub(crate) fn unsubscribe(
     let open = context.state().process_subscriptions.of_owner(owner_key);
     let chosen = open.filter(|(_, record)| is_chosen(&record.catch_event_id));
     for key in chosen.map(|(key, _)| key).collect::<Vec<_>>() {
-        if context.fault(Fault::R8) {
-            context.notes().insert(Note::Closing(key), 0);
-        }
+        #[cfg(feature = "faults")]
+        crate::faults::closing_notes::add(context, key);
         change(context, key, Event::Deleting);
     }
 }

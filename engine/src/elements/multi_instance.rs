@@ -66,7 +66,7 @@ fn item_index(context: &Context, child: &Element) -> u32 {
 
 /// Gives an activating child its item and its counter, unless an earlier attempt did.
 pub(super) fn set_locals(context: &mut Context, child: &Element, settings: &MultiInstance) {
-    let index = if context.fault(Fault::S15) {
+    let index = if context.fault(Fault::RetriedChildTakesWrongItem) {
         progress(context, child).activated - 1
     } else if context.state().variables.values.contains(&(child.key, LOOP_COUNTER)) {
         return;
@@ -92,7 +92,7 @@ pub(super) fn before_output_mappings(
     child: &Element,
     settings: &MultiInstance,
 ) {
-    if !context.fault(Fault::S16) {
+    if !context.fault(Fault::OutputMappedBeforeCollected) {
         // The mappings may yet make the output right. If not, storing it after them fails too.
         store_output(context, child, settings).ok();
     }
@@ -127,7 +127,9 @@ pub(super) fn complete_child(
         scope::interrupt(context, &body);
     } else if before.created < before.total {
         queue_child(context, &body);
-    } else if context.fault(Fault::S14) && !context.state().instances.has_children(body.key) {
+    } else if context.fault(Fault::BodyCompletesBeforeChildren)
+        && !context.state().instances.has_children(body.key)
+    {
         // Dropping the queued children is what lets the completion pass its guard.
         scope::interrupt(context, &body);
     } else {

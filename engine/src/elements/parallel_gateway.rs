@@ -10,7 +10,9 @@ use crate::{Fault, Key};
 /// Queues the activation of a join that a token has reached. All but the last one's is rejected.
 pub(super) fn arrive(context: &mut Context, source: &Element, join: NodeIndex) {
     let scope_key = source.value.flow_scope_key;
-    if !context.fault(Fault::S3) || is_full(context, scope_key, &source.process()[join]) {
+    if !context.fault(Fault::JoinTestedOnArrival)
+        || is_full(context, scope_key, &source.process()[join])
+    {
         let join = source.sibling(context.next_key(), join);
         tokens::request_activation(context, join);
     }
@@ -18,7 +20,7 @@ pub(super) fn arrive(context: &mut Context, source: &Element, join: NodeIndex) {
 
 /// Whether a queued activation of a join goes ahead.
 pub(super) fn may_fire(context: &Context, scope: &Element, join: NodeIndex) -> bool {
-    context.fault(Fault::S3) || is_full(context, scope.key, &scope.process()[join])
+    context.fault(Fault::JoinTestedOnArrival) || is_full(context, scope.key, &scope.process()[join])
 }
 
 /// Whether each incoming flow holds a token.
@@ -28,10 +30,10 @@ fn is_full(context: &Context, scope_key: Key, join: &Node) -> bool {
         return false;
     };
     let inputs = || instances.join_tokens.prefix2(scope_key, join.id.clone());
-    let filled = if context.fault(Fault::S1) {
+    let filled = if context.fault(Fault::JoinCountsTokensOfAnyFlow) {
         // Only S2 leaves an input behind whose tokens are used up.
         inputs().map(|(_, &waiting)| waiting.max(1) as usize).sum()
-    } else if context.fault(Fault::S2) {
+    } else if context.fault(Fault::JoinReusesOldTokens) {
         inputs().count()
     } else {
         filled as usize

@@ -9,7 +9,7 @@ use twinrun_bpmn::model::{FlowIndex, NodeIndex, NodeKind, Thrown};
 use super::link_event;
 
 /// Past this, all routes are forgotten, so that many joins cannot fill the memory.
-const MOST_ROUTES_A_NODE: usize = 8;
+const MAX_ROUTES_PER_NODE: usize = 8;
 
 /// What searches of one process have found, by join and node: an incoming flow that the node leads
 /// to, or that it leads to none. These are facts of the graph, so they never go out of date, and a
@@ -28,7 +28,7 @@ impl Routes {
         is_wanted: impl Fn(FlowIndex) -> bool,
     ) -> bool {
         let mut known = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        if known.len() > MOST_ROUTES_A_NODE * process.nodes.len() {
+        if known.len() > MAX_ROUTES_PER_NODE * process.nodes.len() {
             known.clear();
         }
         // The nodes from which this call has found only flows that are not wanted.

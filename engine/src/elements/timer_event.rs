@@ -55,7 +55,8 @@ pub(crate) fn repeat(context: &mut Context, fired: &TimerRecord) -> Option<()> {
     let (scope, now_ms) =
         (Evaluator::new(context, fired.owner.element_instance_key), context.now_ms());
     let cycle = schedule(timer, &|name| scope.variable(name), now_ms).ok()?;
-    let after_ms = if context.fault(Fault::S20) { fired.due_date } else { now_ms };
+    let after_ms =
+        if context.fault(Fault::CycleFiresMissedPeriods) { fired.due_date } else { now_ms };
     let due_date = cycle.next_due_ms(fired.due_date, after_ms);
     create(context, TimerRecord { due_date, repetitions, ..fired.clone() });
     Some(())

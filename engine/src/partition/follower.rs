@@ -3,15 +3,15 @@
 use super::{Leader, Replayer};
 use crate::log::{Batch, Log, Reader, Snapshot, StoreError};
 use crate::state::State;
-use crate::{Config, Error, Fault, ParsedFiles, Position};
+use crate::{Config, Error, ParsedFiles, Position};
 
 /// Replays a log, of which it gets only the encoded bytes. It can take over as the leader.
 pub struct Follower {
     log: Log,
     replayer: Replayer,
     reader: Reader,
-    /// A batch that was read and is not finished, with how many of its events are applied.
-    unfinished: Option<(Batch, usize)>,
+    /// A batch that was read and could not be replayed yet. The next call tries it again.
+    unfinished: Option<Batch>,
 }
 
 impl Follower {
@@ -45,24 +45,29 @@ impl Follower {
     /// Replays the next batch, or loads the newest snapshot if that batch has been cut. Says
     /// whether there was anything to do. After an error it stands where it stood.
     pub fn replay_next(&mut self) -> Result<bool, Error> {
-        let (batch, done) = match self.unfinished.take() {
-            Some(unfinished) => unfinished,
+        let batch = match self.unfinished.take() {
+            Some(batch) => batch,
             None => match self.reader.next() {
                 None => return Ok(false),
-                Some(Ok(batch)) => (batch, 0),
+                Some(Ok(batch)) => batch,
                 Some(Err(StoreError::Compacted { through })) => return self.skip_past(through),
                 Some(Err(error)) => return Err(error.into()),
             },
         };
-        let has_more = if self.replayer.machine.config.faults.has(Fault::R1) {
-            self.replayer.replay_one_event(&batch, done)
-        } else {
-            self.replayer.replay(&batch).map(|()| false)
-        };
-        if has_more != Ok(false) {
-            self.unfinished = Some((batch, done + usize::from(has_more.is_ok())));
+        let is_finished = self.replay(&batch);
+        if is_finished != Ok(true) {
+            self.unfinished = Some(batch);
         }
-        has_more.map(|_| true)
+        is_finished.map(|_| true)
+    }
+
+    /// Says whether the whole batch is replayed. Only a planted fault stops within one.
+    fn replay(&mut self, batch: &Batch) -> Result<bool, Error> {
+        #[cfg(feature = "faults")]
+        if self.replayer.machine.config.faults.has(crate::Fault::ReplayCommitsEachEvent) {
+            return self.replayer.replay_one_event(batch);
+        }
+        self.replayer.replay(batch).map(|()| true)
     }
 
     fn skip_past(&mut self, through: Position) -> Result<bool, Error> {

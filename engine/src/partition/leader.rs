@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use super::processing::{Processing, Waiting};
 use super::{Follower, Machine};
-use crate::context::Parcel;
+use crate::context::InterPartitionCommand;
 use crate::log::{Batch, Epoch, Header, Log, Snapshot};
 use crate::records::{Body, Command, Origin, Record, Response};
 use crate::state::State;
@@ -15,7 +15,7 @@ use crate::{Config, Error, Key, ParsedFiles, Position, RequestId, Sweep};
 #[derive(Debug, Default)]
 pub struct Effects {
     /// Commands for other partitions.
-    pub sends: VecDeque<Parcel>,
+    pub sends: VecDeque<InterPartitionCommand>,
     /// Answers to clients.
     pub responses: VecDeque<(RequestId, Response)>,
 }
@@ -76,7 +76,7 @@ impl Leader {
 
     /// Lets it take parsed files from a memo, and add to it.
     pub fn share_files(&mut self, files: &ParsedFiles) {
-        self.machine.memory.definitions.shared = Some(files.clone());
+        self.machine.definition_cache.shared = Some(files.clone());
     }
 
     /// Its state, with all that it has written.
@@ -150,7 +150,7 @@ impl Leader {
         state.bookkeeping.highest_key.insert((), output.highest_key);
         state.bookkeeping.last_processed.insert((), source.position);
         state.each_mut(|_, family| family.commit());
-        output.sends.drain(..).for_each(|parcel| self.withheld.sends.push_back(parcel));
+        output.sends.drain(..).for_each(|send| self.withheld.sends.push_back(send));
         output.responses.drain(..).for_each(|answer| self.withheld.responses.push_back(answer));
         self.seal(Some(source.position));
         true
@@ -181,7 +181,7 @@ impl Leader {
 
     /// Runs a sweep, and gives the commands that it wants written or sent. An impatient one
     /// resends as if every retry interval had passed.
-    pub fn sweep(&mut self, sweep: Sweep, is_impatient: bool) -> Vec<Parcel> {
+    pub fn sweep(&mut self, sweep: Sweep, is_impatient: bool) -> Vec<InterPartitionCommand> {
         if !sweep.may_find(&self.machine.state) {
             return Vec::new();
         }

@@ -13,7 +13,7 @@ pub use reprocess::Reprocessor;
 
 use crate::Config;
 use crate::appliers::Applier;
-use crate::memory::Memory;
+use crate::definition_cache::DefinitionCache;
 use crate::records::{Body, Record};
 use crate::state::State;
 
@@ -26,7 +26,7 @@ struct Machine {
     config: Config,
     /// Boxed, since it is several kilobytes and an engine is moved often.
     state: Box<State>,
-    memory: Memory,
+    definition_cache: DefinitionCache,
     now_ms: i64,
 }
 
@@ -34,8 +34,14 @@ impl Machine {
     /// Applies a record, if it is an event.
     fn apply(&mut self, record: &Record) {
         if let Body::Event { event, version } = &record.body {
-            Applier::new(&mut self.state, &mut self.memory, &self.config, *version, self.now_ms)
-                .apply(record.key, event);
+            Applier::new(
+                &mut self.state,
+                &mut self.definition_cache,
+                &self.config,
+                *version,
+                self.now_ms,
+            )
+            .apply(record.key, event);
         }
     }
 }

@@ -193,8 +193,8 @@ impl Processing {
                 self.reject(machine, waiting, rejection);
             }
         }
-        for parcel in std::mem::take(&mut self.output.acknowledgements) {
-            self.context(machine, waiting).send(parcel.to, parcel.key, parcel.command);
+        for send in std::mem::take(&mut self.output.acknowledgements) {
+            self.context(machine, waiting).send(send.to, send.key, send.command);
         }
     }
 
@@ -215,10 +215,10 @@ impl Processing {
     }
 
     fn context<'a>(&'a mut self, machine: &'a mut Machine, waiting: &Waiting) -> Context<'a> {
-        let Machine { config, state, memory, now_ms } = machine;
+        let Machine { config, state, definition_cache, now_ms } = machine;
         let Waiting { timestamp_ms, origin, .. } = *waiting;
         let stamp = Stamp { now_ms: *now_ms, timestamp_ms, origin };
-        Context::new(state, memory, config, &mut self.output, stamp)
+        Context::new(state, definition_cache, config, &mut self.output, stamp)
     }
 }
 

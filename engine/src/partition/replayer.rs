@@ -1,8 +1,8 @@
 //! Rebuilding a state from batches.
 
 use super::{Machine, USUAL_BATCH_RECORDS};
+use crate::definition_cache::DefinitionCache;
 use crate::log::{Batch, Snapshot};
-use crate::memory::Memory;
 use crate::records::{Body, Record};
 use crate::state::State;
 use crate::{Config, Error, Fault, ParsedFiles, Position};
@@ -15,6 +15,9 @@ pub struct Replayer {
     snapshot_processed: Position,
     position: Position,
     events: Vec<(Position, Record)>,
+    /// How many of `events` a planted fault has applied one at a time.
+    #[cfg(feature = "faults")]
+    events_applied: usize,
 }
 
 impl Replayer {
@@ -33,14 +36,21 @@ impl Replayer {
         Ok(Replayer {
             snapshot_processed: state.last_processed(),
             position: snapshot.map_or(Position::START, Snapshot::position),
-            machine: Machine { config, state, memory: Memory::default(), now_ms: 0 },
+            machine: Machine {
+                config,
+                state,
+                definition_cache: DefinitionCache::default(),
+                now_ms: 0,
+            },
             events: Vec::with_capacity(USUAL_BATCH_RECORDS),
+            #[cfg(feature = "faults")]
+            events_applied: 0,
         })
     }
 
     /// Lets it take parsed files from a memo, and add to it.
     pub fn share_files(&mut self, files: &ParsedFiles) {
-        self.machine.memory.definitions.shared = Some(files.clone());
+        self.machine.definition_cache.shared = Some(files.clone());
     }
 
     /// Its state.
@@ -85,18 +95,23 @@ impl Replayer {
         Ok(())
     }
 
-    /// Applies the event after the `done` first ones as if it were a batch, as [`Fault::R1`] does.
-    /// Says whether more remain.
-    pub(super) fn replay_one_event(&mut self, batch: &Batch, done: usize) -> Result<bool, Error> {
+    /// Applies a batch's next event as if it were a batch, as [`Fault::ReplayCommitsEachEvent`]
+    /// does. Says whether that was the last one.
+    #[cfg(feature = "faults")]
+    pub(super) fn replay_one_event(&mut self, batch: &Batch) -> Result<bool, Error> {
         if self.prepare(batch)? {
-            self.events.get(done).inspect(|(_, event)| self.machine.apply(event));
+            if let Some((_, event)) = self.events.get(self.events_applied) {
+                self.machine.apply(event);
+            }
             self.store_header(batch);
-            if done + 1 < self.events.len() {
-                return Ok(true);
+            self.events_applied += 1;
+            if self.events_applied < self.events.len() {
+                return Ok(false);
             }
         }
+        self.events_applied = 0;
         self.position = self.position.max(batch.last_position());
-        Ok(false)
+        Ok(true)
     }
 
     /// Decodes and checks every event before any is applied. Says whether the batch is to be.
@@ -108,7 +123,7 @@ impl Replayer {
         }
         let Some(source) = batch.header().source_position else { return Ok(false) };
         if source <= self.snapshot_processed {
-            if config.faults.has(Fault::R4) {
+            if config.faults.has(Fault::ReplayRewindsLastProcessed) {
                 state.bookkeeping.last_processed.insert((), source);
             }
             return Ok(false);
@@ -121,7 +136,7 @@ impl Replayer {
             };
             if (1..=event.version(config.release)).contains(&version) {
                 self.events.push((position, record));
-            } else if !config.faults.has(Fault::R13) {
+            } else if !config.faults.has(Fault::UnknownEventVersionSkipped) {
                 let (value_type, intent) = record.name();
                 return Err(Error::UnknownVersion { position, value_type, intent, version });
             }
@@ -132,15 +147,18 @@ impl Replayer {
     fn store_header(&mut self, batch: &Batch) {
         let Machine { config, state, .. } = &mut self.machine;
         let mut highest_key = batch.header().highest_key;
-        if config.faults.has(Fault::R5) {
+        if config.faults.has(Fault::ReplayTrustsClientKeys) {
             let keys = batch.records().flatten().map(|(_, record)| record.key);
             let own_keys = keys.filter(|key| key.partition() == config.partition);
             highest_key = own_keys.fold(highest_key, Ord::max);
         }
-        if !config.faults.has(Fault::R3) {
+        if !config.faults.has(Fault::ReplayForgetsKeyCounter) {
             state.bookkeeping.highest_key.insert((), highest_key);
         }
-        let source = batch.header().source_position.filter(|_| !config.faults.has(Fault::R2));
+        let source = batch
+            .header()
+            .source_position
+            .filter(|_| !config.faults.has(Fault::ReplayStoresEventPosition));
         state.bookkeeping.last_processed.insert((), source.unwrap_or(batch.last_position()));
     }
 }

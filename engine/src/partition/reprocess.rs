@@ -13,6 +13,9 @@ pub struct Reprocessor(Leader);
 impl Reprocessor {
     /// Starts before the first batch of a log.
     pub fn start(config: Config) -> Result<Self, Error> {
+        // Another process would order its hash maps another way.
+        #[cfg(feature = "faults")]
+        let config = Config { faults: config.faults.with_other_hash_order(), ..config };
         Leader::start(&Log::in_memory(), config).map(Reprocessor)
     }
 

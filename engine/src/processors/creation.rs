@@ -5,8 +5,8 @@ use twinrun_bpmn::model::{NodeIndex, NodeKind, Trigger};
 
 use super::modification::{self, Plan};
 use crate::context::Context;
+use crate::elements;
 use crate::records::{Activation, Creation, CreationEvent, CreationRecord, Rejection};
-use crate::{Fault, elements};
 
 pub(super) fn create(context: &mut Context, creation: &Creation) -> Result<(), Rejection> {
     let definition = context.select_definition(&creation.definition)?;
@@ -21,12 +21,16 @@ pub(super) fn create(context: &mut Context, creation: &Creation) -> Result<(), R
         )));
     }
     let key = context.next_key();
-    let mut awaited_by = context.request().filter(|_| creation.await_result);
-    if let Some(state) = context.back_door(Fault::R11)
-        && let Some(request) = awaited_by.take()
-    {
-        state.definitions.awaited.insert(key, request);
-    }
+    let awaited_by = context.request().filter(|_| creation.await_result);
+    #[cfg(feature = "faults")]
+    let awaited_by =
+        match (awaited_by, context.state_for_fault(crate::Fault::AwaitedResultHasNoEvent)) {
+            (Some(request), Some(state)) => {
+                state.definitions.awaited.insert(key, request);
+                None
+            }
+            _ => awaited_by,
+        };
     let record = CreationRecord { process_definition_key: definition.key, awaited_by };
     context.event(key, CreationEvent::Created(record));
 

@@ -118,7 +118,7 @@ fn invalid(file: &Resource, cause: impl Display) -> Rejection {
 }
 
 fn read(context: &Context, file: &Resource) -> Result<Arc<ParsedFile>, Rejection> {
-    let parsed = context.memory.definitions.parse(&file.resource);
+    let parsed = context.definition_cache.parse(&file.resource);
     let checked = parsed.and_then(|parsed| parsed.check_rules().map(|()| parsed));
     checked.map_err(|refusal| invalid(file, refusal))
 }

@@ -123,7 +123,8 @@ fn take_buffered(context: &mut Context, key: Key) {
     let Some(row) = subscription.filter(|row| !row.is_spent) else { return };
     let MessageSubscriptionRecord { message_name, correlation_key, bpmn_process_id, .. } =
         &row.value;
-    let now_ms = if context.fault(Fault::S11) { i64::MIN } else { context.now_ms() };
+    let now_ms =
+        if context.fault(Fault::ExpiredMessageCorrelates) { i64::MIN } else { context.now_ms() };
     let oldest = state.messages.oldest_for(bpmn_process_id, message_name, correlation_key, now_ms);
     if let Some((message_key, record)) = oldest {
         let variables = record.message.variables.clone();

@@ -138,7 +138,9 @@ impl Plan {
                 None => only_instance(context, &scope, *node)?,
             };
             if let Some(existing) = existing.and_then(|key| Element::load(context, key)) {
-                if terminated.contains(&existing.key) && !context.fault(Fault::S21) {
+                if terminated.contains(&existing.key)
+                    && !context.fault(Fault::ModificationAddsToTerminatedScope)
+                {
                     let id = &existing.node().id;
                     return Err(invalid(format!("{id} is both terminated and added to")));
                 }

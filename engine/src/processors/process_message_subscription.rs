@@ -6,12 +6,13 @@ use crate::records::{
     Delivery, MessageSubscriptionCommand as Answer, ProcessMessageSubscriptionCommand as Command,
     ProcessMessageSubscriptionEvent as Event, ProcessMessageSubscriptionRecord, Receipt, Rejection,
 };
-use crate::state::{Note, ProcessSubscription};
+use crate::state::ProcessSubscription;
 use crate::{Fault, Key, PartitionId, elements};
 
 pub(super) fn process(context: &mut Context, key: Key, command: &Command) -> Result<(), Rejection> {
-    if context.fault(Fault::R8) && *command == Command::Delete {
-        context.notes().remove(&Note::Closing(key));
+    #[cfg(feature = "faults")]
+    if *command == Command::Delete {
+        crate::faults::closing_notes::remove(context, key);
     }
     let group = &context.state().process_subscriptions;
     let Some(row) = group.subscriptions.get(&key) else {
@@ -39,7 +40,9 @@ fn correlate(
     let home =
         PartitionId::of_correlation_key(&row.value.correlation_key, context.config.partitions);
     let number = delivery.number;
-    if number <= row.receipt.number && (row.receipt.is_last || !context.fault(Fault::S12)) {
+    if number <= row.receipt.number
+        && (row.receipt.is_last || !context.fault(Fault::ResentMessageTriggersAgain))
+    {
         context.send_even_if_rejected(home, key, Answer::Correlate(row.receipt));
         return Err(Rejection::already_exists("the message has arrived before"));
     }

@@ -4,8 +4,9 @@ use serde::{Deserialize, Serialize};
 use twinrun_bpmn::model::{JobTag, NodeKind, Task, Thrown, Trigger};
 
 /// The kinds of element instance.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, strum::Display)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+#[strum(serialize_all = "SCREAMING_SNAKE_CASE")]
 pub enum ElementType {
     /// `process`.
     Process,

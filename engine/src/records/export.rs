@@ -23,7 +23,7 @@ const OPTIONAL_NUMBERS: [&str; 5] =
 
 impl Record {
     /// Its value as JSON, as this engine keeps it: null for an intent that has none.
-    fn payload(&self) -> serde_json::Result<Value> {
+    pub fn payload(&self) -> serde_json::Result<Value> {
         let mut named = match &self.body {
             Body::Command { command, .. } | Body::Rejection { command, .. } => {
                 serde_json::to_value(command)?
@@ -36,7 +36,14 @@ impl Record {
         Ok(payload.map(Value::take).unwrap_or_default())
     }
 
-    /// It in Zeebe's envelope. The value has the fields that this engine keeps, under Zeebe's names.
+    /// The id of the element that the record is about, if its value names one.
+    pub fn element_id(&self) -> Option<String> {
+        let value = self.payload().ok()?;
+        let id = value.get("elementId").or_else(|| value.get("owner")?.get("elementId"))?;
+        id.as_str().map(str::to_owned)
+    }
+
+    /// The record in Zeebe's envelope. The value has the fields that this engine keeps, under Zeebe's names.
     pub fn export(
         &self,
         partition: PartitionId,

@@ -7,7 +7,7 @@ use crate::{Key, PartitionId, Position, Release};
 
 families! {
     /// What the loop stores from each batch's header, and the bans.
-    pub struct Bookkeeping {
+    pub(crate) struct Bookkeeping {
         /// The highest key allocated so far.
         KEY highest_key: Table<(), Key>,
         /// The position of the last command that was read from the log and processed.
@@ -19,7 +19,7 @@ families! {
 
 /// The families that no event writes. They are not compared or rolled back.
 #[derive(Clone, Debug, Default)]
-pub struct Transient {
+pub(crate) struct Transient {
     /// `DEFAULT`: what a leader may lose, which is its notes, each with a time.
     pub notes: Table<Note, i64>,
     /// `MIGRATIONS_STATE`: the release that last started on this state. Start-up writes it.
@@ -28,9 +28,10 @@ pub struct Transient {
 
 /// What a leader notes for its sweeps. Losing a note may only make a sweep act sooner.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub enum Note {
+pub(crate) enum Note {
     /// When a command with this key was last sent again to this partition.
     Resent(PartitionId, Key),
     /// A message subscription is to be closed. Only a planted fault notes this.
+    #[cfg(feature = "faults")]
     Closing(Key),
 }

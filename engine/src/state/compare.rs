@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::{Family, State};
+use super::{Family, State, Table};
 use crate::{Key, PartitionId, Position};
 
 /// A row that two states disagree on.
@@ -20,10 +20,17 @@ pub struct Difference {
 
 impl State {
     /// The families that are compared, with their names.
-    pub fn families(&self) -> Vec<(&'static str, &dyn Family)> {
+    pub(crate) fn tables(&self) -> Vec<(&'static str, &dyn Family)> {
         let mut families = Vec::new();
         self.each(|name, family| families.push((name, family)));
         families
+    }
+
+    /// The name of the family that is this table.
+    #[cold]
+    pub(crate) fn name_of<K, V>(&self, table: &Table<K, V>) -> &'static str {
+        let found = self.tables().into_iter().find(|(_, family)| std::ptr::addr_eq(*family, table));
+        found.expect("the table is part of this state").0
     }
 
     /// Equal for equal states, transient families aside. Its cost does not grow with the state.
@@ -40,7 +47,7 @@ impl State {
     /// The rows in which it differs from another, transient families aside.
     pub fn diff(&self, other: &State) -> Vec<Difference> {
         let mut differences = Vec::new();
-        for ((family, left), (_, right)) in self.families().into_iter().zip(other.families()) {
+        for ((family, left), (_, right)) in self.tables().into_iter().zip(other.tables()) {
             if left.digest() == right.digest() {
                 continue;
             }

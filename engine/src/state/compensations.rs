@@ -6,7 +6,7 @@ use crate::records::CompensationSubscriptionRecord;
 
 families! {
     /// The completed activities that can be compensated, or are being compensated.
-    pub struct Compensations {
+    pub(crate) struct Compensations {
         /// Each subscription.
         COMPENSATION_SUBSCRIPTION subscriptions: Table<Key, CompensationSubscriptionRecord>,
         /// Each subscription under its scope.

@@ -8,7 +8,7 @@ use crate::records::ConditionalSubscriptionRecord;
 
 families! {
     /// The open conditional subscriptions.
-    pub struct Conditions {
+    pub(crate) struct Conditions {
         /// Each subscription by its element instance, or the definition that it starts, and its key.
         CONDITIONAL_SUBSCRIPTION_BY_OWNER subscriptions:
             Table<(Key, Key), Box<ConditionalSubscriptionRecord>>,

@@ -8,7 +8,7 @@ use crate::{Key, RequestId};
 
 families! {
     /// The definitions. A deleted one is in no index, and stays only while it has instances.
-    pub struct Definitions {
+    pub(crate) struct Definitions {
         /// Each definition.
         PROCESS_CACHE processes: Table<Key, Box<ProcessRecord>>,
         /// Each definition by process id and version.

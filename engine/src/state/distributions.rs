@@ -6,7 +6,7 @@ use crate::records::{Channel, Distributed};
 
 families! {
     /// What this partition distributes, and how far it has got with what the others do.
-    pub struct Distributions {
+    pub(crate) struct Distributions {
         /// Each distribution that a receiver has yet to acknowledge.
         COMMAND_DISTRIBUTION_RECORD records: Table<Key, Box<Distributed>>,
         /// Those distributions by receiver and queue, in the order in which they are to arrive.

@@ -4,14 +4,18 @@ use std::fmt::Debug;
 
 use serde::Serialize;
 
+use super::InWords;
+
 /// What comparison, snapshots and rollback need of a [`Table`](super::Table).
-pub trait Family {
+pub(crate) trait Family {
     /// Equal for equal rows, however they came about; 0 for none. Builds may differ in it.
     fn digest(&self) -> u64;
     /// The number of rows.
     fn row_count(&self) -> usize;
     /// Its rows as JSON, in key order.
     fn rows(&self) -> Vec<Row>;
+    /// The key of its first row, for a message.
+    fn first_key(&self) -> Option<&dyn InWords>;
     /// Appends its rows in the binary encoding.
     fn encode(&self, bytes: &mut Vec<u8>);
     /// Adds the rows that [`Family::encode`] wrote.
@@ -46,12 +50,12 @@ fn json(cell: &(impl Serialize + Debug)) -> serde_json::Value {
 
 /// Declares a group of column families. Each is compared, put in snapshots and rolled back.
 macro_rules! families {
-    ($(#[$doc:meta])* pub struct $group:ident {
+    ($(#[$doc:meta])* pub(crate) struct $group:ident {
         $($(#[$field_doc:meta])* $name:ident $field:ident: Table<$key:ty, $value:ty>),* $(,)?
     }) => {
         $(#[$doc])*
         #[derive(Clone, Debug, Default)]
-        pub struct $group {
+        pub(crate) struct $group {
             $($(#[$field_doc])* pub $field: $crate::state::Table<$key, $value>,)*
         }
 

@@ -6,7 +6,7 @@ use crate::records::IncidentRecord;
 
 families! {
     /// The open incidents.
-    pub struct Incidents {
+    pub(crate) struct Incidents {
         /// Each incident.
         INCIDENTS incidents: Table<Key, Box<IncidentRecord>>,
         /// Each incident under its element instance, a job's included.

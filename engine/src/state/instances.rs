@@ -11,7 +11,7 @@ use crate::records::{Effect, ProcessEventRecord, ProcessInstanceRecord};
 
 families! {
     /// The live element instances.
-    pub struct Instances {
+    pub(crate) struct Instances {
         /// Each instance.
         ELEMENT_INSTANCE_KEY elements: Table<Key, ElementInstance>,
         /// Each instance under its scope, and each called process under its call activity.
@@ -39,7 +39,7 @@ families! {
 
 /// A live element instance.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct ElementInstance {
+pub(crate) struct ElementInstance {
     /// What and where it is.
     pub value: ProcessInstanceRecord,
     /// How far it has got.
@@ -56,7 +56,7 @@ pub struct ElementInstance {
 
 /// The phases of a live element instance.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum Phase {
+pub(crate) enum Phase {
     /// It applies input mappings and runs start listeners.
     Activating,
     /// It works or waits.
@@ -69,7 +69,7 @@ pub enum Phase {
 
 /// Why a scope's children may do nothing more.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub enum Interruption {
+pub(crate) enum Interruption {
     /// They are being terminated. Then a pending event subprocess starts, or the scope completes.
     Clearing,
     /// They are gone, and only the event subprocess with this key may run.
@@ -78,7 +78,7 @@ pub enum Interruption {
 
 /// A token whose activation is queued.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Token {
+pub(crate) struct Token {
     /// The element that it activates.
     pub element_id: ElementId,
     /// The payload for an event subprocess's start event.
@@ -87,7 +87,7 @@ pub struct Token {
 
 /// The children of a multi-instance body, counted.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct BodyProgress {
+pub(crate) struct BodyProgress {
     /// Whether they run one after another.
     pub is_sequential: bool,
     /// The number of items.

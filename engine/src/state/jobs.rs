@@ -9,7 +9,7 @@ use crate::records::JobRecord;
 
 families! {
     /// The jobs that are not yet done.
-    pub struct Jobs {
+    pub(crate) struct Jobs {
         /// Each job.
         JOBS jobs: Table<Key, Job>,
         /// The job of each element instance that has one.
@@ -26,7 +26,7 @@ families! {
 
 /// A job.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Job {
+pub(crate) struct Job {
     /// Its state.
     pub state: JobState,
     /// The rest of it.

@@ -12,7 +12,7 @@ use crate::{Key, PartitionId};
 
 families! {
     /// The subscriptions whose correlation keys belong to this partition.
-    pub struct MessageSubscriptions {
+    pub(crate) struct MessageSubscriptions {
         /// Each subscription.
         MESSAGE_SUBSCRIPTION_BY_KEY subscriptions: Table<Key, Box<MessageSubscription>>,
         /// Those that can take a message now, by name, correlation key and process id.
@@ -28,7 +28,7 @@ families! {
 
 families! {
     /// The subscriptions of this partition's element instances.
-    pub struct ProcessSubscriptions {
+    pub(crate) struct ProcessSubscriptions {
         /// Each subscription.
         PROCESS_SUBSCRIPTION_BY_KEY subscriptions: Table<Key, Box<ProcessSubscription>>,
         /// Each one that is not closing, under its element instance.
@@ -42,7 +42,7 @@ families! {
 
 /// A subscription on the message's partition.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct MessageSubscription {
+pub(crate) struct MessageSubscription {
     /// What it waits for.
     pub value: MessageSubscriptionRecord,
     /// How many messages were sent to it.
@@ -53,7 +53,7 @@ pub struct MessageSubscription {
 
 /// A subscription on the instance's partition.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct ProcessSubscription {
+pub(crate) struct ProcessSubscription {
     /// What it waits for.
     pub value: ProcessMessageSubscriptionRecord,
     /// How often its instance has migrated with it.

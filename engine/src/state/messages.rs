@@ -8,7 +8,7 @@ use crate::records::{MessageRecord, StartLock};
 
 families! {
     /// The messages whose correlation keys belong to this partition.
-    pub struct Messages {
+    pub(crate) struct Messages {
         /// Each message.
         MESSAGE_KEY messages: Table<Key, Box<MessageRecord>>,
         /// Each message by name and correlation key, oldest first.

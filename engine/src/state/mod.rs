@@ -1,4 +1,4 @@
-//! An engine's state: named column families, in groups.
+//! An engine's state: named column families, in groups. Other crates read it through views.
 
 mod bookkeeping;
 mod compare;
@@ -17,42 +17,47 @@ mod table;
 mod timers;
 mod user_tasks;
 mod variables;
+mod view;
+mod wording;
 
-pub use bookkeeping::{Bookkeeping, Note, Transient};
+pub(crate) use bookkeeping::{Bookkeeping, Note, Transient};
 pub use compare::Difference;
-pub use compensations::Compensations;
-pub use conditions::Conditions;
-pub use definitions::Definitions;
-pub use distributions::Distributions;
+pub(crate) use compensations::Compensations;
+pub(crate) use conditions::Conditions;
+pub(crate) use definitions::Definitions;
+pub(crate) use distributions::Distributions;
+pub(crate) use family::Family;
+pub use family::Row;
 pub(crate) use family::families;
-pub use family::{Family, Row};
-pub use incidents::Incidents;
-pub use instances::{BodyProgress, ElementInstance, Instances, Interruption, Phase, Token};
-pub use jobs::{Job, JobState, Jobs};
-pub use message_subscriptions::{
+pub(crate) use incidents::Incidents;
+pub(crate) use instances::{BodyProgress, ElementInstance, Instances, Interruption, Phase, Token};
+pub use jobs::JobState;
+pub(crate) use jobs::{Job, Jobs};
+pub(crate) use message_subscriptions::{
     MessageSubscription, MessageSubscriptions, ProcessSubscription, ProcessSubscriptions,
 };
-pub use messages::Messages;
-pub use name_subscriptions::{MessageStarts, NameSubscriptions, Signals};
-pub use table::{Cell, Lowest, Prefixed, Table, Two};
-pub use timers::Timers;
-pub use user_tasks::{Transition, UserTasks};
-pub use variables::{Variable, VariableStore};
+pub(crate) use messages::Messages;
+pub(crate) use name_subscriptions::{MessageStarts, NameSubscriptions, Signals};
+pub(crate) use table::{Cell, Table, Two};
+pub(crate) use timers::Timers;
+pub(crate) use user_tasks::{Transition, UserTasks};
+pub(crate) use variables::{Variable, VariableStore};
+pub use view::{FamilyView, InstanceView, Subscription};
+pub(crate) use wording::{InWords, Wording};
 
 macro_rules! state {
     ($($field:ident: $group:ty,)*) => {
-        /// Everything that an engine knows. Only event appliers and the loop can change it.
+        /// Everything that an engine knows. Only event appliers and the processing loop can change it.
         #[derive(Clone, Debug, Default)]
         pub struct State {
-            $(#[doc = concat!("See [`", stringify!($group), "`].")] pub $field: $group,)*
-            /// See [`Transient`].
-            pub transient: Transient,
+            $(pub(crate) $field: $group,)*
+            pub(crate) transient: Transient,
         }
 
         impl State {
             /// Visits each family that is compared, with its name.
             #[inline]
-            pub fn each<'a>(&'a self, mut visit: impl FnMut(&'static str, &'a dyn Family)) {
+            pub(crate) fn each<'a>(&'a self, mut visit: impl FnMut(&'static str, &'a dyn Family)) {
                 $(self.$field.each(&mut visit);)*
             }
 

@@ -8,7 +8,7 @@ use crate::records::NameSubscriptionRecord;
 
 families! {
     /// The open signal subscriptions.
-    pub struct Signals {
+    pub(crate) struct Signals {
         /// Each subscription by its element instance, or the definition that it starts, and its key.
         SIGNAL_SUBSCRIPTION_BY_OWNER by_owner: Table<(Key, Key), Box<NameSubscriptionRecord>>,
         /// The owner of each subscription, by name and key.
@@ -18,7 +18,7 @@ families! {
 
 families! {
     /// The open subscriptions of message start events.
-    pub struct MessageStarts {
+    pub(crate) struct MessageStarts {
         /// Each subscription by its definition and its key.
         MESSAGE_START_EVENT_SUBSCRIPTION_BY_OWNER by_owner:
             Table<(Key, Key), Box<NameSubscriptionRecord>>,
@@ -28,7 +28,7 @@ families! {
 }
 
 /// A kind of subscription that is kept by owner and indexed by name.
-pub trait NameSubscriptions {
+pub(crate) trait NameSubscriptions {
     /// The subscriptions.
     fn rows(&self) -> &Table<(Key, Key), Box<NameSubscriptionRecord>>;
 

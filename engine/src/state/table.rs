@@ -11,17 +11,18 @@ use serde::de::DeserializeOwned;
 use twinrun_bpmn::{ElementId, Text};
 
 use self::rows::Rows;
+use super::InWords;
 use super::family::{Family, Row};
 use crate::{Key, PartitionId};
 
 /// What a table's keys and values must be.
-pub trait Cell: Clone + Eq + Hash + Debug + Serialize + DeserializeOwned {}
+pub(crate) trait Cell: Clone + Eq + Hash + Debug + Serialize + DeserializeOwned {}
 
 impl<T: Clone + Eq + Hash + Debug + Serialize + DeserializeOwned> Cell for T {}
 
 /// An ordered map that can undo its writes and keeps a digest of its rows.
 #[derive(Clone, Debug)]
-pub struct Table<K, V> {
+pub(crate) struct Table<K, V> {
     /// Each value with its row's hash, so that a write hashes only the new row.
     rows: Rows<K, (V, u64)>,
     /// The wrapping sum of the rows' hashes, which the order of writes does not change.
@@ -147,7 +148,7 @@ impl<K: Cell + Ord, V: Cell> Table<K, V> {
     }
 }
 
-impl<K: Cell + Ord, V: Cell> Family for Table<K, V> {
+impl<K: Cell + Ord + InWords, V: Cell> Family for Table<K, V> {
     #[inline]
     fn digest(&self) -> u64 {
         self.digest
@@ -159,6 +160,10 @@ impl<K: Cell + Ord, V: Cell> Family for Table<K, V> {
 
     fn rows(&self) -> Vec<Row> {
         self.iter().map(|(key, value)| Row::new(key, value)).collect()
+    }
+
+    fn first_key(&self) -> Option<&dyn InWords> {
+        self.iter().next().map(|(key, _)| key as &dyn InWords)
     }
 
     fn encode(&self, bytes: &mut Vec<u8>) {
@@ -199,7 +204,7 @@ impl<K: Cell + Ord, V: Cell> Family for Table<K, V> {
 }
 
 /// A type with a lowest value, from which a prefix scan starts.
-pub trait Lowest {
+pub(crate) trait Lowest {
     /// The value that none sorts before.
     fn lowest() -> Self;
 }
@@ -218,7 +223,6 @@ lowest! {
     Key => Key(i64::MIN),
     PartitionId => PartitionId(0),
     i64 => i64::MIN,
-    i32 => i32::MIN,
     u32 => 0,
     bool => false,
     Text => Text::default(),
@@ -226,7 +230,7 @@ lowest! {
 }
 
 /// A key that can be scanned by its leading fields `P`.
-pub trait Prefixed<P> {
+pub(crate) trait Prefixed<P> {
     /// The lowest key that begins so.
     fn lowest_with(prefix: &P) -> Self;
     /// Whether it begins so.
@@ -235,7 +239,7 @@ pub trait Prefixed<P> {
 
 /// Two leading fields of a key.
 #[derive(Clone, Debug)]
-pub struct Two<A, B>(pub(crate) A, pub(crate) B);
+pub(crate) struct Two<A, B>(pub(crate) A, pub(crate) B);
 
 macro_rules! prefixed {
     ($($rest:ident)*) => {

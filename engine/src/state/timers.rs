@@ -6,7 +6,7 @@ use crate::records::TimerRecord;
 
 families! {
     /// The timers that are set.
-    pub struct Timers {
+    pub(crate) struct Timers {
         /// Each timer.
         TIMERS timers: Table<Key, Box<TimerRecord>>,
         /// Each timer under its element instance, or under the definition that it starts.

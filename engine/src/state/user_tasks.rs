@@ -9,7 +9,7 @@ use crate::records::UserTaskRecord;
 
 families! {
     /// The native user tasks that are not yet done.
-    pub struct UserTasks {
+    pub(crate) struct UserTasks {
         /// Each task, without the changes that listeners have yet to approve.
         USER_TASKS tasks: Table<Key, Box<UserTaskRecord>>,
         /// The task of each element instance that has one.
@@ -21,7 +21,7 @@ families! {
 
 /// A change of a user task that waits for listeners.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Transition {
+pub(crate) struct Transition {
     /// The kind of change.
     pub event: ListenerEvent,
     /// The task as it is to become.

@@ -10,7 +10,7 @@ use crate::Key;
 
 families! {
     /// The variables of the live element instances. Read them with [`VariableStore::local`].
-    pub struct VariableStore {
+    pub(crate) struct VariableStore {
         /// Each variable by scope and name, as it was last written whole.
         VARIABLES values: Table<(Key, Text), Variable>,
         /// The items of a list that were written or appended singly since, by scope, name and index.
@@ -20,7 +20,7 @@ families! {
 
 /// A variable.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Variable {
+pub(crate) struct Variable {
     /// Its key.
     pub key: Key,
     /// Its value, but for the items that were written singly.
@@ -74,13 +74,13 @@ impl VariableStore {
 
 impl State {
     /// The variable that an element instance sees under a name: the nearest.
-    pub fn variable(&self, key: Key, name: &str) -> Option<Value> {
+    pub(crate) fn variable(&self, key: Key, name: &str) -> Option<Value> {
         let name = Text::new(name);
         self.instances.scopes_from(key).find_map(|scope| self.variables.local(scope, &name))
     }
 
     /// Every variable that an element instance sees.
-    pub fn visible_variables(&self, key: Key) -> Variables {
+    pub(crate) fn visible_variables(&self, key: Key) -> Variables {
         let mut visible = Variables::new();
         for scope in self.instances.scopes_from(key) {
             for (name, value) in self.variables.locals(scope) {

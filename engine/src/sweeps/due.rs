@@ -39,7 +39,8 @@ fn queue_for_job(sweeper: &mut Sweeper, key: Key, command: JobCommand) {
 
 fn queue(sweeper: &mut Sweeper, key: Key, process_instance_key: Key, command: Command) {
     let is_queued = sweeper.is_queued(key, &command)
-        && !(sweeper.fault(Fault::S13) && matches!(command, Command::Timer(_)));
+        && !(sweeper.fault(Fault::TimerSweepQueuesDuplicates)
+            && matches!(command, Command::Timer(_)));
     if !is_queued && !sweeper.state.bookkeeping.banned.contains(&process_instance_key) {
         sweeper.command(key, command);
     }

@@ -4,7 +4,7 @@ mod due;
 mod messages;
 mod resends;
 
-use crate::context::Parcel;
+use crate::context::InterPartitionCommand;
 use crate::records::Command;
 use crate::state::{Note, State, Table};
 use crate::{Config, Fault, Key, PartitionId};
@@ -62,7 +62,7 @@ pub(crate) struct Sweeper<'a> {
     pub is_impatient: bool,
     /// The key and intent of each command that an earlier sweep queued, and that still waits, sorted.
     pub queued: &'a [(Key, &'static str)],
-    pub sends: Vec<Parcel>,
+    pub sends: Vec<InterPartitionCommand>,
 }
 
 impl Sweeper<'_> {
@@ -78,7 +78,12 @@ impl Sweeper<'_> {
 
     /// Sends a command to a partition, which may be this one.
     pub fn send(&mut self, to: PartitionId, key: Key, command: impl Into<Command>) {
-        self.sends.push(Parcel { from: self.config.partition, to, key, command: command.into() });
+        self.sends.push(InterPartitionCommand {
+            from: self.config.partition,
+            to,
+            key,
+            command: command.into(),
+        });
     }
 
     /// Whether a fault is planted.

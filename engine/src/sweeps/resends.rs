@@ -4,21 +4,24 @@ use std::collections::BTreeSet;
 
 use super::Sweeper;
 use crate::records::{
-    Channel, Command, CommandDistributionCommand, MessageSubscriptionCommand,
-    ProcessMessageSubscriptionCommand, Queue,
+    Channel, Command, CommandDistributionCommand, ProcessMessageSubscriptionCommand, Queue,
 };
-use crate::state::{Note, State, Table};
+use crate::state::{Note, State};
 use crate::{Key, PartitionId};
 
 /// How long a resend has to be acknowledged before the next.
 const RETRY_INTERVAL_MS: i64 = 10_000;
 
-type Send = (PartitionId, Key, Command);
+/// A command with its receiver and its key.
+type Resend = (PartitionId, Key, Command);
 
 pub(super) fn resend(sweeper: &mut Sweeper) {
     let partitions = sweeper.config.partitions;
-    let mut sends = unacknowledged(sweeper.state, partitions);
-    sends.extend(noted_closings(sweeper.state, sweeper.notes, partitions));
+    let sends = unacknowledged(sweeper.state, partitions);
+    #[cfg(feature = "faults")]
+    let sends =
+        [sends, crate::faults::closing_notes::resends(sweeper.state, sweeper.notes, partitions)]
+            .concat();
     let pending: BTreeSet<Note> = sends.iter().map(|&(to, key, _)| Note::Resent(to, key)).collect();
     let notes = sweeper.notes.iter().map(|(note, _)| note.clone());
     let is_settled = |note: &Note| matches!(note, Note::Resent(..)) && !pending.contains(note);
@@ -36,7 +39,7 @@ pub(super) fn resend(sweeper: &mut Sweeper) {
     }
 }
 
-fn unacknowledged(state: &State, partitions: u32) -> Vec<Send> {
+fn unacknowledged(state: &State, partitions: u32) -> Vec<Resend> {
     let mut sends = Vec::new();
     for partition_id in PartitionId::all(partitions) {
         for queue in [Queue::Definitions, Queue::Signals] {
@@ -47,26 +50,15 @@ fn unacknowledged(state: &State, partitions: u32) -> Vec<Send> {
         }
     }
     for (&key, _) in state.process_subscriptions.pending.iter() {
-        let request = state.process_subscriptions.request(key, partitions);
-        sends.extend(request.map(|(to, command)| (to, key, command.into())));
+        if let Some((to, command)) = state.process_subscriptions.request(key, partitions) {
+            sends.push((to, key, command.into()));
+        }
     }
     for (&key, delivery) in state.message_subscriptions.deliveries.iter() {
         let command = ProcessMessageSubscriptionCommand::Correlate(delivery.clone());
         sends.push((key.partition(), key, command.into()));
     }
     sends
-}
-
-/// Only [`Fault::R8`](crate::Fault::R8) leaves these notes.
-fn noted_closings(state: &State, notes: &Table<Note, i64>, partitions: u32) -> Vec<Send> {
-    let group = &state.process_subscriptions;
-    let closing = |(note, _): (&Note, _)| {
-        let &Note::Closing(key) = note else { return None };
-        let subscription = group.subscriptions.get(&key).filter(|row| !row.is_closing)?;
-        let to = PartitionId::of_correlation_key(&subscription.value.correlation_key, partitions);
-        Some((to, key, MessageSubscriptionCommand::Delete(group.closing(subscription)).into()))
-    };
-    notes.iter().filter_map(closing).collect()
 }
 
 /// Whether any table that this sweep reads has a row.

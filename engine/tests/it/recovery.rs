@@ -143,7 +143,7 @@ fn an_unexpected_error_in_a_follow_up_bans_the_instance_until_it_is_canceled() {
     engine.step().unwrap();
     engine.inject_error(0);
     engine.run_until_idle().unwrap();
-    let (&instance, ()) = engine.state().bookkeeping.banned.iter().next().unwrap();
+    let instance = engine.state().banned_instances().next().unwrap();
     engine.cancel_instance(instance).unwrap();
     assert_eq!(rejection_type(engine.cancel_instance(instance)), RejectionType::NotFound);
 }

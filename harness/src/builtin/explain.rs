@@ -9,14 +9,14 @@ use twinrun_engine::state::State;
 use crate::subject::log::Explanation;
 
 /// The rows that may be turned into JSON to find one row's writer. Past that, none is named.
-const MOST_ROWS_READ: usize = 200_000;
+const MAX_ROWS_READ: usize = 200_000;
 
 /// One line for each record of a batch.
 pub(super) fn batch(batch: &Batch) -> Vec<String> {
     let line = |(position, record): (_, Record)| {
         let (value_type, intent) = record.name();
-        let value = value(&record);
-        let element = element(&value).map(|id| format!(" {id}")).unwrap_or_default();
+        let value = record.payload().unwrap_or_default();
+        let element = record.element_id().map(|id| format!(" {id}")).unwrap_or_default();
         let rejection = match &record.body {
             Body::Rejection { rejection, .. } => format!(" rejected with {rejection}"),
             _ => String::new(),
@@ -53,7 +53,7 @@ pub(super) fn row(
         }
     }
     explanation.names.retain(|&key, _| key >= 0);
-    explanation.writer = (watch.rows_read <= MOST_ROWS_READ).then_some(writer);
+    explanation.writer = (watch.rows_read <= MAX_ROWS_READ).then_some(writer);
     explanation.subject = match serde_json::from_str(key) {
         Ok(Value::Null) => Some(String::new()),
         Ok(Value::Array(parts)) => {
@@ -75,11 +75,10 @@ struct RowWatch<'a> {
 
 impl RowWatch<'_> {
     fn has_changed(&mut self, state: &State) -> bool {
-        let mut families = state.families().into_iter();
-        let Some((_, family)) = families.find(|(name, _)| *name == self.family) else {
+        let Some(family) = state.families().find(|family| family.name == self.family) else {
             return false;
         };
-        if family.digest() == self.digest || self.rows_read > MOST_ROWS_READ {
+        if family.digest() == self.digest || self.rows_read > MAX_ROWS_READ {
             return false;
         }
         self.digest = family.digest();
@@ -93,10 +92,10 @@ impl RowWatch<'_> {
 /// What the key of an entity's first event stands for, such as `job of task_1`.
 fn name(record: &Record) -> String {
     let kind = record.name().0.to_lowercase().replace('_', " ");
-    let value = value(record);
+    let value = record.payload().unwrap_or_default();
     let named = || ["name", "bpmnProcessId"].iter().find_map(|field| value.get(field)?.as_str());
-    match (element(&value), named()) {
-        (Some(element), _) if kind == "process instance" => element.to_owned(),
+    match (record.element_id(), named()) {
+        (Some(element), _) if kind == "process instance" => element,
         _ if kind == "process instance creation" => "the process instance".to_owned(),
         (Some(element), _) => format!("{kind} of {element}"),
         (None, Some(name)) => format!("{kind} {name}"),
@@ -104,22 +103,7 @@ fn name(record: &Record) -> String {
     }
 }
 
-/// A record's value, without the value type and intent around it.
-fn value(record: &Record) -> Value {
-    let json = match &record.body {
-        Body::Event { event, .. } => serde_json::to_value(event),
-        Body::Command { command, .. } | Body::Rejection { command, .. } => {
-            serde_json::to_value(command)
-        }
-        Body::Nothing => return Value::Null,
-    };
-    let inner = |outer: Value| match outer {
-        Value::Object(fields) => fields.into_values().next(),
-        _ => None,
-    };
-    json.ok().and_then(inner).and_then(inner).unwrap_or_default()
-}
-
-fn element(value: &Value) -> Option<&str> {
-    value.get("elementId").or_else(|| value.get("owner")?.get("elementId"))?.as_str()
+/// An instant as the time since the case began.
+pub(super) fn time(time_ms: i64) -> String {
+    Explanation::default().words(&time_ms.into())
 }

@@ -5,12 +5,11 @@ use twinrun_engine::records::ProcessInstanceEvent::ElementActivated;
 use twinrun_engine::records::{Body, Event, Record};
 use twinrun_engine::state::State as EngineState;
 use twinrun_engine::{
-    Config, Error as EngineError, Leader, Observer, Parcel, PartitionId, Position, Release,
-    Replayer, Reprocessor,
+    Audit, Config, Error as EngineError, InterPartitionCommand, Leader, Observer, PartitionId,
+    Position, Release, Replayer, Reprocessor,
 };
 use twinrun_generators::case::START_MS;
 
-use super::audit::Audit;
 use super::observe::Tracker;
 use super::{BuiltIn, REPLAY_CLOCK_AHEAD_MS, explain, release};
 use crate::subject::log::{
@@ -24,7 +23,7 @@ pub(super) struct Recorder {
     pub tracker: Tracker,
     pub audit: Audit,
     /// The sends that have arrived, oldest first.
-    pub delivered: Vec<Parcel>,
+    pub delivered: Vec<InterPartitionCommand>,
     history: History,
     whole_state: Option<Place>,
 }
@@ -34,7 +33,7 @@ impl Recorder {
         let history = History { logs: vec![Vec::new(); partitions], ..History::default() };
         Recorder {
             tracker: Tracker::default(),
-            audit: Audit::new(partitions),
+            audit: Audit::new(partitions, explain::time),
             delivered: Vec::new(),
             history,
             whole_state,
@@ -52,7 +51,7 @@ impl Recorder {
         at: Position,
         state: &EngineState,
     ) {
-        self.audit.sighting(at, state);
+        self.audit.note_position(at, state);
         let place = Place { partition: index as u32, position: at.0 };
         self.history.replica_states.push(ReplicaState {
             recovery,
@@ -84,8 +83,8 @@ impl Observer for Recorder {
         self.history.logs[place.partition as usize].push(entry);
     }
 
-    fn delivery(&mut self, parcel: &Parcel) {
-        self.delivered.push(parcel.clone());
+    fn delivery(&mut self, send: &InterPartitionCommand) {
+        self.delivered.push(send.clone());
     }
 }
 
@@ -103,10 +102,10 @@ fn neutral_snapshot(config: &Config, snapshot: &EngineSnapshot) -> Snapshot {
 }
 
 fn neutral_state(state: &EngineState) -> State {
-    let families = state.families().into_iter().filter(|(_, family)| family.row_count() > 0);
-    let families = families.map(|(name, family)| {
+    let families = state.families().filter(|family| family.row_count() > 0);
+    let families = families.map(|family| {
         let rows = family.rows().into_iter().map(|row| (row.key.to_string(), row.value));
-        (name.to_owned(), rows.collect())
+        (family.name.to_owned(), rows.collect())
     });
     State(families.collect())
 }
@@ -127,7 +126,7 @@ impl BuiltIn {
 impl Log for BuiltIn {
     fn history(&mut self) -> Result<History, Halt> {
         let recorder = self.cluster().engine.observer().0;
-        recorder.audit.schedules.is_over = true;
+        recorder.audit.note_end_of_case();
         let logs = vec![Vec::new(); recorder.history.logs.len()];
         let history =
             std::mem::replace(&mut recorder.history, History { logs, ..History::default() });
@@ -171,8 +170,7 @@ impl Log for BuiltIn {
     }
 
     fn reprocess(&mut self, partition: u32, log: &[Entry]) -> Result<Option<Vec<Bytes>>, Halt> {
-        // Another process would order its hash maps another way.
-        let mut engine = Reprocessor::start(Config { hash_seed: 1, ..self.config(partition) })?;
+        let mut engine = Reprocessor::start(self.config(partition))?;
         engine.share_files(&self.witness_files);
         let mut written = Vec::with_capacity(log.len());
         for batch in batches(log) {

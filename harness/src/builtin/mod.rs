@@ -1,6 +1,5 @@
 //! The built-in engine as a [`Subject`].
 
-mod audit;
 mod explain;
 mod log;
 mod observe;
@@ -186,8 +185,8 @@ impl Subject for BuiltIn {
             Pace::UntilIdle { budget } => {
                 for partition in PartitionId::all(engine.leaders().len() as u32) {
                     engine.leader_mut(partition).set_paused(false);
+                    engine.observer().0.audit.note_paused(partition, false);
                 }
-                engine.observer().0.audit.schedules.paused.clear();
                 match engine.run_within(budget) {
                     Ok(()) => engine.observer().0.audit.note_idle(),
                     Err(EngineError::NeverIdle) => progress.gave_up = true,
@@ -224,16 +223,21 @@ impl Subject for BuiltIn {
         let engine = &mut self.cluster().engine;
         let has_sends_in_flight = !engine.in_flight().is_empty();
         let (recorder, leaders) = engine.observer();
-        Ok(recorder.audit.violation(leaders, has_sends_in_flight))
+        Ok(recorder.audit.violation(leaders, has_sends_in_flight).map(violation))
     }
 
     fn leftover(&mut self) -> Result<Option<Violation>, Halt> {
-        Ok(audit::leftover(self.cluster().engine.leaders()))
+        let (recorder, leaders) = self.cluster().engine.observer();
+        Ok(recorder.audit.leftover(leaders).map(violation))
     }
 
     fn executed(&mut self) -> Result<Option<Executed>, Halt> {
         Ok(Some(self.cluster().engine.observer().0.tracker.executed()))
     }
+}
+
+fn violation(found: twinrun_engine::Violation) -> Violation {
+    Violation { rule: found.rule, headline: found.headline, details: found.details }
 }
 
 fn release(is_earlier: bool) -> Release {

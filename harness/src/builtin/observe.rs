@@ -160,21 +160,22 @@ impl Tracker {
 
     pub fn observe(&mut self, leaders: &[Leader]) -> Observation {
         let states = || leaders.iter().map(Leader::state);
-        let instances = states().flat_map(tree::roots);
+        let instances = states().flat_map(|state| state.root_instances()).map(tree::active);
         Observation {
             instances: instances
                 .map(|root| Instance { label: self.label(Key(root.handle.0)), root })
                 .collect(),
             completed: std::mem::take(&mut self.completed),
             results: std::mem::take(&mut self.results),
-            has_ban: states().any(|state| !state.bookkeeping.banned.is_empty()),
+            has_ban: states().any(|state| state.banned_instances().next().is_some()),
         }
     }
 
     pub fn labelled(&mut self, label: &Label, leaders: &[Leader]) -> Vec<Instance> {
         let Some(keys) = self.keys.get_mut(label) else { return Vec::new() };
-        let root = |&key: &Key| leaders.iter().find_map(|leader| tree::root(leader.state(), key));
-        let roots: Vec<_> = keys.iter().filter_map(root).collect();
+        let root =
+            |&key: &Key| leaders.iter().find_map(|leader| leader.state().element_instance(key));
+        let roots: Vec<_> = keys.iter().filter_map(root).map(tree::active).collect();
         *keys = roots.iter().map(|root| Key(root.handle.0)).collect();
         roots.into_iter().map(|root| Instance { label: label.clone(), root }).collect()
     }

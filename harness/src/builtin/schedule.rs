@@ -7,7 +7,6 @@ use twinrun_engine::{
 };
 use twinrun_generators::case::{Role, Schedule, Sweep};
 
-use super::audit::Audit;
 use super::{Cluster, REPLAY_CLOCK_AHEAD_MS};
 use crate::subject::log::Recovery;
 use crate::{Failure, Halt};
@@ -40,8 +39,10 @@ impl Cluster {
                 for partition in PartitionId::all(partitions as u32) {
                     let leader = self.engine.leader_mut(partition);
                     if !leader.is_paused() {
-                        let verdict = Audit::probe_resends(leader);
-                        self.engine.observer().0.audit.note(verdict);
+                        let resent = leader.sweep(EngineSweep::Resends, false);
+                        let (recorder, leaders) = self.engine.observer();
+                        let state = leaders[partition.0 as usize - 1].state();
+                        recorder.audit.note_second_resend(state, &resent);
                     }
                 }
                 has_found
@@ -50,22 +51,21 @@ impl Cluster {
             Schedule::Deliver { nth } | Schedule::Lose { nth } => {
                 let sends = self.engine.in_flight();
                 let index = (nth as usize).checked_rem(sends.len());
-                let Some(parcel) = index.and_then(|it| sends.remove(it)) else { return Ok(false) };
+                let Some(send) = index.and_then(|it| sends.remove(it)) else { return Ok(false) };
                 if choice != (Schedule::Deliver { nth: 0 }) {
                     self.engine.observer().0.audit.note_loss();
                 }
                 if let Schedule::Deliver { .. } = choice {
-                    self.engine.deliver(parcel)?;
+                    self.engine.deliver(send)?;
                 }
                 true
             }
             Schedule::Repeat { nth } => {
                 let past = &self.engine.observer().0.delivered;
                 let Some(age) = (nth as usize).checked_rem(past.len()) else { return Ok(false) };
-                let parcel = past[past.len() - 1 - age].clone();
-                let schedules = &mut self.engine.observer().0.audit.schedules;
-                schedules.has_only_repeats = schedules.is_over;
-                self.engine.deliver(parcel)?;
+                let send = past[past.len() - 1 - age].clone();
+                self.engine.observer().0.audit.note_repeat();
+                self.engine.deliver(send)?;
                 self.engine.observer().0.delivered.pop();
                 true
             }
@@ -105,14 +105,12 @@ impl Cluster {
                 let leader = self.engine.leader_mut(id(partition));
                 let was_paused = leader.is_paused();
                 leader.set_paused(pauses);
-                let paused = &mut self.engine.observer().0.audit.schedules.paused;
-                paused.retain(|&other| other != id(partition));
-                paused.extend(pauses.then_some(id(partition)));
+                self.engine.observer().0.audit.note_paused(id(partition), pauses);
                 was_paused != pauses
             }
             Schedule::InjectError { after_records } => {
                 self.engine.inject_error(after_records as usize);
-                self.engine.observer().0.audit.schedules.has_injected_error = true;
+                self.engine.observer().0.audit.note_injected_error();
                 true
             }
         })

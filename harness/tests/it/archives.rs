@@ -47,7 +47,7 @@ fn they_hold_rows_of_every_family() {
     let archives = archives();
     let held: BTreeSet<_> = archives.iter().flat_map(Archive::families).collect();
     let state = State::default();
-    let families = state.families().into_iter().map(|(name, _)| name);
+    let families = state.families().map(|family| family.name);
     let missing: Vec<_> = families.filter(|name| !held.contains(name)).collect();
     assert!(missing.is_empty(), "add a file with `twinrun archive record`, for {missing:?}");
 }
@@ -56,7 +56,20 @@ fn they_hold_rows_of_every_family() {
 fn a_change_in_an_applier_in_shared_code_or_in_the_parser_fails_them() {
     use Fault::*;
     let archives = archives();
-    for fault in [R2, R3, R5, R6, R12, R14, S2, S4, S5, S10, S18, S19] {
+    for fault in [
+        ReplayStoresEventPosition,
+        ReplayForgetsKeyCounter,
+        ReplayTrustsClientKeys,
+        DeadlineFromApplierClock,
+        ReleaseChangesOldApplier,
+        ReleaseRereadsOldModels,
+        JoinReusesOldTokens,
+        InclusiveJoinLosesSurplus,
+        InterruptionLeavesJoinTokens,
+        StartMessageCorrelatesAgain,
+        TerminationLeavesJobResult,
+        BackoffJobStaysActivatable,
+    ] {
         let mut engine = BuiltIn::new().with_faults([fault]);
         let outcome = archives.iter().try_for_each(|archive| archive.verify(&mut engine));
         assert!(matches!(outcome, Err(Halt::Failed(_))), "{fault}: {outcome:?}");

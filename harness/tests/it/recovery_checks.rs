@@ -31,7 +31,7 @@ fn first_failure(check: &'static str, fault: Fault) -> Failure {
 
 #[test]
 fn replay_names_the_row_and_its_last_writer() {
-    let failure = first_failure("replay", Fault::R6);
+    let failure = first_failure("replay", Fault::DeadlineFromApplierClock);
     let details = failure.details.join("\n");
     assert!(failure.rule.starts_with("JOB"), "{failure:?}");
     assert!(details.contains("job of "), "{details}");
@@ -40,43 +40,45 @@ fn replay_names_the_row_and_its_last_writer() {
 
 #[test]
 fn replay_sees_a_write_that_no_event_made() {
-    let failure = first_failure("replay", Fault::R11);
+    let failure = first_failure("replay", Fault::AwaitedResultHasNoEvent);
     assert!(failure.details.contains(&"no event writes it on replay".to_owned()), "{failure:?}");
 }
 
 #[test]
 fn snapshot_finds_a_snapshot_within_a_batch_and_one_taken_during_recovery() {
-    first_failure("snapshot", Fault::R1);
-    first_failure("snapshot", Fault::R4);
+    first_failure("snapshot", Fault::ReplayCommitsEachEvent);
+    first_failure("snapshot", Fault::ReplayRewindsLastProcessed);
 }
 
 #[test]
 fn failover_compares_the_new_leaders_state() {
-    assert_eq!(first_failure("failover", Fault::R3).rule, "KEY");
+    assert_eq!(first_failure("failover", Fault::ReplayForgetsKeyCounter).rule, "KEY");
 }
 
 #[test]
 fn failover_compares_with_a_twin_that_never_stopped() {
-    assert!(first_failure("failover", Fault::R10).headline.contains("twin"));
+    assert!(
+        first_failure("failover", Fault::DeletedDefinitionStaysCached).headline.contains("twin")
+    );
 }
 
 #[test]
 fn rejection_finds_a_cache_that_is_not_rolled_back() {
-    first_failure("rejection", Fault::R7);
+    first_failure("rejection", Fault::RejectedDeploymentStaysCached);
 }
 
 #[test]
 fn rerun_finds_the_order_of_a_hash_map() {
-    assert_eq!(first_failure("rerun", Fault::R15).rule, "reprocess");
+    assert_eq!(first_failure("rerun", Fault::GatewayUsesHashOrder).rule, "reprocess");
 }
 
 #[test]
 fn upgrade_judges_both_releases() {
-    assert!(first_failure("upgrade", Fault::R12).headline.contains("newer"));
-    assert!(first_failure("upgrade", Fault::R13).headline.contains("older"));
+    assert!(first_failure("upgrade", Fault::ReleaseChangesOldApplier).headline.contains("newer"));
+    assert!(first_failure("upgrade", Fault::UnknownEventVersionSkipped).headline.contains("older"));
 }
 
 #[test]
 fn redelivery_finds_a_correlation_that_counts_twice() {
-    assert_eq!(first_failure("redelivery", Fault::S12).rule, "send");
+    assert_eq!(first_failure("redelivery", Fault::ResentMessageTriggersAgain).rule, "send");
 }

@@ -106,9 +106,7 @@ fn translate(batch: &Batch, events: &mut Vec<Event>) -> Result<(), Error> {
 pub fn cancel_instance<O: Observer>(engine: &mut Engine<O>, job: &Job) -> Result<(), Error> {
     let body = job.key.correlation_id.parse().ok().filter(|_| job.key.job_type == MULTI_INSTANCE);
     let body = Key(body.ok_or_else(|| Error::new("the job is no multi-instance body"))?);
-    let mut states = engine.leaders().iter().map(|leader| &leader.state().instances);
-    let root = states.find(|it| it.elements.contains(&body)).and_then(|it| {
-        std::iter::successors(Some(body), |key| it.elements.get(key)?.value.parent_key()).last()
-    });
+    let body = engine.leaders().iter().find_map(|leader| leader.state().element_instance(body));
+    let root = std::iter::successors(body, |instance| instance.parent()).last().map(|it| it.key);
     root.map_or(Ok(()), |root| engine.cancel_instance(root).map_err(failed))
 }

@@ -103,10 +103,10 @@ impl Jobs {
         at_ms: i64,
     ) -> Result<Marked, Error> {
         let mut statement = std::borrow::Cow::Borrowed(MARK);
-        if self.faults.has(Fault::P4) {
+        if self.faults.has(Fault::CountIgnoresLedger) {
             statement = MARK.replace("SELECT job_id FROM item", "SELECT id FROM job").into();
         }
-        if self.faults.has(Fault::P6)
+        if self.faults.has(Fault::SharedRowSavedWithoutLock)
             && let Some(loaded) = self.get(sql, key)?
         {
             let saved = format!("completed_items = {} +", loaded.completed_items);

@@ -51,7 +51,7 @@ fn bodies_are_tracked_timed_out_and_rebuilt() {
     let sweeper = Sweeper { lease: Lease::new("sweep", "node", 1_000), stuck_after_ms: 60_000 };
     let sweep = sweeper.sweep(&mut sql, engine.now_ms(), |job| cancel_instance(&mut engine, job));
     assert_eq!(sweep.unwrap().map(|sweep| (sweep.sent, sweep.failed)), Some((1, vec![])));
-    assert!(engine.state().instances.elements.is_empty());
+    assert_eq!(engine.state().element_instances().count(), 0);
     catch_up(&mut reader, &mut sql);
     assert_eq!(column(&mut sql, COUNTS)[2], "COMPLETED_WITH_ERRORS 3 1 2");
 

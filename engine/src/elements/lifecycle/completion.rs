@@ -50,7 +50,7 @@ pub(crate) fn admit(context: &mut Context, key: Key) -> Result<Element, Rejectio
 /// leaves it in place and hides it from queued completions.
 fn overlooks_terminate_end_event(context: &Context, element: &Element) -> bool {
     let (instances, scope_key) = (&context.state().instances, element.value.flow_scope_key);
-    context.fault(Fault::S6)
+    context.fault(Fault::TerminateEndDoesNotInterrupt)
         && element.is_outermost()
         && instances.trigger(scope_key, Effect::EventSubProcess).is_none()
         && instances.elements.get(&scope_key).is_some_and(|scope| {

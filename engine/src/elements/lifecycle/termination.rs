@@ -70,7 +70,7 @@ fn remove(context: &mut Context, element: &Element) -> Option<Element> {
             return None;
         }
         // Nothing counts a pending boundary event as a token here, so the fault skips the news.
-        Some(_) if context.fault(Fault::S9) => return None,
+        Some(_) if context.fault(Fault::BoundaryKeepsScopeWaiting) => return None,
         _ => {}
     }
     let parent = Element::load(context, element.value.parent_key()?)?;
@@ -80,7 +80,7 @@ fn remove(context: &mut Context, element: &Element) -> Option<Element> {
         return (!instances.has_children(parent.key)).then_some(parent);
     }
     if row.interruption == Some(Interruption::Clearing) {
-        let forgets_event_sub_process = context.fault(Fault::S8)
+        let forgets_event_sub_process = context.fault(Fault::BoundaryBlocksEventSubProcess)
             && element.is(ElementType::BoundaryEvent)
             && instances.trigger(parent.key, Effect::EventSubProcess).is_some();
         if !forgets_event_sub_process {

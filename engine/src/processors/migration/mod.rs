@@ -111,7 +111,9 @@ fn migrate_work(context: &mut Context, owner: &Owner) {
 
 fn migrate_start_lock(context: &mut Context, key: Key, plan: &Plan) -> Result<(), Rejection> {
     let (messages, id) = (&context.state().messages, plan.target.id());
-    let moves = |lock: &&StartLock| lock.bpmn_process_id != *id && !context.fault(Fault::S22);
+    let moves = |lock: &&StartLock| {
+        lock.bpmn_process_id != *id && !context.fault(Fault::MigrationKeepsOldStartLock)
+    };
     let Some(old) = messages.locks.get(&key).filter(moves).cloned() else { return Ok(()) };
     if messages.lock_holder(id, &old.correlation_key).is_some() {
         let reason = format!("a message with the same key has started another instance of {id}");

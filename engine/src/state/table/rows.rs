@@ -3,7 +3,7 @@
 use std::ops::{Bound, RangeBounds};
 
 /// A page is split in two when it has this many rows. Tests use tiny pages, to meet their borders.
-const MOST_PAGE_ROWS: usize = if cfg!(test) { 4 } else { 128 };
+const MAX_PAGE_ROWS: usize = if cfg!(test) { 4 } else { 128 };
 
 /// The rows that a table has room for at first.
 const FIRST_PAGE_ROWS: usize = 12;
@@ -62,7 +62,7 @@ impl<K: Ord, V> Rows<K, V> {
                 }
                 self.len += 1;
                 self.page_mut(page).insert(index, (key, value));
-                if self.page(page).len() == MOST_PAGE_ROWS {
+                if self.page(page).len() == MAX_PAGE_ROWS {
                     self.split(page);
                 }
                 None
@@ -147,7 +147,7 @@ impl<K: Ord, V> Rows<K, V> {
 
     #[cold]
     fn split(&mut self, page: usize) {
-        let first_half = self.page_mut(page).drain(..MOST_PAGE_ROWS / 2).collect();
+        let first_half = self.page_mut(page).drain(..MAX_PAGE_ROWS / 2).collect();
         self.earlier.insert(page, first_half);
     }
 }

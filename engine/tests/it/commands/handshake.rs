@@ -15,7 +15,11 @@ const REMINDERS: &str = r#"<startEvent id="start"/>
     start -> task"#;
 
 /// Lets instances wait on the first partition, and has the second send one of them a message.
-fn send_to_one_of(scene: &mut Scene, model: &str, instances: usize) -> Vec<twinrun_engine::Parcel> {
+fn send_to_one_of(
+    scene: &mut Scene,
+    model: &str,
+    instances: usize,
+) -> Vec<twinrun_engine::InterPartitionCommand> {
     scene.deploy(model);
     (0..instances).for_each(|_| scene.create(newest("p")));
     scene.forget_log();

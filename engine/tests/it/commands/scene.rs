@@ -7,9 +7,10 @@ use twinrun_engine::records::{
     ProcessInstanceEvent, Record, Resource, ResourceDeletionCommand, ResultEvent, Selector,
     VariableEvent,
 };
-use twinrun_engine::{Config, Engine, Follower, Key, Leader, Observer, Parcel};
+use twinrun_engine::{Config, Engine, Follower, InterPartitionCommand, Key, Leader, Observer};
 
 use crate::elements::script::{file, variables};
+use crate::row_count;
 
 pub struct Scene {
     pub engine: Engine<Lines>,
@@ -18,7 +19,7 @@ pub struct Scene {
 #[derive(Default)]
 pub struct Lines {
     lines: Vec<String>,
-    pub delivered: Vec<Parcel>,
+    pub delivered: Vec<InterPartitionCommand>,
 }
 
 impl Observer for Lines {
@@ -29,8 +30,8 @@ impl Observer for Lines {
         self.lines.extend(records.iter().filter_map(line).map(|line| format!("{place}{line}")));
     }
 
-    fn delivery(&mut self, parcel: &Parcel) {
-        self.delivered.push(parcel.clone());
+    fn delivery(&mut self, send: &InterPartitionCommand) {
+        self.delivered.push(send.clone());
     }
 }
 
@@ -128,13 +129,13 @@ impl Scene {
     }
 
     /// Takes the sends in flight out of the network.
-    pub fn hold(&mut self) -> Vec<Parcel> {
+    pub fn hold(&mut self) -> Vec<InterPartitionCommand> {
         self.process();
         self.engine.in_flight().drain(..).collect()
     }
 
-    pub fn deliver(&mut self, parcels: Vec<Parcel>) {
-        parcels.into_iter().for_each(|parcel| self.engine.deliver(parcel).unwrap());
+    pub fn deliver(&mut self, sends: Vec<InterPartitionCommand>) {
+        sends.into_iter().for_each(|send| self.engine.deliver(send).unwrap());
         self.process();
     }
 
@@ -173,12 +174,13 @@ impl Scene {
 
     /// The oldest instance of an element on the first partition.
     pub fn key(&self, element_id: &str) -> Key {
-        let mut instances = self.engine.state().instances.elements.iter();
-        *instances.find(|(_, it)| it.value.element_id.as_str() == element_id).expect(element_id).0
+        let mut instances = self.engine.state().element_instances();
+        instances.find(|it| it.record.element_id.as_str() == element_id).expect(element_id).key
     }
 
     pub fn complete(&mut self, element_id: &str) {
-        let (job, _) = self.engine.state().jobs.of_element(self.key(element_id)).unwrap();
+        let instance = self.engine.state().element_instance(self.key(element_id)).unwrap();
+        let (job, ..) = instance.job().unwrap();
         self.run(job, JobCommand::Complete(JobCompletion::default()));
     }
 
@@ -193,11 +195,11 @@ impl Scene {
             assert_eq!(state.diff(follower.state()), []);
             text += &format!(
                 "\nleft: {} definitions, {} element instances, {} messages, {} + {} subscriptions",
-                state.definitions.processes.len(),
-                state.instances.elements.len(),
-                state.messages.messages.len(),
-                state.process_subscriptions.subscriptions.len(),
-                state.message_subscriptions.subscriptions.len(),
+                row_count(state, "PROCESS_CACHE"),
+                row_count(state, "ELEMENT_INSTANCE_KEY"),
+                row_count(state, "MESSAGE_KEY"),
+                row_count(state, "PROCESS_SUBSCRIPTION_BY_KEY"),
+                row_count(state, "MESSAGE_SUBSCRIPTION_BY_KEY"),
             );
         }
         text

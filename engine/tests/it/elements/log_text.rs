@@ -101,9 +101,9 @@ impl LogText {
 
     /// The text, with the instances and user tasks that are still live.
     pub fn finish(&self, state: &State) -> String {
-        let live = state.instances.elements.iter().map(|(key, _)| format!(" {}", self.names[key]));
+        let live = state.element_instances().map(|it| format!(" {}", self.names[&it.key]));
         let mut text = format!("{}\nlive:{}", self.lines.join("\n"), live.collect::<String>());
-        for (_, task) in state.user_tasks.tasks.iter() {
+        for (_, task, _) in state.element_instances().filter_map(|it| it.user_task()) {
             text +=
                 &format!("\nuser task: assignee {:?}, priority {}", task.assignee, task.priority);
         }

@@ -42,7 +42,8 @@ fn create_with_items(count: usize) -> Step {
 }
 
 fn incidents(engine: &Engine<Totals>) -> Vec<ErrorType> {
-    engine.state().incidents.incidents.iter().map(|(_, incident)| incident.error_type).collect()
+    let incidents = engine.state().element_instances().flat_map(|it| it.incidents());
+    incidents.map(|(_, incident)| incident.error_type).collect()
 }
 
 #[test]
@@ -96,9 +97,9 @@ fn an_ad_hoc_output_list_logs_each_item_once() {
     let [small, large] = [200, 2000].map(|count| {
         let steps = [create(&format!(r#""ids": {:?}"#, vec!["a"; count]))];
         let mut engine = run(model, &steps, Config::default(), Totals::default());
-        let (&instance, _) = engine.state().instances.elements.iter().next().unwrap();
-        assert_eq!(engine.state().variable(instance, "all"), Some(vec![1.into(); count].into()));
-        assert!(engine.state().variables.items.is_empty());
+        let instance = engine.state().root_instances().next().unwrap();
+        assert_eq!(instance.variable("all"), Some(vec![1.into(); count].into()));
+        assert_eq!(crate::row_count(engine.state(), "VARIABLE_ITEMS"), 0);
         engine.observer().0.bytes
     });
     assert!(large < small * 11, "{small} bytes for 200 items, but {large} for 2,000");

@@ -124,13 +124,12 @@ fn flows(line: &str) -> String {
 }
 
 fn target(state: &State, element: &str, command: &Command) -> Key {
-    let instances = state.instances.elements.iter();
-    let named = instances.filter(|(_, instance)| instance.value.element_id.as_str() == element);
-    let key = named.map(|(&key, _)| key).find_map(|key| match command {
-        Command::Job(_) => state.jobs.of_element(key).map(|(key, _)| key),
-        Command::Incident(_) => state.incidents.of_element(key).next().map(|(key, _)| key),
-        Command::UserTask(_) => state.user_tasks.of_element(key).map(|(key, _)| key),
-        _ => Some(key),
+    let mut named = state.element_instances().filter(|it| it.record.element_id.as_str() == element);
+    let key = named.find_map(|instance| match command {
+        Command::Job(_) => instance.job().map(|(key, ..)| key),
+        Command::Incident(_) => instance.incidents().next().map(|(key, _)| key),
+        Command::UserTask(_) => instance.user_task().map(|(key, ..)| key),
+        _ => Some(instance.key),
     });
     assert!(key.is_some() || element.is_empty(), "{} finds no `{element}`", command.intent());
     key.unwrap_or(Key::NONE)
@@ -142,8 +141,7 @@ pub fn run<O: Observer>(model: &str, steps: &[Step], config: Config, observer: O
     let mut engine = Engine::cluster(std::slice::from_ref(&log), config, observer).unwrap();
     engine.deploy("p.bpmn", file(model)).unwrap();
     let filled = |state: &State| {
-        let families = state.families().into_iter();
-        Vec::from_iter(families.filter(|(_, family)| family.row_count() > 0).map(|(name, _)| name))
+        Vec::from_iter(state.families().filter(|it| it.row_count() > 0).map(|it| it.name))
     };
     let after_deployment = filled(engine.state());
     for step in steps {
@@ -160,7 +158,7 @@ pub fn run<O: Observer>(model: &str, steps: &[Step], config: Config, observer: O
     let mut follower = Follower::start(&log, config).unwrap();
     follower.catch_up().unwrap();
     assert!(engine.state().diff(follower.state()).is_empty(), "replay differs");
-    if engine.state().instances.elements.is_empty() {
+    if engine.state().element_instances().next().is_none() {
         let mut left = filled(engine.state());
         left.retain(|family| !after_deployment.contains(family) && !COUNTERS.contains(family));
         assert_eq!(left, [""; 0], "families that outlive the instances");

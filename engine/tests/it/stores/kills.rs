@@ -139,7 +139,7 @@ fn survive(store: &str, rounds: i64, strike: impl Fn(&mut std::process::Child)) 
     engine.set_clock(rounds * 1_000 * HOUR_MS);
     (0..4).for_each(|_| serve_jobs(&mut engine, drop).unwrap());
     witness.catch_up();
-    assert!(engine.state().instances.elements.is_empty());
+    assert_eq!(engine.state().element_instances().count(), 0);
     assert!(witness.instances >= rounds as usize);
     for event in ["JOB FAILED", "JOB COMPLETED", "TIMER TRIGGERED"] {
         assert_eq!(witness.count(event), witness.instances, "{event}");

@@ -2,14 +2,14 @@
 //!
 //! The reference model abstains from the first ban on, so these rules are all that judges one.
 
-use twinrun_engine::Key;
-use twinrun_engine::records::{
+use crate::Key;
+use crate::records::{
     Body, Command, ConditionalSubscriptionCommand, Event, JobBatchEvent, Origin,
     ProcessInstanceBatchCommand, ProcessInstanceCommand, Record, RejectionType,
 };
-use twinrun_engine::state::{Phase, State};
+use crate::state::{Phase, State, Wording};
 
-use super::{Verdict, ensure};
+use super::{Verdict, ensure, evidence};
 
 /// Whether a waiting command is for a banned instance, and does not serve to end it.
 pub(super) fn must_refuse(state: &State, key: Key, command: &Command) -> bool {
@@ -19,25 +19,31 @@ pub(super) fn must_refuse(state: &State, key: Key, command: &Command) -> bool {
 }
 
 /// Judges a batch that rejects its command and so has changed nothing, but for a ban.
-pub(super) fn check_rejection(state: &State, origin: Origin, record: &Record) -> Verdict {
+pub(super) fn check_rejection(words: Wording, origin: Origin, record: &Record) -> Verdict {
+    let state = words.state;
     let Body::Rejection { command, rejection } = &record.body else { return Ok(()) };
     if rejection.kind == RejectionType::ProcessingError {
         let is_spared = matches!(origin, Origin::Client(_))
             || instance_of(state, record.key, command).is_none();
         let headline = "an unexpected error has lost a command, and not banned its instance";
         let holds = is_spared || is_banned(state, record.key, command);
-        return ensure(holds, "ban-missing", headline, record);
+        return ensure(holds, "ban-missing", headline, || {
+            evidence(words.record(record), "its process instance is banned", "it is not banned")
+        });
     }
     let can_stop = state.instances.elements.get(&record.key).is_some_and(|element| {
         let is_target = element.value.parent_key().is_none() || origin == Origin::FollowUp;
         is_target && element.phase != Phase::Terminating
     });
-    let headline = "what is still running is refused its termination";
-    ensure(!(can_stop && stops_element(command)), "ban-cancel", headline, record)
+    let headline = "the termination of a running element is rejected";
+    ensure(!(can_stop && stops_element(command)), "ban-cancel", headline, || {
+        evidence(words.of(record.key), "it begins to terminate", words.record(record))
+    })
 }
 
 /// No sweep and no worker takes up the work of a banned instance.
-pub(super) fn check_work(state: &State, record: &Record) -> Verdict {
+pub(super) fn check_work(words: Wording, record: &Record) -> Verdict {
+    let state = words.state;
     let banned = &state.bookkeeping.banned;
     let is_taken_up = match &record.body {
         Body::Command { command, origin: Origin::Sweep } => is_banned(state, record.key, command),
@@ -46,7 +52,13 @@ pub(super) fn check_work(state: &State, record: &Record) -> Verdict {
         }
         _ => false,
     };
-    ensure(!is_taken_up, "ban-work", "a banned instance's timer or job is taken up", record)
+    ensure(!is_taken_up, "ban-work", "a banned instance's timer or job is taken up", || {
+        evidence(
+            "a banned process instance",
+            "no sweep or worker takes its work",
+            words.record(record),
+        )
+    })
 }
 
 fn stops_element(command: &Command) -> bool {
@@ -59,7 +71,7 @@ fn is_banned(state: &State, key: Key, command: &Command) -> bool {
     !banned.is_empty() && instance_of(state, key, command).is_some_and(|it| banned.contains(&it))
 }
 
-/// Keys are unique, so whatever has the command's key tells whose it is.
+/// Keys are unique, so the row with the command's key tells which process instance the command is for.
 fn instance_of(state: &State, key: Key, command: &Command) -> Option<Key> {
     let element_key = match command {
         Command::ProcessInstance(ProcessInstanceCommand::ActivateElement(it)) => it.flow_scope_key,

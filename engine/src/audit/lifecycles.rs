@@ -3,14 +3,14 @@
 
 use std::collections::BTreeMap;
 
-use twinrun_engine::records::Record;
-use twinrun_engine::state::State;
-use twinrun_engine::{Key, Leader};
+use crate::records::Record;
+use crate::state::Wording;
+use crate::{Key, PartitionId};
 
 use super::transitions::{Entity, Stage, Transition, transition};
-use super::{Verdict, broken, ensure};
+use super::{Verdict, broken, ensure, evidence};
 
-/// One partition's entities, as its log tells of them.
+/// The stage that each entity of one partition has reached, going by the log alone.
 #[derive(Default)]
 pub(super) struct Lifecycles {
     stages: Stages,
@@ -55,12 +55,19 @@ impl Stages {
 }
 
 impl Lifecycles {
-    pub fn follow(&mut self, leader: &Leader, records: &[Record]) -> Verdict {
-        let base = Key::base(leader.config().partition);
+    pub fn follow(
+        &mut self,
+        words: Wording,
+        partition: PartitionId,
+        records: &[Record],
+    ) -> Verdict {
+        let base = Key::base(partition);
         self.stages.base = base;
         let before = self.highest_key.unwrap_or(base);
-        let after = leader.state().bookkeeping.highest_key.get(&()).copied().unwrap_or(base);
-        ensure(after >= before, "key-falls", "the key counter has fallen", &(before, after))?;
+        let after = words.state.highest_key(partition);
+        ensure(after >= before, "key-falls", "the key counter has fallen", || {
+            evidence("the highest key", format!("at least {}", before.counter()), after.counter())
+        })?;
         self.highest_key = Some(after);
         for record in records {
             let Some((entity, transition)) = record.event().and_then(transition) else { continue };
@@ -71,25 +78,32 @@ impl Lifecycles {
                 let is_foreign =
                     entity == Entity::Definition && key.partition() != base.partition();
                 let is_new = is_foreign || (floor < key && key <= after);
-                ensure(is_new, "key-not-new", "an entity's key was not allocated for it", record)?;
+                ensure(is_new, "key-not-new", "an entity's key was not allocated for it", || {
+                    let expected = format!("from {} to {}", floor.counter() + 1, after.counter());
+                    let actual = format!("{} of partition {}", key.counter(), key.partition());
+                    evidence(format!("the key of {}", words.record(record)), expected, actual)
+                })?;
             }
-            self.step(entity, transition, record)?;
+            self.step(words, entity, transition, record)?;
         }
         Ok(())
     }
 
-    fn step(&mut self, entity: Entity, transition: Transition, record: &Record) -> Verdict {
+    fn step(
+        &mut self,
+        words: Wording,
+        entity: Entity,
+        transition: Transition,
+        record: &Record,
+    ) -> Verdict {
         let slot = self.stages.slot(record.key, entity.borrows_key());
         let live = &mut self.live[entity as usize];
         if let Transition::Begin(stage) = transition {
             *live += 1;
-            let earlier = slot.replace((entity, stage));
-            return ensure(
-                earlier.is_none(),
-                "key-reused",
-                "two entities have one key",
-                &(earlier, record),
-            );
+            let Some((earlier, _)) = slot.replace((entity, stage)) else { return Ok(()) };
+            let actual = format!("key {}, which an earlier {earlier} had", record.key.counter());
+            let details = evidence(words.record(record), "a new key", actual);
+            return broken("key-reused", "two entities have one key", details);
         }
         let known = slot.as_mut().filter(|(known, _)| *known == entity);
         match (transition, known.map(|(_, stage)| stage)) {
@@ -104,17 +118,25 @@ impl Lifecycles {
             (Transition::Preempt, None) => *slot = Some((entity, Stage::Gone)),
             (_, stage) => {
                 let (value_type, intent) = record.name();
-                let stage =
-                    stage.map_or("unknown".into(), |stage| format!("{stage:?}").to_lowercase());
+                let stage = stage.map_or("unknown".into(), |stage| stage.to_string());
                 let headline =
                     format!("{value_type} {intent} is written for an entity that is {stage}");
-                return Err(broken(format!("lifecycle-{value_type}"), headline, record));
+                let allowed = match transition {
+                    Transition::Move(from, _) => {
+                        from.iter().map(Stage::to_string).collect::<Vec<_>>().join(" or ")
+                    }
+                    _ => "live".to_owned(),
+                };
+                let expected = format!("the {entity} is {allowed}");
+                let details = evidence(words.record(record), expected, format!("it is {stage}"));
+                return broken(format!("lifecycle-{value_type}"), headline, details);
             }
         }
         Ok(())
     }
 
-    pub fn check(&self, state: &State) -> Verdict {
+    pub fn check(&self, words: Wording) -> Verdict {
+        let state = words.state;
         let stored = [
             (Entity::Element, state.instances.elements.len()),
             (Entity::Job, state.jobs.jobs.len()),
@@ -134,18 +156,21 @@ impl Lifecycles {
         for (entity, rows) in stored {
             let live = self.live[entity as usize];
             let headline = "the state holds other entities than the log has begun and not ended";
-            ensure(
-                rows == live,
-                "lifecycle-rows",
-                headline,
-                &format_args!("{entity:?}: {rows} stored, {live} live"),
-            )?;
+            ensure(rows == live, "lifecycle-rows", headline, || {
+                let subject = format!("the number of {entity}s");
+                evidence(subject, format!("{live}, by the log"), format!("{rows} in the state"))
+            })?;
         }
         for (&key, instance) in state.instances.elements.iter() {
-            let told = self.stages.owner_of(key);
-            let agrees = told == Some((Entity::Element, Stage::from(instance.phase)));
+            let (logged, stored) = (self.stages.owner_of(key), Stage::from(instance.phase));
             let headline = "an element instance is in another phase than its last event says";
-            ensure(agrees, "lifecycle-phase", headline, &(told, instance))?;
+            ensure(logged == Some((Entity::Element, stored)), "lifecycle-phase", headline, || {
+                let expected = match logged {
+                    Some((entity, stage)) => format!("by the log, the {entity} is {stage}"),
+                    None => "by the log, it does not exist".to_owned(),
+                };
+                evidence(words.of(key), expected, format!("in the state, it is {stored}"))
+            })?;
         }
         Ok(())
     }

@@ -1,43 +1,51 @@
 //! The order in which each entity's events may come.
 
-use twinrun_engine::records::{
+use crate::records::{
     CommandDistributionEvent, CompensationSubscriptionEvent, ConditionalSubscriptionEvent, Event,
     IncidentEvent, JobEvent, MessageEvent, MessageStartEvent, MessageSubscriptionEvent,
     ProcessEvent, ProcessEventEvent, ProcessInstanceEvent, ProcessMessageSubscriptionEvent,
     SignalSubscriptionEvent, TimerEvent, UserTaskEvent, VariableEvent,
 };
-use twinrun_engine::state::Phase;
+use crate::state::Phase;
 
 use self::Stage::{Active, Beginning, Busy, Finishing, Gone, Stopping};
 use self::Transition::{Begin, Move, Preempt, Stay};
 
 /// What a key can stand for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "lowercase")]
 pub(super) enum Entity {
+    #[strum(to_string = "element instance")]
     Element,
     Trigger,
     Variable,
     Job,
     Incident,
     Timer,
+    #[strum(to_string = "user task")]
     UserTask,
     Condition,
     Compensation,
     Definition,
     Distribution,
     Message,
+    #[strum(to_string = "message start subscription")]
     MessageStart,
+    #[strum(to_string = "message subscription")]
     MessageSubscription,
+    #[strum(to_string = "process message subscription")]
     ProcessSubscription,
+    #[strum(to_string = "signal subscription")]
     SignalSubscription,
 }
 
 /// How far an entity has got.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "lowercase")]
 pub(super) enum Stage {
     Beginning,
     Active,
-    /// It waits for an answer, and takes nothing else.
+    /// The entity waits for an answer, and accepts no other event.
     Busy,
     Finishing,
     Stopping,
@@ -51,7 +59,7 @@ pub(super) enum Transition {
     /// From one of these stages to another.
     Move(&'static [Stage], Stage),
     Stay,
-    /// Ends it, even before it begins, so that it never may.
+    /// Ends the entity, even one that has not begun. It may then never begin.
     Preempt,
 }
 
@@ -79,7 +87,7 @@ impl From<Phase> for Stage {
 
 /// The entity with an event's key, and what becomes of it.
 pub(super) fn transition(event: &Event) -> Option<(Entity, Transition)> {
-    // An entity that is created, is active until one of some events, and stays so at any other.
+    // Most entities begin with one event, end with one of a few others, and are unmoved by the rest.
     macro_rules! plain {
         ($entity:ident, $event:ident: $kind:ident, $begin:ident, $($end:ident)|*) => {
             (Entity::$entity, match $event {
