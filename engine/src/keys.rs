@@ -44,7 +44,7 @@ impl Key {
     pub const NONE: Key = Key(-1);
 
     /// The key just below the first that a partition allocates.
-    pub fn base(partition: PartitionId) -> Key {
+    pub(crate) fn base(partition: PartitionId) -> Key {
         Key(i64::from(partition.0) << COUNTER_BITS)
     }
 
@@ -90,7 +90,7 @@ impl PartitionId {
     }
 
     /// The partition that holds the messages with this correlation key.
-    pub fn of_correlation_key(key: &str, partitions: u32) -> PartitionId {
+    pub(crate) fn of_correlation_key(key: &str, partitions: u32) -> PartitionId {
         let step = |hash: i32, byte: u8| hash.wrapping_mul(31).wrapping_add(i32::from(byte as i8));
         PartitionId(key.bytes().fold(0, step).unsigned_abs() % partitions + 1)
     }

@@ -144,7 +144,8 @@ impl<O: Observer> Engine<O> {
         self.write(send.to, send.key, send.command, Origin::Partition(send.from))
     }
 
-    /// Makes the next batch meet an unexpected error, as in [`Leader::fail_next`].
+    /// Makes the next batch meet an unexpected error, once it holds this many records or is
+    /// complete. The batch is rolled back, and its command is rejected.
     pub fn inject_error(&mut self, after_records: usize) {
         self.injected_error = Some(after_records);
     }

@@ -8,7 +8,7 @@ use crate::Position;
 
 /// Keeps a log in memory.
 #[derive(Debug, Default)]
-pub struct MemoryStore(Mutex<Contents>);
+pub(super) struct MemoryStore(Mutex<Contents>);
 
 #[derive(Debug, Default)]
 struct Contents {

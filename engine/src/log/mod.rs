@@ -15,7 +15,7 @@ pub(crate) use batch::Frames;
 pub use batch::{Batch, Header, Undecodable};
 pub use folder::FolderStore;
 pub use location::Location;
-pub use memory::MemoryStore;
+use memory::MemoryStore;
 #[cfg(feature = "postgres")]
 pub use postgres::{Database, PostgresStore};
 pub use snapshot::Snapshot;

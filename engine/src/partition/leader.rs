@@ -105,7 +105,7 @@ impl Leader {
     }
 
     /// The commands in its log that are not processed yet, in order.
-    pub fn backlog(&self) -> impl ExactSizeIterator<Item = (Key, &Command, Origin)> {
+    pub(crate) fn backlog(&self) -> impl ExactSizeIterator<Item = (Key, &Command, Origin)> {
         self.backlog.iter().map(|waiting| (waiting.key, &waiting.command, waiting.origin))
     }
 
@@ -137,7 +137,7 @@ impl Leader {
 
     /// Like [`Leader::process_next`], but the batch meets an unexpected error, once it holds this
     /// many records or is complete. It is rolled back, and its command is rejected.
-    pub fn fail_next(&mut self, after_records: usize) -> bool {
+    pub(crate) fn fail_next(&mut self, after_records: usize) -> bool {
         self.process(Some(after_records))
     }
 

@@ -65,7 +65,7 @@ intents! {
 
 impl Distributed {
     /// The queue that it travels in.
-    pub fn queue(&self) -> Queue {
+    pub(crate) fn queue(&self) -> Queue {
         match self {
             Distributed::Deployment(_) | Distributed::Deletion(_) => Queue::Definitions,
             Distributed::Signal(_) => Queue::Signals,

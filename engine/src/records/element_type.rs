@@ -88,7 +88,7 @@ pub enum EventType {
 
 impl ElementType {
     /// The type of a node's own instance, as opposed to a body around it or a scope inside it.
-    pub fn of(kind: &NodeKind) -> Self {
+    pub(crate) fn of(kind: &NodeKind) -> Self {
         match kind {
             NodeKind::Process => Self::Process,
             NodeKind::Task(Task::Undefined) => Self::Task,
@@ -118,7 +118,7 @@ impl ElementType {
     }
 
     /// Whether it is an activity, or the body around one.
-    pub fn can_have_boundary_events(self) -> bool {
+    pub(crate) fn can_have_boundary_events(self) -> bool {
         matches!(
             self,
             Self::SubProcess
@@ -139,7 +139,7 @@ impl ElementType {
 
 impl EventType {
     /// The type of a node's event definition.
-    pub fn of(kind: &NodeKind) -> Self {
+    pub(crate) fn of(kind: &NodeKind) -> Self {
         match kind {
             NodeKind::Start { trigger, .. }
             | NodeKind::Catch(trigger)

@@ -1,4 +1,8 @@
 //! What a log holds: commands, events and rejections.
+//!
+//! This module names the commands that clients send, and the main events. The records that the
+//! engine writes for itself have no public name; read them through [`Record::name`] and
+//! [`Record::payload`].
 
 mod ad_hoc;
 mod compensation_subscription;
@@ -26,66 +30,73 @@ mod timer;
 mod user_task;
 mod variable;
 
-pub use ad_hoc::{AdHocCommand, AdHocEvent, AdHocInstruction};
-pub use compensation_subscription::{
+pub(crate) use ad_hoc::AdHocEvent;
+pub use ad_hoc::{AdHocCommand, AdHocInstruction};
+pub(crate) use compensation_subscription::{
     CompensationSubscriptionEvent, CompensationSubscriptionRecord,
 };
-pub use conditional_subscription::{
+pub(crate) use conditional_subscription::{
     ConditionalSubscriptionCommand, ConditionalSubscriptionEvent, ConditionalSubscriptionRecord,
 };
 pub use deployment::{
-    Content, Deployment, DeploymentCommand, DeploymentEvent, DeploymentRecord, ProcessEvent,
-    ProcessMetadata, ProcessRecord, Resource, ResourceDeletionCommand, Selector,
+    Content, Deployment, DeploymentCommand, ProcessEvent, ProcessMetadata, Resource,
+    ResourceDeletionCommand, Selector,
 };
-pub use distribution::{
+pub(crate) use deployment::{DeploymentEvent, DeploymentRecord, ProcessRecord};
+pub(crate) use distribution::{
     Channel, CommandDistributionCommand, CommandDistributionEvent, Distributed, Queue,
 };
-pub use element_type::{ElementType, EventType};
+pub use element_type::ElementType;
+pub(crate) use element_type::EventType;
 pub use envelope::{Body, Origin, Record};
-pub use error::{ErrorEvent, ErrorRecord};
-pub use escalation::{EscalationEvent, EscalationRecord};
+pub(crate) use error::{ErrorEvent, ErrorRecord};
+pub(crate) use escalation::{EscalationEvent, EscalationRecord};
 pub use incident::{ErrorType, IncidentCommand, IncidentEvent, IncidentRecord};
 pub use instance_command::{
-    Activation, ConditionalEvaluation, ConditionalEvaluationCommand, ConditionalEvaluationEvent,
-    Creation, CreationCommand, CreationEvent, CreationRecord, Migration, MigrationCommand,
-    MigrationEvent, Modification, ModificationCommand, ModificationEvent, ResultEvent,
+    Activation, ConditionalEvaluation, ConditionalEvaluationCommand, Creation, CreationCommand,
+    Migration, MigrationCommand, Modification, ModificationCommand, ResultEvent,
 };
+pub(crate) use instance_command::{
+    ConditionalEvaluationEvent, CreationEvent, CreationRecord, MigrationEvent, ModificationEvent,
+};
+pub(crate) use job::JobBatchRecord;
 pub use job::{
-    AdHocResult, JobActivation, JobBatchCommand, JobBatchEvent, JobBatchRecord, JobChanges,
-    JobCommand, JobCompletion, JobError, JobEvent, JobFailure, JobKind, JobRecord, JobResult,
+    AdHocResult, JobActivation, JobBatchCommand, JobBatchEvent, JobChanges, JobCommand,
+    JobCompletion, JobError, JobEvent, JobFailure, JobKind, JobRecord, JobResult,
 };
-pub use message::{
-    Message, MessageCommand, MessageEvent, MessageRecord, MessageStartEvent, MessageStartRecord,
-    StartLock,
+pub use message::{Message, MessageCommand};
+pub(crate) use message::{
+    MessageEvent, MessageRecord, MessageStartEvent, MessageStartRecord, StartLock,
 };
-pub use message_subscription::{
+pub(crate) use message_subscription::{
     Closing, Delivery, MessageSubscriptionCommand, MessageSubscriptionEvent,
     MessageSubscriptionRecord, Opening, ProcessMessageSubscriptionCommand,
     ProcessMessageSubscriptionEvent, ProcessMessageSubscriptionRecord, Receipt,
 };
-pub use multi_instance::{MultiInstanceEvent, MultiInstanceRecord};
-pub use process_event::{Effect, ProcessEventEvent, ProcessEventRecord};
+pub use multi_instance::MultiInstanceEvent;
+pub(crate) use multi_instance::MultiInstanceRecord;
+pub(crate) use process_event::{Effect, ProcessEventEvent, ProcessEventRecord};
+pub(crate) use process_instance::{
+    Arrival, ExecutionListenerRecord, ProcessInstanceBatchCommand, ProcessInstanceBatchRecord,
+    SequenceFlowRecord, TokenRecord,
+};
 pub use process_instance::{
-    Arrival, ExecutionListenerRecord, Owner, ProcessInstanceBatchCommand,
-    ProcessInstanceBatchRecord, ProcessInstanceCommand, ProcessInstanceEvent,
-    ProcessInstanceRecord, SequenceFlowRecord, TokenRecord,
+    Owner, ProcessInstanceCommand, ProcessInstanceEvent, ProcessInstanceRecord,
 };
 pub(crate) use registry::intents;
 use registry::value_types;
 pub use rejection::{Rejection, RejectionType};
 pub use response::Response;
-pub use signal::{
-    NameSubscriptionRecord, SignalCommand, SignalEvent, SignalRecord, SignalSubscriptionEvent,
-};
-pub use timer::{TimerCommand, TimerEvent, TimerRecord};
+pub(crate) use signal::{NameSubscriptionRecord, SignalEvent, SignalSubscriptionEvent};
+pub use signal::{SignalCommand, SignalRecord};
+pub use timer::TimerEvent;
+pub(crate) use timer::{TimerCommand, TimerRecord};
+pub(crate) use user_task::{TaskListenerRecord, UserTaskEvent};
 pub use user_task::{
-    TaskListenerRecord, UserTaskAssignment, UserTaskChanges, UserTaskCommand, UserTaskCompletion,
-    UserTaskEvent, UserTaskRecord,
+    UserTaskAssignment, UserTaskChanges, UserTaskCommand, UserTaskCompletion, UserTaskRecord,
 };
-pub use variable::{
-    VariableDocumentCommand, VariableDocumentEvent, VariableDocumentRecord, VariableEvent,
-    VariableItemRecord, VariableRecord,
-};
+pub use variable::{VariableDocumentCommand, VariableDocumentRecord, VariableEvent};
+pub(crate) use variable::{VariableDocumentEvent, VariableItemRecord, VariableRecord};
 
 // A variant's place is its number in the log: add new ones at the end.
 value_types! {

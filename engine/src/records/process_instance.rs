@@ -172,7 +172,7 @@ impl ProcessInstanceRecord {
     }
 
     /// How other records name the instance with this value and key.
-    pub fn owner(&self, key: Key) -> Owner {
+    pub(crate) fn owner(&self, key: Key) -> Owner {
         Owner {
             bpmn_process_id: self.bpmn_process_id.clone(),
             process_definition_key: self.process_definition_key,
@@ -185,7 +185,7 @@ impl ProcessInstanceRecord {
 
 impl Owner {
     /// The element instance; for a subscription of a process's start event, the definition.
-    pub fn key(&self) -> Key {
+    pub(crate) fn key(&self) -> Key {
         self.element_instance_key.some().unwrap_or(self.process_definition_key)
     }
 }

@@ -21,7 +21,7 @@ macro_rules! value_types {
             ///
             /// As JSON it reads `{"VALUE_TYPE": {"INTENT": value}}`.
             pub enum $name {
-                $(#[doc = concat!("See [`", stringify!($intents), "`].")] $variant($intents),)*
+                $(#[doc = concat!("An intent of the value type `", stringify!($variant), "`.")] $variant($intents),)*
             }
         }
 

@@ -130,7 +130,7 @@ intents! {
 
 impl UserTaskRecord {
     /// The task with these changes.
-    pub fn changed(mut self, changes: &UserTaskChanges) -> Self {
+    pub(crate) fn changed(mut self, changes: &UserTaskChanges) -> Self {
         let changes = changes.clone();
         self.assignee = changes.assignee.unwrap_or(self.assignee);
         self.candidate_users = changes.candidate_users.unwrap_or(self.candidate_users);
