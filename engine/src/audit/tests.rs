@@ -25,7 +25,12 @@ fn task_of(state: &State, job: Key) -> Key {
 #[test]
 fn a_missing_index_entry_names_its_row() {
     let text = report(indexes::check, |state, job| _ = state.jobs.deadlines.remove(&(60_000, job)));
-    insta::assert_snapshot!(text, @"");
+    insta::assert_snapshot!(text, @r"
+    index-JOB_DEADLINES: JOB_DEADLINES lacks an entry for a row
+    JOB_DEADLINES  60000 ms, the job of charge_card
+      expected   an entry
+      actual     no entry
+    ");
 }
 
 #[test]
@@ -34,7 +39,12 @@ fn an_orphan_names_what_is_gone() {
         let task = task_of(state, job);
         state.instances.elements.remove(&task);
     });
-    insta::assert_snapshot!(text, @"");
+    insta::assert_snapshot!(text, @r"
+    orphan-JOBS: a row of JOBS belongs to something that is gone or has changed
+    JOBS  the job of charge_card
+      expected   a live element instance with the key 6
+      actual     it has ended, or never began
+    ");
 }
 
 #[test]
@@ -43,7 +53,12 @@ fn a_wrong_count_shows_both_numbers() {
         let process = state.root_instances().next().unwrap().key;
         state.instances.elements.update(&process, |instance| instance.call_depth = 2);
     });
-    insta::assert_snapshot!(text, @"");
+    insta::assert_snapshot!(text, @r"
+    count-call-depth: a process instance miscounts its callers
+    the call depth of order
+      expected   0
+      actual     2
+    ");
 }
 
 #[test]
@@ -52,7 +67,12 @@ fn a_wrong_phase_is_named() {
         let task = task_of(state, job);
         state.instances.elements.update(&task, |instance| instance.phase = Phase::Completing);
     });
-    insta::assert_snapshot!(text, @"");
+    insta::assert_snapshot!(text, @r"
+    state-job-phase: a job outlives the phase that it belongs to
+    the job of charge_card
+      expected   its element is activated
+      actual     its element is completing
+    ");
 }
 
 #[test]
@@ -60,10 +80,20 @@ fn wrong_times_are_shown_as_times() {
     let text = report(jobs::check, |state, job| {
         state.jobs.jobs.update(&job, |job| job.value.deadline = Some(7));
     });
-    insta::assert_snapshot!(text, @"");
+    insta::assert_snapshot!(text, @r"
+    job-times: a job's times are not those of its state
+    the job of charge_card, which is activated until 60000 ms
+      expected   deadline 60000 ms, end of backoff none
+      actual     deadline 7 ms, end of backoff none
+    ");
 }
 
 #[test]
 fn a_leftover_names_its_first_row() {
-    insta::assert_snapshot!(report(leftovers::check, |_, _| {}), @"");
+    insta::assert_snapshot!(report(leftovers::check, |_, _| {}), @r"
+    ELEMENT_INSTANCE_KEY: ELEMENT_INSTANCE_KEY is not empty once all is canceled, deleted and expired
+    the rows of ELEMENT_INSTANCE_KEY
+      expected   none
+      actual     2, the first for order
+    ");
 }

@@ -44,7 +44,7 @@ impl Recorder {
         self.history.snapshots.push(neutral_snapshot(config, snapshot));
     }
 
-    pub fn note_sighting(
+    pub fn note_replica_state(
         &mut self,
         recovery: Recovery,
         index: usize,

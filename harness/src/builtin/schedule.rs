@@ -128,7 +128,7 @@ impl Cluster {
             (false, true) => Recovery::Restored,
             (false, false) => Recovery::Replayed,
         };
-        self.engine.observer().0.note_sighting(
+        self.engine.observer().0.note_replica_state(
             recovery,
             index,
             follower.position(),
@@ -151,7 +151,7 @@ impl Cluster {
         let successor = successor.promote()?;
         let recovery = if self.has_upgraded { Recovery::Upgraded } else { Recovery::TookOver };
         let index = partition.0 as usize - 1;
-        self.engine.observer().0.note_sighting(recovery, index, committed, successor.state());
+        self.engine.observer().0.note_replica_state(recovery, index, committed, successor.state());
         let mut deposed = self.engine.replace_leader(successor);
         match deposed.commit(&mut Effects::default()) {
             Ok(()) if written > 0 => {
