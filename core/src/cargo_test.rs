@@ -14,7 +14,8 @@ const DEFAULT_CASES: u64 = 500;
 ///
 /// # Panics
 ///
-/// If a case fails, with each distinct failure and the command that repeats it.
+/// If a case fails, with each distinct failure and the command that repeats it. Also if the run has
+/// not checked what it was meant to: see [`Summary::shortfalls`](crate::runner::Summary::shortfalls).
 #[track_caller]
 pub fn test(search: &impl Search, corpus: impl AsRef<Path>) {
     let seed = number("TWINRUN_SEED").unwrap_or(0);
@@ -28,10 +29,17 @@ pub fn test(search: &impl Search, corpus: impl AsRef<Path>) {
     for folder in &summary.no_longer_failing {
         println!("{} no longer fails", folder.display());
     }
-    if summary.failures.is_empty() {
-        return;
-    }
     let mut text = String::new();
+    for (folder, cause) in &summary.refused {
+        text.push_str(&format!("\n{} cannot be run: {cause}\n", folder.display()));
+    }
+    text.extend(summary.error.iter().map(|error| format!("\ntwinrun could not go on: {error}\n")));
+    if summary.failures.is_empty() {
+        text.extend(summary.shortfalls().iter().map(|it| format!("\nthis is no pass: {it}\n")));
+        if text.is_empty() {
+            return;
+        }
+    }
     for found in &summary.failures {
         let folder = found.case.as_deref().unwrap_or(Path::new("")).display();
         text.push_str(&format!("\n{}\n  kept in {folder}\n", found.screen));

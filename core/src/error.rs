@@ -16,6 +16,9 @@ pub enum Error {
     /// The subject or its store cannot be used, or what was asked for makes no sense.
     #[error("{0}")]
     Unusable(String),
+    /// A subject has left out the optional method with this name.
+    #[error("the subject declares what needs `{0}`, but does not implement that method")]
+    NotImplemented(&'static str),
 }
 
 impl Error {

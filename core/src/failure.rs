@@ -37,6 +37,9 @@ pub struct Failure {
     /// What passed between the subject and the harness. It is stored in a file of its own.
     #[serde(skip)]
     pub transcript: Option<String>,
+    /// The known failures that its case had to be followed past to show it.
+    #[serde(skip)]
+    pub past: Vec<Failure>,
     /// What the subject did with the shrunk case. It too has a file of its own.
     #[serde(skip)]
     pub playback: Option<Box<Playback>>,
@@ -73,6 +76,7 @@ impl Failure {
             repeats: None,
             transcript: None,
             place: None,
+            past: Vec::new(),
             playback: None,
         }
     }
@@ -88,6 +92,11 @@ impl Failure {
     #[must_use]
     pub fn at(self, place: Place) -> Self {
         Failure { place: Some(place), ..self }
+    }
+
+    /// Whether what is wrong is what the author of a case expects of it.
+    pub(crate) fn is_of_expectation(&self) -> bool {
+        self.check == "expect"
     }
 
     /// Whether both break the same rule of the same check.

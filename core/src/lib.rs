@@ -4,6 +4,7 @@
 //! [`search::Search`], and gets ordered parallel runs, shrinking, signatures and a corpus.
 
 mod cargo_test;
+pub mod checks;
 mod choices;
 pub mod clock;
 pub mod corpus;

@@ -53,6 +53,17 @@ pub trait Log {
     /// failed. It may be asked for several places. Only an engine that gives digests needs it.
     fn keep_whole_state(&mut self, _place: Place) {}
 
+    /// Whether [`Log::history`] can be asked again after [`Log::keep_whole_state`], and then gives
+    /// the whole states of the run that has just ended. That saves running the case again.
+    fn remembers_states(&self) -> bool {
+        false
+    }
+
+    /// Whether two entries say the same.
+    fn are_same(&self, first: &Bytes, second: &Bytes) -> bool {
+        first == second
+    }
+
     /// Processes the commands of one partition's entries again in a fresh engine, and gives the
     /// entries that this writes; `None` if the engine cannot.
     fn reprocess(&mut self, _partition: u32, _log: &[Entry]) -> Result<Option<Vec<Bytes>>, Halt> {
@@ -128,6 +139,27 @@ pub struct History {
 }
 
 impl History {
+    /// One partition's entries, up to and with the one at a place.
+    pub fn entries_through(&self, place: Place) -> &[Entry] {
+        let log = self.logs.get(place.partition as usize).map_or(&[][..], Vec::as_slice);
+        &log[..log.partition_point(|entry| entry.position <= place.position)]
+    }
+
+    /// The processing engine's state at a place, if it gave one there.
+    pub fn processed_state(&self, place: Place) -> Option<&Fingerprint> {
+        self.entries_through(place).last()?.state.as_ref()
+    }
+
+    /// The same history with only the states that are whole.
+    pub(crate) fn without_digests(mut self) -> Self {
+        let is_digest = |state: &Fingerprint| matches!(state, Fingerprint::Digest(_));
+        for entry in self.logs.iter_mut().flatten() {
+            entry.state.take_if(|state| is_digest(state));
+        }
+        self.replica_states.retain(|reported| !is_digest(&reported.state));
+        self
+    }
+
     /// A place in words.
     pub fn name(&self, Place { partition, position }: Place) -> String {
         match self.logs.len() {

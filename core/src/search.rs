@@ -25,6 +25,11 @@ pub trait Search: Sync {
     /// The case with this number, from 1, in this seed's sequence.
     fn generate(&self, seed: u64, number: u64) -> Self::Case;
 
+    /// Why the subject cannot run a stored case, if it cannot.
+    fn refusal(&self, _worker: &Self::Worker, _case: &Self::Case) -> Option<String> {
+        None
+    }
+
     /// Runs the checks and returns the first failure.
     fn examine(
         &self,
@@ -44,6 +49,11 @@ pub trait Search: Sync {
         Ok(None)
     }
 
+    /// Starts afresh any other process that this failure may depend on. Says whether there is one.
+    fn renew(&self, _worker: &mut Self::Worker, _failure: &Failure) -> Result<bool, Error> {
+        Ok(false)
+    }
+
     /// What the subject does with a case, for a report.
     fn play(
         &self,
@@ -59,6 +69,11 @@ pub trait Search: Sync {
         case: Self::Case,
         still_fails: &mut dyn FnMut(&Self::Case) -> bool,
     ) -> Self::Case;
+
+    /// A feature without which no generated case fails as this known one does.
+    fn feature_to_avoid(&self, _case: &Self::Case, _failure: &Failure) -> Option<String> {
+        None
+    }
 
     /// Removes what would outlive the process, which is about to exit because a case hangs.
     fn before_exit(&self) {}
@@ -108,7 +123,7 @@ pub struct Scope {
 }
 
 /// A kind of case: how it is measured, told and stored.
-pub trait CaseKind: Clone + Send + Sized {
+pub trait CaseKind: Clone + Send + Sync + Sized {
     /// Its `kind` in `case.json`.
     const KIND: &'static str;
     /// The kinds that have much code of their own in any subject, and that the shrinker can nearly
@@ -126,6 +141,11 @@ pub trait CaseKind: Clone + Send + Sized {
 
     /// The kinds of element and step in it that go into the signature of this failure.
     fn kinds(&self, failure: &Failure) -> Kinds;
+
+    /// What goes wrong in a failure, as far as that stays the same for one bug in any case.
+    fn symptom(failure: &Failure) -> (&str, &str) {
+        (&failure.check, &failure.rule)
+    }
 
     /// It without the steps after the one at which this failure showed, if there are such.
     fn up_to(&self, _failure: &Failure) -> Option<Self> {

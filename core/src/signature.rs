@@ -43,11 +43,6 @@ impl Signature {
             && weighty.iter().all(|kind| has(kinds, kind) == has(other_kinds, kind))
     }
 
-    /// Whether both are of one check and rule.
-    pub(crate) fn has_rule_of(&self, other: &Signature) -> bool {
-        self.parts().0 == other.parts().0
-    }
-
     /// Whether it comes from a minimal case's kinds, and so can be worked out from that case again.
     pub(crate) fn is_of_minimal_case(&self) -> bool {
         let (_, kinds) = self.parts();

@@ -1,33 +1,23 @@
 //! A subject with its checks and generator: the search over cases with BPMN models.
 
-use std::collections::BTreeSet;
-
-use twinrun_bpmn::ElementId;
-use twinrun_bpmn::model::NodeIndex;
-use twinrun_bpmn::node_kinds;
-use twinrun_generators::case::{Action, Role, Schedule, Step};
-use twinrun_generators::transcript::Happening;
+use twinrun_core::checks::{self as shared, Examiner, Selection};
 use twinrun_generators::{Case, Feature, Features, Options, generate, smaller};
-use twinrun_reference::World;
 
-use crate::checks::{self, Check, Trial};
-use crate::driver::Run;
+use crate::checks::{self, Bpmn, Check, Own};
+use crate::executed::{self, Nodes};
 use crate::playback::Playback;
-use crate::search::{Focus, Scope, Search};
-use crate::subject::{Declaration, Executed};
-use crate::{Error, Failure, Halt, Subject, Tally, panics};
+use crate::search::{CaseKind, Focus, Scope, Search};
+use crate::subject::Declaration;
+use crate::{Error, Failure, Subject, Tally};
 
 type MakeSubject = dyn Fn(usize) -> Result<Box<dyn Subject>, Error> + Sync;
 type MakeCheck = dyn Fn() -> Box<dyn Check> + Sync;
-
-/// The checks that judge engines other than the one that processes.
-const OF_FOLLOWERS: [&str; 3] = ["replay", "upgrade", "snapshot"];
 
 /// Tests one kind of subject. See the [crate's example](crate).
 pub struct Harness {
     make_subject: Box<MakeSubject>,
     own_checks: Vec<Box<MakeCheck>>,
-    wanted_checks: Option<Vec<String>>,
+    selection: Selection,
     wanted_features: Features,
     /// Known once the first worker has asked its subject.
     options: std::sync::OnceLock<Options>,
@@ -37,21 +27,18 @@ pub struct Harness {
 /// One thread's subject and checks.
 pub struct Worker {
     number: usize,
-    subject: Box<dyn Subject>,
-    declaration: Declaration,
-    checks: Vec<Box<dyn Check>>,
-    checks_not_run: Vec<&'static str>,
-    reached: BTreeSet<(ElementId, ElementId)>,
+    examiner: Examiner<Bpmn>,
+    reached: Nodes,
 }
 
 impl Worker {
     /// Its subject.
     pub fn subject(&mut self) -> &mut dyn Subject {
-        self.subject.as_mut()
+        self.examiner.subject.as_mut()
     }
 
     /// The flow nodes, as process id and element id, that its last counted case executed.
-    pub fn reached(&self) -> &BTreeSet<(ElementId, ElementId)> {
+    pub fn reached(&self) -> &Nodes {
         &self.reached
     }
 }
@@ -69,7 +56,7 @@ impl Harness {
         Harness {
             make_subject: Box::new(make),
             own_checks: Vec::new(),
-            wanted_checks: None,
+            selection: Selection::default(),
             wanted_features: Features::all(),
             options: std::sync::OnceLock::new(),
             faults: Vec::new(),
@@ -86,7 +73,7 @@ impl Harness {
     /// Runs only the checks with these names.
     #[must_use]
     pub fn only_checks(mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        self.wanted_checks = Some(names.into_iter().map(Into::into).collect());
+        self.selection.only = Some(names.into_iter().map(Into::into).collect());
         self
     }
 
@@ -112,42 +99,6 @@ impl Harness {
     pub(crate) fn options(&self) -> Options {
         self.options.get().cloned().unwrap_or(Options { features: self.wanted_features })
     }
-
-    /// What a run could execute. A subject does not miss what its features rule out, and only
-    /// the generator knows what that is.
-    fn kinds_of_element(&self) -> BTreeSet<&'static str> {
-        const SAMPLE_CASES: u64 = 200;
-        let options = self.options();
-        if options.features == Features::all() {
-            return node_kinds::all_names().collect();
-        }
-        let mut kinds = BTreeSet::new();
-        for model in (1..=SAMPLE_CASES).flat_map(|number| generate(0, number, &options).models) {
-            for process in &model.definitions().processes {
-                kinds.extend(
-                    process.nodes[1..].iter().flat_map(|it| node_kinds::names(process, it)),
-                );
-            }
-        }
-        kinds
-    }
-
-    fn checks(&self) -> Result<Vec<Box<dyn Check>>, Error> {
-        let mut checks: Vec<_> = self.own_checks.iter().map(|make| make()).collect();
-        checks.extend(checks::all());
-        let names: Vec<_> = checks.iter().map(|check| check.name()).collect();
-        let mut seen = BTreeSet::new();
-        if let Some(name) = names.iter().find(|name| !seen.insert(**name)) {
-            return Err(Error::Unusable(format!("two checks are named {name:?}; rename yours")));
-        }
-        let Some(wanted) = &self.wanted_checks else { return Ok(checks) };
-        if let Some(name) = wanted.iter().find(|name| !names.contains(&name.as_str())) {
-            let known = names.join(", ");
-            return Err(Error::Unusable(format!("no check {name:?}; the checks are {known}")));
-        }
-        checks.retain(|check| wanted.iter().any(|name| name == check.name()));
-        Ok(checks)
-    }
 }
 
 impl Search for Harness {
@@ -155,182 +106,114 @@ impl Search for Harness {
     type Worker = Worker;
 
     fn worker(&self, number: usize) -> Result<Worker, Error> {
-        let checks = self.checks()?;
-        let subject = (self.make_subject)(number)?;
-        let declaration = subject.declaration();
+        let mut subject = (self.make_subject)(number)?;
+        let declaration = Declaration::of(subject.as_mut())?;
         let features = self.wanted_features.intersection(declaration.features);
         self.options.get_or_init(|| Options { features });
-        let (checks, unsupported): (Vec<_>, Vec<_>) =
-            checks.into_iter().partition(|check| check.supports(&declaration));
-        let checks_not_run: Vec<_> = unsupported.iter().map(|check| check.name()).collect();
-        if checks.is_empty() {
-            let (name, checks) = (&declaration.name, checks_not_run.join(", "));
-            return Err(Error::Unusable(format!("{name} supports none of the checks {checks}")));
+        let mut checks = checks::of_engines();
+        for make in &self.own_checks {
+            checks.push(Box::new(Own::new(make(), &declaration)) as Box<dyn shared::Check<Bpmn>>);
         }
-        let reached = BTreeSet::new();
-        Ok(Worker { number, subject, declaration, checks, checks_not_run, reached })
+        let capabilities = checks::capabilities(&declaration, features);
+        let name = declaration.name.clone();
+        let examiner =
+            Examiner::new((&name, subject, declaration), capabilities, checks, &self.selection)?;
+        Ok(Worker { number, examiner, reached: Nodes::new() })
     }
 
-    fn scope(&self, worker: &Worker) -> Scope {
-        let own = worker.declaration.coverage.iter().map(|name| name.to_string());
+    fn scope(&self, Worker { examiner, .. }: &Worker) -> Scope {
+        let of_elements =
+            executed::kinds_of_element(&self.options()).into_iter().map(str::to_owned);
+        let own = examiner.declaration.coverage.iter().map(|name| name.to_string());
+        let coverage = of_elements.chain(own).collect();
+        let mut scope = Scope { faults: self.faults.clone(), coverage, ..examiner.scope().clone() };
         // Only stored cases have expectations, so a run does not miss that check.
-        let checks =
-            worker.checks.iter().map(|check| check.name()).filter(|name| *name != "expect");
-        Scope {
-            subject: worker.declaration.name.clone(),
-            faults: self.faults.clone(),
-            checks: checks.collect(),
-            checks_not_run: worker.checks_not_run.clone(),
-            expected_within: Default::default(),
-            coverage: self.kinds_of_element().into_iter().map(str::to_owned).chain(own).collect(),
-        }
+        scope.checks.retain(|name| *name != "expect");
+        scope
     }
 
     fn generate(&self, seed: u64, number: u64) -> Case {
-        generate(seed, number, &Options { features: self.features() })
+        generate(seed, number, &self.options())
+    }
+
+    fn refusal(&self, worker: &Worker, case: &Case) -> Option<String> {
+        let Declaration { name, features, .. } = &worker.examiner.declaration;
+        let lacking = case.needs().iter().filter(|feature| !features.has(*feature));
+        let lacking = lacking.map(|feature| feature.to_string()).collect::<Vec<_>>().join(", ");
+        (!lacking.is_empty()).then(|| format!("it needs {lacking}, which {name} does not declare"))
     }
 
     fn examine(
         &self,
-        worker: &mut Worker,
+        Worker { number, examiner, reached }: &mut Worker,
         case: &Case,
         focus: Focus<'_>,
         tally: &mut Tally,
     ) -> Result<Option<Failure>, Error> {
-        // Any check can lead the subject into a panic or a crash, which count as `progress`.
-        let only = focus.only.filter(|name| *name != "progress");
-        match panics::catch(|| worker.examine(case, only, tally)) {
-            Ok(Ok(())) => Ok(None),
-            Ok(Err(Halt::Error(error))) => Err(error),
-            Ok(Err(Halt::Failed(failure))) => {
-                Ok(Some(Failure { transcript: worker.subject.transcript(), ..*failure }))
-            }
-            Err(panic) => {
-                worker.subject = (self.make_subject)(worker.number)?;
-                Ok(Some(*panic))
-            }
-        }
+        reached.clear();
+        examiner.examine(
+            case,
+            focus,
+            tally,
+            &mut |trial, subject, tally| {
+                executed::count(trial, subject, tally).map(|it| *reached = it)
+            },
+            &|| (self.make_subject)(*number),
+        )
     }
 
-    /// A leader that took over with a wrong state can break any rule. The steps before it show why.
     fn cause(
         &self,
-        worker: &mut Worker,
+        Worker { number, examiner, .. }: &mut Worker,
         case: &Case,
         failure: &Failure,
     ) -> Result<Option<(Case, Failure)>, Error> {
-        let taken = case.steps.iter().take(failure.step.unwrap_or(usize::MAX));
-        let has_log = worker.declaration.has_log;
-        for (place, _) in taken.enumerate().filter(|(_, step)| has_log && is_takeover(step)) {
-            let before = Case { steps: case.steps[..place].to_vec(), ..case.clone() };
-            let earlier = self.examine(worker, &before, Focus::ALL, &mut Tally::discarded())?;
-            if let Some(earlier) = earlier.filter(|it| OF_FOLLOWERS.contains(&it.check.as_str())) {
-                return Ok(Some((before, earlier)));
-            }
+        examiner.cause(case, failure, &|| (self.make_subject)(*number))
+    }
+
+    fn renew(
+        &self,
+        Worker { number, examiner, .. }: &mut Worker,
+        failure: &Failure,
+    ) -> Result<bool, Error> {
+        if !examiner.uses_other_process(failure) {
+            return Ok(false);
         }
-        Ok(None)
+        let renewed = examiner.catch(&|| (self.make_subject)(*number), |it| it.subject.renew())?;
+        Ok(renewed == Ok(true))
     }
 
     fn play(&self, worker: &mut Worker, case: &Case) -> Result<Option<Playback>, Error> {
-        let (playback, has_panicked) = crate::playback::record(worker.subject.as_mut(), case);
+        let (playback, has_panicked) = crate::playback::record(worker.subject(), case);
         if has_panicked {
-            worker.subject = (self.make_subject)(worker.number)?;
+            worker.examiner.subject = (self.make_subject)(worker.number)?;
         }
         Ok(Some(playback))
+    }
+
+    fn shrink(&self, case: Case, still_fails: &mut dyn FnMut(&Case) -> bool) -> Case {
+        smaller::shrink_within(case, self.features(), still_fails)
+    }
+
+    /// The feature of the case that generated cases use least, among those without which none of
+    /// them has the case's trigger.
+    fn feature_to_avoid(&self, case: &Case, failure: &Failure) -> Option<String> {
+        const SAMPLE_CASES: u64 = 100;
+        let sample =
+            |features| (1..=SAMPLE_CASES).map(move |it| generate(0, it, &Options { features }));
+        let trigger = case.kinds(failure);
+        let usual: Vec<_> = sample(self.features()).map(|case| case.needs()).collect();
+        let mut features: Vec<_> = case.needs().iter().filter(|_| !trigger.is_empty()).collect();
+        features.sort_by_key(|&feature| usual.iter().filter(|needs| needs.has(feature)).count());
+        let avoids = |feature: &Feature| {
+            !sample(self.features().without(*feature))
+                .any(|it| trigger.is_subset(&it.kinds(failure)))
+        };
+        features.into_iter().find(avoids).map(|feature| feature.to_string())
     }
 
     #[cfg(feature = "postgres")]
     fn before_exit(&self) {
         twinrun_postgres::drop_scratch_databases();
     }
-
-    fn shrink(&self, case: Case, still_fails: &mut dyn FnMut(&Case) -> bool) -> Case {
-        smaller::shrink_within(case, self.options().features, still_fails)
-    }
-}
-
-impl Worker {
-    fn examine(&mut self, case: &Case, only: Option<&str>, tally: &mut Tally) -> Result<(), Halt> {
-        let subject = self.subject.as_mut();
-        let mut checks: Vec<_> = self.checks.iter_mut().map(|check| (check, false)).collect();
-        checks.retain(|(check, _)| only.is_none_or(|name| name == check.name()));
-        // Where no follower takes over, its bugs cannot touch the leader, and must not hide the
-        // leader's: one that shows in every case would else be all that a run can see.
-        let place = |name| checks.iter().position(|(check, _)| check.name() == name);
-        if let (Some(first), Some(last)) = (place("replay"), place("reference"))
-            && !case.steps.iter().any(is_takeover)
-        {
-            checks[first..=last].sort_by_key(|(check, _)| OF_FOLLOWERS.contains(&check.name()));
-        }
-        self.reached.clear();
-        let run = Run::drive(subject, case, &mut |moment, subject, run| {
-            checks.iter_mut().try_for_each(|(check, _)| check.watch(moment, subject, run))
-        })?;
-        let trial = Trial::new(case, &self.declaration, run);
-        if !tally.is_discarded {
-            let executed = subject.executed()?.unwrap_or_else(|| by_reference(&trial));
-            self.reached = count(&trial, executed, tally);
-        }
-        for (check, has_checked) in &mut checks {
-            *has_checked = check.judge(&trial, subject)?;
-        }
-        for (check, has_checked) in &mut checks {
-            if check.rerun(&trial, subject)? || *has_checked {
-                tally.count_check(check.name());
-            }
-        }
-        if trial.reference_abstained() {
-            tally.count_abstention("reference");
-        }
-        Ok(())
-    }
-}
-
-/// Whether the leader after this step has a state that it recovered or replayed.
-fn is_takeover(step: &Step) -> bool {
-    use Schedule::{Failover, Restart, Upgrade};
-    matches!(
-        step.action,
-        Action::Schedule(Failover { .. } | Restart { of: Role::Leader, .. } | Upgrade {})
-    )
-}
-
-/// What the reference model executes on the same steps, for a subject that cannot say.
-fn by_reference(trial: &Trial<'_>) -> Executed {
-    let mut world = World::new(&trial.case.models, trial.case.settings);
-    for entry in &trial.run.transcript {
-        match &entry.happening {
-            Happening::Sent { command, .. } => drop(world.send(command)),
-            Happening::Clock { now_ms } => world.advance(now_ms - world.now_ms()),
-            Happening::Idle(_) if !world.run_until_idle() => break,
-            _ => {}
-        }
-    }
-    Executed { elements: world.reached().into_iter().collect(), features: Vec::new() }
-}
-
-/// Counts a run, and returns the flow nodes that it executed.
-fn count(
-    trial: &Trial<'_>,
-    executed: Executed,
-    tally: &mut Tally,
-) -> BTreeSet<(ElementId, ElementId)> {
-    let mut names = BTreeSet::new();
-    let mut reached: BTreeSet<_> = executed.elements.into_iter().collect();
-    reached.retain(|(process_id, element)| {
-        let processes = trial.case.models.iter().flat_map(|model| &model.definitions().processes);
-        let mut versions = processes.filter(|process| process.id() == process_id);
-        let Some((process, index)) = versions.find_map(|it| Some((it, it.find(element)?))) else {
-            return false;
-        };
-        let is_flow_node = index != NodeIndex::PROCESS;
-        names.extend(node_kinds::names(process, &process[index]).filter(|_| is_flow_node));
-        is_flow_node
-    });
-    let names = names.into_iter().map(twinrun_bpmn::Text::new_static);
-    names.chain(executed.features).for_each(|name| tally.count_feature(name));
-    tally.elements.count(reached.len());
-    tally.steps.count(trial.run.effective_steps());
-    tally.no_op_steps += trial.run.no_ops as u64;
-    reached
 }

@@ -24,6 +24,7 @@ pub mod builtin;
 pub mod checks;
 pub use twinrun_generators::case::describe;
 pub mod driver;
+mod executed;
 mod harness;
 pub mod playback;
 #[cfg(feature = "postgres")]

@@ -17,10 +17,11 @@ pub(super) struct Findings {
     pub known: Vec<Found>,
     pub folded: BTreeMap<Signature, u64>,
     pub no_longer_failing: Vec<PathBuf>,
+    pub refused: Vec<(PathBuf, String)>,
     pub corpus_cases: u64,
-    /// The unshrunk signatures of the rules for which this run has stored or shrunk a case.
-    rules: BTreeSet<Signature>,
-    /// Those of the rules of which it has shrunk one to the end.
+    /// The first failure of each rule, by its unshrunk signature, until one has been shrunk.
+    unshrunk: BTreeMap<Signature, Option<Found>>,
+    /// The unshrunk signatures of the rules of which this run has shrunk a case to the end.
     shrunk_rules: BTreeSet<Signature>,
     /// The number of the case that each generated failure was shrunk from.
     numbers: BTreeMap<Signature, u64>,
@@ -30,6 +31,7 @@ impl Findings {
     pub fn enter_replayed(&mut self, replayed: Replayed) {
         match replayed {
             Replayed::Foreign => return,
+            Replayed::Refused(folder, cause) => return self.refused.push((folder, cause)),
             Replayed::Passed => {}
             Replayed::NoLongerFailing(folder) => self.no_longer_failing.push(folder),
             Replayed::Known(found) => self.known.push(found),
@@ -49,22 +51,39 @@ impl Findings {
         failed: &Failed<C>,
     ) -> Result<(), Error> {
         let signature = Signature::unshrunk(&failed.failure);
-        if self.rules.insert(signature.clone()) {
-            let (case, failure) = (failed.case.clone(), failed.failure.clone());
-            keep(plan, scope, failed, Shrunk { case, failure, signature })?;
+        if self.unshrunk.contains_key(&signature) {
+            return Ok(());
         }
-        Ok(())
+        let (case, failure) = (failed.case.clone(), failed.failure.clone());
+        let whole = Shrunk { case, failure, signature: signature.clone() };
+        let (found, written) = keep(plan, scope, failed, whole);
+        self.unshrunk.insert(signature, Some(found));
+        written
     }
 
-    pub fn has_shrunk_any(&self) -> bool {
-        !self.shrunk_rules.is_empty()
+    /// Adds the failures that an error has kept from being shrunk.
+    pub fn enter_unshrunk(&mut self) {
+        self.failures.extend(std::mem::take(&mut self.unshrunk).into_values().flatten());
     }
 
-    pub fn is_known(&self, signature: &Signature, weighty: &[&str]) -> bool {
-        self.known.iter().any(|found| found.signature.covers(signature, weighty))
+    /// Notes that a failure has shrunk to a known bug.
+    pub fn enter_known<C>(
+        &mut self,
+        (plan, scope): (&Plan, &Scope),
+        failed: &Failed<C>,
+        signature: Signature,
+    ) -> Result<(), Error> {
+        if self.known.iter().all(|found| found.signature != signature) {
+            fold(&mut self.folded, signature, failed.number);
+        }
+        let unshrunk = Signature::unshrunk(&failed.failure);
+        match self.unshrunk.get_mut(&unshrunk).and_then(Option::take) {
+            Some(_) => discard(plan, scope, &unshrunk),
+            None => Ok(()),
+        }
     }
 
-    /// Enters what a failure shrank to, unless a known bug or another failure covers it.
+    /// Enters what a new failure shrank to, unless another failure covers it.
     pub fn enter<C: CaseKind>(
         &mut self,
         (plan, scope): (&Plan, &Scope),
@@ -74,61 +93,65 @@ impl Findings {
     ) -> Result<(), Error> {
         let unshrunk = Signature::unshrunk(&failed.failure);
         let signature = shrunk.signature.clone();
+        self.unshrunk.insert(unshrunk.clone(), None);
         if signature != unshrunk {
             self.shrunk_rules.insert(unshrunk.clone());
         } else if self.shrunk_rules.contains(&unshrunk) {
             return Ok(());
         }
 
-        // Shrinking was cut short, and might have ended at a known bug.
-        let is_maybe_known = signature == unshrunk
-            && self.known.iter().any(|found| found.signature.has_rule_of(&unshrunk));
         let size = shrunk.case.size();
-        let stands_for_it = |found: &Found| {
+        let stands_for_it = |found: &&mut Found| {
             let number = self.numbers.get(&found.signature).copied().unwrap_or(0);
             let is_as_small =
                 (found.elements, found.steps, number) <= (size.elements, size.steps, failed.number);
             found.signature.covers(&signature, C::WEIGHTY)
                 && (found.signature != signature || is_as_small)
         };
-        let mut first = (failed.number, failed.after_seconds);
-        if let Some(place) = self.failures.iter().position(stands_for_it) {
-            let found = &mut self.failures[place];
-            if found.signature != signature {
-                fold(&mut self.folded, signature, failed.number);
-            } else if found.first_case > Some(failed.number) {
-                (found.first_case, found.found_after_seconds) = (Some(first.0), first.1);
-            }
-        } else if self.is_known(&signature, C::WEIGHTY) || is_maybe_known {
-            if self.known.iter().all(|found| found.signature != signature) {
+        match self.failures.iter_mut().find(stands_for_it) {
+            Some(found) if found.signature != signature => {
                 fold(&mut self.folded, signature, failed.number);
             }
-        } else {
-            let found = keep(plan, scope, failed, shrunk)?;
-            let is_replaced = |other: &mut Found| {
-                other.signature == signature
-                    || (other.first_case.is_some()
-                        && signature.covers(&other.signature, C::WEIGHTY))
-            };
-            for other in self.failures.extract_if(.., is_replaced) {
-                if other.signature != signature {
-                    discard(plan, scope, &other.signature)?;
-                    let number = other.first_case.unwrap_or_default();
-                    fold(&mut self.folded, other.signature, number);
-                } else if let Some(number) = other.first_case.filter(|&it| it < first.0) {
-                    first = (number, other.found_after_seconds);
-                }
+            Some(found) if found.first_case > Some(failed.number) => {
+                found.first_case = Some(failed.number);
+                found.found_after_seconds = failed.after_seconds;
             }
-            self.numbers.insert(signature, failed.number);
-            let (first_case, found_after_seconds) = (Some(first.0), first.1);
-            self.failures.push(Found { first_case, found_after_seconds, shrink_seconds, ..found });
-            self.failures.sort_by_key(|found| found.first_case);
+            Some(_) => {}
+            None => {
+                let (found, written) = keep(plan, scope, failed, shrunk);
+                let replaced = self.replace::<C>(Found { shrink_seconds, ..found });
+                written?;
+                replaced.iter().try_for_each(|signature| discard(plan, scope, signature))?;
+            }
         }
         // An earlier run's unshrunk case that still fails is among the failures, and stays.
         if self.failures.iter().all(|found| found.signature != unshrunk) {
             discard(plan, scope, &unshrunk)?;
         }
         Ok(())
+    }
+
+    /// Puts a failure in the place of those that it covers, and gives their other signatures.
+    fn replace<C: CaseKind>(&mut self, mut found: Found) -> Vec<Signature> {
+        let signature = found.signature.clone();
+        self.numbers.insert(signature.clone(), found.first_case.unwrap_or_default());
+        let is_replaced = |other: &mut Found| {
+            other.signature == signature
+                || (other.first_case.is_some() && signature.covers(&other.signature, C::WEIGHTY))
+        };
+        let mut replaced = Vec::new();
+        for other in self.failures.extract_if(.., is_replaced) {
+            if other.signature != signature {
+                fold(&mut self.folded, other.signature.clone(), other.first_case.unwrap_or(0));
+                replaced.push(other.signature);
+            } else if other.first_case.is_some() && other.first_case < found.first_case {
+                found.first_case = other.first_case;
+                found.found_after_seconds = other.found_after_seconds;
+            }
+        }
+        self.failures.push(found);
+        self.failures.sort_by_key(|found| found.first_case);
+        replaced
     }
 }
 
@@ -138,12 +161,13 @@ pub(super) fn fold(folded: &mut BTreeMap<Signature, u64>, signature: Signature, 
     *first = number.min(*first);
 }
 
+/// Writes a failure into the corpus. It is found all the same if that goes wrong.
 fn keep<C: CaseKind>(
     plan: &Plan,
     scope: &Scope,
     failed: &Failed<C>,
     Shrunk { case, failure, signature }: Shrunk<C>,
-) -> Result<Found, Error> {
+) -> (Found, Result<(), Error>) {
     let name = signature.folder_name(&scope.subject);
     let header = Header {
         status: Status::Pending,
@@ -155,8 +179,13 @@ fn keep<C: CaseKind>(
         origin: Some(Origin { seed: plan.seed, number: failed.number, size: failed.case.size() }),
     };
     let stored = Stored { header, case };
-    let folder = plan.corpus.as_ref().map(|corpus| corpus.keep(&name, &stored)).transpose()?;
-    Ok(Found::new(&stored, &failure, folder))
+    let written = plan.corpus.as_ref().map(|corpus| corpus.keep(&name, &stored)).transpose();
+    let found = Found {
+        first_case: Some(failed.number),
+        found_after_seconds: failed.after_seconds,
+        ..Found::new(&stored, &failure, written.as_ref().ok().cloned().flatten())
+    };
+    (found, written.map(drop))
 }
 
 fn discard(plan: &Plan, scope: &Scope, signature: &Signature) -> Result<(), Error> {

@@ -108,6 +108,18 @@ impl<S: Search> Search for Guarded<'_, S> {
         self.search.generate(seed, number)
     }
 
+    fn refusal(&self, (worker, ..): &Self::Worker, case: &S::Case) -> Option<String> {
+        self.search.refusal(worker, case)
+    }
+
+    fn renew(&self, (worker, ..): &mut Self::Worker, failure: &Failure) -> Result<bool, Error> {
+        self.search.renew(worker, failure)
+    }
+
+    fn feature_to_avoid(&self, case: &S::Case, failure: &Failure) -> Option<String> {
+        self.search.feature_to_avoid(case, failure)
+    }
+
     fn examine(
         &self,
         (worker, in_flight, pulse): &mut Self::Worker,

@@ -2,9 +2,11 @@
 
 mod findings;
 mod guard;
+mod known;
 mod plan;
 mod sample;
 mod shrink;
+mod start;
 mod stored;
 mod summary;
 mod workers;
@@ -13,9 +15,9 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use plan::{Plan, Shard};
 pub use shrink::{Shrunk, shrink};
+pub use start::run;
 pub use stored::{repro, reproduce};
 pub use summary::{Found, Summary};
-pub use workers::run;
 
 /// The real time, for a run's time limit and its figures. No case depends on it.
 #[expect(clippy::disallowed_methods)]

@@ -13,6 +13,8 @@ const UNLIKE_SHRINKS: u64 = 16;
 const LIKE_SHRINKS_FROM: [u64; 3] = [200, 400, 600];
 /// It gets one more of each for every so many cases.
 const CASES_A_SHRINK: u64 = 1_000;
+/// A rule that a known bug breaks gets them sooner, since nothing else would fail the run.
+const CASES_A_SHRINK_IF_KNOWN: u64 = 250;
 
 /// A generated case that failed.
 pub(super) struct Failed<C> {
@@ -22,6 +24,8 @@ pub(super) struct Failed<C> {
     pub case: C,
     pub failure: Failure,
     pub after_seconds: f64,
+    /// Whether it has the symptom of a known bug.
+    pub may_be_known: bool,
 }
 
 /// The failures that wait to be shrunk, by check and rule.
@@ -47,7 +51,7 @@ impl<C: CaseKind> Sample<C> {
         let kinds = failed.case.kinds(&failed.failure);
         let rule = self.rule(&failed.failure);
         // A minimal case that is still to come can make this one a like one, but never unlike.
-        if rule.has_room(true, failed.index) || rule.has_room(rule.is_like(&kinds), failed.index) {
+        if rule.has_room(true, &failed) || rule.has_room(rule.is_like(&kinds), &failed) {
             rule.waiting.push_back((failed, kinds));
         }
     }
@@ -86,7 +90,7 @@ impl<C> Rule<C> {
     fn take(&mut self, is_late: bool) -> Option<Failed<C>> {
         while let Some((failed, kinds)) = self.waiting.pop_front() {
             let is_like = self.is_like(&kinds);
-            if self.has_room(is_like, failed.index) && !(is_like && is_late) {
+            if self.has_room(is_like, &failed) && !(is_like && is_late) {
                 *if is_like { &mut self.like_shrinks } else { &mut self.unlike_shrinks } += 1;
                 self.is_busy = true;
                 return Some(failed);
@@ -99,8 +103,8 @@ impl<C> Rule<C> {
         self.minimal.iter().any(|minimal| minimal.is_subset(kinds))
     }
 
-    fn has_room(&self, is_like: bool, index: u64) -> bool {
-        let earned = index / CASES_A_SHRINK;
+    fn has_room(&self, is_like: bool, &Failed { index, may_be_known, .. }: &Failed<C>) -> bool {
+        let earned = index / if may_be_known { CASES_A_SHRINK_IF_KNOWN } else { CASES_A_SHRINK };
         if is_like {
             let first = LIKE_SHRINKS_FROM.iter().filter(|&&from| from <= index).count();
             self.like_shrinks < first as u64 + earned

@@ -2,6 +2,7 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use super::known::{KnownBugs, have_same_symptom};
 use crate::search::{CaseKind, Focus, Kinds, Search, Size};
 use crate::{Error, Failure, Repeats, Signature, Tally};
 
@@ -34,13 +35,13 @@ pub fn shrink<S: Search>(
     shrink_until(search, worker, (case, failure), None, &|| interrupt.load(Ordering::Relaxed))
 }
 
-/// As [`shrink`]. One bug often breaks several rules of a check. So if `is_known` is given, and a part
-/// of the minimal case breaks another, it goes on from there, but neither from nor to a known signature.
+/// As [`shrink`]. One bug often breaks several rules of a check. So if the known bugs are given, and
+/// a part of the minimal case breaks another rule, shrinking goes on from that part.
 pub(super) fn shrink_until<S: Search>(
     search: &S,
     worker: &mut S::Worker,
     (case, failure): (S::Case, Failure),
-    is_known: Option<&dyn Fn(&Signature) -> bool>,
+    known: Option<&KnownBugs<S::Case>>,
     must_stop: &dyn Fn() -> bool,
 ) -> Result<Shrunk<S::Case>, Error> {
     let mut tester = Tester {
@@ -48,6 +49,7 @@ pub(super) fn shrink_until<S: Search>(
         worker,
         size: case.size(),
         kinds: case.kinds(&failure),
+        past: failure.past.clone(),
         failure,
         neighbour: None,
         must_stop,
@@ -64,9 +66,9 @@ pub(super) fn shrink_until<S: Search>(
     } else {
         let mut case = tester.shrink(case, tries);
         let repeats = tester.count_repeats(&case);
-        if let Some(is_known) = is_known.filter(|_| before.is_none() && repeats.is_none()) {
+        if let Some(known) = known.filter(|_| before.is_none() && repeats.is_none()) {
             for _ in 0..MAX_MOVES {
-                let Some(part) = tester.move_on(&case, is_known) else { break };
+                let Some(part) = tester.move_on(known) else { break };
                 case = part;
             }
         }
@@ -94,6 +96,8 @@ struct Tester<'a, S: Search> {
     worker: &'a mut S::Worker,
     /// The latest that was seen.
     failure: Failure,
+    /// The known failures that every variant is followed past.
+    past: Vec<Failure>,
     /// The size and the kinds of the case that showed it.
     size: Size,
     kinds: Kinds,
@@ -110,15 +114,10 @@ impl<S: Search> Tester<'_, S> {
         search.shrink(case, &mut |variant| (0..tries).any(|_| self.fails(variant)))
     }
 
-    /// The neighbour of a minimal case, shrunk. With `None`, that case and its failure stand.
-    fn move_on(
-        &mut self,
-        case: &S::Case,
-        is_known: &dyn Fn(&Signature) -> bool,
-    ) -> Option<S::Case> {
-        let is_known =
-            |case: &S::Case, it: &Failure| is_known(&Signature::new(it, &case.kinds(it)));
-        if self.is_cut_short || is_known(case, &self.failure) {
+    /// The neighbour of a minimal case, shrunk. With `None`, that case and its failure stand. They
+    /// do if the neighbour is a known bug with another symptom, which would hide this one.
+    fn move_on(&mut self, known: &KnownBugs<S::Case>) -> Option<S::Case> {
+        if self.is_cut_short {
             return None;
         }
         let (part, failure) = self.neighbour.take()?;
@@ -126,7 +125,9 @@ impl<S: Search> Tester<'_, S> {
         let left = std::mem::replace(&mut self.failure, failure);
         let part = self.shrink(part, 1);
         let is_steady = self.count_repeats(&part).is_none();
-        if std::mem::take(&mut self.is_cut_short) || !is_steady || is_known(&part, &self.failure) {
+        let would_hide = known.explain(&part, &self.failure)
+            && !have_same_symptom::<S::Case>(&left, &self.failure);
+        if std::mem::take(&mut self.is_cut_short) || !is_steady || would_hide {
             self.failure = left;
             return None;
         }
@@ -138,8 +139,12 @@ impl<S: Search> Tester<'_, S> {
         if self.is_cut_short || self.error.is_some() {
             return false;
         }
-        let check = Focus::ALL.on(&self.failure.check);
-        let failure = match self.search.examine(self.worker, case, check, &mut Tally::discarded()) {
+        let focus = Focus {
+            only: Some(&self.failure.check),
+            past: &self.past,
+            is_written_by_hand: self.failure.is_of_expectation(),
+        };
+        let failure = match self.search.examine(self.worker, case, focus, &mut Tally::discarded()) {
             Ok(Some(failure)) if failure.check == self.failure.check => failure,
             Ok(_) => return false,
             Err(error) => {

@@ -4,120 +4,218 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
+use super::known::{KnownBug, KnownBugs};
 use super::{Found, Summary, now};
-use crate::corpus::{CASE_FILE, Status, Stored, folder_of, is_fatal, read_header};
+use crate::corpus::{CASE_FILE, Header, Status, Stored, folder_of, is_fatal, read_header};
 use crate::search::{CaseKind, Focus, Scope, Search};
 use crate::{Error, Failure, Tally};
 
-/// Runs the cases in these folders. Whatever their status, one that fails is a failure.
+/// How many other failures a stored case is followed past, to see the one that it records.
+const MAX_FAILURES_PASSED: usize = 4;
+/// A failure that depends on the process, as the order of a hash set does, shows in at least half
+/// of all processes. It counts as gone only once it has not shown in this many more.
+const FRESH_PROCESSES: usize = 7;
+
+/// Runs the cases in these folders, until `interrupt` is set. Whatever their status, one that fails
+/// is a failure.
 pub fn repro<S: Search>(
     search: &S,
     paths: &[PathBuf],
     interrupt: &AtomicBool,
 ) -> Result<Summary, Error> {
-    crate::stack::with_room(|| repro_here(search, paths, interrupt))
-}
-
-fn repro_here<S: Search>(
-    search: &S,
-    paths: &[PathBuf],
-    interrupt: &AtomicBool,
-) -> Result<Summary, Error> {
-    let start = now();
-    let mut worker = search.worker(0)?;
-    let scope = search.scope(&worker);
-    let mut tally = Tally::default();
-    let mut failures = Vec::new();
-    let (mut seed, mut cases) = (0, 0);
-    for folder in paths.iter().take_while(|_| !interrupt.load(Relaxed)).map(|it| folder_of(it)) {
-        cases += 1;
-        let stored = Stored::<S::Case>::read(&folder)?;
-        seed = stored.header.origin.map_or(seed, |origin| origin.seed);
-        if let Some(failure) = reproduce(search, &mut worker, &stored, &mut tally)? {
-            failures.push(Found::new(&stored, &failure, Some(folder)));
+    crate::stack::with_room(|| {
+        let start = now();
+        let mut worker = search.worker(0)?;
+        let mut tally = Tally::default();
+        let (mut failures, mut refused) = (Vec::new(), Vec::new());
+        let (mut seed, mut cases) = (0, 0);
+        for folder in paths.iter().take_while(|_| !interrupt.load(Relaxed)).map(|it| folder_of(it))
+        {
+            let stored = Stored::<S::Case>::read(&folder)?;
+            if let Some(cause) = search.refusal(&worker, &stored.case) {
+                refused.push((folder, cause));
+                continue;
+            }
+            cases += 1;
+            seed = stored.header.origin.map_or(seed, |origin| origin.seed);
+            if let Some(failure) = reproduce(search, &mut worker, &stored, &mut tally)? {
+                failures.push(Found::new(&stored, &failure, Some(folder)));
+            }
         }
-    }
-    let (seconds, interrupted) = (start.elapsed().as_secs_f64(), cases < paths.len() as u64);
-    Ok(Summary { seed, cases, seconds, failures, interrupted, ..Summary::new(&scope, tally) })
+        // Stored cases are not drawn to serve every check.
+        let scope = Scope { expected_within: Default::default(), ..search.scope(&worker) };
+        Ok(Summary {
+            seed,
+            cases: cases as u64,
+            seconds: start.elapsed().as_secs_f64(),
+            interrupted: cases + refused.len() < paths.len(),
+            failures,
+            refused,
+            ..Summary::new(&scope, tally)
+        })
+    })
 }
 
 /// Runs a stored case with every check. If it still breaks the rule that it records, that is the
-/// failure, though another check may notice first. One that failed only at times gets many tries.
+/// failure, though another may show first. One that failed only at times gets many tries.
 pub fn reproduce<S: Search>(
     search: &S,
     worker: &mut S::Worker,
     stored: &Stored<S::Case>,
     tally: &mut Tally,
 ) -> Result<Option<Failure>, Error> {
-    let repeats = stored.header.failure.as_ref().and_then(|recorded| recorded.repeats);
-    let mut failure = search.examine(worker, &stored.case, Focus::ALL, tally)?;
-    let mut runs = 1;
-    while failure.is_none() && repeats.is_some_and(|repeats| runs < repeats.runs_to_clear()) {
-        failure = search.examine(worker, &stored.case, Focus::ALL, &mut Tally::discarded())?;
-        runs += 1;
+    let Stored { header, case } = stored;
+    let focus = Focus { is_written_by_hand: is_written_by_hand(header), ..Focus::ALL };
+    let repeats = header.failure.as_ref().and_then(|recorded| recorded.repeats);
+    let mut failure = search.examine(worker, case, focus, tally)?;
+    for _ in 1..repeats.map_or(0, |repeats| repeats.runs_to_clear()) {
+        if failure.is_none() {
+            failure = search.examine(worker, case, focus, &mut Tally::discarded())?;
+        }
     }
-    let Some(failure) = failure.map(|failure| Failure { repeats, ..failure }) else {
-        return Ok(None);
+    if let Some(recorded) = header.failure.as_ref().filter(|_| header.status != Status::Fixed) {
+        for _ in 0..FRESH_PROCESSES {
+            if failure.is_none() && search.renew(worker, recorded)? {
+                failure = search.examine(worker, case, focus, &mut Tally::discarded())?;
+            }
+        }
+    }
+    let Some(first) = failure else { return Ok(None) };
+    let as_recorded = match &header.failure {
+        Some(recorded) if !recorded.is_like(&first) => {
+            look_for(search, worker, case, focus, recorded)?
+        }
+        _ => None,
     };
-    let Some(recorded) = stored.header.failure.as_ref().filter(|it| !it.is_like(&failure)) else {
-        return Ok(Some(failure));
-    };
-    let again = search.examine(
-        worker,
-        &stored.case,
-        Focus::ALL.on(&recorded.check),
-        &mut Tally::discarded(),
-    )?;
-    Ok(Some(again.filter(|again| again.is_like(recorded)).unwrap_or(failure)))
+    Ok(Some(Failure { repeats, ..as_recorded.unwrap_or(first) }))
+}
+
+/// The failure like `wanted`, if the case shows it to its own check, perhaps behind others.
+fn look_for<S: Search>(
+    search: &S,
+    worker: &mut S::Worker,
+    case: &S::Case,
+    focus: Focus<'_>,
+    wanted: &Failure,
+) -> Result<Option<Failure>, Error> {
+    let mut past = Vec::new();
+    while past.len() <= MAX_FAILURES_PASSED {
+        let focus = Focus { past: &past, ..focus.on(&wanted.check) };
+        match search.examine(worker, case, focus, &mut Tally::discarded())? {
+            Some(failure) if failure.is_like(wanted) => {
+                return Ok(Some(Failure { past, ..failure }));
+            }
+            Some(mut other) => {
+                other.differs_in.retain(|place| !wanted.differs_in.contains(place));
+                past.push(other);
+            }
+            None => break,
+        }
+    }
+    Ok(None)
+}
+
+/// twinrun gives each case that it writes an origin or a failure. Only what a person expects can
+/// make a case fail `expect`.
+fn is_written_by_hand(header: &Header) -> bool {
+    header.origin.is_none() && header.failure.as_ref().is_none_or(Failure::is_of_expectation)
 }
 
 /// What came of a corpus case.
 pub(super) enum Replayed {
     /// It is of another kind, for another subject, or gone.
     Foreign,
+    /// The subject cannot run it, for this reason.
+    Refused(PathBuf, String),
     Passed,
     NoLongerFailing(PathBuf),
     Known(Found),
     Failed(Found),
 }
 
-pub(super) fn replay<S: Search>(
-    search: &S,
-    worker: &mut S::Worker,
-    scope: &Scope,
-    folder: &Path,
-) -> Result<Replayed, Error> {
-    let stored = match read_own::<S::Case>(scope, folder) {
-        Ok(Some(stored)) => stored,
-        // A run that shares the corpus may have taken it away since it was listed.
-        Err(error) if folder.join(CASE_FILE).exists() => return Err(error),
-        Ok(None) | Err(_) => return Ok(Replayed::Foreign),
-    };
-    let header = &stored.header;
-    let recorded = header.failure.as_ref();
-    let can_fail_as_recorded = header.faults.iter().all(|fault| scope.faults.contains(fault))
-        && recorded.is_none_or(|failure| scope.checks.contains(&failure.check.as_str()));
-    let should_fail = header.status != Status::Fixed && can_fail_as_recorded;
-    // A case that hangs or aborts would end this run too. Only `repro` runs it, until it is fixed.
-    let failure = match recorded.filter(|failure| should_fail && is_fatal(failure)) {
-        Some(fatal) => Some(fatal.clone()),
-        None => reproduce(search, worker, &stored, &mut Tally::discarded())?,
-    };
-    let Some(failure) = failure else {
-        return Ok(match should_fail {
-            true => Replayed::NoLongerFailing(folder.to_owned()),
-            false => Replayed::Passed,
-        });
-    };
-    let found = Found::new(&stored, &failure, Some(folder.to_owned()));
-    let is_as_recorded = recorded.is_none_or(|recorded| recorded.is_like(&failure));
-    let is_known = header.status == Status::Known && should_fail && is_as_recorded;
-    Ok(if is_known { Replayed::Known(found) } else { Replayed::Failed(found) })
+/// A corpus case that is for a run's subject.
+pub(super) struct CorpusCase<'a, S: Search> {
+    search: &'a S,
+    folder: &'a Path,
+    stored: Stored<S::Case>,
+    /// Whether it is pending or known, and all that its failure needs is on.
+    should_fail: bool,
 }
 
-/// The case in a folder, unless it is of another kind or for another subject.
-fn read_own<C: CaseKind>(scope: &Scope, folder: &Path) -> Result<Option<Stored<C>>, Error> {
-    let (kind, header) = read_header(folder)?;
-    let is_own = kind == C::KIND && header.subject.is_none_or(|subject| subject == scope.subject);
-    is_own.then(|| Stored::read(folder)).transpose()
+impl<'a, S: Search> CorpusCase<'a, S> {
+    /// The case in a folder, unless it is of another kind, for another subject, or gone.
+    pub fn read(search: &'a S, scope: &Scope, folder: &'a Path) -> Result<Option<Self>, Error> {
+        let read = read_header(folder).and_then(|(kind, header)| {
+            let is_own = header.subject.is_none_or(|subject| subject == scope.subject);
+            (is_own && kind == S::Case::KIND).then(|| Stored::read(folder)).transpose()
+        });
+        let stored = match read {
+            Ok(Some(stored)) => stored,
+            // A run that shares the corpus may have taken it away since it was listed.
+            Err(error) if folder.join(CASE_FILE).exists() => return Err(error),
+            Ok(None) | Err(_) => return Ok(None),
+        };
+        let Header { status, faults, failure, .. } = &stored.header;
+        let should_fail = *status != Status::Fixed
+            && faults.iter().all(|fault| scope.faults.contains(fault))
+            && failure.as_ref().is_none_or(|failure| scope.checks.contains(&&*failure.check));
+        Ok(Some(CorpusCase { search, folder, stored, should_fail }))
+    }
+
+    /// The known bug that it shows, if it is known and fails as it records.
+    pub fn known_bug(
+        self,
+        worker: &mut S::Worker,
+    ) -> Result<Option<(KnownBug<S::Case>, Found)>, Error> {
+        if !self.should_fail || self.search.refusal(worker, &self.stored.case).is_some() {
+            return Ok(None);
+        }
+        let recorded = self.stored.header.failure.as_ref();
+        let failure = self.failure(worker)?.filter(|it| recorded.is_none_or(|old| old.is_like(it)));
+        Ok(failure.map(|failure| {
+            let found = self.found(&failure);
+            (KnownBug::new(self.stored.case.clone(), failure, recorded), found)
+        }))
+    }
+
+    /// Runs it, and looks past the known bugs that show in any case at all.
+    pub fn replay(
+        &self,
+        worker: &mut S::Worker,
+        known: &KnownBugs<S::Case>,
+    ) -> Result<Replayed, Error> {
+        let Stored { header, case } = &self.stored;
+        if let Some(cause) = self.search.refusal(worker, case) {
+            return Ok(Replayed::Refused(self.folder.to_owned(), cause));
+        }
+        let everywhere = known.0.iter().filter(|bug| bug.trigger.is_empty());
+        let past: Vec<_> = everywhere.map(|bug| bug.failure.clone()).collect();
+        let is_recorded = |it: &Failure| header.failure.as_ref().is_some_and(|old| old.is_like(it));
+        let mut failure = self.failure(worker)?;
+        if failure.as_ref().is_some_and(|failure| {
+            !is_recorded(failure)
+                && known.with_symptom_of(failure).any(|(_, bug)| bug.trigger.is_empty())
+        }) {
+            let focus =
+                Focus { only: None, past: &past, is_written_by_hand: is_written_by_hand(header) };
+            failure = self.search.examine(worker, case, focus, &mut Tally::discarded())?;
+        }
+        Ok(match failure {
+            Some(failure) => Replayed::Failed(self.found(&failure)),
+            None if self.should_fail => Replayed::NoLongerFailing(self.folder.to_owned()),
+            None => Replayed::Passed,
+        })
+    }
+
+    /// A case that hangs or aborts would end this run too. Only `repro` runs it, until it is fixed.
+    fn failure(&self, worker: &mut S::Worker) -> Result<Option<Failure>, Error> {
+        match self.stored.header.failure.as_ref().filter(|it| self.should_fail && is_fatal(it)) {
+            Some(fatal) => Ok(Some(fatal.clone())),
+            None => reproduce(self.search, worker, &self.stored, &mut Tally::discarded()),
+        }
+    }
+
+    fn found(&self, failure: &Failure) -> Found {
+        Found::new(&self.stored, failure, Some(self.folder.to_owned()))
+    }
 }

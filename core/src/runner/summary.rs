@@ -194,8 +194,11 @@ impl Summary {
         };
         let mut shortfalls = Vec::new();
         for (check, &enough) in &self.expected_within {
-            if cases >= enough && self.checks.get(check) == Some(&0) {
+            if cases - ended.min(cases) >= enough
+                && self.checks.get(check).is_none_or(|&it| it == 0)
+            {
                 let what = match self.abstained.get(check) {
+                    _ if self.checks_not_run.contains(check) => "could not run on this subject",
                     Some(_) => "settled nothing",
                     None => "had nothing to check",
                 };

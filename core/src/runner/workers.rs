@@ -1,101 +1,46 @@
-//! The threads of a run.
+//! What each thread of a run does. Threads take turns in one order: the known cases, the rest of
+//! the corpus, and then generated cases.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use super::findings::Findings;
-use super::guard::guard;
+use super::known::{KnownBug, KnownBugs};
 use super::sample::{Failed, Sample};
 use super::shrink::shrink_until;
-use super::stored::{Replayed, replay};
-use super::{Plan, Summary, lock, now};
+use super::stored::{CorpusCase, Replayed};
+use super::{Found, Plan, Summary, lock, now};
 use crate::search::{CaseKind, Focus, Scope, Search};
-use crate::stack::STACK_BYTES;
-use crate::{Error, Tally};
+use crate::{Error, Failure, Tally};
 
 /// How many failed cases may wait to be shrunk before the threads wait too.
 const MAX_WAITING: usize = 256;
 const PAUSE: Duration = Duration::from_millis(5);
-/// How long past its time limit a run goes on shrinking, once it has one minimal case to show.
-const GRACE: Duration = Duration::from_secs(25);
+/// A run goes on shrinking past its time limit for this share of it, but at most [`MAX_GRACE`].
+const GRACE_SHARE: u32 = 5;
+const MAX_GRACE: Duration = Duration::from_secs(25);
 
-/// Replays the corpus, then runs generated cases, shrinks what fails and keeps it.
-pub fn run<S: Search>(search: &S, plan: &Plan) -> Result<Summary, Error> {
-    let Some(corpus) = &plan.corpus else { return run_threads(search, plan, Vec::new()) };
-    let stored = [corpus.accepted()?, corpus.pending()?].concat();
-    corpus.forget_shard(plan.seed, plan.shard)?;
-    let summary =
-        guard(search, corpus, plan.hang_after, |search| run_threads(search, plan, stored))?;
-    corpus.note_run(&summary)?;
-    Ok(summary)
-}
-
-fn run_threads<S: Search>(search: &S, plan: &Plan, stored: Vec<PathBuf>) -> Result<Summary, Error> {
-    let waiting = Waiting { next: 0, outcomes: BTreeMap::new(), failed: 0, sample: Sample::new() };
-    let shared = Shared {
-        search,
-        plan,
-        stored,
-        start: now(),
-        scope: OnceLock::new(),
-        next: AtomicU64::new(0),
-        cases: AtomicU64::new(0),
-        is_over: AtomicBool::new(false),
-        waiting: Mutex::new(waiting),
-        findings: Mutex::default(),
-    };
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(plan.jobs.get()).stack_size(STACK_BYTES);
-    let pool = pool.build().map_err(|error| Error::Unusable(error.to_string()))?;
-    let tallies = pool.broadcast(|thread| {
-        // Also after an error or a panic, the other threads must not run on for hours.
-        let mut guard = StopOthers(Some(&shared.is_over));
-        shared.work(thread.index()).inspect(|_| guard.0 = None)
-    });
-    let mut tally = Tally::default();
-    for each in tallies {
-        tally.merge(each?);
-    }
-    let findings = shared.findings.into_inner().unwrap_or_else(PoisonError::into_inner);
-    Ok(Summary {
-        seed: plan.seed,
-        shards: vec![plan.shard],
-        cases: shared.cases.into_inner(),
-        corpus_cases: findings.corpus_cases,
-        seconds: shared.start.elapsed().as_secs_f64(),
-        failures: findings.failures,
-        known: findings.known,
-        folded: findings.folded,
-        no_longer_failing: findings.no_longer_failing,
-        interrupted: plan.interrupt.load(Relaxed),
-        ..Summary::new(&shared.scope.into_inner().unwrap_or_default(), tally)
-    })
-}
-
-struct StopOthers<'a>(Option<&'a AtomicBool>);
-
-impl Drop for StopOthers<'_> {
-    fn drop(&mut self) {
-        if let Some(is_over) = self.0 {
-            is_over.store(true, Relaxed);
-        }
-    }
-}
-
-struct Shared<'a, S: Search> {
+pub(super) struct Shared<'a, S: Search> {
     search: &'a S,
     plan: &'a Plan,
-    /// The corpus's cases, which take the first turns.
+    /// The corpus's known cases. No other case is begun before it is clear which of them fail.
+    known_cases: Vec<PathBuf>,
+    /// All of the corpus's cases.
     stored: Vec<PathBuf>,
-    start: Instant,
+    /// When the first subject was ready, which may first have had to be built.
+    start: OnceLock<Instant>,
     scope: OnceLock<Scope>,
+    known: OnceLock<KnownBugs<S::Case>>,
+    /// The known bugs, by their places, whose symptoms generated cases have shown.
+    known_met: Mutex<BTreeSet<usize>>,
     /// The next turn to hand out.
     next: AtomicU64,
     cases: AtomicU64,
-    is_over: AtomicBool,
+    pub is_over: AtomicBool,
     waiting: Mutex<Waiting<S::Case>>,
     findings: Mutex<Findings>,
 }
@@ -104,22 +49,49 @@ struct Shared<'a, S: Search> {
 struct Waiting<C> {
     next: u64,
     outcomes: BTreeMap<u64, Outcome<C>>,
-    /// How many of the outcomes are failures.
+    /// How many failures the outcomes hold.
     failed: usize,
+    known: Vec<KnownBug<C>>,
     sample: Sample<C>,
 }
 
 enum Outcome<C> {
-    Passed,
+    Known(Box<(KnownBug<C>, Found)>),
     Replayed(Box<Replayed>),
-    Failed(Box<Failed<C>>),
+    /// A generated case's failures. All but the last have the symptom of a known bug.
+    Generated(Vec<Failed<C>>),
 }
 
-impl<S: Search> Shared<'_, S> {
-    fn work(&self, thread: usize) -> Result<Tally, Error> {
+impl<'a, S: Search> Shared<'a, S> {
+    pub fn new(search: &'a S, plan: &'a Plan, known: Vec<PathBuf>, stored: Vec<PathBuf>) -> Self {
+        let (outcomes, sample) = (BTreeMap::new(), Sample::new());
+        Shared {
+            search,
+            plan,
+            known: if known.is_empty() { KnownBugs(Vec::new()).into() } else { OnceLock::new() },
+            known_cases: known,
+            stored,
+            start: OnceLock::new(),
+            scope: OnceLock::new(),
+            known_met: Mutex::default(),
+            next: AtomicU64::new(0),
+            cases: AtomicU64::new(0),
+            is_over: AtomicBool::new(false),
+            waiting: Mutex::new(Waiting {
+                next: 0,
+                outcomes,
+                failed: 0,
+                known: Vec::new(),
+                sample,
+            }),
+            findings: Mutex::default(),
+        }
+    }
+
+    pub fn work(&self, thread: usize, tally: &mut Tally) -> Result<(), Error> {
         let mut worker = self.search.worker(thread)?;
         let scope = self.scope.get_or_init(|| self.search.scope(&worker));
-        let mut tally = Tally::default();
+        self.start.get_or_init(now);
         loop {
             let mut waiting = lock(&self.waiting);
             let failed = waiting.sample.take(self.is_past(Duration::ZERO));
@@ -128,19 +100,55 @@ impl<S: Search> Shared<'_, S> {
             if let Some(failed) = failed {
                 self.shrink(&failed, &mut worker, scope)?;
             } else if self.must_begin_no_case() {
-                return Ok(tally);
-            } else if is_crowded {
-                std::thread::sleep(PAUSE);
-            } else {
-                let turn = self.next.fetch_add(1, Relaxed);
-                match self.take_turn(turn, &mut worker, scope, &mut tally)? {
+                return Ok(());
+            } else if let Some(turn) = (!is_crowded).then(|| self.next_turn()).flatten() {
+                match self.take_turn(turn, &mut worker, scope, tally)? {
                     Some(outcome) => self.enter(turn, outcome),
                     None => self.is_over.store(true, Relaxed),
                 }
+            } else {
+                std::thread::sleep(PAUSE);
             }
             let distinct_failures = lock(&self.findings).failures.len();
             (self.plan.on_progress)(self.cases.load(Relaxed), distinct_failures);
         }
+    }
+
+    pub fn into_summary(self, tally: Tally, has_error: bool) -> Summary {
+        let mut findings = std::mem::take(&mut *lock(&self.findings));
+        if has_error {
+            findings.enter_unshrunk();
+        }
+        let met = lock(&self.known_met);
+        let bugs =
+            met.iter().filter(|_| tally.ended_at_known_bugs > 0).map(|&it| &self.known().0[it]);
+        let without: BTreeSet<_> =
+            bugs.filter_map(|bug| self.search.feature_to_avoid(&bug.case, &bug.failure)).collect();
+        Summary {
+            seed: self.plan.seed,
+            shards: vec![self.plan.shard],
+            cases: self.cases.load(Relaxed),
+            corpus_cases: findings.corpus_cases,
+            seconds: self.elapsed().as_secs_f64(),
+            failures: findings.failures,
+            known: findings.known,
+            folded: findings.folded,
+            no_longer_failing: findings.no_longer_failing,
+            refused: findings.refused,
+            without: without.into_iter().collect(),
+            interrupted: self.plan.interrupt.load(Relaxed),
+            ..Summary::new(&self.scope.get().cloned().unwrap_or_default(), tally)
+        }
+    }
+
+    fn known(&self) -> &KnownBugs<S::Case> {
+        self.known.get().expect("no other turn is handed out before the known cases are done")
+    }
+
+    /// The next turn, unless it must wait for the known cases.
+    fn next_turn(&self) -> Option<u64> {
+        let may_begin = |turn| turn < self.known_cases.len() as u64 || self.known.get().is_some();
+        self.next.fetch_update(Relaxed, Relaxed, |turn| may_begin(turn).then_some(turn + 1)).ok()
     }
 
     fn take_turn(
@@ -150,44 +158,94 @@ impl<S: Search> Shared<'_, S> {
         scope: &Scope,
         tally: &mut Tally,
     ) -> Result<Option<Outcome<S::Case>>, Error> {
-        let Some(index) = turn.checked_sub(self.stored.len() as u64) else {
-            let replayed = replay(self.search, worker, scope, &self.stored[turn as usize])?;
-            return Ok(Some(Outcome::Replayed(Box::new(replayed))));
+        let nothing = Outcome::Replayed(Box::new(Replayed::Foreign));
+        let Some(place) = turn.checked_sub(self.known_cases.len() as u64) else {
+            let case = CorpusCase::read(self.search, scope, &self.known_cases[turn as usize])?;
+            let bug = case.map(|case| case.known_bug(worker)).transpose()?.flatten();
+            return Ok(Some(bug.map_or(nothing, |bug| Outcome::Known(Box::new(bug)))));
+        };
+        let Some(index) = place.checked_sub(self.stored.len() as u64) else {
+            let folder = &self.stored[place as usize];
+            if lock(&self.findings).known.iter().any(|it| it.case.as_ref() == Some(folder)) {
+                return Ok(Some(nothing));
+            }
+            let case = CorpusCase::read(self.search, scope, folder)?;
+            let replayed = case.map(|case| case.replay(worker, self.known())).transpose()?;
+            return Ok(Some(replayed.map_or(nothing, |it| Outcome::Replayed(Box::new(it)))));
         };
         let Some(number) = self.plan.number(index) else { return Ok(None) };
-        let case = self.search.generate(self.plan.seed, number);
-        let failure = self.search.examine(worker, &case, Focus::ALL, tally)?;
+        let failures = self.examine_generated((number, index), worker, tally)?;
         self.cases.fetch_add(1, Relaxed);
-        let Some(failure) = failure else { return Ok(Some(Outcome::Passed)) };
-        let after_seconds = self.start.elapsed().as_secs_f64();
-        let (case, failure) =
-            self.search.cause(worker, &case, &failure)?.unwrap_or((case, failure));
-        let failed = Failed { number, index, case, failure, after_seconds };
-        if self.plan.stop_at_first_failure {
-            self.is_over.store(true, Relaxed);
-        } else {
-            lock(&self.findings).keep_unshrunk((self.plan, scope), &failed)?;
+        match failures.last().filter(|failed| !failed.may_be_known) {
+            Some(_) if self.plan.stop_at_first_failure => self.is_over.store(true, Relaxed),
+            Some(failed) => lock(&self.findings).keep_unshrunk((self.plan, scope), failed)?,
+            None => {}
         }
-        Ok(Some(Outcome::Failed(Box::new(failed))))
+        Ok(Some(Outcome::Generated(failures)))
+    }
+
+    /// Runs a generated case, and carries on past each failure that may be a known bug.
+    fn examine_generated(
+        &self,
+        (number, index): (u64, u64),
+        worker: &mut S::Worker,
+        tally: &mut Tally,
+    ) -> Result<Vec<Failed<S::Case>>, Error> {
+        let case = self.search.generate(self.plan.seed, number);
+        let (mut failures, mut met, mut past) = (Vec::new(), BTreeSet::new(), Vec::new());
+        loop {
+            let focus = Focus { past: &past, ..Focus::ALL };
+            let Some(failure) = self.search.examine(worker, &case, focus, tally)? else { break };
+            let after_seconds = self.elapsed().as_secs_f64();
+            let failure = Failure { past: past.clone(), ..failure };
+            let (case, failure) =
+                self.search.cause(worker, &case, &failure)?.unwrap_or((case.clone(), failure));
+            let bugs: Vec<_> = self.known().with_symptom_of(&failure).collect();
+            let may_be_known = !bugs.is_empty();
+            failures.push(Failed { number, index, case, failure, after_seconds, may_be_known });
+            let unmet = bugs.into_iter().filter(|(place, _)| met.insert(*place));
+            let passed_count = past.len();
+            past.extend(unmet.map(|(_, bug)| bug.failure.clone()));
+            if past.len() == passed_count {
+                // The failure is new, or it is one that the checks could not get past.
+                tally.ended_at_known_bugs += u64::from(may_be_known);
+                break;
+            }
+        }
+        if !met.is_empty() {
+            lock(&self.known_met).extend(met);
+        }
+        Ok(failures)
     }
 
     /// Takes a turn's outcome, and passes on every outcome whose turn has come.
     fn enter(&self, turn: u64, outcome: Outcome<S::Case>) {
         let waiting = &mut *lock(&self.waiting);
-        waiting.failed += usize::from(matches!(outcome, Outcome::Failed(_)));
+        if let Outcome::Generated(failures) = &outcome {
+            waiting.failed += failures.len();
+        }
         waiting.outcomes.insert(turn, outcome);
         while let Some(outcome) = waiting.outcomes.remove(&waiting.next) {
             waiting.next += 1;
             match outcome {
-                Outcome::Passed => {}
+                Outcome::Known(known) => {
+                    let (bug, found) = *known;
+                    waiting.known.push(bug);
+                    lock(&self.findings).enter_replayed(Replayed::Known(found));
+                }
                 Outcome::Replayed(replayed) => lock(&self.findings).enter_replayed(*replayed),
-                Outcome::Failed(failed) => {
-                    waiting.failed -= 1;
-                    waiting.sample.offer(*failed);
-                    if self.plan.stop_at_first_failure {
-                        waiting.next = u64::MAX;
+                Outcome::Generated(failures) => {
+                    waiting.failed -= failures.len();
+                    for failed in failures {
+                        if self.plan.stop_at_first_failure && !failed.may_be_known {
+                            waiting.next = u64::MAX;
+                        }
+                        waiting.sample.offer(failed);
                     }
                 }
+            }
+            if waiting.next == self.known_cases.len() as u64 {
+                self.known.get_or_init(|| KnownBugs(std::mem::take(&mut waiting.known)));
             }
         }
     }
@@ -199,30 +257,41 @@ impl<S: Search> Shared<'_, S> {
         scope: &Scope,
     ) -> Result<(), Error> {
         let start = now();
-        let must_stop = || {
-            self.plan.interrupt.load(Relaxed)
-                || (self.is_past(GRACE) && lock(&self.findings).has_shrunk_any())
-        };
+        let grace = self.plan.time.map_or(MAX_GRACE, |time| MAX_GRACE.min(time / GRACE_SHARE));
+        let must_stop = || self.plan.interrupt.load(Relaxed) || self.is_past(grace);
         let whole = (failed.case.clone(), failed.failure.clone());
-        let is_known = |signature: &_| lock(&self.findings).is_known(signature, S::Case::WEIGHTY);
-        let shrunk = shrink_until(self.search, worker, whole, Some(&is_known), &must_stop)?;
+        let shrunk = shrink_until(self.search, worker, whole, Some(self.known()), &must_stop)?;
         let kinds = shrunk.case.kinds(&failed.failure);
-        let seconds = start.elapsed().as_secs_f64();
-        lock(&self.findings).enter((self.plan, scope), failed, shrunk, seconds)?;
+        // A case that could not be shrunk shows nothing but its symptom.
+        let is_known = match shrunk.signature.is_of_minimal_case() {
+            true => self.known().explain(&shrunk.case, &shrunk.failure),
+            false => failed.may_be_known,
+        };
+        if is_known {
+            lock(&self.findings).enter_known((self.plan, scope), failed, shrunk.signature)?;
+        } else {
+            let seconds = start.elapsed().as_secs_f64();
+            lock(&self.findings).enter((self.plan, scope), failed, shrunk, seconds)?;
+            self.is_over.fetch_or(self.plan.stop_at_first_failure, Relaxed);
+        }
         lock(&self.waiting).sample.finish(&failed.failure, kinds);
         Ok(())
     }
 
     fn must_begin_no_case(&self) -> bool {
         // The time limit never cuts the corpus short.
-        let is_past_corpus = self.next.load(Relaxed) >= self.stored.len() as u64;
+        let corpus_turns = (self.known_cases.len() + self.stored.len()) as u64;
         self.is_over.load(Relaxed)
             || self.plan.interrupt.load(Relaxed)
-            || (is_past_corpus && self.is_past(Duration::ZERO))
+            || (self.next.load(Relaxed) >= corpus_turns && self.is_past(Duration::ZERO))
     }
 
     /// Whether the time limit, and this much more, has gone by.
     fn is_past(&self, more: Duration) -> bool {
-        self.plan.time.is_some_and(|time| self.start.elapsed() >= time.saturating_add(more))
+        self.plan.time.is_some_and(|time| self.elapsed() >= time.saturating_add(more))
+    }
+
+    fn elapsed(&self) -> Duration {
+        self.start.get().map_or(Duration::ZERO, Instant::elapsed)
     }
 }

@@ -4,6 +4,7 @@
 //! crate that defines a type can make it `Arbitrary`.
 
 pub mod describe;
+mod features;
 pub mod kinds;
 mod names;
 mod stored;

@@ -30,6 +30,15 @@ impl CaseKind for Case {
         kinds::of(self, failure).into_iter().map(twinrun_core::Text::new_static).collect()
     }
 
+    /// Which aspect of an outcome is wrong first depends on what else the model has, and an engine
+    /// that takes a wrong turn may as well loop as end.
+    fn symptom(failure: &Failure) -> (&str, &str) {
+        match (failure.check.as_str(), failure.rule.as_str()) {
+            ("reference", _) | ("progress", "idle") => ("reference", ""),
+            other => other,
+        }
+    }
+
     fn up_to(&self, failure: &Failure) -> Option<Self> {
         let count = failure.step.filter(|&step| step < self.steps.len())?;
         Some(Case { steps: self.steps[..count].to_vec(), ..self.clone() })

@@ -15,9 +15,9 @@ use twinrun_generators::case::Settings;
 use twinrun_generators::{Case, Options, generate, smaller};
 
 use self::traits::{Trait, traits};
-use crate::checks::compare::log_of;
 use crate::driver::Run;
 use crate::subject::log::{Bytes, Entry, History, Log, Place, ReplicaStart, Snapshot, State};
+use crate::subject::log_of;
 use crate::{Failure, Halt, Subject};
 
 const CHECK: &str = "archive";

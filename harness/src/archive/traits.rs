@@ -6,7 +6,7 @@ use serde_json::Value;
 use twinrun_generators::Case;
 
 use super::{RecordedEntry, Recording, history};
-use crate::checks::compare::log_of;
+use crate::subject::log_of;
 use crate::{Halt, Subject};
 
 /// In an entry with no more records than this, each may well be the one that changed a row.

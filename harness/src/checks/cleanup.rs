@@ -4,31 +4,35 @@ use std::collections::BTreeSet;
 
 use twinrun_bpmn::ElementId;
 use twinrun_bpmn::model::ListenerEvent;
+use twinrun_core::checks::{Capabilities, Check, Checked, Concern};
 use twinrun_generators::case::Command;
 use twinrun_generators::observation::{Active, Handle, JobState, Observation};
 use twinrun_generators::transcript::Reply;
 
-use super::{Check, Trial};
-use crate::subject::Declaration;
-use crate::{Failure, Halt, Subject};
+use super::{Bpmn, Engine, Trial};
+use crate::{Failure, Halt};
 
 /// Canceling an instance can start another from a buffered message, and wait for listeners.
-const MOST_ROUNDS: usize = 1_000;
+const MAX_ROUNDS: usize = 1_000;
 
 pub(super) struct Cleanup;
 
-impl Check for Cleanup {
+impl Check<Bpmn> for Cleanup {
     fn name(&self) -> &'static str {
         "cleanup"
     }
 
-    fn supports(&self, subject: &Declaration) -> bool {
+    fn concern(&self) -> Concern {
+        Concern::Aftermath
+    }
+
+    fn supports(&self, subject: &Capabilities) -> bool {
         subject.reports_leftovers
     }
 
-    fn judge(&mut self, trial: &Trial<'_>, subject: &mut dyn Subject) -> Result<bool, Halt> {
-        let Some(end) = trial.run.idle() else { return Ok(false) };
-        trial.spend_injected_error(subject)?;
+    fn judge(&mut self, trial: &Trial<'_>, subject: &mut Engine) -> Result<Checked, Halt> {
+        let Some(end) = trial.run.idle() else { return Ok(Checked::Nothing) };
+        trial.run.spend_injected_error(subject)?;
         let mut cleaner = Cleaner { trial, subject };
         // Deleting a version reopens the start events of the one before, which may start more.
         let is_clean = cleaner.cancel_all(end.clone())? && cleaner.delete_all()? && {
@@ -36,24 +40,26 @@ impl Check for Cleanup {
             cleaner.cancel_all(now)?
         };
         if !is_clean {
-            return Ok(false);
+            return Ok(Checked::Abstained);
         }
         let later_ms = trial.run.now_ms.saturating_add(longest_time_to_live_ms(trial));
         cleaner.subject.set_clock(later_ms)?;
         cleaner.send([])?;
-        subject.leftover()?.map_or(Ok(true), |violation| Err(violation.into_failure(self.name())))
+        subject
+            .leftover()?
+            .map_or(Ok(Checked::Held), |violation| Err(violation.into_failure(self.name())))
     }
 }
 
 /// Its methods say whether they got to their end. If not, there is nothing to judge.
 struct Cleaner<'a> {
     trial: &'a Trial<'a>,
-    subject: &'a mut dyn Subject,
+    subject: &'a mut Engine,
 }
 
 impl Cleaner<'_> {
     fn cancel_all(&mut self, mut now: Observation) -> Result<bool, Halt> {
-        for _ in 0..MOST_ROUNDS {
+        for _ in 0..MAX_ROUNDS {
             let Some(first) = now.instances.first() else { return Ok(true) };
             let mut commands = Vec::new();
             for instance in &now.instances {
@@ -108,7 +114,7 @@ impl Cleaner<'_> {
         commands: impl IntoIterator<Item = Command<Handle>>,
     ) -> Result<Option<Vec<Reply>>, Halt> {
         for command in commands {
-            self.subject.submit(self.trial.next_ticket(), command, &[])?;
+            self.subject.submit(self.trial.run.next_ticket(), command, &[])?;
         }
         let progress = self.subject.run(self.trial.run.until_idle())?;
         let replies = progress.replies.into_iter().map(|(_, reply)| reply);

@@ -1,13 +1,14 @@
-//! `expect`: what the author of a case wrote beside its steps holds.
+//! `expect`: what the author of a case wrote beside its steps holds, and each step does something.
 
 use twinrun_bpmn::ElementId;
-use twinrun_generators::case::{Expectation, Label};
+use twinrun_core::checks::{Check, Checked, Concern, name_of_step};
+use twinrun_generators::case::{Command, Expectation, Label};
 use twinrun_generators::observation::{Active, Observation};
 use twinrun_generators::transcript::Reply;
 
-use super::{Check, Trial};
+use super::{Bpmn, Engine, Trial};
 use crate::driver::Run;
-use crate::{Failure, Halt, Subject};
+use crate::{Failure, Halt};
 
 pub(super) struct Expect;
 
@@ -18,34 +19,79 @@ struct Unmet {
     actual: String,
 }
 
-impl Check for Expect {
+impl Check<Bpmn> for Expect {
     fn name(&self) -> &'static str {
         "expect"
     }
 
-    fn judge(&mut self, trial: &Trial<'_>, _: &mut dyn Subject) -> Result<bool, Halt> {
+    fn concern(&self) -> Concern {
+        Concern::Behaviour
+    }
+
+    /// Only stored cases have expectations.
+    fn expected_within(&self) -> Option<u64> {
+        None
+    }
+
+    fn judge(&mut self, trial: &Trial<'_>, _: &mut Engine) -> Result<Checked, Halt> {
+        let run = &trial.run;
+        let steps = (1..).zip(&trial.case.steps).map(|(number, it)| (number, it.expect.as_deref()));
         let mut has_checked = false;
-        for (number, step) in (1..).zip(&trial.case.steps) {
-            let Some(expectation) = &step.expect else { continue };
-            let mut observations = trial.run.observations();
-            let Some((_, now)) = observations.find(|(step, _)| *step >= number) else { break };
-            has_checked = true;
-            if let Err(unmet) = compare(expectation, number, now, &trial.run) {
-                let headline = format!("step {number} does not end as the case expects");
+        for (number, wanted) in [(0, None)].into_iter().chain(steps) {
+            let mut outcome = Ok(());
+            if trial.is_written_by_hand {
+                outcome = has_effect(wanted, number, run);
+            }
+            if let Some(wanted) = wanted {
+                has_checked = true;
+                outcome = outcome.and_then(|()| compare(wanted, number, run));
+            }
+            if let Err(Unmet { rule, about, expected, actual }) = outcome {
+                let headline = format!("{} does not end as the case expects", name_of_step(number));
                 let details = vec![
-                    unmet.about,
-                    format!("  expected   {}", unmet.expected),
-                    format!("  engine     {}", unmet.actual),
+                    about,
+                    format!("  expected   {expected}"),
+                    format!("  engine     {actual}"),
                 ];
-                let failure = Failure::new(self.name(), unmet.rule, headline);
-                return Err(Failure { step: Some(number), details, ..failure }.into());
+                let step = Some(number).filter(|&number| number > 0);
+                return Err(
+                    Failure { step, details, ..Failure::new(self.name(), rule, headline) }.into()
+                );
             }
         }
-        Ok(has_checked)
+        Ok(Checked::held_if(has_checked))
     }
 }
 
-fn compare(wanted: &Expectation, step: usize, now: &Observation, run: &Run) -> Result<(), Unmet> {
+/// A step that does nothing lets the case pass without testing what its author meant it to.
+fn has_effect(wanted: Option<&Expectation>, step: usize, run: &Run) -> Result<(), Unmet> {
+    let unmet = |rule, about: &str, expected: &str, actual| {
+        Err(Unmet { rule, about: about.to_owned(), expected: expected.to_owned(), actual })
+    };
+    if run.steps_without_target.contains(&step) && !wanted.is_some_and(|it| it.no_target) {
+        let about =
+            "its target; if there is meant to be none, add \"expect\": {\"no_target\": true}";
+        return unmet("no-target", about, "something to act on", "nothing".to_owned());
+    }
+    let expects_rejection = wanted.is_some_and(|it| it.rejected.is_some());
+    match run.commands().find(|(number, ..)| *number == step) {
+        Some((_, Command::Deploy { .. } | Command::Create { .. }, Some(Reply::Rejected(kind))))
+            if !expects_rejection =>
+        {
+            let about = "the command; if it is meant to be rejected, say so in its \"expect\"";
+            unmet("accepted", about, "accepted", format!("rejected: {kind}"))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn compare(wanted: &Expectation, step: usize, run: &Run) -> Result<(), Unmet> {
+    let Some((_, now)) = run.observations().find(|(number, _)| *number >= step) else {
+        return require("idle", "the engine".into(), "goes idle".into(), "never does".into());
+    };
+    if wanted.no_target && !run.steps_without_target.contains(&step) {
+        return require("no-target", "its target".into(), "none".into(), "there is one".into());
+    }
     if let Some(rejection) = wanted.rejected {
         let actual = match run.commands().find(|(number, ..)| *number == step) {
             Some((.., Some(Reply::Rejected(actual)))) => format!("rejected: {actual}"),

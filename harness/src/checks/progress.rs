@@ -1,23 +1,30 @@
 //! `progress`: the subject goes idle, answers every command, and bans or refuses nothing without cause.
 
+use std::collections::BTreeSet;
+
+use twinrun_core::checks::{Check, Checked, Concern, Domain};
 use twinrun_generators::Feature;
+use twinrun_generators::case::{Command, Label, Target};
 use twinrun_generators::observation::{Active, ErrorType};
 use twinrun_generators::transcript::{Happening, RejectionType, Reply, TranscriptEntry};
 use twinrun_reference::Verdict;
 
-use super::compare::log_of;
-use super::{Check, Trial};
+use super::{Bpmn, Engine, Trial};
 use crate::driver::Run;
-use crate::{Failure, Halt, Subject};
+use crate::{Failure, Halt};
 
 pub(super) struct Progress;
 
-impl Check for Progress {
+impl Check<Bpmn> for Progress {
     fn name(&self) -> &'static str {
         "progress"
     }
 
-    fn judge(&mut self, trial: &Trial<'_>, _: &mut dyn Subject) -> Result<bool, Halt> {
+    fn concern(&self) -> Concern {
+        Concern::Behaviour
+    }
+
+    fn judge(&mut self, trial: &Trial<'_>, _: &mut Engine) -> Result<Checked, Halt> {
         let fail = |step, rule, headline| {
             Err(Failure { step: Some(step), ..Failure::new(self.name(), rule, headline) }.into())
         };
@@ -35,43 +42,70 @@ impl Check for Progress {
             }
         }
         if trial.run.gave_up() {
-            let Verdict::ShouldBeIdle { step } = trial.verdict() else { return Ok(false) };
+            let Verdict::ShouldBeIdle { step } = super::verdict(trial) else {
+                return Ok(Checked::Abstained);
+            };
             return fail(
                 *step,
                 "idle",
                 "the engine never goes idle, though the reference model does",
             );
         }
-        // Commands for a banned instance are dropped without a word.
-        let has_ban = trial.run.observations().any(|(_, observation)| observation.has_ban);
-        match trial.run.commands().find(|(_, _, reply)| reply.is_none()) {
-            Some((step, ..)) if !has_ban => fail(step, "reply", "a command was never answered"),
-            _ => Ok(true),
+        match first_unanswered(&trial.run) {
+            Some(step) => fail(step, "reply", "a command was never answered"),
+            None => Ok(Checked::Held),
         }
     }
 
     /// The reference model excuses whatever follows a refusal for size, so that needs a cause:
     /// with no limit, the case must write an entry that comes near the limit.
-    fn rerun(&mut self, trial: &Trial<'_>, subject: &mut dyn Subject) -> Result<bool, Halt> {
+    fn rerun(&mut self, trial: &Trial<'_>, subject: &mut Engine) -> Result<Checked, Halt> {
         let can_lift =
             trial.declaration.has_log && trial.declaration.features.has(Feature::BatchBytes);
         let refusal = trial.run.transcript.iter().find(|entry| can_lift && is_too_large(entry));
-        let Some(refusal) = refusal else { return Ok(false) };
+        let Some(refusal) = refusal else { return Ok(Checked::Nothing) };
         let mut unlimited = trial.case.clone();
         unlimited.settings.batch_limit_bytes = u32::MAX;
         Run::drive(subject, &unlimited, &mut |_, _, _| Ok(()))?;
-        let logs = log_of(subject)?.history()?.logs;
+        let logs = Bpmn::log_of(subject)?.history()?.logs;
         // Later checks reprocess the case's log under the subject's settings.
         subject.reset(&trial.case.settings)?;
         let most_bytes = logs.iter().flatten().map(|entry| entry.bytes.len()).fold(0, usize::max);
         if most_bytes >= trial.case.settings.batch_limit_bytes as usize / 4 {
-            return Ok(true);
+            return Ok(Checked::Held);
         }
         let headline = format!(
             "something is too large for a batch, though none needs over {most_bytes} bytes"
         );
         Err(Failure { step: Some(refusal.step), ..Failure::new(self.name(), "size", headline) }
             .into())
+    }
+}
+
+/// The step of the first command that has no reply and no excuse. An engine may drop the commands
+/// of a banned instance without a word, and each injected error bans at most one instance.
+fn first_unanswered(run: &Run) -> Option<usize> {
+    let injections = run.transcript.iter().filter(|it| it.happening == Happening::ErrorInjected);
+    let mut banned = BTreeSet::new();
+    let unanswered = run.commands().filter(|(.., reply)| reply.is_none());
+    unanswered.map(|(step, command, _)| (step, instance_of(command))).find_map(
+        |(step, instance)| {
+            let next_look = run.observations().find(|(later, _)| *later >= step);
+            // A result is awaited for as long as its instance lives.
+            let last_look = run.observations().next_back().filter(|_| instance.1);
+            let has_ban = next_look.into_iter().chain(last_look).any(|(_, now)| now.has_ban);
+            let Some(label) = instance.0.filter(|_| has_ban) else { return Some(step) };
+            banned.insert(label);
+            (banned.len() > injections.clone().count()).then_some(step)
+        },
+    )
+}
+
+/// The instance that a command is for, and whether its reply waits for that instance's end.
+fn instance_of(command: &Command<Target>) -> (Option<Label>, bool) {
+    match command {
+        Command::Create { instance, await_result, .. } => (Some(instance.clone()), *await_result),
+        _ => (command.targets().into_iter().next().map(|target| target.instance), false),
     }
 }
 

@@ -1,23 +1,29 @@
 //! `reference`: what the subject shows is an outcome that the reference model allows.
 
+use twinrun_core::checks::{Check, Checked, Concern, name_of_step};
 use twinrun_reference::{Mismatch, Verdict};
 
-use super::{Check, Trial, name_of_step};
-use crate::{Failure, Halt, Subject};
+use super::{Bpmn, Engine, Trial};
+use crate::{Failure, Halt};
 
-const MOST_DIFFERENCES: usize = 4;
+const MAX_DIFFERENCES: usize = 4;
 
 pub(super) struct Reference;
 
-impl Check for Reference {
+impl Check<Bpmn> for Reference {
     fn name(&self) -> &'static str {
         "reference"
     }
 
-    fn judge(&mut self, trial: &Trial<'_>, _: &mut dyn Subject) -> Result<bool, Halt> {
-        match trial.verdict() {
-            Verdict::Allowed => Ok(true),
-            Verdict::Abstained { .. } | Verdict::ShouldBeIdle { .. } => Ok(false),
+    fn concern(&self) -> Concern {
+        Concern::Behaviour
+    }
+
+    fn judge(&mut self, trial: &Trial<'_>, _: &mut Engine) -> Result<Checked, Halt> {
+        match super::verdict(trial) {
+            Verdict::Allowed => Ok(Checked::Held),
+            Verdict::Abstained { .. } => Ok(Checked::Abstained),
+            Verdict::ShouldBeIdle { .. } => Ok(Checked::Nothing),
             Verdict::Mismatch(mismatch) => Err(self.explain(mismatch).into()),
         }
     }
@@ -34,13 +40,13 @@ impl Reference {
             None => (aspect.to_string(), format!("no allowed outcome matches after {when}")),
         };
         let mut details = Vec::new();
-        for difference in differences.iter().take(MOST_DIFFERENCES) {
+        for difference in differences.iter().take(MAX_DIFFERENCES) {
             details.push(difference.about.clone());
             details.push(format!("  expected   {}", difference.expected));
             details.push(format!("  engine     {}", difference.actual));
         }
-        if differences.len() > MOST_DIFFERENCES {
-            details.push(format!("and {} more", differences.len() - MOST_DIFFERENCES));
+        if differences.len() > MAX_DIFFERENCES {
+            details.push(format!("and {} more", differences.len() - MAX_DIFFERENCES));
         }
         let step = Some(*step).filter(|step| *step > 0);
         Failure { step, details, ..Failure::new(self.name(), rule, headline) }

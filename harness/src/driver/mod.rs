@@ -3,6 +3,7 @@
 mod budget;
 mod targets;
 
+use std::cell::{Cell, OnceCell};
 use std::collections::BTreeSet;
 
 use twinrun_generators::Case;
@@ -31,7 +32,8 @@ pub enum Moment<'a> {
 }
 
 /// Called at every [`Moment`] of a case.
-pub type Watcher<'a> = dyn FnMut(Moment<'_>, &mut dyn Subject, &Run) -> Result<(), Halt> + 'a;
+pub type Watcher<'a, 's> =
+    dyn FnMut(Moment<'_>, &mut (dyn Subject + 's), &Run) -> Result<(), Halt> + 'a;
 
 /// What a subject has done with a case so far.
 #[derive(Debug, Default)]
@@ -44,6 +46,14 @@ pub struct Run {
     pub now_ms: i64,
     /// The steps that had no target, or nothing to do.
     pub no_ops: usize,
+    /// The steps whose command was not sent, since its target did not exist.
+    pub(crate) steps_without_target: BTreeSet<usize>,
+    /// Whether a leader has crashed.
+    pub(crate) has_crashed: bool,
+    /// The reference model's opinion of the finished run, once a check has asked for it.
+    pub(crate) verdict: OnceCell<Verdict>,
+    /// How many commands the checks have sent since the run.
+    later_commands: Cell<usize>,
     /// The transcript's entry for the last time that it was idle, if it has done nothing since.
     idle_at: Option<usize>,
     /// The internal commands that it may take to go idle after one step.
@@ -57,20 +67,20 @@ pub struct Run {
 
 impl Run {
     /// Resets the subject and takes it through the case, or to the step where it never goes idle.
-    pub fn drive(
-        subject: &mut dyn Subject,
+    pub fn drive<'s>(
+        subject: &mut (dyn Subject + 's),
         case: &Case,
-        watcher: &mut Watcher<'_>,
+        watcher: &mut Watcher<'_, 's>,
     ) -> Result<Run, Halt> {
         Run::drive_without(subject, case, &BTreeSet::new(), watcher)
     }
 
     /// Like [`Run::drive`], but in these steps the subject only runs: their actions are left out.
-    pub(crate) fn drive_without(
-        subject: &mut dyn Subject,
+    pub(crate) fn drive_without<'s>(
+        subject: &mut (dyn Subject + 's),
         case: &Case,
         omitted: &BTreeSet<usize>,
-        watcher: &mut Watcher<'_>,
+        watcher: &mut Watcher<'_, 's>,
     ) -> Result<Run, Halt> {
         let transcript = Vec::with_capacity(2 * case.steps.len() + 2);
         let idle_budget = budget::idle_budget(case);
@@ -105,6 +115,21 @@ impl Run {
     /// The pace of a step that runs until idle.
     pub(crate) fn until_idle(&self) -> Pace {
         Pace::UntilIdle { budget: self.idle_budget }
+    }
+
+    /// A ticket for a command that a check sends after the run.
+    pub fn next_ticket(&self) -> Ticket {
+        Ticket(self.transcript.len() + self.later_commands.replace(self.later_commands.get() + 1))
+    }
+
+    /// Spends an injected error that no command has met, before a check sends its own.
+    pub(crate) fn spend_injected_error(&self, subject: &mut dyn Subject) -> Result<(), Halt> {
+        if self.transcript.iter().any(|entry| entry.happening == Happening::ErrorInjected) {
+            let harmless = Command::DeleteDefinition { process: "".into(), version: None };
+            subject.submit(self.next_ticket(), harmless, &[])?;
+            subject.run(self.until_idle())?;
+        }
+        Ok(())
     }
 
     /// Whether the subject failed to go idle, so that the rest of the case was left out.
@@ -159,13 +184,13 @@ impl Run {
         commands.count() + moves.count()
     }
 
-    fn take(
+    fn take<'s>(
         &mut self,
-        subject: &mut dyn Subject,
+        subject: &mut (dyn Subject + 's),
         step: &Step,
         pace: Option<u32>,
         case: &Case,
-        watcher: &mut Watcher<'_>,
+        watcher: &mut Watcher<'_, 's>,
     ) -> Result<(), Halt> {
         watcher(Moment::Before(step), subject, self)?;
         let took_effect = match &step.action {
@@ -179,6 +204,7 @@ impl Run {
             }
             Action::Schedule(choice) => {
                 let took_effect = subject.schedule(*choice)?;
+                self.has_crashed |= took_effect && crate::checks::is_crash(*choice);
                 if took_effect && matches!(choice, Schedule::InjectError { .. }) {
                     self.record(Happening::ErrorInjected);
                 }
@@ -198,7 +224,10 @@ impl Run {
         command: &Command<Target>,
         models: &[Model],
     ) -> Result<bool, Halt> {
-        let Some(resolved) = self.resolve(subject, command)? else { return Ok(false) };
+        let Some(resolved) = self.resolve(subject, command)? else {
+            self.steps_without_target.insert(self.step);
+            return Ok(false);
+        };
         subject.submit(Ticket(self.transcript.len()), resolved, models)?;
         self.record(Happening::Sent { command: command.clone(), reply: None });
         Ok(true)

@@ -211,10 +211,16 @@ impl Subject for Remote {
     }
 
     fn audit(&mut self) -> Result<Option<Violation>, Halt> {
+        if !self.hello.audits {
+            return Err(Error::NotImplemented("audit").into());
+        }
         Ok(self.violation.take())
     }
 
     fn leftover(&mut self) -> Result<Option<Violation>, Halt> {
+        if !self.hello.leftovers {
+            return Err(Error::NotImplemented("leftover").into());
+        }
         self.ask(&Request::Leftover {}).map(|wire::Leftover { violation }| violation)
     }
 

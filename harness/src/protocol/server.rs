@@ -49,7 +49,7 @@ pub fn serve(
         None => return Ok(()),
     };
     let mut subject = make(worker)?;
-    let mut hello = hello(subject.as_ref());
+    let mut hello = hello(subject.as_mut())?;
     declare(&mut hello);
     send(json(&hello))?;
     let mut models = VecDeque::new();
@@ -78,9 +78,9 @@ fn receive(input: &mut impl BufRead) -> Result<Option<Request>, Error> {
     }
 }
 
-fn hello(subject: &dyn Subject) -> Hello {
-    let declaration = subject.declaration();
-    Hello {
+fn hello(subject: &mut dyn Subject) -> Result<Hello, Error> {
+    let declaration = crate::subject::Declaration::of(subject)?;
+    Ok(Hello {
         version: VERSION,
         name: declaration.name,
         features: declaration.features.iter().collect(),
@@ -97,7 +97,7 @@ fn hello(subject: &dyn Subject) -> Hello {
         audits: declaration.audits,
         leftovers: declaration.reports_leftovers,
         coverage: declaration.coverage,
-    }
+    })
 }
 
 fn answer(
@@ -112,7 +112,7 @@ fn answer(
         Request::Resume { settings, now_ms } => {
             subject.resume(&settings, now_ms).map(|()| json(&Done {}))?
         }
-        Request::Run(request) => json(&run(subject, models, request)?),
+        Request::Run(request) => json(&run(subject, hello.audits, models, request)?),
         Request::Schedule(choice) => json(&wire::Scheduled { done: subject.schedule(choice)? }),
         Request::Leftover {} => json(&wire::Leftover { violation: subject.leftover()? }),
         Request::Executed {} => {
@@ -168,6 +168,7 @@ fn answer(
 
 fn run(
     subject: &mut dyn Subject,
+    audits: bool,
     known: &mut VecDeque<Model>,
     request: wire::Run,
 ) -> Result<wire::Ran, Halt> {
@@ -184,7 +185,7 @@ fn run(
         replies: progress.replies.into_iter().map(answer).collect(),
         observation: subject.observe()?,
         gave_up: progress.gave_up,
-        violation: subject.audit()?,
+        violation: if audits { subject.audit()? } else { None },
     })
 }
 

@@ -11,12 +11,13 @@ use twinrun_generators::observation::{Handle, Instance, Observation, Sight};
 use twinrun_generators::transcript::Reply;
 use twinrun_reference::ConformanceProfile;
 
-use crate::Halt;
+use crate::{Error, Halt, panics};
 
 /// An engine under test. One value serves one worker for many cases.
 ///
-/// The methods without a default give its behaviour; the others are optional capabilities, which
-/// its [`Declaration`] announces. A panic in any of them is a failure of the case.
+/// The methods without a default give its behaviour; each of the others is a capability, and
+/// implementing it switches on the checks that need it. To learn which it has, twinrun may call
+/// `log`, `audit` and `leftover` once before the first reset. A panic in a case is a failure of it.
 pub trait Subject {
     /// What it can do.
     fn declaration(&self) -> Declaration;
@@ -59,13 +60,13 @@ pub trait Subject {
 
     /// The first of its own invariants that it breaks. It is asked after every step, idle or not.
     fn audit(&mut self) -> Result<Option<Violation>, Halt> {
-        Ok(None)
+        Err(Error::NotImplemented("audit").into())
     }
 
     /// The first thing that it still stores of an instance, definition or message. It is asked
     /// once all are canceled, deleted and expired.
     fn leftover(&mut self) -> Result<Option<Violation>, Halt> {
-        Ok(None)
+        Err(Error::NotImplemented("leftover").into())
     }
 
     /// What it has executed since the reset, if it can say. If not, a run counts what the reference
@@ -93,7 +94,15 @@ pub trait Subject {
     /// Takes the place of [`Subject::reset`] in a served subject whose process was killed: carries
     /// on from what that process stored.
     fn resume(&mut self, _settings: &Settings, _now_ms: i64) -> Result<(), Halt> {
-        Err(crate::Error::Unusable("this engine has no storage to resume from".to_owned()).into())
+        Err(Error::Unusable("this engine has no storage to resume from".to_owned()).into())
+    }
+
+    /// Has the next reset, and the run after it, happen in another process, if it has one.
+    fn begin_twin(&mut self) {}
+
+    /// Starts the process of its replicas and twins afresh, and says whether it has one.
+    fn renew(&mut self) -> Result<bool, Halt> {
+        Ok(false)
     }
 
     /// What passed between it and the harness since the reset. It is kept beside a failing case.
@@ -111,11 +120,11 @@ pub struct Declaration {
     pub features: Features,
     /// What its observations show, and which of Camunda's rules it waives.
     pub standard: ConformanceProfile,
-    /// Whether it implements [`Subject::log`].
+    /// Insists on [`Subject::log`]: a subject that does not implement it is then refused.
     pub has_log: bool,
-    /// Whether it implements [`Subject::audit`].
+    /// Insists on [`Subject::audit`], in the same way.
     pub audits: bool,
-    /// Whether it implements [`Subject::leftover`].
+    /// Insists on [`Subject::leftover`], in the same way.
     pub reports_leftovers: bool,
     /// Everything that [`Executed::features`] can name, so that a run can say what it missed.
     pub coverage: BTreeSet<Text>,
@@ -136,6 +145,24 @@ impl Declaration {
             reports_leftovers: false,
             coverage: BTreeSet::new(),
         }
+    }
+
+    /// What a subject declares, with each capability set that it implements.
+    pub(crate) fn of(subject: &mut dyn Subject) -> Result<Self, Error> {
+        let mut declaration = subject.declaration();
+        if declaration.has_log && subject.log().is_none() {
+            return Err(Error::NotImplemented("log"));
+        }
+        // Only the default methods give this error. Any other outcome shows that there is code.
+        let mut implements = |method: fn(&mut dyn Subject) -> Result<Option<Violation>, Halt>| {
+            let outcome = panics::catch(|| method(subject));
+            !matches!(outcome, Ok(Err(Halt::Error(Error::NotImplemented(_)))))
+        };
+        declaration.audits = declaration.audits || implements(|it| it.audit());
+        declaration.reports_leftovers =
+            declaration.reports_leftovers || implements(|it| it.leftover());
+        declaration.has_log = subject.log().is_some();
+        Ok(declaration)
     }
 }
 
@@ -171,4 +198,9 @@ pub struct Executed {
     pub elements: Vec<(ElementId, ElementId)>,
     /// Names from [`Declaration::coverage`], such as the intents of its records, each once.
     pub features: Vec<Text>,
+}
+
+/// A subject's log. A subject without one is an error.
+pub(crate) fn log_of(subject: &mut dyn Subject) -> Result<&mut dyn log::Log, Halt> {
+    subject.log().ok_or_else(|| Error::Unusable("the subject has no log".to_owned()).into())
 }

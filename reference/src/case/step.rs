@@ -42,6 +42,9 @@ pub struct Expectation {
     /// The step's command is rejected with this type.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rejected: Option<RejectionType>,
+    /// The step has nothing to act on. Without this, a case that a person wrote fails if it has not.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub no_target: bool,
     /// Each instance waits at exactly these innermost elements; at none, it has ended.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub waiting: BTreeMap<Label, Vec<ElementId>>,

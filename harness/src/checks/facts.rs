@@ -1,86 +1,46 @@
 //! Finding where two runs first show something different, handles and the order of lists aside.
 
+use twinrun_core::checks::RunDifference;
 use twinrun_generators::observation::{Active, Observation};
 use twinrun_generators::transcript::{Happening, Reply, TranscriptEntry};
-
-use super::side_by_side;
-use crate::Failure;
-
-/// The most facts of each run that a failure shows.
-const MOST_FACTS: usize = 3;
 
 /// One thing that a run shows: its aspect, which is a fixed word, and the thing in words.
 type Fact = (&'static str, String);
 
-/// What each of two runs shows and the other does not.
-pub(in crate::checks) struct Divergence {
-    step: usize,
-    facts: [Vec<Fact>; 2],
+/// The first entry at which two transcripts differ.
+pub(super) fn first_difference<'a>(
+    mut left: impl Iterator<Item = &'a TranscriptEntry>,
+    mut right: impl Iterator<Item = &'a TranscriptEntry>,
+) -> Option<RunDifference> {
+    loop {
+        let entries = [left.next(), right.next()];
+        let step = entries.iter().flatten().map(|entry| entry.step).min()?;
+        if entries[0] != entries[1] {
+            let facts = entries.map(|entry| entry.map_or_else(Vec::new, entry_facts));
+            if let Some(difference) = between(step, facts) {
+                return Some(difference);
+            }
+        }
+    }
 }
 
-impl Divergence {
-    /// The first entry at which two transcripts differ.
-    pub fn find<'a>(
-        mut left: impl Iterator<Item = &'a TranscriptEntry>,
-        mut right: impl Iterator<Item = &'a TranscriptEntry>,
-    ) -> Option<Self> {
-        loop {
-            let entries = [left.next(), right.next()];
-            let step = entries.iter().flatten().map(|entry| entry.step).min()?;
-            if entries[0] != entries[1] {
-                let facts = entries.map(|entry| entry.map_or_else(Vec::new, entry_facts));
-                if let Some(divergence) = Divergence::between(step, facts) {
-                    return Some(divergence);
-                }
-            }
-        }
-    }
-
-    fn between(step: usize, [mut left, mut right]: [Vec<Fact>; 2]) -> Option<Self> {
-        left.sort_unstable();
-        right.sort_unstable();
-        let mut only = [Vec::new(), Vec::new()];
-        while left.last().is_some() || right.last().is_some() {
-            match left.last().cmp(&right.last()) {
-                std::cmp::Ordering::Greater => only[0].extend(left.pop()),
-                std::cmp::Ordering::Less => only[1].extend(right.pop()),
-                std::cmp::Ordering::Equal => drop((left.pop(), right.pop())),
-            }
-        }
-        only.iter_mut().for_each(|facts| facts.reverse());
-        only.iter().any(|facts| !facts.is_empty()).then_some(Divergence { step, facts: only })
-    }
-
-    /// The step after which they differ.
-    pub fn step(&self) -> usize {
-        self.step
-    }
-
-    /// A failure whose rule is the first aspect that differs.
-    pub fn into_failure(self, check: &str, headline: String, labels: [&str; 2]) -> Failure {
-        let aspect = self.facts.iter().flatten().map(|(aspect, _)| *aspect).min();
-        let count = self.facts.iter().map(Vec::len).fold(0, usize::max).min(MOST_FACTS);
-        let lines = (0..count).flat_map(|index| {
-            let text = |side: usize| self.facts[side].get(index).map_or("-", |(_, text)| text);
-            side_by_side(labels, [text(0), text(1)])
-        });
-        let failure = Failure::new(check, aspect.unwrap_or_default(), headline).with_details(lines);
-        Failure { step: Some(self.step).filter(|&step| step > 0), ..failure }
-    }
+fn between(step: usize, facts: [Vec<Fact>; 2]) -> Option<RunDifference> {
+    let owned = |(aspect, text): Fact| (aspect.into(), text);
+    RunDifference::between(step, facts.map(|facts| facts.into_iter().map(owned).collect()))
 }
 
 /// What has happened between two observations, if anything has.
-pub(in crate::checks) fn changes(
+pub(super) fn changes(
     step: usize,
     before: &Observation,
     after: &Observation,
-) -> Option<Divergence> {
+) -> Option<RunDifference> {
     if before.instances == after.instances && after.completed.is_empty() {
         return None;
     }
     let still = Observation { instances: before.instances.clone(), ..Observation::default() };
     let after = Observation { has_ban: false, ..after.clone() };
-    Divergence::between(step, [observation_facts(&still), observation_facts(&after)])
+    between(step, [observation_facts(&still), observation_facts(&after)])
 }
 
 fn entry_facts(entry: &TranscriptEntry) -> Vec<Fact> {

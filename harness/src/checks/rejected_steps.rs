@@ -1,37 +1,12 @@
-//! `rejection`: leaving out a rejected client command changes no later observation.
+//! Which rejected commands the check `rejection` can leave out.
 
 use std::collections::BTreeSet;
 
 use twinrun_generators::transcript::{Happening, RejectionType, Reply, TranscriptEntry};
 
-use super::compare::Twin;
-use super::{Check, Trial, name_of_step};
-use crate::{Halt, Subject};
-
-pub(super) struct Rejection;
-
-impl Check for Rejection {
-    fn name(&self) -> &'static str {
-        "rejection"
-    }
-
-    fn rerun(&mut self, trial: &Trial<'_>, subject: &mut dyn Subject) -> Result<bool, Halt> {
-        let omitted = omissible_steps(&trial.run.transcript);
-        if omitted.is_empty() || trial.run.gave_up() {
-            return Ok(false);
-        }
-        let twin = Twin::drive(trial, subject, omitted)?;
-        let Some(divergence) = twin.blames_omissions(trial, subject)? else { return Ok(true) };
-        let earlier = twin.omitted.range(..=divergence.step()).map(|&step| name_of_step(step));
-        let steps = earlier.collect::<Vec<_>>().join(", ");
-        let headline = format!("a rejected command left a trace (left out: {steps})");
-        Err(divergence.into_failure(self.name(), headline, ["with it", "without"]).into())
-    }
-}
-
 /// The rejected commands that an idle engine took alone. One that raced took a turn from others,
 /// so that leaving it out could rightly decide the race another way.
-fn omissible_steps(transcript: &[TranscriptEntry]) -> BTreeSet<usize> {
+pub(super) fn omissible(transcript: &[TranscriptEntry]) -> BTreeSet<usize> {
     use Happening::{ErrorInjected, Idle, Sent};
     let mut steps = BTreeSet::new();
     let at = |index: Option<usize>| transcript.get(index?).map(|it| (it.step, &it.happening));

@@ -1,25 +1,28 @@
 //! `replay`: a replaying engine reaches the processing engine's state, at every entry of the log.
 
-use super::compare::{Replica, Witness};
-use super::{Check, Trial};
-use crate::subject::Declaration;
-use crate::subject::log::{Recovery, ReplicaStart};
-use crate::{Halt, Subject};
+use super::replica::{Replica, Witness};
+use super::{Capabilities, Check, Checked, Concern, Domain, Trial};
+use crate::Halt;
+use crate::log::{Recovery, ReplicaStart};
 
 const WITNESS: Witness = Witness { check: "replay", who: "the replaying engine", label: "replay" };
 
 pub(super) struct Replay;
 
-impl Check for Replay {
+impl<D: Domain> Check<D> for Replay {
     fn name(&self) -> &'static str {
         WITNESS.check
     }
 
-    fn supports(&self, subject: &Declaration) -> bool {
+    fn concern(&self) -> Concern {
+        Concern::Replicas
+    }
+
+    fn supports(&self, subject: &Capabilities) -> bool {
         subject.has_log
     }
 
-    fn judge(&mut self, trial: &Trial<'_>, subject: &mut dyn Subject) -> Result<bool, Halt> {
+    fn judge(&mut self, trial: &Trial<'_, D>, subject: &mut D::Subject) -> Result<Checked, Halt> {
         let mut has_compared = false;
         for (partition, log) in (0..).zip(&trial.history(subject)?.logs) {
             let mut releases =
@@ -27,8 +30,9 @@ impl Check for Replay {
             let Some(entries) = releases.next() else { continue };
             let is_earlier_release = entries[0].is_from_earlier_release;
             let start = ReplicaStart { partition, is_earlier_release, snapshot: None };
-            Replica::start(WITNESS, trial, subject, start)?.follow(entries, 0)?;
-            has_compared |= entries.iter().any(|entry| entry.state.is_some());
+            let mut replica = Replica::start(WITNESS, trial, subject, start)?;
+            replica.follow(entries, 0)?;
+            has_compared |= replica.has_compared();
 
             // Whether the newer release understands the older one's entries is for `upgrade`.
             let Some(newer) = releases.next() else { continue };
@@ -38,6 +42,7 @@ impl Check for Replay {
                 replica.follow(newer, 0)?;
             }
         }
-        Ok(WITNESS.judge_sightings(Recovery::Replayed, trial, subject)? || has_compared)
+        has_compared |= WITNESS.judge_reported(Recovery::Replayed, trial, subject)?;
+        Ok(Checked::held_if(has_compared))
     }
 }

@@ -1,35 +1,43 @@
 //! `upgrade`: a newer release replays an older one's log to the same state, and an older one stops
 //! at an entry that it does not know.
 
-use twinrun_generators::Feature;
-
-use super::compare::{Replica, Witness};
-use super::{Check, Trial};
-use crate::subject::Declaration;
-use crate::subject::log::{Recovery, ReplicaStart};
-use crate::{Halt, Subject};
+use super::replica::{Replica, Witness};
+use super::{Capabilities, Check, Checked, Concern, Domain, Trial};
+use crate::Halt;
+use crate::log::{Recovery, ReplicaStart};
 
 const NEWER: Witness = Witness { check: "upgrade", who: "the newer release", label: "newer" };
 const OLDER: Witness = Witness { check: "upgrade", who: "the older release", label: "older" };
 
 pub(super) struct Upgrade;
 
-impl Check for Upgrade {
+impl<D: Domain> Check<D> for Upgrade {
     fn name(&self) -> &'static str {
         NEWER.check
     }
 
-    fn supports(&self, subject: &Declaration) -> bool {
-        subject.has_log && subject.features.has(Feature::Upgrade)
+    fn concern(&self) -> Concern {
+        Concern::Replicas
     }
 
-    fn judge(&mut self, trial: &Trial<'_>, subject: &mut dyn Subject) -> Result<bool, Halt> {
-        if !trial.case.settings.earlier_release {
-            return Ok(false);
+    fn supports(&self, subject: &Capabilities) -> bool {
+        subject.has_log && subject.upgrades
+    }
+
+    fn expected_within(&self) -> Option<u64> {
+        Some(super::MANY_CASES)
+    }
+
+    fn judge(&mut self, trial: &Trial<'_, D>, subject: &mut D::Subject) -> Result<Checked, Halt> {
+        if !D::starts_as_earlier_release(trial.case) {
+            return Ok(Checked::Nothing);
         }
+        let mut has_compared = false;
         for (partition, log) in (0..).zip(&trial.history(subject)?.logs) {
             let start = ReplicaStart { partition, ..ReplicaStart::default() };
-            Replica::start(NEWER, trial, subject, start)?.follow(log, 0)?;
+            let mut newer = Replica::start(NEWER, trial, subject, start)?;
+            newer.follow(log, 0)?;
+            has_compared |= newer.has_compared();
             let (old, new) = log.split_at(log.partition_point(|it| it.is_from_earlier_release));
             if new.is_empty() {
                 continue;
@@ -45,7 +53,7 @@ impl Check for Upgrade {
                 older.compare(entry)?;
             }
         }
-        NEWER.judge_sightings(Recovery::Upgraded, trial, subject)?;
-        Ok(true)
+        has_compared |= NEWER.judge_reported(Recovery::Upgraded, trial, subject)?;
+        Ok(Checked::held_if(has_compared))
     }
 }

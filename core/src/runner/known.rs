@@ -1,0 +1,69 @@
+//! Tells a known bug from a new one.
+//!
+//! A known bug has a *symptom*, which is what goes wrong, and a *trigger*, which is the kinds of
+//! element and step without which its case passes. A failure is that bug only if it has the symptom
+//! and goes away when the trigger is taken out. Shrinking is what takes things out, so the second
+//! half reads: its minimal case still has the whole trigger.
+
+use crate::Failure;
+use crate::search::{CaseKind, Kinds};
+
+/// A known case that still fails as it records.
+pub(super) struct KnownBug<C> {
+    pub case: C,
+    pub failure: Failure,
+    pub trigger: Kinds,
+}
+
+impl<C: CaseKind> KnownBug<C> {
+    /// A second bug may show in the same case today, so only the places that were accepted count.
+    pub fn new(case: C, mut failure: Failure, recorded: Option<&Failure>) -> Self {
+        match recorded {
+            Some(recorded) if !recorded.differs_in.is_empty() => {
+                failure.differs_in.clone_from(&recorded.differs_in);
+            }
+            // Version 0.1.0 recorded the places only in the lines that it showed.
+            Some(recorded) if !recorded.details.iter().any(|line| line.ends_with("more rows")) => {
+                let is_shown = |name: &str| recorded.details.iter().any(|line| line.contains(name));
+                failure.differs_in.retain(|place| place.split('.').all(is_shown));
+            }
+            _ => {}
+        }
+        KnownBug { trigger: case.kinds(&failure), case, failure }
+    }
+}
+
+/// The known bugs of a run's subject.
+pub(super) struct KnownBugs<C>(pub Vec<KnownBug<C>>);
+
+/// Whether two failures are the same thing going wrong, whatever led to it.
+pub(super) fn have_same_symptom<C: CaseKind>(one: &Failure, other: &Failure) -> bool {
+    if one.differs_in.is_empty() || other.differs_in.is_empty() {
+        C::symptom(one) == C::symptom(other)
+    } else {
+        !one.differs_in.is_disjoint(&other.differs_in)
+    }
+}
+
+impl<C: CaseKind> KnownBugs<C> {
+    /// The known bugs with this failure's symptom, each with its place in the list.
+    pub fn with_symptom_of(
+        &self,
+        failure: &Failure,
+    ) -> impl Iterator<Item = (usize, &KnownBug<C>)> {
+        self.0.iter().enumerate().filter(|(_, bug)| have_same_symptom::<C>(&bug.failure, failure))
+    }
+
+    /// Whether the failure of this minimal case is a known bug, or several at once. It is not if
+    /// it also needs a weighty kind that is in none of their triggers.
+    pub fn explain(&self, minimal: &C, failure: &Failure) -> bool {
+        let kinds = minimal.kinds(failure);
+        let triggers = self.with_symptom_of(failure).map(|(_, bug)| &bug.trigger);
+        // An empty trigger cannot be taken out, so it says nothing of a case that needs more.
+        let held: Vec<_> = triggers
+            .filter(|trigger| trigger.is_subset(&kinds) && trigger.is_empty() == kinds.is_empty())
+            .collect();
+        let mut weighty = kinds.iter().filter(|kind| C::WEIGHTY.contains(&kind.as_str()));
+        !held.is_empty() && weighty.all(|kind| held.iter().any(|trigger| trigger.contains(kind)))
+    }
+}

@@ -1,0 +1,72 @@
+//! Starts the threads of a run, and sums up what they did.
+
+use std::path::PathBuf;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::guard::guard;
+use super::workers::Shared;
+use super::{Plan, Summary};
+use crate::corpus::{Status, read_header};
+use crate::search::Search;
+use crate::stack::STACK_BYTES;
+use crate::{Error, Tally};
+
+/// Replays the corpus, then runs generated cases, shrinks what fails and keeps it.
+///
+/// An error that comes after a failure was found is in [`Summary::error`], so that the failure is
+/// not lost. A summary with no failure is a pass only if it has no [`Summary::shortfalls`].
+pub fn run<S: Search>(search: &S, plan: &Plan) -> Result<Summary, Error> {
+    let Some(corpus) = &plan.corpus else { return run_threads(search, plan, Vec::new()) };
+    let stored = [corpus.accepted()?, corpus.pending()?].concat();
+    corpus.forget_shard(plan.seed, plan.shard)?;
+    let summary =
+        guard(search, corpus, plan.hang_after, |search| run_threads(search, plan, stored))?;
+    let noted = corpus.note_run(&summary);
+    ending_with(summary, noted.err())
+}
+
+fn run_threads<S: Search>(search: &S, plan: &Plan, stored: Vec<PathBuf>) -> Result<Summary, Error> {
+    let is_known = |it: &&PathBuf| read_header(it).is_ok_and(|(_, it)| it.status == Status::Known);
+    let known = stored.iter().filter(is_known).cloned().collect();
+    let shared = Shared::new(search, plan, known, stored);
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(plan.jobs.get()).stack_size(STACK_BYTES);
+    let pool = pool.build().map_err(|error| Error::Unusable(error.to_string()))?;
+    let outcomes = pool.broadcast(|thread| {
+        // Also after an error or a panic, the other threads must not run on for hours.
+        let mut guard = StopOthers(Some(&shared.is_over));
+        let mut tally = Tally::default();
+        let error = shared.work(thread.index(), &mut tally).inspect(|()| guard.0 = None).err();
+        (tally, error)
+    });
+    let (mut tally, mut error) = (Tally::default(), None);
+    for (its_tally, its_error) in outcomes {
+        tally.merge(its_tally);
+        error = error.or(its_error);
+    }
+    let summary = shared.into_summary(tally, error.is_some());
+    if error.is_none() && summary.cases == 0 && plan.number(0).is_some() && !summary.interrupted {
+        let cause = "the corpus took all the time, and no case was generated; give the run more";
+        error = Some(Error::Unusable(cause.to_owned()));
+    }
+    ending_with(summary, error)
+}
+
+fn ending_with(mut summary: Summary, error: Option<Error>) -> Result<Summary, Error> {
+    match error {
+        Some(error) if summary.failures.is_empty() => return Err(error),
+        Some(error) => drop(summary.error.get_or_insert(error.to_string())),
+        None => {}
+    }
+    Ok(summary)
+}
+
+struct StopOthers<'a>(Option<&'a AtomicBool>);
+
+impl Drop for StopOthers<'_> {
+    fn drop(&mut self) {
+        if let Some(is_over) = self.0 {
+            is_over.store(true, Relaxed);
+        }
+    }
+}
