@@ -25,18 +25,18 @@ pub(super) struct Recorder {
     /// The sends that have arrived, oldest first.
     pub delivered: Vec<InterPartitionCommand>,
     history: History,
-    whole_state: Option<Place>,
+    whole_states: Vec<Place>,
 }
 
 impl Recorder {
-    pub fn new(partitions: usize, whole_state: Option<Place>) -> Self {
+    pub fn new(partitions: usize, whole_states: Vec<Place>) -> Self {
         let history = History { logs: vec![Vec::new(); partitions], ..History::default() };
         Recorder {
             tracker: Tracker::default(),
             audit: Audit::new(partitions, explain::time),
             delivered: Vec::new(),
             history,
-            whole_state,
+            whole_states,
         }
     }
 
@@ -61,7 +61,7 @@ impl Recorder {
     }
 
     fn fingerprint(&self, place: Place, state: &EngineState) -> Fingerprint {
-        if self.whole_state == Some(place) {
+        if self.whole_states.contains(&place) {
             Fingerprint::Whole(neutral_state(state))
         } else {
             Fingerprint::Digest(state.digest())
@@ -166,7 +166,7 @@ impl Log for BuiltIn {
     }
 
     fn keep_whole_state(&mut self, place: Place) {
-        self.next_whole_state = Some(place);
+        self.next_whole_states.push(place);
     }
 
     fn reprocess(&mut self, partition: u32, log: &[Entry]) -> Result<Option<Vec<Bytes>>, Halt> {

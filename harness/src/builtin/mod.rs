@@ -47,7 +47,7 @@ pub struct BuiltIn {
     cluster: Option<Cluster>,
     replica: Option<(Config, Replayer)>,
     /// Where the next case keeps whole states.
-    next_whole_state: Option<Place>,
+    next_whole_states: Vec<Place>,
 }
 
 /// What one case runs on.
@@ -75,7 +75,7 @@ impl BuiltIn {
             witness_files: ParsedFiles::default(),
             cluster: None,
             replica: None,
-            next_whole_state: None,
+            next_whole_states: Vec::new(),
         }
     }
 
@@ -104,7 +104,7 @@ impl BuiltIn {
             faults: self.faults,
             ..Config::default()
         };
-        let recorder = Recorder::new(logs.len(), self.next_whole_state.take());
+        let recorder = Recorder::new(logs.len(), std::mem::take(&mut self.next_whole_states));
         let mut engine = Engine::cluster(logs, config, recorder)?;
         engine.set_clock(START_MS);
         let files = self.cluster_files.clone();
