@@ -1,0 +1,115 @@
+package twinrun.zeebe;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
+import twinrun.kit.Adapter.Settings;
+import twinrun.kit.EventLog;
+import twinrun.zeebe.cluster.Cluster;
+import twinrun.zeebe.cluster.Member;
+import twinrun.zeebe.cluster.Recorder;
+import twinrun.zeebe.cluster.Releases;
+import twinrun.zeebe.cluster.Reprocessing;
+import twinrun.zeebe.node.Batch;
+
+/** The log of one case, and the replica that the checks feed. */
+final class ZeebeLog implements EventLog {
+  private final Releases releases;
+  private Settings settings;
+  private long startMs;
+  private Recorder recorder;
+  private Place nextWholeState;
+  private Member replica;
+
+  ZeebeLog(Releases releases) {
+    this.releases = releases;
+  }
+
+  /** Begins a case, and gives the recorder for its cluster. */
+  Recorder reset(Settings settings, long startMs) {
+    this.settings = settings;
+    this.startMs = startMs;
+    recorder = new Recorder(settings.partitions(), nextWholeState);
+    nextWholeState = null;
+    return recorder;
+  }
+
+  @Override
+  public History history() {
+    return recorder.history();
+  }
+
+  @Override
+  public void startReplica(int partition, boolean isEarlierRelease, Snapshot snapshot) {
+    replica = start(partition, isEarlierRelease, snapshot);
+  }
+
+  @Override
+  public Optional<String> replay(String entry) {
+    Batch batch = Batch.decode(entry);
+    try {
+      replica.replay(batch, batch.timestampMs());
+      return Optional.empty();
+    } catch (RuntimeException error) {
+      error.printStackTrace();
+      return Optional.of(error.toString());
+    }
+  }
+
+  @Override
+  public JsonNode replicaState() {
+    return replica.store().state();
+  }
+
+  @Override
+  public OptionalLong replicaDigest() {
+    return OptionalLong.of(replica.store().digest());
+  }
+
+  @Override
+  public void keepWholeState(Place place) {
+    nextWholeState = place;
+  }
+
+  @Override
+  public Optional<Snapshot> replicaSnapshot() {
+    return Optional.of(replica.snapshot());
+  }
+
+  @Override
+  public Optional<List<String>> reprocess(int partition, List<Entry> entries) {
+    if (entries.isEmpty()) {
+      return Optional.of(List.of());
+    }
+    boolean isEarlier = entries.getFirst().isFromEarlierRelease();
+    // The log does not say at which command the upgrade came.
+    if (isEarlier != entries.getLast().isFromEarlierRelease()) {
+      return Optional.empty();
+    }
+    var config = Cluster.config(settings, partition);
+    List<Batch> written = Reprocessing.redo(releases, isEarlier, config, batches(entries));
+    return Optional.of(written.stream().map(Batch::encode).toList());
+  }
+
+  @Override
+  public List<String> describe(String entry) {
+    return Words.describe(Batch.decode(entry));
+  }
+
+  @Override
+  public Explanation explain(List<Entry> entries, String family, String key) {
+    List<Batch> log = batches(entries);
+    boolean isEarlier = !entries.isEmpty() && entries.getLast().isFromEarlierRelease();
+    Member member = start(log.isEmpty() ? 0 : log.getFirst().partition() - 1, isEarlier, null);
+    return Words.explain(member, log, family, key);
+  }
+
+  private Member start(int partition, boolean isEarlier, Snapshot base) {
+    return new Member(releases, isEarlier, Cluster.config(settings, partition), base, startMs);
+  }
+
+  private static List<Batch> batches(List<Entry> entries) {
+    return entries.stream().map(entry -> Batch.decode(entry.entry())).toList();
+  }
+}
