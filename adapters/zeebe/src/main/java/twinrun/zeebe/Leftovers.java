@@ -9,7 +9,7 @@ import twinrun.zeebe.state.Store;
 
 /** Finds rows that are left once instances are canceled, definitions deleted, messages expired. */
 final class Leftovers {
-  /** Counters, settings, and the list of deployments, which no command deletes. */
+  /** Counters, settings, bans, and the list of deployments, which no command deletes. */
   private static final Set<String> MEANT_TO_STAY =
       Set.of(
           "KEY",
@@ -18,6 +18,7 @@ final class Leftovers {
           "MESSAGE_STATS",
           "USAGE_METRICS",
           "DEPLOYMENT_RAW",
+          "BANNED_INSTANCE",
           "SCALING_STARTED_AT",
           "JOB_METRICS",
           "JOB_METRICS_META",

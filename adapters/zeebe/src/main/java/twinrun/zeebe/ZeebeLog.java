@@ -10,10 +10,12 @@ import twinrun.zeebe.cluster.Cluster;
 import twinrun.zeebe.cluster.Member;
 import twinrun.zeebe.cluster.Recorder;
 import twinrun.zeebe.cluster.Releases;
-import twinrun.zeebe.cluster.Reprocessing;
 import twinrun.zeebe.node.Batch;
 
-/** The log of one case, and the replica that the checks feed. */
+/**
+ * The log of one case, and the replica that the checks feed. It offers no reprocessing, which Zeebe
+ * never does and does not promise to repeat.
+ */
 final class ZeebeLog implements EventLog {
   private final Releases releases;
   private Settings settings;
@@ -78,28 +80,13 @@ final class ZeebeLog implements EventLog {
   }
 
   @Override
-  public Optional<List<String>> reprocess(int partition, List<Entry> entries) {
-    if (entries.isEmpty()) {
-      return Optional.of(List.of());
-    }
-    boolean isEarlier = entries.getFirst().isFromEarlierRelease();
-    // The log does not say at which command the upgrade came.
-    if (isEarlier != entries.getLast().isFromEarlierRelease()) {
-      return Optional.empty();
-    }
-    var config = Cluster.config(settings, partition);
-    List<Batch> written = Reprocessing.redo(releases, isEarlier, config, batches(entries));
-    return Optional.of(written.stream().map(Batch::encode).toList());
-  }
-
-  @Override
   public List<String> describe(String entry) {
     return Words.describe(Batch.decode(entry));
   }
 
   @Override
   public Explanation explain(List<Entry> entries, String family, String key) {
-    List<Batch> log = batches(entries);
+    List<Batch> log = entries.stream().map(entry -> Batch.decode(entry.entry())).toList();
     boolean isEarlier = !entries.isEmpty() && entries.getLast().isFromEarlierRelease();
     Member member = start(log.isEmpty() ? 0 : log.getFirst().partition() - 1, isEarlier, null);
     return Words.explain(member, log, family, key);
@@ -107,9 +94,5 @@ final class ZeebeLog implements EventLog {
 
   private Member start(int partition, boolean isEarlier, Snapshot base) {
     return new Member(releases, isEarlier, Cluster.config(settings, partition), base, startMs);
-  }
-
-  private static List<Batch> batches(List<Entry> entries) {
-    return entries.stream().map(entry -> Batch.decode(entry.entry())).toList();
   }
 }

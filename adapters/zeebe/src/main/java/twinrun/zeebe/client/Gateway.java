@@ -138,6 +138,8 @@ public final class Gateway implements Cluster.Listener {
   private void respond(Request request, int partition, LogRecord response) {
     long ticket = request.given.ticket();
     if (response.isRejection()) {
+      // twinrun keeps standard error with a failure, and a reply has no room for the reason.
+      System.err.println(request.kind() + " was rejected: " + response.rejectionReason());
       boolean hasJobs = !request.jobs.isEmpty();
       answer(
           request,

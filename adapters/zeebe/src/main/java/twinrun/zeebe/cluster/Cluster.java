@@ -3,7 +3,6 @@ package twinrun.zeebe.cluster;
 import java.util.ArrayList;
 import java.util.List;
 import twinrun.kit.Adapter;
-import twinrun.zeebe.node.Batch;
 import twinrun.zeebe.node.LogRecord;
 import twinrun.zeebe.node.Node;
 import twinrun.zeebe.node.Node.Send;
@@ -27,7 +26,7 @@ public final class Cluster {
   final List<Send> inFlight = new ArrayList<>();
   final List<Send> delivered = new ArrayList<>();
   final Recorder recorder;
-  int failAfter = Batch.NEVER;
+  int failAfter = Node.NEVER;
 
   private Listener listener;
   private long nowMs;
@@ -135,7 +134,7 @@ public final class Cluster {
     if (processed == null) {
       return false;
     }
-    failAfter = Batch.NEVER;
+    failAfter = Node.NEVER;
     commands += processed.outcome().commands();
     events += processed.outcome().records().stream().filter(LogRecord::isEvent).count();
     collectSends(index);

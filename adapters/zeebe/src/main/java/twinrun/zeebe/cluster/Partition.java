@@ -70,7 +70,7 @@ final class Partition {
 
   /** Logs commands from outside the engine's processing. */
   void write(List<LogRecord> commands, long timestampMs) {
-    append(-1, timestampMs, Batch.NEVER, commands);
+    append(-1, timestampMs, commands);
   }
 
   /** Processes the oldest waiting command. It gives null if there is none, or if paused. */
@@ -82,15 +82,9 @@ final class Partition {
     long source = next.batch().firstPosition() + next.index();
     Node.Outcome outcome = node(nowMs).process(next.batch(), next.index(), failAfter);
     if (!outcome.records().isEmpty()) {
-      append(source, nowMs, failAfter, outcome.records());
+      append(source, nowMs, outcome.records());
     }
     return new Processed(source, outcome);
-  }
-
-  /** The position of the command that is next to be processed, or the highest long. */
-  long nextCommand() {
-    Waiting next = waiting.peek();
-    return next == null ? Long.MAX_VALUE : next.batch().firstPosition() + next.index();
   }
 
   /** Says whether that changed anything. */
@@ -158,7 +152,7 @@ final class Partition {
     }
   }
 
-  private void append(long source, long timestampMs, int failAfter, List<LogRecord> records) {
+  private void append(long source, long timestampMs, List<LogRecord> records) {
     var batch =
         new Batch(
             config.partition(),
@@ -166,7 +160,6 @@ final class Partition {
             end() + 1,
             source,
             timestampMs,
-            failAfter,
             records);
     log.add(batch);
     leader.pass(batch);

@@ -3,6 +3,8 @@ package twinrun.zeebe.engine;
 import io.camunda.zeebe.engine.Engine;
 import io.camunda.zeebe.logstreams.log.LogAppendEntry;
 import io.camunda.zeebe.protocol.record.RecordType;
+import io.camunda.zeebe.protocol.record.RejectionType;
+import io.camunda.zeebe.protocol.record.ValueType;
 import io.camunda.zeebe.stream.api.ProcessingResponse;
 import io.camunda.zeebe.stream.api.ProcessingResult;
 import io.camunda.zeebe.stream.api.ProcessingResultBuilder;
@@ -15,7 +17,6 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Deque;
 import java.util.List;
-import twinrun.zeebe.node.Batch;
 import twinrun.zeebe.node.LogRecord;
 import twinrun.zeebe.node.Node;
 import twinrun.zeebe.state.Store;
@@ -61,7 +62,8 @@ final class Processor {
         limit = commands;
       }
     }
-    List<Node.Response> answers = responses.stream().map(Processor::response).toList();
+    List<Node.Response> answers =
+        responses.stream().map(response -> response(response, failAfter != Node.NEVER)).toList();
     return new Node.Outcome(records, answers, Math.max(commands, 1));
   }
 
@@ -73,7 +75,7 @@ final class Processor {
   private void processUpTo(int limit, int failAfter) {
     ProcessingResultBuilder builder = begin();
     Deque<TypedRecord<?>> queue = new ArrayDeque<>(List.of(command));
-    if (failAfter != Batch.NEVER) {
+    if (failAfter != Node.NEVER) {
       engine.process(command, failing(builder, failAfter));
       throw injectedError();
     }
@@ -84,7 +86,7 @@ final class Processor {
             metadata.getRecordType() == RecordType.COMMAND
                 && commands + queue.size() < limit
                 && !Wiring.endsBatch(result);
-        records.add(Encoding.record(entry.key(), metadata, entry.recordValue(), joinsBatch));
+        write(entry, joinsBatch);
         if (joinsBatch) {
           queue.add(
               new UnwrittenRecord(entry.key(), config.partition(), entry.recordValue(), metadata));
@@ -97,15 +99,25 @@ final class Processor {
   /** Lets the engine reject the command, and ban its instance if it sees fit. */
   private void handle(RuntimeException error) {
     for (Throwable cause = error; cause != null; cause = cause.getCause()) {
-      // The engine logs the trace, which must not depend on the request that led here.
+      // The engine writes the trace to its log, where the adapter's frames would only take room.
       cause.setStackTrace(
           Arrays.stream(cause.getStackTrace())
               .filter(frame -> frame.getClassName().startsWith("io.camunda."))
               .toArray(StackTraceElement[]::new));
     }
     for (LogAppendEntry entry : take(engine.onProcessingError(error, command, begin()))) {
-      records.add(Encoding.record(entry.key(), entry.recordMetadata(), entry.recordValue(), false));
+      write(entry, false);
     }
+  }
+
+  private void write(LogAppendEntry entry, boolean isProcessed) {
+    var metadata = entry.recordMetadata();
+    if (metadata.getValueType() == ValueType.DEPLOYMENT) {
+      // Zeebe lists a model's faults in the order of their objects' hash codes, which no second run
+      // repeats. The response keeps them.
+      metadata.rejectionReason("");
+    }
+    records.add(Encoding.record(entry.key(), metadata, entry.recordValue(), isProcessed));
   }
 
   private ProcessingResultBuilder begin() {
@@ -126,8 +138,13 @@ final class Processor {
     return entries.subList(records.size(), entries.size());
   }
 
-  private static Node.Response response(ProcessingResponse response) {
+  private static Node.Response response(ProcessingResponse response, boolean wasInjected) {
     var entry = response.responseValue();
+    if (wasInjected) {
+      // Some processors blame the client for any error, and a case must know that its error is
+      // spent.
+      entry.recordMetadata().rejectionType(RejectionType.PROCESSING_ERROR);
+    }
     var record = Encoding.record(entry.key(), entry.recordMetadata(), entry.recordValue(), false);
     return new Node.Response(response.requestId(), record);
   }

@@ -11,7 +11,6 @@ import twinrun.zeebe.state.Packing;
  *
  * @param lastFamily the last column family of the release that wrote it
  * @param source the position of the command that it answers, or -1
- * @param failAfter where an injected error stopped that command, or {@link #NEVER}
  */
 public record Batch(
     int partition,
@@ -19,9 +18,7 @@ public record Batch(
     long firstPosition,
     long source,
     long timestampMs,
-    int failAfter,
     List<LogRecord> records) {
-  public static final int NEVER = -1;
 
   public long lastPosition() {
     return firstPosition + records.size() - 1;
@@ -30,15 +27,14 @@ public record Batch(
   /** A batch of just one of its records. */
   public Batch only(int index) {
     var record = List.of(records.get(index));
-    return new Batch(
-        partition, lastFamily, firstPosition + index, source, timestampMs, failAfter, record);
+    return new Batch(partition, lastFamily, firstPosition + index, source, timestampMs, record);
   }
 
   public String encode() {
     return Packing.toText(
         out -> {
           out.packInt(partition).packInt(lastFamily).packLong(firstPosition).packLong(source);
-          out.packLong(timestampMs).packInt(failAfter);
+          out.packLong(timestampMs);
           for (LogRecord record : records) {
             out.packLong(record.key()).packString(record.recordType());
             out.packString(record.valueType()).packString(record.intent());
@@ -60,7 +56,6 @@ public record Batch(
                 in.unpackLong(),
                 in.unpackLong(),
                 in.unpackLong(),
-                in.unpackInt(),
                 readRecords(in)));
   }
 

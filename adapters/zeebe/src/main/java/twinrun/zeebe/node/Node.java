@@ -4,6 +4,9 @@ import java.util.List;
 
 /** One partition's engine. It has no thread, and does nothing between calls. */
 public interface Node {
+  /** No error is injected. */
+  int NEVER = -1;
+
   /** Sets the clock that the engine reads. */
   void setClock(long nowMs);
 
@@ -25,7 +28,7 @@ public interface Node {
   /**
    * Processes one command of a batch, with the follow-up commands that fit the limits.
    *
-   * @param failAfter the number of records after which the command fails, or {@link Batch#NEVER}
+   * @param failAfter the number of records after which the command fails, or {@link #NEVER}
    */
   Outcome process(Batch batch, int index, int failAfter);
 

@@ -81,7 +81,8 @@ class Platform {
   /** These engines get their clock with their context. */
   static void useClock(InstantSource clock) {}
 
+  /** Zeebe hands each expression to a virtual thread, which is cheap only from another one. */
   static Thread newThread(Runnable work) {
-    return new Thread(work);
+    return Thread.ofVirtual().unstarted(work);
   }
 }
