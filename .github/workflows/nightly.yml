@@ -46,7 +46,7 @@ jobs:
         with:
           name: corpus-search-${{ matrix.shard }}
           path: out
-          # The case that an abort leaves behind is in a hidden folder.
+          # A run's summary, and the case that an abort leaves behind, are in hidden folders.
           include-hidden-files: true
 
   fuzz:
@@ -79,6 +79,7 @@ jobs:
         with:
           name: corpus-fuzz-${{ matrix.target }}
           path: out
+          include-hidden-files: true
 
   merge:
     needs: [search, fuzz]
@@ -102,3 +103,4 @@ jobs:
         with:
           name: report
           path: out
+          include-hidden-files: true

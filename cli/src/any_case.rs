@@ -2,28 +2,39 @@
 
 use std::path::{Path, PathBuf};
 
-use twinrun::Error;
 use twinrun::corpus::{CASE_FILE, Corpus, Header, Stored, folder_of, read_header};
 use twinrun::projection::{JobTracking, ProjectionCase, SqlProjection};
 use twinrun::runner::Found;
-use twinrun::search::CaseKind;
+use twinrun::search::{CaseKind, Size};
+use twinrun::{Error, Failure, builtin};
+use twinrun_generators::Case;
 
+use crate::output;
+use crate::settings_file::settings;
 use crate::subject_options::SubjectOptions;
 
-/// What triage needs of a stored case.
+/// What `triage` and `report` need of a stored case.
 pub trait AnyCase {
-    fn header(&mut self) -> &mut Header;
-    /// The failure that it records, if any.
-    fn found(&self, folder: &Path) -> Option<Found>;
+    fn header(&self) -> &Header;
+    fn size(&self) -> Size;
+    fn digest(&self) -> u128;
+    fn describe(&self) -> Vec<(&'static str, Vec<String>)>;
+    /// The case, if it has BPMN models.
+    fn process_case(&self) -> Option<&Case>;
+    /// The case as it fails in this way.
+    fn found_with(&self, failure: &Failure, folder: &Path) -> Found;
     fn keep_in(&self, corpus: &Corpus, name: &str) -> Result<PathBuf, Error>;
+
+    /// The failure that it records, if any.
+    fn found(&self, folder: &Path) -> Option<Found> {
+        Some(self.found_with(self.header().failure.as_ref()?, folder))
+    }
 }
 
 pub fn read(folder: &Path) -> Result<Box<dyn AnyCase>, Error> {
     let (kind, _) = read_header(folder)?;
     match kind.as_str() {
-        twinrun_generators::Case::KIND => {
-            Ok(Box::new(Stored::<twinrun_generators::Case>::read(folder)?))
-        }
+        Case::KIND => Ok(Box::new(Stored::<Case>::read(folder)?)),
         ProjectionCase::KIND => Ok(Box::new(Stored::<ProjectionCase>::read(folder)?)),
         _ => Err(Error::file(&folder.join(CASE_FILE), format!("no case is of the kind {kind:?}"))),
     }
@@ -46,14 +57,30 @@ pub fn folders_in(path: &Path) -> Result<Vec<PathBuf>, Error> {
     inner.ok_or_else(|| Error::file(path, cause))
 }
 
-impl<C: CaseKind> AnyCase for Stored<C> {
-    fn header(&mut self) -> &mut Header {
-        &mut self.header
+impl<C: CaseKind + 'static> AnyCase for Stored<C> {
+    fn header(&self) -> &Header {
+        &self.header
     }
 
-    fn found(&self, folder: &Path) -> Option<Found> {
-        let found = Found::new(self, self.header.failure.as_ref()?, Some(folder.to_owned()));
-        Some(Found { first_case: self.header.origin.map(|origin| origin.number), ..found })
+    fn size(&self) -> Size {
+        self.case.size()
+    }
+
+    fn digest(&self) -> u128 {
+        Stored::digest(self)
+    }
+
+    fn describe(&self) -> Vec<(&'static str, Vec<String>)> {
+        self.case.describe()
+    }
+
+    fn process_case(&self) -> Option<&Case> {
+        (&self.case as &dyn std::any::Any).downcast_ref()
+    }
+
+    fn found_with(&self, failure: &Failure, folder: &Path) -> Found {
+        let found = Found::new(self, failure, Some(folder.to_owned()));
+        Found { first_case: self.header.origin.map(|origin| origin.number), ..found }
     }
 
     fn keep_in(&self, corpus: &Corpus, name: &str) -> Result<PathBuf, Error> {
@@ -61,18 +88,24 @@ impl<C: CaseKind> AnyCase for Stored<C> {
     }
 }
 
-/// The flags that `repro` needs for a stored case, each after a space. A case names its subject,
-/// but never the command that starts it.
-pub fn flags(header: &Header) -> String {
+/// The flags that `repro` needs for the case in a folder, each after a space. A case names its
+/// subject, but never the command that starts it.
+pub fn repro_flags(folder: &Path) -> String {
+    let header = read_header(folder).map(|(_, header)| header).unwrap_or_default();
+    let has_default_engine = settings().engine.is_some();
     let subject = match header.subject.as_deref() {
-        None | Some(twinrun::builtin::NAME) => "",
+        Some(builtin::NAME) if has_default_engine && header.faults.is_empty() => {
+            " --engine builtin"
+        }
+        None | Some(builtin::NAME) => "",
         Some(JobTracking::NAME) => " --store postgres://...",
         Some(name) if name.starts_with(SqlProjection::NAME_PREFIX) => {
             " --projection FILE --store postgres://..."
         }
+        Some(_) if has_default_engine => "",
         Some(_) => " --engine COMMAND",
     };
-    let faults = header.faults.iter().map(|id| format!(" --fault {}", crate::output::quote(id)));
+    let faults = header.faults.iter().map(|id| format!(" --fault {}", output::quote(id)));
     std::iter::once(subject.to_owned()).chain(faults).collect()
 }
 

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use serde::Serialize;
 use twinrun::corpus::{Corpus, Stored};
-use twinrun::runner::{Plan, reproduce};
+use twinrun::runner::{Plan, reproduce, run};
 use twinrun::search::Search;
 use twinrun::stores::Location;
 use twinrun::{Error, Signature, Tally};
@@ -24,7 +24,7 @@ Examples:
   twinrun hunt R6 S1 --seed 7
   twinrun hunt --store postgres://localhost/postgres    the engine's faults in memory, then P1 to P10
 
-Exits with 1 if a fault is missed.")]
+Exits with 1 if a fault is missed, and with 2 if the hunt is interrupted before that.")]
 pub struct Args {
     /// The faults [default: all]
     #[arg(value_name = "ID", value_parser = parse_fault)]
@@ -46,10 +46,15 @@ pub struct Args {
     corpus: Option<PathBuf>,
 }
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 struct Report {
+    subject: &'static str,
     seed: u64,
     faults: Vec<Row>,
+    /// Whether a signal ended it before each fault was found or given up.
+    interrupted: bool,
+    /// The error that ended it early.
+    error: Option<String>,
 }
 
 #[derive(Default, Serialize)]
@@ -58,7 +63,7 @@ struct Row {
     description: &'static str,
     found: bool,
     check: Option<String>,
-    /// Up to the first failure, or all that ran.
+    /// The cases up to the first failure, or all that ran.
     cases: u64,
     seconds: f64,
     elements: Option<usize>,
@@ -72,35 +77,60 @@ struct Row {
 const HEADING: &str = "fault  check         cases  seconds  nodes  steps  what is planted\n";
 
 pub fn main(args: &Args, json: bool) -> Result<Outcome, Error> {
-    let mut report = Report { seed: seed_or_new(args.seed), faults: Vec::new() };
+    let seed = seed_or_new(args.seed);
+    let mut report = Report { subject: twinrun::builtin::NAME, seed, ..Report::default() };
     let show = |text: &str| if json { Ok(()) } else { output::print(text) };
-    let sound = SubjectOptions { store: args.store.clone(), ..SubjectOptions::default() };
-    let has_server = matches!(sound.location()?, Location::Postgres(_));
-    let all = AnyFault::all(has_server);
+    let store = SubjectOptions { store: args.store.clone(), ..SubjectOptions::default() };
+    let has_server = matches!(store.location()?, Location::Postgres(_));
+    let faults = if args.faults.is_empty() { &AnyFault::all(has_server) } else { &args.faults };
+    // The handler must be in place before the first line shows that the hunt has begun.
+    let interrupt = interrupt();
     show(HEADING)?;
-    for &fault in if args.faults.is_empty() { &all } else { &args.faults } {
+    for &fault in faults {
         // Some faults take thousands of cases, which a server cannot run in time.
         let is_unnamed = args.faults.is_empty() && matches!(fault, AnyFault::Engine(_));
-        let store = sound.store.clone().filter(|_| !(is_unnamed && has_server));
-        let sound = SubjectOptions { store, ..SubjectOptions::default() };
-        let faulty = SubjectOptions { faults: vec![fault], ..sound.clone() };
-        let row = Row { id: fault.to_string(), description: fault.description(), ..Row::default() };
-        let row = if faulty.is_projection() {
-            hunt(row, (&faulty.projection_check()?, &sound.projection_check()?), args, report.seed)?
-        } else {
-            hunt(row, (&faulty.harness()?, &sound.harness()?), args, report.seed)?
-        };
-        show(&row.line())?;
-        report.faults.push(row);
-        if interrupt().load(Ordering::Relaxed) {
-            break;
+        let store = args.store.clone().filter(|_| !(is_unnamed && has_server));
+        match plant_and_hunt(fault, store, args, seed) {
+            // A search that was cut short has missed nothing, so it gets no row.
+            Ok(row) if row.check.is_none() && interrupt.load(Ordering::Relaxed) => {
+                report.interrupted = true;
+                break;
+            }
+            Ok(row) => {
+                show(&row.line())?;
+                report.faults.push(row);
+            }
+            Err(error) => {
+                report.error = Some(error.to_string());
+                break;
+            }
         }
     }
-    show(&report.last_line())?;
+    show(&report.last_line(faults.len()))?;
     if json {
         output::print_json(&report)?;
     }
-    Ok(Outcome::found_if(report.faults.iter().any(|row| !row.found)))
+    match (report.error, report.faults.iter().any(|row| !row.found)) {
+        (Some(error), _) => Err(Error::Unusable(error)),
+        (None, false) if report.interrupted => Ok(Outcome::Inconclusive),
+        (None, has_missed) => Ok(Outcome::found_if(has_missed)),
+    }
+}
+
+fn plant_and_hunt(
+    fault: AnyFault,
+    store: Option<String>,
+    args: &Args,
+    seed: u64,
+) -> Result<Row, Error> {
+    let sound = SubjectOptions { store, ..SubjectOptions::default() };
+    let faulty = SubjectOptions { faults: vec![fault], ..sound.clone() };
+    let row = Row { id: fault.to_string(), description: fault.description(), ..Row::default() };
+    if faulty.is_projection() {
+        hunt(row, (&faulty.projection_check()?, &sound.projection_check()?), args, seed)
+    } else {
+        hunt(row, (&faulty.harness()?, &sound.harness()?), args, seed)
+    }
 }
 
 fn hunt<S: Search>(
@@ -117,7 +147,10 @@ fn hunt<S: Search>(
         stop_at_first_failure: true,
         ..interruptible_plan(seed, args.jobs)
     };
-    let mut summary = progress::run_with_bar(faulty, plan)?;
+    let mut summary = progress::with_bar(plan, |plan| run(faulty, &plan))?;
+    if let Some(error) = summary.error {
+        return Err(Error::Unusable(error));
+    }
     let Some(found) = summary.failures.pop() else {
         return Ok(Row { cases: summary.cases, seconds: summary.seconds, ..row });
     };
@@ -155,13 +188,15 @@ impl Row {
 }
 
 impl Report {
-    fn last_line(&self) -> String {
+    fn last_line(&self, all: usize) -> String {
         let mut cases: Vec<_> =
             self.faults.iter().filter(|row| row.found).map(|row| row.cases).collect();
         cases.sort_unstable();
         let median =
             cases.get(cases.len() / 2).map(|cases| format!(", the median in case {cases}"));
-        let (found, all, seed) = (cases.len(), self.faults.len(), self.seed);
-        format!("found {found} of {all}{} (seed {seed})\n", median.unwrap_or_default())
+        let (found, median, Report { subject, seed, .. }) =
+            (cases.len(), median.unwrap_or_default(), self);
+        let end = if self.interrupted { ", interrupted" } else { "" };
+        format!("found {found} of {all}{median} ({subject}, seed {seed}{end})\n")
     }
 }

@@ -3,28 +3,28 @@
 mod adapter;
 mod any_case;
 mod archive;
-mod ci_files;
 mod explore;
 mod generate;
 mod hunt;
 mod log;
-mod model_files;
 mod output;
 mod progress;
 mod projection;
 mod report;
 mod repro;
+mod result_files;
 mod run;
-mod run_models;
 mod search_options;
+mod settings_file;
 mod shrink;
 mod stopwatch;
 mod subject_options;
 mod triage;
+mod view;
 
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use twinrun::Error;
 
 #[global_allocator]
@@ -49,7 +49,10 @@ Examples:
   twinrun explore processes/        find where your own models break
   twinrun triage                    review what a run has found
 
-Exit status: 0 nothing found; 1 a failure, a finding or a refused model; 2 could not run.";
+twinrun.toml in the working folder may give defaults for --engine and --corpus.
+
+Exit status: 0 all was checked and nothing found; 1 a failure, a finding or a refused model;
+2 could not run, or did not check what was asked for.";
 
 #[derive(Subcommand)]
 enum Command {
@@ -77,11 +80,13 @@ Examples:
     },
 }
 
-/// How a command that could run came out.
+/// How a command came out, as its exit status.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Outcome {
-    Clean,
-    Found,
+    Clean = 0,
+    Found = 1,
+    /// It met an error, or found nothing without having checked what was asked for.
+    Inconclusive = 2,
 }
 
 impl Outcome {
@@ -91,14 +96,34 @@ impl Outcome {
 }
 
 fn main() -> ExitCode {
-    let Cli { command, json } = Cli::parse();
-    match twinrun::stack::with_room(|| dispatch(command, json)) {
-        Ok(Outcome::Clean) => ExitCode::SUCCESS,
-        Ok(Outcome::Found) => ExitCode::from(1),
-        Err(error) => {
-            output::warn(&format!("error: {error}"));
-            ExitCode::from(2)
+    let outcome = match parse() {
+        Ok(Cli { command, json }) => twinrun::stack::with_room(|| dispatch(command, json)),
+        Err(error) => Err(error),
+    };
+    let outcome = outcome.unwrap_or_else(|error| {
+        output::warn(&format!("error: {error}"));
+        Outcome::Inconclusive
+    });
+    ExitCode::from(outcome as u8)
+}
+
+/// Reads the command line, with the defaults of `twinrun.toml`.
+fn parse() -> Result<Cli, Error> {
+    use clap::error::ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand;
+
+    let loaded = settings_file::load();
+    let matches = settings_file::settings().apply_to(Cli::command()).try_get_matches();
+    match matches.and_then(|matches| Cli::from_arg_matches(&matches)) {
+        Ok(cli) => loaded.map(|()| cli),
+        Err(help)
+            if !help.use_stderr() || help.kind() == DisplayHelpOnMissingArgumentOrSubcommand =>
+        {
+            help.exit()
         }
+        // The message quotes an argument, which may be a file's name, so we print it ourselves.
+        Err(error) => loaded.and_then(|()| {
+            Err(Error::Unusable(error.to_string().trim_start_matches("error: ").trim_end().into()))
+        }),
     }
 }
 
@@ -119,7 +144,7 @@ fn dispatch(command: Command, json: bool) -> Result<Outcome, Error> {
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "twinrun", &mut script);
-            output::print(&String::from_utf8_lossy(&script)).map(|()| Outcome::Clean)
+            output::print_verbatim(&String::from_utf8_lossy(&script)).map(|()| Outcome::Clean)
         }
     }
 }

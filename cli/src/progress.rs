@@ -1,14 +1,12 @@
 //! The progress bar, which shows only on a terminal's standard error.
 
 use indicatif::{ProgressBar, ProgressStyle};
-use twinrun::Error;
-use twinrun::runner::{Plan, Summary, run};
-use twinrun::search::Search;
+use twinrun::runner::Plan;
 
 use crate::output;
 
-/// Runs a search under a progress bar.
-pub fn run_with_bar(search: &impl Search, mut plan: Plan) -> Result<Summary, Error> {
+/// Calls `run` with a plan that draws its progress.
+pub fn with_bar<T>(mut plan: Plan, run: impl FnOnce(Plan) -> T) -> T {
     let (bar, template) = match plan.cases {
         Some(cases) => (
             ProgressBar::new(plan.shard.share_of(cases)),
@@ -26,7 +24,7 @@ pub fn run_with_bar(search: &impl Search, mut plan: Plan) -> Result<Summary, Err
             }
         });
     }
-    let summary = run(search, &plan);
+    let result = run(plan);
     bar.finish_and_clear();
-    summary
+    result
 }

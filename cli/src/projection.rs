@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use twinrun::Error;
 
-use crate::ci_files::CiFiles;
+use crate::result_files::ResultFiles;
 use crate::search_options::SearchOptions;
 use crate::subject_options::{AnyFault, SubjectOptions, parse_fault};
 use crate::{Outcome, run};
@@ -48,7 +48,7 @@ struct CheckArgs {
     #[command(flatten)]
     search: SearchOptions,
     #[command(flatten)]
-    ci_files: CiFiles,
+    result_files: ResultFiles,
 }
 
 pub fn main(Args { command: Command::Check(args) }: &Args, json: bool) -> Result<Outcome, Error> {
@@ -58,5 +58,6 @@ pub fn main(Args { command: Command::Check(args) }: &Args, json: bool) -> Result
         projection: args.file.clone(),
         ..SubjectOptions::default()
     };
-    run::search(&subject.projection_check()?, &args.search, &subject, &args.ci_files, json)
+    let check = || run::search(&subject.projection_check()?, &args.search, &subject, json);
+    args.result_files.write_result_of(check)
 }

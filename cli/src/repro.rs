@@ -11,6 +11,7 @@ use twinrun_generators::Case;
 
 use crate::search_options::interrupt;
 use crate::subject_options::SubjectOptions;
+use crate::view::{ItemKind, ResultView};
 use crate::{Outcome, any_case, output};
 
 /// Run stored cases; exits with 1 if one fails, as `git bisect run` wants
@@ -32,39 +33,36 @@ pub struct Args {
 struct Cases {
     engines: Vec<PathBuf>,
     projections: Vec<PathBuf>,
-    warnings: String,
-    /// One for each that cannot be read.
+    warnings: Vec<String>,
+    /// An error for each case that cannot be read.
     errors: Vec<Error>,
 }
 
 pub fn main(Args { cases, subject }: &Args, json: bool) -> Result<Outcome, Error> {
-    let mut cases = Cases::read(cases, subject);
-    if cases.engines.len() + cases.projections.len() > 0 {
-        let summary = run(&cases, subject)?;
-        if json {
-            output::print_json(&summary)?;
-        } else {
-            output::print(&text(&cases, &summary, subject)?)?;
-        }
-        if cases.errors.is_empty() {
-            return Ok(Outcome::found_if(!summary.failures.is_empty()));
-        }
+    let cases = Cases::read(cases, subject);
+    let errors = cases.errors.iter().map(Error::to_string).collect();
+    if cases.engines.is_empty() && cases.projections.is_empty() {
+        return Ok(ResultView { errors, ..ResultView::default() }.conclude());
     }
-    let last = cases.errors.pop().expect("each path gives a case or an error");
-    cases.errors.iter().for_each(|error| output::warn(&format!("error: {error}")));
-    Err(last)
+    let summary = run(&cases, subject)?;
+    let mut view = view(&cases, &summary, subject)?;
+    view.errors.extend(errors);
+    view.print(json.then_some(&summary));
+    Ok(view.conclude())
 }
 
 impl Cases {
     fn read(paths: &[PathBuf], subject: &SubjectOptions) -> Self {
         let mut cases = Cases::default();
         for path in paths {
-            match any_case::folders_in(path) {
-                Ok(folders) => folders.into_iter().for_each(|folder| {
-                    let added = cases.add(folder, subject);
-                    cases.errors.extend(added.err());
-                }),
-                Err(error) => cases.errors.push(error),
+            let folders = any_case::folders_in(path).unwrap_or_else(|error| {
+                cases.errors.push(error);
+                Vec::new()
+            });
+            for folder in folders {
+                if let Err(error) = cases.add(folder, subject) {
+                    cases.errors.push(error);
+                }
             }
         }
         cases
@@ -80,7 +78,7 @@ impl Cases {
         // A mistyped name makes a step do nothing. Generated cases have such names on purpose.
         if header.origin.is_none() {
             for sentence in case.unknown_names() {
-                self.warnings += &format!("warning: {}: {sentence}\n", output::quote_path(&folder));
+                self.warnings.push(format!("{}: {sentence}", output::quote_path(&folder)));
             }
         }
         self.engines.push(folder);
@@ -92,47 +90,63 @@ fn run(
     Cases { engines, projections, .. }: &Cases,
     subject: &SubjectOptions,
 ) -> Result<Summary, Error> {
-    // With the handler in place, Ctrl-C leaves no scratch database behind.
-    if subject.store.is_some() {
-        interrupt();
-    }
     if projections.is_empty() {
         return repro(&subject.harness()?, engines, &interrupt());
     }
     let mut summary = repro(&subject.projection_check()?, projections, &interrupt())?;
     if !engines.is_empty() {
-        let mut others = repro(&subject.harness()?, engines, &interrupt())?;
+        let others = subject.harness().and_then(|harness| repro(&harness, engines, &interrupt()));
+        // An engine that cannot start must not cost the read models' failures.
+        let mut others = others.unwrap_or_else(|error| Summary {
+            error: Some(error.to_string()),
+            ..Summary::default()
+        });
         summary.failures.append(&mut others.failures);
         summary.merge(others);
     }
     Ok(summary)
 }
 
-fn text(cases: &Cases, summary: &Summary, subject: &SubjectOptions) -> Result<String, Error> {
-    let mut text = output::failures(&summary.failures, &subject.flags()) + &cases.warnings;
-    let failed: BTreeSet<_> = summary.failures.iter().flat_map(|found| &found.case).collect();
-    for folder in cases.engines.iter().chain(&cases.projections).filter(|it| !failed.contains(it)) {
-        text += &hint(folder, summary, subject)?;
-    }
+fn view(cases: &Cases, summary: &Summary, subject: &SubjectOptions) -> Result<ResultView, Error> {
+    let mut view = ResultView::of_run(summary, |_| subject.flags());
+    // Each case was asked for by name, so one that the subject cannot run is an error.
+    view.items.retain(|item| item.kind != ItemKind::Skipped);
+    let refusals = summary.refused.iter();
+    view.errors.extend(refusals.map(|(folder, cause)| format!("{}: {cause}", folder.display())));
+    view.figures.retain(|(title, _)| ["subject", "abstained"].contains(title));
+    view.figures.extend(cases.warnings.iter().map(|warning| ("warning", vec![warning.clone()])));
+
     let failed = summary.failures.len() as u64;
-    text += &format!("{} passed, {failed} failed", summary.cases - failed);
-    if !cases.errors.is_empty() {
-        text += &format!(", {} could not be run", cases.errors.len());
+    let counts = format!("{} passed, {failed} failed", summary.cases.saturating_sub(failed));
+    let is_whole = view.shortfalls.is_empty() && view.errors.is_empty() && cases.errors.is_empty();
+    // Where the verdict is "inconclusive", the counts follow it.
+    view.extent = if is_whole || failed > 0 { String::new() } else { format!(": {counts}") };
+    view.count = counts;
+    let named = cases.engines.iter().chain(&cases.projections);
+    let not_run = (named.clone().count() + cases.errors.len()) as u64 - summary.cases;
+    if not_run > 0 {
+        let words = if summary.interrupted { "not run" } else { "could not be run" };
+        view.extent += &format!(", {not_run} {words}");
     }
     if summary.no_op_steps > 0 {
-        text += &format!(
-            "; {} had no target or nothing to do",
-            output::count(summary.no_op_steps, "step")
-        );
+        let steps = output::count(summary.no_op_steps, "step");
+        view.extent += &format!("; {steps} had no target or nothing to do");
     }
-    if summary.reference_abstained > 0 {
-        let cases = output::count(summary.reference_abstained, "case");
-        text += &format!("; the reference model abstained in {cases}");
+
+    // After an early end, a case that did not fail may not have run.
+    if !summary.interrupted && summary.error.is_none() {
+        let failed = summary.failures.iter().flat_map(|found| &found.case);
+        let refused = summary.refused.iter().map(|(folder, _)| folder);
+        let not_passed: BTreeSet<_> = failed.chain(refused).collect();
+        for folder in named.filter(|folder| !not_passed.contains(folder)) {
+            view.advice.extend(hint(folder, summary, subject)?.lines().map(str::to_owned));
+        }
     }
-    Ok(text + "\n")
+    Ok(view)
 }
 
-/// A case never picks its own subject or faults, so say when it passed for want of them.
+/// Says so if a case passed on another subject, or without the faults that it was found with.
+/// Only the command line picks those.
 pub fn hint(case: &Path, summary: &Summary, subject: &SubjectOptions) -> Result<String, Error> {
     let folder = folder_of(case);
     let (_, header) = read_header(&folder)?;

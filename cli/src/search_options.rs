@@ -9,6 +9,8 @@ use std::time::Duration;
 use twinrun::corpus::Corpus;
 use twinrun::runner::{Plan, Shard};
 
+use crate::settings_file::DEFAULT_CORPUS;
+
 #[derive(clap::Args)]
 pub struct SearchOptions {
     /// Run this many cases [default: 10000, or 30 seconds if that is sooner]
@@ -27,7 +29,7 @@ pub struct SearchOptions {
     #[arg(long, value_name = "I/N", requires = "seed")]
     pub shard: Option<Shard>,
     /// Where failures are kept; its cases are replayed first
-    #[arg(long, value_name = "DIR", default_value = "corpus")]
+    #[arg(long, value_name = "DIR", default_value = DEFAULT_CORPUS)]
     pub corpus: PathBuf,
 }
 
@@ -49,7 +51,7 @@ pub fn interruptible_plan(seed: u64, jobs: Option<NonZeroUsize>) -> Plan {
     Plan { jobs: jobs.unwrap_or(plan.jobs), interrupt: interrupt(), ..plan }
 }
 
-/// Set by Ctrl-C or SIGTERM. A second signal ends the process at once.
+/// The flag that Ctrl-C or SIGTERM sets. A second signal ends the process at once.
 pub fn interrupt() -> Arc<AtomicBool> {
     static FLAG: LazyLock<Arc<AtomicBool>> = LazyLock::new(|| {
         let flag = Arc::new(AtomicBool::new(false));

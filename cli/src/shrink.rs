@@ -2,16 +2,18 @@
 
 use std::path::{Path, PathBuf};
 
-use twinrun::corpus::{Corpus, Header, Status, Stored, folder_of};
+use twinrun::corpus::{Corpus, Header, Origin, Status, Stored, folder_of};
 use twinrun::input::read_bytes;
 use twinrun::runner::{Found, Summary, reproduce, shrink};
-use twinrun::search::Search;
+use twinrun::search::{CaseKind, Search};
 use twinrun::{Error, Tally};
 use twinrun_generators::{Options, from_bytes};
 
 use crate::search_options::interrupt;
+use crate::settings_file::DEFAULT_CORPUS;
 use crate::stopwatch::timed;
 use crate::subject_options::SubjectOptions;
+use crate::view::ResultItem;
 use crate::{Outcome, output};
 
 /// Shrink a failing case, and keep the result among the corpus's pending cases
@@ -29,7 +31,7 @@ pub struct Args {
     #[command(flatten)]
     subject: SubjectOptions,
     /// The corpus that gets the shrunk case
-    #[arg(long, value_name = "DIR", default_value = "corpus")]
+    #[arg(long, value_name = "DIR", default_value = DEFAULT_CORPUS)]
     corpus: PathBuf,
 }
 
@@ -38,7 +40,10 @@ pub fn main(args: &Args, json: bool) -> Result<Outcome, Error> {
     let (summary, seconds) = timed(|| {
         if *fuzz_input {
             let case = from_bytes(&read_bytes(case)?, &Options::default());
-            shrink_and_keep(&subject.harness()?, Stored { header: Header::default(), case }, corpus)
+            // Without an origin it would be held to the rules for a case that a person wrote.
+            let origin = Some(Origin { seed: 0, number: 0, size: CaseKind::size(&case) });
+            let header = Header { origin, ..Header::default() };
+            shrink_and_keep(&subject.harness()?, Stored { header, case }, corpus)
         } else if crate::any_case::is_projection(case, subject)? {
             shrink_and_keep(&subject.projection_check()?, Stored::read(&folder_of(case))?, corpus)
         } else {
@@ -51,9 +56,13 @@ pub fn main(args: &Args, json: bool) -> Result<Outcome, Error> {
     } else if summary.failures.is_empty() {
         let hint =
             if *fuzz_input { String::new() } else { crate::repro::hint(case, &summary, subject)? };
-        output::print(&format!("{hint}the case does not fail, so there is nothing to shrink\n"))?;
+        let subject = output::one_line(&summary.subject);
+        output::print(&format!(
+            "{hint}the case does not fail on {subject}, so there is nothing to shrink\n"
+        ))?;
     } else {
-        output::print(&output::failures(&summary.failures, &args.subject.flags()))?;
+        let screen = |found| ResultItem::failure(found, |_| subject.flags()).screen();
+        output::print(&summary.failures.iter().map(screen).collect::<String>())?;
     }
     Ok(Outcome::found_if(!summary.failures.is_empty()))
 }
@@ -67,6 +76,9 @@ fn shrink_and_keep<S: Search>(
     let interrupt = interrupt();
     let mut worker = search.worker(0)?;
     let scope = search.scope(&worker);
+    if let Some(cause) = search.refusal(&worker, &stored.case) {
+        return Err(Error::Unusable(format!("{} cannot run the case: {cause}", scope.subject)));
+    }
     let mut tally = Tally::default();
     let failure = reproduce(search, &mut worker, &stored, &mut tally)?;
     let seed = stored.header.origin.map_or(0, |origin| origin.seed);

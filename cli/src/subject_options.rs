@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::PathBuf;
 
 use strum::IntoEnumIterator;
-use twinrun::builtin::BuiltIn;
+use twinrun::builtin::{self, BuiltIn};
 use twinrun::projection::{self, ProjectionCheck, SqlProjection};
 use twinrun::protocol::{Remote, without_passwords};
 use twinrun::stores::{Location, ScratchLogs};
@@ -15,7 +15,7 @@ use crate::output::{quote, quote_path};
 
 #[derive(clap::Args, Clone, Default)]
 pub struct SubjectOptions {
-    /// Test the engine that this shell command starts, in place of the built-in one
+    /// Test the engine that this shell command starts, or `builtin` for our own
     #[arg(long, value_name = "COMMAND", conflicts_with_all = ["faults", "store", "projection"])]
     pub engine: Option<String>,
     /// Plant a catalogued fault in the built-in engine, such as R6; `twinrun hunt` shows them all
@@ -25,7 +25,7 @@ pub struct SubjectOptions {
     #[arg(long, value_name = "a,b", value_delimiter = ',')]
     pub checks: Vec<String>,
     /// Where the built-in engine keeps its logs: in a scratch folder or database made there
-    // Text, since clap would quote a refused value with its password.
+    // It is parsed later, since clap would quote a refused value with its password.
     #[arg(long, value_name = "memory|DIR|postgres://...")]
     pub store: Option<String>,
     /// The TOML file of the read model that a projection's case is for
@@ -49,7 +49,7 @@ impl SubjectOptions {
         let (faults, _) = self.split_faults();
         let names = faults.iter().map(Fault::to_string).collect();
         let location = self.location()?;
-        let harness = match self.engine.clone() {
+        let harness = match self.engine.clone().filter(|command| command != builtin::NAME) {
             Some(command) => {
                 Harness::with_workers(move |worker| Ok(Box::new(Remote::start(&command, worker)?)))
             }

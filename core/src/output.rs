@@ -11,8 +11,7 @@ use crate::Error;
 /// Writes a file and the folders that lead to it. If that fails, an earlier file stays as it was.
 pub fn write_whole(path: &Path, bytes: &[u8]) -> Result<(), Error> {
     let write = || match fs::metadata(path) {
-        // A pipe or a device, such as /dev/stdout, has no content to replace.
-        Ok(earlier) if !earlier.is_file() => fs::write(path, bytes),
+        _ if is_stream(path) => fs::File::options().append(true).open(path)?.write_all(bytes),
         Ok(earlier) => {
             // Renaming onto a symbolic link would replace the link, and not its file.
             let path = path.canonicalize()?;
@@ -23,6 +22,12 @@ pub fn write_whole(path: &Path, bytes: &[u8]) -> Result<(), Error> {
         Err(_) => draft_beside(path, bytes)?.persist(path).map(drop).map_err(io::Error::from),
     };
     write().map_err(|error| Error::file(path, error))
+}
+
+/// Whether a path leads to a pipe, a device or this process's own output, which cannot be replaced.
+pub fn is_stream(path: &Path) -> bool {
+    ["/dev/stdout", "/dev/stderr", "/dev/fd"].iter().any(|stream| path.starts_with(stream))
+        || fs::metadata(path).is_ok_and(|entry| !entry.is_file())
 }
 
 /// Like [`write_whole`], but refuses to replace a file.

@@ -14,7 +14,8 @@ const MAX_SECTION_LINES: usize = 16;
 pub fn failure<C: CaseKind>(stored: &Stored<C>, failure: &Failure) -> String {
     let origin = stored.header.origin;
     let mut text = String::new();
-    let seen = origin.map(|it| format!("first seen in case {}, seed {}", it.number, it.seed));
+    let seen = origin.filter(|it| it.number > 0);
+    let seen = seen.map(|it| format!("first seen in case {}, seed {}", it.number, it.seed));
     line(&mut text, &format!("{}: {}", failure.check, failure.headline), seen);
     if !failure.details.is_empty() {
         text.push('\n');
@@ -35,7 +36,7 @@ pub fn failure<C: CaseKind>(stored: &Stored<C>, failure: &Failure) -> String {
         for (index, content) in abridged(&lines, MAX_SECTION_LINES).iter().enumerate() {
             let title = if index == 0 { title } else { "" };
             let content = format!("  {title:<7} {content}");
-            // On a line of its own, it would cut a model's chain in two.
+            // The remark waits for a line with room, since a line of its own would split the model.
             line(&mut text, &content, shrunk.take_if(|it| room_for(it, &content).is_some()));
         }
     }

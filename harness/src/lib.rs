@@ -34,6 +34,8 @@ pub mod protocol;
 #[cfg(feature = "builtin")]
 pub mod stores;
 pub mod subject;
+#[cfg(feature = "user-models")]
+pub mod user_models;
 
 pub use checks::Check;
 pub use harness::{Harness, Worker};

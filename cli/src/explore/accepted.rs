@@ -15,7 +15,7 @@ pub const USUAL_FILE: &str = "twinrun-accepted.toml";
 #[serde(deny_unknown_fields)]
 pub struct Accepted {
     #[serde(default, rename = "accept")]
-    entries: Vec<Entry>,
+    entries: Vec<AcceptedFinding>,
     /// What the entries' paths start from.
     #[serde(skip)]
     folder: PathBuf,
@@ -23,7 +23,7 @@ pub struct Accepted {
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Entry {
+pub struct AcceptedFinding {
     pub file: PathBuf,
     pub kind: Kind,
     pub element: ElementId,
@@ -48,24 +48,24 @@ impl Accepted {
         Ok(Accepted { folder: path.with_file_name(""), ..accepted })
     }
 
-    /// Sets the accepted findings aside, and gives the stale entries. One for a file that exists
-    /// but was not explored is not stale.
-    pub fn apply(self, models: &mut [FileResult]) -> Vec<Entry> {
+    /// Sets the accepted findings aside, and gives the stale entries. An entry is not stale if
+    /// its file exists but was not explored.
+    pub fn apply(self, models: &mut [FileResult]) -> Vec<AcceptedFinding> {
         let paths: Vec<_> = models.iter().map(|model| model.source.canonicalize().ok()).collect();
-        let is_stale = |entry: &Entry| {
+        let is_stale = |entry: &AcceptedFinding| {
             let Ok(path) = self.folder.join(&entry.file).canonicalize() else { return true };
             let explored =
                 paths.iter().position(|it| it.as_ref() == Some(&path)).map(|at| &mut models[at]);
             let Some(model) = explored.filter(|model| model.status != Status::Refused) else {
                 return false;
             };
-            let item = [&mut model.findings, &mut model.notes].into_iter().find_map(|list| {
-                let at = list
-                    .iter()
-                    .position(|item| item.kind == entry.kind && item.element == entry.element)?;
+            let finding = [&mut model.findings, &mut model.notes].into_iter().find_map(|list| {
+                let at = list.iter().position(|finding| {
+                    finding.kind == entry.kind && finding.element == entry.element
+                })?;
                 Some(list.remove(at))
             });
-            let is_found = item.map(|item| model.accepted.push(item)).is_some();
+            let is_found = finding.map(|finding| model.accepted.push(finding)).is_some();
             if model.findings.is_empty() {
                 model.status = Status::Clean;
             }

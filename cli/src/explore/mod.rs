@@ -1,26 +1,26 @@
 //! `twinrun explore`.
 
 mod accepted;
-mod ci;
-mod page;
 mod results;
 mod steps;
-mod text;
+mod view;
 
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 use twinrun::Error;
 use twinrun::runner::{Plan, repro};
+use twinrun::user_models::{self, ModelFinder};
 use twinrun_explore::bounds;
 
 use self::accepted::Accepted;
-use self::results::{FileResult, Results, Status};
-use crate::ci_files::write_junit;
+use self::results::{FileResult, Results};
+use crate::result_files::ResultFiles;
+use crate::settings_file::DEFAULT_CORPUS;
 use crate::stopwatch::timed;
 use crate::subject_options::SubjectOptions;
-use crate::{Outcome, model_files, output};
+use crate::{Outcome, output};
 
 /// Find where your own models break: stuck tokens, uncaught errors, dead elements, endless loops
 #[derive(clap::Args)]
@@ -40,7 +40,7 @@ pub struct Args {
     #[arg(long, value_name = "FILE")]
     accepted: Option<PathBuf>,
     /// The cases that show findings go into findings/ in this folder
-    #[arg(long, value_name = "DIR", default_value = "corpus")]
+    #[arg(long, value_name = "DIR", default_value = DEFAULT_CORPUS)]
     corpus: PathBuf,
     /// The seed of the sampled runs and of the data
     #[arg(long, value_name = "N", default_value_t = 1)]
@@ -51,45 +51,56 @@ pub struct Args {
     /// Write an HTML page with each diagram, its findings and their steps
     #[arg(long, value_name = "FILE", alias = "out")]
     report: Option<PathBuf>,
-    /// Write the result as JUnit XML
-    #[arg(long, value_name = "FILE")]
-    junit: Option<PathBuf>,
+    #[command(flatten)]
+    result_files: ResultFiles,
     /// Also print annotations for GitHub Actions
     #[arg(long, conflicts_with = "json")]
     github: bool,
 }
 
 pub fn main(args: &Args, json: bool) -> Result<Outcome, Error> {
+    args.result_files.with_page(args.report.clone()).write_result_of(|| {
+        let results = results(args)?;
+        let mut view = view::of(&results);
+        if args.github {
+            view.note_error(output::print_verbatim(&view.annotations()));
+        }
+        view.print(json.then_some(&results));
+        Ok(view)
+    })
+}
+
+fn results(args: &Args) -> Result<Results, Error> {
     let accepted = Accepted::read(args.accepted.as_deref())?;
-    let (models, seconds) = timed(|| {
-        model_files::pool(args.jobs.unwrap_or(Plan::new(args.seed).jobs))?.install(|| explore(args))
-    });
+    let threads = user_models::thread_pool(args.jobs.unwrap_or(Plan::new(args.seed).jobs))?;
+    let (models, seconds) = timed(|| threads.install(|| explore(args)));
     let mut models = models?;
     let stale = accepted.apply(&mut models);
-    let mut cases = Vec::new();
-    for model in &mut models {
-        cases.extend(model.keep_cases(&args.corpus.join("findings"))?);
+    let (seed, bounds) = (args.seed, bounds());
+    let mut results =
+        Results { seed, seconds, bounds, failures: Vec::new(), models, stale, error: None };
+    // The findings stand even if their cases cannot be kept.
+    if let Err(error) = keep_and_confirm(&mut results, &args.corpus.join("findings")) {
+        results.error = Some(error.to_string());
     }
-    // Each case expects the state that it ends in, so the engine confirms it or fails a check.
-    let failures =
-        repro(&SubjectOptions::default().harness()?, &cases, &Default::default())?.failures;
-    let results = Results { seed: args.seed, seconds, bounds: bounds(), failures, models, stale };
+    Ok(results)
+}
 
-    if json {
-        output::print_json(&results)?;
-    } else {
-        let annotations = if args.github { ci::annotations(&results) } else { String::new() };
-        output::print(&(annotations + &text::of(&results)))?;
+/// Each case expects the state that it ends in, so the engine confirms it or fails a check.
+fn keep_and_confirm(results: &mut Results, folder: &Path) -> Result<(), Error> {
+    let mut cases = Vec::new();
+    for model in &mut results.models {
+        cases.extend(model.keep_cases(folder)?);
     }
-    args.junit.iter().try_for_each(|path| write_junit(path, ci::junit(&results)))?;
-    args.report.iter().try_for_each(|path| page::of(&results).write(path))?;
-    let is_clean = results.models.iter().all(|model| model.status == Status::Clean);
-    Ok(Outcome::found_if(!is_clean || !results.failures.is_empty()))
+    let summary = repro(&SubjectOptions::default().harness()?, &cases, &Default::default())?;
+    (results.failures, results.error) = (summary.failures, summary.error);
+    Ok(())
 }
 
 fn explore(args: &Args) -> Result<Vec<FileResult>, Error> {
-    let files = model_files::read_all(&args.paths, &args.exclude)?;
-    let groups = model_files::groups(&files);
+    let finder = ModelFinder { excludes: &args.exclude, corpus: Some(&args.corpus) };
+    let files = finder.read_all(&args.paths)?;
+    let groups = user_models::groups(&files);
     let explored =
         groups.par_iter().map(|(file, group)| FileResult::explore(&file.path, group, args.seed));
     let mut explored = explored.collect::<Vec<_>>().into_iter();

@@ -6,18 +6,18 @@ use serde::Serialize;
 use twinrun::Error;
 use twinrun::corpus::{Header, Stored};
 use twinrun::runner::Found;
+use twinrun::user_models;
 use twinrun_bpmn::{ElementId, Refusal};
 use twinrun_explore::user_models::Group;
 use twinrun_explore::{self as explore, Finding, Kind};
 use twinrun_generators::Case;
 use twinrun_generators::case::Model;
 
-use super::accepted::Entry;
-use crate::model_files;
+use super::accepted::AcceptedFinding;
 use crate::stopwatch::timed;
 
 /// How much of an id or a file's name goes into a folder's name.
-const MOST_NAME_BYTES: usize = 60;
+const MAX_NAME_BYTES: usize = 60;
 
 #[derive(Serialize)]
 pub struct Results {
@@ -29,7 +29,9 @@ pub struct Results {
     pub failures: Vec<Found>,
     pub models: Vec<FileResult>,
     /// The accepted findings that are no longer found.
-    pub stale: Vec<Entry>,
+    pub stale: Vec<AcceptedFinding>,
+    /// The error that kept the cases from being written or confirmed.
+    pub error: Option<String>,
 }
 
 #[derive(Default, Serialize)]
@@ -47,9 +49,9 @@ pub struct FileResult {
     pub reached: usize,
     pub unreached: Vec<ElementId>,
     pub assumed: Vec<ElementId>,
-    pub findings: Vec<Item>,
-    pub notes: Vec<Item>,
-    pub accepted: Vec<Item>,
+    pub findings: Vec<ReportedFinding>,
+    pub notes: Vec<ReportedFinding>,
+    pub accepted: Vec<ReportedFinding>,
     #[serde(skip)]
     pub source: PathBuf,
     #[serde(skip)]
@@ -58,7 +60,7 @@ pub struct FileResult {
     pub refusal: Option<Refusal>,
 }
 
-#[derive(Default, PartialEq, Serialize)]
+#[derive(Clone, Copy, Default, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Status {
     #[default]
@@ -69,7 +71,7 @@ pub enum Status {
 
 /// A finding or a note.
 #[derive(Serialize)]
-pub struct Item {
+pub struct ReportedFinding {
     pub kind: Kind,
     pub element: ElementId,
     pub line: u32,
@@ -82,10 +84,10 @@ pub struct Item {
     pub run: Option<Case>,
 }
 
-impl From<Finding> for Item {
+impl From<Finding> for ReportedFinding {
     fn from(Finding { kind, element, line, message, case, .. }: Finding) -> Self {
         let steps = case.as_ref().map(super::steps::of).unwrap_or_default();
-        Item { kind, element, line, message, steps, case: None, run: case }
+        ReportedFinding { kind, element, line, message, steps, case: None, run: case }
     }
 }
 
@@ -97,7 +99,7 @@ impl FileResult {
 
     pub fn refused(path: &Path, refusal: &Refusal) -> Self {
         let blank = FileResult::at(path);
-        let reason = Some(model_files::refusal_lines(Path::new(&blank.path), refusal).join("\n"));
+        let reason = Some(user_models::refusal_lines(Path::new(&blank.path), refusal).join("\n"));
         FileResult { status: Status::Refused, reason, refusal: Some(refusal.clone()), ..blank }
     }
 
@@ -111,7 +113,7 @@ impl FileResult {
         FileResult {
             status: if findings.is_empty() { Status::Clean } else { Status::Findings },
             reason: exploration.sampled_because.map(str::to_owned),
-            rules: Some(model_files::rules(model)),
+            rules: Some(user_models::rules(model)),
             proved: exploration.sampled_because.is_none(),
             states: exploration.states,
             seconds,
@@ -119,8 +121,8 @@ impl FileResult {
             reached: elements - exploration.unreached.len(),
             unreached: exploration.unreached,
             assumed: group.assumed.clone(),
-            findings: findings.into_iter().map(Item::from).collect(),
-            notes: notes.into_iter().map(Item::from).collect(),
+            findings: findings.into_iter().map(ReportedFinding::from).collect(),
+            notes: notes.into_iter().map(ReportedFinding::from).collect(),
             model: Some(model.clone()),
             ..FileResult::at(path)
         }
@@ -129,20 +131,21 @@ impl FileResult {
     /// Writes the case of each finding that has one, and gives their folders.
     pub fn keep_cases(&mut self, folder: &Path) -> Result<Vec<PathBuf>, Error> {
         let stem = self.source.file_stem().unwrap_or_default().to_string_lossy();
-        for item in &mut self.findings {
-            let Some(case) = item.run.clone() else { continue };
-            let hash =
-                xxhash_rust::xxh3::xxh3_64(format!("{}\0{}", self.path, item.element).as_bytes());
-            let name = format!("{}-{}-{:06x}", plain_name(&stem), item.kind, hash & 0xFF_FFFF);
-            let note = Some(format!("{}:{}: {}", self.path, item.line, item.message));
+        for finding in &mut self.findings {
+            let Some(case) = finding.run.clone() else { continue };
+            let hash = xxhash_rust::xxh3::xxh3_64(
+                format!("{}\0{}", self.path, finding.element).as_bytes(),
+            );
+            let name = format!("{}-{}-{:06x}", plain_name(&stem), finding.kind, hash & 0xFF_FFFF);
+            let note = Some(format!("{}:{}: {}", self.path, finding.line, finding.message));
             let stored = Stored { header: Header { note, ..Header::default() }, case };
-            item.case = Some(stored.write(&folder.join(name))?);
+            finding.case = Some(stored.write(&folder.join(name))?);
         }
-        Ok(self.findings.iter().filter_map(|item| item.case.clone()).collect())
+        Ok(self.findings.iter().filter_map(|finding| finding.case.clone()).collect())
     }
 }
 
 fn plain_name(text: &str) -> String {
     let plain = text.chars().map(|part| if part.is_ascii_alphanumeric() { part } else { '-' });
-    plain.take(MOST_NAME_BYTES).collect()
+    plain.take(MAX_NAME_BYTES).collect()
 }

@@ -19,7 +19,9 @@ pub fn of(case: &Case) -> Vec<String> {
         let nodes = process.nodes.iter().map(|node| (&node.id, &node.name));
         for (id, name) in nodes.chain(process.flows.iter().map(|flow| (&flow.id, &flow.name))) {
             let words: Vec<_> = name.iter().flat_map(|name| name.split_whitespace()).collect();
-            labels.0.extend((!words.is_empty()).then(|| (id.as_str(), words.join(" "))));
+            if !words.is_empty() {
+                labels.0.insert(id.as_str(), words.join(" "));
+            }
         }
     }
     let is_plain = case.models.iter().any(|it| it.definitions().platform == Platform::Plain);

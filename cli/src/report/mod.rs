@@ -5,13 +5,15 @@ mod page;
 
 use std::path::PathBuf;
 
-use twinrun::Error;
 use twinrun::corpus::{Corpus, Status, read_header};
-use twinrun::runner::Summary;
+use twinrun::runner::Found;
+use twinrun::{Error, Failure};
 
-pub use self::entry::{Entry, File};
-pub use self::page::Page;
-use crate::{Outcome, output, triage};
+pub use self::page::page;
+use crate::result_files::ResultFiles;
+use crate::settings_file::DEFAULT_CORPUS;
+use crate::triage::Backlog;
+use crate::{Outcome, any_case, output};
 
 /// Write a corpus's failures as one HTML page, with their diagrams, steps and logs
 #[derive(clap::Args)]
@@ -21,7 +23,7 @@ Examples:
   twinrun report --corpus nightly --out nightly.html")]
 pub struct Args {
     /// The folder of cases
-    #[arg(long, value_name = "DIR", default_value = "corpus")]
+    #[arg(long, value_name = "DIR", default_value = DEFAULT_CORPUS)]
     corpus: PathBuf,
     /// The page to write
     #[arg(long, value_name = "FILE", default_value = "report.html")]
@@ -33,31 +35,12 @@ pub fn main(args: &Args, json: bool) -> Result<Outcome, Error> {
         return Err(Error::file(&args.corpus, "no such folder; `twinrun run` makes it"));
     }
     let corpus = Corpus::new(&args.corpus);
-    let summary = triage::standing(&corpus)?;
-    let mut entries = Vec::new();
-    for found in &summary.failures {
-        entries.extend(
-            found
-                .case
-                .as_deref()
-                .map(|folder| Entry::of_failure(folder, Some(found)))
-                .transpose()?,
-        );
-    }
-    entries.sort_by(|a, b| a.subtitle.cmp(&b.subtitle));
-    let failures = entries.len() as u64;
-    for folder in corpus.accepted()? {
-        let is_listed = summary.failures.iter().any(|found| found.case.as_ref() == Some(&folder));
-        if read_header(&folder)?.1.status == Status::Known && !is_listed {
-            entries.push(Entry::of_failure(&folder, None)?);
-        }
-    }
-    let known = entries.len() as u64 - failures;
-    let title =
-        if failures == 0 { "No failures".to_owned() } else { output::count(failures, "failure") };
-    let run = (!summary.shards.is_empty()).then_some(&summary);
-    Page { title, facts: run.map_or_else(Vec::new, facts), entries, run: run.map(Into::into) }
-        .write(&args.out)?;
+    let mut backlog = Backlog::of(&corpus)?;
+    backlog.summary.known = known_bugs(&corpus, &backlog.summary.failures)?;
+    let view = backlog.view();
+    ResultFiles::default().with_page(Some(args.out.clone())).write(&view)?;
+    let (failures, known) =
+        (backlog.summary.failures.len() as u64, backlog.summary.known.len() as u64);
     if json {
         output::print_json(
             &serde_json::json!({ "out": args.out, "failures": failures, "known": known }),
@@ -71,19 +54,21 @@ pub fn main(args: &Args, json: bool) -> Result<Outcome, Error> {
         ))?;
     }
     // Writing the page is this command's job; `run` and `triage` say whether there are failures.
-    Ok(Outcome::Clean)
+    Ok(if view.errors.is_empty() { Outcome::Clean } else { view.conclude() })
 }
 
-fn facts(summary: &Summary) -> Vec<String> {
-    let mut facts = vec![
-        summary.subject.clone(),
-        format!("{} in {:.1} s", output::count(summary.cases, "case"), summary.seconds),
-        format!("seed {}", summary.seed),
-    ];
-    if !summary.faults.is_empty() {
-        facts.push(format!("planted {}", summary.faults.join(", ")));
+/// All known bugs of the corpus, whether or not its latest run met them.
+fn known_bugs(corpus: &Corpus, failures: &[Found]) -> Result<Vec<Found>, Error> {
+    let mut known = Vec::new();
+    for folder in corpus.accepted()? {
+        let is_failure = failures.iter().any(|found| found.case.as_ref() == Some(&folder));
+        if read_header(&folder)?.1.status == Status::Known && !is_failure {
+            let case = any_case::read(&folder)?;
+            // A known case that a person wrote may record no failure.
+            let unrecorded = Failure::new("known", "unrecorded", any_case::name_of(&folder));
+            known
+                .push(case.found(&folder).unwrap_or_else(|| case.found_with(&unrecorded, &folder)));
+        }
     }
-    facts.extend(summary.missing_shards().iter().map(|shard| format!("shard {shard} is missing")));
-    facts.extend(summary.interrupted.then(|| "interrupted".to_owned()));
-    facts
+    Ok(known)
 }

@@ -1,14 +1,13 @@
-//! One HTML file that needs nothing else.
+//! A result as one HTML file that needs nothing else.
 
 use std::collections::BTreeMap;
-use std::fs;
-use std::path::Path;
 
 use serde::Serialize;
 use twinrun::Error;
 use twinrun::runner::Summary;
 
-use super::Entry;
+use super::entry::ReportEntry;
+use crate::view::{ItemKind, ResultView};
 
 const SHELL: &str = include_str!("assets/page.html");
 const STYLE: &str = include_str!("assets/page.css");
@@ -24,33 +23,65 @@ const SCRIPTS: [&str; 6] = [
 
 /// What a page shows. `assets/types.d.ts` says the same to its scripts.
 #[derive(Serialize)]
-pub struct Page {
-    pub title: String,
+struct Page {
+    title: String,
     /// A few words each, beside the title.
-    pub facts: Vec<String>,
-    pub entries: Vec<Entry>,
-    pub run: Option<Coverage>,
+    facts: Vec<String>,
+    entries: Vec<ReportEntry>,
+    run: Option<Coverage>,
 }
 
 /// What a run covered and missed.
 #[derive(Serialize)]
-pub struct Coverage {
+struct Coverage {
     cases: u64,
     median_elements: usize,
     median_steps: usize,
-    reference_abstained: u64,
+    abstained: Vec<String>,
+    ended_at_known_bugs: Vec<String>,
     checks: BTreeMap<String, u64>,
     checks_not_run: Vec<String>,
     features: BTreeMap<String, u64>,
 }
 
-impl From<&Summary> for Coverage {
-    fn from(summary: &Summary) -> Self {
+/// Users' text reaches the page only as JSON, which its scripts put only into text nodes.
+pub fn page(view: &ResultView) -> Result<String, Error> {
+    let json = serde_json::to_string(&Page::of(view));
+    let json = json.map_err(|error| Error::Unusable(error.to_string()))?;
+    // Without a `<`, nothing can end the element that holds the JSON.
+    let json = json.replace('<', "\\u003c");
+    let lines = SCRIPTS.iter().flat_map(|script| script.split_inclusive('\n'));
+    let script: String = lines.filter(|line| !line.starts_with("import ")).collect();
+    Ok(SHELL.replace("/*STYLE*/", STYLE).replace("/*SCRIPTS*/", &script).replace("/*DATA*/", &json))
+}
+
+impl Page {
+    fn of(view: &ResultView) -> Self {
+        let mut items: Vec<_> = view.items.iter().collect();
+        items.sort_by_key(|item| {
+            (item.kind, (item.kind == ItemKind::Failure).then_some(&item.name))
+        });
+        let mut entries: Vec<_> = items.into_iter().filter_map(ReportEntry::of_item).collect();
+        let reasons = [&view.shortfalls[..], &view.errors].concat();
+        if !reasons.is_empty() {
+            entries.insert(0, ReportEntry::of_shortfalls(reasons));
+        }
+        let mut facts = figure(view, "subject");
+        facts.push(view.extent.trim().to_owned());
+        facts.retain(|fact| !fact.is_empty());
+        let run = view.run.as_ref().map(|summary| Coverage::of(summary, view));
+        Page { title: view.verdict().to_owned(), facts, entries, run }
+    }
+}
+
+impl Coverage {
+    fn of(summary: &Summary, view: &ResultView) -> Self {
         Coverage {
             cases: summary.cases,
             median_elements: summary.median_elements,
             median_steps: summary.median_steps,
-            reference_abstained: summary.reference_abstained,
+            abstained: figure(view, "abstained"),
+            ended_at_known_bugs: figure(view, "ended"),
             checks: summary.checks.clone(),
             checks_not_run: summary.checks_not_run.clone(),
             features: summary.coverage.clone(),
@@ -58,19 +89,7 @@ impl From<&Summary> for Coverage {
     }
 }
 
-impl Page {
-    /// Users' text reaches the page only as JSON, which its scripts put only into text nodes.
-    pub fn write(&self, path: &Path) -> Result<(), Error> {
-        let json = serde_json::to_string(self).map_err(|error| Error::file(path, error))?;
-        // Without a `<`, nothing can end the element that holds the JSON.
-        let json = json.replace('<', "\\u003c");
-        let lines = SCRIPTS.iter().flat_map(|script| script.split_inclusive('\n'));
-        let script: String = lines.filter(|line| !line.starts_with("import ")).collect();
-        let page = SHELL.replace("/*STYLE*/", STYLE).replace("/*SCRIPTS*/", &script);
-        let write = || {
-            path.parent().map_or(Ok(()), fs::create_dir_all)?;
-            fs::write(path, page.replace("/*DATA*/", &json))
-        };
-        write().map_err(|error| Error::file(path, error))
-    }
+fn figure(view: &ResultView, wanted: &str) -> Vec<String> {
+    let figure = view.figures.iter().find(|(title, _)| *title == wanted);
+    figure.map(|(_, list)| list.clone()).unwrap_or_default()
 }

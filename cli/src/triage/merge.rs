@@ -1,86 +1,94 @@
 //! Merges the corpora of several shards.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
+use twinrun::Error;
 use twinrun::corpus::{Corpus, Status, read_header};
-use twinrun::{Error, Signature};
+use twinrun::runner::Summary;
 
-use super::list;
-use crate::any_case::{self, name_of};
-use crate::ci_files::CiFiles;
-use crate::{Outcome, output};
+use crate::any_case::{self, AnyCase, name_of};
 
-pub fn main(
-    corpus: &Corpus,
-    shards: &[PathBuf],
-    ci_files: &CiFiles,
-    json: bool,
-) -> Result<Outcome, Error> {
-    let mut pending = Vec::new();
-    let mut runs = Vec::new();
-    for root in shards {
-        if !root.is_dir() {
-            return Err(Error::file(root, "no such corpus"));
-        }
-        let shard = Corpus::new(root);
-        pending.extend(shard.pending()?);
-        runs.extend(shard.runs(corpus)?);
-    }
-    keep_distinct(corpus, &pending)?;
-    corpus.note_runs(&runs)?;
-
-    let summary = list::standing(corpus)?;
-    if json {
-        output::print_json(&summary)?;
-    } else {
-        let figures = if runs.is_empty() { String::new() } else { output::figures(&summary) };
-        output::print(&(figures + &list::lines(&summary)))?;
-    }
-    ci_files.write(&summary)?;
-    let missing: Vec<_> = summary.missing_shards().iter().map(ToString::to_string).collect();
-    if !missing.is_empty() {
-        output::warn(&format!(
-            "no summary of shard {}: it was not named, or did not end",
-            missing.join(", ")
-        ));
-    }
-    Ok(Outcome::found_if(!summary.failures.is_empty()))
+/// What the shards hold.
+#[derive(Default)]
+struct Parts {
+    runs: Vec<Summary>,
+    pending: Vec<(PathBuf, Box<dyn AnyCase>)>,
 }
 
-/// Keeps the cases that neither a known bug nor another of them covers.
-fn keep_distinct(corpus: &Corpus, pending: &[PathBuf]) -> Result<(), Error> {
+/// Takes the shards' pending cases and summaries into the corpus, and only reads the shards. The
+/// result does not depend on their order, and one that cannot be read does not cost the others.
+pub fn merge(corpus: &Corpus, shards: &[PathBuf]) -> Result<(), Error> {
+    let scratch = tempfile::tempdir().map_err(|error| Error::file(&std::env::temp_dir(), error))?;
+    let mut parts = Parts::default();
+    for root in shards {
+        parts.add_runs(&Corpus::new(root), corpus);
+        parts.add_pending(&Corpus::new(root), &Corpus::new(scratch.path()));
+    }
     let mut known = Vec::new();
     for folder in corpus.accepted()? {
         if read_header(&folder)?.1.status == Status::Known {
-            known.extend(identity(&folder)?);
+            known.push(any_case::read(&folder)?);
         }
     }
-    let identities =
-        pending.iter().map(|folder| identity(folder)).collect::<Result<Vec<_>, _>>()?;
-    for (folder, own) in pending.iter().zip(&identities) {
-        let is_covered = own.as_ref().is_some_and(|(subject, signature)| {
-            let others = identities.iter().flatten().filter(|(_, other)| other != signature);
-            known.iter().chain(others).any(|(its, other)| {
-                its == subject
-                    && other.covers(
-                        signature,
-                        <twinrun_generators::Case as twinrun::search::CaseKind>::WEIGHTY,
-                    )
-            })
-        });
-        if !is_covered {
-            let name = match own {
-                Some((Some(subject), signature)) => signature.folder_name(subject),
-                _ => name_of(folder),
-            };
-            any_case::read(folder)?.keep_in(corpus, &name)?;
-        }
+    parts.pending.retain(|(_, case)| known.iter().all(|it| !is_copy(case.as_ref(), it.as_ref())));
+    // Of the cases with one signature the corpus keeps the first of the smallest.
+    parts.pending.sort_by_cached_key(|(_, case)| {
+        (case.size(), case.digest(), format!("{:?}", case.header()))
+    });
+    for (folder, case) in &parts.pending {
+        let name = match (&case.header().subject, case.found(folder)) {
+            (Some(subject), Some(found)) => found.signature.folder_name(subject),
+            _ => name_of(folder),
+        };
+        case.keep_in(corpus, &name)?;
     }
-    Ok(())
+    corpus.note_runs(&parts.runs)
 }
 
-/// The subject and the signature of a case that records a failure.
-fn identity(folder: &Path) -> Result<Option<(Option<String>, Signature)>, Error> {
-    let mut case = any_case::read(folder)?;
-    Ok(case.found(folder).map(|found| (case.header().subject.clone(), found.signature)))
+impl Parts {
+    fn add_runs(&mut self, shard: &Corpus, home: &Corpus) {
+        match shard.runs(home) {
+            Ok(runs) if !runs.is_empty() => self.runs.extend(runs),
+            Ok(_) if !shard.root().is_dir() => {
+                self.add_gap(Error::file(shard.root(), "no such corpus"))
+            }
+            Ok(_) => self.add_gap(Error::file(
+                shard.root(),
+                "it holds no run that ended; name each shard's own --corpus, with its hidden files",
+            )),
+            Err(error) => self.add_gap(error),
+        }
+    }
+
+    fn add_pending(&mut self, shard: &Corpus, scratch: &Corpus) {
+        let folders = match shard.pending_without_writing(scratch) {
+            Ok(folders) => folders,
+            Err(error) => return self.add_gap(error),
+        };
+        for folder in folders {
+            match any_case::read(&folder) {
+                Ok(case) => self.pending.push((folder, case)),
+                Err(error) => self.add_gap(error),
+            }
+        }
+    }
+
+    /// Notes a part that is missing, so that the merge and its report are no pass.
+    fn add_gap(&mut self, error: Error) {
+        self.runs.push(Summary { error: Some(error.to_string()), ..Summary::default() });
+    }
+}
+
+/// Whether a pending case is the very case that has since been accepted as known. A like signature
+/// is not enough: only a run can tell whether two cases show one bug, and the shard's run said no.
+fn is_copy(pending: &dyn AnyCase, known: &dyn AnyCase) -> bool {
+    let (ours, theirs) = (pending.header(), known.header());
+    let fails_alike = match (&ours.failure, &theirs.failure) {
+        (Some(ours), Some(theirs)) => ours.is_like(theirs),
+        _ => false,
+    };
+    fails_alike
+        && (&ours.subject, &ours.faults) == (&theirs.subject, &theirs.faults)
+        && pending.size() == known.size()
+        && pending.digest() == known.digest()
 }

@@ -4,15 +4,16 @@ mod list;
 mod merge;
 mod review;
 
-pub use list::standing;
+pub use list::Backlog;
 
 use std::path::{Path, PathBuf};
 
 use twinrun::Error;
 use twinrun::corpus::{Corpus, Status, folder_of};
 
-use crate::any_case::{self};
-use crate::ci_files::CiFiles;
+use crate::any_case;
+use crate::result_files::ResultFiles;
+use crate::settings_file::DEFAULT_CORPUS;
 use crate::{Outcome, output};
 
 /// Review pending failures: accept, reject or skip each; or merge the corpora of several shards
@@ -25,10 +26,11 @@ Examples:
   twinrun triage --accept --known 'see ticket 12'   all pending failures are known bugs
   twinrun triage --merge shard-1 shard-2 --junit junit.xml
 
-Exits with 1 while a failure is pending; --accept and --reject exit with 0.")]
+Exits with 1 while a failure is pending; --accept and --reject exit with 0.
+A merge with no failure exits with 2 if a shard is missing or did not end.")]
 pub struct Args {
     /// The corpus
-    #[arg(long, value_name = "DIR", default_value = "corpus")]
+    #[arg(long, value_name = "DIR", default_value = DEFAULT_CORPUS)]
     corpus: PathBuf,
     /// List the pending failures; the default where there is no terminal
     #[arg(long, group = "action")]
@@ -46,13 +48,16 @@ pub struct Args {
     #[arg(long, value_name = "DIR", num_args = 1.., group = "action")]
     merge: Vec<PathBuf>,
     #[command(flatten)]
-    ci_files: CiFiles,
+    result_files: ResultFiles,
 }
 
 pub fn main(args: &Args, json: bool) -> Result<Outcome, Error> {
     let corpus = Corpus::new(&args.corpus);
     if !args.merge.is_empty() {
-        return merge::main(&corpus, &args.merge, &args.ci_files, json);
+        return args.result_files.write_result_of(|| {
+            merge::merge(&corpus, &args.merge)?;
+            Ok(Backlog::of(&corpus)?.print(true, json))
+        });
     }
     if !args.corpus.is_dir() {
         return Err(Error::file(&args.corpus, "no such corpus; name one with --corpus"));
@@ -66,7 +71,7 @@ pub fn main(args: &Args, json: bool) -> Result<Outcome, Error> {
         folders.iter().try_for_each(|folder| corpus.reject(folder))?;
         ("rejected", folders)
     } else if args.list || json || !review::is_possible() {
-        return list::main(&corpus, &args.ci_files, json);
+        return list(&corpus, &args.result_files, json);
     } else {
         return review::main(&corpus);
     };
@@ -75,11 +80,25 @@ pub fn main(args: &Args, json: bool) -> Result<Outcome, Error> {
     } else if folders.is_empty() {
         output::print("nothing is pending\n")?;
     } else {
-        let lines =
-            folders.iter().map(|folder| format!("{field} {}\n", output::quote_path(folder)));
+        let line = |folder: &PathBuf| {
+            let remark = match field == "rejected" && folder.exists() {
+                true => "; your own files in its folder stay",
+                false => "",
+            };
+            format!("{field} {}{remark}\n", output::quote_path(folder))
+        };
+        let lines = folders.iter().map(line);
         output::print(&lines.collect::<String>())?;
     }
     Ok(Outcome::Clean)
+}
+
+/// A list says what is pending, so what the latest run left unchecked does not change its status.
+fn list(corpus: &Corpus, result_files: &ResultFiles, json: bool) -> Result<Outcome, Error> {
+    let mut view = Backlog::of(corpus)?.print(false, json);
+    view.note_error(result_files.write(&view));
+    view.shortfalls.clear();
+    Ok(view.conclude())
 }
 
 /// Accepts a case as a known bug if there is a note, else as fixed.
@@ -108,5 +127,8 @@ fn select(corpus: &Corpus, names: &[PathBuf], others: Vec<PathBuf>) -> Result<Ve
         );
         by_path.or_else(by_name).cloned().ok_or_else(|| Error::file(name, cause))
     };
-    names.iter().map(find).collect()
+    let mut folders = names.iter().map(find).collect::<Result<Vec<_>, _>>()?;
+    folders.sort();
+    folders.dedup();
+    Ok(folders)
 }

@@ -1,4 +1,4 @@
-//! The review by key.
+//! Shows each failure in turn, and settles it at the press of a key.
 
 use std::io::IsTerminal;
 use std::path::Path;
@@ -7,13 +7,15 @@ use console::{Key, Term, style};
 use twinrun::Error;
 use twinrun::corpus::Corpus;
 
+use super::Backlog;
 use crate::any_case::{self, name_of};
+use crate::view::ResultItem;
 use crate::{Outcome, output};
 
 const KEYS: [(char, &str); 5] = [
     ('a', "accept as fixed   it must pass from now on"),
     ('k', "accept as known   it does not fail a run; asks for a note"),
-    ('r', "reject            delete it"),
+    ('r', "reject            delete it, if it is pending"),
     ('s', "skip              leave it pending"),
     ('q', "quit"),
 ];
@@ -25,12 +27,15 @@ pub fn is_possible() -> bool {
 pub fn main(corpus: &Corpus) -> Result<Outcome, Error> {
     let terminal = Term::stdout();
     let broken = |error: std::io::Error| Error::Unusable(format!("the terminal: {error}"));
-    let pending = corpus.pending()?;
+    let passing = Backlog::of(corpus)?.summary.no_longer_failing;
+    let mut pending = corpus.pending()?;
+    // A known bug that no longer fails wants a decision too.
+    pending.extend(passing.iter().filter(|it| it.parent() == Some(corpus.root())).cloned());
     let mut decisions = String::new();
     for (number, folder) in (1..).zip(&pending) {
         terminal.clear_screen().map_err(broken)?;
         output::print(&format!("Failure {number} of {}: {}\n\n", pending.len(), name_of(folder)))?;
-        output::print(&screen(folder)?)?;
+        output::print(&screen(folder, passing.contains(folder))?)?;
         let decision = match read_choice(&terminal).map_err(broken)? {
             'a' => format!("fixed     {}", super::accept(corpus, folder, None)?.display()),
             'k' => {
@@ -39,26 +44,39 @@ pub fn main(corpus: &Corpus) -> Result<Outcome, Error> {
                 let note = terminal.read_line().map_err(broken)?;
                 format!("known     {}", super::accept(corpus, folder, Some(note))?.display())
             }
-            'r' => corpus.reject(folder).map(|()| format!("rejected  {}", folder.display()))?,
-            's' => format!("skipped   {}", folder.display()),
+            'r' if folder.parent() != Some(corpus.root()) => {
+                corpus.reject(folder).map(|()| format!("rejected  {}", folder.display()))?
+            }
+            'r' | 's' => format!("skipped   {}", folder.display()),
             _ => break,
         };
         decisions += &format!("{decision}\n");
     }
-    let left = corpus.pending()?.len() as u64;
-    let end = match left {
+    let pending_left = corpus.pending()?.len() as u64;
+    // An accepted case that failed again is no pending one, but it must not go unmentioned.
+    let mut failing_again = Backlog::of(corpus)?.summary.failures;
+    failing_again
+        .retain(|it| it.case.as_ref().is_some_and(|it| it.parent() == Some(corpus.root())));
+    for folder in failing_again.iter().flat_map(|found| &found.case) {
+        decisions += &format!("failing   {} failed in the latest run\n", folder.display());
+    }
+    let end = match pending_left {
         0 => "nothing is pending".to_owned(),
         left => format!("{} still pending", output::count(left, "failure")),
     };
     output::print(&format!("{}{decisions}{end}\n", if pending.is_empty() { "" } else { "\n" }))?;
-    Ok(Outcome::found_if(left > 0))
+    Ok(Outcome::found_if(pending_left > 0 || !failing_again.is_empty()))
 }
 
-fn screen(folder: &Path) -> Result<String, Error> {
-    let mut case = any_case::read(folder)?;
-    let flags = any_case::flags(case.header());
+fn screen(folder: &Path, has_passed: bool) -> Result<String, Error> {
+    let found = any_case::read(folder)?.found(folder);
+    let failure = found.map(|found| ResultItem::failure(&found, any_case::repro_flags));
+    let mut text = failure.as_ref().map(ResultItem::screen).unwrap_or_default();
+    if has_passed {
+        text += "It did not fail in the latest run.\n\n";
+    }
     let keys = KEYS.map(|(key, meaning)| format!("  {} {meaning}\n", style(key).green().bold()));
-    Ok(output::failures(case.found(folder).as_slice(), &flags) + &keys.concat())
+    Ok(text + &keys.concat())
 }
 
 fn read_choice(terminal: &Term) -> std::io::Result<char> {

@@ -166,7 +166,9 @@ fn no_id_or_name_leads_out_of_the_output_folder() {
         "replay",
     );
     check(&here, &format!("shrink in/shard/pending/case --fault R6 {out}"), 1, "replay");
-    check(&here, &format!("shrink in/files {out}"), 2, "not the plain name");
+    check(&here, &format!("shrink in/files --fault R3 {out}"), 1, "replay");
+    here.write("in/files/case.json", r#"{"version":1,"files":["/in/...bpmn"],"steps":[]}"#);
+    check(&here, &format!("shrink in/files {out}"), 2, "starting at the case's folder");
     check(&here, &format!("triage --merge in/shard {out}"), 1, "");
     check(&here, &format!("triage --accept {out}"), 0, "");
     for (folder, only) in [("a", "b"), ("a/b", "c"), ("a/b/c", "d"), ("a/b/c/d", "out")] {

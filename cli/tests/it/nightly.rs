@@ -31,5 +31,11 @@ fn the_nightly_script_fails_in_its_merge_and_not_for_known_bugs() {
 
     here.run("triage --corpus night --accept --known ticket-12", 0);
     std::fs::rename(here.path("night"), here.path("accepted")).unwrap();
-    assert_eq!(nightly("merge next s1 s2"), Some(0));
+    for shard in [1, 2] {
+        let line = format!("search t{shard} {shard}/2 --cases 60 --fault R6,R11 --checks replay");
+        assert_eq!(nightly(&line), Some(0));
+    }
+    assert_eq!(nightly("merge next t1 t2"), Some(0));
+    assert_eq!(nightly("merge short t1"), Some(2));
+    assert!(here.read("short/report.html").contains("shard 2/2 is missing"));
 }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::workspace::Workspace;
+use super::workspace::{CREATE, Workspace};
 
 /// A summary without what depends on the machine's speed or on the corpus's place.
 fn repeatable(mut summary: Value) -> Value {
@@ -28,6 +28,16 @@ fn a_clean_run_reports_its_figures_and_keeps_no_case() {
     assert!(summary["coverage"]["JOB COMPLETED"].as_u64() > Some(0));
     assert!(here.read("out/junit.xml").contains(r#"failures="0""#));
     assert_eq!(here.cases("corpus/pending"), [""; 0]);
+}
+
+#[test]
+fn a_run_names_its_subject() {
+    let here = Workspace::new();
+    here.write_case("case", &[CREATE]);
+    for line in ["run --cases 1", "repro case", "shrink case", "hunt R3 --jobs 1 --seed 1"] {
+        assert!(here.run(line, 0).text.contains("builtin"), "{line}");
+        assert_eq!(here.run(&format!("{line} --json"), 0).json()["subject"], "builtin");
+    }
 }
 
 #[test]
@@ -68,7 +78,7 @@ fn shards_split_the_cases_of_a_seed() {
     for field in ["cases", "checks", "coverage", "median_elements", "median_steps"] {
         assert_eq!(merged[field], whole[field], "{field}");
     }
-    assert!(here.run("triage --corpus two --merge s1 s3", 0).text.contains("shard 2/3"));
+    assert!(here.run("triage --corpus two --merge s1 s3", 2).text.contains("shard 2/3"));
 }
 
 #[test]

@@ -23,8 +23,10 @@ pub struct Ran {
 }
 
 impl Ran {
+    /// The object on standard output. Only errors may follow it.
     pub fn json(&self) -> serde_json::Value {
-        serde_json::from_str(&self.text).unwrap_or_else(|_| panic!("not JSON: {}", self.text))
+        let json = self.text.split("\nerror: ").next().unwrap();
+        serde_json::from_str(json).unwrap_or_else(|_| panic!("not JSON: {}", self.text))
     }
 }
 
@@ -35,7 +37,11 @@ pub fn command(folder: &Path, line: &str) -> Command {
 }
 
 pub fn run(folder: &Path, line: &str) -> Ran {
-    let output = command(folder, line).output().unwrap();
+    finish(&mut command(folder, line))
+}
+
+pub fn finish(command: &mut Command) -> Ran {
+    let output = command.output().unwrap();
     let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
     Ran { status: output.status.code().unwrap(), text }
 }

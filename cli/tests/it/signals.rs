@@ -2,10 +2,12 @@
 #![cfg(unix)]
 
 use std::fs::DirEntry;
+use std::io::{BufRead, BufReader, Read};
 use std::process::{Child, Command, Output, Stdio};
 use std::time::Duration;
 
-use super::workspace::Workspace;
+use super::server::finish;
+use super::workspace::{CREATE, SERVE, Workspace};
 
 const LONG_RUN: &str = "run --time 120s --seed 7 --jobs 1 --fault R6 --checks replay --json";
 
@@ -19,6 +21,10 @@ fn signal(here: &Workspace, run: &mut Child, name: &str) {
         assert_eq!(run.try_wait().unwrap(), None, "the run ended without a failure");
         std::thread::sleep(Duration::from_millis(20));
     }
+    send(run, name);
+}
+
+fn send(run: &Child, name: &str) {
     let sent = Command::new("sh").args(["-c", &format!("kill -s {name} {}", run.id())]).status();
     assert!(sent.unwrap().success());
 }
@@ -68,7 +74,53 @@ fn an_abort_leaves_the_case_that_was_running() {
         std::thread::sleep(Duration::from_millis(20));
     }
     stop(&here, run, "KILL");
+    assert!(here.run("triage --corpus merged --merge corpus", 1).text.contains("aborted"));
     assert!(here.run("triage --list", 1).text.contains("aborted"));
+}
+
+#[test]
+fn a_killed_run_leaves_no_earlier_pass_behind() {
+    let here = Workspace::new();
+    here.run("run --cases 2 --seed 7 --junit junit.xml", 0);
+    let run = here.command(&format!("{LONG_RUN} --junit junit.xml")).spawn().unwrap();
+    stop(&here, run, "KILL");
+    assert!(here.read("junit.xml").contains(r#"errors="1""#));
+    here.run("triage --reject", 0);
+    assert!(here.run("triage --corpus merged --merge corpus", 2).text.contains("holds no run"));
+}
+
+#[test]
+fn an_interrupted_run_or_repro_stops_and_does_not_pass() {
+    let here = Workspace::new();
+    for number in 0..200 {
+        here.write_case(&format!("cases/{number}"), &[CREATE]);
+    }
+    let interrupting = format!("mkdir once && kill -s INT $PPID; exec {SERVE}");
+    for line in ["repro cases --json", "run --cases 200 --jobs 1 --json"] {
+        let ran = finish(here.command(line).args(["--engine", &interrupting]));
+        assert_eq!((ran.status, &ran.json()["interrupted"]), (2, &true.into()), "{}", ran.text);
+        assert!(ran.json()["cases"].as_u64() < Some(200));
+        std::fs::remove_dir(here.path("once")).unwrap();
+    }
+    here.run("triage --corpus merged --merge corpus --junit junit.xml --markdown summary.md", 2);
+    for file in ["junit.xml", "summary.md"] {
+        assert!(here.read(file).contains("shard 1/1 was interrupted"), "{file}");
+    }
+}
+
+#[test]
+fn an_interrupted_hunt_misses_nothing_and_does_not_pass() {
+    let here = Workspace::new();
+    let mut hunt = here.command("hunt --seed 1 --jobs 1").stdout(Stdio::piped()).spawn().unwrap();
+    let mut lines = BufReader::new(hunt.stdout.take().unwrap());
+    let mut text = String::new();
+    while !text.contains("\nR1 ") {
+        assert_ne!(lines.read_line(&mut text).unwrap(), 0, "{text}");
+    }
+    send(&hunt, "INT");
+    lines.read_to_string(&mut text).unwrap();
+    assert_eq!(hunt.wait().unwrap().code(), Some(2), "{text}");
+    assert!(!text.contains("MISSED") && text.contains("interrupted"), "{text}");
 }
 
 #[test]

@@ -37,10 +37,10 @@ fn a_failed_expectation_fits_one_screen() {
 }
 
 #[test]
-fn a_step_with_no_target_is_counted() {
+fn a_step_with_no_target_is_counted_and_fails_a_hand_written_case() {
     let here = Workspace::new();
     here.write_case("case", &[&format!(r#"{{"do": "complete_job", {AT_CHARGE}}}"#)]);
-    assert_eq!(here.run("repro case/case.json --json", 0).json()["no_op_steps"], 1);
+    assert_eq!(here.run("repro case/case.json --json", 1).json()["no_op_steps"], 1);
 }
 
 #[test]
@@ -49,7 +49,7 @@ fn a_mistyped_id_or_label_is_named() {
     let step = r#"{"do": "complete_job", "at": {"instance": "a", "element": "chrage"},
         "expect": {"waiting": {"A": []}}}"#;
     here.write_case("case", &[CREATE, step]);
-    let text = here.run("repro case", 0).text;
+    let text = here.run("repro case", 1).text;
     assert!(text.contains(r#"step 2: no model of the case has the id "chrage""#), "{text}");
     assert!(text.contains(r#"step 2: no step so far creates "A""#), "{text}");
     assert_eq!(text.matches("warning").count(), 2, "{text}");

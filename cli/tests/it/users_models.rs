@@ -7,9 +7,10 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use crate::server::{command, run};
+use crate::workspace::{CREATE, Workspace, stuck_model};
 
 /// A choice that leads into a join of this kind.
-fn choice(join: &str) -> String {
+pub fn choice(join: &str) -> String {
     format!(
         r#"<definitions xmlns="http://www.omg.org/spec/BPMN/20100524/MODEL"><process id="p">
         <startEvent id="start"/><exclusiveGateway id="split"/><task id="a" name="Pack"/><task id="b"/>
@@ -172,6 +173,40 @@ fn an_accepted_finding_passes_and_a_stale_entry_is_reported() {
     let ran =
         run(folder(&[("twinrun-accepted.toml", &entry("stuck.bpmn", ""))]).path(), "explore .");
     assert!(ran.status == 2 && ran.text.contains("needs a reason"), "{}", ran.text);
+}
+
+#[test]
+fn a_file_that_the_engine_will_not_deploy_is_refused() {
+    let padded = choice("exclusiveGateway") + &format!("<!--{}-->", " ".repeat(5 << 20));
+    let folder = folder(&[("large.bpmn", &padded)]);
+    let line = "run --models good.bpmn large.bpmn --cases 4 --seed 1 --jobs 1 --junit junit.xml";
+    let ran = run(folder.path(), line);
+    assert_eq!(ran.status, 1, "{}", ran.text);
+    assert!(ran.text.contains("large.bpmn: the engine will not deploy it"), "{}", ran.text);
+    let junit = fs::read_to_string(folder.path().join("junit.xml")).unwrap();
+    assert!(junit.contains(r#"failures="1""#), "{junit}");
+}
+
+#[test]
+fn a_file_that_got_no_case_is_no_pass() {
+    let ran = run(folder(&[]).path(), "run --models . --cases 1 --seed 1");
+    assert!(ran.status == 2 && ran.text.contains("1 of 2 files got no case"), "{}", ran.text);
+}
+
+#[test]
+fn a_case_beside_models_hides_none_of_them_but_our_own_cases_stay_hidden() {
+    let here = Workspace::new();
+    here.write("processes/m.bpmn", stuck_model());
+    here.write("processes/sub/m.bpmn", stuck_model());
+    here.write("processes/case.json", r#"{"version": 1, "files": ["m.bpmn"], "steps": []}"#);
+    here.write_case("corpus/by-hand", &[CREATE]);
+    here.run("generate --count 1 --out generated", 0);
+    here.add_pending("nightly");
+    here.run("triage --corpus nightly --accept", 0);
+    fs::remove_dir_all(here.path("case")).unwrap();
+    here.run("explore processes --corpus elsewhere", 1);
+    let paths = column(&here.run("explore . --json", 1).json(), "path");
+    assert_eq!(paths, json!(["processes/m.bpmn", "processes/sub/m.bpmn"]));
 }
 
 fn on_public_data(line: &str, data: &str) -> Value {

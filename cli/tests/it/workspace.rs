@@ -15,6 +15,14 @@ pub const CREATE: &str = r#"{"do": "create", "instance": "a", "process": "order"
 pub const ACTIVATE: &str =
     r#"{"do": "activate_jobs", "job_type": "charge", "max": 1, "timeout_ms": 300000}"#;
 
+/// A choice that leads into a parallel join, where `explore` finds a stuck token.
+pub fn stuck_model() -> String {
+    super::users_models::choice("parallelGateway")
+}
+
+/// The command of an adapter that serves the built-in engine.
+pub const SERVE: &str = concat!("'", env!("CARGO_BIN_EXE_twinrun"), "' adapter serve");
+
 pub struct Workspace(TempDir);
 
 impl Workspace {
@@ -52,6 +60,20 @@ impl Workspace {
         self.write(&format!("{folder}/order.bpmn"), MODEL);
         let text = format!("{{\"version\": 1, \"steps\": [\n{}\n]}}", steps.join(",\n"));
         self.write(&format!("{folder}/case.json"), text);
+    }
+
+    /// Adds a pending failure of the fault R6 to a corpus, and gives its name.
+    pub fn add_pending(&self, corpus: &str) -> String {
+        self.write_case("case", &[CREATE, ACTIVATE]);
+        self.run(&format!("shrink case --fault R6 --corpus {corpus}"), 1);
+        self.cases(&format!("{corpus}/pending")).remove(0)
+    }
+
+    /// Changes a JSON file.
+    pub fn edit(&self, name: &str, change: impl FnOnce(&mut serde_json::Value)) {
+        let mut value = serde_json::from_str(&self.read(name)).unwrap();
+        change(&mut value);
+        self.write(name, value.to_string());
     }
 
     /// The names of the cases in a folder, in order.

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::value::RawValue;
 
-use super::encoded::Encoded;
+use super::encoded::{Encoded, json};
 use super::own_files::OwnFiles;
 use super::{Header, Origin, Status};
 use crate::input::{read_bytes, read_text};
@@ -160,7 +160,7 @@ impl<C: CaseKind> Stored<C> {
 }
 
 /// The text of a case's `case.json` with another status and note, for a case of any kind. Its
-/// steps stay as they were typed, and the path of each of its files goes through `change_path`.
+/// steps stay as they were typed, except that each path of a file goes through `change_path`.
 pub(super) fn with_status(
     folder: &Path,
     status: Status,
@@ -171,7 +171,17 @@ pub(super) fn with_status(
     let file = CaseFile::<Box<RawValue>, Box<RawValue>>::parse(&path, &read_text(&path)?)?;
     let header = Header { status, note: note.or(file.note.clone()), ..file.header() };
     let paths = file.files.as_ref().map(|paths| paths.iter().map(|it| change_path(it)).collect());
-    Ok(Encoded::of_fields(file.kind(), paths, &file.settings, &file.steps).text(&header))
+    let changed = file.files.iter().flatten().map(|path| (json(path), json(&change_path(path))));
+    let mut changed: Vec<_> = changed.filter(|(old, new)| old != new).collect();
+    // A shortened path may equal another's old one, so the shorter ones are changed first.
+    changed.sort_by_key(|(old, _)| old.len());
+    let change_step = |step: &RawValue| {
+        let text =
+            changed.iter().fold(step.get().to_owned(), |it, (old, new)| it.replace(old, new));
+        RawValue::from_string(text).map_err(|error| Error::file(&path, error))
+    };
+    let steps = file.steps.iter().map(|step| change_step(step)).collect::<Result<Vec<_>, _>>()?;
+    Ok(Encoded::of_fields(file.kind(), paths, &file.settings, &steps).text(&header))
 }
 
 /// The files that twinrun writes for the pending failure in this folder; none for any other case.

@@ -112,6 +112,6 @@ fn field(text: &mut String, name: &str, value: &impl Serialize) {
     }
 }
 
-fn json(value: &impl Serialize) -> String {
+pub(super) fn json(value: &impl Serialize) -> String {
     serde_json::to_string(value).expect("every part of a case has a form in JSON")
 }

@@ -43,7 +43,7 @@ pub enum Status {
 pub struct Origin {
     /// The run's seed.
     pub seed: u64,
-    /// Its number in that run.
+    /// Its number in that run, from 1. A case made from a fuzzer's input has 0.
     pub number: u64,
     /// Its size.
     pub size: Size,

@@ -40,7 +40,7 @@ impl Corpus {
     }
 
     /// The folder of the cases that wait for triage.
-    pub fn pending_folder(&self) -> PathBuf {
+    fn pending_folder(&self) -> PathBuf {
         self.root.join("pending")
     }
 

@@ -27,9 +27,10 @@ export function coveragePage(run) {
   return html('article', {}, [
     html('h2', {}, [`${covered.length} of ${features.length} features were executed`]),
     html('p', { class: 'quiet' }, [
-      `The median case executed ${run.median_elements} flow nodes, with ${run.median_steps} steps that took effect. `,
-      `The reference model abstained in ${figure(run.reference_abstained)} of ${figure(run.cases)} cases.`,
+      `The median case executed ${run.median_elements} flow nodes, with ${run.median_steps} steps that took effect.`,
     ]),
+    gaps('ended early', run.ended_at_known_bugs),
+    gaps('cases in which a check abstained', run.abstained),
     gaps('never executed', missed),
     gaps('checks not run', run.checks_not_run),
     section('cases that passed each check', [countList(Object.entries(run.checks), run.cases)]),

@@ -6,7 +6,8 @@ interface Coverage {
   cases: number;
   median_elements: number;
   median_steps: number;
-  reference_abstained: number;
+  abstained: string[];
+  ended_at_known_bugs: string[];
   checks: Record<string, number>;
   checks_not_run: string[];
   features: Record<string, number>;

@@ -1,0 +1,152 @@
+//! Finds and reads users' `.bpmn` files.
+
+use std::collections::BTreeSet;
+use std::fs::File;
+use std::io::Read;
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+
+use ignore::WalkBuilder;
+use ignore::overrides::OverrideBuilder;
+use rayon::prelude::*;
+use twinrun_bpmn::model::Platform;
+use twinrun_bpmn::xml::limits::FILE_BYTES;
+use twinrun_bpmn::{Problem, Refusal};
+use twinrun_explore::user_models::Group;
+use twinrun_generators::case::Model;
+
+use crate::Error;
+use crate::corpus::{CASE_FILE, is_generated_case_file};
+use crate::stack::STACK_BYTES;
+
+/// A file that can be deployed, or why it cannot.
+pub struct ModelFile {
+    /// Where it is, starting as the user named it or its folder.
+    pub path: PathBuf,
+    /// What it holds.
+    pub model: Result<Model, Refusal>,
+}
+
+/// Searches folders for models. It passes over what is hidden or ignored by git, and over the
+/// copies of models in twinrun's own cases.
+#[derive(Clone, Copy, Default)]
+pub struct ModelFinder<'a> {
+    /// More to pass over, as the lines of a `.gitignore` in each folder that is named.
+    pub excludes: &'a [String],
+    /// The corpus. Its cases are passed over, whoever wrote them.
+    pub corpus: Option<&'a Path>,
+}
+
+impl ModelFinder<'_> {
+    /// Reads the named files and those in the named folders, on the current pool of threads.
+    pub fn read_all(&self, paths: &[PathBuf]) -> Result<Vec<ModelFile>, Error> {
+        let mut found = Vec::new();
+        for path in paths {
+            if path.is_dir() {
+                found.extend(self.search(path)?);
+            } else {
+                found.push(path.clone());
+            }
+        }
+        let mut seen = BTreeSet::new();
+        found.retain(|path| seen.insert(path.canonicalize().unwrap_or_else(|_| path.clone())));
+        if found.is_empty() {
+            let names: Vec<_> = paths.iter().map(|path| path.display().to_string()).collect();
+            return Err(Error::Unusable(format!("there is no .bpmn file in {}", names.join(", "))));
+        }
+        Ok(found.into_par_iter().map(|path| ModelFile { model: read(&path), path }).collect())
+    }
+
+    fn search(&self, folder: &Path) -> Result<Vec<PathBuf>, Error> {
+        let unusable = |error: ignore::Error| Error::Unusable(error.to_string());
+        let mut overrides = OverrideBuilder::new(folder);
+        for pattern in self.excludes {
+            overrides.add(&format!("!{pattern}")).map_err(unusable)?;
+        }
+        let mut walk = WalkBuilder::new(folder);
+        // A user's global ignore file would make two machines see different models.
+        walk.overrides(overrides.build().map_err(unusable)?).git_global(false).require_git(false);
+        let mut paths = Vec::new();
+        for entry in walk.sort_by_file_path(Path::cmp).build() {
+            match entry {
+                Ok(entry) if is_model_name(entry.path()) && !entry.path().is_dir() => {
+                    // A case's folder that the user names is searched like any other.
+                    if entry.depth() == 1 || !self.is_in_own_case(entry.path()) {
+                        paths.push(entry.into_path());
+                    }
+                }
+                Ok(_) => {}
+                // What cannot be listed is kept, so that reading it gives the refusal.
+                Err(ignore::Error::WithPath { path, .. }) => paths.push(path),
+                Err(error) => return Err(unusable(error)),
+            }
+        }
+        Ok(paths)
+    }
+
+    /// Whether a model is a stored case's copy, or a shrunk piece of one.
+    fn is_in_own_case(&self, model: &Path) -> bool {
+        let case = model.with_file_name("");
+        if !case.join(CASE_FILE).exists() {
+            return false;
+        }
+        let corpus = self.corpus.and_then(|corpus| corpus.canonicalize().ok());
+        let is_in_corpus = corpus.zip(case.canonicalize().ok()).is_some_and(|(corpus, case)| {
+            let homes = [corpus.join("pending"), corpus.join("findings"), corpus];
+            homes.iter().any(|home| case.parent() == Some(home))
+        });
+        is_in_corpus || is_generated_case_file(model)
+    }
+}
+
+/// The files that can be deployed, each with its group. [`Group::files`] counts only those.
+pub fn groups(files: &[ModelFile]) -> Vec<(&ModelFile, Group)> {
+    let deployable = || files.iter().filter_map(|file| Some((file, file.model.as_ref().ok()?)));
+    let models: Vec<_> = deployable().map(|(file, model)| (file.path.as_path(), model)).collect();
+    deployable().map(|(file, _)| file).zip(Group::all(&models)).collect()
+}
+
+/// The threads that read and explore files.
+pub fn thread_pool(jobs: NonZeroUsize) -> Result<rayon::ThreadPool, Error> {
+    let builder = rayon::ThreadPoolBuilder::new().num_threads(jobs.get()).stack_size(STACK_BYTES);
+    builder.build().map_err(|error| Error::Unusable(error.to_string()))
+}
+
+/// The name of the rules that a file is held to.
+pub fn rules(model: &Model) -> &'static str {
+    match model.definitions().platform {
+        Platform::Camunda8 => "Camunda 8",
+        Platform::Plain => "plain BPMN",
+    }
+}
+
+/// One `path:line: element: cause` for each problem, as editors and CI logs link them.
+pub fn refusal_lines(path: &Path, refusal: &Refusal) -> Vec<String> {
+    let line = |problem: &Problem| {
+        let place = if problem.line > 0 { format!(":{}", problem.line) } else { String::new() };
+        let line = format!("{}{place}: {}", path.display(), Problem { line: 0, ..problem.clone() });
+        line.replace(char::is_control, "\u{fffd}")
+    };
+    refusal.problems.iter().map(line).collect()
+}
+
+/// Whether a file has the name of a BPMN model.
+pub fn is_model_name(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    name.ends_with(".bpmn") || name.ends_with(".bpmn20.xml")
+}
+
+fn read(path: &Path) -> Result<Model, Refusal> {
+    let mut bytes = Vec::new();
+    // One byte past the limit is enough for the reader to refuse the file.
+    let read =
+        File::open(path).and_then(|file| file.take(FILE_BYTES as u64 + 1).read_to_end(&mut bytes));
+    read.map_err(|error| Problem {
+        line: 0,
+        element: None,
+        cause: format!("it cannot be read: {error}"),
+    })?;
+    let name = format!("{}.bpmn", path.file_stem().unwrap_or_default().to_string_lossy());
+    let model = Model::read(name.into(), &bytes)?;
+    model.refusal().cloned().map_or(Ok(model), Err)
+}
