@@ -9,6 +9,7 @@ const HELLO = {
   version: 1,
   name: 'bpmn-engine',
   dialect: 'javascript',
+  hands_over: true,
   features: [
     ...['service-task', 'undefined-task', 'sub-process', 'none-throw'],
     ...['exclusive-gateway', 'parallel-gateway', 'inclusive-gateway', 'event-based-gateway'],
@@ -20,9 +21,6 @@ const HELLO = {
   ],
 };
 
-// A step of a generated case takes about 25, and seldom over 250.
-const MOST_EVENTS_A_STEP = 2000;
-
 // A stack is stored with its case, so it names no folder of this installation.
 const PACKAGES = new URL('node_modules/', import.meta.url).href;
 
@@ -32,6 +30,8 @@ const clock = FakeTimers.install({ toFake: ['Date'] });
 
 /** Everything that one case makes. */
 class World {
+  /** @type {string[]} The XML that was deployed. */
+  files = [];
   /** @type {Map<string, unknown>} The model of each process. */
   models = new Map();
   /** @type {Map<string, Instance>} By label. */
@@ -40,7 +40,8 @@ class World {
   handles = new Map();
   /** @type {Set<Timer>} */
   timers = new Set();
-  eventsLeft = 0;
+  // Only `run` has a budget. Anywhere else, the time limit on a reply stops an endless engine.
+  eventsLeft = Infinity;
 
   // The clock jumps, and only then do the due timers fire, so they cannot be the fake clock's own.
   timerFunctions = {
@@ -53,9 +54,9 @@ class World {
   };
 
   /** @param {any} request */
-  async run({ now_ms: nowMs, commands }) {
+  async run({ now_ms: nowMs, commands, budget }) {
     clock.setSystemTime(nowMs);
-    this.eventsLeft = MOST_EVENTS_A_STEP;
+    this.eventsLeft = budget;
     const replies = [];
     try {
       for (const { ticket, command, files } of commands) {
@@ -65,14 +66,15 @@ class World {
     } catch (error) {
       if (this.eventsLeft >= 0) throw error;
     }
-    if (this.eventsLeft < 0) return { replies, observation: {}, gave_up: true };
+    if (this.eventsLeft < 0) return { replies, observation: {}, gave_up: true, spent: budget };
+    this.eventsLeft = Infinity;
     return { replies, observation: this.observe() };
   }
 
   // The engine works within the call that wakes it, so only a throw can stop it.
   countEvent() {
     this.eventsLeft -= 1;
-    if (this.eventsLeft < 0) throw new Error(`over ${MOST_EVENTS_A_STEP} events in one step`);
+    if (this.eventsLeft < 0) throw new Error('the budget is spent');
   }
 
   /**
@@ -81,19 +83,13 @@ class World {
    */
   async execute(command, files) {
     if (command.do === 'deploy') {
-      for (const xml of Object.values(files)) {
-        const model = await parse(xml);
-        this.models.set(model.getProcesses()[0].id, model);
-      }
+      await this.deploy(Object.values(files));
       return 'accepted';
     }
     if (command.do === 'create') {
       const model = this.models.get(command.process);
       if (!model) return { rejected: 'NOT_FOUND' };
-      const onEvent = () => this.countEvent();
-      const instance = new Instance(command.process, command.variables ?? {}, this.timerFunctions, onEvent);
-      this.instances.set(command.instance, instance);
-      await instance.start(model);
+      await this.addInstance(command.instance, command.process, command.variables ?? {}).start(model);
       return 'accepted';
     }
     if (command.do !== 'complete_job') throw new Error(`no command ${command.do}`);
@@ -106,6 +102,26 @@ class World {
       }
     }
     return { rejected: 'NOT_FOUND' };
+  }
+
+  /** @param {string[]} files */
+  async deploy(files) {
+    this.files.push(...files);
+    for (const xml of files) {
+      const model = await parse(xml);
+      this.models.set(model.getProcesses()[0].id, model);
+    }
+  }
+
+  /**
+   * @param {string} label
+   * @param {string} process
+   * @param {Record<string, unknown>} variables
+   */
+  addInstance(label, process, variables) {
+    const instance = new Instance(process, variables, this.timerFunctions, () => this.countEvent());
+    this.instances.set(label, instance);
+    return instance;
   }
 
   async fireTimers() {
@@ -138,12 +154,24 @@ class World {
     return { instances, completed };
   }
 
-  /** @param {any} choice */
-  async schedule(choice) {
-    const isRestart = choice.do === 'restart' && choice.of === 'leader';
-    this.eventsLeft = MOST_EVENTS_A_STEP;
-    for (const instance of isRestart ? this.instances.values() : []) await instance.restore();
-    return { done: isRestart };
+  async save() {
+    const instances = [];
+    for (const [label, instance] of this.instances) {
+      const { process, variables } = instance;
+      instances.push({ label, process, variables, state: await instance.stop() });
+    }
+    return { saved: JSON.stringify({ files: this.files, handles: [...this.handles], instances }) };
+  }
+
+  /** @param {string} saved */
+  async resume(saved) {
+    const { files, handles, instances } = JSON.parse(saved);
+    await this.deploy(files);
+    this.handles = new Map(handles);
+    for (const { label, process, variables, state } of instances) {
+      await this.addInstance(label, process, variables).resume(state);
+    }
+    return {};
   }
 
   /** @param {string} name */
@@ -159,10 +187,12 @@ let world = new World();
 function answer(request) {
   if (request.hello) return HELLO;
   if (request.run) return world.run(request.run);
-  if (request.schedule) return world.schedule(request.schedule);
+  if (request.save) return world.save();
+  // A leader's restart is `save` and `resume`, and there is no follower.
+  if (request.schedule) return { done: false };
   world = new World();
-  clock.setSystemTime(request.reset.now_ms);
-  return {};
+  clock.setSystemTime((request.reset ?? request.resume).now_ms);
+  return request.resume ? world.resume(request.resume.saved) : {};
 }
 
 for await (const line of createInterface({ input: process.stdin })) {

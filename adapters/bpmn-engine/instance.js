@@ -50,12 +50,15 @@ export class Instance {
     await this.engine.execute({ listener: this.listener });
   }
 
-  /** Saves the state as JSON, and carries on in a new engine that has nothing else. */
-  async restore() {
+  /** Stops the engine, and gives its state. */
+  async stop() {
     await this.engine.stop();
-    const state = JSON.stringify(await this.engine.getState());
-    this.engine = this.makeEngine().recover(JSON.parse(state));
-    await this.engine.resume({ listener: this.listener });
+    return this.engine.getState();
+  }
+
+  /** @param {any} state from `stop`, in this process or another */
+  async resume(state) {
+    await this.engine.recover(state).resume({ listener: this.listener });
   }
 
   /** @returns {Waiting[]} The service tasks that wait, at any depth. */

@@ -6,7 +6,6 @@ import traceback
 from datetime import UTC, datetime, timedelta, tzinfo
 from pathlib import Path
 from typing import Any
-from uuid import UUID
 
 from lxml import etree
 from SpiffWorkflow.bpmn import BpmnWorkflow
@@ -24,6 +23,7 @@ HELLO = {
     "version": 1,
     "name": "spiff",
     "dialect": "python",
+    "hands_over": True,
     "features": [
         *["service-task", "undefined-task", "sub-process", "none-throw"],
         *["exclusive-gateway", "parallel-gateway", "inclusive-gateway", "event-based-gateway"],
@@ -38,7 +38,6 @@ HELLO = {
 SERIALIZER = BpmnWorkflowSerializer(
     BpmnWorkflowSerializer.configure({**DEFAULT_CONFIG, ServiceTask: BpmnTaskSpecConverter})
 )
-MOST_TASKS_A_STEP = 500
 
 
 class Clock(datetime):
@@ -50,12 +49,18 @@ class Clock(datetime):
     def now(cls, tz: tzinfo | None = None) -> Any:
         return cls.instant.astimezone(tz)
 
+    @classmethod
+    def move_to(cls, now_ms: int) -> bool:
+        """Sets the time, and says whether it changed."""
+        before, cls.instant = cls.instant, datetime.fromtimestamp(0, UTC) + timedelta(milliseconds=now_ms)
+        return before != cls.instant
+
 
 timer.datetime = Clock
 
 
-class NeverIdle(Exception):
-    """The engine ran more tasks in one step than any case needs."""
+class BudgetSpent(Exception):
+    """The engine ran as many tasks as the request allows, and has more to do."""
 
 
 class World:
@@ -63,15 +68,17 @@ class World:
 
     def __init__(self) -> None:
         self.parser = BpmnParser()
+        self.files: dict[str, str] = {}
         self.instances: dict[str, BpmnWorkflow] = {}
         # Only of the instances that nothing has touched since they came to rest.
         self.waiting: dict[str, list[Task]] = {}
-        self.handles: dict[UUID | str, int] = {}
+        self.handles: dict[str, int] = {}
         self.completed: list[tuple[str, str]] = []
+        self.tasks_left = 0
 
     def run(self, request: Json) -> Json:
-        now = datetime.fromtimestamp(0, UTC) + timedelta(milliseconds=request["now_ms"])
-        moves_clock, Clock.instant = now != Clock.instant, now
+        moves_clock = Clock.move_to(request["now_ms"])
+        self.tasks_left = request["budget"]
         replies = [
             {"ticket": each["ticket"], "reply": self.execute(each["command"], each.get("files", {}))}
             for each in request["commands"]
@@ -79,14 +86,13 @@ class World:
         try:
             for label in [it for it in self.instances if moves_clock or it not in self.waiting]:
                 self.settle(label)
-        except NeverIdle:
-            return {"replies": replies, "observation": {}, "gave_up": True}
+        except BudgetSpent:
+            return {"replies": replies, "observation": {}, "gave_up": True, "spent": request["budget"]}
         return {"replies": replies, "observation": self.observe()}
 
     def execute(self, command: Json, files: dict[str, str]) -> Json | str:
         if command["do"] == "deploy":
-            for name, xml in files.items():
-                self.parser.add_bpmn_xml(with_quoted_durations(xml), name)
+            self.deploy(files)
             return "accepted"
         if command["do"] == "create":
             process = command["process"]
@@ -110,15 +116,18 @@ class World:
                     return "accepted"
         return {"rejected": "NOT_FOUND"}
 
+    def deploy(self, files: dict[str, str]) -> None:
+        self.files.update(files)
+        for name, xml in files.items():
+            self.parser.add_bpmn_xml(with_quoted_durations(xml), name)
+
     def settle(self, label: str) -> None:
         workflow = self.instances[label]
-        tasks_run = 0
 
         def count(task: Task) -> None:
-            nonlocal tasks_run
-            tasks_run += 1
-            if tasks_run > MOST_TASKS_A_STEP:
-                raise NeverIdle
+            self.tasks_left -= 1
+            if self.tasks_left < 0:
+                raise BudgetSpent
             self.note(label, task)
 
         while True:
@@ -158,16 +167,20 @@ class World:
         completed, self.completed = self.completed, []
         return {"instances": instances, "completed": completed}
 
-    def schedule(self, choice: Json) -> Json:
-        is_restart = choice["do"] == "restart" and choice["of"] == "leader"
-        if is_restart:
-            saved = {label: SERIALIZER.serialize_json(it) for label, it in self.instances.items()}
-            self.instances = {label: SERIALIZER.deserialize_json(it) for label, it in saved.items()}
-            self.waiting = {}
-        return {"done": is_restart}
+    def save(self, _: Json) -> Json:
+        instances = {label: SERIALIZER.serialize_json(it) for label, it in self.instances.items()}
+        return {"saved": json.dumps({"files": self.files, "instances": instances, "handles": self.handles})}
 
-    def handle(self, name: UUID | str) -> int:
-        return self.handles.setdefault(name, len(self.handles) + 1)
+    def resume(self, request: Json) -> Json:
+        Clock.move_to(request["now_ms"])
+        saved = json.loads(request["saved"])
+        self.deploy(saved["files"])
+        self.instances = {label: SERIALIZER.deserialize_json(it) for label, it in saved["instances"].items()}
+        self.handles = saved["handles"]
+        return {}
+
+    def handle(self, name: object) -> int:
+        return self.handles.setdefault(str(name), len(self.handles) + 1)
 
 
 def waiting(workflow: BpmnWorkflow) -> list[Task]:
@@ -189,13 +202,16 @@ def main() -> None:
     for line in sys.stdin:
         ((name, request),) = json.loads(line).items()
         try:
-            if name == "reset":
+            if name in ("reset", "resume"):
                 world = World()
             answers = {
                 "hello": lambda _: HELLO,
                 "reset": lambda _: {},
                 "run": world.run,
-                "schedule": world.schedule,
+                "save": world.save,
+                "resume": world.resume,
+                # A leader's restart is `save` and `resume`, and there is no follower.
+                "schedule": lambda _: {"done": False},
             }
             reply = answers[name](request)
         except Exception as error:  # noqa: BLE001 - whatever the engine throws fails the case

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use twinrun::archive::Archive;
 use twinrun::corpus::{Stored, read_header};
+use twinrun::protocol::one_line;
 use twinrun::search::{CaseKind, Search};
 use twinrun::{Error, Halt};
 use twinrun_generators::Case;
@@ -23,7 +24,7 @@ pub struct Args {
 
 #[derive(clap::Subcommand)]
 enum Action {
-    /// Write a new archive, with a small log for each kind of record and of change to a row
+    /// Write a new archive, with a log for each kind of step, of record and of change to a row
     Record {
         /// The file to make
         file: PathBuf,
@@ -60,11 +61,6 @@ pub fn main(args: &Args, json: bool) -> Result<Outcome, Error> {
             let recorded =
                 Archive::record(worker.subject(), seed, cases).and_then(|mut archive| {
                     kept.iter().try_for_each(|case| archive.add(worker.subject(), case))?;
-                    if archive.entries().next().is_none() {
-                        return Err(
-                            Error::file(file, "no case wrote a log, so it is not made").into()
-                        );
-                    }
                     Ok(archive)
                 });
             recorded.iter().try_for_each(|archive| archive.write(file))?;
@@ -72,31 +68,43 @@ pub fn main(args: &Args, json: bool) -> Result<Outcome, Error> {
         }
         Action::Verify { .. } => {
             let archive = Archive::read(file)?;
+            if archive.is_empty() {
+                return Err(Error::file(file, "it holds no log that wrote a row; record another"));
+            }
             (archive.verify(worker.subject()).map(|()| archive), "replay as recorded")
         }
     };
-    let ((logs, snapshots), failure) = match outcome {
-        Ok(archive) => (archive.counts(), None),
-        Err(Halt::Failed(failure)) => ((0, 0), Some(failure)),
+    let (archive, failure) = match outcome {
+        Ok(archive) => (archive, None),
+        Err(Halt::Failed(failure)) => (Archive::default(), Some(failure)),
         Err(Halt::Error(error)) => return Err(error),
     };
+    let ((logs, snapshots), lacks) = (archive.counts(), Vec::from_iter(archive.lacks()));
     if json {
         let failures = failure.as_slice();
-        let summary =
-            serde_json::json!({"logs": logs, "snapshots": snapshots, "failures": failures});
+        let summary = serde_json::json!({"logs": logs, "snapshots": snapshots, "lacks": lacks, "failures": failures});
         output::print_json(&summary)?;
     } else if let Some(failure) = &failure {
-        let details: String = failure.details.iter().map(|line| format!("  {line}\n")).collect();
+        let details: String =
+            failure.details.iter().map(|line| format!("  {}\n", one_line(line))).collect();
         let advice = "a released entry must keep its meaning: give the change a new version";
         let advice = if failure.check == "archive" { advice } else { "find it with `twinrun run`" };
         output::print(&format!(
             "{}: {}\n\n{details}\n  {advice}\n",
-            failure.check, failure.headline
+            failure.check,
+            one_line(&failure.headline)
         ))?;
     } else {
         let logs = output::count(logs as u64, "log");
         let snapshots = output::count(snapshots as u64, "snapshot");
         output::print(&format!("{}: {logs} and {snapshots} {done}\n", file.display()))?;
+        if !lacks.is_empty() {
+            output::print(&format!(
+                "it lacks {}: none took effect, so a change to how they replay would pass\n\
+                 record a further archive with more --cases, or with --keep and a case of each\n",
+                lacks.join(", ")
+            ))?;
+        }
     }
     Ok(Outcome::found_if(failure.is_some()))
 }

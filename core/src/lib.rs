@@ -3,6 +3,7 @@
 //! This crate knows no BPMN and no database. A kind of system joins it by implementing
 //! [`search::Search`], and gets ordered parallel runs, shrinking, signatures and a corpus.
 
+pub mod archive;
 mod cargo_test;
 pub mod checks;
 mod choices;
@@ -16,6 +17,8 @@ pub mod log;
 pub mod output;
 pub mod panics;
 pub mod playback;
+#[cfg(unix)]
+pub mod protocol;
 pub mod runner;
 pub mod screen;
 pub mod search;

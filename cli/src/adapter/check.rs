@@ -2,37 +2,40 @@
 
 use console::style;
 use twinrun::Error;
-use twinrun::protocol::{Finding, self_test};
+use twinrun::protocol::{AdapterCommand, Finding, one_line, self_test};
 
 use crate::{Outcome, output};
 
 pub fn main(command: &str, json: bool) -> Result<Outcome, Error> {
-    let findings = self_test(command)?;
-    if !findings.iter().any(|finding| finding.was_run) {
+    let report = self_test(AdapterCommand::start(command)?)?;
+    if !report.rules.iter().any(|finding| finding.was_run) {
         let cause = "the adapter must declare the feature `service-task` to be tested";
         return Err(Error::Unusable(cause.to_owned()));
     }
-    let is_broken = findings.iter().any(|finding| finding.failure.is_some());
     if json {
-        output::print_json(&serde_json::json!({ "rules": findings }))?;
+        output::print_json(&report)?;
     } else {
-        let lines: String = findings.iter().map(lines).collect();
-        let next = format!("\nnow try `twinrun run --engine {}`\n", output::quote(command));
-        output::print(&(lines + if is_broken { "" } else { &next }))?;
+        let mut text: String = report.rules.iter().map(lines).collect();
+        if !report.is_broken() {
+            text.extend(report.notes.iter().map(|note| format!("note     {note}\n")));
+            let command = output::quote(&twinrun::protocol::without_passwords(command));
+            text.push_str(&format!("\nnow try `twinrun run --engine {command}`\n"));
+        }
+        output::print(&text)?;
     }
-    Ok(Outcome::found_if(is_broken))
+    Ok(Outcome::found_if(report.is_broken()))
 }
 
 fn lines(finding: &Finding) -> String {
     let rule = finding.rule;
     match &finding.failure {
         None if finding.was_run => format!("{}       {rule}\n", style("ok").green()),
-        None => format!("not run  {rule} (not declared)\n"),
+        None => format!("not run  {rule} (not declared: {})\n", finding.undeclared.join(", ")),
         Some(failure) => {
             let headline = [format!("{}: {}", failure.check, failure.headline)];
             let parts = [&headline[..], &failure.details, &[String::new()], &finding.exchange];
             let evidence: String =
-                parts.concat().iter().map(|line| format!("  {line}\n")).collect();
+                parts.concat().iter().map(|line| format!("  {}\n", one_line(line))).collect();
             format!("{}    {rule}\n\n{evidence}", style("WRONG").red().bold())
         }
     }

@@ -58,7 +58,8 @@ pub fn main(args: &Args, json: bool) -> Result<Outcome, Error> {
     let declare = |hello: &mut Hello| {
         hello.name.push_str("-served");
         hello.survives_kill = is_server;
-        hello.settles_within_ms = if is_server { settles_within.as_millis() as u64 } else { 0 };
+        hello.domain.settles_within_ms =
+            if is_server { settles_within.as_millis() as u64 } else { 0 };
     };
     serve(make, declare, std::io::stdin().lock(), std::io::stdout().lock())?;
     Ok(Outcome::Clean)

@@ -6,6 +6,7 @@ mod hunt;
 mod limits;
 mod merge;
 mod nightly;
+mod other_processes;
 mod own_files;
 mod projection;
 mod protocol;

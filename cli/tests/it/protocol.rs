@@ -14,7 +14,7 @@ fn repository() -> PathBuf {
 }
 
 /// The exit status, and standard output followed by standard error.
-fn twinrun(folder: &Path, line: &str, engine: &str) -> (i32, String) {
+pub fn twinrun(folder: &Path, line: &str, engine: &str) -> (i32, String) {
     let mut command = Command::new(TWINRUN);
     let output = command
         .current_dir(folder)
@@ -28,7 +28,7 @@ fn twinrun(folder: &Path, line: &str, engine: &str) -> (i32, String) {
     )
 }
 
-fn run(folder: &Path, cases: u32, engine: &str) -> Json {
+pub fn run(folder: &Path, cases: u32, engine: &str) -> Json {
     let (_, text) =
         twinrun(folder, &format!("run --json --seed 1 --jobs 1 --cases {cases}"), engine);
     serde_json::from_str(&text).unwrap_or_else(|_| panic!("{text}"))
@@ -36,6 +36,11 @@ fn run(folder: &Path, cases: u32, engine: &str) -> Json {
 
 fn served(flags: &str) -> String {
     format!("'{TWINRUN}' adapter serve {flags}")
+}
+
+/// A small engine in Python, with these bugs planted.
+pub fn chain(bugs: &str) -> String {
+    format!("python3 '{}/tests/adapters/chain.py' {bugs}", env!("CARGO_MANIFEST_DIR"))
 }
 
 #[test]
@@ -107,6 +112,59 @@ fn a_hang_is_a_failure_and_leaves_no_process() {
 }
 
 #[test]
+fn an_adapter_that_prints_dots_runs_into_the_time_limit() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("case.json"), r#"{"version": 1, "steps": []}"#).unwrap();
+    let hello = HELLO.replace(']', r#"],"timeout_ms":300"#);
+    let engine = format!("{hello}; while printf .; do sleep 0.01; done");
+    let (status, text) = twinrun(folder.path(), "repro .", &engine);
+    assert!(status == 1 && text.contains("no reply within 300 ms"), "{text}");
+}
+
+#[test]
+fn an_adapters_words_start_no_line_of_ours() {
+    let folder = tempfile::tempdir().unwrap();
+    let reply = |json: &str| format!("{HELLO}; while read l; do printf '%s\\n' '{json}'; done");
+    for engine in [
+        reply(r#"{"error":"x\nFORGED\rFORGED","kind":"x\nFORGED"}"#),
+        reply(r#"{"x\nFORGED":1}"#),
+        format!("{HELLO}; read l; printf 'FORGED\\rFORGED' >&2"),
+        "echo FORGED >&2".to_owned(),
+    ] {
+        for line in ["adapter check", "run --seed 1 --jobs 1 --cases 1"] {
+            let (_, text) = twinrun(folder.path(), line, &engine);
+            let is_forged = text.split(['\n', '\r']).any(|it| it.trim().starts_with("FORGED"));
+            assert!(text.contains("FORGED") && !is_forged, "{engine}: {text}");
+        }
+    }
+}
+
+#[test]
+fn giving_up_is_believed_only_if_the_budget_is_spent() {
+    let folder = tempfile::tempdir().unwrap();
+    let case = r#"{"version": 1, "steps": [{"do": "advance", "ms": 1}]}"#;
+    fs::write(folder.path().join("case.json"), case).unwrap();
+    for (gives_up, times, is_blamed) in [
+        (r#""gave_up":true,"spent":20000"#, 1, true),
+        (r#""gave_up":true,"spent":500"#, 100, false),
+        // An adapter that does not say what it spent is asked to go on.
+        (r#""gave_up":true"#, 100, true),
+        (r#""gave_up":true"#, 3, false),
+    ] {
+        let engine = format!(
+            r#"{HELLO}; while read -r l; do case "$l" in
+                '{{"reset"'*) left={times}; echo '{{}}';;
+                *) more=; [ $((left -= 1)) -ge 0 ] && more=',{gives_up}'
+                   echo "{{\"observation\":{{}}$more}}";;
+            esac; done"#
+        );
+        let (_, text) = twinrun(folder.path(), "repro . --checks progress", &engine);
+        assert_eq!(text.contains("never goes idle"), is_blamed, "{gives_up}, {times}: {text}");
+        assert!(!text.contains("broke the protocol"), "{text}");
+    }
+}
+
+#[test]
 fn a_failure_that_comes_and_goes_is_marked_and_not_cleared_by_one_pass() {
     let folder = tempfile::tempdir().unwrap();
     // The reply to the first of every three deployments is changed into an exception.
@@ -138,12 +196,33 @@ fn the_self_test_names_the_wrong_reply() {
 }
 
 #[test]
+fn the_self_test_tests_a_declared_log_and_says_what_is_not_declared() {
+    let folder = tempfile::tempdir().unwrap();
+    for (bugs, expected, words) in [
+        ("", 0, "ok       `history` lists a snapshot"),
+        ("", 0, "note     restarts stay in one process"),
+        ("", 0, "(not declared: timer-event, catch-event)"),
+        ("no-states", 1, "no entry has a `state`"),
+        ("no-snapshots", 1, "WRONG    `history` lists a snapshot"),
+        ("set-order", 1, "WRONG    a replica in another process"),
+    ] {
+        let engine = format!("echo >> starts; PYTHONHASHSEED=$(wc -l < starts) {}", chain(bugs));
+        let (status, text) = twinrun(folder.path(), "adapter check", &engine);
+        assert!(status == expected && text.contains(words), "{bugs}: {text}");
+    }
+}
+
+#[test]
 #[ignore = "needs Node.js and the packages in tools/"]
 fn every_message_follows_the_schema() {
     let folder = tempfile::tempdir().unwrap();
-    run(folder.path(), 40, &format!("tee requests | {} | tee replies", served("--fault R6")));
-    let output = Command::new("node")
+    let noted = |engine: &str| format!("tee $$.requests | {engine} | tee $$.replies");
+    run(folder.path(), 40, &noted(&served("--fault R6")));
+    let hands_over = repository().join("adapters/bpmn-engine/run");
+    twinrun(folder.path(), "adapter check", &noted(&format!("'{}'", hands_over.display())));
+    let output = Command::new("sh")
         .current_dir(folder.path())
+        .args(["-c", r#"cat *.requests > requests; cat *.replies > replies; node "$@""#, "sh"])
         .arg(repository().join("tools/check-protocol.js"))
         .arg(repository().join("docs/protocol.schema.json"))
         .args(["requests", "replies"])
@@ -151,7 +230,9 @@ fn every_message_follows_the_schema() {
         .unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     let names = String::from_utf8(output.stdout).unwrap();
-    for name in ["run", "schedule", "history", "replay", "replica_state", "explain", "leftover"] {
+    for name in
+        ["run", "schedule", "history", "replay", "replica_state", "explain", "leftover", "save"]
+    {
         assert!(names.split_whitespace().any(|seen| seen == name), "{name} is not in {names}");
     }
 }
@@ -160,7 +241,9 @@ fn every_message_follows_the_schema() {
 fn test_real_engine(name: &str, script_of: fn(&str) -> String) {
     let (root, engine) = (repository(), format!("adapters/{name}/run"));
     let (status, text) = twinrun(&root, "adapter check", &engine);
-    assert!(status == 0 && !text.contains("not run"), "{text}");
+    let is_unexpected = |line: &str| line.starts_with("not run") && !line.contains("declared: log");
+    assert!(status == 0 && !text.lines().any(is_unexpected), "{text}");
+    assert!(!text.contains("restarts stay in one process"), "{text}");
     let folders = fs::read_dir(root.join("corpus")).unwrap().map(|it| it.unwrap().file_name());
     let bugs: Vec<_> = folders
         .filter_map(|it| Some(it.to_str()?.strip_prefix(&format!("{name}-"))?.to_owned()))
@@ -192,4 +275,12 @@ fn spiff_runs_and_shows_its_known_bugs() {
 #[ignore = "needs Node.js and npm"]
 fn bpmn_engine_runs_and_shows_its_known_bugs() {
     test_real_engine("bpmn-engine", |bug| format!("bugs/{bug}.js"));
+}
+
+#[test]
+#[ignore = "needs Node.js and npm"]
+fn bpmn_engine_is_not_blamed_for_much_work_that_ends() {
+    let line = "repro cli/tests/adapters/busy-but-finite";
+    let (status, text) = twinrun(&repository(), line, "adapters/bpmn-engine/run");
+    assert_eq!(status, 0, "{text}");
 }

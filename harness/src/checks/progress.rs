@@ -24,7 +24,7 @@ impl Check<Bpmn> for Progress {
         Concern::Behaviour
     }
 
-    fn judge(&mut self, trial: &Trial<'_>, _: &mut Engine) -> Result<Checked, Halt> {
+    fn judge(&mut self, trial: &Trial<'_>, subject: &mut Engine) -> Result<Checked, Halt> {
         let fail = |step, rule, headline| {
             Err(Failure { step: Some(step), ..Failure::new(self.name(), rule, headline) }.into())
         };
@@ -45,6 +45,9 @@ impl Check<Bpmn> for Progress {
             let Verdict::ShouldBeIdle { step } = super::verdict(trial) else {
                 return Ok(Checked::Abstained);
             };
+            if !subject.confirms_giving_up()? {
+                return Ok(Checked::Abstained);
+            }
             return fail(
                 *step,
                 "idle",

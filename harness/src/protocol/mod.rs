@@ -1,22 +1,18 @@
-//! Engines in any language, behind JSON lines on standard input and output.
+//! BPMN engines in any language, behind JSON lines on standard input and output.
 //!
-//! [`Remote`] is the subject that talks to such a process, and [`serve`] puts a subject behind one.
+//! [`Remote`] is the subject that talks to such an engine, and [`serve`] puts a subject behind the
+//! protocol. What every kind of system shares is in [`twinrun_core::protocol`].
 
-mod coding;
-mod link;
-mod process;
 mod remote;
-mod remote_log;
 mod self_test;
 mod server;
 mod wire;
 
-pub use link::without_passwords;
 pub use remote::Remote;
-pub use self_test::{Finding, self_test};
+pub use self_test::self_test;
 pub use server::serve;
-pub use wire::{Hello, VERSION};
-
-/// The environment variable that gives an adapter a folder of its own. The folder is empty at first,
-/// survives restarts of the adapter, and is removed after the run.
-pub const STORAGE_VARIABLE: &str = "TWINRUN_STORAGE";
+pub use twinrun_core::protocol::self_test::{Finding, Report};
+pub use twinrun_core::protocol::{
+    AdapterCommand, STORAGE_VARIABLE, VERSION, one_line, without_passwords,
+};
+pub use wire::{EngineCapabilities, Hello};

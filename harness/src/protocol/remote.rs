@@ -1,4 +1,4 @@
-//! The subject that is another process.
+//! The subject that is a BPMN engine behind the protocol.
 
 use std::time::Duration;
 
@@ -6,14 +6,13 @@ use serde::de::DeserializeOwned;
 use strum::IntoEnumIterator;
 use twinrun_bpmn::feel::Dialect;
 use twinrun_bpmn::xml::{self, WriteOptions};
+use twinrun_core::protocol::Adapter;
 use twinrun_generators::case::{Command, Model, Role, START_MS, Schedule, Settings};
 use twinrun_generators::observation::{Handle, Observation};
 use twinrun_generators::{Feature, Features};
 use twinrun_reference::{ConformanceProfile, Rule};
 
-use super::link::Link;
-use super::process::Process;
-use super::wire::{self, Done, Hello, Queued, Request};
+use super::wire::{self, Hello, Queued, Request};
 use crate::subject::log::Log;
 use crate::subject::{Declaration, Executed, Pace, Progress, Ticket, Violation};
 use crate::{Error, Halt, Subject};
@@ -30,44 +29,59 @@ const NEEDS_FAKE_CLOCK: [Feature; 5] = [
     Feature::Sweep,
 ];
 
-/// An engine behind a command that speaks the protocol. The process lives as long as this value,
-/// and is started again after a crash or a hang.
+/// How often an adapter that does not say what it spent must give up again to be believed.
+const CONFIRMING_RUNS: usize = 8;
+
+/// An engine behind a command that speaks the protocol. Its processes live as long as this value,
+/// and are started again after a crash or a hang.
 pub struct Remote {
-    link: Link,
-    pub(super) hello: Hello,
+    adapter: Adapter,
+    hello: Hello,
     standard: ConformanceProfile,
-    settings: Settings,
     now_ms: i64,
     /// Commands and the clock travel with the next `run`, which saves a round trip.
     queued: Vec<Queued>,
     is_behind: bool,
+    /// What went wrong in a call that could not say so.
+    deferred: Option<Halt>,
     progress: Progress,
+    /// The budget of the last `run`, and how much of it the adapter said that it spent.
+    budget: u64,
+    spent: Option<u64>,
     observation: Observation,
     violation: Option<Violation>,
     /// How long it has been polled since its last command.
     waited: Duration,
-    pub(super) replica_digest: Option<u64>,
 }
 
 impl Remote {
     /// Starts a shell command, and asks what it can do.
     pub fn start(command: &str, worker: usize) -> Result<Self, Error> {
-        let mut link = Link::new(command, worker)?;
-        let hello = link.connect()?;
-        let waived = Rule::iter().filter(|rule| !hello.rules.contains(rule)).collect();
+        Remote::new(Adapter::start(command, worker)?)
+    }
+
+    /// Takes an adapter that has started for a BPMN engine.
+    pub fn new(adapter: Adapter) -> Result<Self, Error> {
+        let hello: Hello = adapter.hello()?;
+        let sight = hello.domain.sight;
+        if sight.details && !sight.scopes {
+            return Err(adapter.broken("it declares the sight `details`, which needs `scopes`"));
+        }
+        let waived = Rule::iter().filter(|rule| !hello.domain.rules.contains(rule)).collect();
         Ok(Remote {
-            link,
-            standard: ConformanceProfile { sight: hello.sight, waived },
+            adapter,
+            standard: ConformanceProfile { sight, waived },
             hello,
-            settings: Settings::default(),
             now_ms: START_MS,
             queued: Vec::new(),
             is_behind: false,
+            deferred: None,
             progress: Progress::default(),
+            budget: 0,
+            spent: None,
             observation: Observation::default(),
             violation: None,
             waited: Duration::ZERO,
-            replica_digest: None,
         })
     }
 
@@ -76,11 +90,13 @@ impl Remote {
         &self.hello
     }
 
-    pub(super) fn ask<R: DeserializeOwned>(&mut self, request: &Request) -> Result<R, Halt> {
-        if self.is_behind {
-            self.exchange_run(Pace::Steps(0))?;
-        }
-        self.link.ask(request)
+    fn catch_up(&mut self) -> Result<(), Halt> {
+        if self.is_behind { self.exchange_run(Pace::Steps(0)) } else { Ok(()) }
+    }
+
+    fn ask<R: DeserializeOwned>(&mut self, request: &Request) -> Result<R, Halt> {
+        self.catch_up()?;
+        self.adapter.ask(request)
     }
 
     fn exchange_run(&mut self, pace: Pace) -> Result<(), Halt> {
@@ -88,14 +104,15 @@ impl Remote {
             Pace::Steps(steps) => (Some(steps), 0),
             Pace::UntilIdle { budget } => (None, budget),
         };
+        self.deferred.take().map_or(Ok(()), Err)?;
         self.is_behind = false;
         let commands = std::mem::take(&mut self.queued);
         let run = wire::Run { now_ms: self.now_ms, commands, steps, budget };
-        let mut ran: wire::Ran = self.link.ask(&Request::Run(run))?;
+        let mut ran: wire::Ran = self.adapter.ask(&Request::Run(run))?;
         self.progress
             .replies
             .extend(ran.replies.into_iter().map(|it| (Ticket(it.ticket), it.reply)));
-        self.progress.gave_up = ran.gave_up;
+        (self.progress.gave_up, self.budget, self.spent) = (ran.gave_up, budget, ran.spent);
         ran.observation.completed.append(&mut self.observation.completed);
         ran.observation.results.append(&mut self.observation.results);
         self.observation = ran.observation;
@@ -104,7 +121,7 @@ impl Remote {
     }
 
     fn text_of(&self, model: &Model) -> String {
-        match (self.hello.dialect, str::from_utf8(model.xml())) {
+        match (self.hello.domain.dialect, str::from_utf8(model.xml())) {
             (Dialect::Feel, Ok(text)) => text.to_owned(),
             (dialect, _) => {
                 xml::write(model.definitions(), WriteOptions { diagram: false, dialect })
@@ -117,27 +134,30 @@ impl Subject for Remote {
     fn declaration(&self) -> Declaration {
         let hello = &self.hello;
         let can_test =
-            |feature: &Feature| !(hello.real_clock && NEEDS_FAKE_CLOCK.contains(feature));
-        let features: Features = hello.features.iter().copied().filter(can_test).collect();
+            |feature: &Feature| !(hello.domain.real_clock && NEEDS_FAKE_CLOCK.contains(feature));
+        let features: Features = hello.domain.features.iter().copied().filter(can_test).collect();
         Declaration {
             standard: self.standard.clone(),
             has_log: hello.log,
             audits: hello.audits,
-            reports_leftovers: hello.leftovers,
-            coverage: hello.coverage.clone(),
+            reports_leftovers: hello.domain.leftovers,
+            coverage: hello.domain.coverage.clone(),
             ..Declaration::new(&hello.name, features)
         }
     }
 
     fn reset(&mut self, settings: &Settings) -> Result<(), Halt> {
-        if self.link.process.is_none() {
-            self.link.connect()?;
-        }
-        self.link.process.as_mut().map(Process::take_errors);
-        self.link.transcript.clear();
-        (self.settings, self.now_ms, self.is_behind) = (*settings, START_MS, false);
+        (self.now_ms, self.is_behind, self.deferred) = (START_MS, false, None);
         (self.queued, self.progress, self.observation, self.violation) = Default::default();
-        self.ask(&Request::Reset { settings: *settings, now_ms: START_MS }).map(|Done {}| ())
+        self.adapter.reset(settings)
+    }
+
+    fn begin_twin(&mut self) {
+        self.adapter.begin_twin();
+    }
+
+    fn renew(&mut self) -> Result<bool, Halt> {
+        Ok(self.adapter.renew())
     }
 
     fn submit(
@@ -163,12 +183,26 @@ impl Subject for Remote {
     }
 
     fn has_fake_clock(&self) -> bool {
-        !self.hello.real_clock
+        !self.hello.domain.real_clock
     }
 
     fn run(&mut self, pace: Pace) -> Result<Progress, Halt> {
         self.exchange_run(pace)?;
         Ok(std::mem::take(&mut self.progress))
+    }
+
+    fn confirms_giving_up(&mut self) -> Result<bool, Halt> {
+        let budget = self.budget;
+        if let Some(spent) = self.spent {
+            return Ok(spent >= budget);
+        }
+        // It may have stopped at a cap of its own. An engine that is only slow then comes to rest.
+        for _ in 0..CONFIRMING_RUNS {
+            if !self.run(Pace::UntilIdle { budget })?.gave_up {
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
 
     fn observe(&mut self) -> Result<Observation, Halt> {
@@ -178,7 +212,7 @@ impl Subject for Remote {
     }
 
     fn settles_late(&self) -> Option<&ConformanceProfile> {
-        (self.hello.settles_within_ms > 0).then_some(&self.standard)
+        (self.hello.domain.settles_within_ms > 0).then_some(&self.standard)
     }
 
     fn wait(&mut self, is_first: bool) -> bool {
@@ -186,7 +220,7 @@ impl Subject for Remote {
             self.waited = Duration::ZERO;
         }
         let pause = (self.waited / 2).clamp(FIRST_POLL, SLOWEST_POLL);
-        let has_time = self.waited < Duration::from_millis(self.hello.settles_within_ms);
+        let has_time = self.waited < Duration::from_millis(self.hello.domain.settles_within_ms);
         if has_time {
             std::thread::sleep(pause);
             self.waited += pause;
@@ -195,19 +229,22 @@ impl Subject for Remote {
     }
 
     fn schedule(&mut self, choice: Schedule) -> Result<bool, Halt> {
-        if !(self.hello.survives_kill
-            && matches!(choice, Schedule::Restart { of: Role::Leader, .. }))
-        {
-            return self.ask(&Request::Schedule(choice)).map(|wire::Scheduled { done }| done);
+        self.catch_up()?;
+        let is_restart = matches!(choice, Schedule::Restart { of: Role::Leader, .. });
+        if is_restart && self.adapter.restart_elsewhere(self.now_ms)? {
+            return Ok(true);
         }
-        self.link.process.take().as_mut().map(Process::kill);
-        self.link.connect()?;
-        let resume = Request::Resume { settings: self.settings, now_ms: self.now_ms };
-        self.link.ask(&resume).map(|Done {}| true)
+        self.ask(&Request::Schedule(choice)).map(|wire::Scheduled { done }| done)
     }
 
     fn log(&mut self) -> Option<&mut dyn Log> {
-        if self.hello.log { Some(self) } else { None }
+        if !self.hello.log {
+            return None;
+        }
+        if let Err(halt) = self.catch_up() {
+            self.deferred = Some(halt);
+        }
+        Some(&mut self.adapter)
     }
 
     fn audit(&mut self) -> Result<Option<Violation>, Halt> {
@@ -218,14 +255,14 @@ impl Subject for Remote {
     }
 
     fn leftover(&mut self) -> Result<Option<Violation>, Halt> {
-        if !self.hello.leftovers {
+        if !self.hello.domain.leftovers {
             return Err(Error::NotImplemented("leftover").into());
         }
         self.ask(&Request::Leftover {}).map(|wire::Leftover { violation }| violation)
     }
 
     fn executed(&mut self) -> Result<Option<Executed>, Halt> {
-        if self.hello.coverage.is_empty() {
+        if self.hello.domain.coverage.is_empty() {
             return Ok(None);
         }
         let wire::Executed { elements, features } = self.ask(&Request::Executed {})?;
@@ -233,7 +270,6 @@ impl Subject for Remote {
     }
 
     fn transcript(&mut self) -> Option<String> {
-        self.link.note_errors();
-        Some(String::from_utf8_lossy(&self.link.transcript).into_owned())
+        Some(self.adapter.transcript())
     }
 }

@@ -1,25 +1,21 @@
 //! Small fixed cases that tell an adapter's author which reply is wrong, and why.
 
+use std::sync::Arc;
+
 use serde_json::{Value as Json, json};
+use twinrun_core::protocol::AdapterCommand;
+use twinrun_core::protocol::self_test::{HISTORY, REPLAY, RERUN, Report, SNAPSHOT, judge_history};
 use twinrun_generators::case::{Model, Settings};
-use twinrun_generators::{Case, Feature};
+use twinrun_generators::{Case, Feature, Features};
 
-use super::Remote;
-use crate::search::Search;
-use crate::{Error, Failure, Harness, Tally};
+use super::{Hello, Remote};
+use crate::driver::Run;
+use crate::search::{Focus, Search};
+use crate::{Error, Failure, Halt, Harness, Subject, Tally};
 
-/// How one question about an adapter came out.
-#[derive(Clone, Debug, serde::Serialize)]
-pub struct Finding {
-    /// What must hold.
-    pub rule: &'static str,
-    /// Whether the adapter declares what it needs.
-    pub was_run: bool,
-    /// How it was broken.
-    pub failure: Option<Failure>,
-    /// The request at which it was, and its reply.
-    pub exchange: Vec<String>,
-}
+/// The checks that need no log. They come first, so that a wrong log is blamed on its own rule.
+const OF_BEHAVIOUR: [&str; 6] =
+    ["invariants", "failover", "progress", "reference", "rejection", "cleanup"];
 
 struct Probe {
     rule: &'static str,
@@ -29,46 +25,88 @@ struct Probe {
     steps: Vec<Json>,
 }
 
-/// Tests the adapter that this command starts. It stops at the first rule that is broken, since
-/// the later ones build on it.
-pub fn self_test(command: &str) -> Result<Vec<Finding>, Error> {
-    let command = command.to_owned();
-    let harness =
-        Harness::with_workers(move |worker| Ok(Box::new(Remote::start(&command, worker)?)));
-    let mut worker = harness.worker(0)?;
-    let features = harness.options().features;
-    let mut findings = Vec::new();
-    for probe in probes() {
-        let was_run = probe.needs.iter().all(|&feature| features.has(feature));
-        let mut finding =
-            Finding { rule: probe.rule, was_run, failure: None, exchange: Vec::new() };
-        // One more step at a time, so that the last reply is the wrong one.
-        for length in (0..=probe.steps.len()).filter(|_| was_run) {
-            let case = probe.case(length);
-            finding.failure = harness.examine(
-                &mut worker,
-                &case,
-                crate::search::Focus::ALL,
-                &mut Tally::discarded(),
-            )?;
-            if let Some(failure) = &finding.failure {
-                let transcript = failure.transcript.as_deref().unwrap_or_default();
-                finding.exchange = last_exchange(transcript, &failure.check);
-                findings.push(finding);
-                return Ok(findings);
-            }
-        }
-        findings.push(finding);
+/// Tests the adapter of a BPMN engine.
+pub fn self_test(command: AdapterCommand) -> Result<Report, Error> {
+    let hello: Hello = command.hello()?;
+    let command = Arc::new(command);
+    let harness = || {
+        let command = Arc::clone(&command);
+        Harness::with_workers(move |worker| Ok(Box::new(Remote::new(command.for_worker(worker)?)?)))
+    };
+    let mut report = Report::default();
+    let features = test_behaviour(&harness().only_checks(OF_BEHAVIOUR), &mut report)?;
+    test_log(&harness(), &hello, features, &mut report)?;
+    report.note_gaps(&hello, features.has(Feature::Restart));
+    if !hello.domain.leftovers {
+        report.notes.push("`leftovers` is not declared, so `cleanup` does not run".to_owned());
     }
-    Ok(findings)
+    Ok(report)
 }
 
-fn last_exchange(transcript: &str, check: &str) -> Vec<String> {
-    let lines: Vec<_> = transcript.lines().filter(|line| !line.starts_with('!')).collect();
-    // The reference model judges a `run`, but other checks may have asked more since.
-    let start = if check == "reference" { r#"> {"run""# } else { ">" };
-    let request = lines.iter().rposition(|line| line.starts_with(start)).unwrap_or(0);
-    lines[request..].iter().take(2).map(|line| (*line).to_owned()).collect()
+fn undeclared(needs: &[Feature], features: Features) -> Vec<String> {
+    needs.iter().filter(|&&feature| !features.has(feature)).map(Feature::to_string).collect()
+}
+
+/// Gives the features that could be tested.
+fn test_behaviour(harness: &Harness, report: &mut Report) -> Result<Features, Error> {
+    let mut worker = harness.worker(0)?;
+    for probe in probes() {
+        report.test(probe.rule, undeclared(probe.needs, harness.features()), || {
+            // One more step at a time, so that the last reply is the wrong one.
+            let cases = (0..=probe.steps.len()).map(|length| probe.case(length));
+            let mut outcomes = cases.map(|case| {
+                harness.examine(&mut worker, &case, Focus::ALL, &mut Tally::discarded())
+            });
+            outcomes.find_map(Result::transpose).transpose()
+        })?;
+    }
+    Ok(harness.features())
+}
+
+fn test_log(
+    harness: &Harness,
+    hello: &Hello,
+    features: Features,
+    report: &mut Report,
+) -> Result<(), Error> {
+    let lacks = |needs| {
+        let log = (!hello.log).then(|| "log".to_owned());
+        log.into_iter().chain(undeclared(needs, features)).collect::<Vec<_>>()
+    };
+    let case_of = |steps: Vec<Json>| {
+        let length = steps.len();
+        Probe { rule: "", needs: &[], nodes: "", steps }.case(length)
+    };
+    let plain = case_of(vec![create("a"), complete("a", "live"), create("b")]);
+    let snapshot = json!({"do": "snapshot", "of": "leader"});
+    let with_snapshot = case_of(vec![create("a"), snapshot, complete("a", "live")]);
+    let mut worker = (hello.log && !report.is_broken()).then(|| harness.worker(0)).transpose()?;
+    report.test(HISTORY, lacks(&[Feature::ServiceTask]), || match &mut worker {
+        Some(worker) => test_history(worker.subject(), &plain),
+        None => Ok(None),
+    })?;
+    for (rule, needs, case) in [
+        (REPLAY, &[Feature::ServiceTask][..], &plain),
+        (RERUN, &[Feature::ServiceTask], &plain),
+        (SNAPSHOT, &[Feature::ServiceTask, Feature::Snapshot], &with_snapshot),
+    ] {
+        report.test(rule.rule, lacks(needs), || match &mut worker {
+            Some(worker) => rule.find_failure(harness, worker, [case.clone()]),
+            None => Ok(None),
+        })?;
+    }
+    Ok(())
+}
+
+fn test_history(subject: &mut dyn Subject, case: &Case) -> Result<Option<Failure>, Error> {
+    let history = Run::drive(subject, case, &mut |_, _, _| Ok(()))
+        .and_then(|_| subject.log().map(|log| log.history()).transpose());
+    let failure = match history {
+        Ok(history) => judge_history(&history.unwrap_or_default()),
+        Err(Halt::Failed(failure)) => Some(*failure),
+        Err(Halt::Error(error)) => return Err(error),
+    };
+    Ok(failure.map(|failure| Failure { transcript: subject.transcript(), ..failure }))
 }
 
 impl Probe {
@@ -93,10 +131,16 @@ impl Probe {
     }
 }
 
+fn create(label: &str) -> Json {
+    json!({"do": "create", "instance": label, "process": "probe", "variables": {"x": 2}})
+}
+
+fn complete(label: &str, which: &str) -> Json {
+    json!({"do": "complete_job", "at": {"instance": label, "element": "task", "which": which}})
+}
+
 fn probes() -> Vec<Probe> {
     use Feature::*;
-    let create = |label| json!({"do": "create", "instance": label, "process": "probe", "variables": {"x": 2}});
-    let complete = |label, which| json!({"do": "complete_job", "at": {"instance": label, "element": "task", "which": which}});
     let advance = |ms| json!({"do": "advance", "ms": ms});
     let probe = |rule, needs, nodes, steps| Probe { rule, needs, nodes, steps };
     vec![

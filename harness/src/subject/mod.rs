@@ -105,6 +105,12 @@ pub trait Subject {
         Ok(false)
     }
 
+    /// Whether the [`Subject::run`] that gave up had spent its whole budget. If not, it stopped at
+    /// a limit of its own, which proves nothing about the engine.
+    fn confirms_giving_up(&mut self) -> Result<bool, Halt> {
+        Ok(true)
+    }
+
     /// What passed between it and the harness since the reset. It is kept beside a failing case.
     fn transcript(&mut self) -> Option<String> {
         None

@@ -1,13 +1,15 @@
-//! The log of an engine in another process.
+//! The log of a system behind the protocol, with its replica in another process.
 
-use super::Remote;
+use super::Adapter;
 use super::coding::Coding;
-use super::wire::{self, Done, Request};
-use crate::subject::log::{
+use super::log_messages::{self as wire, LogRequest};
+use super::quoting::{cited, one_line};
+use crate::Halt;
+use crate::clock::{REPLICA_AHEAD_MS, START_MS};
+use crate::log::{
     Bytes, Divergence, Entry, Explanation, Fingerprint, History, Log, Place, ReplicaStart,
     Snapshot, State, replay_each,
 };
-use crate::{Error, Halt};
 
 const AS_IT_IS: Coding = Coding {
     encode: |bytes| match str::from_utf8(bytes) {
@@ -18,18 +20,18 @@ const AS_IT_IS: Coding = Coding {
     decode: |text| text.into_bytes().into(),
 };
 
-impl Remote {
+impl Adapter {
     fn drop_transient(&self, state: &mut State) {
         state.0.retain(|family, _| !self.hello.transient.contains(family));
     }
 }
 
-impl Log for Remote {
+impl Log for Adapter {
     fn history(&mut self) -> Result<History, Halt> {
-        let mut history = AS_IT_IS.read_history(self.ask(&Request::History {})?);
+        let mut history = AS_IT_IS.read_history(self.ask(&LogRequest::History {})?);
         let after_entries = history.logs.iter_mut().flatten().flat_map(|entry| &mut entry.state);
-        for state in after_entries.chain(history.replica_states.iter_mut().map(|it| &mut it.state))
-        {
+        let of_replicas = history.replica_states.iter_mut().map(|it| &mut it.state);
+        for state in after_entries.chain(of_replicas) {
             if let Fingerprint::Whole(state) = state {
                 self.drop_transient(state);
             }
@@ -38,18 +40,23 @@ impl Log for Remote {
     }
 
     fn start_replica(&mut self, start: ReplicaStart<'_>) -> Result<(), Halt> {
+        self.prepare_for_replicas(START_MS + REPLICA_AHEAD_MS)?;
         let ReplicaStart { partition, is_earlier_release, snapshot } = start;
         let snapshot = snapshot.map(|snapshot| AS_IT_IS.write_snapshot(snapshot));
-        let request = Request::StartReplica { partition, is_earlier_release, snapshot };
-        self.replica_digest = self.ask::<wire::Replayed>(&request)?.digest;
+        let request = LogRequest::StartReplica { partition, is_earlier_release, snapshot };
+        self.replica_digest = self.ask_replica::<wire::Replayed>(&request)?.digest;
         Ok(())
+    }
+
+    fn is_elsewhere(&self) -> bool {
+        true
     }
 
     fn replay(&mut self, entry: &Bytes) -> Result<Result<(), String>, Halt> {
         let wire::Replayed { stopped, digest } =
-            self.ask(&Request::Replay { entry: (AS_IT_IS.encode)(entry) })?;
+            self.ask_replica(&LogRequest::Replay { entry: (AS_IT_IS.encode)(entry) })?;
         self.replica_digest = digest;
-        Ok(stopped.map_or(Ok(()), Err))
+        Ok(stopped.map_or(Ok(()), |reason| Err(cited(&reason))))
     }
 
     fn replay_all(
@@ -59,27 +66,25 @@ impl Log for Remote {
         if !self.hello.replays_all {
             return replay_each(self, entries);
         }
-        let offer = |&(entry, digest): &(&Bytes, _)| wire::Offered {
+        let encode = |&(entry, digest): &(&Bytes, _)| wire::EntryToReplay {
             entry: (AS_IT_IS.encode)(entry),
             digest,
         };
-        let request = Request::ReplayAll { entries: entries.iter().map(offer).collect() };
-        let wire::ReplayedAll { parting, digest } = self.ask(&request)?;
+        let request = LogRequest::ReplayAll { entries: entries.iter().map(encode).collect() };
+        let wire::ReplayedAll { divergence, digest } = self.ask_replica(&request)?;
         self.replica_digest = digest;
-        match parting {
-            Some(Divergence { index, .. }) if index >= entries.len() => {
-                let count = entries.len();
-                let cause = format!(
-                    "the reply to `replay_all` names entry {index} of {count}, counted from 0"
-                );
-                Err(Error::Unusable(format!("the engine broke the protocol: {cause}")).into())
-            }
-            parting => Ok(parting),
+        let Some(Divergence { index, stopped }) = divergence else { return Ok(None) };
+        if index >= entries.len() {
+            let count = entries.len();
+            let cause =
+                format!("the reply to `replay_all` names entry {index} of {count}, counted from 0");
+            return Err(self.broken(&cause).into());
         }
+        Ok(Some(Divergence { index, stopped: stopped.as_deref().map(cited) }))
     }
 
     fn replica_state(&mut self) -> Result<State, Halt> {
-        let wire::ReplicaState { mut state } = self.ask(&Request::ReplicaState {})?;
+        let wire::StateReply { mut state } = self.ask_replica(&LogRequest::ReplicaState {})?;
         self.drop_transient(&mut state);
         Ok(state)
     }
@@ -89,30 +94,33 @@ impl Log for Remote {
     }
 
     fn replica_snapshot(&mut self) -> Result<Option<Snapshot>, Halt> {
-        let wire::ReplicaSnapshot { snapshot } = self.ask(&Request::ReplicaSnapshot {})?;
+        let wire::SnapshotReply { snapshot } = self.ask_replica(&LogRequest::ReplicaSnapshot {})?;
         Ok(snapshot.map(|snapshot| AS_IT_IS.read_snapshot(snapshot)))
     }
 
     fn keep_whole_state(&mut self, place: Place) {
-        // This and the last two only improve the words for a failure that is already certain.
-        let _ = self.ask::<Done>(&Request::KeepWholeState(place));
+        self.next_whole_states.push(place);
     }
 
     fn reprocess(&mut self, partition: u32, log: &[Entry]) -> Result<Option<Vec<Bytes>>, Halt> {
+        self.prepare_for_replicas(START_MS)?;
         let entries = AS_IT_IS.write_entries(log, false);
-        let wire::Reprocessed { entries } = self.ask(&Request::Reprocess { partition, entries })?;
+        let wire::Reprocessed { entries } =
+            self.ask_replica(&LogRequest::Reprocess { partition, entries })?;
         Ok(entries.map(|entries| entries.into_iter().map(AS_IT_IS.decode).collect()))
     }
 
+    // The last two only improve the words for a failure that is already certain.
     fn describe(&mut self, entry: &Bytes) -> Vec<String> {
         let entry = (AS_IT_IS.encode)(entry);
-        let described = self.ask::<wire::Described>(&Request::Describe { entry: entry.clone() });
+        let described = self.ask::<wire::Described>(&LogRequest::Describe { entry: entry.clone() });
         described.ok().and_then(|it| it.lines).unwrap_or(vec![entry])
     }
 
     fn explain(&mut self, log: &[Entry], family: &str, key: &str) -> Explanation {
         let entries = AS_IT_IS.write_entries(log, false);
-        let request = Request::Explain { entries, family: family.into(), key: key.into() };
-        self.ask(&request).unwrap_or_default()
+        let request = LogRequest::Explain { entries, family: family.into(), key: key.into() };
+        let explanation: Explanation = self.ask(&request).unwrap_or_default();
+        Explanation { writer: explanation.writer.as_deref().map(one_line), ..explanation }
     }
 }
