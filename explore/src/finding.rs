@@ -28,6 +28,8 @@ pub enum Kind {
     PoolDeadlock,
     /// A gateway may have no flow to take. It is always a note.
     NoFlowTaken,
+    /// The model's own values raise an incident.
+    Incident,
 }
 
 /// One thing that is wrong with a model, or that may be.

@@ -49,7 +49,7 @@ impl Run {
         run
     }
 
-    fn take(&mut self, action: Action) {
+    pub fn take(&mut self, action: Action) {
         if !self.is_idle {
             return;
         }

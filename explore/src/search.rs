@@ -74,6 +74,7 @@ impl<'a> Search<'a> {
         if !search.is_complete {
             search.tokens_left += MAX_TOKENS_SEEN / 2;
             search.sample(&mut Choices::seeded(seed, 0), budget + budget / 2);
+            search.reopen_postponed();
         }
         search
     }
@@ -248,18 +249,33 @@ impl<'a> Search<'a> {
         self.states[from].expansion = Expansion::Full;
     }
 
-    /// Finds a state whose other tokens are postponed for ever, and follows all of its moves. Says
-    /// whether there was such a state.
+    /// The states whose other tokens are postponed for ever: harmless moves never lead from them to
+    /// a state in which all moves are followed.
+    fn postponed(&self) -> Vec<usize> {
+        let is_goal = |_, state: &State| state.expansion != Expansion::OneToken;
+        let can_reach = self.can_reach(&is_goal, &|_, edge| edge.is_harmless);
+        (0..self.states.len()).filter(|&state| !can_reach[state]).collect()
+    }
+
+    /// Follows all moves of one postponed state. Says whether there was one.
     fn expand_postponed(&mut self) -> bool {
-        let reaches_full_expansion = self
-            .can_reach(&|_, state| state.expansion != Expansion::OneToken, &|_, edge| {
-                edge.is_harmless
-            });
-        reaches_full_expansion
-            .iter()
-            .rposition(|reaches_full_expansion| !reaches_full_expansion)
-            .map(|state| self.expand_fully(state))
-            .is_some()
+        self.postponed().pop().map(|state| self.expand_fully(state)).is_some()
+    }
+
+    /// A search that stops early leaves postponed states behind. They look like loops with no way
+    /// out, but the moves of their other tokens were never tried, so nothing is known of them.
+    fn reopen_postponed(&mut self) {
+        for state in self.postponed() {
+            self.states[state].expansion = Expansion::Open;
+        }
+    }
+
+    /// Whether the whole search has shown that no run ends without an incident.
+    pub fn never_ends_well(&self) -> bool {
+        let may_end_well = |state: &State| {
+            state.incident.is_none() && (state.tokens.is_empty() || state.is_open_ended())
+        };
+        self.is_complete && !self.states.iter().any(may_end_well)
     }
 
     /// For each state, whether such edges lead from it to a goal.

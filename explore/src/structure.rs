@@ -100,7 +100,8 @@ fn may_be_compensated(graph: &Graph, event: Place, throws: &[Place]) -> bool {
     })
 }
 
-fn has_concurrency(graph: &Graph, process: usize) -> bool {
+/// Whether two tokens can be in one instance of the process at once.
+pub(super) fn has_concurrency(graph: &Graph, process: usize) -> bool {
     graph.process(process).nodes.iter().any(|node| match node.kind {
         NodeKind::ExclusiveGateway | NodeKind::EventBasedGateway => false,
         NodeKind::EventSubProcess | NodeKind::AdHoc(_) => true,

@@ -224,9 +224,14 @@ impl DefectJudge<'_> {
                 false,
             ));
         }
+        let starts_as_if_called = (search.first_moves.iter())
+            .all(|start| graph.node(start.place).trigger() == Some(&Trigger::None));
         Some(match self.idle_catcher(graph, thrower) {
             Some(event) => {
                 (format!("{message}; {} catches another code", label(graph, event)), false)
+            }
+            None if is_callable && starts_as_if_called && search.never_ends_well() => {
+                (format!("{message}, and no run ends without an error"), false)
             }
             None if is_callable => {
                 (format!("{message}, unless a caller that is not among these files does"), true)

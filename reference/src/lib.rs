@@ -14,7 +14,7 @@ mod world;
 use std::collections::BTreeSet;
 
 pub use judge::judge;
-pub use play::{Played, first_incident, has_stuck_join, reached};
+pub use play::{Played, first_incident, has_stuck_join};
 pub use rule::Rule;
 pub use world::{Definition, World};
 

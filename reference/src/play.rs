@@ -120,11 +120,3 @@ pub fn has_stuck_join<'a>(case: impl Into<CaseRef<'a>>) -> bool {
     let played = World::before(case).play(case.actions(), |world, _| world.has_stuck_join());
     matches!(played, Played::ToGoal(_))
 }
-
-/// The flow nodes that the reference model reaches in a case, as process id and element id.
-pub fn reached<'a>(case: impl Into<CaseRef<'a>>) -> BTreeSet<(ElementId, ElementId)> {
-    let case = case.into();
-    let mut world = World::before(case);
-    world.play(case.actions(), |_, _| false);
-    world.reached()
-}

@@ -41,7 +41,7 @@ pub struct FileResult {
     /// Why it is refused, or why it is sampled and not proved.
     pub reason: Option<String>,
     pub rules: Option<&'static str>,
-    /// Whether every state was searched, so that there is no other finding.
+    /// Whether nothing goes wrong within the bounds, and every element can be reached.
     pub proved: bool,
     pub states: usize,
     pub seconds: f64,
@@ -105,7 +105,7 @@ impl FileResult {
 
     pub fn explore(path: &Path, group: &Group, seed: u64) -> Self {
         let (exploration, seconds) = timed(|| explore::explore(group, seed));
-        let model = &group.models[0];
+        let (model, proved) = (&group.models[0], exploration.is_proved());
         let nodes = model.definitions().processes.iter().flat_map(|process| &process.nodes[1..]);
         let elements = nodes.filter(|node| !node.is_implied).count();
         let (notes, findings): (Vec<_>, Vec<_>) =
@@ -114,7 +114,7 @@ impl FileResult {
             status: if findings.is_empty() { Status::Clean } else { Status::Findings },
             reason: exploration.sampled_because.map(str::to_owned),
             rules: Some(user_models::rules(model)),
-            proved: exploration.sampled_because.is_none(),
+            proved,
             states: exploration.states,
             seconds,
             elements,

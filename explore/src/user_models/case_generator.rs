@@ -11,6 +11,9 @@ use super::route::Route;
 use super::{Group, ValueFinder};
 use twinrun_generators::models::Files;
 use twinrun_generators::{Case, Choices, Feature, Features, path};
+use twinrun_reference::World;
+use twinrun_reference::case::CaseRef;
+use twinrun_reference::observation::ErrorType;
 
 /// How often a node is aimed at before it is given up.
 const MAX_ATTEMPTS: usize = 24;
@@ -19,6 +22,9 @@ const MAX_ATTEMPTS: usize = 24;
 const MAX_WORK_PER_ATTEMPT: usize = 40_000;
 /// A walk is charged extra work once it has looked at this many tokens for each node.
 const LOOKS_PER_NODE: usize = 10;
+
+/// At most this many nodes get further walks because all earlier ones raised an incident there.
+const MAX_RETRIED_NODES: usize = 25;
 
 /// What a tour uses. It leaves out start instructions, modification, failures and races.
 const TOUR_FEATURES: [Feature; 7] = [
@@ -49,6 +55,30 @@ pub struct Tour {
     pub unreached: Vec<(ElementId, ElementId)>,
 }
 
+/// A tour as `explore` reads it.
+pub(crate) struct TourResult {
+    pub cases: Vec<Case>,
+    pub unreached: BTreeSet<Place>,
+    /// The nodes at which every run that reached them ended with an incident.
+    pub stopped: BTreeSet<Place>,
+}
+
+/// The elements at which an expression has raised an incident.
+fn failed_elements(world: &World) -> BTreeSet<ElementId> {
+    use ErrorType::{ConditionError, ExtractValueError, IoMappingError};
+    let instances = world.instances();
+    let mut pending: Vec<_> = instances.iter().map(|instance| &instance.root).collect();
+    let mut elements = BTreeSet::new();
+    while let Some(active) = pending.pop() {
+        let mut types = active.incidents.iter().map(|incident| incident.error_type);
+        if types.any(|it| matches!(it, ConditionError | ExtractValueError | IoMappingError)) {
+            elements.insert(active.element.clone());
+        }
+        pending.extend(&active.children);
+    }
+    elements
+}
+
 impl CaseGenerator {
     /// Reads a group's expressions.
     pub fn new(group: &Group) -> Self {
@@ -62,7 +92,7 @@ impl CaseGenerator {
 
     /// Aims walks at each node of the group's own file, until the reference model has reached it.
     pub fn tour(&self, seed: u64, allowed: Features) -> Tour {
-        let (cases, unreached) = self.tour_within(seed, allowed, MAX_ATTEMPTS);
+        let TourResult { cases, unreached, .. } = self.tour_within(seed, allowed, MAX_ATTEMPTS);
         Tour { cases, unreached: unreached.into_iter().map(|place| self.ids(place)).collect() }
     }
 
@@ -71,16 +101,12 @@ impl CaseGenerator {
         (graph.process(place.process).id().clone(), graph.node(place).id.clone())
     }
 
-    /// A tour's cases, and the nodes that it leaves unreached.
-    pub(crate) fn tour_within(
-        &self,
-        seed: u64,
-        allowed: Features,
-        attempts: usize,
-    ) -> (Vec<Case>, BTreeSet<Place>) {
+    /// A tour that aims at each node at most this often.
+    pub(crate) fn tour_within(&self, seed: u64, allowed: Features, attempts: usize) -> TourResult {
         let graph = &self.finder.graph;
         let mut choices = Choices::seeded(seed, 0);
         let mut unreached: BTreeSet<_> = self.targets.iter().copied().collect();
+        let mut never_passed = unreached.clone();
         let mut cases = Vec::new();
         let mut work_left = attempts * MAX_WORK_PER_ATTEMPT;
         let mut ahead = graph.after(graph.own_starts().map(Vertex::Entry));
@@ -98,21 +124,59 @@ impl CaseGenerator {
                 }
                 work_left = work_left.saturating_sub(self.targets.len());
                 let Some((case, looks)) =
-                    self.aim_at(&mut choices, *target, attempt, &unreached, allowed)
+                    self.aim_at(&mut choices, *target, None, attempt, &unreached, allowed)
                 else {
                     continue;
                 };
                 work_left = work_left
                     .saturating_sub(looks.saturating_sub(LOOKS_PER_NODE * self.targets.len()));
                 let count_before = unreached.len();
-                let reached = twinrun_reference::reached(&case);
+                let reached = self.play(&case, &mut never_passed);
                 unreached.retain(|&place| !reached.contains(&self.ids(place)));
                 if unreached.len() < count_before {
                     cases.push(case);
                 }
             }
         }
-        (cases, unreached)
+        // Our own choice of values may have caused an incident, so such a node gets more walks.
+        for target in (&never_passed - &unreached).into_iter().take(MAX_RETRIED_NODES) {
+            for attempt in 0..attempts {
+                if never_passed.contains(&target)
+                    && let Some(case) = self.walk_to(&mut choices, target, None, attempt)
+                {
+                    self.play(&case, &mut never_passed);
+                }
+            }
+        }
+        TourResult { cases, stopped: &never_passed - &unreached, unreached }
+    }
+
+    /// Gives the nodes that a case reaches, and takes those without an incident out of `never_passed`.
+    fn play(
+        &self,
+        case: &Case,
+        never_passed: &mut BTreeSet<Place>,
+    ) -> BTreeSet<(ElementId, ElementId)> {
+        let mut world = World::before(case.into());
+        world.play(CaseRef::from(case).actions(), |_, _| false);
+        let (reached, failed) = (world.reached(), failed_elements(&world));
+        never_passed.retain(|&place| {
+            let ids = self.ids(place);
+            !reached.contains(&ids) || failed.contains(&ids.1)
+        });
+        reached
+    }
+
+    /// A walk towards a node by way of another. Each attempt takes another route or other values.
+    pub(crate) fn walk_to(
+        &self,
+        choices: &mut Choices,
+        target: Place,
+        via: Option<Place>,
+        attempt: usize,
+    ) -> Option<Case> {
+        let walk = self.aim_at(choices, target, via, attempt, &BTreeSet::new(), Features::all());
+        walk.map(|(case, _)| case)
     }
 
     /// A walk towards a node, and how many tokens and events it looked at.
@@ -120,11 +184,12 @@ impl CaseGenerator {
         &self,
         choices: &mut Choices,
         target: Place,
+        via: Option<Place>,
         attempt: usize,
         unreached: &BTreeSet<Place>,
         allowed: Features,
     ) -> Option<(Case, usize)> {
-        let mut route = Route::to(&self.finder, choices, 1 + 8 * attempt, target)?;
+        let mut route = Route::to(&self.finder, choices, 1 + 8 * attempt, target, via)?;
         // Nodes behind one that is still unreached must wait until that one is reached.
         if attempt > 0 && route.passed().any(|place| unreached.contains(&place)) {
             return None;
@@ -170,7 +235,8 @@ impl CaseGenerator {
         let mut choices = Choices::seeded(seed, number);
         choices.draw_swarm(allowed);
         let target = choices.pick(&self.targets).copied().filter(|_| choices.chance(50));
-        let route = target.and_then(|target| Route::to(&self.finder, &mut choices, 20, target));
+        let route =
+            target.and_then(|target| Route::to(&self.finder, &mut choices, 20, target, None));
         let mut route = route.unwrap_or_else(|| Route::anywhere(&self.finder));
         (route.is_strict, route.may_throw) = (false, allowed.has(Feature::ThrowError));
         let length = choices.between(12, 30) + route.stop_count() / 2;

@@ -93,6 +93,7 @@ pub(super) fn cheapest_path(
     choices: &mut Choices,
     costs: &Costs,
     target: Place,
+    via: Option<Place>,
 ) -> Option<Vec<Vertex>> {
     let cost =
         |place: Place| if graph.callers[place.process].is_empty() { 0 } else { LAST_RESORT_COST };
@@ -107,7 +108,14 @@ pub(super) fn cheapest_path(
                 search(starts, &|vertex| vertex == Vertex::Exit(target.beside(attached_to)))?;
             let throws = |vertex: Vertex| throws_compensation(graph.node(vertex.place()));
             let completed = path.pop()?;
-            path.extend(search(vec![(0, completed)], &throws)?);
+            // A throw on a parallel branch lies on no path from here, and is left to the walk.
+            path.extend(search(vec![(0, completed.clone())], &throws).unwrap_or(vec![completed]));
+            path
+        }
+        _ if let Some(via) = via => {
+            let mut path = search(starts, &|vertex| vertex == Vertex::Entry(via))?;
+            let halfway = path.pop()?;
+            path.extend(search(vec![(0, halfway)], &|vertex| vertex == Vertex::Entry(target))?);
             path
         }
         _ => search(starts, &|vertex| vertex == Vertex::Entry(target))?,

@@ -13,14 +13,16 @@ pub(crate) mod graph;
 mod group;
 mod inference;
 mod needs;
+pub(crate) mod requirement;
 mod route;
 mod shape;
 pub(crate) mod solver;
-mod uses;
+pub(crate) mod uses;
 mod valuations;
 mod value_finder;
 
 pub(crate) use assumed::SOME_CODE;
+pub(crate) use case_generator::TourResult;
 pub use case_generator::{CaseGenerator, Tour};
 pub(crate) use connector::Connector;
 pub use group::Group;

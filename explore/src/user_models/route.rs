@@ -97,19 +97,20 @@ impl<'a> Route<'a> {
         }
     }
 
-    /// `None` if nothing leads to the target.
+    /// A route to the target that first passes `via`, if that is given. `None` if there is none.
     pub fn to(
         finder: &'a ValueFinder,
         choices: &mut Choices,
         max_random_cost: usize,
         target: Place,
+        via: Option<Place>,
     ) -> Option<Self> {
         let mut costs = Costs { max_random_cost, avoided: BTreeSet::new() };
         // Target values can be stricter than their condition needs, so the first path is sometimes
         // kept despite a contradiction.
         let mut detours_left = if choices.chance(70) { MAX_DETOURS } else { 0 };
         loop {
-            let path = cheapest_path(&finder.graph, choices, &costs, target)?;
+            let path = cheapest_path(&finder.graph, choices, &costs, target, via)?;
             let count_before = costs.avoided.len();
             let route = Route::along(finder, choices, &path, &mut costs.avoided);
             if costs.avoided.len() == count_before || detours_left == 0 {

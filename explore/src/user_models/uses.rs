@@ -1,19 +1,16 @@
 //! The expressions of a node, and what each one's value is used for.
 
 use twinrun_bpmn::model::{
-    JobDefinition, Mapping, Message, Node, NodeKind, Output, Task, Thrown, TimerKind, Trigger,
+    JobDefinition, Mapping, Message, Node, NodeKind, Output, Task, Thrown, Trigger,
 };
 use twinrun_bpmn::{Expression, Process, Text, Value};
 
-use super::shape::{Shape, ValueType};
-
-/// The id that a computed call is steered to, where the model names none.
-const SOME_CALLEE: &str = "called";
+use super::requirement::Requirement;
 
 /// Where an expression's value goes.
 pub(crate) enum Use<'a> {
-    /// To the engine, which needs this shape.
-    As(Shape),
+    /// To the engine.
+    As(Requirement),
     /// Into this variable or dotted path.
     Into(&'a Text),
     /// It is a list, and each item goes into this variable.
@@ -30,36 +27,29 @@ fn mapped(mappings: &[Mapping]) -> impl Iterator<Item = (&Expression, Use<'_>)> 
     mappings.iter().map(|mapping| (&mapping.source, Use::Into(&mapping.target)))
 }
 
-fn as_type(expression: &Expression, value_type: ValueType) -> (&Expression, Use<'_>) {
-    (expression, Use::As(value_type.into()))
-}
-
 fn as_condition(expression: &Expression) -> (&Expression, Use<'_>) {
-    (expression, Use::As(Shape::boolean()))
+    (expression, Use::As(Requirement::Condition))
 }
 
 fn job(job: &JobDefinition) -> impl Iterator<Item = (&Expression, Use<'_>)> {
-    let retries = job.retries.iter().map(|retries| as_type(retries, ValueType::Number));
-    retries.chain([as_type(&job.job_type, ValueType::Text)])
+    let retries = job.retries.iter().map(|retries| (retries, Use::As(Requirement::Retries)));
+    retries.chain([(&job.job_type, Use::As(Requirement::Name))])
 }
 
 fn message(message: &Message) -> impl Iterator<Item = (&Expression, Use<'_>)> {
-    let key = message.correlation_key.iter().map(|key| as_type(key, ValueType::Unknown));
-    key.chain([as_type(&message.name, ValueType::Text)])
+    let key = message.correlation_key.iter().map(|key| (key, Use::As(Requirement::CorrelationKey)));
+    key.chain([(&message.name, Use::As(Requirement::Name))])
 }
 
 fn trigger<'a>(node: &'a Node, uses: &mut Uses<'a>) {
     match node.trigger() {
         Some(Trigger::Message(awaited)) => uses.extend(message(awaited)),
-        Some(Trigger::Signal(name)) => uses.push(as_type(name, ValueType::Text)),
-        Some(Trigger::Conditional { condition, .. }) => uses.push(as_condition(condition)),
+        Some(Trigger::Signal(name)) => uses.push((name, Use::As(Requirement::Name))),
+        Some(Trigger::Conditional { condition, .. }) => {
+            uses.push((condition, Use::As(Requirement::AwaitedCondition)));
+        }
         Some(Trigger::Timer(timer)) => {
-            let value_type = match timer.kind {
-                TimerKind::Date => ValueType::DateTime,
-                TimerKind::Duration => ValueType::Duration,
-                TimerKind::Cycle => ValueType::Cycle,
-            };
-            uses.push(as_type(&timer.value, value_type));
+            uses.push((&timer.value, Use::As(Requirement::Timer(timer.kind))));
         }
         _ => {}
     }
@@ -69,7 +59,7 @@ fn trigger<'a>(node: &'a Node, uses: &mut Uses<'a>) {
 pub(crate) fn on_entry<'a>(process: &'a Process, node: &'a Node) -> Uses<'a> {
     let mut uses = Uses::new();
     if let Some(marker) = &node.multi_instance {
-        let any_list = || Use::As(Shape::list(Shape::default()));
+        let any_list = || Use::As(Requirement::Collection);
         uses.push((
             &marker.input_collection,
             marker.input_element.as_ref().map_or_else(any_list, Use::ItemsInto),
@@ -85,38 +75,36 @@ pub(crate) fn on_entry<'a>(process: &'a Process, node: &'a Node) -> Uses<'a> {
             uses.push((expression, Use::Into(result_variable)))
         }
         NodeKind::Task(Task::Decision { decision_id, .. }) => {
-            uses.push(as_type(decision_id, ValueType::Text))
+            uses.push((decision_id, Use::As(Requirement::Name)))
         }
         NodeKind::Task(Task::User(task)) => {
-            let names = || Shape::list(ValueType::Text.into());
             let attributes = [
-                (&task.assignee, ValueType::Text.into()),
-                (&task.candidate_users, names()),
-                (&task.candidate_groups, names()),
-                (&task.due_date, ValueType::DateTime.into()),
-                (&task.follow_up_date, ValueType::DateTime.into()),
-                (&task.priority, ValueType::Number.into()),
+                (&task.assignee, Requirement::Assignee),
+                (&task.candidate_users, Requirement::Candidates),
+                (&task.candidate_groups, Requirement::Candidates),
+                (&task.due_date, Requirement::TaskDate),
+                (&task.follow_up_date, Requirement::TaskDate),
+                (&task.priority, Requirement::Priority),
             ];
             uses.extend(
                 attributes
                     .into_iter()
-                    .filter_map(|(value, shape)| Some((value.as_ref()?, Use::As(shape)))),
+                    .filter_map(|(value, needed)| Some((value.as_ref()?, Use::As(needed)))),
             );
         }
-        NodeKind::Call(call) => uses
-            .push((&call.process_id, Use::As(Shape::among(ValueType::Text, [SOME_CALLEE.into()])))),
+        NodeKind::Call(call) => uses.push((&call.process_id, Use::As(Requirement::CalledProcess))),
         NodeKind::AdHoc(ad_hoc) => {
             let children = node.children.iter().map(|&child| &process[child]);
             let ids = children
                 .filter(|child| child.is_ad_hoc_entry())
                 .map(|child| Value::from(child.id.as_str()));
-            let ids = Shape::list(Shape::among(ValueType::Listed, ids));
+            let ids = Requirement::Elements(ids.collect());
             uses.extend(ad_hoc.active_elements.as_ref().map(|list| (list, Use::As(ids))));
             uses.extend(ad_hoc.job.iter().flat_map(job));
         }
         NodeKind::Throw(thrown) | NodeKind::End(thrown) => match thrown {
             Thrown::Message(work) => uses.extend(job(work)),
-            Thrown::Signal(name) => uses.push(as_type(name, ValueType::Text)),
+            Thrown::Signal(name) => uses.push((name, Use::As(Requirement::Name))),
             Thrown::Error(code) | Thrown::Escalation(code) => uses.push((code, Use::Code)),
             _ => {}
         },

@@ -75,7 +75,7 @@ fn infer(graph: &Graph) -> Shapes {
         for (expression, usage) in &uses {
             let wanted = match usage {
                 _ if shapes.is_exhausted() => return shapes,
-                Use::As(shape) => shape.clone(),
+                Use::As(requirement) => requirement.shape(),
                 Use::Code => codes.clone(),
                 Use::Into(target) => shapes.at(target),
                 Use::ItemsInto(target) => Shape::list(shapes.at(target)),

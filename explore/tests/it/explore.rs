@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use twinrun_explore::user_models::Group;
-use twinrun_explore::{Exploration, explore};
+use twinrun_explore::{Exploration, Kind, explore};
 use twinrun_generators::case::Model;
 
 use crate::drawn::{call, group, header, model, script, task};
@@ -30,7 +30,7 @@ fn node(id: &str) -> String {
 }
 
 /// Paths such as `a > b > c ? condition`, where the condition is that of the first flow.
-fn process(id: &str, paths: &str, extra: &str) -> Model {
+pub fn process(id: &str, paths: &str, extra: &str) -> Model {
     let (mut flows, mut ids) = (Vec::new(), BTreeSet::new());
     for path in paths.split(';') {
         let (path, condition) = path.split_once('?').unwrap_or((path, ""));
@@ -45,7 +45,7 @@ fn process(id: &str, paths: &str, extra: &str) -> Model {
 }
 
 /// Each finding as `kind element`, with `?` for a note and `+` for one that a case shows.
-fn said(exploration: &Exploration) -> String {
+pub fn said(exploration: &Exploration) -> String {
     let findings = exploration.findings.iter().map(|it| {
         let mark = if it.is_note {
             "?"
@@ -63,18 +63,18 @@ fn said(exploration: &Exploration) -> String {
 }
 
 #[track_caller]
-fn check(paths: &str, extra: &str, expected: &str) {
+pub fn check(paths: &str, extra: &str, expected: &str) {
     assert_eq!(said(&explore(&group(&process("p", paths, extra)), 1)), expected, "{paths}");
 }
 
-fn boundary(host: &str, interrupts: bool, definition: &str) -> String {
+pub fn boundary(host: &str, interrupts: bool, definition: &str) -> String {
     format!(
         r#"<boundaryEvent id="event" attachedToRef="{host}" cancelActivity="{interrupts}">{definition}</boundaryEvent>"#
     )
 }
 
-const MESSAGE: &str = r#"<messageEventDefinition messageRef="news"/>"#;
-const TIMER: &str =
+pub const MESSAGE: &str = r#"<messageEventDefinition messageRef="news"/>"#;
+pub const TIMER: &str =
     "<timerEventDefinition><timeDuration>PT1H</timeDuration></timerEventDefinition>";
 
 #[test]
@@ -101,11 +101,15 @@ fn a_token_that_waits_for_ever_at_a_join() {
 #[test]
 fn data_that_rules_a_defect_out_leaves_a_note() {
     let twice = "start > xor1; xor1 > and1 ? x; xor1 > a > xor2 ? not(x); and1 > a; and1 > b > and2 > end1; xor2 > and2 ? x; xor2 > end2 ? not(x)";
-    check(twice, "", "stuck and2?");
+    check(twice, "", "stuck and2?, sampled");
     let fixed =
         "start > set > and1 > xor; xor > and2 > end1 ? x; xor > end2 ? not(x); and1 > a > and2";
     check(fixed, &script("set", "x", "true"), "stuck and2?, sampled");
-    check("start > a > xor; xor > end1 ? x = 1; xor > end2 ? x = 2", "", "no-flow-taken xor?");
+    check(
+        "start > a > xor; xor > end1 ? x = 1; xor > end2 ? x = 2",
+        "",
+        "no-flow-taken xor?, sampled",
+    );
 }
 
 #[test]
@@ -121,7 +125,11 @@ fn an_element_that_nothing_leads_to() {
     let calls = call("other") + &call("other").replace(r#"id="call""#, r#"id="loose""#);
     check("start > call > end; loose > end", &calls, "unreachable loose");
     // No values are found for this, which proves nothing.
-    check(r#"start > xor; xor > end1 ? matches(x, "^[0-9]{9}$"); xor > end2 ? true"#, "", "");
+    check(
+        r#"start > xor; xor > end1 ? matches(x, "^[0-9]{9}$"); xor > end2 ? true"#,
+        "",
+        "unreachable end1?, sampled",
+    );
 }
 
 #[test]
@@ -158,7 +166,7 @@ fn a_loop_that_only_an_event_on_its_scope_ends() {
         check(ends, &scope("begin > a > b > a"), "endless-loop a+");
         check(ends, &scope("begin > a > and > a; and > b > end3"), "endless-loop and");
         // Nothing is drawn after this scope, so it is meant to go round until it is interrupted.
-        check(never_ends, &scope("begin > a > b > a"), "endless-loop a?");
+        check(never_ends, &scope("begin > a > b > a"), "endless-loop a?, sampled");
         // Here the scope is in the loop, so its event is the loop's own way out.
         check("start > c > sub > c; event > end2", &scope("begin > a > end3"), "");
     }
@@ -173,7 +181,7 @@ fn a_join_in_a_scope_that_a_timer_ends() {
     check("begin > a > xor; xor > b > and ? x; xor > c > and > end3 ? not(x)", "stuck and+");
     check(
         "begin > and1 > a > and2 > end3; and1 > xor; xor > and2 ? x; xor > end4 ? not(x)",
-        "stuck and2?",
+        "stuck and2?, sampled",
     );
     // Tokens pile up on one flow, past the bound, and none comes by the other.
     check(
@@ -216,7 +224,11 @@ fn conditions_that_leave_no_gap_get_no_note() {
         let flows = (1..).zip(conditions).map(|(n, feel)| format!("; xor > end{n} ? {feel}"));
         let model = process("p", &format!("start > xor{}", flows.collect::<String>()), "");
         let findings = explore(&group(&model), 1).findings;
-        let message: String = findings.iter().map(|it| it.message.as_str()).collect();
+        let message: String = findings
+            .into_iter()
+            .filter(|it| it.kind == Kind::NoFlowTaken)
+            .map(|it| it.message)
+            .collect();
         message.replace("xor has no default flow, so it stops if no condition is true", "gap")
     };
     assert_eq!(gap(&["x < 0", "x in [0..10)", "x between 10 and 20", "x in (> 20)"]), "");
@@ -250,7 +262,9 @@ fn tokens_that_multiply_by_themselves() {
 #[test]
 fn an_error_is_judged_through_the_callers() {
     let callee = process("callee", "start > a > fail", "");
-    assert_eq!(said(&explore(&group(&callee), 1)), "uncaught-error fail?");
+    assert_eq!(said(&explore(&group(&callee), 1)), "uncaught-error fail+");
+    // A process that can also end well may be meant for a caller that is not among the files.
+    check("start > xor; xor > fail ? x; xor > end ? not(x)", "", "uncaught-error fail?, sampled");
     for (caught, expected) in [("late", "unreachable end1"), ("lost", "uncaught-error call+")] {
         let event =
             boundary("call", true, &format!(r#"<errorEventDefinition errorRef="{caught}"/>"#));

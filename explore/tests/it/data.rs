@@ -1,0 +1,92 @@
+//! Incidents and dead flows that come from a model's own values, and what "proved" means.
+
+use twinrun_explore::explore;
+
+use crate::drawn::{group, output, script, task};
+use crate::explore::{boundary, check, process};
+
+/// A task whose job type is this expression.
+fn typed(id: &str, feel: &str) -> String {
+    task(id, "").replace(r#"type="work""#, &format!(r#"type="={feel}""#))
+}
+
+#[test]
+fn an_own_value_of_the_wrong_type_raises_an_incident() {
+    let uses = |value: &str, job_type: &str| script("set", "x", value) + &typed("use", job_type);
+    let row = "start > set > use > end";
+    check(row, &uses("1", "x"), "incident use+");
+    check(row, &uses(r#""work""#, "x"), "");
+    check(row, &uses("1", "string(x)"), "");
+    check(row, &uses("1", "unknown(x)"), "incident use+");
+    // The object's keys are the model's own, though one of its values comes from outside.
+    check(row, &uses("{kind: given}", "x.knid"), "incident use+");
+    check(row, &uses("{kind: given}", "x.kind"), "");
+    check("start > set > end", &script("set", "x", "assert(1, false)"), "incident set+");
+}
+
+#[test]
+fn an_incident_on_one_path_is_found_though_another_gets_past_it() {
+    let nodes = script("good", "x", r#""work""#) + &script("bad", "x", "null") + &typed("use", "x");
+    let paths = "start > xor; xor > good > use > end ? n < 7; xor > t1 > bad > use ? n >= 7";
+    check(paths, &nodes, "incident use+");
+}
+
+#[test]
+fn a_value_that_a_worker_may_replace_is_not_the_models_own() {
+    let nodes = script("set", "x", "null") + &typed("use", "x");
+    check("start > set > work > use > end", &nodes, "");
+    check("start > set > and1 > work > and2 > use > end; and1 > and2", &nodes, "");
+    // Output mappings let a worker write only their targets.
+    let mapped = |target| nodes.clone() + &task("work", &output(target, "result"));
+    check("start > set > work > use > end", &mapped("x"), "");
+    check("start > set > work > use > end", &mapped("y"), "incident use+");
+}
+
+#[test]
+fn a_path_that_no_data_takes_leaves_only_a_note() {
+    let nodes = script("good", "x", r#""work""#) + &script("bad", "x", "null") + &typed("use", "x");
+    let paths = "start > xor1; xor1 > good > xor2 ? ok; xor1 > bad > xor2 ? not(ok); \
+                 xor2 > use > end1 ? ok; xor2 > end2 ? not(ok)";
+    check(paths, &nodes, "incident use?, sampled");
+}
+
+#[test]
+fn an_own_value_in_the_gap_of_a_gateway() {
+    let paths = "start > xor1; xor1 > set > xor2 ? y; xor1 > a > xor2 ? not(y); \
+                 xor2 > end1 ? x < 5; xor2 > end2 ? x > 5";
+    check(paths, &script("set", "x", "5"), "incident xor2+");
+    check(paths, &script("set", "x", "4"), "no-flow-taken xor2?, sampled");
+}
+
+#[test]
+fn a_flow_that_own_values_rule_out() {
+    let paths = "start > set > xor; xor > end1 ? x; xor > a > end2 ? not(x)";
+    check(paths, &script("set", "x", "true"), "unreachable a");
+    check(paths, &script("set", "x", "given"), "");
+    // A path beside this one can change the value in time.
+    let beside = "start > set > and > wait > xor; and > b > end3; \
+                  xor > end1 ? x; xor > a > end2 ? not(x)";
+    let nodes = script("set", "x", "true") + &task("wait", &output("y", "1"));
+    let findings = explore(&group(&process("p", beside, &nodes)), 1).findings;
+    assert!(findings.iter().all(|it| it.is_note), "{findings:?}");
+}
+
+#[test]
+fn the_incident_of_an_event_is_raised_by_its_activity() {
+    let timer = "<timerEventDefinition><timeDuration>=3</timeDuration></timerEventDefinition>";
+    check("start > a > end1; event > end2", &boundary("a", true, timer), "incident event+");
+}
+
+#[test]
+fn only_a_model_that_runs_everywhere_without_an_incident_is_proved() {
+    let is_proved =
+        |paths, extra: &str| explore(&group(&process("p", paths, extra)), 1).is_proved();
+    assert!(is_proved("start > a > end", ""));
+    assert!(!is_proved("start > a > end1; b > end2", ""));
+    assert!(!is_proved("start > xor; xor > end1 ? x = 1; xor > end2 ? x = 2", ""));
+    // This reads an input, so it is not the model's own value. Still, no run gets past it.
+    check("start > use", &typed("use", "count(items)"), "incident use?, sampled");
+    // The first values that lead here make it fail, but others do not.
+    let paths = "start > xor; xor > use > end ? is defined(job.kind); xor > end ? true";
+    check(paths, &typed("use", "job.kind.name"), "");
+}
