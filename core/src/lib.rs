@@ -1,7 +1,8 @@
 //! Finds bugs in any event-sourced system: recovery checks, runner, shrinker and corpus.
 //!
-//! This crate knows no BPMN and no database. A kind of system joins it by implementing
-//! [`search::Search`], and gets ordered parallel runs, shrinking, signatures and a corpus.
+//! To test an aggregate, implement [`system::EventSourced`] and give a [`system::System`] of it to
+//! [`test()`]. This crate knows no BPMN and no database. Another kind of system joins it by
+//! implementing [`search::Search`], and gets ordered parallel runs, shrinking and a corpus.
 
 pub mod archive;
 mod cargo_test;
@@ -25,6 +26,7 @@ pub mod search;
 pub mod shrink;
 mod signature;
 pub mod stack;
+pub mod system;
 mod tally;
 
 pub use cargo_test::test;

@@ -4,11 +4,13 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::log::Log;
+use crate::log::{History, Log};
 use crate::{Halt, Text};
 
 /// The most records of one partition that are recorded.
 const MAX_RECORDS: usize = 5_000;
+/// Telling which step wrote an entry takes a run for each step, so only short cases get it.
+const MAX_STEPS_WITH_OWN_RUN: usize = 30;
 /// The most characters of one record or value.
 const LINE_CHARACTERS: usize = 2_000;
 
@@ -96,6 +98,27 @@ impl Playback {
                 batches.push(Batch { position: entry.position, step: None, records });
             }
             self.logs.push(batches);
+        }
+        Ok(())
+    }
+
+    /// Notes which step wrote each entry. A subject gives its history once a case, so
+    /// `history_after` must run the case again as far as the step that it is given.
+    pub fn note_steps(
+        &mut self,
+        history_after: &mut dyn FnMut(usize) -> Result<History, Halt>,
+    ) -> Result<(), Halt> {
+        let is_long = self.frames.last().is_some_and(|last| last.step > MAX_STEPS_WITH_OWN_RUN);
+        if self.logs.is_empty() || is_long {
+            return Ok(());
+        }
+        for step in self.frames.iter().map(|frame| frame.step) {
+            for (batches, entries) in self.logs.iter_mut().zip(&history_after(step)?.logs) {
+                let end = entries.last().map_or(0, |entry| entry.position);
+                for batch in batches.iter_mut().take_while(|batch| batch.position <= end) {
+                    batch.step.get_or_insert(step);
+                }
+            }
         }
         Ok(())
     }

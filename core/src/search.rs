@@ -126,9 +126,6 @@ pub struct Scope {
 pub trait CaseKind: Clone + Send + Sync + Sized {
     /// Its `kind` in `case.json`.
     const KIND: &'static str;
-    /// The kinds that have much code of their own in any subject, and that the shrinker can nearly
-    /// always take out if they do not matter. One that stays is a sign of another bug.
-    const WEIGHTY: &'static [&'static str] = &[];
     /// The extension of the files beside `case.json` that belong to a case that names none.
     const FILE_EXTENSION: Option<&'static str> = None;
     /// Its `settings` in `case.json`.
@@ -141,6 +138,12 @@ pub trait CaseKind: Clone + Send + Sync + Sized {
 
     /// The kinds of element and step in it that go into the signature of this failure.
     fn kinds(&self, failure: &Failure) -> Kinds;
+
+    /// Whether a kind has much code of its own in any subject, and the shrinker can nearly always
+    /// take it out if it does not matter. One that stays is a sign of another bug.
+    fn is_weighty(_kind: &str) -> bool {
+        false
+    }
 
     /// What goes wrong in a failure, as far as that stays the same for one bug in any case.
     fn symptom(failure: &Failure) -> (&str, &str) {

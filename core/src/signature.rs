@@ -35,12 +35,12 @@ impl Signature {
     /// Whether a failure with the other signature is taken for one more shape of this one: it
     /// breaks the same rule, and its minimal case has all of these kinds and only light ones
     /// besides. A signature with no kinds says too little of its bug to stand for any other.
-    pub fn covers(&self, other: &Signature, weighty: &[&str]) -> bool {
+    pub fn covers(&self, other: &Signature, is_weighty: fn(&str) -> bool) -> bool {
         let ((rule, kinds), (other_rule, other_kinds)) = (self.parts(), other.parts());
         let has = |kinds: &str, kind| kinds.split('+').any(|it| it == kind);
         rule == other_rule
             && kinds.split('+').all(|kind| has(other_kinds, kind))
-            && weighty.iter().all(|kind| has(kinds, kind) == has(other_kinds, kind))
+            && other_kinds.split('+').all(|kind| has(kinds, kind) || !is_weighty(kind))
     }
 
     /// Whether it comes from a minimal case's kinds, and so can be worked out from that case again.
@@ -81,7 +81,9 @@ mod tests {
 
     #[test]
     fn a_signature_covers_those_of_its_rule_with_more_kinds() {
-        let covers = |a: &str, b: &str| Signature(a.into()).covers(&Signature(b.into()), &["loop"]);
+        let covers = |a: &str, b: &str| {
+            Signature(a.into()).covers(&Signature(b.into()), |kind| kind == "loop")
+        };
         assert!(covers("a/r/timer", "a/r/timer"));
         assert!(covers("a/r/loop+timer", "a/r/boundary+loop+timer"));
         assert!(covers("a/r/", "a/r/"));

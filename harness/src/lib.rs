@@ -42,6 +42,7 @@ pub use harness::{Harness, Worker};
 pub use subject::Subject;
 pub use twinrun_bpmn as bpmn;
 use twinrun_core::panics;
+pub use twinrun_core::system::{BySerde, EventSourced, Rejection, System, now_ms};
 pub use twinrun_core::{
     Error, Failure, Halt, Histogram, Repeats, Signature, Tally, corpus, input, output, runner,
     screen, search, stack, test,

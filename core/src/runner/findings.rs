@@ -105,7 +105,7 @@ impl Findings {
             let number = self.numbers.get(&found.signature).copied().unwrap_or(0);
             let is_as_small =
                 (found.elements, found.steps, number) <= (size.elements, size.steps, failed.number);
-            found.signature.covers(&signature, C::WEIGHTY)
+            found.signature.covers(&signature, C::is_weighty)
                 && (found.signature != signature || is_as_small)
         };
         match self.failures.iter_mut().find(stands_for_it) {
@@ -137,7 +137,7 @@ impl Findings {
         self.numbers.insert(signature.clone(), found.first_case.unwrap_or_default());
         let is_replaced = |other: &mut Found| {
             other.signature == signature
-                || (other.first_case.is_some() && signature.covers(&other.signature, C::WEIGHTY))
+                || (other.first_case.is_some() && signature.covers(&other.signature, C::is_weighty))
         };
         let mut replaced = Vec::new();
         for other in self.failures.extract_if(.., is_replaced) {

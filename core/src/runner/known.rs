@@ -63,7 +63,7 @@ impl<C: CaseKind> KnownBugs<C> {
         let held: Vec<_> = triggers
             .filter(|trigger| trigger.is_subset(&kinds) && trigger.is_empty() == kinds.is_empty())
             .collect();
-        let mut weighty = kinds.iter().filter(|kind| C::WEIGHTY.contains(&kind.as_str()));
+        let mut weighty = kinds.iter().filter(|kind| C::is_weighty(kind));
         !held.is_empty() && weighty.all(|kind| held.iter().any(|trigger| trigger.contains(kind)))
     }
 }

@@ -5,9 +5,9 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::guard::guard;
+use super::stored::known_cases;
 use super::workers::Shared;
 use super::{Plan, Summary};
-use crate::corpus::{Status, read_header};
 use crate::search::Search;
 use crate::stack::STACK_BYTES;
 use crate::{Error, Tally};
@@ -23,13 +23,11 @@ pub fn run<S: Search>(search: &S, plan: &Plan) -> Result<Summary, Error> {
     let summary =
         guard(search, corpus, plan.hang_after, |search| run_threads(search, plan, stored))?;
     let noted = corpus.note_run(&summary);
-    ending_with(summary, noted.err())
+    summary.ending_with(noted.err())
 }
 
 fn run_threads<S: Search>(search: &S, plan: &Plan, stored: Vec<PathBuf>) -> Result<Summary, Error> {
-    let is_known = |it: &&PathBuf| read_header(it).is_ok_and(|(_, it)| it.status == Status::Known);
-    let known = stored.iter().filter(is_known).cloned().collect();
-    let shared = Shared::new(search, plan, known, stored);
+    let shared = Shared::new(search, plan, known_cases(&stored), stored);
     let pool = rayon::ThreadPoolBuilder::new().num_threads(plan.jobs.get()).stack_size(STACK_BYTES);
     let pool = pool.build().map_err(|error| Error::Unusable(error.to_string()))?;
     let outcomes = pool.broadcast(|thread| {
@@ -49,16 +47,7 @@ fn run_threads<S: Search>(search: &S, plan: &Plan, stored: Vec<PathBuf>) -> Resu
         let cause = "the corpus took all the time, and no case was generated; give the run more";
         error = Some(Error::Unusable(cause.to_owned()));
     }
-    ending_with(summary, error)
-}
-
-fn ending_with(mut summary: Summary, error: Option<Error>) -> Result<Summary, Error> {
-    match error {
-        Some(error) if summary.failures.is_empty() => return Err(error),
-        Some(error) => drop(summary.error.get_or_insert(error.to_string())),
-        None => {}
-    }
-    Ok(summary)
+    summary.ending_with(error)
 }
 
 struct StopOthers<'a>(Option<&'a AtomicBool>);

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::known::{KnownBug, KnownBugs};
 use super::{Found, Summary, now};
-use crate::corpus::{CASE_FILE, Header, Status, Stored, folder_of, is_fatal, read_header};
+use crate::corpus::{CASE_FILE, Corpus, Header, Status, Stored, folder_of, is_fatal, read_header};
 use crate::search::{CaseKind, Focus, Scope, Search};
 use crate::{Error, Failure, Tally};
 
@@ -27,32 +27,31 @@ pub fn repro<S: Search>(
         let start = now();
         let mut worker = search.worker(0)?;
         let mut tally = Tally::default();
-        let (mut failures, mut refused) = (Vec::new(), Vec::new());
-        let (mut seed, mut cases) = (0, 0);
-        for folder in paths.iter().take_while(|_| !interrupt.load(Relaxed)).map(|it| folder_of(it))
-        {
+        let mut summary = Summary::default();
+        let outcome = paths.iter().try_for_each(|path| {
+            summary.interrupted |= interrupt.load(Relaxed);
+            if summary.interrupted {
+                return Ok(());
+            }
+            let folder = folder_of(path);
             let stored = Stored::<S::Case>::read(&folder)?;
             if let Some(cause) = search.refusal(&worker, &stored.case) {
-                refused.push((folder, cause));
-                continue;
+                summary.refused.push((folder, cause));
+                return Ok(());
             }
-            cases += 1;
-            seed = stored.header.origin.map_or(seed, |origin| origin.seed);
             if let Some(failure) = reproduce(search, &mut worker, &stored, &mut tally)? {
-                failures.push(Found::new(&stored, &failure, Some(folder)));
+                summary.failures.push(Found::new(&stored, &failure, Some(folder)));
             }
-        }
+            summary.cases += 1;
+            summary.seed = stored.header.origin.map_or(summary.seed, |origin| origin.seed);
+            Ok(())
+        });
         // Stored cases are not drawn to serve every check.
         let scope = Scope { expected_within: Default::default(), ..search.scope(&worker) };
-        Ok(Summary {
-            seed,
-            cases: cases as u64,
-            seconds: start.elapsed().as_secs_f64(),
-            interrupted: cases + refused.len() < paths.len(),
-            failures,
-            refused,
-            ..Summary::new(&scope, tally)
-        })
+        let Summary { seed, cases, interrupted, failures, refused, .. } = summary;
+        let (seconds, figures) = (start.elapsed().as_secs_f64(), Summary::new(&scope, tally));
+        let summary = Summary { seed, cases, seconds, interrupted, failures, refused, ..figures };
+        summary.ending_with(outcome.err())
     })
 }
 
@@ -119,6 +118,29 @@ fn look_for<S: Search>(
 /// make a case fail `expect`.
 fn is_written_by_hand(header: &Header) -> bool {
     header.origin.is_none() && header.failure.as_ref().is_none_or(Failure::is_of_expectation)
+}
+
+/// Whether the failure of a minimal case is one of a corpus's known bugs.
+pub fn is_known<S: Search>(
+    search: &S,
+    worker: &mut S::Worker,
+    corpus: &Corpus,
+    minimal: &S::Case,
+    failure: &Failure,
+) -> Result<bool, Error> {
+    let (scope, mut bugs) = (search.scope(worker), Vec::new());
+    for folder in known_cases(&corpus.accepted()?) {
+        if let Some(case) = CorpusCase::read(search, &scope, &folder)? {
+            bugs.extend(case.known_bug(worker)?.map(|(bug, _)| bug));
+        }
+    }
+    Ok(KnownBugs(bugs).explain(minimal, failure))
+}
+
+/// The folders whose cases are accepted as known bugs.
+pub(super) fn known_cases(folders: &[PathBuf]) -> Vec<PathBuf> {
+    let is_known = |it: &&PathBuf| read_header(it).is_ok_and(|(_, it)| it.status == Status::Known);
+    folders.iter().filter(is_known).cloned().collect()
 }
 
 /// What came of a corpus case.

@@ -10,7 +10,7 @@ use super::findings::fold;
 use crate::corpus::Stored;
 use crate::search::{CaseKind, Scope};
 use crate::tally::add;
-use crate::{Failure, Histogram, Signature, Tally, screen};
+use crate::{Error, Failure, Histogram, Signature, Tally, screen};
 
 /// What a run did and found.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -136,6 +136,16 @@ impl Summary {
         }
     }
 
+    /// It with the error that ended its run, or that error alone if the run had found nothing.
+    pub(super) fn ending_with(mut self, error: Option<Error>) -> Result<Self, Error> {
+        match error {
+            Some(error) if self.failures.is_empty() => return Err(error),
+            Some(error) => drop(self.error.get_or_insert(error.to_string())),
+            None => {}
+        }
+        Ok(self)
+    }
+
     /// Adds what another shard did. Of failures with one signature, the smallest case stays.
     pub fn merge(&mut self, other: Summary) {
         self.shards.extend(other.shards);
@@ -194,12 +204,13 @@ impl Summary {
         };
         let mut shortfalls = Vec::new();
         for (check, &enough) in &self.expected_within {
-            if cases - ended.min(cases) >= enough
-                && self.checks.get(check).is_none_or(|&it| it == 0)
-            {
+            // Where known bugs end half of the cases, a short run may miss a check by chance.
+            let is_due = cases - ended.min(cases) >= enough;
+            if is_due && self.checks.get(check).is_none_or(|&count| count == 0) {
                 let what = match self.abstained.get(check) {
                     _ if self.checks_not_run.contains(check) => "could not run on this subject",
                     Some(_) => "settled nothing",
+                    None if ended > 0 => "had nothing to check, outside of known bugs,",
                     None => "had nothing to check",
                 };
                 shortfalls.push(format!("the check {check} {what} in {cases} cases"));

@@ -17,7 +17,6 @@ const YEAR_MS: i64 = 365 * 24 * 60 * 60 * 1_000;
 
 impl CaseKind for Case {
     const KIND: &'static str = "process";
-    const WEIGHTY: &'static [&'static str] = &kinds::WEIGHTY;
     const FILE_EXTENSION: Option<&'static str> = Some("bpmn");
     type Settings = Settings;
     type Step = Step;
@@ -28,6 +27,10 @@ impl CaseKind for Case {
 
     fn kinds(&self, failure: &Failure) -> Kinds {
         kinds::of(self, failure).into_iter().map(twinrun_core::Text::new_static).collect()
+    }
+
+    fn is_weighty(kind: &str) -> bool {
+        kinds::WEIGHTY.contains(&kind)
     }
 
     /// Which aspect of an outcome is wrong first depends on what else the model has, and an engine

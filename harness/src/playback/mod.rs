@@ -12,8 +12,6 @@ use crate::{Failure, Halt, Subject, panics};
 
 /// The most steps that are recorded.
 const MOST_FRAMES: usize = 500;
-/// Telling which step wrote a batch takes a run for each step, so only short cases get it.
-const MOST_STEPS_WITH_OWN_RUN: usize = 30;
 
 /// Takes a subject through a case. Also says whether it panicked, and so must be replaced.
 pub fn record(subject: &mut dyn Subject, case: &Case) -> (Playback, bool) {
@@ -26,29 +24,12 @@ pub fn record(subject: &mut dyn Subject, case: &Case) -> (Playback, bool) {
     // What a subject committed before it failed is worth asking for, though it may not answer.
     let logs = panics::catch(|| {
         subject.log().map_or(Ok(()), |log| playback.note_logs(log))?;
-        if whole.is_some() && case.steps.len() <= MOST_STEPS_WITH_OWN_RUN {
-            note_steps(&mut playback, subject, case)?;
+        if whole.is_some() {
+            playback.note_steps(&mut |step| history_after(subject, case, step))?;
         }
         Ok::<_, Halt>(())
     });
     (playback, run.is_err() || logs.is_err())
-}
-
-/// A subject gives its history once a case, so each step's share of it takes a run of its own.
-fn note_steps(playback: &mut Playback, subject: &mut dyn Subject, case: &Case) -> Result<(), Halt> {
-    if playback.logs.is_empty() {
-        return Ok(());
-    }
-    for step in playback.frames.iter().map(|frame| frame.step) {
-        let history = history_after(subject, case, step)?;
-        for (batches, entries) in playback.logs.iter_mut().zip(&history.logs) {
-            let end = entries.last().map_or(0, |entry| entry.position);
-            for batch in batches.iter_mut().take_while(|batch| batch.position <= end) {
-                batch.step.get_or_insert(step);
-            }
-        }
-    }
-    Ok(())
 }
 
 fn history_after(subject: &mut dyn Subject, case: &Case, step: usize) -> Result<History, Halt> {

@@ -1,0 +1,115 @@
+//! Measures both ways in which a known bug can go wrong: it comes back as new, or it hides another.
+//!
+//! For each planted fault, one run's failures are accepted as known. A run on the next seed should
+//! then find nothing new, and a run with a second fault should find that one.
+//!
+//! `cargo bench -p twinrun --bench known_bugs -- SEED [KNOWN,... [SECOND,...]]`
+
+use std::path::Path;
+
+use twinrun::builtin::BuiltIn;
+use twinrun::corpus::{Corpus, Status, Stored};
+use twinrun::generators::Case;
+use twinrun::runner::{Found, Plan, Summary, reproduce, run};
+use twinrun::search::Search;
+use twinrun::{Error, Harness, Tally};
+use twinrun_engine::Fault;
+
+/// The cases of the run whose failures are accepted, and of the run on the next seed.
+const LEARNING_CASES: u64 = 3_000;
+/// The cases within which the second fault must fail the run: those of a default run.
+const SEARCH_CASES: u64 = 10_000;
+
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    let arguments: Vec<_> = std::env::args().skip(1).filter(|it| it != "--bench").collect();
+    let seed = arguments.first().ok_or("name a seed")?.parse()?;
+    let faults = |place: usize| match arguments.get(place) {
+        Some(ids) => ids.split(',').map(str::parse).collect(),
+        None => Ok(Fault::ALL.to_vec()),
+    };
+    let seconds: Vec<Fault> = faults(2)?;
+    for known in faults(1)? {
+        let folder = tempfile::tempdir()?;
+        let accepted = learn(folder.path(), known, seed)?;
+        let next = search(folder.path(), &[known], seed + 1, LEARNING_CASES, false)?;
+        println!("{known} is known as {}", signatures(&accepted));
+        println!(
+            "{known} on the next seed: {} new, {} of {} cases ended {}",
+            next.failures.len(),
+            next.ended_at_known_bugs,
+            next.cases,
+            signatures(&next.failures),
+        );
+        for &second in seconds.iter().filter(|&&second| second != known) {
+            println!("{known} + {second}: {}", outcome(folder.path(), [known, second], seed)?);
+        }
+    }
+    Ok(())
+}
+
+/// Accepts all that a run with one fault finds.
+fn learn(corpus: &Path, fault: Fault, seed: u64) -> Result<Vec<Found>, Error> {
+    let mut failures = search(corpus, &[fault], seed, LEARNING_CASES, false)?.failures;
+    if failures.is_empty() {
+        failures = search(corpus, &[fault], seed, SEARCH_CASES, false)?.failures;
+    }
+    accept_pending(corpus)?;
+    Ok(failures)
+}
+
+/// Whether a run with both faults fails for the second. A new shape of the known one does not
+/// count: it is accepted too, and the run is made again.
+fn outcome(corpus: &Path, [known, second]: [Fault; 2], seed: u64) -> Result<String, Error> {
+    loop {
+        let summary = search(corpus, &[known, second], seed, SEARCH_CASES, true)?;
+        let Some(found) = summary.failures.first() else {
+            let folded: Vec<_> = summary.folded.keys().map(ToString::to_string).collect();
+            return Ok(match summary.shortfalls().first() {
+                Some(shortfall) => format!("NO PASS, {shortfall}"),
+                None => format!("HIDDEN, folded {}", folded.join(" ")),
+            });
+        };
+        let mut stored = Stored::<Case>::read(found.case.as_deref().unwrap_or(corpus))?;
+        let recorded = stored.header.failure.clone();
+        let alone = harness(&[known]);
+        let again = reproduce(&alone, &mut alone.worker(0)?, &stored, &mut Tally::discarded())?;
+        if !again.zip(recorded).is_some_and(|(again, recorded)| again.is_like(&recorded)) {
+            return Ok(format!("found in case {}", found.first_case.unwrap_or_default()));
+        }
+        println!("{known} came back as {}", found.signature);
+        (stored.header.status, stored.header.faults) = (Status::Known, vec![known.to_string()]);
+        let name = format!("again-{}", Corpus::new(corpus).accepted()?.len());
+        stored.write(&corpus.join(name))?;
+    }
+}
+
+fn harness(faults: &[Fault]) -> Harness {
+    let (planted, ids) = (faults.to_vec(), faults.iter().map(Fault::to_string).collect());
+    Harness::new(move || BuiltIn::new().with_faults(planted.iter().copied())).noting_faults(ids)
+}
+
+/// A run with the accepted cases, and with none that an earlier run left pending.
+fn search(
+    corpus: &Path,
+    faults: &[Fault],
+    seed: u64,
+    cases: u64,
+    stop_at_first_failure: bool,
+) -> Result<Summary, Error> {
+    let corpus = Corpus::new(corpus);
+    corpus.pending()?.iter().try_for_each(|folder| corpus.reject(folder))?;
+    let (cases, corpus) = (Some(cases), Some(corpus));
+    run(
+        &harness(faults),
+        &Plan { cases, time: None, corpus, stop_at_first_failure, ..Plan::new(seed) },
+    )
+}
+
+fn accept_pending(corpus: &Path) -> Result<(), Error> {
+    let corpus = Corpus::new(corpus);
+    corpus.pending()?.iter().try_for_each(|it| corpus.accept(it, Status::Known, None).map(drop))
+}
+
+fn signatures(failures: &[Found]) -> String {
+    failures.iter().map(|found| found.signature.to_string()).collect::<Vec<_>>().join(" ")
+}
