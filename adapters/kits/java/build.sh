@@ -3,6 +3,9 @@
 
 KIT=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)
 
+# The script `install` beside this file puts a JDK and Maven here, if the machine lacks one.
+PATH=$PATH:$KIT/target/jdk/bin
+
 # Exports JAVA_HOME for the first JDK of version 21 or newer that it finds, and sets JAVA_QUIET to
 # an option that keeps its warnings down, or to nothing.
 find_jdk() {
@@ -32,8 +35,8 @@ maven() {
             "so that mvn is on the PATH." >&2
         return 1
     fi
-    MAVEN_OPTS="-XX:+UseSerialGC -XX:TieredStopAtLevel=1 $JAVA_QUIET ${MAVEN_OPTS:-}" \
-        mvn --batch-mode --quiet "$@" </dev/null >&2
+    MAVEN_OPTS="-Djansi.noreset=true -XX:+UseSerialGC -XX:TieredStopAtLevel=1 $JAVA_QUIET ${MAVEN_OPTS:-}" \
+        mvn --batch-mode --quiet -Dstyle.color=never "$@" </dev/null >&2
 }
 
 # build_once PROJECT OUTPUT [MAVEN ARGUMENT]...
