@@ -98,16 +98,18 @@ public final class ZeebeAdapter implements Adapter {
     Gateway gateway = running().gateway();
     cluster.setClock(run.nowMs());
     run.commands().forEach(gateway::submit);
+    long commandsBefore = cluster.commands();
     boolean gaveUp = false;
     if (run.steps() == null) {
       gaveUp = !cluster.runUntilIdle(run.budget());
     } else {
-      int left = run.steps();
+      long left = run.steps();
       while (left > 0 && cluster.step()) {
         left--;
       }
     }
-    return new Ran(gateway.takeReplies(), gateway.observe(), gaveUp, null);
+    Long spent = gaveUp ? cluster.commands() - commandsBefore : null;
+    return new Ran(gateway.takeReplies(), gateway.observe(), gaveUp, spent, null);
   }
 
   @Override

@@ -47,12 +47,7 @@ public interface Adapter {
   record Hello(String name, List<String> features, Map<String, Object> options) {}
 
   /** How a case wants the system set up. */
-  record Settings(int batchLimit, Long batchLimitBytes, int partitions, boolean earlierRelease) {
-    /** Fills in the limit that the protocol leaves out when it is the default. */
-    public Settings {
-      batchLimitBytes = batchLimitBytes == null ? 4L << 20 : batchLimitBytes;
-    }
-  }
+  record Settings(int batchLimit, long batchLimitBytes, int partitions, boolean earlierRelease) {}
 
   /**
    * A request to work.
@@ -60,23 +55,20 @@ public interface Adapter {
    * @param steps the most batches to process, or null to work until idle
    * @param budget the internal commands after which to give up on going idle
    */
-  record Run(long nowMs, List<Command> commands, Integer steps, long budget) {}
+  record Run(long nowMs, List<Command> commands, Long steps, long budget) {}
 
   /** A client's command, with the text of the files that it names. */
-  record Command(long ticket, JsonNode command, Map<String, String> files) {
-    /** Gives a command without files an empty map. */
-    public Command {
-      files = files == null ? Map.of() : files;
-    }
-  }
+  record Command(long ticket, JsonNode command, Map<String, String> files) {}
 
   /**
    * What a run did.
    *
    * @param gaveUp whether the budget was spent before the system went idle
+   * @param spent the internal commands that it took, if it gave up; else null
    * @param violation a broken invariant of the system's own, or null
    */
-  record Ran(List<Reply> replies, JsonNode observation, boolean gaveUp, Violation violation) {}
+  record Ran(
+      List<Reply> replies, JsonNode observation, boolean gaveUp, Long spent, Violation violation) {}
 
   /** The answer to the command with this ticket. */
   record Reply(long ticket, Object reply) {

@@ -13,7 +13,6 @@ import java.io.InputStreamReader;
 import java.io.OutputStream;
 import java.nio.charset.StandardCharsets;
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
@@ -55,18 +54,18 @@ public final class Protocol {
     }
   }
 
-  private Object dispatch(String name, JsonNode body) throws JsonProcessingException {
+  private Object dispatch(String name, JsonNode body) {
     switch (name) {
       case "hello":
         return hello(body.get("worker").asInt());
       case "reset":
-        adapter.reset(settings(body), body.get("now_ms").asLong());
+        adapter.reset(Requests.settings(body.get("settings")), body.get("now_ms").asLong());
         return DONE;
       case "resume":
-        adapter.resume(settings(body), body.get("now_ms").asLong());
+        adapter.resume(Requests.settings(body.get("settings")), body.get("now_ms").asLong());
         return DONE;
       case "run":
-        return adapter.run(json.treeToValue(body, Adapter.Run.class));
+        return adapter.run(Requests.run(body));
       case "schedule":
         return Map.of("done", adapter.schedule(body));
       case "leftover":
@@ -76,8 +75,7 @@ public final class Protocol {
     }
   }
 
-  private Object dispatchToLog(EventLog log, String name, JsonNode body)
-      throws JsonProcessingException {
+  private Object dispatchToLog(EventLog log, String name, JsonNode body) {
     switch (name) {
       case "history":
         return log.history();
@@ -85,7 +83,7 @@ public final class Protocol {
         log.startReplica(
             body.get("partition").asInt(),
             body.get("is_earlier_release").asBoolean(),
-            json.treeToValue(body.get("snapshot"), EventLog.Snapshot.class));
+            Requests.snapshot(body.path("snapshot")));
         return withDigest(log, DONE);
       case "replay":
         return withDigest(log, field("stopped", log.replay(body.get("entry").asText())));
@@ -96,14 +94,19 @@ public final class Protocol {
       case "replica_snapshot":
         return field("snapshot", log.replicaSnapshot());
       case "keep_whole_state":
-        log.keepWholeState(json.treeToValue(body, EventLog.Place.class));
+        log.keepWholeState(Requests.place(body));
         return DONE;
       case "reprocess":
-        return field("entries", log.reprocess(body.get("partition").asInt(), entries(body)));
+        return field(
+            "entries",
+            log.reprocess(body.get("partition").asInt(), Requests.entries(body.get("entries"))));
       case "describe":
         return Map.of("lines", log.describe(body.get("entry").asText()));
       case "explain":
-        return log.explain(entries(body), body.get("family").asText(), body.get("key").asText());
+        return log.explain(
+            Requests.entries(body.get("entries")),
+            body.get("family").asText(),
+            body.get("key").asText());
       default:
         throw unknown(name);
     }
@@ -145,14 +148,6 @@ public final class Protocol {
 
   private static Map<String, Object> field(String name, Optional<?> value) {
     return value.isPresent() ? Map.of(name, value.get()) : DONE;
-  }
-
-  private Adapter.Settings settings(JsonNode body) throws JsonProcessingException {
-    return json.treeToValue(body.get("settings"), Adapter.Settings.class);
-  }
-
-  private List<EventLog.Entry> entries(JsonNode body) throws JsonProcessingException {
-    return List.of(json.treeToValue(body.get("entries"), EventLog.Entry[].class));
   }
 
   private static RuntimeException unknown(String request) {

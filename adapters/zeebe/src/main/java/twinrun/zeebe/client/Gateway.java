@@ -117,11 +117,15 @@ public final class Gateway implements Cluster.Listener {
   private void write(Request request, JsonNode step, int partition) {
     Node.Command command = Commands.translate(step, request.given.files(), this::definitionKey);
     if (command.value().length > maxCommandBytes) {
-      answer(request, Reply.rejected(request.given.ticket(), "EXCEEDED_BATCH_RECORD_SIZE"));
+      reject(request, "EXCEEDED_BATCH_RECORD_SIZE", "it is larger than a batch may be");
       return;
     }
-    long position = cluster.write(partition, command, request.id, request.sentMs);
-    unprocessed.put(new Place(partition, position), request);
+    try {
+      long position = cluster.write(partition, command, request.id, request.sentMs);
+      unprocessed.put(new Place(partition, position), request);
+    } catch (UnsupportedOperationException unknown) {
+      reject(request, "INVALID_ARGUMENT", unknown.getMessage());
+    }
   }
 
   private int route(Request request) {
@@ -137,15 +141,10 @@ public final class Gateway implements Cluster.Listener {
 
   private void respond(Request request, int partition, LogRecord response) {
     long ticket = request.given.ticket();
-    if (response.isRejection()) {
-      // twinrun keeps standard error with a failure, and a reply has no room for the reason.
-      System.err.println(request.kind() + " was rejected: " + response.rejectionReason());
-      boolean hasJobs = !request.jobs.isEmpty();
-      answer(
-          request,
-          hasJobs
-              ? Reply.jobs(ticket, request.jobs)
-              : Reply.rejected(ticket, response.rejectionType()));
+    if (response.isRejection() && request.jobs.isEmpty()) {
+      reject(request, response.rejectionType(), response.rejectionReason());
+    } else if (response.isRejection()) {
+      answer(request, Reply.jobs(ticket, request.jobs));
     } else if (response.isEvent("JOB_BATCH", "ACTIVATED")) {
       collectJobs(request, partition, Packing.unpack(response.value()));
     } else {
@@ -173,6 +172,12 @@ public final class Gateway implements Cluster.Listener {
     } else {
       answer(request, Reply.jobs(request.given.ticket(), request.jobs));
     }
+  }
+
+  private void reject(Request request, String type, String reason) {
+    // twinrun keeps standard error with a failure, and a reply has no room for the reason.
+    System.err.println(request.kind() + " was rejected: " + reason);
+    answer(request, Reply.rejected(request.given.ticket(), type));
   }
 
   private void answer(Request request, Reply reply) {

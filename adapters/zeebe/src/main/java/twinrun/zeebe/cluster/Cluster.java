@@ -61,6 +61,11 @@ public final class Cluster {
     return nowMs;
   }
 
+  /** How many commands it has processed. */
+  public long commands() {
+    return commands;
+  }
+
   public void setClock(long nowMs) {
     this.nowMs = nowMs;
   }

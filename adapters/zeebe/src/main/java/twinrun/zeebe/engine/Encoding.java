@@ -6,6 +6,8 @@ import io.camunda.zeebe.protocol.record.ValueType;
 import io.camunda.zeebe.protocol.record.intent.Intent;
 import io.camunda.zeebe.util.buffer.BufferReader;
 import io.camunda.zeebe.util.buffer.BufferWriter;
+import java.util.Arrays;
+import java.util.stream.IntStream;
 import org.agrona.concurrent.UnsafeBuffer;
 import twinrun.zeebe.node.LogRecord;
 
@@ -27,15 +29,24 @@ final class Encoding {
     return object;
   }
 
+  static ValueType valueType(String name) {
+    return Arrays.stream(ValueType.values())
+        .filter(type -> type.name().equals(name))
+        .findFirst()
+        .orElseThrow(() -> unknown(name));
+  }
+
   /** Zeebe's own look-up by name lacks some value types in some releases. */
   static Intent intent(ValueType type, String name) {
-    for (short number = 0; number < MAX_INTENTS; number++) {
-      Intent intent = Intent.fromProtocolValue(type, number);
-      if (intent.name().equals(name)) {
-        return intent;
-      }
-    }
-    throw new IllegalArgumentException("this release has no command " + type + " " + name);
+    return IntStream.range(0, MAX_INTENTS)
+        .mapToObj(number -> Intent.fromProtocolValue(type, (short) number))
+        .filter(intent -> intent.name().equals(name))
+        .findFirst()
+        .orElseThrow(() -> unknown(type + " " + name));
+  }
+
+  private static UnsupportedOperationException unknown(String command) {
+    return new UnsupportedOperationException("this release has no command " + command);
   }
 
   static LogRecord record(

@@ -139,7 +139,7 @@ public final class EngineNode implements Node {
 
   @Override
   public LogRecord command(Command command, long request) {
-    var type = ValueType.valueOf(command.valueType());
+    var type = Encoding.valueType(command.valueType());
     var metadata = new RecordMetadata().recordType(RecordType.COMMAND).valueType(type);
     metadata.intent(Encoding.intent(type, command.intent()));
     if (request >= 0) {

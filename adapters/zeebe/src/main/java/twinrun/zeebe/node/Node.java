@@ -22,7 +22,11 @@ public interface Node {
   /** Tells a leader that processing stops or goes on. */
   void setPaused(boolean isPaused);
 
-  /** The record of a command. Its request is -1 unless a client sent it. */
+  /**
+   * The record of a command. Its request is -1 unless a client sent it.
+   *
+   * @throws UnsupportedOperationException if the release has no such command
+   */
   LogRecord command(Command command, long request);
 
   /**

@@ -65,10 +65,27 @@ public final class Layout {
       String name = names.next();
       JsonNode usual = defaults.path(name);
       JsonNode kept = without(row.get(name), usual);
+      if (name.equals("commandValue") && kept instanceof ObjectNode command) {
+        // A command that waits to be distributed has no one type, and so no known defaults.
+        kept = withoutEmptyLists(command);
+      }
       if (!kept.equals(usual) && !(usual.isObject() && kept.isObject() && kept.isEmpty())) {
         rest.set(name, kept);
       }
     }
+    return rest;
+  }
+
+  private static JsonNode withoutEmptyLists(ObjectNode object) {
+    ObjectNode rest = object.deepCopy();
+    object
+        .fieldNames()
+        .forEachRemaining(
+            name -> {
+              if (object.get(name).isArray() && object.get(name).isEmpty()) {
+                rest.remove(name);
+              }
+            });
     return rest;
   }
 
