@@ -34,4 +34,10 @@ pub trait Handler: Send {
 
     /// Forgets what `handle` kept in memory, because the transaction was rolled back.
     fn discard(&mut self) {}
+
+    /// Deletes the rows that a replay from the start would count twice.
+    /// [`Reader::rewind`](crate::Reader::rewind) calls it.
+    fn clear(&self, _sql: &mut dyn Sql) -> Result<(), Error> {
+        Ok(())
+    }
 }

@@ -88,7 +88,7 @@ impl<S: Source, H: Handler> Reader<S, H> {
             (page.end, page.is_last) = (page.events[unrouted].position - 1, false);
             page.events.truncate(unrouted);
         }
-        if page.end > checkpoint && !self.commit(sql, checkpoint, &page)? {
+        if page.end > checkpoint && !self.commit(sql, checkpoint, &page.events, page.end)? {
             return Ok(Progress::NotOwner);
         }
         Ok(match page {
@@ -98,14 +98,17 @@ impl<S: Source, H: Handler> Reader<S, H> {
         })
     }
 
-    /// Goes back to the start of the log, to rebuild a read model whose tables have been made anew.
+    /// Goes back to the start of the log, to rebuild a read model. Call it outside any transaction.
+    ///
+    /// It deletes this reader's checkpoint and dead letters, and calls [`Handler::clear`]. Tables
+    /// that the handler does not clear must have been made anew.
     pub fn rewind(&self, sql: &mut dyn Sql) -> Result<(), Error> {
-        sql.query(
-            "WITH letters AS (DELETE FROM projection_dead_letter WHERE name = $1)
-             DELETE FROM projection_checkpoint WHERE name = $1",
-            &[&self.name],
-        )
-        .map(drop)
+        transaction(sql, |sql| {
+            // The checkpoint goes first, so that no batch in flight can commit after the clearing.
+            sql.query("DELETE FROM projection_checkpoint WHERE name = $1", &[&self.name])?;
+            sql.query("DELETE FROM projection_dead_letter WHERE name = $1", &[&self.name])?;
+            self.handler.clear(sql)
+        })
     }
 
     fn claim(&self, sql: &mut dyn Sql, now_ms: i64) -> Result<Option<i64>, Error> {
@@ -120,36 +123,69 @@ impl<S: Source, H: Handler> Reader<S, H> {
         Ok(claimed.first().map(|row| row.get(0)))
     }
 
-    /// Commits the page, building its batch anew without each event that is refused.
-    /// Returns whether the claim was still this node's.
-    fn commit(&mut self, sql: &mut dyn Sql, checkpoint: i64, page: &Page) -> Result<bool, Error> {
+    /// Commits events and moves the checkpoint to `end`. Each event that can never be applied
+    /// becomes a dead letter. Returns whether the claim was still this node's.
+    fn commit(
+        &mut self,
+        sql: &mut dyn Sql,
+        checkpoint: i64,
+        events: &[Event],
+        end: i64,
+    ) -> Result<bool, Error> {
         let mut refused = BTreeMap::new();
-        // Each further round leaves out one more event, so the page's length bounds the loop.
+        // Each further round leaves out one more event, so the number of events bounds the loop.
         loop {
             let mut setback = None;
             let in_autocommit = self.faults.has(Fault::CheckpointCommitsApart);
-            let mut write =
-                |sql: &mut dyn Sql| self.write(sql, checkpoint, page, &refused, &mut setback);
+            let mut write = |sql: &mut dyn Sql| {
+                self.write(sql, checkpoint, events, end, &refused, &mut setback)
+            };
             let written = if in_autocommit { write(sql) } else { transaction(sql, write) };
             let Err(error) = written else { return Ok(true) };
             self.handler.discard();
-            match setback {
-                Some(Setback::Refused { position }) => refused.insert(position, error.to_string()),
+            let position = match setback {
+                Some(Setback::Refused { position }) => position,
                 Some(Setback::ClaimLost) => return Ok(false),
-                None => return Err(error),
+                None if !error.is_caused_by_data() => return Err(error),
+                // An error from `flush` or from a deferred constraint names no event. The batch is
+                // halved until only one event can be its cause.
+                None => {
+                    let mut suspects = events.iter().filter(|event| {
+                        self.handler.wants(event) && !refused.contains_key(&event.position)
+                    });
+                    match (suspects.next(), suspects.next()) {
+                        (None, _) => return Err(error),
+                        (Some(only), None) => only.position,
+                        _ => return self.commit_in_halves(sql, checkpoint, events, end),
+                    }
+                }
             };
+            refused.insert(position, error.to_string());
         }
+    }
+
+    fn commit_in_halves(
+        &mut self,
+        sql: &mut dyn Sql,
+        checkpoint: i64,
+        events: &[Event],
+        end: i64,
+    ) -> Result<bool, Error> {
+        let (first, second) = events.split_at(events.len() / 2);
+        let middle = first.last().map_or(checkpoint, |event| event.position);
+        Ok(self.commit(sql, checkpoint, first, middle)? && self.commit(sql, middle, second, end)?)
     }
 
     fn write(
         &mut self,
         sql: &mut dyn Sql,
         checkpoint: i64,
-        page: &Page,
+        events: &[Event],
+        end: i64,
         refused: &BTreeMap<i64, String>,
         setback: &mut Option<Setback>,
     ) -> Result<(), Error> {
-        for event in &page.events {
+        for event in events {
             if let Some(error) = refused.get(&event.position) {
                 sql.query(
                     "INSERT INTO projection_dead_letter VALUES ($1, $2, $3) ON CONFLICT DO NOTHING",
@@ -171,7 +207,7 @@ impl<S: Source, H: Handler> Reader<S, H> {
                 &self.name,
                 &self.owner,
                 &checkpoint,
-                &page.end,
+                &end,
                 &self.faults.has(Fault::ClaimIgnoresOwner),
             ],
         )?;

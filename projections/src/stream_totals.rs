@@ -7,7 +7,8 @@ use crate::{Error, Event, Fault, Faults, Handler, Sql};
 /// Wraps a handler and counts, in `stream_total`, the events of each stream that it has handled.
 ///
 /// It writes once for each stream in a batch and keeps no ledger, so it needs a [`Reader`](crate::Reader):
-/// an event that is lost or handled twice shows in the total.
+/// an event that is lost or handled twice shows in the total. The table does not tell readers apart,
+/// so only one may count into it.
 pub struct StreamTotals {
     inner: Box<dyn Handler>,
     unwritten: BTreeMap<String, i64>,
@@ -55,5 +56,10 @@ impl Handler for StreamTotals {
         if !self.faults.has(Fault::DroppedBatchStaysCached) {
             self.unwritten.clear();
         }
+    }
+
+    fn clear(&self, sql: &mut dyn Sql) -> Result<(), Error> {
+        self.inner.clear(sql)?;
+        sql.query("DELETE FROM stream_total", &[]).map(drop)
     }
 }

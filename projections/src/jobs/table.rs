@@ -121,16 +121,23 @@ impl Jobs {
     }
 
     /// Ends a job that will get no more outcomes. The items that have none count as failed.
+    ///
+    /// It is an error if the job has not been created, so that the caller can try again later.
     pub fn close(self, sql: &mut dyn Sql, key: &JobKey, at_ms: i64) -> Result<(), Error> {
-        sql.query(
-            "UPDATE job_state SET
-                 failed_items = total_items - completed_items, status = 'COMPLETED_WITH_ERRORS',
-                 updated_at = greatest(updated_at, $3), completed_at = greatest(updated_at, $3),
-                 version = version + 1
-             WHERE job_type = $1 AND correlation_id = $2 AND status = 'IN_PROGRESS'",
+        let known = sql.query(
+            "WITH closed AS (
+                 UPDATE job_state SET
+                     failed_items = total_items - completed_items, status = 'COMPLETED_WITH_ERRORS',
+                     updated_at = greatest(updated_at, $3), completed_at = greatest(updated_at, $3),
+                     version = version + 1
+                 WHERE job_type = $1 AND correlation_id = $2 AND status = 'IN_PROGRESS')
+             SELECT FROM job_tombstone WHERE job_type = $1 AND correlation_id = $2",
             &[&key.job_type, &key.correlation_id, &to_timestamp(at_ms)],
-        )
-        .map(drop)
+        )?;
+        if known.is_empty() {
+            return Err(Error::new(format!("job {} does not exist", key.correlation_id)));
+        }
+        Ok(())
     }
 
     /// The job with this key.

@@ -68,3 +68,22 @@ fn a_sweep_reaches_every_stuck_job_though_commands_fail() {
     assert_eq!((sweep.sent, sweep.failed.len()), (1_189, 11));
     assert_eq!(sweeper("b").sweep(&mut rival, 10_001, |_| Ok(())).unwrap().unwrap().sent, 1_200);
 }
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_close_that_overtakes_its_job_fails_and_can_be_repeated() {
+    let ((_scratch, mut connection), jobs) = (database(), Jobs::default());
+    let (sql, key) = (&mut connection, JobKey::new("import", "a"));
+    assert_eq!(jobs.close(sql, &key, 20), Err(Error::new("job a does not exist")));
+    create(sql, "a", 2, 10);
+    for _ in 0..2 {
+        assert_eq!(jobs.close(sql, &key, 20), Ok(()));
+        let job = jobs.get(sql, &key).unwrap().unwrap();
+        assert_eq!(
+            (job.status, job.failed_items, job.version),
+            (Status::CompletedWithErrors, 2, 1)
+        );
+    }
+    jobs.delete(sql, &key, 30).unwrap();
+    assert_eq!(jobs.close(sql, &key, 20), Ok(()));
+}

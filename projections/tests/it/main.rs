@@ -2,6 +2,7 @@
 
 mod engine_feed;
 mod jobs;
+mod reader;
 
 use twinrun_postgres::{Connection, Scratch};
 
