@@ -28,14 +28,15 @@ impl Location {
     /// Opens the log of each partition, and makes those that do not exist. It refuses a place that
     /// is for another number of partitions, since messages are routed by that number.
     pub fn create(&self, partitions: u32) -> Result<Vec<Log>, StoreError> {
-        #[cfg(feature = "postgres")]
-        if let Location::Postgres(server) = self {
-            Database::create(server)?;
-        }
-        let held = self.partitions()?;
-        // Fewer that are all empty are what an interrupted call leaves.
+        let place = match self {
+            #[cfg(feature = "postgres")]
+            Location::Postgres(server) => OpenPlace::Postgres(Database::create(server)?),
+            _ => self.open_place()?,
+        };
+        let held = place.partitions()?;
+        // An interrupted call leaves fewer partitions, but then all of them are empty.
         let mut fits = held <= partitions;
-        for log in if held < partitions { self.logs(held)? } else { Vec::new() } {
+        for log in if held < partitions { place.logs(held)? } else { Vec::new() } {
             fits &= log.store().end()? == Position::START;
         }
         if !fits {
@@ -43,45 +44,62 @@ impl Location {
             return Err(StoreError::Unavailable(cause));
         }
         #[cfg(feature = "postgres")]
-        if let Location::Postgres(server) = self {
-            Database::open(server)?.add_partitions(partitions)?;
+        if let OpenPlace::Postgres(database) = &place {
+            database.add_partitions(partitions)?;
         }
-        self.logs(partitions)
+        place.logs(partitions)
     }
 
     /// Opens the logs that are there, of which there must be one, and changes nothing.
     pub fn open(&self) -> Result<Vec<Log>, StoreError> {
-        match self.partitions()? {
+        let place = self.open_place()?;
+        match place.partitions()? {
             0 => Err(StoreError::Unavailable(format!("{self} holds no log"))),
-            partitions => self.logs(partitions),
+            partitions => place.logs(partitions),
         }
     }
 
+    fn open_place(&self) -> Result<OpenPlace<'_>, StoreError> {
+        Ok(match self {
+            Location::Memory => OpenPlace::Memory,
+            Location::Folder(path) => OpenPlace::Folder(path),
+            #[cfg(feature = "postgres")]
+            Location::Postgres(server) => OpenPlace::Postgres(Database::open(server)?),
+        })
+    }
+}
+
+/// A location that is in use, so that all work on a database shares one connection.
+enum OpenPlace<'a> {
+    Memory,
+    Folder(&'a Path),
+    #[cfg(feature = "postgres")]
+    Postgres(Database),
+}
+
+impl OpenPlace<'_> {
     /// The highest number of a partition that has a log there.
     fn partitions(&self) -> Result<u32, StoreError> {
         match self {
-            Location::Memory => Ok(0),
-            Location::Folder(path) => partitions_in(path),
+            OpenPlace::Memory => Ok(0),
+            OpenPlace::Folder(path) => partitions_in(path),
             #[cfg(feature = "postgres")]
-            Location::Postgres(server) => {
-                Ok(Database::open(server)?.partitions()?.last().map_or(0, |highest| highest.0))
+            OpenPlace::Postgres(database) => {
+                Ok(database.partitions()?.last().map_or(0, |highest| highest.0))
             }
         }
     }
 
     fn logs(&self, partitions: u32) -> Result<Vec<Log>, StoreError> {
-        let partitions = PartitionId::all(partitions);
-        match self {
-            Location::Memory => Ok(partitions.map(|_| Log::in_memory()).collect()),
-            Location::Folder(path) => partitions
-                .map(|partition| FolderStore::open(path.join(folder_name(partition))).map(Log::new))
-                .collect(),
-            #[cfg(feature = "postgres")]
-            Location::Postgres(server) => {
-                let database = Database::open(server)?;
-                Ok(partitions.map(|partition| Log::new(database.store(partition))).collect())
+        let log = |partition| match self {
+            OpenPlace::Memory => Ok(Log::in_memory()),
+            OpenPlace::Folder(path) => {
+                FolderStore::open(path.join(folder_name(partition))).map(Log::new)
             }
-        }
+            #[cfg(feature = "postgres")]
+            OpenPlace::Postgres(database) => Ok(Log::new(database.store(partition))),
+        };
+        PartitionId::all(partitions).map(log).collect()
     }
 }
 

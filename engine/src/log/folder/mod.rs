@@ -1,5 +1,6 @@
 //! The store that keeps a log in a folder.
 
+mod acknowledged;
 mod files;
 mod frame;
 mod segment;
@@ -38,6 +39,7 @@ struct Cursors {
     /// Where the log ended when this process last looked.
     tail: Option<Cursor>,
     readers: Vec<Cursor>,
+    acknowledged: acknowledged::Writer,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -89,10 +91,30 @@ impl FolderStore {
         {
             is_torn = Some(tail.insert(Cursor::open(&self.folder, last)?).advance(|_| true)?);
         }
+        // A writer was checked before its first append, and need not read the file before each.
+        if is_torn != Some(false) || !tail.as_ref().is_some_and(Cursor::has_appended) {
+            self.check_acknowledged(tail.as_ref())?;
+        }
         match tail {
             Some(tail) if is_torn == Some(true) && access == Access::Write => tail.cut(),
             _ => Ok(()),
         }
+    }
+
+    /// Refuses a log that ends before something that was acknowledged.
+    fn check_acknowledged(&self, tail: Option<&Cursor>) -> Result<(), StoreError> {
+        let (end, epoch) = tail.map(|tail| (tail.end, tail.epoch)).unwrap_or_default();
+        let (acknowledged_end, acknowledged_epoch) = acknowledged::read(&self.folder)?;
+        if end >= acknowledged_end && epoch >= acknowledged_epoch {
+            return Ok(());
+        }
+        let cause = format!(
+            "the log was acknowledged up to position {acknowledged_end} and epoch {}, but its end \
+             cannot be read; restore it, or delete the file `{}` to go on without that end",
+            acknowledged_epoch.0,
+            acknowledged::FILE_NAME
+        );
+        Err(damaged(&self.folder.path, end.plus(1), cause))
     }
 
     /// The end of the log, in a segment that has room.
@@ -126,6 +148,7 @@ impl Store for FolderStore {
         self.locked(Access::Write, |cursors| {
             let tail = self.writable(&mut cursors.tail)?;
             tail.append(Epoch(tail.epoch.0 + 1), &[])?;
+            cursors.acknowledged.note(&self.folder, tail.end, tail.epoch);
             Ok(tail.epoch)
         })
     }
@@ -134,12 +157,14 @@ impl Store for FolderStore {
         self.locked(Access::Write, |cursors| {
             let tail = self.writable(&mut cursors.tail)?;
             StoreError::check_append(tail.epoch, tail.end, epoch, batches)?;
-            tail.append(epoch, batches)
+            tail.append(epoch, batches)?;
+            cursors.acknowledged.note(&self.folder, tail.end, tail.epoch);
+            Ok(())
         })
     }
 
     fn read(&self, after: Position, limit: usize) -> Result<Vec<Batch>, StoreError> {
-        self.locked(Access::Read, |Cursors { tail, readers }| {
+        self.locked(Access::Read, |Cursors { tail, readers, .. }| {
             // What lies before any damage can still be read.
             let caught_up = self.catch_up(tail, Access::Read);
             if tail.as_ref().is_none_or(|tail| tail.end <= after) || limit == 0 {

@@ -61,6 +61,11 @@ impl Cursor {
         self.offset >= self.full_bytes && self.end >= self.first
     }
 
+    /// Whether this cursor has been used to write.
+    pub fn has_appended(&self) -> bool {
+        self.writer.is_some()
+    }
+
     /// Moves on, a frame at a time, while `take` wants more and there is more. It stops before a
     /// torn write, and says whether it did.
     pub fn advance(

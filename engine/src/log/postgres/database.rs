@@ -57,7 +57,7 @@ impl Database {
     }
 
     /// The partitions that have a log.
-    pub fn partitions(&self) -> Result<Vec<PartitionId>, StoreError> {
+    pub(crate) fn partitions(&self) -> Result<Vec<PartitionId>, StoreError> {
         let rows = self.query("SELECT partition_id FROM log_head ORDER BY 1", &[])?;
         Ok(rows.iter().map(|row| PartitionId(row.get::<_, i64>(0) as u32)).collect())
     }

@@ -6,8 +6,9 @@ mod rows;
 
 pub use database::Database;
 use twinrun_postgres::driver::types::{Json, ToSql};
+use twinrun_postgres::{from_timestamp, to_timestamp};
 
-use super::{Batch, Epoch, Snapshot, Store, StoreError};
+use super::{Batch, Epoch, Header, Snapshot, Store, StoreError};
 use crate::Position;
 
 /// A read cannot know how long batches are, so it asks for this many records for each.
@@ -107,7 +108,13 @@ impl Store for PostgresStore {
         {
             let mut columns = rows::Columns::default();
             for batch in batches {
-                let position = batch.header().first_position;
+                let Header { first_position: position, timestamp_ms, .. } = *batch.header();
+                // The batch would be stored with another time, and then fail its checksum.
+                if from_timestamp(to_timestamp(timestamp_ms)) != timestamp_ms {
+                    let cause =
+                        format!("the time {timestamp_ms} ms is beyond what PostgreSQL holds");
+                    return Err(StoreError::Unavailable(cause));
+                }
                 let damaged = |cause| StoreError::Damaged { position, cause: format!("{cause}") };
                 columns.push(batch).map_err(damaged)?;
             }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use tempfile::TempDir;
 use twinrun_engine::log::{Batch, FolderStore, Location, StoreError};
-use twinrun_engine::{Log, Position};
+use twinrun_engine::{Engine, Log, Position, Variables};
 
 use super::{assert_has_fixed_partitions, read, real_batches, work};
 
@@ -16,20 +16,34 @@ struct Written {
     /// The file's length before each batch.
     offsets: Vec<usize>,
     bytes: Vec<u8>,
+    /// The file `acknowledged` as it was before the last batch.
+    acknowledged_before_last: Vec<u8>,
 }
 
 impl Written {
     fn new() -> Written {
-        let (folder, batches) = (tempfile::tempdir().unwrap(), real_batches(1));
+        Written::of(real_batches(1))
+    }
+
+    fn of(batches: Vec<Batch>) -> Written {
+        let (folder, mut acknowledged_before_last) = (tempfile::tempdir().unwrap(), Vec::new());
         let file = folder.path().join("00000000000000000001.log");
         let log = Log::new(FolderStore::open(&folder).unwrap());
         let epoch = log.store().begin_epoch().unwrap();
         let append = |batch: &Batch| {
+            acknowledged_before_last = fs::read(folder.path().join("acknowledged")).unwrap();
             let offset = fs::metadata(&file).unwrap().len() as usize;
             log.store().append(epoch, std::slice::from_ref(batch)).map(|()| offset).unwrap()
         };
         let offsets = batches.iter().map(append).collect();
-        Written { bytes: fs::read(&file).unwrap(), folder, file, batches, offsets }
+        Written {
+            bytes: fs::read(&file).unwrap(),
+            folder,
+            file,
+            batches,
+            offsets,
+            acknowledged_before_last,
+        }
     }
 
     fn reopened_as(&self, bytes: &[u8]) -> Log {
@@ -50,6 +64,9 @@ fn a_torn_tail_is_passed_over_and_then_cut() {
         .collect();
     tails.push(vec![0; 600]);
     for tail in tails {
+        // A write that a crash tore was never acknowledged.
+        fs::write(written.folder.path().join("acknowledged"), &written.acknowledged_before_last)
+            .unwrap();
         let log = written.reopened_as(&[before, &tail].concat());
         assert_eq!(read(&log, Position::START), (whole.to_vec(), None));
         assert_eq!(
@@ -93,6 +110,46 @@ fn overwritten_last_frames_are_damage_and_what_is_before_them_is_read() {
         assert!(matches!(error, Some(StoreError::Damaged { .. })), "{error:?}");
         assert!(log.store().begin_epoch().is_err());
         assert_eq!(fs::read(&written.file).unwrap(), bytes);
+    }
+}
+
+#[test]
+fn an_acknowledged_end_is_never_taken_for_a_torn_write() {
+    let log = Log::in_memory();
+    let zeros = Variables::from([("zeros".into(), "\0".repeat(2_000).as_str().into())]);
+    Engine::start(&log).unwrap().broadcast_signal("s", zeros).unwrap();
+    let written = Written::of(read(&log, Position::START).0);
+    let (last, whole) = written.batches.split_last().unwrap();
+    let start = written.offsets[whole.len()];
+
+    let mut flipped = written.bytes.clone();
+    *flipped.last_mut().unwrap() ^= 1;
+    let mut zeroed = written.bytes.clone();
+    zeroed[start..].fill(0);
+    for bytes in [&flipped, &zeroed, &written.bytes[..start + 100], &written.bytes[..start]] {
+        let log = written.reopened_as(bytes);
+        let (batches, error) = read(&log, Position::START);
+        assert_eq!(batches, whole);
+        let first = last.header().first_position;
+        let is_named =
+            matches!(error, Some(StoreError::Damaged { position, .. }) if position == first);
+        assert!(is_named, "{error:?}");
+        assert!(log.store().begin_epoch().is_err());
+        assert_eq!(fs::read(&written.file).unwrap(), bytes, "nothing is cut");
+    }
+    fs::remove_file(&written.file).unwrap();
+    let emptied = Log::new(FolderStore::open(&written.folder).unwrap());
+    assert!(matches!(emptied.store().end(), Err(StoreError::Damaged { .. })));
+}
+
+#[test]
+fn a_log_opens_without_a_readable_note_of_its_end() {
+    let written = Written::new();
+    let note = written.folder.path().join("acknowledged");
+    for spoil in [|note| fs::write(note, [0; 28]), |note| fs::remove_file(note)] {
+        spoil(&note).unwrap();
+        let log = written.reopened_as(&written.bytes);
+        assert_eq!(read(&log, Position::START), (written.batches.clone(), None));
     }
 }
 

@@ -1,7 +1,12 @@
 //! The log as rows.
 
-use twinrun_engine::Position;
-use twinrun_engine::log::StoreError;
+use std::io::copy;
+use std::net::{Shutdown, TcpListener, TcpStream};
+use std::sync::mpsc::{Receiver, channel};
+use std::thread::spawn;
+
+use twinrun_engine::log::{Location, StoreError};
+use twinrun_engine::{Engine, Position, Variables};
 use twinrun_postgres::Sql;
 
 use super::{log_in, read, scratch, work};
@@ -53,5 +58,48 @@ fn a_changed_or_missing_row_is_an_error_that_names_its_batch() {
 fn the_number_of_partitions_is_fixed() {
     let scratch = scratch();
     let server = Box::new(scratch.server().clone());
-    super::assert_has_fixed_partitions(&twinrun_engine::log::Location::Postgres(server));
+    super::assert_has_fixed_partitions(&Location::Postgres(server));
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_time_that_a_row_cannot_hold_is_refused_and_the_log_stays_readable() {
+    let scratch = scratch();
+    let log = log_in(&scratch);
+    let mut engine = work(&log, 1);
+    engine.set_clock(i64::MAX);
+    let error = engine.create_instance("order", Variables::new()).unwrap_err();
+    assert!(error.to_string().contains("beyond what PostgreSQL holds"), "{error}");
+    Engine::start(&log).unwrap().create_instance("order", Variables::new()).unwrap();
+}
+
+/// Relays connections to the test's server. Gives its own address, and a message for each connection.
+fn counting_relay(server_address: String) -> (String, Receiver<()>) {
+    let (listener, (sender, connections)) = (TcpListener::bind("127.0.0.1:0").unwrap(), channel());
+    let address = listener.local_addr().unwrap().to_string();
+    spawn(move || {
+        for client in listener.incoming().map(Result::unwrap) {
+            sender.send(()).unwrap();
+            let server = TcpStream::connect(&server_address).unwrap();
+            let back = (server.try_clone().unwrap(), client.try_clone().unwrap());
+            for (mut from, mut to) in [(client, server), back] {
+                spawn(move || copy(&mut from, &mut to).and_then(|_| to.shutdown(Shutdown::Write)));
+            }
+        }
+    });
+    (address, connections)
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn creating_or_opening_the_logs_connects_once() {
+    let (scratch, url) = (scratch(), std::env::var("TWINRUN_POSTGRES").unwrap());
+    let address = url.split(['@', '/']).nth(3).unwrap();
+    let (relay, connections) = counting_relay(address.to_owned());
+    let server: twinrun_postgres::Server = url.replace(address, &relay).parse().unwrap();
+    let location = Location::Postgres(Box::new(server.with_database(scratch.name())));
+    location.create(3).unwrap();
+    assert_eq!(connections.try_iter().count(), 1);
+    location.open().unwrap();
+    assert_eq!(connections.try_iter().count(), 1);
 }
