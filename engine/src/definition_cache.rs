@@ -91,7 +91,13 @@ impl DefinitionCache {
         }
         let stored = state.definitions.processes.get(&key)?;
         let ProcessMetadata { ref bpmn_process_id, version, deployment_key, .. } = stored.metadata;
-        let file = self.parse(&stored.file.resource).ok()?;
+        let file = if stored.borrows_file() {
+            let holder = state.definitions.file_holder(deployment_key, &stored.file.resource_name);
+            let (holder_key, _) = holder.filter(|(_, holder)| !holder.borrows_file())?;
+            self.get(state, holder_key)?.file.clone()
+        } else {
+            self.parse(&stored.file.resource).ok()?
+        };
         let place_in_file =
             file.graphs.processes.iter().position(|graph| graph.id() == bpmn_process_id)?;
         let release = stored.release;

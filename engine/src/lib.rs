@@ -24,6 +24,8 @@
 
 mod appliers;
 mod audit;
+#[cfg(feature = "checks")]
+mod checks;
 mod cluster;
 mod config;
 mod context;
@@ -32,8 +34,6 @@ mod elements;
 mod encoding;
 mod error;
 mod faults;
-#[cfg(feature = "checks")]
-mod halt;
 mod keys;
 pub mod log;
 mod parsed_files;

@@ -142,12 +142,12 @@ fn run(args: &Args, json: bool) -> Result<(), Stop> {
         Command::State { position } => state(&open()?[0], position.map(Position))?,
         Command::Diff { from, to } => diff(&open()?[0], Position(*from), Position(*to))?,
         Command::Rebuild { out } => {
-            let batches = rebuild::rebuild(&open()?, out.as_deref().map(str::parse).transpose()?)?;
+            let records = rebuild::rebuild(&open()?, out.as_deref().map(str::parse).transpose()?)?;
             let text = format!(
                 "{} rebuilt from the commands, each as logged",
-                output::count(batches, "record")
+                output::count(records, "record")
             );
-            (json!({ "records": batches }), text)
+            (json!({ "records": records }), text)
         }
         Command::Export => return open()?.iter().try_for_each(export),
         Command::Follow { until } => return follow(&open()?[0], until.map(Position), json),
@@ -162,7 +162,7 @@ fn run(args: &Args, json: bool) -> Result<(), Stop> {
     Ok(show(json, &object, &text)?)
 }
 
-/// The wanted partition, or all; never none.
+/// Opens the wanted partition, or all of them. The list is never empty.
 fn partitions(location: &Location, wanted: Option<u32>) -> Result<Vec<Partition>, Stop> {
     let logs = location.open()?;
     let partitions = logs.len() as u32;
@@ -208,7 +208,9 @@ fn diff(
     for difference in &differences {
         let _ = writeln!(text, "{}  {}", difference.family, difference.key);
         for (sign, value) in [('-', &difference.left), ('+', &difference.right)] {
-            text.extend(value.as_ref().map(|value| format!("  {sign} {value}\n")));
+            if let Some(value) = value {
+                let _ = writeln!(text, "  {sign} {value}");
+            }
         }
     }
     Ok((json!({ "from": from, "to": to, "differences": differences }), text))

@@ -1,6 +1,7 @@
 //! Rebuilding a stored log's events from its commands alone.
 
 use twinrun::stores::Location;
+use twinrun_core::diff::side_by_side;
 use twinrun_engine::log::Batch;
 use twinrun_engine::records::{Body, Origin};
 use twinrun_engine::{Config, Position, Reprocessor};
@@ -9,9 +10,10 @@ use super::Stop;
 use super::record::empty_logs;
 use super::replay::{Partition, records};
 
-const BATCHES_AN_APPEND: usize = 512;
+const BATCHES_PER_APPEND: usize = 512;
 
-/// Gives the number of records, all of which came out as they were logged.
+/// Processes the logged commands again, and returns the number of records. It stops at the first
+/// record that differs from the logged one.
 pub fn rebuild(partitions: &[Partition], out: Option<Location>) -> Result<u64, Stop> {
     let copies =
         out.map(|location| empty_logs(&location, partitions[0].config.partitions)).transpose()?;
@@ -28,8 +30,10 @@ pub fn rebuild(partitions: &[Partition], out: Option<Location>) -> Result<u64, S
                 rebuilt => return Err(Stop::Found(difference(config, &logged, rebuilt.as_ref())?)),
             }
             count += logged.last_position().0 + 1 - logged.header().first_position.0;
-            if unwritten.len() == BATCHES_AN_APPEND || batches.peek().is_none() {
-                copy.map(|(store, epoch)| store.append(epoch, &unwritten)).transpose()?;
+            if unwritten.len() == BATCHES_PER_APPEND || batches.peek().is_none() {
+                if let Some((store, epoch)) = copy {
+                    store.append(epoch, &unwritten)?;
+                }
                 unwritten.clear();
             }
         }
@@ -37,9 +41,10 @@ pub fn rebuild(partitions: &[Partition], out: Option<Location>) -> Result<u64, S
     Ok(count)
 }
 
-/// The limit is not stored, but shows: a batch that left a command for later had reached it.
+/// Works out the batch limit, which is not stored. A batch that left a follow-up command for later
+/// had reached the limit.
 fn batch_limit(partition: &Partition) -> Result<u32, Stop> {
-    let (mut most_commands, mut was_reached) = (1, false);
+    let (mut max_commands, mut was_reached) = (1, false);
     for batch in partition.log.read(Position::START) {
         let mut commands = 1;
         for (_, record) in records(&batch?)? {
@@ -47,9 +52,9 @@ fn batch_limit(partition: &Partition) -> Result<u32, Stop> {
                 u32::from(matches!(record.body, Body::Command { origin: Origin::Processed, .. }));
             was_reached |= matches!(record.body, Body::Command { origin: Origin::FollowUp, .. });
         }
-        most_commands = most_commands.max(commands);
+        max_commands = max_commands.max(commands);
     }
-    Ok(if was_reached { most_commands } else { u32::MAX })
+    Ok(if was_reached { max_commands } else { u32::MAX })
 }
 
 fn difference(config: Config, logged: &Batch, rebuilt: Option<&Batch>) -> Result<String, Stop> {
@@ -59,8 +64,9 @@ fn difference(config: Config, logged: &Batch, rebuilt: Option<&Batch>) -> Result
         Some((_, record)) => serde_json::to_string(record).unwrap_or_default(),
         None => "no record".to_owned(),
     });
+    let lines = side_by_side(["logged", "rebuilt"], [&logged_text, &rebuilt_text]).join("\n");
     Ok(format!(
-        "partition {}: the commands give another record at position {}\n  logged   {logged_text}\n  rebuilt  {rebuilt_text}",
+        "partition {}: the commands give another record at position {}\n{lines}",
         config.partition,
         logged.header().first_position.plus(same as u64)
     ))

@@ -1,7 +1,10 @@
 //! Replaying a stored log, in memory that does not grow with its length.
 
+use std::collections::BTreeSet;
+
 use serde::Serialize;
 use twinrun::Error;
+use twinrun_core::diff::Difference;
 use twinrun_engine::log::{Batch, Snapshot, StoreError};
 use twinrun_engine::records::Record;
 use twinrun_engine::state::State;
@@ -50,6 +53,24 @@ pub fn records(batch: &Batch) -> Result<Vec<(Position, Record)>, StoreError> {
     records.map_err(|cause| StoreError::Damaged { position, cause: cause.to_string() })
 }
 
+fn compare_with_replay(snapshot: &Snapshot, replayed: &State) -> Result<(), Stop> {
+    let stored = snapshot.state().map_err(EngineError::Snapshot)?;
+    if stored.digest() == replayed.digest() {
+        return Ok(());
+    }
+    let (labels, states) = (["snapshot", "replay"], [&(&stored).into(), &replayed.into()]);
+    let no_names = &mut |_: &str, _: &str| Default::default();
+    let Some(difference) = Difference::between(labels, states, &BTreeSet::new(), no_names) else {
+        return Ok(());
+    };
+    Err(Stop::Found(format!(
+        "the snapshot at position {} differs from replay in {}\n  {}",
+        snapshot.position(),
+        difference.family,
+        difference.lines.join("\n  ")
+    )))
+}
+
 impl Partition {
     /// The last position that has been cut.
     pub fn compacted(&self) -> Result<Position, StoreError> {
@@ -86,14 +107,8 @@ impl Partition {
             records(&batch)?;
             replayer.replay(&batch)?;
             end = batch.last_position();
-            if let Some(snapshot) = snapshot.as_ref().filter(|it| it.position() == end)
-                && let Some(row) =
-                    snapshot.state().map_err(EngineError::Snapshot)?.diff(replayer.state()).first()
-            {
-                let place = format!("{} {}", row.family, row.key);
-                return Err(Stop::Found(format!(
-                    "the snapshot at position {end} differs from replay in {place}"
-                )));
+            if let Some(snapshot) = snapshot.as_ref().filter(|it| it.position() == end) {
+                compare_with_replay(snapshot, replayer.state())?;
             }
         }
         let snapshot = snapshot.as_ref().map(Snapshot::position);

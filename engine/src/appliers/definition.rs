@@ -1,7 +1,8 @@
 //! Applies the events of definitions, and of the results that clients await.
 
 use super::Applier;
-use crate::records::{CreationEvent, ProcessEvent, ProcessMetadata};
+use crate::records::{CreationEvent, ProcessEvent, ProcessMetadata, ProcessRecord};
+use crate::state::Definitions;
 use crate::{Fault, Key};
 
 impl Applier<'_> {
@@ -34,7 +35,9 @@ impl Applier<'_> {
                 cache.faulty_versions.get_mut().on_deleting(names, self.faults);
             }
             ProcessEvent::Deleted(_) => {
-                definitions.processes.remove(&key);
+                if let Some(deleted) = definitions.processes.take(&key) {
+                    pass_file_on(definitions, *deleted);
+                }
                 if !self.faults.has(Fault::DeletedDefinitionStaysCached) {
                     cache.forget(key);
                 }
@@ -50,5 +53,14 @@ impl Applier<'_> {
 
     pub(super) fn result(&mut self, key: Key) {
         self.state.definitions.awaited.remove(&key);
+    }
+}
+
+/// Hands a deleted definition's file to the next definition that borrows it, if there is one.
+fn pass_file_on(definitions: &mut Definitions, deleted: ProcessRecord) {
+    let ProcessRecord { metadata, file, .. } = deleted;
+    let first = definitions.file_holder(metadata.deployment_key, &file.resource_name);
+    if let Some((key, _)) = first.filter(|(_, first)| first.borrows_file()) {
+        definitions.processes.update(&key, |heir| heir.file = file);
     }
 }

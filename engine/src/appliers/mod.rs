@@ -17,7 +17,7 @@ mod user_task;
 mod variable;
 
 use crate::definition_cache::DefinitionCache;
-use crate::records::{ErrorEvent, Event, JobEvent};
+use crate::records::{ErrorEvent, Event, JobEvent, ProcessEvent};
 use crate::state::State;
 use crate::{Config, Fault, Faults, Key, Release};
 
@@ -26,6 +26,7 @@ impl Event {
     pub fn version(&self, release: Release) -> u8 {
         match (self, release) {
             (Event::Job(JobEvent::Created(_)), Release::Current) => 2,
+            (Event::Process(ProcessEvent::Created(process)), _) if process.borrows_file() => 2,
             _ => 1,
         }
     }

@@ -58,16 +58,19 @@ impl<O: Observer> Engine<O> {
             .zip(logs)
             .map(|(partition, log)| Leader::start(log, Config { partition, partitions, ..config }))
             .collect::<Result<Vec<_>, _>>()?;
-        Ok(Engine {
+        let now_ms = leaders.iter().map(Leader::now_ms).max().unwrap_or(0);
+        let mut engine = Engine {
             gateway: Gateway::new(partitions, leaders[0].epoch()),
             leaders,
             effects: Effects::default(),
-            now_ms: 0,
+            now_ms,
             injected_error: None,
             commands_processed: 0,
             events_written: 0,
             observer,
-        })
+        };
+        engine.set_clock(now_ms);
+        Ok(engine)
     }
 
     /// The first partition's state.
@@ -98,7 +101,7 @@ impl<O: Observer> Engine<O> {
         (&mut self.observer, &self.leaders)
     }
 
-    /// Its clock, in milliseconds since 1970. It starts at 0.
+    /// Its clock, in milliseconds since 1970. It starts at the latest time in the logs, or at 0.
     pub fn now_ms(&self) -> i64 {
         self.now_ms
     }

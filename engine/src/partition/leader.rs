@@ -53,11 +53,16 @@ impl Leader {
         for batch in log.read(processed) {
             let batch = batch?;
             let Header { first_position, timestamp_ms, .. } = *batch.header();
+            // Deadlines in the state count from the log's times, so the clock must not start earlier.
+            machine.now_ms = machine.now_ms.max(timestamp_ms);
             for decoded in batch.waiting_commands() {
                 let (position, record) =
                     decoded.map_err(|cause| Error::damaged(first_position, cause))?;
-                let waiting = Waiting::of(&record, position, timestamp_ms);
-                backlog.extend(waiting.filter(|_| position > processed));
+                if position > processed
+                    && let Some(waiting) = Waiting::of(&record, position, timestamp_ms)
+                {
+                    backlog.push_back(waiting);
+                }
             }
         }
         machine.state.each_mut(|_, family| family.start_journal());
@@ -109,7 +114,11 @@ impl Leader {
         self.backlog.iter().map(|waiting| (waiting.key, &waiting.command, waiting.origin))
     }
 
-    /// Sets its clock.
+    pub(crate) fn now_ms(&self) -> i64 {
+        self.machine.now_ms
+    }
+
+    /// Sets its clock, which starts at the time of the log's last batch.
     pub fn set_clock(&mut self, now_ms: i64) {
         self.machine.now_ms = now_ms;
     }

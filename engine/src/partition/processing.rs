@@ -130,7 +130,11 @@ impl Processing {
                     *origin = Origin::Processed;
                     admitted += 1;
                 }
-                self.frames.push(record);
+                // Records can share a large value in memory, which each would encode anew. So
+                // encoding stops as soon as the batch is too large.
+                if self.frames.len_bytes() <= machine.config.batch_limit_bytes {
+                    self.frames.push(record);
+                }
             }
             encoded = records.len();
             if fail_after.is_some_and(|count| encoded >= count || processed == admitted) {

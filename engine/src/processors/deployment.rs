@@ -10,12 +10,26 @@ use super::{distribution, start_events};
 use crate::context::Context;
 use crate::parsed_files::ParsedFile;
 use crate::records::{
-    Deployment, DeploymentEvent, DeploymentRecord, Distributed, ProcessEvent, ProcessMetadata,
-    ProcessRecord, Rejection, Resource, Response, Selector,
+    Content, Deployment, DeploymentEvent, DeploymentRecord, Distributed, ProcessEvent,
+    ProcessMetadata, ProcessRecord, Rejection, Resource, Response, Selector,
 };
 use crate::{Key, PartitionId};
 
-pub(super) fn deploy(context: &mut Context, deployment: &Deployment) -> Result<(), Rejection> {
+/// How often a deployment logs a file that has several processes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum FileCopies {
+    /// Each definition's record holds the whole file, as in Zeebe's log.
+    OnePerProcess,
+    /// The first definition holds the file, and the others borrow it. This is for a deployment
+    /// whose copies would not fit in a batch.
+    One,
+}
+
+pub(super) fn deploy(
+    context: &mut Context,
+    deployment: &Deployment,
+    mut copies: FileCopies,
+) -> Result<(), Rejection> {
     require_first_partition(context)?;
     if deployment.resources.is_empty() {
         return Err(Rejection::invalid_argument("a deployment needs a file"));
@@ -26,6 +40,12 @@ pub(super) fn deploy(context: &mut Context, deployment: &Deployment) -> Result<(
         let is_known = |process| newest_if_same(context, file, process).is_some();
         parsed.as_ref().is_ok_and(|parsed| parsed.graphs.processes.iter().all(is_known))
     });
+    let copied_bytes = files.iter().map(|(file, parsed)| {
+        parsed.as_ref().map_or(0, |it| it.graphs.processes.len() * file.resource.0.len())
+    });
+    if copied_bytes.sum::<usize>() > context.config.batch_limit_bytes {
+        copies = FileCopies::One;
+    }
     let key = context.next_key();
     let (mut ids, mut processes_metadata, mut added) = (BTreeSet::new(), Vec::new(), Vec::new());
     for (file, parsed) in files {
@@ -37,7 +57,10 @@ pub(super) fn deploy(context: &mut Context, deployment: &Deployment) -> Result<(
                 processes_metadata.extend(newest_if_same(context, file, process));
                 continue;
             }
-            let record = next_version(context, key, file, process);
+            let mut record = next_version(context, key, file, process);
+            if copies == FileCopies::One && held_file(context, key, file) == Some(file) {
+                record.file.resource = Content::default();
+            }
             add(context, &record)?.map_or(Ok(()), |cause| Err(invalid(file, cause)))?;
             processes_metadata.push(record.metadata.clone());
             added.push(record);
@@ -131,7 +154,21 @@ fn newest_if_same(
 ) -> Option<ProcessMetadata> {
     let definitions = &context.state().definitions;
     let stored = definitions.processes.get(&definitions.newest(process.id())?)?;
-    (stored.file == *file).then(|| stored.metadata.clone())
+    let stored_file = match stored.borrows_file() {
+        true => held_file(context, stored.metadata.deployment_key, &stored.file)?,
+        false => &stored.file,
+    };
+    (stored_file == file).then(|| stored.metadata.clone())
+}
+
+/// The file with this one's name that a deployment's definitions can borrow.
+fn held_file<'a>(
+    context: &'a Context,
+    deployment_key: Key,
+    file: &Resource,
+) -> Option<&'a Resource> {
+    let definitions = &context.state().definitions;
+    Some(&definitions.file_holder(deployment_key, &file.resource_name)?.1.file)
 }
 
 fn next_version(

@@ -22,6 +22,7 @@ mod timer;
 mod user_task;
 mod variable_document;
 
+use self::deployment::FileCopies;
 use crate::Key;
 use crate::context::Context;
 use crate::records::{
@@ -35,7 +36,9 @@ use crate::state::State;
 /// Processes one command. An error rolls back what it wrote.
 pub(crate) fn process(context: &mut Context, key: Key, command: &Command) -> Result<(), Rejection> {
     match command {
-        Command::Deployment(DeploymentCommand::Create(files)) => deployment::deploy(context, files),
+        Command::Deployment(DeploymentCommand::Create(files)) => {
+            deployment::deploy(context, files, FileCopies::OnePerProcess)
+        }
         Command::ResourceDeletion(ResourceDeletionCommand::Delete(selector)) => {
             deployment::delete(context, selector)
         }
@@ -86,6 +89,9 @@ pub(crate) fn process_too_large(
     let stopped = match command {
         Command::ProcessInstance(command) => {
             process_instance::process_too_large(context, key, command)
+        }
+        Command::Deployment(DeploymentCommand::Create(files)) => {
+            Some(deployment::deploy(context, files, FileCopies::One))
         }
         _ => None,
     };

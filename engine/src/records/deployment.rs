@@ -63,7 +63,8 @@ pub struct ProcessMetadata {
 pub struct ProcessRecord {
     /// Its names.
     pub metadata: ProcessMetadata,
-    /// The file that it is in.
+    /// The file that it is in. The content is empty if an earlier definition of the same deployment
+    /// holds the file for both.
     pub file: Resource,
     /// The release that deployed it, whose rules it is read under for good.
     pub release: Release,
@@ -114,6 +115,13 @@ intents! {
         Deleting(ProcessMetadata),
         /// Its last instance on this partition has ended, and it is gone.
         Deleted(ProcessMetadata),
+    }
+}
+
+impl ProcessRecord {
+    /// Whether another definition holds its file. No file that can be deployed is empty.
+    pub(crate) fn borrows_file(&self) -> bool {
+        self.file.resource.0.is_empty()
     }
 }
 

@@ -48,6 +48,15 @@ impl Definitions {
         }
     }
 
+    /// The oldest definition that a deployment made from a file with this name, and its key. It
+    /// holds the file for those that borrow it.
+    pub fn file_holder(&self, deployment_key: Key, name: &Text) -> Option<(Key, &ProcessRecord)> {
+        // A deployment gets its key just before its definitions get theirs.
+        let rows = self.processes.range(deployment_key..).map(|(&key, row)| (key, &**row));
+        rows.take_while(|(_, row)| row.metadata.deployment_key == deployment_key)
+            .find(|(_, row)| row.file.resource_name == *name)
+    }
+
     /// Whether a definition exists, and is not deleted.
     pub fn is_available(&self, key: Key) -> bool {
         self.processes.get(&key).is_some_and(|process| {

@@ -55,6 +55,21 @@ fn a_restart_from_a_compacted_log_carries_on() {
 }
 
 #[test]
+fn the_clock_does_not_go_back_at_a_restart() {
+    let log = Log::in_memory();
+    let mut engine = engine_with(&log, Config::default());
+    engine.set_clock(5_000_000);
+    engine.create_instance("order", Variables::new()).unwrap();
+    engine.leader_mut(PartitionId::FIRST).snapshot().unwrap();
+    log.compact().unwrap();
+
+    let mut restarted = Engine::start(&log).unwrap();
+    assert_eq!(restarted.now_ms(), 5_000_000);
+    let (_, job) = &restarted.activate_jobs("charge", 1, 60_000).unwrap()[0];
+    assert_eq!(job.deadline, Some(5_060_000));
+}
+
+#[test]
 fn compaction_stops_at_the_slowest_read_model() {
     let log = Log::in_memory();
     let (mut engine, _) = waiting_engine(&log, Config::default());

@@ -62,7 +62,7 @@ impl Recorder {
 
     fn fingerprint(&self, place: Place, state: &EngineState) -> Fingerprint {
         if self.whole_states.contains(&place) {
-            Fingerprint::Whole(neutral_state(state))
+            Fingerprint::Whole(state.into())
         } else {
             Fingerprint::Digest(state.digest())
         }
@@ -99,15 +99,6 @@ fn neutral_snapshot(config: &Config, snapshot: &EngineSnapshot) -> Snapshot {
         is_from_earlier_release: config.release == Release::Earlier,
         bytes: snapshot.bytes().clone(),
     }
-}
-
-fn neutral_state(state: &EngineState) -> State {
-    let families = state.families().filter(|family| family.row_count() > 0);
-    let families = families.map(|family| {
-        let rows = family.rows().into_iter().map(|row| (row.key.to_string(), row.value));
-        (family.name.to_owned(), rows.collect())
-    });
-    State(families.collect())
 }
 
 impl BuiltIn {
@@ -153,7 +144,7 @@ impl Log for BuiltIn {
     }
 
     fn replica_state(&mut self) -> Result<State, Halt> {
-        Ok(neutral_state(self.replica()?.1.state()))
+        Ok(self.replica()?.1.state().into())
     }
 
     fn replica_digest(&mut self) -> Result<u64, Halt> {

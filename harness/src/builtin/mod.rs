@@ -223,21 +223,17 @@ impl Subject for BuiltIn {
         let engine = &mut self.cluster().engine;
         let has_sends_in_flight = !engine.in_flight().is_empty();
         let (recorder, leaders) = engine.observer();
-        Ok(recorder.audit.violation(leaders, has_sends_in_flight).map(violation))
+        Ok(recorder.audit.violation(leaders, has_sends_in_flight).map(Violation::from))
     }
 
     fn leftover(&mut self) -> Result<Option<Violation>, Halt> {
         let (recorder, leaders) = self.cluster().engine.observer();
-        Ok(recorder.audit.leftover(leaders).map(violation))
+        Ok(recorder.audit.leftover(leaders).map(Violation::from))
     }
 
     fn executed(&mut self) -> Result<Option<Executed>, Halt> {
         Ok(Some(self.cluster().engine.observer().0.tracker.executed()))
     }
-}
-
-fn violation(found: twinrun_engine::Violation) -> Violation {
-    Violation { rule: found.rule, headline: found.headline, details: found.details }
 }
 
 fn release(is_earlier: bool) -> Release {

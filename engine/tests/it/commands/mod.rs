@@ -4,6 +4,7 @@
 mod definitions;
 mod handshake;
 mod instances;
+mod large_files;
 mod messages;
 mod scene;
 
