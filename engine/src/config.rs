@@ -7,7 +7,7 @@ use crate::{Faults, PartitionId};
 /// How an engine is set up. None of it is stored, so replay must not depend on it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Config {
-    /// The partition that it serves.
+    /// The partition that the engine serves.
     pub partition: PartitionId,
     /// How many partitions the cluster has.
     pub partitions: u32,
@@ -15,7 +15,7 @@ pub struct Config {
     pub batch_limit: u32,
     /// The most bytes in one batch.
     pub batch_limit_bytes: usize,
-    /// The release that it runs as.
+    /// The release that the engine runs as.
     pub release: Release,
     /// The bugs that are planted in it.
     pub faults: Faults,
@@ -39,9 +39,9 @@ impl Default for Config {
     Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
 )]
 pub enum Release {
-    /// One applier version and one parser rule behind.
+    /// A stand-in for an older release, which lacks one applier version and one parser rule.
     Earlier,
-    /// Today's.
+    /// The release of this build.
     #[default]
     Current,
 }

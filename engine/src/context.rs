@@ -38,12 +38,12 @@ pub(crate) struct Context<'a> {
     pub definition_cache: &'a mut DefinitionCache,
     pub config: &'a Config,
     output: &'a mut Output,
-    stamp: Stamp,
+    metadata: CommandMetadata,
 }
 
-/// When and whence a command came.
+/// The time of a command, and where it came from.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Stamp {
+pub(crate) struct CommandMetadata {
     pub now_ms: i64,
     pub timestamp_ms: i64,
     pub origin: Origin,
@@ -55,9 +55,9 @@ impl<'a> Context<'a> {
         definition_cache: &'a mut DefinitionCache,
         config: &'a Config,
         output: &'a mut Output,
-        stamp: Stamp,
+        metadata: CommandMetadata,
     ) -> Self {
-        Context { state, definition_cache, config, output, stamp }
+        Context { state, definition_cache, config, output, metadata }
     }
 
     /// The state, with every event so far applied.
@@ -67,17 +67,17 @@ impl<'a> Context<'a> {
 
     /// The engine's clock, which stands still during a batch.
     pub fn now_ms(&self) -> i64 {
-        self.stamp.now_ms
+        self.metadata.now_ms
     }
 
     /// When the command was written to the log.
     pub fn timestamp_ms(&self) -> i64 {
-        self.stamp.timestamp_ms
+        self.metadata.timestamp_ms
     }
 
     /// The client's request, if the command comes from a client.
     pub fn request(&self) -> Option<RequestId> {
-        match self.stamp.origin {
+        match self.metadata.origin {
             Origin::Client(request) => Some(request),
             _ => None,
         }
@@ -93,7 +93,7 @@ impl<'a> Context<'a> {
     pub fn event(&mut self, key: Key, event: impl Into<Event>) {
         let event = event.into();
         let version = event.version(self.config.release);
-        Applier::new(self.state, self.definition_cache, self.config, version, self.stamp.now_ms)
+        Applier::new(self.state, self.definition_cache, self.config, version, self.metadata.now_ms)
             .apply(key, &event);
         self.output.records.push(Record { key, body: Body::Event { event, version } });
     }
@@ -104,8 +104,8 @@ impl<'a> Context<'a> {
         self.output.records.push(Record { key, body });
     }
 
-    /// Sends a command after commit, when it may be lost or repeated. To this partition, it is a
-    /// follow-up command.
+    /// Sends a command once the batch is committed. It may be lost or repeated on the way. A
+    /// command to this partition is a follow-up command instead.
     pub fn send(&mut self, to: PartitionId, key: Key, command: impl Into<Command>) {
         let from = self.config.partition;
         if to == from {
@@ -120,7 +120,7 @@ impl<'a> Context<'a> {
         }
     }
 
-    /// Like [`Context::send`], but it holds even if the command is then rejected.
+    /// Like [`Context::send`], but the send stays even if the current command is then rejected.
     pub fn send_even_if_rejected(
         &mut self,
         to: PartitionId,
@@ -136,8 +136,8 @@ impl<'a> Context<'a> {
         });
     }
 
-    /// Answers the command's client, if it has one. A processor that does not is answered for,
-    /// with [`Response::Accepted`] and the key of its first event.
+    /// Answers the command's client, if it has one. If a processor does not call this, its client
+    /// gets [`Response::Accepted`] with the key of the first event.
     pub fn respond(&mut self, response: Response) {
         if let Some(request) = self.request() {
             self.respond_later();

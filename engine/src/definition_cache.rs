@@ -39,7 +39,7 @@ impl Deref for Definition {
 }
 
 impl Definition {
-    /// The owner of its start events' subscriptions.
+    /// The owner of the subscriptions of the definition's start events.
     pub fn owner(&self) -> Owner {
         Owner {
             bpmn_process_id: self.id().clone(),

@@ -48,7 +48,8 @@ impl Key {
         Key(i64::from(partition.0) << COUNTER_BITS)
     }
 
-    /// The partition that allocated it; partition 0, which does not exist, for a negative key.
+    /// The partition that allocated the key. A negative key gives partition 0, which does not
+    /// exist.
     pub fn partition(self) -> PartitionId {
         PartitionId((self.0.max(0) >> COUNTER_BITS) as u32)
     }
@@ -58,7 +59,7 @@ impl Key {
         self.0 & ((1 << COUNTER_BITS) - 1)
     }
 
-    /// Itself, unless it is [`Key::NONE`].
+    /// The key, unless it is [`Key::NONE`].
     pub fn some(self) -> Option<Key> {
         (self != Key::NONE).then_some(self)
     }

@@ -5,21 +5,22 @@ use crate::{Error, Sql};
 /// An event as a read model sees it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Event {
-    /// Its place in the log, from 1. Positions rise, with gaps.
+    /// The event's place in the log, from 1. Positions rise, with gaps.
     pub position: i64,
-    /// What it is about, such as one job.
+    /// What the event is about, such as one job.
     pub stream: String,
-    /// Its type, such as `ItemCompleted`.
+    /// The event's type, such as `ItemCompleted`.
     pub event_type: String,
-    /// When it happened. A handler takes every time that it stores from here.
+    /// When the event happened. A handler takes every time that it stores from here.
     pub timestamp_ms: i64,
-    /// Its fields.
+    /// The event's fields.
     pub payload: serde_json::Value,
 }
 
 /// Turns events into rows. Its caller owns the transaction.
 pub trait Handler: Send {
-    /// Whether the event is for this handler. Others are acknowledged unseen.
+    /// Whether the event is for this handler. Other events are acknowledged without a call to
+    /// `handle`.
     fn wants(&self, _event: &Event) -> bool {
         true
     }

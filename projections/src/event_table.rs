@@ -13,15 +13,15 @@ use crate::{Error, Event, Fault, Faults, Page, Source, Sql};
 #[derive(Clone, Debug)]
 pub struct EventTable {
     table: String,
-    /// Every position up to here is either visible or dead.
+    /// Every position up to here is either visible or was rolled back.
     settled: i64,
-    awaited: Option<Horizon>,
+    awaited: Option<AwaitedWriters>,
     faults: Faults,
 }
 
 /// The last position taken at one moment, and the transactions that were writing then.
 #[derive(Clone, Debug)]
-struct Horizon {
+struct AwaitedWriters {
     position: i64,
     writers: Vec<String>,
     #[cfg(feature = "faults")]
@@ -99,8 +99,8 @@ impl EventTable {
         if writers.is_empty() {
             self.settled = position;
         } else {
-            self.settled = passed.map_or(self.settled, |horizon| horizon.position);
-            self.awaited.get_or_insert(Horizon {
+            self.settled = passed.map_or(self.settled, |awaited| awaited.position);
+            self.awaited.get_or_insert(AwaitedWriters {
                 position,
                 writers,
                 #[cfg(feature = "faults")]
@@ -119,7 +119,7 @@ impl Source for EventTable {
         limit: usize,
         now_ms: i64,
     ) -> Result<Page, Error> {
-        // Settling comes first: only a later snapshot is sure to show what was settled.
+        // Settling comes first, because only a later query is sure to see every settled row.
         let last_taken = self.settle(sql, now_ms)?;
         let select = format!(
             "SELECT position, stream, event_type, timestamp, payload FROM {}

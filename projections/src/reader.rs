@@ -60,7 +60,7 @@ pub struct Reader<S, H> {
 }
 
 /// Why a batch was rolled back, where that is not simply an error.
-enum Setback {
+enum RollbackCause {
     Refused { position: i64 },
     ClaimLost,
 }
@@ -135,17 +135,16 @@ impl<S: Source, H: Handler> Reader<S, H> {
         let mut refused = BTreeMap::new();
         // Each further round leaves out one more event, so the number of events bounds the loop.
         loop {
-            let mut setback = None;
+            let mut cause = None;
             let in_autocommit = self.faults.has(Fault::CheckpointCommitsApart);
-            let mut write = |sql: &mut dyn Sql| {
-                self.write(sql, checkpoint, events, end, &refused, &mut setback)
-            };
+            let mut write =
+                |sql: &mut dyn Sql| self.write(sql, checkpoint, events, end, &refused, &mut cause);
             let written = if in_autocommit { write(sql) } else { transaction(sql, write) };
             let Err(error) = written else { return Ok(true) };
             self.handler.discard();
-            let position = match setback {
-                Some(Setback::Refused { position }) => position,
-                Some(Setback::ClaimLost) => return Ok(false),
+            let position = match cause {
+                Some(RollbackCause::Refused { position }) => position,
+                Some(RollbackCause::ClaimLost) => return Ok(false),
                 None if !error.is_caused_by_data() => return Err(error),
                 // An error from `flush` or from a deferred constraint names no event. The batch is
                 // halved until only one event can be its cause.
@@ -183,7 +182,7 @@ impl<S: Source, H: Handler> Reader<S, H> {
         events: &[Event],
         end: i64,
         refused: &BTreeMap<i64, String>,
-        setback: &mut Option<Setback>,
+        cause: &mut Option<RollbackCause>,
     ) -> Result<(), Error> {
         for event in events {
             if let Some(error) = refused.get(&event.position) {
@@ -194,7 +193,8 @@ impl<S: Source, H: Handler> Reader<S, H> {
             } else if self.handler.wants(event) {
                 self.handler.handle(sql, event).inspect_err(|error| {
                     let position = event.position;
-                    *setback = error.is_caused_by_data().then_some(Setback::Refused { position });
+                    *cause =
+                        error.is_caused_by_data().then_some(RollbackCause::Refused { position });
                 })?;
             }
         }
@@ -212,7 +212,7 @@ impl<S: Source, H: Handler> Reader<S, H> {
             ],
         )?;
         if moved.is_empty() {
-            *setback = Some(Setback::ClaimLost);
+            *cause = Some(RollbackCause::ClaimLost);
             return Err(Error::new("another node has taken the claim"));
         }
         Ok(())

@@ -6,9 +6,9 @@ use crate::{Error, Event, Fault, Faults, Handler, Sql};
 
 /// Wraps a handler and counts, in `stream_total`, the events of each stream that it has handled.
 ///
-/// It writes once for each stream in a batch and keeps no ledger, so it needs a [`Reader`](crate::Reader):
-/// an event that is lost or handled twice shows in the total. The table does not tell readers apart,
-/// so only one may count into it.
+/// It writes once for each stream in a batch and keeps no ledger, so it needs a
+/// [`Reader`](crate::Reader): an event that is lost or handled twice shows in the total. The table
+/// does not tell readers apart, so only one may count into it.
 pub struct StreamTotals {
     inner: Box<dyn Handler>,
     unwritten: BTreeMap<String, i64>,

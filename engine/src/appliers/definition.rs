@@ -24,15 +24,15 @@ impl Applier<'_> {
                 #[cfg(feature = "faults")]
                 cache.faulty_versions.get_mut().on_created(&process.metadata, self.faults);
             }
-            ProcessEvent::Deleting(names) => {
-                let id = &names.bpmn_process_id;
-                definitions.by_version.remove(&(id.clone(), names.version));
-                definitions.by_deployment.remove(&(id.clone(), names.deployment_key));
-                if let Some(tag) = &names.version_tag {
-                    definitions.by_tag.remove(&(id.clone(), tag.clone(), names.version));
+            ProcessEvent::Deleting(metadata) => {
+                let id = &metadata.bpmn_process_id;
+                definitions.by_version.remove(&(id.clone(), metadata.version));
+                definitions.by_deployment.remove(&(id.clone(), metadata.deployment_key));
+                if let Some(tag) = &metadata.version_tag {
+                    definitions.by_tag.remove(&(id.clone(), tag.clone(), metadata.version));
                 }
                 #[cfg(feature = "faults")]
-                cache.faulty_versions.get_mut().on_deleting(names, self.faults);
+                cache.faulty_versions.get_mut().on_deleting(metadata, self.faults);
             }
             ProcessEvent::Deleted(_) => {
                 if let Some(deleted) = definitions.processes.take(&key) {

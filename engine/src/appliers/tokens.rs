@@ -61,7 +61,8 @@ impl Applier<'_> {
         let mut filled = 0;
         for (input, waiting) in inputs {
             if waiting > 1 && loses_surplus {
-                // Scopes keep no count of tokens here, so a token that nothing activates stands in.
+                // This engine's scopes keep no count of tokens to get wrong, so the fault leaves a
+                // token that nothing will activate.
                 let token = Token { element_id: join.clone(), variables: Variables::new() };
                 instances.tokens.insert((scope_key, Key::NONE), token);
                 instances.join_tokens.remove(&input);

@@ -3,7 +3,7 @@
 use super::Applier;
 use crate::Key;
 use crate::records::VariableEvent;
-use crate::state::{Two, Variable};
+use crate::state::{TwoFields, Variable};
 
 impl Applier<'_> {
     pub(super) fn variable(&mut self, key: Key, event: &VariableEvent) {
@@ -11,7 +11,7 @@ impl Applier<'_> {
         match event {
             VariableEvent::Created(variable) | VariableEvent::Updated(variable) => {
                 let (scope_key, name) = (variable.scope_key, &variable.name);
-                store.items.remove_prefix(Two(scope_key, name.clone()));
+                store.items.remove_prefix(TwoFields(scope_key, name.clone()));
                 let value = variable.value.clone();
                 store.values.insert((scope_key, name.clone()), Variable { key, value });
             }

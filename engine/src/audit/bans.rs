@@ -71,7 +71,8 @@ fn is_banned(state: &State, key: Key, command: &Command) -> bool {
     !banned.is_empty() && instance_of(state, key, command).is_some_and(|it| banned.contains(&it))
 }
 
-/// Keys are unique, so the row with the command's key tells which process instance the command is for.
+/// Keys are unique, so the row with the command's key tells which process instance the command is
+/// for.
 fn instance_of(state: &State, key: Key, command: &Command) -> Option<Key> {
     let element_key = match command {
         Command::ProcessInstance(ProcessInstanceCommand::ActivateElement(it)) => it.flow_scope_key,

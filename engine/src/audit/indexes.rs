@@ -157,8 +157,8 @@ fn definitions(words: Wording) -> Verdict {
         Some(((it.metadata.bpmn_process_id.clone(), it.metadata.deployment_key), available(key)?))
     })?;
     agrees(words, &group.by_tag, &group.processes, |key, it| {
-        let names = &it.metadata;
-        let tag = names.version_tag.clone()?;
-        Some(((names.bpmn_process_id.clone(), tag, names.version), available(key)?))
+        let metadata = &it.metadata;
+        let tag = metadata.version_tag.clone()?;
+        Some(((metadata.bpmn_process_id.clone(), tag, metadata.version), available(key)?))
     })
 }

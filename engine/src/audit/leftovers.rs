@@ -1,4 +1,5 @@
-//! Nothing is left once all instances are canceled, all definitions deleted and all messages expired.
+//! Nothing is left once all instances are canceled, all definitions deleted and all messages
+//! expired.
 
 use super::{Verdict, broken, evidence};
 use crate::state::Wording;

@@ -126,10 +126,10 @@ fn is_placed(words: Wording, key: Key, value: &ProcessInstanceRecord) -> Ownersh
     if !definition.is_some_and(|it| {
         it.metadata.bpmn_process_id == value.bpmn_process_id && it.metadata.version == value.version
     }) {
-        return mismatch(
-            format!("its definition is version {} of {}", value.version, value.bpmn_process_id),
-            format!("its definition is {}", words.of(value.process_definition_key)),
-        );
+        let expected =
+            format!("its definition is version {} of {}", value.version, value.bpmn_process_id);
+        let actual = definition.map(|_| value.process_definition_key);
+        return mismatch(expected, format!("its definition in the state is {}", words.of(actual)));
     }
     if let Some(caller) = value.parent_element_instance_key.some() {
         is_a(words, caller, ElementType::CallActivity)?;

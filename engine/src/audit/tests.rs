@@ -6,7 +6,8 @@ use super::{Verdict, counters, indexes, jobs, leftovers, orphans, states};
 use crate::state::{Phase, State, Wording};
 use crate::{Engine, Key, Log};
 
-/// The report on a state in which one job is activated, after `damage` has had it and the job's key.
+/// The report on a state in which one job is activated, after `damage` has had it and the job's
+/// key.
 fn report(check: fn(Wording) -> Verdict, damage: fn(&mut State, Key)) -> String {
     let mut engine = Engine::start(&Log::in_memory()).unwrap();
     engine.deploy("order.bpmn", include_str!("../../examples/order.bpmn")).unwrap();

@@ -87,7 +87,8 @@ impl From<Phase> for Stage {
 
 /// The entity with an event's key, and what becomes of it.
 pub(super) fn transition(event: &Event) -> Option<(Entity, Transition)> {
-    // Most entities begin with one event, end with one of a few others, and are unmoved by the rest.
+    // Most entities begin with one event, end with one of a few others, and are unmoved by the
+    // rest.
     macro_rules! plain {
         ($entity:ident, $event:ident: $kind:ident, $begin:ident, $($end:ident)|*) => {
             (Entity::$entity, match $event {

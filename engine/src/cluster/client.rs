@@ -13,12 +13,12 @@ use crate::records::{
 use crate::{Error, Key};
 
 /// The commands that an engine may process before it must be idle.
-const IDLE_BUDGET_COMMANDS: u64 = 5_000_000;
+const MAX_COMMANDS_UNTIL_IDLE: u64 = 5_000_000;
 
 impl<O: Observer> Engine<O> {
     /// Runs every command, sweep, delivery and resend, until nothing is left to do.
     pub fn run_until_idle(&mut self) -> Result<(), Error> {
-        self.run_within(IDLE_BUDGET_COMMANDS)
+        self.run_within(MAX_COMMANDS_UNTIL_IDLE)
     }
 
     /// Moves the clock forward, and runs until idle.

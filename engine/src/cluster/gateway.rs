@@ -10,21 +10,21 @@ use crate::records::{
 use crate::{Key, PartitionId, RequestId};
 
 /// The bits of a request's id that count requests. Those above hold the epoch, so that a response
-/// to a client of an earlier process is not taken for one of today's.
+/// to a client from before a restart is not mistaken for a current one.
 const REQUEST_COUNTER_BITS: u32 = 40;
 
-/// Stands between the clients and the partitions.
+/// Routes clients' commands to the partitions, and their responses back.
 pub(super) struct Gateway {
     partitions: u32,
     pub next_request: RequestId,
-    /// Counts the commands that any partition may take.
+    /// Counts the creations of instances, which go to each partition in turn.
     pub turn: u32,
     pub responses: VecDeque<(RequestId, Response)>,
-    tours: BTreeMap<RequestId, Tour>,
+    open_activations: BTreeMap<RequestId, OpenActivation>,
 }
 
 /// A job activation that visits the partitions in turn.
-struct Tour {
+struct OpenActivation {
     at: PartitionId,
     /// What is still to be asked for.
     activation: JobActivation,
@@ -38,7 +38,7 @@ impl Gateway {
             next_request: RequestId(epoch.0.saturating_sub(1) << REQUEST_COUNTER_BITS),
             turn: 0,
             responses: VecDeque::new(),
-            tours: BTreeMap::new(),
+            open_activations: BTreeMap::new(),
         }
     }
 
@@ -51,8 +51,12 @@ impl Gateway {
             Command::JobBatch(JobBatchCommand::Activate(activation)) => {
                 let found =
                     JobBatchRecord { job_type: activation.job_type.clone(), jobs: Vec::new() };
-                let tour = Tour { at: PartitionId::FIRST, activation: activation.clone(), found };
-                self.tours.insert(request, tour);
+                let open = OpenActivation {
+                    at: PartitionId::FIRST,
+                    activation: activation.clone(),
+                    found,
+                };
+                self.open_activations.insert(request, open);
                 PartitionId::FIRST
             }
             Command::ProcessInstanceCreation(_) => {
@@ -77,26 +81,26 @@ impl Gateway {
         request: RequestId,
         response: Response,
     ) -> Option<(PartitionId, Command)> {
-        let Some(mut tour) = self.tours.remove(&request) else {
+        let Some(mut open) = self.open_activations.remove(&request) else {
             self.responses.push_back((request, response));
             return None;
         };
         // Jobs that are handed out must reach the worker, whatever a later partition says.
-        if matches!(response, Response::Rejected(_)) && tour.found.jobs.is_empty() {
+        if matches!(response, Response::Rejected(_)) && open.found.jobs.is_empty() {
             self.responses.push_back((request, response));
             return None;
         }
         let jobs = activated_jobs(response);
-        tour.activation.max_jobs = tour.activation.max_jobs.saturating_sub(jobs.len() as u32);
-        tour.found.jobs.extend(jobs);
-        if tour.activation.max_jobs == 0 || tour.at.0 == self.partitions {
-            let event = Box::new(JobBatchEvent::Activated(tour.found).into());
+        open.activation.max_jobs = open.activation.max_jobs.saturating_sub(jobs.len() as u32);
+        open.found.jobs.extend(jobs);
+        if open.activation.max_jobs == 0 || open.at.0 == self.partitions {
+            let event = Box::new(JobBatchEvent::Activated(open.found).into());
             self.responses.push_back((request, Response::Event(Key::NONE, event)));
             return None;
         }
-        tour.at.0 += 1;
-        let next = (tour.at, JobBatchCommand::Activate(tour.activation.clone()).into());
-        self.tours.insert(request, tour);
+        open.at.0 += 1;
+        let next = (open.at, JobBatchCommand::Activate(open.activation.clone()).into());
+        self.open_activations.insert(request, open);
         Some(next)
     }
 }

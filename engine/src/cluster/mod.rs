@@ -96,17 +96,18 @@ impl<O: Observer> Engine<O> {
         std::mem::replace(place, leader)
     }
 
-    /// Its observer, and the leaders.
+    /// The engine's observer, and the leaders.
     pub fn observer(&mut self) -> (&mut O, &[Leader]) {
         (&mut self.observer, &self.leaders)
     }
 
-    /// Its clock, in milliseconds since 1970. It starts at the latest time in the logs, or at 0.
+    /// The engine's clock, in milliseconds since 1970. It starts at the latest time in the logs, or
+    /// at 0.
     pub fn now_ms(&self) -> i64 {
         self.now_ms
     }
 
-    /// Sets its clock. What is then due waits for a sweep.
+    /// Sets the engine's clock. What is then due waits for a sweep.
     pub fn set_clock(&mut self, now_ms: i64) {
         self.now_ms = now_ms;
         self.leaders.iter_mut().for_each(|leader| leader.set_clock(now_ms));
@@ -168,7 +169,7 @@ impl<O: Observer> Engine<O> {
     }
 
     /// Processes a batch on the first partition that has one, or else delivers the oldest send.
-    /// Says whether there was anything to do.
+    /// Carries out a scheduling choice, and says whether there was anything to do.
     pub fn step(&mut self) -> Result<bool, Error> {
         for partition in self.partitions() {
             if self.process(partition)? {
@@ -218,7 +219,7 @@ impl<O: Observer> Engine<O> {
             let is_fruitless = self.events_written == events_before;
             fruitless_rounds = if is_fruitless { fruitless_rounds + 1 } else { 0 };
         }
-        // What is due for a banned instance or a paused partition stays due.
+        // Work for a banned instance or a paused partition stays due for ever, which is no error.
         let is_stopped = |it: &Leader| it.is_paused() || !it.state().bookkeeping.banned.is_empty();
         if self.leaders.iter().any(is_stopped) { Ok(()) } else { Err(Error::NeverIdle) }
     }

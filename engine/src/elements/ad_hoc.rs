@@ -116,7 +116,7 @@ pub(super) fn complete_inner_scope(
         finish(context, &ad_hoc, settings.cancel_remaining);
     } else {
         renew_job(context, &ad_hoc, settings);
-        scope::carry_on(context, &ad_hoc);
+        scope::continue_if_idle(context, &ad_hoc);
     }
     Ok(())
 }
@@ -125,7 +125,7 @@ fn is_done(context: &Context, ad_hoc: &Element) -> bool {
     context.state().instances.elements.get(&ad_hoc.key).is_some_and(|ad_hoc| ad_hoc.is_done)
 }
 
-/// Asks the worker anew, as what it was asked before is out of date.
+/// Replaces the worker's job, because a path has ended since that job was created.
 fn renew_job(context: &mut Context, ad_hoc: &Element, settings: &AdHoc) {
     let first = context.state().instances.ad_hoc_workers.get(&ad_hoc.key).cloned();
     if let (Some((job_type, retries)), Some(definition)) = (first, &settings.job)
@@ -146,7 +146,7 @@ fn finish(context: &mut Context, ad_hoc: &Element, cancels_remaining: bool) {
     if !is_done(context, ad_hoc) {
         context.event(ad_hoc.key, AdHocEvent::Completed);
     }
-    scope::carry_on(context, ad_hoc);
+    scope::continue_if_idle(context, ad_hoc);
 }
 
 /// Whether a scope is an ad-hoc subprocess that stays although nothing runs in it.

@@ -12,7 +12,7 @@ use crate::records::ErrorType;
 use crate::state::Phase;
 
 /// The most call activities above a process instance.
-const CALL_DEPTH_LIMIT: u32 = 1000;
+const MAX_CALL_DEPTH: u32 = 1000;
 
 pub(super) fn activate(
     context: &mut Context,
@@ -28,7 +28,7 @@ pub(super) fn activate(
     let start = start_event::of(&definition, NodeIndex::PROCESS);
     let start = start.ok_or_else(|| refuse("has no none start event"))?;
     let own_instance = context.state().instances.elements.get(&caller.value.process_instance_key);
-    if own_instance.is_some_and(|instance| instance.call_depth >= CALL_DEPTH_LIMIT) {
+    if own_instance.is_some_and(|instance| instance.call_depth >= MAX_CALL_DEPTH) {
         return Err(refuse("would lie under more than 1000 call activities"));
     }
     activation::enter(context, caller)?;

@@ -97,7 +97,8 @@ fn covered(
         .then_some((boundary, handler))
 }
 
-/// Tells the throw event that waits for an instance, if that was a handler, of its end.
+/// If the instance that has ended was a compensation handler, tells the throw event that waits for
+/// it.
 pub(super) fn after_end(context: &mut Context, element: &Element) {
     let compensations = &context.state().compensations;
     let Some(&key) = compensations.by_handler.get(&element.key) else { return };

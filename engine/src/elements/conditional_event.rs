@@ -39,39 +39,48 @@ pub(super) fn close(context: &mut Context, owner_key: Key, is_chosen: &dyn Fn(&E
     }
 }
 
-/// Tests each condition that one write concerns, once, those of outer scopes first.
+/// Tests once each condition that reads a written variable, beginning with the outer scopes.
 pub(super) fn after_write(context: &mut Context, changes: &[Change]) {
     // A scope is older than what lies in it, so the order of keys puts it first.
-    let mut concerned = BTreeMap::<(Key, Key), Seen>::new();
+    let mut concerned = BTreeMap::<(Key, Key), WriteKinds>::new();
     for Change { scope_key, name, is_new } in changes {
         let watching = context.state().conditions.by_variable.prefix2(*scope_key, (*name).clone());
         for (&(_, _, element_key, key), _) in watching {
-            let seen = concerned.entry((element_key, key)).or_default();
-            seen.creation |= is_new;
-            seen.update |= !is_new;
+            let kinds = concerned.entry((element_key, key)).or_default();
+            kinds.creation |= is_new;
+            kinds.update |= !is_new;
         }
     }
-    for ((element_key, key), seen) in concerned {
-        test(context, element_key, key, Some(seen));
+    for ((element_key, key), kinds) in concerned {
+        test(context, element_key, key, Some(kinds));
     }
 }
 
 /// What a write did to the variables that a condition names.
 #[derive(Clone, Copy, Default)]
-struct Seen {
+struct WriteKinds {
     creation: bool,
     update: bool,
 }
 
 /// Queues a trigger if the condition holds and, after a write, its filter admits what happened.
-fn test(context: &mut Context, element_key: Key, key: Key, seen: Option<Seen>) -> Option<()> {
+fn test(
+    context: &mut Context,
+    element_key: Key,
+    key: Key,
+    kinds: Option<WriteKinds>,
+) -> Option<()> {
     let subscription = context.state().conditions.subscriptions.get(&(element_key, key))?.clone();
     let definition = context.definition(subscription.owner.process_definition_key).ok()?;
     let event = &definition[definition.find(&subscription.catch_event_id)?];
     let &Trigger::Conditional { ref condition, on_create, on_update } = event.trigger()? else {
         return None;
     };
-    let holds = seen.is_none_or(|seen| (seen.creation && on_create) || (seen.update && on_update))
+    let holds = kinds
+        .is_none_or(|kinds| (kinds.creation && on_create) || (kinds.update && on_update))
         && matches!(Evaluator::new(context, element_key).value(condition), Ok(Value::Bool(true)));
-    holds.then(|| context.command(key, ConditionalSubscriptionCommand::Trigger(subscription)))
+    if holds {
+        context.command(key, ConditionalSubscriptionCommand::Trigger(subscription));
+    }
+    Some(())
 }

@@ -16,7 +16,8 @@ pub(crate) struct Element {
     pub key: Key,
     pub value: ProcessInstanceRecord,
     pub definition: Arc<Definition>,
-    /// Its node, which a body shares with its children and an ad-hoc subprocess with its inner scopes.
+    /// The instance's node, which a body shares with its children and an ad-hoc subprocess with its
+    /// inner scopes.
     pub index: NodeIndex,
 }
 
@@ -29,13 +30,13 @@ impl Element {
         Some(Element { key, value, definition, index })
     }
 
-    /// The scope that it lies in.
+    /// The scope that the instance lies in.
     pub fn scope(&self, context: &Context) -> Option<Element> {
         Element::load(context, self.value.flow_scope_key)
     }
 
-    /// A future instance of a node in this scope. Of a multi-instance activity that is the body,
-    /// unless this is the body.
+    /// A future instance of a node in this scope. For a multi-instance activity it is the body,
+    /// unless this scope is already the body.
     pub fn child(&self, key: Key, index: NodeIndex) -> Element {
         self.relative(key, index, self.key, self.is(ElementType::MultiInstanceBody))
     }
@@ -74,7 +75,8 @@ impl Element {
         self.value.bpmn_element_type == element_type
     }
 
-    /// Whether it is a body or an inner scope, to which most of its node's settings do not apply.
+    /// Whether the instance is a body or an inner scope, to which most of its node's settings do
+    /// not apply.
     pub fn is_wrapper(&self) -> bool {
         self.is(ElementType::MultiInstanceBody)
             || self.is(ElementType::AdHocSubProcessInnerInstance)
@@ -85,12 +87,13 @@ impl Element {
         self.node().multi_instance.as_deref().filter(|_| !self.is_wrapper())
     }
 
-    /// Whether it stands for its node in the flow: it has the boundary events and outgoing flows.
+    /// Whether the instance stands for its node in the flow: it has the boundary events and
+    /// outgoing flows.
     pub fn is_outermost(&self) -> bool {
         self.as_child_of_body().is_none() && !self.is(ElementType::AdHocSubProcessInnerInstance)
     }
 
-    /// Its boundary events.
+    /// The instance's boundary events.
     pub fn boundaries(&self) -> &[NodeIndex] {
         if self.is_outermost() { &self.node().boundaries } else { &[] }
     }
@@ -99,7 +102,7 @@ impl Element {
         self.value.owner(self.key)
     }
 
-    /// Whether its scope lets it go on.
+    /// Whether the instance's scope lets it go on.
     pub fn is_in_open_scope(&self, context: &Context) -> bool {
         context.state().instances.is_open_for(self.value.flow_scope_key, self.key)
     }

@@ -1,4 +1,4 @@
-//! Event-based gateways. One subscribes for the events after it, and takes the first trigger.
+//! Event-based gateways. A gateway subscribes for the events after it, and takes the first trigger.
 
 use super::lifecycle::{activation, triggers};
 use super::{Element, inclusive_gateway};

@@ -65,8 +65,11 @@ pub(super) fn trigger(
 
 /// Starts the event subprocess that interrupted a scope, now empty, and says if there was one.
 pub(super) fn start_pending(context: &mut Context, scope: &Element) -> bool {
-    let pending = triggers::release(context, scope, Effect::EventSubProcess);
-    pending.map(|(start, payload)| send_token(context, scope, start, payload)).is_some()
+    let Some((start, payload)) = triggers::release(context, scope, Effect::EventSubProcess) else {
+        return false;
+    };
+    send_token(context, scope, start, payload);
+    true
 }
 
 fn send_token(context: &mut Context, scope: &Element, start: NodeIndex, payload: Variables) {

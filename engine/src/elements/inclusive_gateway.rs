@@ -13,8 +13,9 @@ pub(super) fn activate(context: &mut Context, gateway: &Element) -> Result<(), F
     Ok(())
 }
 
-/// Whether an element that left by these flows can have changed what a join waits for. It has not
-/// if its token only moved along the one way that it had, and has not arrived.
+/// Whether an element that left by these flows can have changed what a join waits for. It cannot
+/// have if its token took the only possible flow, and that flow does not end at an inclusive
+/// gateway.
 pub(super) fn can_be_freed_by(element: &Element, flows: &[FlowIndex]) -> bool {
     let (process, node) = (element.process(), element.node());
     let [flow] = flows else { return true };

@@ -1,4 +1,4 @@
-//! Waiting for messages, in events and receive tasks. Sending one is a job like any other.
+//! PendingCommand for messages, in events and receive tasks. Sending one is a job like any other.
 
 use twinrun_bpmn::model::{Message, Node, NodeKind};
 use twinrun_bpmn::{ElementId, Text, Value};
@@ -9,7 +9,8 @@ use crate::Key;
 use crate::context::Context;
 use crate::records::{ProcessMessageSubscriptionEvent as Event, ProcessMessageSubscriptionRecord};
 
-/// Evaluates a correlation key. A boundary event's does not see its activity's locals.
+/// Evaluates a correlation key. The key of a boundary event does not see its activity's local
+/// variables.
 pub(super) fn correlation_key(
     context: &Context,
     element: &Element,

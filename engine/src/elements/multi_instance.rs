@@ -43,13 +43,14 @@ pub(super) fn activate(
     } else if is_sequential {
         queue_child(context, body);
     } else {
-        let share = ProcessInstanceBatchRecord { process_instance_key, index: 0 };
-        context.command(body.key, ProcessInstanceBatchCommand::Activate(share));
+        let chunk = ProcessInstanceBatchRecord { process_instance_key, index: 0 };
+        context.command(body.key, ProcessInstanceBatchCommand::Activate(chunk));
     }
     Ok(())
 }
 
-/// Queues the activation of a child. The body's progress, not a token, says that it is to come.
+/// Queues the activation of a child. The child has no token; the body's counts show that it is
+/// still to come.
 pub(crate) fn queue_child(context: &mut Context, body: &Element) {
     let child = body.child(context.next_key(), body.index);
     tokens::request_activation(context, child);
@@ -93,7 +94,8 @@ pub(super) fn before_output_mappings(
     settings: &MultiInstance,
 ) {
     if !context.fault(Fault::OutputMappedBeforeCollected) {
-        // The mappings may yet make the output right. If not, storing it after them fails too.
+        // An error is ignored here, because the mappings may still correct the output. If they do
+        // not, storing it again after them raises the incident.
         store_output(context, child, settings).ok();
     }
 }
@@ -130,10 +132,10 @@ pub(super) fn complete_child(
     } else if context.fault(Fault::BodyCompletesBeforeChildren)
         && !context.state().instances.has_children(body.key)
     {
-        // Dropping the queued children is what lets the completion pass its guard.
+        // The fault drops the queued children, or the body's completion would be rejected.
         scope::interrupt(context, &body);
     } else {
-        scope::carry_on(context, &body);
+        scope::continue_if_idle(context, &body);
     }
     Ok(())
 }

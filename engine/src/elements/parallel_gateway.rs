@@ -7,7 +7,8 @@ use super::lifecycle::tokens;
 use crate::context::Context;
 use crate::{Fault, Key};
 
-/// Queues the activation of a join that a token has reached. All but the last one's is rejected.
+/// Queues the activation of a join that a token has reached. The activation is rejected unless
+/// every incoming flow then holds a token.
 pub(super) fn arrive(context: &mut Context, source: &Element, join: NodeIndex) {
     let scope_key = source.value.flow_scope_key;
     if !context.fault(Fault::JoinTestedOnArrival)
@@ -31,7 +32,7 @@ fn is_full(context: &Context, scope_key: Key, join: &Node) -> bool {
     };
     let inputs = || instances.join_tokens.prefix2(scope_key, join.id.clone());
     let filled = if context.fault(Fault::JoinCountsTokensOfAnyFlow) {
-        // Only S2 leaves an input behind whose tokens are used up.
+        // An input with no token exists only if the fault S2 is planted too.
         inputs().map(|(_, &waiting)| waiting.max(1) as usize).sum()
     } else if context.fault(Fault::JoinReusesOldTokens) {
         inputs().count()

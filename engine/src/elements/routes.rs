@@ -8,7 +8,8 @@ use twinrun_bpmn::model::{FlowIndex, NodeIndex, NodeKind, Thrown};
 
 use super::link_event;
 
-/// Past this, all routes are forgotten, so that many joins cannot fill the memory.
+/// Beyond this many routes for each node, all are forgotten, so that many joins cannot fill the
+/// memory.
 const MAX_ROUTES_PER_NODE: usize = 8;
 
 /// What searches of one process have found, by join and node: an incoming flow that the node leads

@@ -154,9 +154,10 @@ pub(super) fn cancel(context: &mut Context, element: &Element) -> bool {
     // Nobody could complete a listener's job in a banned instance.
     let is_banned = state.bookkeeping.banned.contains(&element.value.process_instance_key);
     context.event(key, UserTaskEvent::Canceling(task.clone()));
-    let step = match is_banned {
-        true => Ok(false),
-        false => listeners::start(context, element, ListenerEvent::Canceling, 0),
+    let step = if is_banned {
+        Ok(false)
+    } else {
+        listeners::start(context, element, ListenerEvent::Canceling, 0)
     };
     let is_done = matches!(step, Ok(false));
     if is_done {

@@ -21,13 +21,13 @@ const USUAL_BATCH_BYTES: usize = 16 << 10;
 /// What the records of a batch share.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Header {
-    /// The position of its first record. The others follow without a gap.
+    /// The position of the batch's first record. The others follow without a gap.
     pub first_position: Position,
-    /// The command that it comes from; none for commands from outside the loop.
+    /// The command that the batch comes from; none for commands from outside the loop.
     pub source_position: Option<Position>,
-    /// When it was written.
+    /// When the batch was written.
     pub timestamp_ms: i64,
-    /// The highest key that its partition had allocated by its end.
+    /// The highest key that the batch's partition had allocated by its end.
     pub highest_key: Key,
     /// The release that wrote it.
     pub release: Release,
@@ -140,22 +140,22 @@ impl Batch {
         Ok(Batch { header, record_count, frames_offset: bytes.len() - frames.len(), bytes })
     }
 
-    /// Its encoding.
+    /// The batch's encoding.
     pub fn bytes(&self) -> &Arc<[u8]> {
         &self.bytes
     }
 
-    /// Its header.
+    /// The batch's header.
     pub fn header(&self) -> &Header {
         &self.header
     }
 
-    /// The position of its last record.
+    /// The position of the batch's last record.
     pub fn last_position(&self) -> Position {
         self.header.first_position.plus(u64::from(self.record_count) - 1)
     }
 
-    /// Its records, each with its position.
+    /// The batch's records, each with its position.
     pub fn records(&self) -> impl Iterator<Item = Result<(Position, Record), Undecodable>> {
         self.decoded(None)
     }

@@ -41,7 +41,7 @@ impl Log {
         Log(Arc::new(store))
     }
 
-    /// Its store.
+    /// The log's store.
     pub fn store(&self) -> &dyn Store {
         &*self.0
     }

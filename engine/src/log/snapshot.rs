@@ -54,7 +54,7 @@ impl Snapshot {
         Ok(Snapshot { header, families_offset: bytes.len() - families.len(), bytes })
     }
 
-    /// Its encoding.
+    /// The snapshot's encoding.
     pub fn bytes(&self) -> &Arc<[u8]> {
         &self.bytes
     }
@@ -69,7 +69,7 @@ impl Snapshot {
         self.header.last_processed
     }
 
-    /// The state that it holds.
+    /// The state that the snapshot holds.
     pub fn state(&self) -> Result<State, Undecodable> {
         let mut state = State::default();
         if let Some(release) = self.header.migrated_by {
@@ -93,7 +93,8 @@ impl Snapshot {
     }
 }
 
-/// For a store that keeps the transient family `MIGRATIONS_STATE` apart from the others.
+/// These methods serve a store that keeps the transient family `MIGRATIONS_STATE` apart from the
+/// others.
 #[cfg(feature = "postgres")]
 impl Snapshot {
     pub(super) fn migrated_by(&self) -> Option<Release> {

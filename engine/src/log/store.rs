@@ -28,7 +28,7 @@ pub trait Store: Send + Sync {
     /// Keeps a snapshot in place of the one that it has, unless that is at a later position.
     fn save_snapshot(&self, snapshot: &Snapshot) -> Result<(), StoreError>;
 
-    /// The snapshot that it keeps.
+    /// The snapshot that the store keeps.
     fn snapshot(&self) -> Result<Option<Snapshot>, StoreError>;
 
     /// Notes how far a read model has got, so that compaction spares the rest.

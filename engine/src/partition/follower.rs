@@ -22,12 +22,12 @@ impl Follower {
         Ok(Follower { log: log.clone(), replayer, reader, unfinished: None })
     }
 
-    /// Lets it take parsed files from a memo, and add to it.
+    /// Lets the follower take parsed files from a memo, and add to it.
     pub fn share_files(&mut self, files: &ParsedFiles) {
         self.replayer.share_files(files);
     }
 
-    /// Its state.
+    /// The follower's state.
     pub fn state(&self) -> &State {
         self.replayer.state()
     }
@@ -37,7 +37,7 @@ impl Follower {
         self.replayer.position()
     }
 
-    /// Sets its clock, which makes no difference until it is promoted.
+    /// Sets the follower's clock, which makes no difference until it is promoted.
     pub fn set_clock(&mut self, now_ms: i64) {
         self.replayer.set_clock(now_ms);
     }

@@ -2,8 +2,8 @@
 
 use std::collections::VecDeque;
 
-use super::processing::{Processing, Waiting};
-use super::{Follower, Machine};
+use super::processing::{PendingCommand, Processing};
+use super::{Follower, StateMachine};
 use crate::context::InterPartitionCommand;
 use crate::log::{Batch, Epoch, Header, Log, Snapshot};
 use crate::records::{Body, Command, Origin, Record, Response};
@@ -26,10 +26,10 @@ pub struct Effects {
 pub struct Leader {
     log: Log,
     epoch: Epoch,
-    pub(super) machine: Machine,
+    pub(super) machine: StateMachine,
     pub(super) processing: Processing,
     /// The commands in the log that are not processed yet, in order.
-    backlog: VecDeque<Waiting>,
+    backlog: VecDeque<PendingCommand>,
     end: Position,
     uncommitted: Vec<Batch>,
     withheld: Effects,
@@ -46,20 +46,21 @@ impl Leader {
         log: Log,
         epoch: Epoch,
         end: Position,
-        mut machine: Machine,
+        mut machine: StateMachine,
     ) -> Result<Self, Error> {
         let processed = machine.state.last_processed();
         let mut backlog = VecDeque::new();
         for batch in log.read(processed) {
             let batch = batch?;
             let Header { first_position, timestamp_ms, .. } = *batch.header();
-            // Deadlines in the state count from the log's times, so the clock must not start earlier.
+            // Deadlines in the state count from the log's times, so the clock must not start
+            // earlier.
             machine.now_ms = machine.now_ms.max(timestamp_ms);
             for decoded in batch.waiting_commands() {
                 let (position, record) =
                     decoded.map_err(|cause| Error::damaged(first_position, cause))?;
                 if position > processed
-                    && let Some(waiting) = Waiting::of(&record, position, timestamp_ms)
+                    && let Some(waiting) = PendingCommand::of(&record, position, timestamp_ms)
                 {
                     backlog.push_back(waiting);
                 }
@@ -79,37 +80,37 @@ impl Leader {
         })
     }
 
-    /// Lets it take parsed files from a memo, and add to it.
+    /// Lets the leader take parsed files from a memo, and add to it.
     pub fn share_files(&mut self, files: &ParsedFiles) {
         self.machine.definition_cache.shared = Some(files.clone());
     }
 
-    /// Its state, with all that it has written.
+    /// The leader's state, with all that it has written.
     pub fn state(&self) -> &State {
         &self.machine.state
     }
 
-    /// How it is set up.
+    /// How the leader is set up.
     pub fn config(&self) -> &Config {
         &self.machine.config
     }
 
-    /// Its log.
+    /// The leader's log.
     pub fn log(&self) -> &Log {
         &self.log
     }
 
-    /// Its term.
+    /// The leader's term.
     pub fn epoch(&self) -> Epoch {
         self.epoch
     }
 
-    /// The position of the last record that it has written.
+    /// The position of the last record that the leader has written.
     pub fn position(&self) -> Position {
         self.end
     }
 
-    /// The commands in its log that are not processed yet, in order.
+    /// The commands in the leader's log that are not processed yet, in order.
     pub(crate) fn backlog(&self) -> impl ExactSizeIterator<Item = (Key, &Command, Origin)> {
         self.backlog.iter().map(|waiting| (waiting.key, &waiting.command, waiting.origin))
     }
@@ -118,12 +119,12 @@ impl Leader {
         self.machine.now_ms
     }
 
-    /// Sets its clock, which starts at the time of the log's last batch.
+    /// Sets the leader's clock, which starts at the time of the log's last batch.
     pub fn set_clock(&mut self, now_ms: i64) {
         self.machine.now_ms = now_ms;
     }
 
-    /// Whether it takes commands but processes none.
+    /// Whether the leader takes commands but processes none.
     pub fn is_paused(&self) -> bool {
         self.is_paused
     }
@@ -154,7 +155,7 @@ impl Leader {
         let is_running = !self.is_paused;
         let Some(source) = self.backlog.pop_front_if(|_| is_running) else { return false };
         self.processing.run(&mut self.machine, &source, fail_after_records);
-        let Machine { state, .. } = &mut self.machine;
+        let StateMachine { state, .. } = &mut self.machine;
         let output = &mut self.processing.output;
         state.bookkeeping.highest_key.insert((), output.highest_key);
         state.bookkeeping.last_processed.insert((), source.position);
@@ -166,7 +167,7 @@ impl Leader {
     }
 
     fn seal(&mut self, source_position: Option<Position>) {
-        let Machine { config, state, now_ms, .. } = &self.machine;
+        let StateMachine { config, state, now_ms, .. } = &self.machine;
         let batch = self.processing.frames.seal(Header {
             first_position: self.end.plus(1),
             source_position,
@@ -176,21 +177,25 @@ impl Leader {
         });
         for record in &self.processing.output.records {
             self.end = self.end.plus(1);
-            if let Some(waiting) = Waiting::of(record, self.end, *now_ms) {
+            if let Some(waiting) = PendingCommand::of(record, self.end, *now_ms) {
                 self.backlog.push_back(waiting);
             }
         }
         self.uncommitted.push(batch);
     }
 
-    /// The batch that it wrote last, with its records, unless that is committed.
+    /// The batch that the leader wrote last, with its records, unless that is committed.
     pub(crate) fn last_written(&self) -> Option<(&Batch, &[Record])> {
         Some((self.uncommitted.last()?, &self.processing.output.records))
     }
 
-    /// Runs a sweep, and gives the commands that it wants written or sent. An impatient one
-    /// resends as if every retry interval had passed.
-    pub fn sweep(&mut self, sweep: Sweep, is_impatient: bool) -> Vec<InterPartitionCommand> {
+    /// Runs a sweep, and gives the commands that it wants written or sent. With
+    /// `ignores_retry_interval`, it resends everything that is unacknowledged at once.
+    pub fn sweep(
+        &mut self,
+        sweep: Sweep,
+        ignores_retry_interval: bool,
+    ) -> Vec<InterPartitionCommand> {
         if !sweep.may_find(&self.machine.state) {
             return Vec::new();
         }
@@ -198,14 +203,14 @@ impl Leader {
         let mut queued: Vec<_> =
             swept.map(|waiting| (waiting.key, waiting.command.intent())).collect();
         queued.sort_unstable();
-        let Machine { config, state, now_ms, .. } = &mut self.machine;
+        let StateMachine { config, state, now_ms, .. } = &mut self.machine;
         let mut notes = std::mem::take(&mut state.transient.notes);
         let mut sweeper = Sweeper {
             state,
             notes: &mut notes,
             config,
             now_ms: *now_ms,
-            is_impatient,
+            ignores_retry_interval,
             queued: &queued,
             sends: Vec::new(),
         };
@@ -215,9 +220,9 @@ impl Leader {
         sends
     }
 
-    /// Commits what it has written, and then adds its effects to those given. If the store fails,
-    /// nothing is released and the call can be repeated. If that gives `OutOfOrder`, the failed call
-    /// did reach the log: start a new leader.
+    /// Commits what the leader has written, and then adds its effects to those given. If the store
+    /// fails, nothing is released and the call can be repeated. If that gives `OutOfOrder`, the
+    /// failed call did reach the log: start a new leader.
     pub fn commit(&mut self, effects: &mut Effects) -> Result<(), Error> {
         self.append()?;
         effects.sends.append(&mut self.withheld.sends);

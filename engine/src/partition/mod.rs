@@ -20,9 +20,9 @@ use crate::state::State;
 /// The records that buffers have room for at first.
 const USUAL_BATCH_RECORDS: usize = 64;
 
-/// What an engine has in either mode, and keeps when it is promoted.
+/// The part that a leader and a follower have in common. A promoted follower keeps it.
 #[derive(Debug)]
-struct Machine {
+struct StateMachine {
     config: Config,
     /// Boxed, since it is several kilobytes and an engine is moved often.
     state: Box<State>,
@@ -30,7 +30,7 @@ struct Machine {
     now_ms: i64,
 }
 
-impl Machine {
+impl StateMachine {
     /// Applies a record, if it is an event.
     fn apply(&mut self, record: &Record) {
         if let Body::Event { event, version } = &record.body {

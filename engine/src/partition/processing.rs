@@ -1,7 +1,7 @@
 //! Turning one command from the log into one batch.
 
-use super::{Machine, USUAL_BATCH_RECORDS};
-use crate::context::{Context, Output, Stamp};
+use super::{StateMachine, USUAL_BATCH_RECORDS};
+use crate::context::{CommandMetadata, Context, Output};
 use crate::log::Frames;
 use crate::records::{
     Body, Command, ErrorEvent, ErrorRecord, Origin, Record, Rejection, RejectionType, Response,
@@ -13,7 +13,7 @@ pub(super) const INJECTED_ERROR: &str = "an error was injected";
 
 /// A command that is yet to be processed.
 #[derive(Debug)]
-pub(super) struct Waiting {
+pub(super) struct PendingCommand {
     pub position: Position,
     pub timestamp_ms: i64,
     pub key: Key,
@@ -21,13 +21,13 @@ pub(super) struct Waiting {
     pub origin: Origin,
 }
 
-impl Waiting {
+impl PendingCommand {
     #[inline]
     pub fn of(record: &Record, position: Position, timestamp_ms: i64) -> Option<Self> {
         match record.body {
             Body::Command { ref command, origin } if origin != Origin::Processed => {
                 let (key, command) = (record.key, command.clone());
-                Some(Waiting { position, timestamp_ms, key, command, origin })
+                Some(PendingCommand { position, timestamp_ms, key, command, origin })
             }
             _ => None,
         }
@@ -59,7 +59,7 @@ impl Processing {
         Processing { output, frames: Frames::default() }
     }
 
-    /// Makes a batch of just this record.
+    /// Makes a batch that holds only this record.
     pub fn hold(&mut self, record: Record) {
         self.frames.push(&record);
         self.output.records.clear();
@@ -67,30 +67,36 @@ impl Processing {
     }
 
     /// Builds the command's batch, and leaves the state's transaction open.
-    pub fn run(&mut self, machine: &mut Machine, source: &Waiting, fail_after: Option<usize>) {
+    pub fn run(
+        &mut self,
+        machine: &mut StateMachine,
+        source: &PendingCommand,
+        fail_after: Option<usize>,
+    ) {
         let mut limit = machine.config.batch_limit;
         let mut processor: Processor = processors::process;
-        let mut has_shed_records = false;
-        // Each turn lowers the limit or changes the processor, which happens once.
+        let mut has_changed_processor = false;
+        // The loop ends, because each attempt lowers the limit or changes the processor, and the
+        // processor changes only once.
         while let Err(abort) = self.attempt(machine, source, processor, limit, fail_after) {
             machine.state.each_mut(|_, family| family.roll_back());
             match abort {
                 Abort::Injected => {
                     return self.refuse(machine, source, Rejection::unexpected(INJECTED_ERROR));
                 }
-                Abort::TooLarge { commands: 0 } if has_shed_records => {
+                Abort::TooLarge { commands: 0 } if has_changed_processor => {
                     let reason = "the command's records would not fit in a batch";
                     return self.refuse(machine, source, Rejection::too_large(reason));
                 }
                 Abort::TooLarge { commands: 0 } => {
-                    (processor, has_shed_records) = (processors::process_too_large, true);
+                    (processor, has_changed_processor) = (processors::process_too_large, true);
                 }
                 Abort::TooLarge { commands } => limit = commands,
             }
         }
     }
 
-    fn begin(&mut self, machine: &Machine) {
+    fn begin(&mut self, machine: &StateMachine) {
         self.frames.clear();
         self.output.records.clear();
         self.output.sends.clear();
@@ -100,7 +106,12 @@ impl Processing {
     }
 
     /// Makes a batch that only rejects its command.
-    fn refuse(&mut self, machine: &mut Machine, source: &Waiting, rejection: Rejection) {
+    fn refuse(
+        &mut self,
+        machine: &mut StateMachine,
+        source: &PendingCommand,
+        rejection: Rejection,
+    ) {
         self.begin(machine);
         self.reject(machine, source, rejection);
         self.output.records.iter().for_each(|record| self.frames.push(record));
@@ -108,8 +119,8 @@ impl Processing {
 
     fn attempt(
         &mut self,
-        machine: &mut Machine,
-        source: &Waiting,
+        machine: &mut StateMachine,
+        source: &PendingCommand,
         processor: Processor,
         limit: u32,
         fail_after: Option<usize>,
@@ -151,7 +162,7 @@ impl Processing {
                 let Body::Command { command, origin: Origin::Processed } = &record.body else {
                     return None;
                 };
-                Some(Waiting {
+                Some(PendingCommand {
                     position: source.position,
                     timestamp_ms: machine.now_ms,
                     key: record.key,
@@ -166,7 +177,12 @@ impl Processing {
     }
 
     /// Processes one command of the batch. A rejection undoes what it wrote.
-    fn process(&mut self, machine: &mut Machine, waiting: &Waiting, processor: Processor) {
+    fn process(
+        &mut self,
+        machine: &mut StateMachine,
+        waiting: &PendingCommand,
+        processor: Processor,
+    ) {
         let output = &self.output;
         let (records, sends) = (output.records.len(), output.sends.len());
         let (responses, highest_key) = (output.responses.len(), output.highest_key);
@@ -202,7 +218,12 @@ impl Processing {
         }
     }
 
-    fn reject(&mut self, machine: &mut Machine, waiting: &Waiting, rejection: Rejection) {
+    fn reject(
+        &mut self,
+        machine: &mut StateMachine,
+        waiting: &PendingCommand,
+        rejection: Rejection,
+    ) {
         let mut banned = None;
         if let Origin::Client(request) = waiting.origin {
             self.output.responses.push((request, Response::Rejected(rejection.clone())));
@@ -218,15 +239,19 @@ impl Processing {
         }
     }
 
-    fn context<'a>(&'a mut self, machine: &'a mut Machine, waiting: &Waiting) -> Context<'a> {
-        let Machine { config, state, definition_cache, now_ms } = machine;
-        let Waiting { timestamp_ms, origin, .. } = *waiting;
-        let stamp = Stamp { now_ms: *now_ms, timestamp_ms, origin };
-        Context::new(state, definition_cache, config, &mut self.output, stamp)
+    fn context<'a>(
+        &'a mut self,
+        machine: &'a mut StateMachine,
+        waiting: &PendingCommand,
+    ) -> Context<'a> {
+        let StateMachine { config, state, definition_cache, now_ms } = machine;
+        let PendingCommand { timestamp_ms, origin, .. } = *waiting;
+        let metadata = CommandMetadata { now_ms: *now_ms, timestamp_ms, origin };
+        Context::new(state, definition_cache, config, &mut self.output, metadata)
     }
 }
 
-fn is_banned(machine: &Machine, waiting: &Waiting) -> bool {
+fn is_banned(machine: &StateMachine, waiting: &PendingCommand) -> bool {
     let banned = &machine.state.bookkeeping.banned;
     !banned.is_empty()
         && !processors::runs_when_banned(&waiting.command)

@@ -1,6 +1,6 @@
 //! Rebuilding a state from batches.
 
-use super::{Machine, USUAL_BATCH_RECORDS};
+use super::{StateMachine, USUAL_BATCH_RECORDS};
 use crate::definition_cache::DefinitionCache;
 use crate::log::{Batch, Snapshot};
 use crate::records::{Body, Record};
@@ -10,7 +10,7 @@ use crate::{Config, Error, Fault, ParsedFiles, Position};
 /// Rebuilds a state from the batches that it is handed. It runs no processor and has no effects.
 #[derive(Debug)]
 pub struct Replayer {
-    pub(super) machine: Machine,
+    pub(super) machine: StateMachine,
     /// The last command whose effects its snapshot held.
     snapshot_processed: Position,
     position: Position,
@@ -36,7 +36,7 @@ impl Replayer {
         Ok(Replayer {
             snapshot_processed: state.last_processed(),
             position: snapshot.map_or(Position::START, Snapshot::position),
-            machine: Machine {
+            machine: StateMachine {
                 config,
                 state,
                 definition_cache: DefinitionCache::default(),
@@ -48,12 +48,12 @@ impl Replayer {
         })
     }
 
-    /// Lets it take parsed files from a memo, and add to it.
+    /// Lets the replayer take parsed files from a memo, and add to it.
     pub fn share_files(&mut self, files: &ParsedFiles) {
         self.machine.definition_cache.shared = Some(files.clone());
     }
 
-    /// Its state.
+    /// The replayer's state.
     pub fn state(&self) -> &State {
         &self.machine.state
     }
@@ -63,12 +63,12 @@ impl Replayer {
         self.position
     }
 
-    /// Sets its clock, which must make no difference.
+    /// Sets the replayer's clock, which must make no difference.
     pub fn set_clock(&mut self, now_ms: i64) {
         self.machine.now_ms = now_ms;
     }
 
-    /// A copy of its state.
+    /// A copy of the replayer's state.
     pub fn snapshot(&self) -> Snapshot {
         Snapshot::of(&self.machine.state, self.position)
     }
@@ -114,9 +114,10 @@ impl Replayer {
         Ok(true)
     }
 
-    /// Decodes and checks every event before any is applied. Says whether the batch is to be.
+    /// Decodes and checks every event before any is applied. Says whether the batch must be
+    /// applied, which it need not be if the snapshot holds it.
     fn prepare(&mut self, batch: &Batch) -> Result<bool, Error> {
-        let Machine { config, state, .. } = &mut self.machine;
+        let StateMachine { config, state, .. } = &mut self.machine;
         let first = batch.header().first_position;
         if first > self.position.plus(1) {
             return Err(Error::damaged(self.position.plus(1), "the record is missing"));
@@ -145,7 +146,7 @@ impl Replayer {
     }
 
     fn store_header(&mut self, batch: &Batch) {
-        let Machine { config, state, .. } = &mut self.machine;
+        let StateMachine { config, state, .. } = &mut self.machine;
         let mut highest_key = batch.header().highest_key;
         if config.faults.has(Fault::ReplayTrustsClientKeys) {
             let keys = batch.records().flatten().map(|(_, record)| record.key);

@@ -19,12 +19,13 @@ impl Reprocessor {
         Leader::start(&Log::in_memory(), config).map(Reprocessor)
     }
 
-    /// Lets it take parsed files from a memo, and add to it.
+    /// Lets the reprocessor take parsed files from a memo, and add to it.
     pub fn share_files(&mut self, files: &ParsedFiles) {
         self.0.share_files(files);
     }
 
-    /// What it writes in place of the log's next batch; nothing if it has no command to process.
+    /// What the reprocessor writes in place of the log's next batch; nothing if it has no command
+    /// to process.
     pub fn redo(&mut self, batch: &Batch) -> Result<Option<Batch>, Error> {
         let (leader, header) = (&mut self.0, batch.header());
         leader.set_clock(header.timestamp_ms);

@@ -3,7 +3,7 @@
 use twinrun_bpmn::Variables;
 use twinrun_bpmn::model::{NodeIndex, NodeKind, Trigger};
 
-use super::modification::{self, Plan};
+use super::modification::{self, ActivationPlan};
 use crate::context::Context;
 use crate::elements;
 use crate::records::{Activation, Creation, CreationEvent, CreationRecord, Rejection};
@@ -43,7 +43,11 @@ pub(super) fn create(context: &mut Context, creation: &Creation) -> Result<(), R
         .map_err(modification::refused)?;
     for element_id in creation.start_instructions.iter().cloned() {
         let activation = Activation { element_id, ..Activation::default() };
-        Plan::new(context, &root, &activation)?.carry_out(context, &root, &Default::default())?;
+        ActivationPlan::new(context, &root, &activation)?.carry_out(
+            context,
+            &root,
+            &Default::default(),
+        )?;
     }
     Ok(())
 }

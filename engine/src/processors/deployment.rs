@@ -54,14 +54,18 @@ pub(super) fn deploy(
                 return Err(invalid(file, format_args!("{} is deployed twice", process.id())));
             }
             if is_duplicate {
-                processes_metadata.extend(newest_if_same(context, file, process));
+                if let Some(known) = newest_if_same(context, file, process) {
+                    processes_metadata.push(known);
+                }
                 continue;
             }
             let mut record = next_version(context, key, file, process);
             if copies == FileCopies::One && held_file(context, key, file) == Some(file) {
                 record.file.resource = Content::default();
             }
-            add(context, &record)?.map_or(Ok(()), |cause| Err(invalid(file, cause)))?;
+            if let Some(cause) = add(context, &record)? {
+                return Err(invalid(file, cause));
+            }
             processes_metadata.push(record.metadata.clone());
             added.push(record);
         }
@@ -104,13 +108,14 @@ pub(super) fn add(
 /// Lets a definition have no more instances, and hands its start events to the version before it.
 pub(super) fn remove(context: &mut Context, key: Key) -> Result<(), Rejection> {
     let definitions = &context.state().definitions;
-    let Some(names) = definitions.processes.get(&key).map(|stored| stored.metadata.clone()) else {
+    let Some(metadata) = definitions.processes.get(&key).map(|stored| stored.metadata.clone())
+    else {
         return Err(Selector::Key(key).not_found());
     };
-    let id = names.bpmn_process_id.clone();
+    let id = metadata.bpmn_process_id.clone();
     let was_newest = definitions.newest(&id) == Some(key);
     start_events::close(context, key);
-    context.event(key, ProcessEvent::Deleting(names));
+    context.event(key, ProcessEvent::Deleting(metadata));
     forget_if_drained(context, key);
     if let Some(previous) = context.state().definitions.newest(&id).filter(|_| was_newest) {
         start_events::open(context, previous)?;
@@ -154,9 +159,10 @@ fn newest_if_same(
 ) -> Option<ProcessMetadata> {
     let definitions = &context.state().definitions;
     let stored = definitions.processes.get(&definitions.newest(process.id())?)?;
-    let stored_file = match stored.borrows_file() {
-        true => held_file(context, stored.metadata.deployment_key, &stored.file)?,
-        false => &stored.file,
+    let stored_file = if stored.borrows_file() {
+        held_file(context, stored.metadata.deployment_key, &stored.file)?
+    } else {
+        &stored.file
     };
     (stored_file == file).then(|| stored.metadata.clone())
 }

@@ -15,7 +15,7 @@ use crate::records::{
 };
 use crate::state::{Job, JobState};
 
-const ERROR_MESSAGE_LIMIT_CHARS: usize = 10_000;
+const MAX_ERROR_MESSAGE_CHARS: usize = 10_000;
 
 pub(super) fn process(
     context: &mut Context,
@@ -55,7 +55,7 @@ fn released(Job { mut value, .. }: Job) -> Box<JobRecord> {
     value
 }
 
-/// The same, if a worker may report on it.
+/// The job with no deadline and no backoff, if a worker may report on it in its state.
 fn reported(job: Job) -> Result<Box<JobRecord>, Rejection> {
     match job.state {
         JobState::Activatable | JobState::Activated { .. } => Ok(released(job)),
@@ -66,7 +66,7 @@ fn reported(job: Job) -> Result<Box<JobRecord>, Rejection> {
 }
 
 fn shortened(message: &Text) -> Text {
-    message.chars().take(ERROR_MESSAGE_LIMIT_CHARS).collect()
+    message.chars().take(MAX_ERROR_MESSAGE_CHARS).collect()
 }
 
 fn complete(
@@ -116,7 +116,8 @@ fn decision(report: &JobCompletion) -> Option<&AdHocResult> {
     }
 }
 
-/// A wrong argument is refused as that, whatever state the job is in.
+/// The result is checked before the job's state, so that a wrong argument is always rejected as
+/// such.
 fn check_result(element: &Element, kind: JobKind, report: &JobCompletion) -> Result<(), Rejection> {
     match (kind, report.result.as_deref()) {
         (JobKind::AdHocSubProcess, Some(JobResult::AdHoc(decision))) => {

@@ -52,8 +52,9 @@ fn open(context: &mut Context, key: Key, opening: &Opening) -> Result<(), Reject
     Ok(())
 }
 
-/// Whether a request to open was overtaken by one to close, perhaps of another subscription. If it
-/// is still wanted, its resend will carry a newer count. This partition's own needs no guess.
+/// Whether a request to open was overtaken by a request to close, perhaps for another subscription.
+/// If the subscription is still wanted, its resend will carry a newer count. For an instance on
+/// this partition, the state says exactly whether it is closed.
 fn may_be_closed(context: &Context, key: Key, opening: &Opening) -> bool {
     let state = context.state();
     if key.partition() == context.config.partition {

@@ -98,8 +98,8 @@ pub(crate) fn process_too_large(
     stopped.unwrap_or(Err(Rejection::too_large("the command's records would not fit in a batch")))
 }
 
-/// The process instance that an unexpected error in this command bans. A client's command bans
-/// none, whatever this says.
+/// The process instance that an unexpected error in this command bans. The caller bans no instance
+/// for a client's command.
 pub(crate) fn instance_of(state: &State, key: Key, command: &Command) -> Option<Key> {
     let element_key = match command {
         Command::ProcessInstance(ProcessInstanceCommand::ActivateElement(value)) => {

@@ -21,18 +21,20 @@ pub(super) fn modify(
     if instances.elements.get(&key).is_some_and(|root| root.phase != Phase::Activated) {
         return Err(Rejection::invalid_state("the process instance is not activated"));
     }
-    let plans =
-        modification.activate.iter().map(|activation| Plan::new(context, &root, activation));
+    let plans = modification
+        .activate
+        .iter()
+        .map(|activation| ActivationPlan::new(context, &root, activation));
     let plans = plans.collect::<Result<Vec<_>, _>>()?;
     let terminated: BTreeSet<Key> = modification.terminate.iter().copied().collect();
-    if let Some(stranger) = terminated.iter().find(|&&other| !lies_in(instances, other, key)) {
-        return Err(invalid(format!("{stranger} is not live in the process instance")));
+    if let Some(foreign) = terminated.iter().find(|&&other| !lies_in(instances, other, key)) {
+        return Err(invalid(format!("{foreign} is not live in the process instance")));
     }
     for plan in plans {
         plan.carry_out(context, &root, &terminated)?;
     }
     let is_called = root.value.parent_element_instance_key != Key::NONE;
-    if is_called && goes(&context.state().instances, key, &terminated) {
+    if is_called && will_end(&context.state().instances, key, &terminated) {
         return Err(invalid("a called process instance cannot be terminated".into()));
     }
     for &key in &terminated {
@@ -64,7 +66,7 @@ fn lies_in(instances: &Instances, key: Key, process_instance_key: Key) -> bool {
 }
 
 /// Whether an instance is terminated, or left with no child and no token.
-fn goes(instances: &Instances, key: Key, terminated: &BTreeSet<Key>) -> bool {
+fn will_end(instances: &Instances, key: Key, terminated: &BTreeSet<Key>) -> bool {
     let is_own =
         |child| instances.elements.get(&child).is_some_and(|it| it.value.flow_scope_key == key);
     terminated.contains(&key)
@@ -72,19 +74,20 @@ fn goes(instances: &Instances, key: Key, terminated: &BTreeSet<Key>) -> bool {
             && !instances.has_tokens(key)
             && instances
                 .children_of(key)
-                .all(|child| is_own(child) && goes(instances, child, terminated))
+                .all(|child| is_own(child) && will_end(instances, child, terminated))
 }
 
 /// An activation whose arguments are valid.
-pub(super) struct Plan {
+pub(super) struct ActivationPlan {
     element: NodeIndex,
     /// The scopes around the element from the process inward, each with the variables that it gets.
     scopes: Vec<(NodeIndex, Variables)>,
-    /// The instances of the outermost scopes, if the client chose them. Those below are then new.
+    /// The instances of the outermost scopes, if the client chose them. The scopes inside them are
+    /// then created anew.
     chosen: Option<Vec<Key>>,
 }
 
-impl Plan {
+impl ActivationPlan {
     pub fn new(
         context: &Context,
         root: &Element,
@@ -108,7 +111,7 @@ impl Plan {
         }
         let instances = &context.state().instances;
         let Some(key) = activation.ancestor_scope_key else {
-            return Ok(Plan { element, scopes, chosen: None });
+            return Ok(ActivationPlan { element, scopes, chosen: None });
         };
         let node_of = |key: &Key| process.find(&instances.elements.get(key)?.value.element_id);
         let ancestor = node_of(&key).filter(|_| lies_in(instances, key, root.key));
@@ -117,11 +120,11 @@ impl Plan {
         let mut chosen: Vec<Key> = instances.scopes_from(key).collect();
         chosen.reverse();
         // A compensation handler runs in its throw's scope, which need not be the one around it.
-        let mut drawn: BTreeMap<_, _> = scopes.drain(..=level).collect();
+        let mut modeled: BTreeMap<_, _> = scopes.drain(..=level).collect();
         let live = chosen.iter().filter_map(node_of);
-        scopes.splice(..0, live.map(|scope| (scope, drawn.remove(&scope).unwrap_or_default())));
+        scopes.splice(..0, live.map(|scope| (scope, modeled.remove(&scope).unwrap_or_default())));
         let chosen = Some(chosen);
-        Ok(Plan { element, scopes, chosen })
+        Ok(ActivationPlan { element, scopes, chosen })
     }
 
     pub fn carry_out(

@@ -44,7 +44,7 @@ pub(super) fn process_too_large(
 ) -> Option<Result<(), Rejection>> {
     let element = match command {
         ProcessInstanceCommand::ActivateElement(value) => activation::admit(context, key, value),
-        // What is completing takes no trigger, however long its incident lasts.
+        // A completing element must take no trigger while its incident lasts, so it unsubscribes.
         ProcessInstanceCommand::CompleteElement(_) => {
             completion::admit(context, key).inspect(|_| unsubscribe(context, key, &|_| true))
         }
@@ -81,9 +81,10 @@ fn waiting_for(
         _ => Phase::Activating,
     };
     let element = in_phase(context, key, |phase| phase == expected)?;
-    match element.is_in_open_scope(context) {
-        true => Ok(element),
-        false => Err(Rejection::invalid_state("its scope is not open")),
+    if element.is_in_open_scope(context) {
+        Ok(element)
+    } else {
+        Err(Rejection::invalid_state("its scope is not open"))
     }
 }
 

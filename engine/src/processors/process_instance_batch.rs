@@ -14,10 +14,10 @@ pub(super) fn process(
     key: Key,
     command: &ProcessInstanceBatchCommand,
 ) -> Result<(), Rejection> {
-    let share_size = (context.config.batch_limit_bytes / COMMAND_BYTES).max(1);
+    let chunk_size = (context.config.batch_limit_bytes / COMMAND_BYTES).max(1);
     match command {
-        ProcessInstanceBatchCommand::Activate(share) => activate(context, key, share, share_size),
-        ProcessInstanceBatchCommand::Terminate(share) => terminate(context, key, share, share_size),
+        ProcessInstanceBatchCommand::Activate(chunk) => activate(context, key, chunk, chunk_size),
+        ProcessInstanceBatchCommand::Terminate(chunk) => terminate(context, key, chunk, chunk_size),
     }
     .ok_or_else(|| Rejection::invalid_state("the scope has moved on"))
 }
@@ -25,17 +25,17 @@ pub(super) fn process(
 fn activate(
     context: &mut Context,
     key: Key,
-    share: &ProcessInstanceBatchRecord,
-    share_size: usize,
+    chunk: &ProcessInstanceBatchRecord,
+    chunk_size: usize,
 ) -> Option<()> {
     let instances = &context.state().instances;
     instances.elements.get(&key).filter(|body| body.is_open())?;
     let total = i64::from(instances.bodies.get(&key)?.total);
     let body = Element::load(context, key)?;
-    let end = total.min(share.index.saturating_add(share_size as i64));
-    (share.index..end).for_each(|_| multi_instance::queue_child(context, &body));
+    let end = total.min(chunk.index.saturating_add(chunk_size as i64));
+    (chunk.index..end).for_each(|_| multi_instance::queue_child(context, &body));
     if end < total {
-        let rest = ProcessInstanceBatchRecord { index: end, ..*share };
+        let rest = ProcessInstanceBatchRecord { index: end, ..*chunk };
         context.command(key, ProcessInstanceBatchCommand::Activate(rest));
     }
     Some(())
@@ -44,19 +44,19 @@ fn activate(
 fn terminate(
     context: &mut Context,
     key: Key,
-    share: &ProcessInstanceBatchRecord,
-    share_size: usize,
+    chunk: &ProcessInstanceBatchRecord,
+    chunk_size: usize,
 ) -> Option<()> {
     let instances = &context.state().instances;
     instances.elements.get(&key).filter(|scope| {
         scope.phase == Phase::Terminating || scope.interruption == Some(Interruption::Clearing)
     })?;
-    let left = instances.children.range((key, Key(share.index))..=(key, Key(i64::MAX)));
-    let mut children: Vec<_> = left.map(|(&(_, child), _)| child).take(share_size + 1).collect();
-    let next = if children.len() > share_size { children.pop() } else { None };
+    let left = instances.children.range((key, Key(chunk.index))..=(key, Key(i64::MAX)));
+    let mut children: Vec<_> = left.map(|(&(_, child), _)| child).take(chunk_size + 1).collect();
+    let next = if children.len() > chunk_size { children.pop() } else { None };
     children.into_iter().for_each(|child| queue_termination(context, child));
     if let Some(Key(index)) = next {
-        let rest = ProcessInstanceBatchRecord { index, ..*share };
+        let rest = ProcessInstanceBatchRecord { index, ..*chunk };
         context.command(key, ProcessInstanceBatchCommand::Terminate(rest));
     }
     Some(())

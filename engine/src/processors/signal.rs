@@ -34,7 +34,7 @@ pub(super) fn deliver(context: &mut Context, key: Key, signal: &SignalRecord) {
     }
 }
 
-/// Whether an event of an element instance can be triggered now. If not, it never can.
+/// Whether an event of an element instance can be triggered now. One that cannot never will be.
 pub(super) fn can_trigger(context: &Context, owner: &Owner, event_id: &ElementId) -> bool {
     !context.state().bookkeeping.banned.contains(&owner.process_instance_key)
         && elements::can_trigger(context, owner.key(), event_id)

@@ -15,7 +15,9 @@ pub(super) fn process(context: &mut Context, key: Key, command: &Command) -> Res
     let mut task = context.state().user_tasks.tasks.get(&key).cloned().ok_or_else(not_found)?;
     let element = Element::load(context, task.owner.element_instance_key).ok_or_else(not_found)?;
     let event = match command {
-        Command::CompleteTaskListener(done) => return go_on(context, &element, key, done),
+        Command::CompleteTaskListener(done) => {
+            return continue_after_listener(context, &element, key, done);
+        }
         Command::DenyTaskListener(done) => return deny(context, key, task, done),
         Command::Claim(claim) if claim.assignee.is_empty() => {
             return Err(Rejection::invalid_argument("a claim needs an assignee"));
@@ -65,7 +67,7 @@ fn intended(
     }
 }
 
-fn go_on(
+fn continue_after_listener(
     context: &mut Context,
     element: &Element,
     key: Key,

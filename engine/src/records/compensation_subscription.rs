@@ -31,9 +31,9 @@ intents! {
         Triggered(CompensationSubscriptionRecord),
         /// The handler has ended, and the subscription is gone.
         Completed(CompensationSubscriptionRecord),
-        /// It is gone with its scope or its throw event.
+        /// The subscription is gone with its scope or its throw event.
         Deleted(CompensationSubscriptionRecord),
-        /// It belongs to another definition.
+        /// The subscription belongs to another definition.
         Migrated(CompensationSubscriptionRecord),
     }
 }

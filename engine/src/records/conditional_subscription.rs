@@ -9,7 +9,7 @@ use super::{Owner, intents};
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct ConditionalSubscriptionRecord {
-    /// Its event.
+    /// The subscription's event.
     pub catch_event_id: ElementId,
     /// The element instance that waits for it, or the definition that it starts.
     pub owner: Owner,
@@ -26,13 +26,13 @@ intents! {
 intents! {
     /// The events of conditional subscriptions.
     pub enum ConditionalSubscriptionEvent {
-        /// It is open.
+        /// The subscription is open.
         Created(Box<ConditionalSubscriptionRecord>),
-        /// It triggered its event, and stays open.
+        /// The subscription triggered its event, and stays open.
         Triggered(Box<ConditionalSubscriptionRecord>),
-        /// It is closed.
+        /// The subscription is closed.
         Deleted(Box<ConditionalSubscriptionRecord>),
-        /// It belongs to another definition.
+        /// The subscription belongs to another definition.
         Migrated(Box<ConditionalSubscriptionRecord>),
     }
 }

@@ -18,9 +18,9 @@ pub struct Content(pub Arc<[u8]>);
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Resource {
-    /// Its name.
+    /// The file's name.
     pub resource_name: Text,
-    /// Its XML.
+    /// The file's XML.
     pub resource: Content,
 }
 
@@ -35,25 +35,25 @@ pub struct Deployment {
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct DeploymentRecord {
-    /// The definition of each of its processes.
+    /// The definition of each of the deployment's processes.
     pub processes_metadata: Vec<ProcessMetadata>,
     /// Whether they were all deployed already, so that nothing changed.
     pub duplicate: bool,
 }
 
-/// The names of a definition.
+/// The ids and the version of a definition.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct ProcessMetadata {
-    /// The id of its process.
+    /// The id of the definition's process.
     pub bpmn_process_id: ElementId,
-    /// Its version, from 1.
+    /// The definition's version, from 1.
     pub version: u32,
-    /// Its key, which is the same on every partition.
+    /// The definition's key, which is the same on every partition.
     pub process_definition_key: Key,
     /// The deployment that made it.
     pub deployment_key: Key,
-    /// Its `zeebe:versionTag`.
+    /// The definition's `zeebe:versionTag`.
     pub version_tag: Option<Text>,
 }
 
@@ -61,12 +61,13 @@ pub struct ProcessMetadata {
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct ProcessRecord {
-    /// Its names.
+    /// The definition's ids and version.
     pub metadata: ProcessMetadata,
-    /// The file that it is in. The content is empty if an earlier definition of the same deployment
-    /// holds the file for both.
+    /// The file that the definition is in. The content is empty if an earlier definition of the
+    /// same deployment holds the file for both.
     pub file: Resource,
-    /// The release that deployed it, whose rules it is read under for good.
+    /// The release that deployed the definition. Every later release reads the model by that one's
+    /// rules.
     pub release: Release,
 }
 
@@ -109,11 +110,11 @@ intents! {
 intents! {
     /// The events of definitions. The record's key is the definition's.
     pub enum ProcessEvent {
-        /// It is the newest version of its process.
+        /// The definition is the newest version of its process.
         Created(Box<ProcessRecord>),
-        /// It gets no more instances.
+        /// The definition gets no more instances.
         Deleting(ProcessMetadata),
-        /// Its last instance on this partition has ended, and it is gone.
+        /// The definition's last instance on this partition has ended, and it is gone.
         Deleted(ProcessMetadata),
     }
 }

@@ -40,9 +40,9 @@ pub struct Channel {
 intents! {
     /// The commands of distributions. The record's key is the distribution's, made by its origin.
     pub enum CommandDistributionCommand {
-        /// To a receiver: do this, unless it is a repeat.
+        /// Asks a receiver to do the work, unless the command is a repeat.
         Receive(Box<Distributed>),
-        /// To the origin: the receiver has done it.
+        /// Tells the origin that the receiver has done the work.
         Acknowledge(Channel),
     }
 }
@@ -50,15 +50,15 @@ intents! {
 intents! {
     /// The events of distributions.
     pub enum CommandDistributionEvent {
-        /// The origin keeps it until every receiver has acknowledged it.
+        /// The origin keeps the distribution until every receiver has acknowledged it.
         Started(Box<Distributed>),
-        /// It waits for its turn to go to a receiver.
+        /// The distribution waits for its turn to go to a receiver.
         Enqueued(Channel),
-        /// A receiver has done it, and will know a repeat.
+        /// A receiver has done the work, and will recognize a repeat.
         Received(Channel),
-        /// The origin knows that a receiver has done it.
+        /// The origin knows that a receiver has done the work.
         Acknowledged(Channel),
-        /// Every receiver has, and it is gone.
+        /// Every receiver has acknowledged the distribution, and it is gone.
         Finished,
     }
 }

@@ -8,9 +8,9 @@ use crate::{Key, PartitionId, RequestId};
 /// One entry of a batch. Its position, source and timestamp are in the batch's header.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Record {
-    /// The entity that it is about, or [`Key::NONE`].
+    /// The entity that the record is about, or [`Key::NONE`].
     pub key: Key,
-    /// What it says.
+    /// What the record says.
     pub body: Body,
 }
 
@@ -38,7 +38,7 @@ pub enum Body {
         /// Why it was refused.
         rejection: Rejection,
     },
-    /// All that a command with no effect leaves, so that the log shows it as processed.
+    /// The only record of a command that had no effect, so that the log shows it as processed.
     Nothing,
 }
 
@@ -68,7 +68,7 @@ impl Record {
         }
     }
 
-    /// Its value type and intent, such as `JOB` and `COMPLETED`.
+    /// The record's value type and intent, such as `JOB` and `COMPLETED`.
     pub fn name(&self) -> (&'static str, &'static str) {
         match &self.body {
             Body::Nothing => ("NOTHING", "NOTHING"),
@@ -79,7 +79,7 @@ impl Record {
         }
     }
 
-    /// Its event, if it is one.
+    /// The record's event, if it is one.
     pub fn event(&self) -> Option<&Event> {
         match &self.body {
             Body::Event { event, .. } => Some(event),

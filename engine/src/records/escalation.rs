@@ -12,7 +12,7 @@ use crate::Key;
 pub struct EscalationRecord {
     /// The thrower's process instance.
     pub process_instance_key: Key,
-    /// Its code.
+    /// The escalation's code.
     pub escalation_code: Text,
     /// The event that threw it.
     pub throw_element_id: ElementId,
@@ -23,9 +23,9 @@ pub struct EscalationRecord {
 intents! {
     /// The events of escalations. They change no state.
     pub enum EscalationEvent {
-        /// It was caught.
+        /// The escalation was caught.
         Escalated(EscalationRecord),
-        /// Nothing caught it.
+        /// Nothing caught the escalation.
         NotEscalated(EscalationRecord),
     }
 }

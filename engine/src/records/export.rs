@@ -22,7 +22,7 @@ const OPTIONAL_NUMBERS: [&str; 5] =
     ["deadline", "recurringTime", "repetitions", "retries", "timeout"];
 
 impl Record {
-    /// Its value as JSON, as this engine keeps it: null for an intent that has none.
+    /// The record's value as JSON, as this engine keeps it: null for an intent that has none.
     pub fn payload(&self) -> serde_json::Result<Value> {
         let mut named = match &self.body {
             Body::Command { command, .. } | Body::Rejection { command, .. } => {
@@ -43,7 +43,8 @@ impl Record {
         id.as_str().map(str::to_owned)
     }
 
-    /// The record in Zeebe's envelope. The value has the fields that this engine keeps, under Zeebe's names.
+    /// The record in Zeebe's envelope. The value has the fields that this engine keeps, under
+    /// Zeebe's names.
     pub fn export(
         &self,
         partition: PartitionId,
@@ -91,7 +92,9 @@ fn value_of(value_type: &str, payload: Value) -> Map<String, Value> {
         }
     }
     for (ours, theirs) in RENAMED {
-        value.remove(ours).map(|field| value.insert(theirs.into(), field));
+        if let Some(field) = value.remove(ours) {
+            value.insert(theirs.into(), field);
+        }
     }
     let mut listener_event = None;
     for (name, field) in &mut value {
@@ -112,7 +115,9 @@ fn value_of(value_type: &str, payload: Value) -> Map<String, Value> {
             (_, other) => other,
         };
     }
-    value.extend(listener_event.map(|event| ("jobListenerEventType".into(), json!(event))));
+    if let Some(event) = listener_event {
+        value.insert("jobListenerEventType".into(), json!(event));
+    }
     value.insert("tenantId".into(), json!("<default>"));
     value
 }

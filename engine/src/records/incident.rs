@@ -14,9 +14,9 @@ pub struct IncidentRecord {
     pub error_type: ErrorType,
     /// The cause.
     pub error_message: Text,
-    /// The job that it stops, if any.
+    /// The job that the incident stops, if any.
     pub job_key: Key,
-    /// The element instance that it stops.
+    /// The element instance that the incident stops.
     pub owner: Owner,
 }
 
@@ -49,7 +49,7 @@ pub enum ErrorType {
 intents! {
     /// The commands of incidents. The record's key is the incident's.
     pub enum IncidentCommand {
-        /// Resolves it, and tries again what it stopped.
+        /// Resolves the incident, and tries again what it stopped.
         Resolve,
     }
 }
@@ -61,7 +61,7 @@ intents! {
         Created(Box<IncidentRecord>),
         /// The incident is gone.
         Resolved(Box<IncidentRecord>),
-        /// It belongs to another definition.
+        /// The incident belongs to another definition.
         Migrated(Box<IncidentRecord>),
     }
 }

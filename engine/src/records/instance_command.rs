@@ -10,9 +10,9 @@ use crate::{Key, RequestId};
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Creation {
-    /// Its definition.
+    /// The instance's definition.
     pub definition: Selector,
-    /// Its first variables.
+    /// The instance's first variables.
     pub variables: Variables,
     /// The elements to start at, in place of the start event.
     pub start_instructions: Vec<ElementId>,
@@ -24,7 +24,7 @@ pub struct Creation {
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct CreationRecord {
-    /// Its definition.
+    /// The instance's definition.
     pub process_definition_key: Key,
     /// The request that awaits its result, if any.
     pub awaited_by: Option<RequestId>,
@@ -80,7 +80,7 @@ intents! {
 intents! {
     /// The events of instances that clients create.
     pub enum CreationEvent {
-        /// It is about to start.
+        /// The instance is about to start.
         Created(CreationRecord),
     }
 }
@@ -106,7 +106,7 @@ intents! {
 intents! {
     /// The events of modifications.
     pub enum ModificationEvent {
-        /// Its activations and terminations are queued.
+        /// The modification's activations and terminations are queued.
         Modified(Modification),
     }
 }

@@ -14,9 +14,9 @@ pub struct JobRecord {
     /// What kind of worker it is for.
     #[serde(rename = "type")]
     pub job_type: Text,
-    /// What it does for its element.
+    /// What the job does for its element.
     pub job_kind: JobKind,
-    /// How often it may still fail.
+    /// How often the job may still fail.
     pub retries: i32,
     /// The worker that last got it.
     pub worker: Text,
@@ -24,19 +24,19 @@ pub struct JobRecord {
     pub timeout: Option<i64>,
     /// When a worker's hold on it ends.
     pub deadline: Option<i64>,
-    /// When its backoff ends.
+    /// When the job's backoff ends.
     pub recurring_time: Option<i64>,
-    /// The error that it threw.
+    /// The error that the job threw.
     pub error_code: Text,
     /// The event that caught that error.
     pub catch_event_id: Option<ElementId>,
-    /// Why it last failed.
+    /// Why the job last failed.
     pub error_message: Text,
     /// The model's headers.
     pub custom_headers: Vec<(Text, Text)>,
-    /// What its worker was given or gave back. The state keeps none.
+    /// What the job's worker was given or gave back. The state keeps none.
     pub variables: Variables,
-    /// Its element instance.
+    /// The job's element instance.
     pub owner: Owner,
 }
 
@@ -110,11 +110,11 @@ pub struct JobFailure {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct JobError {
-    /// Its code.
+    /// The error's code.
     pub error_code: Text,
     /// What went wrong.
     pub error_message: Text,
-    /// Its payload.
+    /// The error's payload.
     pub variables: Variables,
 }
 
@@ -122,9 +122,9 @@ pub struct JobError {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct JobChanges {
-    /// Its retries.
+    /// The job's retries.
     pub retries: Option<i32>,
-    /// Its time-out, from now.
+    /// The job's time-out, from now.
     pub timeout_ms: Option<i64>,
 }
 
@@ -159,17 +159,17 @@ pub struct JobBatchRecord {
 intents! {
     /// The commands of jobs. The record's key is the job's.
     pub enum JobCommand {
-        /// Completes it.
+        /// Completes the job.
         Complete(JobCompletion),
-        /// Fails it.
+        /// Fails the job.
         Fail(JobFailure),
         /// Throws a BPMN error from it.
         ThrowError(JobError),
-        /// Changes its retries or its time-out.
+        /// Changes the job's retries or its time-out.
         Update(JobChanges),
-        /// Takes it back from a worker whose deadline has passed.
+        /// Takes the job back from a worker whose deadline has passed.
         TimeOut,
-        /// Ends its backoff.
+        /// Ends the job's backoff.
         RecurAfterBackoff,
     }
 }
@@ -177,23 +177,23 @@ intents! {
 intents! {
     /// The events of jobs. Each holds the job as it is afterwards.
     pub enum JobEvent {
-        /// It can be handed out.
+        /// The job can be handed out.
         Created(Box<JobRecord>),
-        /// It is done, and gone.
+        /// The job is done, and gone.
         Completed(Box<JobRecord>),
-        /// It can be handed out again, now or after a backoff, unless it has no retries.
+        /// The job can be handed out again, now or after a backoff, unless it has no retries.
         Failed(Box<JobRecord>),
-        /// It threw an error. It stays only if nothing catches that.
+        /// The job threw an error. It stays only if nothing catches that.
         ErrorThrown(Box<JobRecord>),
-        /// Its worker has lost it.
+        /// The job's worker has lost it.
         TimedOut(Box<JobRecord>),
-        /// Its backoff is over.
+        /// The job's backoff is over.
         RecurredAfterBackoff(Box<JobRecord>),
-        /// It has other retries or another deadline.
+        /// The job has other retries or another deadline.
         Updated(Box<JobRecord>),
-        /// It is gone undone.
+        /// The job was canceled before it was done.
         Canceled(Box<JobRecord>),
-        /// It belongs to another definition.
+        /// The job belongs to another definition.
         Migrated(Box<JobRecord>),
     }
 }

@@ -10,15 +10,16 @@ use crate::Key;
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Message {
-    /// Its name.
+    /// The message's name.
     pub name: Text,
-    /// Its correlation key, which decides its partition.
+    /// The message's correlation key, which decides its partition.
     pub correlation_key: Text,
-    /// Its id, which makes publishing it again an error while it is buffered; empty for none.
+    /// The message's id, which makes publishing it again an error while it is buffered; empty for
+    /// none.
     pub message_id: Text,
     /// For how many milliseconds it is buffered.
     pub time_to_live_ms: i64,
-    /// Its payload.
+    /// The message's payload.
     pub variables: Variables,
 }
 
@@ -28,7 +29,7 @@ pub struct Message {
 pub struct MessageRecord {
     /// What was sent.
     pub message: Message,
-    /// When it leaves the buffer.
+    /// When the message leaves the buffer.
     pub deadline: i64,
 }
 
@@ -57,9 +58,9 @@ pub struct StartLock {
 intents! {
     /// The commands of messages. They go to the partition of the correlation key.
     pub enum MessageCommand {
-        /// Offers it to what waits, and buffers it.
+        /// Offers the message to what waits, and buffers it.
         Publish(Box<Message>),
-        /// Offers it without buffering it, and is rejected if nothing waits.
+        /// Offers the message without buffering it, and is rejected if nothing waits.
         Correlate(Box<Message>),
         /// Removes the message with the command's key, if its deadline has come.
         Expire,
@@ -69,9 +70,9 @@ intents! {
 intents! {
     /// The events of messages.
     pub enum MessageEvent {
-        /// It is in the buffer.
+        /// The message is in the buffer.
         Published(Box<MessageRecord>),
-        /// It is gone.
+        /// The message is gone.
         Expired,
     }
 }

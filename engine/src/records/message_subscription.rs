@@ -15,11 +15,11 @@ use crate::Key;
 pub struct ProcessMessageSubscriptionRecord {
     /// The name of the message.
     pub message_name: Text,
-    /// Its correlation key.
+    /// The subscription's correlation key.
     pub correlation_key: Text,
     /// The event or receive task.
     pub catch_event_id: ElementId,
-    /// Whether it takes only one message.
+    /// Whether the subscription takes only one message.
     pub interrupting: bool,
     /// The element instance that waits.
     pub owner: Owner,
@@ -31,7 +31,7 @@ pub struct ProcessMessageSubscriptionRecord {
 pub struct MessageSubscriptionRecord {
     /// The name of the message.
     pub message_name: Text,
-    /// Its correlation key.
+    /// The subscription's correlation key.
     pub correlation_key: Text,
     /// The id of the process, which gets each message once.
     pub bpmn_process_id: ElementId,
@@ -65,18 +65,18 @@ pub struct Closing {
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Delivery {
-    /// Its place among the subscription's deliveries, from 1. The message's key would not do: a
-    /// refused message can follow a newer one.
+    /// The delivery's place among the subscription's deliveries, from 1. The message's key cannot
+    /// order deliveries, because a refused message can follow a newer one.
     pub number: u32,
     /// The message.
     pub message_key: Key,
-    /// The process id that it is reserved for.
+    /// The process id that the delivery is reserved for.
     pub bpmn_process_id: ElementId,
-    /// Its payload.
+    /// The delivery's payload.
     pub variables: Variables,
 }
 
-/// An instance's word that it took a delivery.
+/// An instance's confirmation that it took a delivery.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Receipt {
@@ -89,13 +89,13 @@ pub struct Receipt {
 intents! {
     /// What the instance's partition sends to the message's.
     pub enum MessageSubscriptionCommand {
-        /// Opens it.
+        /// Opens the subscription.
         Create(Box<Opening>),
         /// The instance took the message.
         Correlate(Receipt),
         /// The instance cannot take the delivery with this number, nor any later one.
         Reject(u32),
-        /// Closes it.
+        /// Closes the subscription.
         Delete(Closing),
     }
 }
@@ -103,17 +103,18 @@ intents! {
 intents! {
     /// The events on the message's partition.
     pub enum MessageSubscriptionEvent {
-        /// It is free for a message.
+        /// The subscription is free for a message.
         Created(Box<MessageSubscriptionRecord>),
         /// A message is reserved for it, and on its way.
         Correlating(Box<Delivery>),
         /// The instance took the message.
         Correlated(Receipt),
-        /// The instance did not, so its process can have the message again.
+        /// The instance refused the message, so its process can have the message again.
         Rejected,
-        /// It is gone, and no request to open it that was sent before can bring it back.
+        /// The subscription is gone, and no request to open it that was sent before can bring it
+        /// back.
         Deleted(Closing),
-        /// Its instance has migrated.
+        /// The subscription's instance has migrated.
         Migrated(Box<MessageSubscriptionRecord>),
     }
 }
@@ -121,11 +122,11 @@ intents! {
 intents! {
     /// What the message's partition sends to the instance's.
     pub enum ProcessMessageSubscriptionCommand {
-        /// It is open, in this revision.
+        /// The subscription is open, in this revision.
         Create(u32),
-        /// Triggers its event.
+        /// Triggers the subscription's event.
         Correlate(Box<Delivery>),
-        /// It is closed.
+        /// The subscription is closed.
         Delete,
     }
 }
@@ -135,15 +136,17 @@ intents! {
     pub enum ProcessMessageSubscriptionEvent {
         /// The message's partition has yet to confirm it.
         Creating(Box<ProcessMessageSubscriptionRecord>),
-        /// That partition has.
+        /// The message's partition has confirmed the subscription.
         Created,
-        /// It took a message.
+        /// The subscription took a message.
         Correlated(Receipt),
-        /// It takes no more messages, and the message's partition has yet to confirm that.
+        /// The subscription takes no more messages, and the message's partition has yet to confirm
+        /// that.
         Deleting,
-        /// It is gone.
+        /// The subscription is gone.
         Deleted,
-        /// It belongs to another definition, and the message's partition has yet to confirm that.
+        /// The subscription belongs to another definition, and the message's partition has yet to
+        /// confirm that.
         Migrated(Box<ProcessMessageSubscriptionRecord>),
     }
 }

@@ -8,7 +8,7 @@ use twinrun_bpmn::Value;
 use super::intents;
 use crate::Key;
 
-/// What a body runs over. The record's key is the body's.
+/// The items of a multi-instance body. The record's key is the body's.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct MultiInstanceRecord {
@@ -16,7 +16,7 @@ pub struct MultiInstanceRecord {
     pub process_instance_key: Key,
     /// The items.
     pub input_collection: Arc<Vec<Value>>,
-    /// Whether its children run one after another.
+    /// Whether the body's children run one after another.
     pub is_sequential: bool,
 }
 

@@ -14,11 +14,11 @@ pub struct ProcessEventRecord {
     pub process_instance_key: Key,
     /// The element instance that took it.
     pub scope_key: Key,
-    /// The event that it is for, or the instance's own element.
+    /// The event that the trigger is for, or the instance's own element.
     pub target_element_id: ElementId,
-    /// What it does to the instance.
+    /// What the trigger does to the instance.
     pub effect: Effect,
-    /// Its payload.
+    /// The trigger's payload.
     pub variables: Variables,
 }
 
@@ -26,15 +26,15 @@ pub struct ProcessEventRecord {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
 pub enum Effect {
-    /// It is written when the instance completes. Boundary events can still interrupt.
+    /// The trigger is written when the instance completes. Boundary events can still interrupt.
     Result,
-    /// It is the event that the instance waited for, which then takes no other.
+    /// The trigger is the event that the instance waited for, which then takes no other.
     Caught,
-    /// It names the start event at which the scope begins.
+    /// The trigger names the start event at which the scope begins.
     Start,
-    /// It terminates the instance, and then starts a boundary event.
+    /// The trigger terminates the instance, and then starts a boundary event.
     Boundary,
-    /// It interrupts the scope, and then starts an event subprocess.
+    /// The trigger interrupts the scope, and then starts an event subprocess.
     EventSubProcess,
 }
 
@@ -43,7 +43,7 @@ intents! {
     pub enum ProcessEventEvent {
         /// The trigger is pending, at most until its instance is gone.
         Triggering(ProcessEventRecord),
-        /// It was passed on to its target.
+        /// The trigger was passed on to its target.
         Triggered(ProcessEventRecord),
     }
 }

@@ -11,15 +11,15 @@ use crate::Key;
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct ProcessInstanceRecord {
-    /// The id of its process.
+    /// The id of the element instance's process.
     pub bpmn_process_id: ElementId,
-    /// The version of its process.
+    /// The version of the element instance's process.
     pub version: u32,
-    /// The definition of its process.
+    /// The definition of the element instance's process.
     pub process_definition_key: Key,
     /// The process instance that it lies in, or is.
     pub process_instance_key: Key,
-    /// Its element.
+    /// The element instance's element.
     pub element_id: ElementId,
     /// The scope that it lies in; none for a process instance.
     pub flow_scope_key: Key,
@@ -37,15 +37,15 @@ pub struct ProcessInstanceRecord {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Owner {
-    /// The id of its process.
+    /// The id of the element instance's process.
     pub bpmn_process_id: ElementId,
-    /// The definition of its process.
+    /// The definition of the element instance's process.
     pub process_definition_key: Key,
     /// Its process instance.
     pub process_instance_key: Key,
-    /// Its element.
+    /// The element instance's element.
     pub element_id: ElementId,
-    /// Its key.
+    /// The element instance's key.
     pub element_instance_key: Key,
 }
 
@@ -69,11 +69,11 @@ pub struct SequenceFlowRecord {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
 pub enum Arrival {
-    /// It becomes the element instance with this key.
+    /// The token becomes the element instance with this key.
     Activates(Key),
-    /// It waits at a parallel join.
+    /// The token waits at a parallel join.
     ParallelJoin,
-    /// It waits at an inclusive join.
+    /// The token waits at an inclusive join.
     InclusiveJoin,
 }
 
@@ -95,21 +95,22 @@ pub struct TokenRecord {
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct ExecutionListenerRecord {
-    /// What it listened to.
+    /// What the listener listened to.
     pub event: ListenerEvent,
-    /// Its place among the element's listeners to that event, from 0.
+    /// The listener's place among the element's listeners to that event, from 0.
     pub index: u32,
-    /// Its job's result.
+    /// The result of the listener's job.
     pub variables: Variables,
 }
 
-/// A share of the work on a scope's children. The record's key is the scope's.
+/// One chunk of the work on a scope's children. The record's key is the scope's.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct ProcessInstanceBatchRecord {
     /// The process instance.
     pub process_instance_key: Key,
-    /// Where to go on: the number of children queued so far, or the lowest key left to terminate.
+    /// Where the chunk begins: the number of children queued so far, or the lowest key left to
+    /// terminate.
     pub index: i64,
 }
 
@@ -134,17 +135,17 @@ intents! {
     pub enum ProcessInstanceEvent {
         /// The instance exists, and has used up its tokens.
         ElementActivating(ProcessInstanceRecord),
-        /// It does its work, or waits.
+        /// The instance does its work, or waits.
         ElementActivated(ProcessInstanceRecord),
-        /// Its work is done.
+        /// The instance's work is done.
         ElementCompleting(ProcessInstanceRecord),
-        /// It is gone, and its path goes on.
+        /// The instance is gone, and its path goes on.
         ElementCompleted(ProcessInstanceRecord),
-        /// It was stopped, and has dropped its tokens.
+        /// The instance was stopped, and has dropped its tokens.
         ElementTerminating(ProcessInstanceRecord),
-        /// It is gone.
+        /// The instance is gone.
         ElementTerminated(ProcessInstanceRecord),
-        /// It belongs to another definition.
+        /// The instance belongs to another definition.
         ElementMigrated(ProcessInstanceRecord),
         /// A token is on its way along a flow.
         SequenceFlowTaken(SequenceFlowRecord),

@@ -9,9 +9,9 @@ use super::{Owner, intents};
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct SignalRecord {
-    /// Its name.
+    /// The signal's name.
     pub signal_name: Text,
-    /// Its payload.
+    /// The signal's payload.
     pub variables: Variables,
 }
 
@@ -38,7 +38,7 @@ intents! {
 intents! {
     /// The events of signals.
     pub enum SignalEvent {
-        /// It has reached this partition.
+        /// The signal has reached this partition.
         Broadcasted(SignalRecord),
     }
 }
@@ -46,11 +46,11 @@ intents! {
 intents! {
     /// The events of signal subscriptions. The record's key is the subscription's.
     pub enum SignalSubscriptionEvent {
-        /// It is open.
+        /// The subscription is open.
         Created(Box<NameSubscriptionRecord>),
-        /// It is closed.
+        /// The subscription is closed.
         Deleted(Box<NameSubscriptionRecord>),
-        /// It belongs to another definition.
+        /// The subscription belongs to another definition.
         Migrated(Box<NameSubscriptionRecord>),
     }
 }

@@ -9,11 +9,11 @@ use super::{Owner, intents};
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct TimerRecord {
-    /// When it is due, in milliseconds since the epoch.
+    /// When the timer is due, in milliseconds since the epoch.
     pub due_date: i64,
-    /// Its event.
+    /// The timer's event.
     pub target_element_id: ElementId,
-    /// How often it still fires, this time included; `None` is endless.
+    /// How often the timer still fires, this time included; `None` is endless.
     pub repetitions: Option<u32>,
     /// The element instance that waits for it, or the definition that it starts.
     pub owner: Owner,
@@ -22,7 +22,7 @@ pub struct TimerRecord {
 intents! {
     /// The commands of timers. The record's key is the timer's.
     pub enum TimerCommand {
-        /// Fires it, if it is due.
+        /// Fires the timer, if it is due.
         Trigger,
     }
 }
@@ -30,13 +30,13 @@ intents! {
 intents! {
     /// The events of timers.
     pub enum TimerEvent {
-        /// It is set.
+        /// The timer is set.
         Created(Box<TimerRecord>),
-        /// It fired, and is gone. A cycle goes on as a new timer.
+        /// The timer fired, and is gone. A cycle goes on as a new timer.
         Triggered(Box<TimerRecord>),
-        /// It is gone.
+        /// The timer is gone.
         Canceled(Box<TimerRecord>),
-        /// It belongs to another definition.
+        /// The timer belongs to another definition.
         Migrated(Box<TimerRecord>),
     }
 }

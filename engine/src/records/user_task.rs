@@ -10,21 +10,21 @@ use super::{Owner, intents};
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct UserTaskRecord {
-    /// Its assignee; empty for none.
+    /// The task's assignee; empty for none.
     pub assignee: Text,
-    /// Its candidate users.
+    /// The task's candidate users.
     pub candidate_users: Vec<Text>,
-    /// Its candidate groups.
+    /// The task's candidate groups.
     pub candidate_groups: Vec<Text>,
-    /// Its due date; empty for none.
+    /// The task's due date; empty for none.
     pub due_date: Text,
-    /// Its follow-up date; empty for none.
+    /// The task's follow-up date; empty for none.
     pub follow_up_date: Text,
-    /// Its priority, from 0 to 100.
+    /// The task's priority, from 0 to 100.
     pub priority: i32,
-    /// Its result, while it completes.
+    /// The task's result, while it completes.
     pub variables: Variables,
-    /// Its element instance.
+    /// The task's element instance.
     pub owner: Owner,
 }
 
@@ -32,17 +32,17 @@ pub struct UserTaskRecord {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct UserTaskChanges {
-    /// Its assignee; empty for none.
+    /// The task's assignee; empty for none.
     pub assignee: Option<Text>,
-    /// Its candidate users.
+    /// The task's candidate users.
     pub candidate_users: Option<Vec<Text>>,
-    /// Its candidate groups.
+    /// The task's candidate groups.
     pub candidate_groups: Option<Vec<Text>>,
-    /// Its due date; empty for none.
+    /// The task's due date; empty for none.
     pub due_date: Option<Text>,
-    /// Its follow-up date; empty for none.
+    /// The task's follow-up date; empty for none.
     pub follow_up_date: Option<Text>,
-    /// Its priority, from 0 to 100.
+    /// The task's priority, from 0 to 100.
     pub priority: Option<i32>,
 }
 
@@ -58,7 +58,7 @@ pub struct UserTaskAssignment {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct UserTaskCompletion {
-    /// Its variables.
+    /// The task's variables.
     pub variables: Variables,
 }
 
@@ -66,24 +66,24 @@ pub struct UserTaskCompletion {
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct TaskListenerRecord {
-    /// The transition that it listened to.
+    /// The transition that the listener listened to.
     pub event: ListenerEvent,
-    /// Its place among the listeners to that transition, from 0.
+    /// The listener's place among the listeners to that transition, from 0.
     pub index: u32,
-    /// What it corrects.
+    /// What the listener corrects.
     pub corrections: Option<Box<UserTaskChanges>>,
 }
 
 intents! {
     /// The commands of user tasks. The record's key is the user task's.
     pub enum UserTaskCommand {
-        /// Assigns it.
+        /// Assigns the task.
         Assign(UserTaskAssignment),
-        /// Assigns it, unless someone else has it.
+        /// Assigns the task, unless someone else has it.
         Claim(UserTaskAssignment),
-        /// Changes anything but its assignee.
+        /// Changes anything but the task's assignee.
         Update(Box<UserTaskChanges>),
-        /// Completes it.
+        /// Completes the task.
         Complete(UserTaskCompletion),
         /// Goes on after a listener.
         CompleteTaskListener(TaskListenerRecord),
@@ -95,35 +95,35 @@ intents! {
 intents! {
     /// The events of user tasks. One that begins a transition holds the task as it is to become.
     pub enum UserTaskEvent {
-        /// It exists, with no assignee yet.
+        /// The task exists, with no assignee yet.
         Creating(Box<UserTaskRecord>),
-        /// It takes commands.
+        /// The task takes commands.
         Created(Box<UserTaskRecord>),
-        /// It is to have another assignee.
+        /// The task is to have another assignee.
         Assigning(Box<UserTaskRecord>),
-        /// It has.
+        /// The task has its new assignee.
         Assigned(Box<UserTaskRecord>),
-        /// It stays as it was.
+        /// The task stays as it was.
         AssignmentDenied(Box<UserTaskRecord>),
-        /// It is to change.
+        /// The task is to change.
         Updating(Box<UserTaskRecord>),
-        /// It has changed.
+        /// The task has changed.
         Updated(Box<UserTaskRecord>),
-        /// It stays as it was.
+        /// The task stays as it was.
         UpdateDenied(Box<UserTaskRecord>),
-        /// It is to complete.
+        /// The task is to complete.
         Completing(Box<UserTaskRecord>),
-        /// It is done, and gone.
+        /// The task is done, and gone.
         Completed(Box<UserTaskRecord>),
-        /// It stays as it was.
+        /// The task stays as it was.
         CompletionDenied(Box<UserTaskRecord>),
-        /// Its element is terminating.
+        /// The task's element is terminating.
         Canceling(Box<UserTaskRecord>),
-        /// It is gone undone.
+        /// The task was canceled before it was done.
         Canceled(Box<UserTaskRecord>),
         /// A listener has changed what it is to become.
         Corrected(Box<UserTaskRecord>),
-        /// It belongs to another definition.
+        /// The task belongs to another definition.
         Migrated(Box<UserTaskRecord>),
     }
 }

@@ -10,9 +10,9 @@ use crate::Key;
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct VariableRecord {
-    /// Its name.
+    /// The variable's name.
     pub name: Text,
-    /// Its value.
+    /// The variable's value.
     pub value: Value,
     /// The element instance that holds it.
     pub scope_key: Key,

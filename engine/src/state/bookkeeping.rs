@@ -6,7 +6,7 @@ use super::{Table, families};
 use crate::{Key, PartitionId, Position, Release};
 
 families! {
-    /// What the loop stores from each batch's header, and the bans.
+    /// What the processing loop stores from each batch's header, and the banned instances.
     pub(crate) struct Bookkeeping {
         /// The highest key allocated so far.
         KEY highest_key: Table<(), Key>,
@@ -20,7 +20,7 @@ families! {
 /// The families that no event writes. They are not compared or rolled back.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Transient {
-    /// `DEFAULT`: what a leader may lose, which is its notes, each with a time.
+    /// `DEFAULT`: a leader's notes, each with a time. They may be lost at any moment.
     pub notes: Table<Note, i64>,
     /// `MIGRATIONS_STATE`: the release that last started on this state. Start-up writes it.
     pub migrated_by: Table<(), Release>,

@@ -8,13 +8,13 @@ use crate::{Key, PartitionId, Position};
 /// A row that two states disagree on.
 #[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
 pub struct Difference {
-    /// Its column family.
+    /// The row's column family.
     pub family: &'static str,
-    /// Its key.
+    /// The row's key.
     pub key: serde_json::Value,
-    /// Its value in the first state, if it is there.
+    /// The row's value in the first state, if it is there.
     pub left: Option<serde_json::Value>,
-    /// Its value in the second.
+    /// The row's value in the second.
     pub right: Option<serde_json::Value>,
 }
 
@@ -33,7 +33,8 @@ impl State {
         found.expect("the table is part of this state").0
     }
 
-    /// Equal for equal states, transient families aside. Its cost does not grow with the state.
+    /// A number that is equal for equal states, whatever their transient families hold. Its cost
+    /// does not grow with the state.
     pub fn digest(&self) -> u64 {
         // A different odd weight for each family tells apart equal rows in two of them.
         let (mut digest, mut weight) = (0_u64, 1_u64);
@@ -44,7 +45,7 @@ impl State {
         digest
     }
 
-    /// The rows in which it differs from another, transient families aside.
+    /// The rows in which the state differs from another, transient families aside.
     pub fn diff(&self, other: &State) -> Vec<Difference> {
         let mut differences = Vec::new();
         for ((family, left), (_, right)) in self.tables().into_iter().zip(other.tables()) {
@@ -73,7 +74,7 @@ impl State {
         self.bookkeeping.last_processed.get(&()).copied().unwrap_or_default()
     }
 
-    /// The highest key that its partition has allocated.
+    /// The highest key that the state's partition has allocated.
     pub(crate) fn highest_key(&self, partition: PartitionId) -> Key {
         self.bookkeeping.highest_key.get(&()).copied().unwrap_or(Key::base(partition))
     }

@@ -18,16 +18,16 @@ families! {
     }
 }
 
-type Entry<'a> = (Key, &'a CompensationSubscriptionRecord);
+type KeyedSubscription<'a> = (Key, &'a CompensationSubscriptionRecord);
 
 impl Compensations {
     /// The subscriptions that a scope holds, with their keys.
-    pub fn of_scope(&self, scope_key: Key) -> impl Iterator<Item = Entry<'_>> {
+    pub fn of_scope(&self, scope_key: Key) -> impl Iterator<Item = KeyedSubscription<'_>> {
         self.listed(&self.by_scope, scope_key)
     }
 
     /// The subscriptions that a throw event waits for, with their keys.
-    pub fn of_throw_event(&self, throw_key: Key) -> impl Iterator<Item = Entry<'_>> {
+    pub fn of_throw_event(&self, throw_key: Key) -> impl Iterator<Item = KeyedSubscription<'_>> {
         self.listed(&self.by_throw_event, throw_key)
     }
 
@@ -35,7 +35,7 @@ impl Compensations {
         &'a self,
         index: &'a Table<(Key, Key), ()>,
         holder_key: Key,
-    ) -> impl Iterator<Item = Entry<'a>> {
+    ) -> impl Iterator<Item = KeyedSubscription<'a>> {
         let keys = index.prefix(holder_key).map(|(&(_, key), _)| key);
         keys.filter_map(|key| Some((key, self.subscriptions.get(&key)?)))
     }

@@ -9,7 +9,8 @@ use crate::records::ConditionalSubscriptionRecord;
 families! {
     /// The open conditional subscriptions.
     pub(crate) struct Conditions {
-        /// Each subscription by its element instance, or the definition that it starts, and its key.
+        /// Each subscription by its element instance, or the definition that it starts, and its
+        /// key.
         CONDITIONAL_SUBSCRIPTION_BY_OWNER subscriptions:
             Table<(Key, Key), Box<ConditionalSubscriptionRecord>>,
         /// Each subscription by process instance, owner and key. A start event's process instance

@@ -60,8 +60,8 @@ impl Definitions {
     /// Whether a definition exists, and is not deleted.
     pub fn is_available(&self, key: Key) -> bool {
         self.processes.get(&key).is_some_and(|process| {
-            let names = &process.metadata;
-            self.by_version.contains(&(names.bpmn_process_id.clone(), names.version))
+            let metadata = &process.metadata;
+            self.by_version.contains(&(metadata.bpmn_process_id.clone(), metadata.version))
         })
     }
 }

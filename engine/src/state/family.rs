@@ -8,19 +8,20 @@ use super::InWords;
 
 /// What comparison, snapshots and rollback need of a [`Table`](super::Table).
 pub(crate) trait Family {
-    /// Equal for equal rows, however they came about; 0 for none. Builds may differ in it.
+    /// A number that is equal for equal rows, whatever the order of the writes. It is 0 for no
+    /// rows, and may differ between builds.
     fn digest(&self) -> u64;
     /// The number of rows.
     fn row_count(&self) -> usize;
-    /// Its rows as JSON, in key order.
+    /// The family's rows as JSON, in key order.
     fn rows(&self) -> Vec<Row>;
-    /// The key of its first row, for a message.
+    /// The key of the family's first row, for a message.
     fn first_key(&self) -> Option<&dyn InWords>;
-    /// Appends its rows in the binary encoding.
+    /// Appends the family's rows in the binary encoding.
     fn encode(&self, bytes: &mut Vec<u8>);
     /// Adds the rows that [`Family::encode`] wrote.
     fn decode(&mut self, bytes: &[u8]) -> Result<(), postcard::Error>;
-    /// From now on, writes can be rolled back.
+    /// Starts to record writes, so that they can be rolled back.
     fn start_journal(&mut self);
     /// Keeps the writes so far.
     fn commit(&mut self);
@@ -31,9 +32,9 @@ pub(crate) trait Family {
 /// One row, as JSON.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Row {
-    /// Its key.
+    /// The row's key.
     pub key: serde_json::Value,
-    /// Its value.
+    /// The row's value.
     pub value: serde_json::Value,
 }
 

@@ -40,46 +40,47 @@ families! {
 /// A live element instance.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct ElementInstance {
-    /// What and where it is.
+    /// What and where the instance is.
     pub value: ProcessInstanceRecord,
-    /// How far it has got.
+    /// How far the instance has got.
     pub phase: Phase,
-    /// What has interrupted it, if it is a scope.
+    /// What has interrupted the instance, if it is a scope.
     pub interruption: Option<Interruption>,
     /// Its place in its multi-instance body, from 0.
     pub item_index: Option<u32>,
     /// The number of call activities above it, if it is a process instance.
     pub call_depth: u32,
-    /// Whether it is an ad-hoc subprocess that only waits for its children.
+    /// Whether the instance is an ad-hoc subprocess that only waits for its children.
     pub is_done: bool,
 }
 
 /// The phases of a live element instance.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) enum Phase {
-    /// It applies input mappings and runs start listeners.
+    /// The instance applies input mappings and runs start listeners.
     Activating,
-    /// It works or waits.
+    /// The instance works or waits.
     Activated,
-    /// It applies output mappings and runs end listeners.
+    /// The instance applies output mappings and runs end listeners.
     Completing,
-    /// It waits for its children and its canceling listeners.
+    /// The instance waits for its children and its canceling listeners.
     Terminating,
 }
 
-/// Why a scope's children may do nothing more.
+/// How far the interruption of a scope has got. Its children can no longer move on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) enum Interruption {
-    /// They are being terminated. Then a pending event subprocess starts, or the scope completes.
+    /// The children are being terminated. Then a pending event subprocess starts, or the scope
+    /// completes.
     Clearing,
-    /// They are gone, and only the event subprocess with this key may run.
+    /// The children are gone, and only the event subprocess with this key may run.
     By(Key),
 }
 
 /// A token whose activation is queued.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct Token {
-    /// The element that it activates.
+    /// The element that the token activates.
     pub element_id: ElementId,
     /// The payload for an event subprocess's start event.
     pub variables: Variables,
@@ -88,22 +89,22 @@ pub(crate) struct Token {
 /// The children of a multi-instance body, counted.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct BodyProgress {
-    /// Whether they run one after another.
+    /// Whether the children run one after another.
     pub is_sequential: bool,
     /// The number of items.
     pub total: u32,
-    /// Those that count as created, queued ones included.
+    /// The children that have been created, queued ones included.
     pub created: u32,
-    /// Those that have begun to activate.
+    /// The children that have begun to activate.
     pub activated: u32,
-    /// Those that have completed.
+    /// The children that have completed.
     pub completed: u32,
-    /// Those that were terminated.
+    /// The children that were terminated.
     pub terminated: u32,
 }
 
 impl ElementInstance {
-    /// Whether it is activated and not interrupted.
+    /// Whether the instance is activated and not interrupted.
     pub fn is_open(&self) -> bool {
         self.phase == Phase::Activated && self.interruption.is_none()
     }
@@ -137,7 +138,8 @@ impl Instances {
         std::iter::successors(Some(key), |key| self.elements.get(key)?.value.flow_scope_key.some())
     }
 
-    /// Whether the child with this key may go on in a scope. No scope at all is open.
+    /// Whether the child with this key may go on in a scope. A process instance has no scope, and
+    /// may always go on.
     pub fn is_open_for(&self, scope_key: Key, child_key: Key) -> bool {
         scope_key == Key::NONE
             || self.elements.get(&scope_key).is_some_and(|scope| {

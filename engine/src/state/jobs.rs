@@ -27,30 +27,30 @@ families! {
 /// A job.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct Job {
-    /// Its state.
+    /// The job's state.
     pub state: JobState,
-    /// The rest of it.
+    /// The job's other fields.
     pub value: Box<JobRecord>,
 }
 
 /// The states of a job.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum JobState {
-    /// It can be handed out.
+    /// The job can be handed out.
     Activatable,
-    /// A worker holds it.
+    /// A worker holds the job.
     Activated {
         /// Until when.
         deadline_ms: i64,
     },
-    /// It failed with retries left, and waits.
+    /// The job failed with retries left, and waits.
     Backoff {
         /// Until when.
         until_ms: i64,
     },
-    /// It has no retries left, or is too large to hand out.
+    /// The job has no retries left, or is too large to hand out.
     Failed,
-    /// It threw an error that nothing caught.
+    /// The job threw an error that nothing caught.
     ErrorThrown,
 }
 

@@ -15,7 +15,7 @@ families! {
     pub(crate) struct MessageSubscriptions {
         /// Each subscription.
         MESSAGE_SUBSCRIPTION_BY_KEY subscriptions: Table<Key, Box<MessageSubscription>>,
-        /// Those that can take a message now, by name, correlation key and process id.
+        /// The subscriptions that can take a message now, by name, correlation key and process id.
         MESSAGE_SUBSCRIPTION_BY_NAME_AND_CORRELATION_KEY free:
             Table<(Text, Text, ElementId, Key), ()>,
         /// The delivery that each subscription has yet to answer, if any.
@@ -31,9 +31,9 @@ families! {
     pub(crate) struct ProcessSubscriptions {
         /// Each subscription.
         PROCESS_SUBSCRIPTION_BY_KEY subscriptions: Table<Key, Box<ProcessSubscription>>,
-        /// Each one that is not closing, under its element instance.
+        /// Each subscription that is not closing, under its element instance.
         PROCESS_SUBSCRIPTION_BY_OWNER by_owner: Table<(Key, Key), ()>,
-        /// Those whose last change the message's partition has yet to confirm.
+        /// The subscriptions whose last change the message's partition has yet to confirm.
         PROCESS_SUBSCRIPTION_PENDING pending: Table<Key, ()>,
         /// How many subscriptions this partition has closed.
         PROCESS_SUBSCRIPTION_CLOSINGS closings: Table<(), u64>,
@@ -43,29 +43,30 @@ families! {
 /// A subscription on the message's partition.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct MessageSubscription {
-    /// What it waits for.
+    /// What the subscription waits for.
     pub value: MessageSubscriptionRecord,
     /// How many messages were sent to it.
     pub deliveries: u32,
-    /// Whether it takes no more, and only waits to be closed.
+    /// Whether the subscription takes no more, and only waits to be closed.
     pub is_spent: bool,
 }
 
 /// A subscription on the instance's partition.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct ProcessSubscription {
-    /// What it waits for.
+    /// What the subscription waits for.
     pub value: ProcessMessageSubscriptionRecord,
-    /// How often its instance has migrated with it.
+    /// How often the subscription's instance has migrated with it.
     pub revision: u32,
-    /// The receipt for the last delivery that it took; its number is 0 before the first.
+    /// The receipt for the last delivery that the subscription took; its number is 0 before the
+    /// first.
     pub receipt: Receipt,
-    /// Whether its element instance is done with it.
+    /// Whether the subscription's element instance is done with it.
     pub is_closing: bool,
 }
 
 impl MessageSubscription {
-    /// Its entry in the index of free subscriptions.
+    /// The subscription's entry in the index of free subscriptions.
     pub fn free_entry(&self, key: Key) -> (Text, Text, ElementId, Key) {
         let MessageSubscriptionRecord { message_name, correlation_key, bpmn_process_id, .. } =
             &self.value;

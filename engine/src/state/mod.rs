@@ -38,7 +38,7 @@ pub(crate) use message_subscriptions::{
 };
 pub(crate) use messages::Messages;
 pub(crate) use name_subscriptions::{MessageStarts, NameSubscriptions, Signals};
-pub(crate) use table::{Cell, Table, Two};
+pub(crate) use table::{Cell, Table, TwoFields};
 pub(crate) use timers::Timers;
 pub(crate) use user_tasks::{Transition, UserTasks};
 pub(crate) use variables::{Variable, VariableStore};
@@ -47,7 +47,8 @@ pub(crate) use wording::{InWords, Wording};
 
 macro_rules! state {
     ($($field:ident: $group:ty,)*) => {
-        /// Everything that an engine knows. Only event appliers and the processing loop can change it.
+        /// Everything that an engine knows. Only event appliers and the processing loop can change
+        /// it.
         #[derive(Clone, Debug, Default)]
         pub struct State {
             $(pub(crate) $field: $group,)*

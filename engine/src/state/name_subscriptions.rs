@@ -9,7 +9,8 @@ use crate::records::NameSubscriptionRecord;
 families! {
     /// The open signal subscriptions.
     pub(crate) struct Signals {
-        /// Each subscription by its element instance, or the definition that it starts, and its key.
+        /// Each subscription by its element instance, or the definition that it starts, and its
+        /// key.
         SIGNAL_SUBSCRIPTION_BY_OWNER by_owner: Table<(Key, Key), Box<NameSubscriptionRecord>>,
         /// The owner of each subscription, by name and key.
         SIGNAL_SUBSCRIPTION_BY_NAME_AND_KEY by_name: Table<(Text, Key), Key>,

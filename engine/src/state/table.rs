@@ -23,7 +23,7 @@ impl<T: Clone + Eq + Hash + Debug + Serialize + DeserializeOwned> Cell for T {}
 /// An ordered map that can undo its writes and keeps a digest of its rows.
 #[derive(Clone, Debug)]
 pub(crate) struct Table<K, V> {
-    /// Each value with its row's hash, so that a write hashes only the new row.
+    /// Each value with the hash of its row, so that a write hashes only the new row.
     rows: Rows<K, (V, u64)>,
     /// The wrapping sum of the rows' hashes, which the order of writes does not change.
     digest: u64,
@@ -59,7 +59,7 @@ impl<K: Cell + Ord, V: Cell> Table<K, V> {
         self.rows.len()
     }
 
-    /// Whether it has no rows.
+    /// Whether the table has no rows.
     pub fn is_empty(&self) -> bool {
         self.len() == 0
     }
@@ -86,9 +86,9 @@ impl<K: Cell + Ord, V: Cell> Table<K, V> {
     /// The rows whose key, a tuple, begins with these two fields.
     pub fn prefix2<A, B>(&self, first: A, second: B) -> impl Iterator<Item = (&K, &V)>
     where
-        K: Prefixed<Two<A, B>>,
+        K: Prefixed<TwoFields<A, B>>,
     {
-        self.prefix(Two(first, second))
+        self.prefix(TwoFields(first, second))
     }
 
     /// Adds or replaces a row.
@@ -205,7 +205,7 @@ impl<K: Cell + Ord + InWords, V: Cell> Family for Table<K, V> {
 
 /// A type with a lowest value, from which a prefix scan starts.
 pub(crate) trait Lowest {
-    /// The value that none sorts before.
+    /// The lowest value of the type.
     fn lowest() -> Self;
 }
 
@@ -231,15 +231,15 @@ lowest! {
 
 /// A key that can be scanned by its leading fields `P`.
 pub(crate) trait Prefixed<P> {
-    /// The lowest key that begins so.
+    /// The lowest key that begins with the prefix.
     fn lowest_with(prefix: &P) -> Self;
-    /// Whether it begins so.
+    /// Whether the key begins with the prefix.
     fn begins_with(&self, prefix: &P) -> bool;
 }
 
 /// Two leading fields of a key.
 #[derive(Clone, Debug)]
-pub(crate) struct Two<A, B>(pub(crate) A, pub(crate) B);
+pub(crate) struct TwoFields<A, B>(pub(crate) A, pub(crate) B);
 
 macro_rules! prefixed {
     ($($rest:ident)*) => {
@@ -253,14 +253,14 @@ macro_rules! prefixed {
             }
         }
 
-        impl<A: Clone + Eq, B: Clone + Eq, $($rest: Lowest),*> Prefixed<Two<A, B>>
+        impl<A: Clone + Eq, B: Clone + Eq, $($rest: Lowest),*> Prefixed<TwoFields<A, B>>
             for (A, B, $($rest),*)
         {
-            fn lowest_with(Two(first, second): &Two<A, B>) -> Self {
+            fn lowest_with(TwoFields(first, second): &TwoFields<A, B>) -> Self {
                 (first.clone(), second.clone(), $($rest::lowest()),*)
             }
 
-            fn begins_with(&self, Two(first, second): &Two<A, B>) -> bool {
+            fn begins_with(&self, TwoFields(first, second): &TwoFields<A, B>) -> bool {
                 self.0 == *first && self.1 == *second
             }
         }

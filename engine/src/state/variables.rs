@@ -13,7 +13,8 @@ families! {
     pub(crate) struct VariableStore {
         /// Each variable by scope and name, as it was last written whole.
         VARIABLES values: Table<(Key, Text), Variable>,
-        /// The items of a list that were written or appended singly since, by scope, name and index.
+        /// The items of a list that were written or appended singly since, by scope, name and
+        /// index.
         VARIABLE_ITEMS items: Table<(Key, Text, u32), Value>,
     }
 }
@@ -21,9 +22,9 @@ families! {
 /// A variable.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) struct Variable {
-    /// Its key.
+    /// The variable's key.
     pub key: Key,
-    /// Its value, but for the items that were written singly.
+    /// The variable's value, but for the items that were written singly.
     pub value: Value,
 }
 

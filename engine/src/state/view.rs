@@ -10,9 +10,9 @@ use crate::records::{IncidentRecord, JobRecord, ProcessInstanceRecord, UserTaskR
 /// A live element instance.
 #[derive(Clone, Copy)]
 pub struct InstanceView<'a> {
-    /// Its key.
+    /// The instance's key.
     pub key: Key,
-    /// Which element it is, and where it lies.
+    /// Which element the instance is, and where it lies.
     pub record: &'a ProcessInstanceRecord,
     state: &'a State,
 }
@@ -33,7 +33,7 @@ pub enum Subscription<'a> {
 /// One column family of a state.
 #[derive(Clone, Copy)]
 pub struct FamilyView<'a> {
-    /// Its name, such as `JOB_DEADLINES`.
+    /// The family's name, such as `JOB_DEADLINES`.
     pub name: &'static str,
     family: &'a dyn Family,
 }
@@ -55,7 +55,8 @@ impl State {
         rows.map(|(&key, instance)| InstanceView { key, record: &instance.value, state: self })
     }
 
-    /// The live process instances that no call activity called, by definition and then oldest first.
+    /// The live process instances that no call activity called, by definition and then oldest
+    /// first.
     pub fn root_instances(&self) -> impl Iterator<Item = InstanceView<'_>> {
         let keys = self.instances.by_definition.iter().map(|(&(_, key), _)| key);
         let processes = keys.filter_map(|key| self.element_instance(key));
@@ -69,45 +70,47 @@ impl State {
 }
 
 impl<'a> InstanceView<'a> {
-    /// Its scope, or the call activity that called it.
+    /// The instance's scope, or the call activity that called it.
     pub fn parent(self) -> Option<Self> {
         self.state.element_instance(self.record.parent_key()?)
     }
 
-    /// The instances directly in it, oldest first. A call activity holds the process that it called.
+    /// The instances directly in it, oldest first. A call activity holds the process that it
+    /// called.
     pub fn children(self) -> impl Iterator<Item = Self> {
         let keys = self.state.instances.children_of(self.key);
         keys.filter_map(move |key| self.state.element_instance(key))
     }
 
-    /// The variables of its own scope.
+    /// The variables of the instance's own scope.
     pub fn local_variables(self) -> Variables {
         self.state.variables.locals(self.key)
     }
 
-    /// The variable that it sees under a name, in its own scope or the nearest around it.
+    /// The variable that the instance sees under a name, in its own scope or the nearest around it.
     pub fn variable(self, name: &str) -> Option<Value> {
         self.state.variable(self.key, name)
     }
 
-    /// Its job, with the job's key and state.
+    /// The instance's job, with the job's key and state.
     pub fn job(self) -> Option<(Key, &'a JobRecord, JobState)> {
         let (key, job) = self.state.jobs.of_element(self.key)?;
         Some((key, &job.value, job.state))
     }
 
-    /// Its user task, with the task's key and the transition that waits for listeners, if one does.
+    /// The instance's user task, with the task's key and the transition that waits for listeners,
+    /// if one does.
     pub fn user_task(self) -> Option<(Key, &'a UserTaskRecord, Option<ListenerEvent>)> {
         let (key, task) = self.state.user_tasks.of_element(self.key)?;
         Some((key, task, self.state.user_tasks.transitions.get(&key).map(|it| it.event)))
     }
 
-    /// Its incidents, each with its key.
+    /// The instance's incidents, each with its key.
     pub fn incidents(self) -> impl Iterator<Item = (Key, &'a IncidentRecord)> {
         self.state.incidents.of_element(self.key)
     }
 
-    /// The events that it waits for, each with the id of its element.
+    /// The events that the instance waits for, each with the id of its element.
     pub fn subscriptions(self) -> impl Iterator<Item = (&'a ElementId, Subscription<'a>)> {
         use Subscription::{Condition, Message, Signal, Timer};
         let State { timers, process_subscriptions: messages, signals, conditions, .. } = self.state;

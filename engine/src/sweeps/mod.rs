@@ -29,7 +29,7 @@ impl Sweep {
     pub const ALL: [Sweep; 5] =
         [Sweep::Resends, Sweep::Timers, Sweep::JobTimeouts, Sweep::JobBackoffs, Sweep::Messages];
 
-    /// Whether the tables that it reads hold anything. Most sweeps end here.
+    /// Whether the tables that the sweep reads hold anything. Most sweeps end here.
     pub(crate) fn may_find(self, state: &State) -> bool {
         match self {
             Sweep::Timers => !state.timers.due_dates.is_empty(),
@@ -59,8 +59,9 @@ pub(crate) struct Sweeper<'a> {
     pub config: &'a Config,
     pub now_ms: i64,
     /// Whether to resend all that is unacknowledged, as if every retry interval had passed.
-    pub is_impatient: bool,
-    /// The key and intent of each command that an earlier sweep queued, and that still waits, sorted.
+    pub ignores_retry_interval: bool,
+    /// The key and intent of each command that an earlier sweep queued, and that still waits,
+    /// sorted.
     pub queued: &'a [(Key, &'static str)],
     pub sends: Vec<InterPartitionCommand>,
 }

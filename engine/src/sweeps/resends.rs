@@ -31,7 +31,8 @@ pub(super) fn resend(sweeper: &mut Sweeper) {
     for (to, key, command) in sends {
         let note = Note::Resent(to, key);
         let is_recent = |&sent_ms: &i64| sweeper.now_ms.saturating_sub(sent_ms) < RETRY_INTERVAL_MS;
-        let is_due = sweeper.is_impatient || !sweeper.notes.get(&note).is_some_and(is_recent);
+        let is_due =
+            sweeper.ignores_retry_interval || !sweeper.notes.get(&note).is_some_and(is_recent);
         if is_due && !sweeper.is_queued(key, &command) {
             sweeper.notes.insert(note, sweeper.now_ms);
             sweeper.send(to, key, command);

@@ -8,7 +8,8 @@ use twinrun_engine::state::State;
 
 use crate::subject::log::Explanation;
 
-/// The rows that may be turned into JSON to find one row's writer. Past that, none is named.
+/// The search for the event that last wrote a row gives up after it has turned this many rows into
+/// JSON.
 const MAX_ROWS_READ: usize = 200_000;
 
 /// One line for each record of a batch.

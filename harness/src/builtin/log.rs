@@ -41,7 +41,7 @@ impl Recorder {
     }
 
     pub fn note_snapshot(&mut self, config: &Config, snapshot: &EngineSnapshot) {
-        self.history.snapshots.push(neutral_snapshot(config, snapshot));
+        self.history.snapshots.push(core_snapshot(config, snapshot));
     }
 
     pub fn note_replica_state(
@@ -92,7 +92,7 @@ fn place(config: &Config, position: Position) -> Place {
     Place { partition: config.partition.0 - 1, position: position.0 }
 }
 
-fn neutral_snapshot(config: &Config, snapshot: &EngineSnapshot) -> Snapshot {
+fn core_snapshot(config: &Config, snapshot: &EngineSnapshot) -> Snapshot {
     Snapshot {
         place: place(config, snapshot.position()),
         tail_after: snapshot.last_processed().0,
@@ -131,7 +131,7 @@ impl Log for BuiltIn {
             start.snapshot.map(|snapshot| EngineSnapshot::decode(snapshot.bytes.clone()));
         let snapshot = snapshot.transpose().map_err(EngineError::Snapshot)?;
         let mut replayer = Replayer::start(config, snapshot.as_ref())?;
-        replayer.share_files(&self.witness_files);
+        replayer.share_files(&self.replica_files);
         replayer.set_clock(START_MS + REPLAY_CLOCK_AHEAD_MS);
         self.replica = Some((config, replayer));
         Ok(())
@@ -153,7 +153,7 @@ impl Log for BuiltIn {
 
     fn replica_snapshot(&mut self) -> Result<Option<Snapshot>, Halt> {
         let (config, replayer) = self.replica()?;
-        Ok(Some(neutral_snapshot(config, &replayer.snapshot())))
+        Ok(Some(core_snapshot(config, &replayer.snapshot())))
     }
 
     fn keep_whole_state(&mut self, place: Place) {
@@ -162,10 +162,12 @@ impl Log for BuiltIn {
 
     fn reprocess(&mut self, partition: u32, log: &[Entry]) -> Result<Option<Vec<Bytes>>, Halt> {
         let mut engine = Reprocessor::start(self.config(partition))?;
-        engine.share_files(&self.witness_files);
+        engine.share_files(&self.replica_files);
         let mut written = Vec::with_capacity(log.len());
         for batch in batches(log) {
-            written.extend(engine.redo(&batch)?.map(|batch| batch.bytes().clone()));
+            if let Some(redone) = engine.redo(&batch)? {
+                written.push(redone.bytes().clone());
+            }
         }
         Ok(Some(written))
     }
@@ -180,7 +182,8 @@ impl Log for BuiltIn {
         let kind = |(_, record): (_, Record)| {
             let (value_type, intent) = record.name();
             match record.body {
-                // Appliers consult the parsed model, so each release's reading of each element counts.
+                // Appliers consult the parsed model, so each release's reading of each element
+                // counts.
                 Body::Event { event: Event::ProcessInstance(ElementActivated(it)), .. } => {
                     let release = batch.header().release;
                     format!("{:?} {:?} {release:?}", it.bpmn_element_type, it.bpmn_event_type)

@@ -42,8 +42,9 @@ pub struct BuiltIn {
     new_log: Box<NewLog>,
     /// What the cluster has parsed, since a case and its twins deploy the same files.
     cluster_files: ParsedFiles,
-    /// Replicas and reprocessing parse their own copy, so that a fickle parser still shows.
-    witness_files: ParsedFiles,
+    /// Replicas and reprocessing parse their own copy, so that a parser that is not deterministic
+    /// is still caught.
+    replica_files: ParsedFiles,
     cluster: Option<Cluster>,
     replica: Option<(Config, Replayer)>,
     /// Where the next case keeps whole states.
@@ -72,7 +73,7 @@ impl BuiltIn {
             faults: Faults::default(),
             new_log: Box::new(|_| Ok(Log::in_memory())),
             cluster_files: ParsedFiles::default(),
-            witness_files: ParsedFiles::default(),
+            replica_files: ParsedFiles::default(),
             cluster: None,
             replica: None,
             next_whole_states: Vec::new(),
@@ -156,7 +157,8 @@ impl Subject for BuiltIn {
     ) -> Result<(), Halt> {
         let Cluster { engine, tickets, .. } = self.cluster();
         if let Command::Create { instance, .. } = &command {
-            // The label decides, so that leaving out one instance does not move the others.
+            // The label chooses the partition, so that leaving out one instance does not move the
+            // others.
             engine.set_turn(instance.0.bytes().map(u32::from).fold(0, u32::wrapping_add));
         }
         let request = engine.next_request();
@@ -175,8 +177,8 @@ impl Subject for BuiltIn {
         let Cluster { engine, tickets, .. } = self.cluster();
         let mut progress = Progress::default();
         match pace {
-            Pace::Steps(most) => {
-                for _ in 0..most {
+            Pace::Steps(max_steps) => {
+                for _ in 0..max_steps {
                     if !engine.step()? {
                         break;
                     }
@@ -196,7 +198,9 @@ impl Subject for BuiltIn {
         }
         while let Some((request, response)) = engine.responses().pop_front() {
             let reply = engine.observer().0.tracker.reply(response);
-            progress.replies.extend(tickets.get(&request).copied().zip(reply));
+            if let (Some(&ticket), Some(reply)) = (tickets.get(&request), reply) {
+                progress.replies.push((ticket, reply));
+            }
         }
         Ok(progress)
     }

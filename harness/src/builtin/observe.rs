@@ -29,7 +29,8 @@ pub(super) struct Tracker {
     waiting: BTreeMap<PartitionId, VecDeque<Label>>,
     /// The label of every process instance, root or called.
     labels: BTreeMap<Key, Label>,
-    /// The root instances with each label, less some that have ended.
+    /// The root instances with each label. Those that have ended are removed when the label is next
+    /// looked up.
     keys: BTreeMap<Label, Vec<Key>>,
     completed: Vec<(Label, ElementId)>,
     results: Vec<(Label, Variables)>,
@@ -42,9 +43,10 @@ type Intent = (&'static str, &'static str);
 
 /// The intents that a case's records have had.
 struct Intents {
-    /// Each of them, and some more than once.
+    /// Every intent that was seen. Some are listed more than once.
     seen: Vec<Intent>,
-    /// The latest whose addresses have each remainder. Addresses compare much faster than text.
+    /// A small hash table of recent intents, by the addresses of their texts, which compare much
+    /// faster than the texts.
     latest: Vec<(usize, usize)>,
 }
 
@@ -133,7 +135,8 @@ impl Tracker {
         self.labels.get(&process_instance_key).cloned().unwrap_or_default()
     }
 
-    /// A response as a reply. An awaited result is none: it is shown in the next observation.
+    /// Turns a response into a reply. An awaited result gives no reply, because the next
+    /// observation shows it.
     pub fn reply(&mut self, response: Response) -> Option<Reply> {
         let activated = |(_, job): (Key, JobRecord)| ActivatedJob {
             instance: self.label(job.owner.process_instance_key),

@@ -11,7 +11,7 @@ use super::{Cluster, REPLAY_CLOCK_AHEAD_MS};
 use crate::subject::log::Recovery;
 use crate::{Failure, Halt};
 
-/// A partition's follower.
+/// The follower of one partition, which stands by to take over.
 pub(super) struct Standby {
     follower: Follower,
     /// Whether a snapshot may be part of its state.
@@ -27,7 +27,7 @@ impl Standby {
 }
 
 impl Cluster {
-    /// Says whether there was anything to do.
+    /// Carries out a scheduling choice, and says whether there was anything to do.
     pub(super) fn carry_out(&mut self, choice: Schedule) -> Result<bool, Halt> {
         let partitions = self.engine.leaders().len();
         let place = |partition: u32| partition as usize % partitions;
@@ -120,7 +120,7 @@ impl Cluster {
         let Standby { follower, is_restored } = &mut self.standbys[index];
         follower.set_clock(self.engine.now_ms().saturating_add(REPLAY_CLOCK_AHEAD_MS));
         let mut done = 0;
-        while steps.is_none_or(|most| done < most) && follower.replay_next()? {
+        while steps.is_none_or(|max_steps| done < max_steps) && follower.replay_next()? {
             done += 1;
         }
         let recovery = match (self.has_upgraded, *is_restored) {

@@ -25,18 +25,18 @@ const SCHEDULES: [Feature; 4] =
 const UNTIL_IDLE: Pace = Pace::UntilIdle { budget: 100_000 };
 
 /// What the background thread is to do before it runs until idle. It says whether it did anything.
-type Job = Box<dyn FnOnce(&mut Backend) -> Result<bool, Halt> + Send>;
+type Task = Box<dyn FnOnce(&mut Backend) -> Result<bool, Halt> + Send>;
 
-/// What came of a [`Job`].
+/// What came of a [`Task`].
 type Report = Result<(bool, Progress, Observation), Halt>;
 
 /// The built-in engine behind a queue. Serve it with [`serve`](crate::protocol::serve), declared
 /// to settle late and to survive a kill.
 pub struct Server {
     declaration: Declaration,
-    thread: Option<(Sender<Job>, JoinHandle<()>)>,
+    thread: Option<(Sender<Task>, JoinHandle<()>)>,
     reports: Receiver<Report>,
-    unreported_jobs: usize,
+    unreported_tasks: usize,
     now_ms: i64,
     progress: Progress,
     observation: Observation,
@@ -61,13 +61,13 @@ impl Server {
         };
         fs::write(&place, logs.name()).map_err(|cause| Error::file(&place, cause))?;
         let (faults, creations) = (faults.to_vec(), notes.join("creations"));
-        let ((jobs, queue), (reporter, reports)) = (channel::<Job>(), channel());
+        let ((tasks, queue), (reporter, reports)) = (channel::<Task>(), channel());
         let thread = std::thread::spawn(move || {
             let engine = BuiltIn::new().with_faults(faults);
             let mut backend = Backend { engine, logs, creations };
-            for job in queue {
-                let report = panics::catch(|| backend.work(job));
-                // Nobody listens once the server is being dropped.
+            for task in queue {
+                let report = panics::catch(|| backend.work(task));
+                // The send fails only while the server is being dropped, when no report is needed.
                 let _ = reporter.send(report.unwrap_or_else(|panic| Err(Halt::Failed(panic))));
             }
             drop(backend.engine);
@@ -77,22 +77,22 @@ impl Server {
         let standard = BuiltIn::new().declaration().standard;
         Ok(Server {
             declaration: Declaration { standard, ..Declaration::new(super::NAME, features) },
-            thread: Some((jobs, thread)),
+            thread: Some((tasks, thread)),
             reports,
-            unreported_jobs: 0,
+            unreported_tasks: 0,
             now_ms: START_MS,
             progress: Progress::default(),
             observation: Observation::default(),
         })
     }
 
-    fn queue(&mut self, job: impl FnOnce(&mut Backend) -> Result<bool, Halt> + Send + 'static) {
-        let is_queued = self.thread.as_ref().is_some_and(|it| it.0.send(Box::new(job)).is_ok());
-        self.unreported_jobs += usize::from(is_queued);
+    fn queue(&mut self, task: impl FnOnce(&mut Backend) -> Result<bool, Halt> + Send + 'static) {
+        let is_queued = self.thread.as_ref().is_some_and(|it| it.0.send(Box::new(task)).is_ok());
+        self.unreported_tasks += usize::from(is_queued);
     }
 
     fn take_in(&mut self, report: Report) -> Result<bool, Halt> {
-        self.unreported_jobs -= 1;
+        self.unreported_tasks -= 1;
         let (has_acted, progress, mut observation) = report?;
         self.progress.replies.extend(progress.replies);
         self.progress.gave_up |= progress.gave_up;
@@ -102,10 +102,10 @@ impl Server {
         Ok(has_acted)
     }
 
-    /// Waits for all jobs, and gives the last one's outcome.
+    /// Waits for all tasks, and gives the last one's outcome.
     fn finish(&mut self) -> Result<bool, Halt> {
         let mut outcome = Ok(false);
-        while self.unreported_jobs > 0 {
+        while self.unreported_tasks > 0 {
             let stopped = |_| Error::Unusable("the engine's thread has stopped".to_owned());
             outcome = self.take_in(self.reports.recv().map_err(stopped)?);
         }
@@ -130,8 +130,8 @@ impl Server {
 impl Drop for Server {
     fn drop(&mut self) {
         // The thread removes the scratch place, which must happen before the process ends.
-        if let Some((jobs, thread)) = self.thread.take() {
-            drop(jobs);
+        if let Some((tasks, thread)) = self.thread.take() {
+            drop(tasks);
             let _ = thread.join();
         }
     }
@@ -189,8 +189,8 @@ impl Subject for Server {
 }
 
 impl Backend {
-    fn work(&mut self, job: Job) -> Report {
-        let has_acted = job(self)?;
+    fn work(&mut self, task: Task) -> Report {
+        let has_acted = task(self)?;
         Ok((has_acted, self.engine.run(UNTIL_IDLE)?, self.engine.observe()?))
     }
 

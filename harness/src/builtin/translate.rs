@@ -73,7 +73,8 @@ pub(super) fn command(command: Command<Handle>, models: &[Model]) -> Keyed {
             keyless(MessageCommand::Publish(Box::new(message)))
         }
         Command::CorrelateMessage { name, key: correlation_key, variables } => {
-            // The engine must ignore both, which it can only get wrong if they are set.
+            // The engine must ignore the id and the time to live. They are set so that a mistake
+            // would show.
             let (message_id, time_to_live_ms) = ("m1".into(), 60_000);
             let message = Message { name, correlation_key, message_id, time_to_live_ms, variables };
             keyless(MessageCommand::Correlate(Box::new(message)))

@@ -16,7 +16,8 @@ pub const MULTI_INSTANCE: &str = "multi-instance";
 /// One partition's log as a [`Source`] of [`JobEvent`]s.
 ///
 /// A child that completes is a completed item, and one that is terminated a failed item. When the
-/// body ends, the job is closed. From its first read on, the log is not compacted past its checkpoint.
+/// body ends, the job is closed. From its first read on, the log is not compacted past its
+/// checkpoint.
 pub struct EngineFeed {
     log: Log,
     name: String,
@@ -41,7 +42,8 @@ impl EngineFeed {
 impl Source for EngineFeed {
     fn read(&mut self, sql: &mut dyn Sql, after: i64, limit: usize, _: i64) -> Result<Page, Error> {
         let (store, position) = (self.log.store(), Position(after as u64));
-        // A checkpoint that cannot be read from would hold compaction back for nothing.
+        // The read comes first, so that a checkpoint from which nothing can be read does not hold
+        // compaction back.
         let batches = store.read(position, limit).map_err(failed)?;
         if self.held != Some(after) {
             store.save_checkpoint(&self.name, position).map_err(failed)?;
@@ -51,7 +53,8 @@ impl Source for EngineFeed {
         let mut events = Vec::new();
         batches.iter().try_for_each(|batch| translate(batch, &mut events))?;
 
-        // Any element that ends might be an item, and only the jobs say which scopes are bodies.
+        // Any element that ends might be an item. Only the stored jobs say which scopes are
+        // multi-instance bodies.
         let scopes: Vec<_> = events.iter().map(|event| &event.stream).collect();
         let known = sql.query(
             "SELECT correlation_id FROM job_tombstone WHERE job_type = $1 AND correlation_id = ANY ($2)",

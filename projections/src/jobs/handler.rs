@@ -53,8 +53,8 @@ impl JobEvent {
 /// Keeps `job_state` from [`JobEvent`]s.
 ///
 /// Events may be repeated, and a job's items may arrive in any order and in parallel. An item or a
-/// close that arrives before its job is an error: a broker delivers it again, and a [`Reader`](crate::Reader)
-/// keeps it as a dead letter.
+/// close that arrives before its job is an error: a broker delivers it again, and a
+/// [`Reader`](crate::Reader) keeps it as a dead letter.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct JobHandler(pub Jobs);
 

@@ -8,7 +8,7 @@ use twinrun_postgres::{Row, from_timestamp};
 
 use crate::Error;
 
-/// What identifies a job. A key is used once: after a delete it stays dead.
+/// What identifies a job. A key is used once, and cannot be used again after its job is deleted.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct JobKey {
     /// The kind of work, such as `import`.
@@ -27,12 +27,12 @@ impl JobKey {
 /// What a job is created with.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct NewJob {
-    /// Its key.
+    /// The job's key.
     #[serde(flatten)]
     pub key: JobKey,
-    /// Whom it belongs to. From the engine's log, the key of its process instance.
+    /// Whom the job belongs to. From the engine's log, the key of its process instance.
     pub owner_id: String,
-    /// How many items it has. With none it is complete at once.
+    /// How many items the job has. With none it is complete at once.
     pub total_items: i32,
     /// Anything else to keep with it.
     #[serde(default)]
@@ -56,27 +56,27 @@ pub enum Status {
 pub struct Job {
     /// A UUID derived from the key.
     pub id: String,
-    /// Its key.
+    /// The job's key.
     pub key: JobKey,
-    /// Whom it belongs to.
+    /// Whom the job belongs to.
     pub owner_id: String,
-    /// How many items it has.
+    /// How many items the job has.
     pub total_items: i32,
     /// How many of them completed.
     pub completed_items: i32,
     /// How many of them failed.
     pub failed_items: i32,
-    /// How far it is.
+    /// How far the job is.
     pub status: Status,
-    /// What it was created with.
+    /// What the job was created with.
     pub metadata: serde_json::Value,
-    /// The time of its first event.
+    /// The time of the job's first event.
     pub created_at_ms: i64,
     /// The latest time among its events.
     pub updated_at_ms: i64,
-    /// That time again, once it has ended.
+    /// The same time, once the job has ended.
     pub completed_at_ms: Option<i64>,
-    /// How many times it has changed.
+    /// How many times the job has changed.
     pub version: i64,
 }
 

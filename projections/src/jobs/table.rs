@@ -14,11 +14,11 @@ pub struct Jobs {
 /// What marking an item did.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Marked {
-    /// It was counted, and the job now has this status. Exactly one call sees a job end.
+    /// The item was counted, and the job now has this status. Exactly one call sees a job end.
     Counted(Status),
-    /// Nothing: the item was counted before, or the job has ended or been deleted.
+    /// Nothing changed, because the item was counted before, or the job has ended or been deleted.
     Ignored,
-    /// Nothing: the job has not been created.
+    /// Nothing changed, because the job has not been created.
     NoSuchJob,
 }
 
@@ -83,7 +83,8 @@ impl Jobs {
         self.mark(sql, key, item_id, false, at_ms)
     }
 
-    /// Counts an item as failed, likewise. An item's first outcome stands.
+    /// Counts an item as failed, and ends the job if it was the last. An item's first outcome
+    /// stands.
     pub fn mark_failed(
         self,
         sql: &mut dyn Sql,

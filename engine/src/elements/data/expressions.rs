@@ -22,7 +22,7 @@ impl<'a> Evaluator<'a> {
         Evaluator { state: context.state(), scope_key, now_ms: context.now_ms(), shadowing: None }
     }
 
-    /// The same, with names that come before any variable.
+    /// An evaluator in which these names hide the variables of the same name.
     pub fn with(self, shadowing: &'a Variables) -> Self {
         Evaluator { shadowing: Some(shadowing), ..self }
     }

@@ -16,7 +16,7 @@ fn has_mappings(element: &Element) -> bool {
     !element.is_wrapper() && !element.is(ElementType::Task) && !element.is(ElementType::ManualTask)
 }
 
-/// Makes the element's locals: all of them, or none.
+/// Writes the element's input mappings as local variables. If one fails, none is written.
 pub(crate) fn apply_inputs(context: &mut Context, element: &Element) -> Result<(), Failure> {
     let inputs = &element.node().inputs;
     if !inputs.is_empty() && has_mappings(element) {
@@ -68,7 +68,8 @@ fn evaluate(scope: Evaluator, mappings: &[Mapping], merges: bool) -> Result<Vari
     Ok(results)
 }
 
-/// An object's entry. What is not an object becomes one.
+/// An object's entry with this name. A value that is not an object is replaced by an empty one
+/// first.
 fn entry<'a>(value: &'a mut Value, name: &str) -> &'a mut Value {
     match value {
         Value::Object(entries) => Arc::make_mut(entries).entry(name.into()).or_default(),

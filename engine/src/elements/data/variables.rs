@@ -74,7 +74,8 @@ fn write(
     conditional_event::after_write(context, &changes);
 }
 
-/// Writes one item of a list in the scope around an element, at a cost that its length leaves alone.
+/// Writes one item of a list in the scope around an element, at a cost that does not grow with the
+/// list.
 pub(crate) fn write_item(
     context: &mut Context,
     element: &Element,
@@ -110,7 +111,8 @@ pub(crate) fn write_item(
     Ok(())
 }
 
-/// Adds an item to a list in the scope around an element, at a cost that its length leaves alone.
+/// Adds an item to a list in the scope around an element, at a cost that does not grow with the
+/// list.
 pub(crate) fn append_item(context: &mut Context, element: &Element, name: &Text, value: Value) {
     let ProcessInstanceRecord { flow_scope_key: scope_key, process_instance_key, .. } =
         element.value;

@@ -27,7 +27,7 @@ pub(crate) fn admit(
     let scope = scope.ok_or_else(|| Rejection::invalid_state("its scope is not open"))?;
     let token = instances.tokens.get(&(scope.key, key));
     let body = instances.bodies.get(&scope.key);
-    // A migration may have renamed what the command names, so the state has the last word.
+    // A migration may have renamed what the command names, so the element is read from the state.
     let index = match (token, body) {
         (Some(token), _) => scope.process().find(&token.element_id),
         (None, Some(body)) => (body.activated < body.created).then_some(scope.index),
@@ -81,8 +81,8 @@ fn prepare(context: &mut Context, element: &Element) -> Result<(), Failure> {
     listeners::run_from(context, element, ListenerEvent::Start, 0)
 }
 
-/// What follows the start listeners: each element's own part. That evaluates all of its
-/// expressions before it calls [`enter`], so that a failure leaves nothing open.
+/// Runs each element's own part of its activation, after the start listeners. That part evaluates
+/// all of its expressions before it calls [`enter`], so that a failure leaves nothing open.
 pub(super) fn finish(context: &mut Context, element: &Element) -> Result<(), Failure> {
     let node = element.node();
     if let Some(settings) = node.multi_instance.as_deref().filter(|_| element.is_wrapper()) {

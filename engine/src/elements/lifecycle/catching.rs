@@ -7,7 +7,8 @@ use crate::Key;
 use crate::context::Context;
 use crate::elements::{Element, event_sub_process};
 
-/// Gives a catch event's code if the event is of the kind that is thrown. No code catches all.
+/// Gives a catch event's code if the event is of the kind that is thrown. An event with no code
+/// catches every code.
 pub(crate) type CodeOf = fn(&Trigger) -> Option<&Option<Text>>;
 
 /// The nearest instance that catches a code, from the thrower outward, with its event.

@@ -46,8 +46,8 @@ pub(crate) fn admit(context: &mut Context, key: Key) -> Result<Element, Rejectio
     Ok(element)
 }
 
-/// Fault S6. The mark of an interruption is also what later completes the scope, so the fault
-/// leaves it in place and hides it from queued completions.
+/// The planted fault S6. The mark of an interruption is also what later completes the scope, so the
+/// fault leaves the mark in place and only hides it from queued completions.
 fn overlooks_terminate_end_event(context: &Context, element: &Element) -> bool {
     let (instances, scope_key) = (&context.state().instances, element.value.flow_scope_key);
     context.fault(Fault::TerminateEndDoesNotInterrupt)
@@ -91,7 +91,7 @@ fn prepare(context: &mut Context, element: &Element) -> Result<(), Failure> {
     listeners::run_from(context, element, ListenerEvent::End, 0)
 }
 
-/// What follows the end listeners.
+/// Runs the rest of the completion, after the end listeners.
 pub(super) fn finish(context: &mut Context, element: &Element) -> Result<(), Failure> {
     if let Some(settings) = element.as_child_of_body() {
         return multi_instance::complete_child(context, element, settings);
@@ -136,6 +136,6 @@ fn leave(context: &mut Context, element: &Element, flows: &[FlowIndex]) {
     if flows.is_empty()
         && let Some(scope) = element.scope(context)
     {
-        scope::carry_on(context, &scope);
+        scope::continue_if_idle(context, &scope);
     }
 }

@@ -21,7 +21,7 @@ impl Failure {
         Failure { error_type, message: message.into() }
     }
 
-    /// What it would write does not fit in a batch.
+    /// The element's records would not fit in a batch.
     pub fn too_large() -> Self {
         Failure::new(ErrorType::MessageSizeExceeded, "its records would not fit in a batch")
     }

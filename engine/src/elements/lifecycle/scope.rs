@@ -14,12 +14,12 @@ pub(crate) fn interrupt(context: &mut Context, scope: &Element) {
     event_sub_process::unsubscribe(context, scope);
     jobs::cancel(context, scope.key);
     if !termination::clear(context, scope) {
-        carry_on(context, scope);
+        continue_if_idle(context, scope);
     }
 }
 
 /// If a scope holds nothing, starts the event subprocess that waited for that, or completes it.
-pub(crate) fn carry_on(context: &mut Context, scope: &Element) {
+pub(crate) fn continue_if_idle(context: &mut Context, scope: &Element) {
     if context.state().instances.is_idle(scope.key)
         && !event_sub_process::start_pending(context, scope)
         && !ad_hoc::waits_for_more(context, scope)

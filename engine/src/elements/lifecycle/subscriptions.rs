@@ -43,9 +43,10 @@ fn own_events(element: &Element) -> impl Iterator<Item = NodeIndex> {
 /// Opens the subscriptions of an instance that activates. Its event subprocesses wait for its start
 /// event, unless it is an ad-hoc subprocess, which has none.
 pub(crate) fn subscribe(context: &mut Context, element: &Element) -> Result<(), Failure> {
-    match element.is(ElementType::AdHocSubProcess) {
-        true => subscribe_missing(context, element, &|_| false),
-        false => open(context, element, &mut own_events(element)),
+    if element.is(ElementType::AdHocSubProcess) {
+        subscribe_missing(context, element, &|_| false)
+    } else {
+        open(context, element, &mut own_events(element))
     }
 }
 
@@ -69,7 +70,9 @@ pub(crate) fn open(
 ) -> Result<(), Failure> {
     let mut waits = Vec::new();
     for event in events.map(|event| &element.process()[event]) {
-        waits.extend(evaluate(context, element, event)?.map(|wait| (event, wait)));
+        if let Some(wait) = evaluate(context, element, event)? {
+            waits.push((event, wait));
+        }
     }
     for (event, wait) in waits {
         let (owner, id) = (element.owner(), &event.id);
@@ -107,7 +110,7 @@ fn evaluate(context: &Context, element: &Element, event: &Node) -> Result<Option
 
 /// Closes every subscription of an instance.
 pub(super) fn unsubscribe_all(context: &mut Context, element: &Element) {
-    // Most instances can have none, which spares four look-ups.
+    // Most kinds of element cannot have a subscription, and skipping them saves four look-ups.
     if own_events(element).next().is_some() || element.node().is_scope() {
         unsubscribe(context, element.key, &|_| true);
     }

@@ -1,4 +1,5 @@
-//! Stopping element instances: terminating goes top down, terminated bottom up.
+//! Stopping element instances. Scopes begin to terminate from the outside in, and end from the
+//! inside out.
 
 use super::{jobs, scope, subscriptions, triggers};
 use crate::context::Context;
@@ -24,8 +25,8 @@ pub(super) fn clear(context: &mut Context, element: &Element) -> bool {
     let has_children = context.state().instances.has_children(element.key);
     if has_children {
         let process_instance_key = element.value.process_instance_key;
-        let share = ProcessInstanceBatchRecord { process_instance_key, index: 0 };
-        context.command(element.key, ProcessInstanceBatchCommand::Terminate(share));
+        let chunk = ProcessInstanceBatchRecord { process_instance_key, index: 0 };
+        context.command(element.key, ProcessInstanceBatchCommand::Terminate(chunk));
     }
     has_children
 }
@@ -69,7 +70,8 @@ fn remove(context: &mut Context, element: &Element) -> Option<Element> {
             inclusive_gateway::test_joins(context, element.value.flow_scope_key);
             return None;
         }
-        // Nothing counts a pending boundary event as a token here, so the fault skips the news.
+        // This engine does not count a pending boundary event as a token. So the fault has the same
+        // effect by not telling the scope that its child has ended.
         Some(_) if context.fault(Fault::BoundaryKeepsScopeWaiting) => return None,
         _ => {}
     }
@@ -84,7 +86,7 @@ fn remove(context: &mut Context, element: &Element) -> Option<Element> {
             && element.is(ElementType::BoundaryEvent)
             && instances.trigger(parent.key, Effect::EventSubProcess).is_some();
         if !forgets_event_sub_process {
-            scope::carry_on(context, &parent);
+            scope::continue_if_idle(context, &parent);
         }
         return None;
     }

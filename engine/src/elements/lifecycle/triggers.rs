@@ -12,13 +12,14 @@ use crate::records::{Effect, ElementType, ProcessEventEvent, ProcessEventRecord}
 /// What a trigger did to the instance that took it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Impact {
-    /// What it was doing is over.
+    /// The instance's own work is over.
     Interrupted,
-    /// It goes on, beside a new path.
+    /// The instance goes on, beside a new path.
     Undisturbed,
 }
 
-/// Whether an instance takes a trigger for one of its events. A no is final.
+/// Whether an instance takes a trigger for one of its events. An instance that refuses never takes
+/// it later.
 pub(crate) fn can_trigger(context: &Context, element_key: Key, event_id: &ElementId) -> bool {
     let Some((element, event)) = find(context, element_key, event_id) else { return false };
     let instances = &context.state().instances;

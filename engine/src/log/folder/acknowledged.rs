@@ -1,8 +1,8 @@
 //! The file that says how far a log has been acknowledged.
 //!
-//! The bytes of a log cannot always tell damage to its end from a write that a crash tore. This file
-//! can: a frame that it covers was synced, so the frame was not torn. The file is written after each
-//! sync and is not synced itself, so it may lag behind the log but is never ahead of it.
+//! The bytes of a log cannot always tell damage to its end from a write that a crash tore. This
+//! file can: a frame that it covers was synced, so the frame was not torn. The file is written
+//! after each sync and is not synced itself, so it may lag behind the log but is never ahead of it.
 
 use std::fs::File;
 use std::io::{self, Seek, Write};
@@ -21,7 +21,8 @@ pub(super) struct Writer(Option<File>);
 impl Writer {
     /// Notes that the log is durable up to this position and epoch.
     pub fn note(&mut self, folder: &Folder, end: Position, epoch: Epoch) {
-        // The append is durable already, and a file that lags is safe, so an error must not fail it.
+        // The append is durable already, and a file that lags is safe, so an error must not fail
+        // it.
         let _ = self.write(folder, end, epoch);
     }
 

@@ -56,7 +56,9 @@ impl Folder {
             let name = entry.map_err(failed(&self.path))?.file_name();
             let digits = name.to_str().and_then(|name| name.strip_suffix(".log"));
             let first = digits.filter(|it| it.len() == 20).and_then(|it| it.parse().ok());
-            firsts.extend(first.filter(|&first| first > 0).map(Position));
+            if let Some(first @ 1..) = first {
+                firsts.push(Position(first));
+            }
         }
         firsts.sort_unstable();
         Ok(firsts)

@@ -20,7 +20,8 @@ const SNAPSHOT: &str = "snapshot";
 const CHECKPOINTS: &str = "checkpoints";
 const DEFAULT_SEGMENT_BYTES: u64 = 8 << 20;
 
-/// How many readers of one store go on where they stopped, rather than from a segment's start.
+/// A store remembers where this many readers stopped, so that they need not read a segment from its
+/// start again.
 const REMEMBERED_READERS: usize = 8;
 
 /// Keeps a log in a folder of checksummed files. Any number of processes may open it.
@@ -61,7 +62,8 @@ impl FolderStore {
         Ok(FolderStore { folder, segment_bytes: DEFAULT_SEGMENT_BYTES, cursors: Mutex::default() })
     }
 
-    /// Sets the size at which a new file is begun, 8 MiB by default. Compaction deletes whole files.
+    /// Sets the size at which a new file is begun, 8 MiB by default. Compaction deletes whole
+    /// files.
     #[must_use]
     pub fn with_segment_bytes(self, segment_bytes: u64) -> Self {
         FolderStore { segment_bytes, ..self }
@@ -216,7 +218,7 @@ impl Store for FolderStore {
 
     fn save_snapshot(&self, snapshot: &Snapshot) -> Result<(), StoreError> {
         self.locked(Access::Write, |_| {
-            // One that cannot be read is of no use, so any other replaces it.
+            // A stored snapshot that cannot be read is of no use, so any new one replaces it.
             let kept = self.load_snapshot().ok().flatten();
             if kept.is_some_and(|kept| kept.position() > snapshot.position()) {
                 return Ok(());

@@ -128,7 +128,8 @@ impl Cursor {
         writer.set_len(offset).and_then(|()| writer.sync_data()).map_err(failed(&self.path))
     }
 
-    /// Opened late, so that a log can be read by those who may not write it.
+    /// The file is opened for writing only when needed, so that a log can be read without the right
+    /// to write it.
     fn writer(&mut self) -> Result<&mut File, StoreError> {
         let writer = match self.writer.take() {
             Some(writer) => writer,

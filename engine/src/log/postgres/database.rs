@@ -84,7 +84,8 @@ impl Database {
         self.with_connection(|connection| connection.query(statement, parameters))
     }
 
-    /// After a broken connection the next call makes a new one, so a log outlives a server's restart.
+    /// After a broken connection the next call makes a new one, so a log outlives a server's
+    /// restart.
     fn with_connection<T>(
         &self,
         work: impl FnOnce(&mut Connection) -> Result<T, Error>,

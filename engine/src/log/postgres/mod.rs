@@ -39,7 +39,8 @@ const APPEND: &str = "
     )
     SELECT FROM head";
 
-// The range is widened to whole batches. The head comes with it, to be of the same moment.
+// The range is widened to whole batches. The same statement reads the head, so that both are from
+// one snapshot of the database.
 const READ: &str = "
     SELECT compacted, end_position, record.* FROM log_head LEFT JOIN LATERAL (
         SELECT position, source_position, timestamp, record_type, value_type, intent, payload::text,

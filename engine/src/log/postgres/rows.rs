@@ -14,10 +14,11 @@ use crate::{Key, Position, Release};
 
 /// The column `batch`, which only a batch's last row fills.
 #[derive(Serialize, Deserialize)]
-struct Seal {
+struct BatchTrailer {
     highest_key: Key,
     release: Release,
-    /// Of the batch's binary encoding, so that what is read is exactly what was appended.
+    /// The checksum of the batch's binary encoding, so that what is read is exactly what was
+    /// appended.
     checksum: u32,
 }
 
@@ -48,7 +49,8 @@ impl Columns {
     pub fn push(&mut self, batch: &Batch) -> Result<(), Box<dyn Error>> {
         let Header { first_position, source_position, timestamp_ms, highest_key, release } =
             *batch.header();
-        let seal = Seal { highest_key, release, checksum: crc32fast::hash(batch.bytes()) };
+        let trailer =
+            BatchTrailer { highest_key, release, checksum: crc32fast::hash(batch.bytes()) };
         for decoded in batch.records() {
             let (position, record) = decoded?;
             let (value_type, intent) = record.name();
@@ -74,7 +76,7 @@ impl Columns {
             self.batch_first.push(first_position.0 as i64);
             self.batch_last.push(batch.last_position().0 as i64);
             let is_last = position == batch.last_position();
-            self.batch.push(is_last.then(|| serde_json::to_string(&seal)).transpose()?);
+            self.batch.push(is_last.then(|| serde_json::to_string(&trailer)).transpose()?);
         }
         Ok(())
     }
@@ -118,8 +120,8 @@ pub(super) fn batch_of(rows: &[Row], last: &Row) -> Result<Batch, StoreError> {
         }
         records.push(record_of(row).map_err(|cause| damaged(position, cause.to_string()))?);
     }
-    let seal = last.get::<_, Option<&str>>("batch").and_then(|it| serde_json::from_str(it).ok());
-    let Some(Seal { highest_key, release, checksum }) = seal else {
+    let trailer = last.get::<_, Option<&str>>("batch").and_then(|it| serde_json::from_str(it).ok());
+    let Some(BatchTrailer { highest_key, release, checksum }) = trailer else {
         return Err(damaged(position_in(last, "batch_last"), "its batch has no last row".into()));
     };
     let header = Header {

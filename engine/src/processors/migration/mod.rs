@@ -5,7 +5,7 @@ mod subscriptions;
 
 use twinrun_bpmn::model::{NodeKind, Thrown};
 
-use self::plan::{Plan, broken};
+use self::plan::{MigrationPlan, cannot_migrate};
 use super::modification::process_instance;
 use super::{deployment, message};
 use crate::context::Context;
@@ -25,7 +25,7 @@ pub(super) fn migrate(
 ) -> Result<(), Rejection> {
     let source = process_instance(context, key)?.definition;
     let target = context.select_definition(&migration.target)?;
-    let plan = Plan::new(source, target, &migration.mappings)?;
+    let plan = MigrationPlan::new(source, target, &migration.mappings)?;
 
     let mut migrated = Vec::new();
     let mut pending = vec![key];
@@ -68,7 +68,8 @@ pub(super) fn migrate(
     Ok(())
 }
 
-/// Queued work names elements of the source, so an instance that has any cannot move.
+/// Queued work names elements of the source definition, so an instance with queued work cannot
+/// migrate.
 fn require_at_rest(instances: &Instances, element: &Element) -> Result<(), Rejection> {
     let (key, node) = (element.key, element.node());
     let is_stopping = instances.elements.get(&key).is_some_and(|instance| {
@@ -81,17 +82,17 @@ fn require_at_rest(instances: &Instances, element: &Element) -> Result<(), Rejec
         NodeKind::Throw(Thrown::Compensation(_)) | NodeKind::End(Thrown::Compensation(_))
     );
     if instances.has_tokens(key) {
-        Err(broken(node, "holds a token, in flight or at a join"))
+        Err(cannot_migrate(node, "holds a token, in flight or at a join"))
     } else if is_stopping || is_triggered {
-        Err(broken(node, "is being triggered or terminated"))
+        Err(cannot_migrate(node, "is being triggered or terminated"))
     } else if compensates || node.is_for_compensation {
-        Err(broken(node, "is compensating"))
+        Err(cannot_migrate(node, "is compensating"))
     } else {
         Ok(())
     }
 }
 
-/// Hands an element instance's job, user task and incidents to its new self.
+/// Moves an element instance's job, user task and incidents to the target definition.
 fn migrate_work(context: &mut Context, owner: &Owner) {
     if let Some((key, job)) = context.state().jobs.of_element(owner.key()) {
         let job = JobRecord { owner: owner.clone(), ..(*job.value).clone() };
@@ -109,7 +110,11 @@ fn migrate_work(context: &mut Context, owner: &Owner) {
     }
 }
 
-fn migrate_start_lock(context: &mut Context, key: Key, plan: &Plan) -> Result<(), Rejection> {
+fn migrate_start_lock(
+    context: &mut Context,
+    key: Key,
+    plan: &MigrationPlan,
+) -> Result<(), Rejection> {
     let (messages, id) = (&context.state().messages, plan.target.id());
     let moves = |lock: &&StartLock| {
         lock.bpmn_process_id != *id && !context.fault(Fault::MigrationKeepsOldStartLock)

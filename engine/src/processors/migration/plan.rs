@@ -11,13 +11,13 @@ use crate::definition_cache::Definition;
 use crate::records::Rejection;
 
 /// A migration whose arguments are valid.
-pub(super) struct Plan {
+pub(super) struct MigrationPlan {
     pub source: Arc<Definition>,
     pub target: Arc<Definition>,
     targets: BTreeMap<NodeIndex, NodeIndex>,
 }
 
-impl Plan {
+impl MigrationPlan {
     pub fn new(
         source: Arc<Definition>,
         target: Arc<Definition>,
@@ -29,7 +29,7 @@ impl Plan {
                 return Err(Rejection::invalid_argument(format!("{from} is mapped twice")));
             }
         }
-        Ok(Plan { source, target, targets })
+        Ok(MigrationPlan { source, target, targets })
     }
 
     /// What an element of the source becomes, if it is mapped.
@@ -41,35 +41,36 @@ impl Plan {
     pub fn active(&self, element: NodeIndex) -> Result<NodeIndex, Rejection> {
         let from = &self.source[element];
         let Some(&target) = self.targets.get(&element) else {
-            return Err(broken(from, "is active, but not mapped"));
+            return Err(cannot_migrate(from, "is active, but not mapped"));
         };
         let to = &self.target[target];
         if !is_same_kind(from, to) {
-            return Err(broken(from, "is mapped to another kind of element"));
+            return Err(cannot_migrate(from, "is mapped to another kind of element"));
         }
         if to.parent != from.parent.and_then(|scope| self.targets.get(&scope).copied()) {
-            return Err(broken(from, "is mapped out of its scope"));
+            return Err(cannot_migrate(from, "is mapped out of its scope"));
         }
         Ok(target)
     }
 
-    /// What an event becomes that the instance of `holder`, in the target, is subscribed to.
+    /// The target of an event that an instance is subscribed to. `holder` is the element that the
+    /// instance becomes.
     pub fn event(&self, id: &ElementId, holder: NodeIndex) -> Result<Option<ElementId>, Rejection> {
         let (Some(from), Some(to)) = (self.source.find(id), self.mapped(id)) else {
             return Ok(None);
         };
         let from = &self.source[from];
         if !is_same_kind(from, to) || is_interrupting(from) != is_interrupting(to) {
-            return Err(broken(from, "is mapped to another kind of event"));
+            return Err(cannot_migrate(from, "is mapped to another kind of event"));
         }
         if !is_event_of(&self.target, to, holder) {
-            return Err(broken(from, "is mapped to an event of another element"));
+            return Err(cannot_migrate(from, "is mapped to an event of another element"));
         }
         Ok(Some(to.id.clone()))
     }
 }
 
-pub(super) fn broken(node: &Node, rule: &str) -> Rejection {
+pub(super) fn cannot_migrate(node: &Node, rule: &str) -> Rejection {
     Rejection::invalid_state(format!("{} {rule}", node.id))
 }
 

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use twinrun_bpmn::ElementId;
 use twinrun_bpmn::model::{NodeIndex, Trigger};
 
-use super::plan::{Plan, broken};
+use super::plan::{MigrationPlan, cannot_migrate};
 use crate::context::Context;
 use crate::elements::message_event;
 use crate::records::{
@@ -19,7 +19,7 @@ use crate::{Key, elements};
 /// that now have one.
 pub(super) fn migrate(
     context: &mut Context,
-    plan: &Plan,
+    plan: &MigrationPlan,
     holder: NodeIndex,
     owner: &Owner,
 ) -> Result<BTreeSet<ElementId>, Rejection> {
@@ -28,7 +28,10 @@ pub(super) fn migrate(
     for id in awaited_events(context.state(), key) {
         let Some(target) = plan.event(id, holder)? else { continue };
         if !kept.insert(target.clone()) {
-            return Err(broken(&plan.target[holder], "would be subscribed twice to one event"));
+            return Err(cannot_migrate(
+                &plan.target[holder],
+                "would be subscribed twice to one event",
+            ));
         }
         targets.insert(id.clone(), target);
     }
@@ -74,7 +77,7 @@ fn awaited_events(state: &State, key: Key) -> impl Iterator<Item = &ElementId> {
 
 fn compensations(
     state: &State,
-    plan: &Plan,
+    plan: &MigrationPlan,
     scope_key: Key,
 ) -> impl Iterator<Item = (Key, CompensationSubscriptionEvent)> {
     state.compensations.of_scope(scope_key).map(|(key, record)| {

@@ -121,7 +121,7 @@ impl<K: Ord, V> Rows<K, V> {
     /// The place after the leading rows whose keys pass a test.
     #[inline]
     fn place_after(&self, passes: impl Fn(&K) -> bool) -> Place {
-        // Keys rise, and most work is on the newest row of a table, if it has any.
+        // Keys rise and most work is on a table's newest row, so the end is tried before a search.
         let end = Place { page: self.earlier.len(), index: self.last.len() };
         match self.last.as_slice() {
             [] if self.len == 0 => end,

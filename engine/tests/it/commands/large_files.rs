@@ -1,4 +1,5 @@
-//! A file with many processes is logged and stored once, if a copy for each would not fit in a batch.
+//! A file with many processes is logged and stored once, if a copy for each would not fit in a
+//! batch.
 
 use twinrun_engine::records::{Body, ResourceDeletionCommand, Selector};
 use twinrun_engine::{Config, Engine, Follower, Key, Log, PartitionId, Position, Variables};

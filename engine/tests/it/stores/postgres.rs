@@ -73,7 +73,8 @@ fn a_time_that_a_row_cannot_hold_is_refused_and_the_log_stays_readable() {
     Engine::start(&log).unwrap().create_instance("order", Variables::new()).unwrap();
 }
 
-/// Relays connections to the test's server. Gives its own address, and a message for each connection.
+/// Relays connections to the test's server. Gives its own address, and a message for each
+/// connection.
 fn counting_relay(server_address: String) -> (String, Receiver<()>) {
     let (listener, (sender, connections)) = (TcpListener::bind("127.0.0.1:0").unwrap(), channel());
     let address = listener.local_addr().unwrap().to_string();
