@@ -30,7 +30,7 @@ fn old_logs_and_snapshots_replay_as_they_did() {
 fn they_hold_every_event_in_every_version() {
     let mut missing: BTreeSet<_> = Event::all_intents().map(|name| (name, 1)).collect();
     let mut held = BTreeSet::new();
-    for entry in archives().iter().flat_map(Archive::entries) {
+    for entry in archives().iter().flat_map(|archive| archive.entries()) {
         for decoded in Batch::decode(entry.clone()).unwrap().events() {
             let (_, record) = decoded.unwrap();
             let Body::Event { event, version } = &record.body else { unreachable!() };
@@ -45,7 +45,7 @@ fn they_hold_every_event_in_every_version() {
 #[test]
 fn they_hold_rows_of_every_family() {
     let archives = archives();
-    let held: BTreeSet<_> = archives.iter().flat_map(Archive::families).collect();
+    let held: BTreeSet<_> = archives.iter().flat_map(|archive| archive.families()).collect();
     let state = State::default();
     let families = state.families().map(|family| family.name);
     let missing: Vec<_> = families.filter(|name| !held.contains(name)).collect();
