@@ -160,11 +160,7 @@ impl ReportEntry {
         let mut entry = match stored.process_case() {
             Some(case) if recording.is_some() => ReportEntry::of_case(case, recording),
             Some(case) => ReportEntry::of_unrecorded(case, header),
-            None => {
-                let sections = stored.describe().into_iter();
-                let sections = sections.map(|(title, lines)| (title.to_owned(), lines)).collect();
-                ReportEntry { sections, ..ReportEntry::default() }
-            }
+            None => ReportEntry::without_diagram(stored.describe(), recording),
         };
         if let Some(note) = &header.note {
             entry.remarks.push(format!("Note: {note}"));
@@ -174,6 +170,21 @@ impl ReportEntry {
             let steps = output::count(origin.size.steps as u64, "step");
             let remark = format!("First seen in case {number} of seed {seed}, which had {steps}.");
             entry.remarks.push(remark);
+        }
+        entry
+    }
+
+    /// The case of a system or a read model. With a recording, the reader can step through its log.
+    fn without_diagram(sections: Vec<(&str, Vec<String>)>, playback: Option<Playback>) -> Self {
+        let mut entry = ReportEntry { playback, ..ReportEntry::default() };
+        for (title, lines) in sections {
+            if title == "steps" && entry.playback.is_some() {
+                // The page numbers the steps itself.
+                let words = |line: &String| line.split_once(". ").map_or(&**line, |it| it.1).into();
+                entry.steps = lines.iter().map(words).collect();
+            } else {
+                entry.sections.push((title.to_owned(), lines));
+            }
         }
         entry
     }

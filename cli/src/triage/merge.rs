@@ -42,7 +42,7 @@ pub fn merge(corpus: &Corpus, shards: &[PathBuf]) -> Result<(), Error> {
         };
         case.keep_in(corpus, &name)?;
     }
-    corpus.note_runs(&parts.runs)
+    corpus.note_merge(parts.runs)
 }
 
 impl Parts {

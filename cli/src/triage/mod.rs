@@ -9,7 +9,7 @@ pub use list::Backlog;
 use std::path::{Path, PathBuf};
 
 use twinrun::Error;
-use twinrun::corpus::{Corpus, Status, folder_of};
+use twinrun::corpus::{CASE_FILE, Corpus, Status, folder_of};
 
 use crate::any_case;
 use crate::result_files::ResultFiles;
@@ -62,35 +62,49 @@ pub fn main(args: &Args, json: bool) -> Result<Outcome, Error> {
     if !args.corpus.is_dir() {
         return Err(Error::file(&args.corpus, "no such corpus; name one with --corpus"));
     }
-    let (field, folders) = if let Some(names) = &args.accept {
+    if let Some(names) = &args.accept {
         let folders = select(&corpus, names, corpus.accepted()?)?;
-        let accepted = folders.iter().map(|folder| accept(&corpus, folder, args.known.clone()));
-        ("accepted", accepted.collect::<Result<Vec<_>, _>>()?)
+        settle("accepted", &folders, json, |folder| accept(&corpus, folder, args.known.clone()))
     } else if let Some(names) = &args.reject {
         let folders = select(&corpus, names, Vec::new())?;
-        folders.iter().try_for_each(|folder| corpus.reject(folder))?;
-        ("rejected", folders)
+        settle("rejected", &folders, json, |it| corpus.reject(it).map(|()| it.to_owned()))
     } else if args.list || json || !review::is_possible() {
-        return list(&corpus, &args.result_files, json);
+        list(&corpus, &args.result_files, json)
     } else {
-        return review::main(&corpus);
+        review::main(&corpus)
+    }
+}
+
+/// Accepts or rejects each case and prints where it is now. An error does not stop the others.
+fn settle(
+    decision: &str,
+    folders: &[PathBuf],
+    json: bool,
+    decide: impl Fn(&Path) -> Result<PathBuf, Error>,
+) -> Result<Outcome, Error> {
+    let (mut settled, mut outcome) = (Vec::new(), Outcome::Clean);
+    for folder in folders {
+        match decide(folder) {
+            Ok(folder) => settled.push(folder),
+            Err(error) => {
+                output::warn(&format!("error: {error}"));
+                outcome = Outcome::Inconclusive;
+            }
+        }
+    }
+    let line = |folder: &PathBuf| {
+        let has_leftovers = folder.exists() && !folder.join(CASE_FILE).exists();
+        let remark = if has_leftovers { "; your own files in its folder stay" } else { "" };
+        format!("{decision} {}{remark}\n", output::quote_path(folder))
     };
     if json {
-        output::print_json(&serde_json::json!({ field: folders }))?;
+        output::print_json(&serde_json::json!({ decision: settled }))?;
     } else if folders.is_empty() {
         output::print("nothing is pending\n")?;
     } else {
-        let line = |folder: &PathBuf| {
-            let remark = match field == "rejected" && folder.exists() {
-                true => "; your own files in its folder stay",
-                false => "",
-            };
-            format!("{field} {}{remark}\n", output::quote_path(folder))
-        };
-        let lines = folders.iter().map(line);
-        output::print(&lines.collect::<String>())?;
+        output::print(&settled.iter().map(line).collect::<String>())?;
     }
-    Ok(Outcome::Clean)
+    Ok(outcome)
 }
 
 /// A list says what is pending, so what the latest run left unchecked does not change its status.

@@ -64,7 +64,8 @@ fn it_does_not_pass_without_every_shard_and_each_output_says_why() {
         ("all/s1 empty all/s2", "empty: it holds no run"),
         ("all/s1 all/s2 gone", "gone: no such corpus"),
     ] {
-        let _ = std::fs::remove_dir_all(here.path("corpus"));
+        // An earlier merge's shard must not stand in for one that is missing now.
+        assert_eq!(here.run("triage --merge all/s2 all/s1 --json", 0).json()["cases"], 4);
         let line = format!("triage --merge {shards} --junit junit.xml --markdown summary.md");
         let text = here.run(&line, 2).text;
         here.run("report", 0);
@@ -74,7 +75,6 @@ fn it_does_not_pass_without_every_shard_and_each_output_says_why() {
         }
         assert!(!here.read("junit.xml").contains(r#"errors="0""#));
     }
-    assert_eq!(here.run("triage --merge all/s2 all/s1 --json", 0).json()["cases"], 4);
 }
 
 #[test]

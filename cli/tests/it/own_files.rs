@@ -45,12 +45,10 @@ fn rejecting_leaves_a_users_files_and_a_users_case() {
     let here = Workspace::new();
     let folder = format!("corpus/pending/{}", here.add_pending("corpus"));
     add_users_files(&here, &folder);
-    here.run("triage --reject", 0);
+    here.write_case("corpus/pending/by-hand", &[CREATE]);
+    assert!(here.run("triage --reject", 2).text.contains("by-hand: twinrun did not write"));
     assert_users_files(&here, &folder);
     assert_eq!(here.path(&folder).read_dir().unwrap().count(), USERS_FILES.len());
-
-    here.write_case("corpus/pending/by-hand", &[CREATE]);
-    assert!(here.run("triage --reject by-hand", 2).text.contains("did not write"));
     assert_eq!(here.read("corpus/pending/by-hand/order.bpmn"), MODEL);
 }
 

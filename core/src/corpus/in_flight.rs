@@ -1,7 +1,7 @@
 //! The case that a worker is running, kept on disk so that an abort or a hang leaves it behind.
 //!
-//! Each worker overwrites one file of its own, and holds a lock on it. A file with no lock is a
-//! dead run's. It becomes a pending case only if that run aborted, and not if it was killed.
+//! Each worker overwrites one file of its own, and holds a lock on it. A file that nobody has locked
+//! was left by a run that died. It becomes a pending case if that run aborted, not if it was killed.
 
 use std::fs::{self, File};
 use std::io::{Seek, Write};
@@ -52,7 +52,7 @@ impl InFlight {
         self.case.path()
     }
 
-    /// Notes the case that comes next. What is left of a longer one before it is never read.
+    /// Notes the case that comes next. The file is not truncated, since a reader stops at its end.
     pub fn note(&mut self, case: &impl CaseKind) -> Result<(), Error> {
         let content = (&self.scope.subject, &self.scope.faults, Encoded::new(case.to_bare_parts()));
         let bytes =
@@ -81,7 +81,7 @@ impl Corpus {
         }
         let _lock = match self.lock() {
             Ok(lock) => lock,
-            // A read-only corpus can do without the clearing.
+            // The corpus is read-only, and the files hold nothing that must be shown.
             Err(_) if !files.iter().any(|path| has_aborted(path)) => return Ok(()),
             Err(error) => {
                 let cause = format!(
@@ -91,7 +91,7 @@ impl Corpus {
                 return Err(Error::file(self.root(), cause));
             }
         };
-        // Only under the lock is a file with no lock of its own sure to be a dead run's.
+        // List them again: before we held the corpus's lock, a starting worker's file looked dead.
         for path in self.files_of_dead_runs()? {
             if has_aborted(&path) {
                 self.keep_in_flight(&path, abort_failure())?;

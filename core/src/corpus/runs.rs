@@ -24,34 +24,24 @@ pub struct LatestRun {
 }
 
 impl Corpus {
-    /// Stores a shard's summary, and drops those of any other run.
+    /// Stores a shard's summary. Of the earlier ones, only the other shards of its run stay.
     pub fn note_run(&self, summary: &Summary) -> Result<(), Error> {
-        self.note_runs(std::slice::from_ref(summary))
+        let _lock = self.lock()?;
+        let written = self.write_summary(summary.clone())?;
+        self.drop_summaries(|path, earlier| {
+            let is_other_shard =
+                earlier.is_of_same_run(summary) && earlier.shards != summary.shards;
+            path != written && !is_other_shard
+        })
     }
 
-    /// Stores these summaries. Of earlier ones, only other shards of the same runs stay.
-    ///
-    /// A summary with an error and no shard stands for a part of a merge that is missing.
-    pub fn note_runs(&self, summaries: &[Summary]) -> Result<(), Error> {
+    /// Stores the summaries that a merge took in. No earlier one stays, since it would stand in for
+    /// a shard that is missing now. One with an error and no shard notes a part that had no run.
+    pub fn note_merge(&self, summaries: Vec<Summary>) -> Result<(), Error> {
         let _lock = self.lock()?;
-        let mut written = Vec::new();
-        for mut summary in summaries.iter().cloned() {
-            // A corpus is copied between machines, so its cases are named from its root.
-            summary.move_cases(|case| case.strip_prefix(&self.root).unwrap_or(case).to_owned());
-            let bytes = encode(&summary);
-            let shards = summary.shards.iter().map(|it| it.to_string().replace('/', "-of-") + "-");
-            let (shards, digest) = (shards.collect::<String>(), xxhash_rust::xxh3::xxh3_64(&bytes));
-            let path = self.runs_folder().join(format!("{FILE_PREFIX}{shards}{digest:016x}.json"));
-            write_whole(&path, &bytes)?;
-            written.push(path);
-        }
-        self.drop_summaries(|path, earlier| {
-            let same_run = || summaries.iter().filter(|new| new.is_of_same_run(earlier));
-            let is_other_shard = !earlier.shards.is_empty()
-                && same_run().next().is_some()
-                && same_run().all(|new| new.shards != earlier.shards);
-            !is_other_shard && !written.iter().any(|new| new == path)
-        })
+        let written = summaries.into_iter().map(|summary| self.write_summary(summary));
+        let written = written.collect::<Result<Vec<_>, _>>()?;
+        self.drop_summaries(|path, _| written.iter().all(|new| new != path))
     }
 
     /// Drops what a shard that begins now will replace. Should it be killed, a merge must not take
@@ -60,6 +50,7 @@ impl Corpus {
         let _lock = self.lock()?;
         self.drop_summaries(|_, earlier| {
             earlier.seed != seed
+                || earlier.shards.is_empty()
                 || earlier.shards.iter().any(|&it| it == shard || !it.is_sibling_of(shard))
         })
     }
@@ -75,6 +66,16 @@ impl Corpus {
     /// Its latest run, with all shards merged. It has no shard if there was no run.
     pub fn latest_run(&self) -> Result<LatestRun, Error> {
         Ok(LatestRun::of(self.runs(self)?))
+    }
+
+    fn write_summary(&self, mut summary: Summary) -> Result<PathBuf, Error> {
+        // A corpus is copied between machines, so its cases are named from its root.
+        summary.move_cases(|case| case.strip_prefix(&self.root).unwrap_or(case).to_owned());
+        let bytes = encode(&summary);
+        let shards = summary.shards.iter().map(|it| it.to_string().replace('/', "-of-") + "-");
+        let (shards, digest) = (shards.collect::<String>(), xxhash_rust::xxh3::xxh3_64(&bytes));
+        let path = self.runs_folder().join(format!("{FILE_PREFIX}{shards}{digest:016x}.json"));
+        write_whole(&path, &bytes).map(|()| path)
     }
 
     /// Removes the summaries that are outdated or cannot be read.

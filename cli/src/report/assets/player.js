@@ -20,8 +20,8 @@ function commandLine(command) {
   return html('p', { class: 'command' }, [code, copy]);
 }
 
-/** @type {(frame: Frame | undefined) => Content[]} */
-function stateOf(frame) {
+/** @type {(frame: Frame | undefined, hasModels: boolean) => Content[]} */
+function stateOf(frame, hasModels) {
   if (!frame) return [html('p', { class: 'quiet' }, ['Nothing was recorded after this step.'])];
   const tokens = frame.tokens.map((token) =>
     html('li', { style: `margin-left: ${Math.min(token.depth, 12)}em` }, [
@@ -34,7 +34,7 @@ function stateOf(frame) {
   const completed = frame.completed.map((spot) => spot.element).join(', ');
   return [
     html('p', { class: 'quiet' }, [`Clock ${clock(frame.elapsed_ms)}. `, !frame.is_idle && 'Not yet idle. ', completed && `Completed: ${completed}.`]),
-    tokens.length > 0 ? html('ul', {}, tokens) : html('p', {}, ['No instance is live.']),
+    tokens.length > 0 ? html('ul', {}, tokens) : hasModels && html('p', {}, ['No instance is live.']),
   ];
 }
 
@@ -48,8 +48,8 @@ export class Player {
     this.diagrams = new Diagrams(entry.files);
     this.state = scroller('State after the step', 'state', []);
     this.counter = html('span', { class: 'counter', 'aria-live': 'polite' });
-    const parted = entry.place && entry.playback?.logs[entry.place.partition]?.find((batch) => this.isParting(entry.place?.partition ?? 0, batch));
-    this.failingStep = parted?.step ?? entry.failing_step;
+    const divergent = entry.place && entry.playback?.logs[entry.place.partition]?.find((batch) => this.hasDiverged(entry.place?.partition ?? 0, batch));
+    this.failingStep = divergent?.step ?? entry.failing_step;
     this.step = this.failingStep ?? entry.steps.length;
     const words = entry.playback ? ['deploy the models', ...entry.steps].slice(this.first) : [];
     this.stepButtons = words.map((text, index) => this.stepButton(this.first + index, text));
@@ -60,7 +60,7 @@ export class Player {
   }
 
   /** @type {(partition: number, batch: Batch) => boolean} */
-  isParting(partition, batch) {
+  hasDiverged(partition, batch) {
     return this.entry.place?.partition === partition && batch.position >= this.entry.place.position;
   }
 
@@ -78,18 +78,18 @@ export class Player {
 
   /** @type {(log: Batch[], partition: number) => { box: HTMLElement, batches: [Batch, HTMLElement][] }} */
   log(log, partition) {
-    const parting = log.find((batch) => this.isParting(partition, batch));
+    const divergent = log.find((batch) => this.hasDiverged(partition, batch));
     // The evidence names the record that last wrote each row that differs.
     const evidence = this.entry.sections[0]?.[1] ?? [];
     const writers = evidence.map((line) => /^last written by .* position (\d+)$/.exec(line)?.[1]);
     const batches = log.map((batch) => {
       const records = batch.records.map((record) => {
         const [, head, rest] = /^(.*?)(, key .*)?$/s.exec(record) ?? [];
-        const isWriter = batch === parting && writers.includes(record.split(' ')[0]);
+        const isWriter = batch === divergent && writers.includes(record.split(' ')[0]);
         return html(isWriter ? 'mark' : 'div', {}, [head, rest && html('span', { class: 'quiet' }, [rest])]);
       });
-      const title = batch === parting && html('strong', { class: 'bad' }, ['The engines part in this batch']);
-      const element = html('div', { class: batch === parting ? 'batch parting' : 'batch' }, [title, ...records]);
+      const title = batch === divergent && html('strong', { class: 'bad' }, ['The states diverge in this batch']);
+      const element = html('div', { class: batch === divergent ? 'batch parting' : 'batch' }, [title, ...records]);
       return /** @type {[Batch, HTMLElement]} */ ([batch, element]);
     });
     return { box: scroller(`Log of partition ${partition + 1}`, 'log', batches.map(([, element]) => element)), batches };
@@ -152,7 +152,7 @@ export class Player {
     markCurrent(this.stepButtons, step - this.first);
     reveal(this.stepList, this.stepButtons[step - this.first]);
     this.counter.replaceChildren(`Step ${step} of ${last}: ${this.entry.steps[step - 1] ?? 'deploy the models'}`);
-    this.state.replaceChildren(html('div', {}, stateOf(frame)));
+    this.state.replaceChildren(html('div', {}, stateOf(frame, this.entry.files.length > 0)));
     this.diagrams.show(this.frames.filter((each) => each.step <= step));
     for (const { box, batches } of this.logs) {
       for (const [batch, element] of batches) {
