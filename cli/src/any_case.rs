@@ -7,11 +7,15 @@ use twinrun::projection::{JobTracking, ProjectionCase, SqlProjection};
 use twinrun::runner::Found;
 use twinrun::search::{CaseKind, Size};
 use twinrun::{Error, Failure, builtin};
+use twinrun_core::system::SystemCase;
 use twinrun_generators::Case;
 
 use crate::output;
 use crate::settings_file::settings;
 use crate::subject_options::SubjectOptions;
+
+/// The case of any event-sourced system, whatever the type of its commands.
+pub type AnySystemCase = SystemCase<serde_json::Value>;
 
 /// What `triage` and `report` need of a stored case.
 pub trait AnyCase {
@@ -36,6 +40,7 @@ pub fn read(folder: &Path) -> Result<Box<dyn AnyCase>, Error> {
     match kind.as_str() {
         Case::KIND => Ok(Box::new(Stored::<Case>::read(folder)?)),
         ProjectionCase::KIND => Ok(Box::new(Stored::<ProjectionCase>::read(folder)?)),
+        AnySystemCase::KIND => Ok(Box::new(Stored::<AnySystemCase>::read(folder)?)),
         _ => Err(Error::file(&folder.join(CASE_FILE), format!("no case is of the kind {kind:?}"))),
     }
 }
@@ -91,7 +96,7 @@ impl<C: CaseKind + 'static> AnyCase for Stored<C> {
 /// The flags that `repro` needs for the case in a folder, each after a space. A case names its
 /// subject, but never the command that starts it.
 pub fn repro_flags(folder: &Path) -> String {
-    let header = read_header(folder).map(|(_, header)| header).unwrap_or_default();
+    let (kind, header) = read_header(folder).unwrap_or_default();
     let has_default_engine = settings().engine.is_some();
     let subject = match header.subject.as_deref() {
         Some(builtin::NAME) if has_default_engine && header.faults.is_empty() => {
@@ -103,6 +108,9 @@ pub fn repro_flags(folder: &Path) -> String {
             " --projection FILE --store postgres://..."
         }
         Some(_) if has_default_engine => "",
+        Some(_) if kind == AnySystemCase::KIND => {
+            " --engine COMMAND    # for a system in Rust, run its `cargo test`"
+        }
         Some(_) => " --engine COMMAND",
     };
     let faults = header.faults.iter().map(|id| format!(" --fault {}", output::quote(id)));

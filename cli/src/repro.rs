@@ -7,8 +7,10 @@ use twinrun::Error;
 use twinrun::corpus::{Stored, folder_of, read_header};
 use twinrun::projection::{JobTracking, ProjectionCase};
 use twinrun::runner::{Summary, repro};
+use twinrun::search::CaseKind;
 use twinrun_generators::Case;
 
+use crate::any_case::AnySystemCase;
 use crate::search_options::interrupt;
 use crate::subject_options::SubjectOptions;
 use crate::view::{ItemKind, ResultView};
@@ -34,12 +36,17 @@ struct Cases {
     engines: Vec<PathBuf>,
     projections: Vec<PathBuf>,
     warnings: Vec<String>,
+    /// What the cases of systems record, where no adapter is named that could run them.
+    recordings: String,
     /// An error for each case that cannot be read.
     errors: Vec<Error>,
 }
 
 pub fn main(Args { cases, subject }: &Args, json: bool) -> Result<Outcome, Error> {
     let cases = Cases::read(cases, subject);
+    if !json {
+        output::print(&cases.recordings)?;
+    }
     let errors = cases.errors.iter().map(Error::to_string).collect();
     if cases.engines.is_empty() && cases.projections.is_empty() {
         return Ok(ResultView { errors, ..ResultView::default() }.conclude());
@@ -74,6 +81,12 @@ impl Cases {
             self.projections.push(folder);
             return Ok(());
         }
+        if read_header(&folder)?.0 == AnySystemCase::KIND && subject.adapter().is_none() {
+            self.recordings += &recording(&Stored::read(&folder)?);
+            let cause = "it is a system's case, which was not run; name the system's adapter with \
+                         --engine, or run its `cargo test`, which replays its corpus first";
+            return Err(Error::file(&folder, cause));
+        }
         let Stored { header, case } = Stored::<Case>::read(&folder)?;
         // A mistyped name makes a step do nothing. Generated cases have such names on purpose.
         if header.origin.is_none() {
@@ -84,6 +97,18 @@ impl Cases {
         self.engines.push(folder);
         Ok(())
     }
+}
+
+/// The failure that a system's case records, with its steps, the rows that differ and its log.
+fn recording(stored: &Stored<AnySystemCase>) -> String {
+    let Some(failure) = &stored.header.failure else { return String::new() };
+    let mut text = format!("as recorded:\n{}", twinrun::screen::failure(stored, failure));
+    let batches = failure.playback.iter().flat_map(|playback| playback.logs.iter().flatten());
+    for (index, record) in batches.flat_map(|batch| &batch.records).enumerate() {
+        let title = if index == 0 { "log" } else { "" };
+        text += &format!("  {title:<7} {}\n", output::one_line(record));
+    }
+    text + "\n"
 }
 
 fn run(

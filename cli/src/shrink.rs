@@ -1,10 +1,10 @@
 //! `twinrun shrink`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use twinrun::corpus::{Corpus, Header, Origin, Status, Stored, folder_of};
 use twinrun::input::read_bytes;
-use twinrun::runner::{Found, Summary, reproduce, shrink};
+use twinrun::runner::{Found, Summary, is_known, reproduce, shrink};
 use twinrun::search::{CaseKind, Search};
 use twinrun::{Error, Tally};
 use twinrun_generators::{Options, from_bytes};
@@ -25,7 +25,7 @@ Examples:
 pub struct Args {
     /// A case's folder, or its case.json; it stays as it is
     case: PathBuf,
-    /// Take CASE as an input of the fuzz target `case`, such as a libFuzzer artifact
+    /// Take CASE as an input of the fuzz target `case`, such as a libFuzzer artifact; a known bug is not kept
     #[arg(long, conflicts_with = "projection")]
     fuzz_input: bool,
     #[command(flatten)]
@@ -36,23 +36,28 @@ pub struct Args {
 }
 
 pub fn main(args: &Args, json: bool) -> Result<Outcome, Error> {
-    let Args { case, fuzz_input, subject, corpus } = args;
+    let Args { case, fuzz_input, subject, .. } = args;
     let (summary, seconds) = timed(|| {
         if *fuzz_input {
             let case = from_bytes(&read_bytes(case)?, &Options::default());
             // Without an origin it would be held to the rules for a case that a person wrote.
             let origin = Some(Origin { seed: 0, number: 0, size: CaseKind::size(&case) });
             let header = Header { origin, ..Header::default() };
-            shrink_and_keep(&subject.harness()?, Stored { header, case }, corpus)
+            shrink_and_keep(&subject.harness()?, Stored { header, case }, args)
         } else if crate::any_case::is_projection(case, subject)? {
-            shrink_and_keep(&subject.projection_check()?, Stored::read(&folder_of(case))?, corpus)
+            shrink_and_keep(&subject.projection_check()?, Stored::read(&folder_of(case))?, args)
         } else {
-            shrink_and_keep(&subject.harness()?, Stored::read(&folder_of(case))?, corpus)
+            shrink_and_keep(&subject.harness()?, Stored::read(&folder_of(case))?, args)
         }
     });
     let summary = Summary { seconds, ..summary? };
     if json {
         output::print_json(&summary)?;
+    } else if let Some(known) = summary.known.first() {
+        let signature = output::one_line(&known.signature.to_string());
+        output::print(&format!(
+            "the input shrinks to a known bug, {signature}, so it is not kept\n"
+        ))?;
     } else if summary.failures.is_empty() {
         let hint =
             if *fuzz_input { String::new() } else { crate::repro::hint(case, &summary, subject)? };
@@ -64,14 +69,17 @@ pub fn main(args: &Args, json: bool) -> Result<Outcome, Error> {
         let screen = |found| ResultItem::failure(found, |_| subject.flags()).screen();
         output::print(&summary.failures.iter().map(screen).collect::<String>())?;
     }
-    Ok(Outcome::found_if(!summary.failures.is_empty()))
+    match summary.error {
+        Some(error) => Err(Error::Unusable(error)),
+        None => Ok(Outcome::found_if(!summary.failures.is_empty())),
+    }
 }
 
 /// Runs a case; if it fails, shrinks it and keeps the result.
 fn shrink_and_keep<S: Search>(
     search: &S,
     stored: Stored<S::Case>,
-    corpus: &Path,
+    args: &Args,
 ) -> Result<Summary, Error> {
     let interrupt = interrupt();
     let mut worker = search.worker(0)?;
@@ -96,10 +104,15 @@ fn shrink_and_keep<S: Search>(
         ..stored.header
     };
     let stored = Stored { header, case: shrunk.case };
-    let folder =
-        Corpus::new(corpus).keep(&shrunk.signature.folder_name(&summary.subject), &stored)?;
-    summary
-        .failures
-        .push(Found { shrink_seconds, ..Found::new(&stored, &shrunk.failure, Some(folder)) });
+    let found = Found { shrink_seconds, ..Found::new(&stored, &shrunk.failure, None) };
+    let corpus = Corpus::new(&args.corpus);
+    // A fuzzer meets a known bug again every night, and that must not fail the merge.
+    if args.fuzz_input && is_known(search, &mut worker, &corpus, &stored.case, &shrunk.failure)? {
+        summary.known.push(found);
+        return Ok(summary);
+    }
+    let kept = corpus.keep(&shrunk.signature.folder_name(&summary.subject), &stored);
+    summary.error = kept.as_ref().err().map(Error::to_string);
+    summary.failures.push(Found { case: kept.ok(), ..found });
     Ok(summary)
 }

@@ -45,11 +45,16 @@ impl SubjectOptions {
         Ok(self.store.as_deref().map(str::parse).transpose()?.unwrap_or_default())
     }
 
+    /// The command that starts the subject's adapter, if the subject has one.
+    pub fn adapter(&self) -> Option<&str> {
+        self.engine.as_deref().filter(|&command| command != builtin::NAME)
+    }
+
     pub fn harness(&self) -> Result<Harness, Error> {
         let (faults, _) = self.split_faults();
         let names = faults.iter().map(Fault::to_string).collect();
         let location = self.location()?;
-        let harness = match self.engine.clone().filter(|command| command != builtin::NAME) {
+        let harness = match self.adapter().map(str::to_owned) {
             Some(command) => {
                 Harness::with_workers(move |worker| Ok(Box::new(Remote::start(&command, worker)?)))
             }

@@ -81,9 +81,11 @@ impl Backlog {
         let failures = &self.summary.failures;
         let name = |found: &Found| found.case.as_deref().map(name_of).unwrap_or_default();
         let width = failures.iter().map(|found| name(found).len()).max().unwrap_or(0);
+        let has_nodes = failures.iter().any(|found| found.elements > 0);
         let line = |found: &Found| {
             let (name, Found { elements, steps, headline, .. }) = (name(found), found);
-            let line = format!("{name:<width$}  {elements:>2} nodes {steps:>2} steps  {headline}");
+            let nodes = if has_nodes { format!("{elements:>2} nodes ") } else { String::new() };
+            let line = format!("{name:<width$}  {nodes}{steps:>2} steps  {headline}");
             output::one_line(&line) + "\n"
         };
         failures.iter().map(line).collect()

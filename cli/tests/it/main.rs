@@ -21,6 +21,7 @@ mod signals;
 mod signatures;
 mod stored_cases;
 mod stored_logs;
+mod stored_systems;
 mod triage;
 mod users_models;
 mod workspace;

@@ -77,6 +77,10 @@ fn a_fuzzers_artifact_becomes_a_shrunk_case() {
     let failure = &summary["failures"][0];
     assert!(failure["steps"].as_u64() <= Some(2));
     here.run(&format!("repro {} --fault R3", failure["case"].as_str().unwrap()), 1);
+
+    here.run("triage --accept --known ticket-12", 0);
+    assert!(here.run("shrink --fuzz-input crash --fault R3", 0).text.contains("known bug"));
+    assert_eq!(here.cases("corpus/pending"), [""; 0]);
 }
 
 #[test]
