@@ -21,7 +21,7 @@ pub struct Backlog {
 
 impl Backlog {
     pub fn of(corpus: &Corpus) -> Result<Self, Error> {
-        let LatestRun { mut summary, shortfalls, other_runs } = corpus.latest_run()?;
+        let LatestRun { mut summary, gaps, mut shortfalls, other_runs } = corpus.latest_run()?;
         let is_accepted = |found: &Found| {
             found.case.as_ref().is_some_and(|it| it.parent() == Some(corpus.root()))
         };
@@ -37,7 +37,10 @@ impl Backlog {
         summary.no_longer_failing.retain(|folder| {
             read_header(folder).is_ok_and(|(_, header)| header.status != Status::Fixed)
         });
-        Ok(Backlog { summary, shortfalls, other_runs, errors })
+        if !summary.failures.is_empty() {
+            shortfalls.clear();
+        }
+        Ok(Backlog { summary, shortfalls: [gaps, shortfalls].concat(), other_runs, errors })
     }
 
     pub fn view(&self) -> ResultView {

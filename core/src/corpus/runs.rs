@@ -17,7 +17,9 @@ const FILE_PREFIX: &str = "shard-";
 pub struct LatestRun {
     /// The figures of the run with the most cases, and the failures of all.
     pub summary: Summary,
-    /// A sentence for each reason why it is no pass even with no failure, such as a missing shard.
+    /// A sentence for each shard or folder that is missing, or that ended early.
+    pub gaps: Vec<String>,
+    /// The [shortfalls](Summary::shortfalls) of each run, which matter only if nothing failed.
     pub shortfalls: Vec<String>,
     /// The name of each other run, whose figures are left out.
     pub other_runs: Vec<String>,
@@ -128,20 +130,22 @@ impl LatestRun {
         }
         runs.sort_by_key(|(run, _)| Reverse(run.cases));
 
-        let mut shortfalls: Vec<_> = missing_parts.into_iter().filter_map(|it| it.error).collect();
+        let mut shortfalls = Vec::new();
+        let mut gaps: Vec<_> = missing_parts.into_iter().filter_map(|it| it.error).collect();
         for (run, endings) in &runs {
             let prefix = if runs.len() > 1 { format!("{}: ", run.name()) } else { String::new() };
             let missing = run
                 .missing_shards()
                 .into_iter()
                 .map(|shard| format!("shard {shard} is missing: it was not named, or did not end"));
-            let sentences = missing.chain(endings.iter().cloned()).chain(run.shortfalls());
-            shortfalls.extend(sentences.map(|sentence| format!("{prefix}{sentence}")));
+            let with_prefix = |sentence| format!("{prefix}{sentence}");
+            gaps.extend(missing.chain(endings.iter().cloned()).map(with_prefix));
+            shortfalls.extend(run.shortfalls().into_iter().map(with_prefix));
         }
         let mut runs = runs.into_iter().map(|(run, _)| run);
         let mut summary = runs.next().unwrap_or_default();
         summary.gather_cases(&shards);
-        LatestRun { summary, shortfalls, other_runs: runs.map(|run| run.name()).collect() }
+        LatestRun { summary, gaps, shortfalls, other_runs: runs.map(|run| run.name()).collect() }
     }
 }
 
