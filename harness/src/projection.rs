@@ -48,6 +48,10 @@ impl Projection for SqlProjection {
         self.0.handler()
     }
 
+    fn retries(&self) -> Option<u32> {
+        self.0.retries()
+    }
+
     fn sweep(
         &self,
         sql: &mut dyn Sql,

@@ -1,18 +1,17 @@
 //! A read model's case: events, and the schedule on which workers handle them.
 
-use std::collections::BTreeSet;
 use std::fmt;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use twinrun_core::Error;
 use twinrun_core::corpus::CASE_FILE;
-use twinrun_core::search::{CaseKind, Parts, Size};
+use twinrun_core::search::{CaseKind, Kinds, Parts, Size};
+use twinrun_core::{Error, Failure, Text};
 
 /// How many workers a case has, each with a connection.
 pub(crate) const WORKERS: usize = 4;
-const MAX_STEPS: usize = 5_000;
+pub(crate) const MAX_STEPS: usize = 5_000;
 
 /// An event before it has a position and a time.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -82,6 +81,11 @@ pub enum Action {
 }
 
 impl Emitted {
+    /// What a step needs to name an event: all of it but its payload.
+    pub(crate) fn name_of(event: &Emitted) -> Emitted {
+        Emitted { payload: serde_json::Value::Null, ..event.clone() }
+    }
+
     /// Whether both are the same but for their payloads.
     pub(crate) fn is_like(&self, other: &Emitted) -> bool {
         (&self.event_type, &self.stream, self.item)
@@ -105,7 +109,7 @@ impl Step {
     }
 
     fn describe(&self, has_reader: bool) -> String {
-        let deed = match &self.action {
+        let action = match &self.action {
             Action::Deliver(event) if has_reader => format!("appends {event}"),
             Action::Deliver(event) => format!("handles {event}"),
             Action::Redeliver(event) => format!("gets {event} again"),
@@ -124,7 +128,7 @@ impl Step {
             Some(1) => ", and is held after 1 statement".into(),
             Some(count) => format!(", and is held after {count} statements"),
         };
-        format!("worker {} {deed}{pause}", self.worker)
+        format!("worker {} {action}{pause}", self.worker)
     }
 }
 
@@ -134,10 +138,25 @@ impl ProjectionCase {
         case.steps.retain(keeps);
         case
     }
+
+    /// The events that join the log, in order.
+    pub(crate) fn delivered(&self) -> Vec<&Emitted> {
+        let deliveries = self.steps.iter().filter(|step| matches!(step.action, Action::Deliver(_)));
+        deliveries.filter_map(Step::event).collect()
+    }
+
+    /// Each event that a step delivers, for the first time or again.
+    pub(crate) fn events_mut(&mut self) -> impl Iterator<Item = &mut Emitted> {
+        self.steps.iter_mut().filter_map(|step| match &mut step.action {
+            Action::Deliver(event) | Action::Redeliver(event) => Some(event),
+            _ => None,
+        })
+    }
 }
 
 impl CaseKind for ProjectionCase {
     const KIND: &'static str = "projection";
+    const WEIGHTY: &'static [&'static str] = &["crash", "pause", "redeliver", "sweep"];
     type Settings = Settings;
     type Step = Step;
 
@@ -145,12 +164,26 @@ impl CaseKind for ProjectionCase {
         Size { elements: 0, steps: self.steps.len() }
     }
 
-    fn kinds(&self, _: &twinrun_core::Failure) -> twinrun_core::search::Kinds {
-        let actions = self.steps.iter().map(|step| (&step.action).into());
-        let mut kinds: BTreeSet<_> = actions.filter(|kind| *kind != "resume").collect();
-        kinds.extend(self.steps.iter().any(|step| step.pause_after.is_some()).then_some("pause"));
-        kinds.extend(self.settings.reader_batch.map(|_| "reader"));
-        kinds.into_iter().map(twinrun_core::Text::new_static).collect()
+    /// A delivery also has a kind with its event's type, as in `redeliver:ItemCompleted`. Streams stay whole
+    /// while they shrink, so the types alone would not tell which handler a bug is in.
+    fn kinds(&self, _: &Failure) -> Kinds {
+        let mut kinds = Kinds::new();
+        for step in self.steps.iter().filter(|step| step.action != Action::Resume) {
+            let action: &str = (&step.action).into();
+            kinds.insert(Text::new_static(action));
+            if let Some(event) = step.event() {
+                // A signature has these two characters between its parts.
+                let event_type = event.event_type.replace(['/', '+'], "_");
+                kinds.insert(format!("{action}:{event_type}").into());
+            }
+        }
+        if self.steps.iter().any(|step| step.pause_after.is_some()) {
+            kinds.insert("pause".into());
+        }
+        if self.settings.reader_batch.is_some() {
+            kinds.insert("reader".into());
+        }
+        kinds
     }
 
     fn describe(&self) -> Vec<(&'static str, Vec<String>)> {
@@ -161,7 +194,9 @@ impl CaseKind for ProjectionCase {
         if self.steps.iter().any(|step| step.pause_after.is_some()) {
             ending.push("the workers finish, and what is unacknowledged comes again".into());
         }
-        ending.extend(has_reader.then(|| "worker 1 polls until it has caught up".into()));
+        if has_reader {
+            ending.push("worker 1 polls until it has caught up".into());
+        }
         vec![("steps", (1..).zip(&self.steps).map(numbered).collect()), ("then", ending)]
     }
 

@@ -3,28 +3,35 @@
 use std::sync::Arc;
 
 use strum::IntoEnumIterator;
-use twinrun_core::Choices;
-use twinrun_core::Text;
 use twinrun_core::search::{Focus, Scope, Search};
-use twinrun_core::{Error, Failure, Tally};
+use twinrun_core::{Choices, Error, Failure, Tally, Text};
 
 use crate::database::Database;
-use crate::judge::Judge;
-use crate::{
-    Fault, Faults, JobTracking, Projection, ProjectionCase, Promise, Server, generate, shrink,
-};
+use crate::generate::generate;
+use crate::judge::{Judge, ROW_CHECKS, Verdict};
+use crate::play::Played;
+use crate::shrink::CasePasses;
+use crate::streams::RecordedLog;
+use crate::{Fault, Faults, JobTracking, Projection, ProjectionCase, Promise, Server, Streams};
 
 /// Tests a read model, in scratch databases on a server. Give it to the runner or to [`test`](crate::test).
 pub struct ProjectionCheck {
     projection: Arc<dyn Projection>,
     server: Server,
     faults: Faults,
+    /// The streams of each recorded log, or why no cases can be made from the contract's streams.
+    recorded: Result<Vec<RecordedLog>, String>,
 }
 
 impl ProjectionCheck {
     /// Tests this read model. The server's role needs `CREATEDB`.
     pub fn new(projection: impl Projection + 'static, server: Server) -> Self {
-        ProjectionCheck { projection: Arc::new(projection), server, faults: Faults::default() }
+        let recorded = match &projection.contract().streams {
+            Streams::Shaped(shape) => shape.validate_earlier_values().map(|()| Vec::new()),
+            Streams::Recorded(logs) => logs.iter().map(|log| RecordedLog::new(log)).collect(),
+        };
+        let (projection, faults) = (Arc::new(projection), Faults::default());
+        ProjectionCheck { projection, server, faults, recorded }
     }
 
     /// Tests the job tracking, reader and sweeper of `twinrun-projections`, with these faults on.
@@ -32,22 +39,53 @@ impl ProjectionCheck {
         ProjectionCheck { faults, ..ProjectionCheck::new(JobTracking::new(faults), server) }
     }
 
-    /// Each check, whether the contract gives it anything to do, and the step that it needs.
-    fn checks(&self) -> [(&'static str, bool, Option<&'static str>); 6] {
+    /// Each check that the contract calls for, with a number of cases among which some are sure to
+    /// give it something to check.
+    fn checks(&self) -> impl Iterator<Item = (&'static str, u64)> {
         let contract = self.projection.contract();
-        [
-            ("rebuild", true, None),
-            ("redelivery", contract.delivery.promise == Promise::AtLeastOnce, Some("redeliver")),
-            ("failover", true, Some("crash")),
-            ("progress", true, None),
-            ("assertions", !contract.assertions.is_empty(), None),
-            (
-                "invariants",
-                contract.sweeping.is_some_and(|it| it.lease_ms.is_some()),
-                Some("sweep"),
-            ),
-        ]
+        let checks = [
+            ("rebuild", true, 50),
+            ("redelivery", contract.delivery.promise == Promise::AtLeastOnce, 100),
+            ("failover", true, 300),
+            ("progress", true, 50),
+            ("assertions", !contract.assertions.is_empty(), 50),
+            ("invariants", contract.sweeping.is_some_and(|it| it.lease_ms.is_some()), 500),
+        ];
+        checks.into_iter().filter(|check| check.1).map(|(check, _, cases)| (check, cases))
     }
+
+    /// Counts a case that has no new failure for each check that had something to check in it.
+    fn count_checks(&self, played: &Played, verdict: &Verdict, tally: &mut Tally) {
+        for (check, _) in self.checks().filter(|(check, _)| played.exercised.contains(check)) {
+            match verdict {
+                _ if !ROW_CHECKS.contains(&check) => tally.count_check(check),
+                Verdict::Equal => tally.count_check(check),
+                Verdict::Undecided => tally.count_abstention(check),
+                Verdict::NotCompared | Verdict::NothingWritten | Verdict::Different(_) => {}
+            }
+        }
+    }
+}
+
+/// Counts what a case executed.
+fn count_steps(case: &ProjectionCase, played: &Played, tally: &mut Tally) {
+    played.coverage.iter().for_each(|feature| tally.count_feature(Text::new_static(feature)));
+    for error in &played.retried_errors {
+        *tally.retried_errors.entry(error.clone()).or_default() += 1;
+    }
+    tally.steps.count(case.steps.len() - played.no_ops.len());
+    tally.no_op_steps += played.no_ops.len() as u64;
+}
+
+/// Whether a failure is one that the caller knows of. Rows are compared without the places of
+/// those, so this is for the failures that a case meets as it is played.
+fn is_past(failure: &Failure, past: &[Failure]) -> bool {
+    past.iter().any(|known| {
+        known.is_like(failure)
+            && (failure.differs_in.is_subset(&known.differs_in)
+                // Version 0.1.0 recorded no handler.
+                || (known.differs_in.is_empty() && known.rule == "refused"))
+    })
 }
 
 impl Search for ProjectionCheck {
@@ -55,6 +93,9 @@ impl Search for ProjectionCheck {
     type Worker = Database;
 
     fn worker(&self, _number: usize) -> Result<Database, Error> {
+        if let Err(cause) = &self.recorded {
+            return Err(Error::Unusable(format!("{}: {cause}", self.projection.contract().name)));
+        }
         Database::create(&self.server, self.projection.as_ref())
     }
 
@@ -73,38 +114,61 @@ impl Search for ProjectionCheck {
         Scope {
             subject: contract.name.clone(),
             faults: faults.map(|fault| fault.to_string()).collect(),
-            checks: self.checks().iter().filter(|check| check.1).map(|check| check.0).collect(),
+            checks: self.checks().map(|(check, _)| check).collect(),
             checks_not_run: if repeats { Vec::new() } else { vec!["redelivery"] },
-            expected_within: Default::default(),
+            expected_within: self.checks().collect(),
             coverage: steps.iter().filter(|step| step.1).map(|step| step.0.to_owned()).collect(),
         }
     }
 
     fn generate(&self, seed: u64, number: u64) -> ProjectionCase {
-        generate::generate(self.projection.contract(), &mut Choices::seeded(seed, number))
+        let recorded = self.recorded.as_deref().unwrap_or_default();
+        generate(self.projection.contract(), recorded, &mut Choices::seeded(seed, number))
     }
 
     fn examine(
         &self,
         database: &mut Database,
         case: &ProjectionCase,
-        Focus { only, .. }: Focus<'_>,
+        Focus { only, past, is_written_by_hand }: Focus<'_>,
         tally: &mut Tally,
     ) -> Result<Option<Failure>, Error> {
-        let played =
-            Judge { database, projection: &self.projection, faults: self.faults }.judge(case)?;
-        for (check, applies, needed) in self.checks() {
-            if applies && needed.is_none_or(|step| played.coverage.contains(step)) {
-                tally.count_check(check);
+        let left_out = past.iter().flat_map(|known| known.differs_in.iter().cloned()).collect();
+        let (projection, faults) = (&self.projection, self.faults);
+        let mut judge = Judge { database, projection, faults, left_out };
+        let (mut played, verdict) = match only {
+            Some(check) if !ROW_CHECKS.contains(&check) => {
+                (judge.play(case)?, Verdict::NotCompared)
+            }
+            _ => judge.judge(case)?,
+        };
+        if let Some(step) = played.no_ops.first().filter(|_| is_written_by_hand) {
+            let headline =
+                format!("step {step} has nothing to act on, or the contract rules it out");
+            played.failures.push(Failure::new("expect", "no-target", headline));
+        }
+        for known in played.failures.extract_if(.., |failure| is_past(failure, past)) {
+            // The rows are still compared outside its places, and the other assertions still tried.
+            if known.check == "assertions" {
+                played.assertions_tried.remove(&known.rule);
+            } else if !ROW_CHECKS.contains(&known.check.as_str()) {
+                played.exercised.remove(known.check.as_str());
             }
         }
-        played.coverage.iter().for_each(|feature| tally.count_feature(Text::new_static(feature)));
-        tally.steps.count(case.steps.len() - played.no_ops);
-        tally.no_op_steps += played.no_ops as u64;
-        Ok(played
-            .failures
-            .into_iter()
-            .find(|failure| only.is_none_or(|check| check == failure.check)))
+        if !played.assertions_tried.is_empty() {
+            played.exercised.insert("assertions");
+        }
+        // A case comes again for each known bug that it shows, and must count only once.
+        if past.is_empty() {
+            count_steps(case, &played, tally);
+        }
+        if played.failures.is_empty() {
+            self.count_checks(&played, &verdict, tally);
+            let is_spoilt = matches!(verdict, Verdict::NotCompared | Verdict::NothingWritten);
+            tally.ended_at_known_bugs += u64::from(is_spoilt && !past.is_empty());
+        }
+        let mut failures = played.failures.into_iter();
+        Ok(failures.find(|failure| only.is_none_or(|check| check == failure.check)))
     }
 
     fn before_exit(&self) {
@@ -116,6 +180,6 @@ impl Search for ProjectionCheck {
         case: ProjectionCase,
         still_fails: &mut dyn FnMut(&ProjectionCase) -> bool,
     ) -> ProjectionCase {
-        shrink::shrink(self.projection.contract(), case, still_fails)
+        twinrun_core::shrink::shrink(CasePasses(self.projection.contract()), case, still_fails)
     }
 }

@@ -1,13 +1,13 @@
-//! What a read model is promised, and what it promises.
+//! What a read model may count on, and what must hold of it.
 
 use serde::Deserialize;
 use serde_json::Value;
 use twinrun_postgres::transaction;
 
-use crate::shape::field;
+use crate::streams::field;
 use crate::{Emitted, Shape, Sql, SqlError};
 
-/// What a read model is promised, and what it promises. Only schedules that it allows are generated.
+/// What a read model may count on, and what must hold of it. Only schedules that it allows are generated.
 #[derive(Clone, Debug)]
 pub struct Contract {
     /// The read model's name. A stored case is replayed only on the one that it names.
@@ -32,7 +32,7 @@ pub struct Contract {
 pub enum Streams {
     /// They are generated.
     Shaped(Shape),
-    /// They are a few whole streams of one of these logs.
+    /// They are a few whole streams of one of these logs, with the streams that those refer to.
     Recorded(Vec<Vec<Emitted>>),
 }
 
@@ -60,7 +60,7 @@ pub enum Promise {
     Checkpoint,
 }
 
-/// The transaction around one event. One that cannot be serialized, or deadlocks, is tried again.
+/// The transaction around one event.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Isolation {
@@ -147,6 +147,11 @@ impl Contract {
             Streams::Shaped(shape) => Some(shape),
             Streams::Recorded(_) => None,
         }
+    }
+
+    /// Whether a case may stop in the middle of a stream. It may not if something is asserted of the end.
+    pub(crate) fn allows_unfinished_streams(&self) -> bool {
+        self.assertions.iter().all(|assertion| assertion.when != When::End)
     }
 
     /// Whether the handlers are meant to refuse the event.

@@ -1,26 +1,32 @@
 //! Generates the cases that a contract allows.
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::collections::{BTreeSet, VecDeque};
 
 use twinrun_core::Choices;
 
-use crate::case::{Action, Settings, Step, WORKERS};
+use crate::case::{Action, MAX_STEPS, Settings, Step, WORKERS};
+use crate::streams::RecordedLog;
 use crate::{Contract, Emitted, ProjectionCase, Promise, Streams};
 
 const MAX_STREAMS: usize = 3;
-/// A recorded stream is cut here.
-const MAX_STREAM_EVENTS: usize = 200;
+/// Most cases stop after this many events of a recorded log, since longer ones are slow.
+const USUAL_MAX_EVENTS: usize = 600;
 const MAX_STEPS_BETWEEN_EVENTS: usize = 10;
 const SECOND_MS: u32 = 1_000;
 
-pub(crate) fn generate(contract: &Contract, choices: &mut Choices) -> ProjectionCase {
+/// `recorded` has an entry for each of the contract's recorded logs.
+pub(crate) fn generate(
+    contract: &Contract,
+    recorded: &[RecordedLog],
+    choices: &mut Choices,
+) -> ProjectionCase {
     let has_reader = contract.also_through_reader && choices.chance(60);
     let settings = Settings { reader_batch: has_reader.then(|| choices.one_of([500, 500, 2, 1])) };
-    let mut events = events(&contract.streams, choices);
+    let mut events = events(contract, recorded, choices);
     let has_malformed = has_reader && choices.chance(50);
     events.retain(|event| has_malformed || !contract.is_malformed(&event.event_type));
 
-    // Each case leaves some kinds of step out and dwells on others, so that rare orders get room.
+    // Each case leaves some kinds of step out and has many of others, so that rare orders occur.
     let mut weight = |is_allowed: bool| usize::from(is_allowed) * choices.one_of([0, 1, 1, 4]);
     let repeats = contract.delivery.promise == Promise::AtLeastOnce && !has_reader;
     let weights = [
@@ -41,18 +47,26 @@ pub(crate) fn generate(contract: &Contract, choices: &mut Choices) -> Projection
         held: BTreeSet::new(),
         choices,
     };
-    for event in events {
+    let event_count = events.len();
+    for (index, event) in events.into_iter().enumerate() {
         // An append is one statement and its commit.
         schedule.start(Action::Deliver(event), if has_reader { 1 } else { 2 });
-        schedule.add_other_steps();
+        // A long log gets as many other steps as a usual one, spread over its length.
+        if event_count <= USUAL_MAX_EVENTS || schedule.choices.below(event_count) < USUAL_MAX_EVENTS
+        {
+            schedule.add_other_steps();
+            schedule
+                .steps
+                .truncate(MAX_STEPS.saturating_sub(event_count).saturating_add(index + 1));
+        }
     }
     ProjectionCase { settings, steps: schedule.steps }
 }
 
 /// A few whole streams, as one log.
-fn events(streams: &Streams, choices: &mut Choices) -> Vec<Emitted> {
+fn events(contract: &Contract, recorded: &[RecordedLog], choices: &mut Choices) -> Vec<Emitted> {
     let count = 1 + choices.small(MAX_STREAMS - 1);
-    match streams {
+    match &contract.streams {
         Streams::Shaped(shape) => {
             let draw = |number| VecDeque::from(shape.draw_stream(number, choices));
             let mut streams: Vec<_> = (1..=count as u32).map(draw).collect();
@@ -60,16 +74,19 @@ fn events(streams: &Streams, choices: &mut Choices) -> Vec<Emitted> {
             while let Some(next) = choices.weighted(streams.iter().map(VecDeque::len).zip(0..)) {
                 log.extend(streams[next].pop_front());
             }
+            shape.fill_earlier_values(&mut log, choices);
             log
         }
         Streams::Recorded(logs) => {
-            let log = choices.pick(logs).map_or(&[][..], Vec::as_slice);
-            let picks = (0..count).filter_map(|_| choices.pick(log));
-            let mut room: BTreeMap<_, _> =
-                picks.map(|event| (&event.stream, 0..MAX_STREAM_EVENTS)).collect();
-            let fits =
-                |event: &&Emitted| room.get_mut(&event.stream).and_then(Iterator::next).is_some();
-            log.iter().filter(fits).cloned().collect()
+            let Some((log, streams)) = choices.among(logs.iter().zip(recorded)) else {
+                return Vec::new();
+            };
+            let mut events = streams.draw(log, count, choices);
+            let is_long = events.len() > USUAL_MAX_EVENTS;
+            if is_long && contract.allows_unfinished_streams() && choices.chance(75) {
+                events.truncate(USUAL_MAX_EVENTS);
+            }
+            events
         }
     }
 }
@@ -112,7 +129,7 @@ impl Schedule<'_> {
         match self.choices.weighted(weights.iter().copied()) {
             Some(Kind::Redeliver) => {
                 if let Some(event) = self.choices.among(self.steps.iter().filter_map(Step::event)) {
-                    let name = Emitted { payload: serde_json::Value::Null, ..event.clone() };
+                    let name = Emitted::name_of(event);
                     self.start(Action::Redeliver(name), 2);
                 }
             }
@@ -134,7 +151,8 @@ impl Schedule<'_> {
         }
     }
 
-    /// Gives new work to a free worker: mostly one that has done the like, and may remember it.
+    /// Gives new work to a free worker. That is mostly the last one that did the same work, since
+    /// what it kept in memory may matter.
     fn start(&mut self, action: Action, usual_statements: usize) {
         let mut free = (1..=WORKERS).filter(|worker| !self.held.contains(worker));
         let last_alike = self.steps.iter().rfind(|step| step.action == action).map(|it| it.worker);

@@ -17,22 +17,24 @@
 
 mod case;
 mod check;
+mod clock;
 mod contract;
 mod database;
 mod generate;
 mod job_tracking;
 mod judge;
+mod lexer;
 mod play;
-mod shape;
 mod shrink;
 mod sql;
+mod streams;
 
 pub use case::{Emitted, ProjectionCase};
 pub use check::ProjectionCheck;
 pub use contract::{Assertion, Contract, Delivery, Isolation, Promise, Streams, Sweeping, When};
 pub use job_tracking::JobTracking;
-pub use shape::{EventType, Part, Shape, Times};
 pub use sql::{EngineLogs, SqlProjection};
+pub use streams::{EventType, Part, Shape, Times};
 pub use twinrun_core::{Error, Failure, corpus, runner, test};
 pub use twinrun_postgres::{Connection, Error as SqlError, Server, Sql};
 pub use twinrun_projections::{Event, Fault, Faults, Handler};
@@ -47,6 +49,12 @@ pub trait Projection: Send + Sync {
 
     /// A handler as a process has it when it starts. Each worker gets one, and another after a crash.
     fn handler(&self) -> Box<dyn Handler>;
+
+    /// How often an event is tried again after its handler has failed, before it is given up and
+    /// lost. `None` means until it succeeds.
+    fn retries(&self) -> Option<u32> {
+        None
+    }
 
     /// One run of its sweeper on the node with this name, if [`Contract::sweeping`] says that it
     /// has one. Each event that is sent and that the handler wants joins the log.

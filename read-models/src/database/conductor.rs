@@ -12,17 +12,19 @@ use twinrun_postgres::{Connection, Sql};
 use super::session::{self, Message, Order, Report, Work};
 use crate::SqlError;
 use crate::case::WORKERS;
+use crate::clock::{Clock, ClockedConnection};
 
 /// How long to wait for a report before asking the server for the reason. It only saves queries.
-const PATIENCE: Duration = Duration::from_millis(2);
+const REPORT_WAIT: Duration = Duration::from_millis(2);
 const MAX_WAITS: usize = 30_000;
 
 #[derive(Clone, Copy, PartialEq)]
 enum State {
     Idle,
     Held,
-    /// In a statement: once things have settled, one that waits for this worker's lock.
+    /// It is in a statement. Between two orders, that statement waits for a lock.
     Running {
+        /// The worker that holds the lock.
         blocker: Option<usize>,
     },
 }
@@ -49,12 +51,16 @@ pub struct Conductor {
 }
 
 impl Conductor {
-    pub(super) fn start(connect: impl Fn() -> Result<Connection, SqlError>) -> Result<Self, Error> {
+    pub(super) fn start(
+        connect: impl Fn() -> Result<Connection, SqlError>,
+        clock: &Clock,
+    ) -> Result<Self, Error> {
         let (sender, reports) = channel();
         let mut workers = Vec::new();
         for index in 0..WORKERS {
             let mut connection = connect()?;
             let process_id = connection.query("SELECT pg_backend_pid()", &[])?[0].get(0);
+            let connection = ClockedConnection::new(connection, clock);
             let orders = session::spawn(index, connection, sender.clone())
                 .map_err(|error| Error::Unusable(format!("cannot start a thread: {error}")))?;
             workers.push(Worker { orders, process_id, state: State::Idle });
@@ -78,11 +84,17 @@ impl Conductor {
         self.workers[worker].state == State::Held
     }
 
-    /// The held worker that must move for this one to get on: itself, or the one that it waits for.
+    /// Whether its statement waits for another worker's lock.
+    pub fn is_waiting(&self, worker: usize) -> bool {
+        matches!(self.workers[worker].state, State::Running { .. })
+    }
+
+    /// The held worker that must move for this one to go on: itself, or the one that it waits for.
     pub fn next_to_move(&self, worker: usize) -> Option<usize> {
         self.chain(worker).find(|&worker| self.is_held(worker))
     }
 
+    /// This worker, the one that it waits for, the one that that waits for, and so on.
     fn chain(&self, worker: usize) -> impl Iterator<Item = usize> {
         let blocker = |&worker: &usize| match self.workers[worker].state {
             State::Running { blocker } => blocker,
@@ -126,7 +138,7 @@ impl Conductor {
             if !self.workers.iter().any(running) {
                 return Ok(());
             }
-            if let Ok((index, report, has_committed)) = self.reports.recv_timeout(PATIENCE) {
+            if let Ok((index, report, has_committed)) = self.reports.recv_timeout(REPORT_WAIT) {
                 self.has_committed |= has_committed;
                 self.workers[index].state = match report {
                     Report::Held => State::Held,

@@ -2,28 +2,34 @@
 
 mod conductor;
 mod rows;
+mod serials;
 mod session;
 mod tables;
 
 pub(super) use conductor::{Conductor, Finished};
-pub(super) use rows::{Difference, Rows};
+pub(super) use rows::{Places, Rows};
 pub(super) use session::{Work, without_panic};
 
 use tables::Tables;
 use twinrun_core::Error;
+use twinrun_core::diff::Difference;
 use twinrun_postgres::{Connection, Scratch, Server, Sql};
 use twinrun_projections::READER_SCHEMA;
 
+use crate::clock::{Clock, ClockedConnection};
 use crate::{Assertion, Projection, SqlError};
 
 /// Deleted rows are cleared away after this many resets.
-const RESETS_A_VACUUM: u64 = 200;
+const RESETS_PER_VACUUM: u64 = 200;
 
 /// One thread's scratch database.
 pub struct Database {
     pub(super) conductor: Conductor,
-    /// For all that is no worker's: resets, rebuilds, assertions and reading the rows.
-    pub(super) inspector: Connection,
+    /// The connection for resets, rebuilds, assertions and reading the rows.
+    pub(super) inspector: ClockedConnection,
+    pub(super) clock: Clock,
+    /// The rows that the schema itself made.
+    pub(super) seed_rows: Rows,
     tables: Tables,
     resets: u64,
     // Last, so that it is dropped after the connections.
@@ -50,46 +56,99 @@ impl Database {
         if contract.also_through_reader {
             inspector.script(READER_SCHEMA)?;
         }
+        let clock = Clock::install(&mut inspector)?;
         let tables = Tables::find(&mut inspector, contract)?;
+        let seed_rows = tables.rows(&mut inspector)?;
         for assertion in &contract.assertions {
             inspector.prepare(&assertion.query()).map_err(|error| assertion.blame(error))?;
         }
-        let conductor = Conductor::start(|| connect(&scratch))?;
-        Ok(Database { conductor, inspector, tables, resets: 0, _scratch: scratch })
+        let conductor = Conductor::start(|| connect(&scratch), &clock)?;
+        let inspector = ClockedConnection::new(inspector, &clock);
+        Ok(Database {
+            conductor,
+            inspector,
+            clock,
+            seed_rows,
+            tables,
+            resets: 0,
+            _scratch: scratch,
+        })
     }
 
     /// Puts the tables back as the schema left them. No worker may be at work.
     pub(super) fn reset(&mut self) -> Result<(), Error> {
         self.resets += 1;
-        let vacuums = self.resets.is_multiple_of(RESETS_A_VACUUM);
-        Ok(self.tables.reset(&mut self.inspector, vacuums)?)
+        let vacuums = self.resets.is_multiple_of(RESETS_PER_VACUUM);
+        self.inspector.unset_time()?;
+        Ok(self.tables.reset(&mut self.inspector.plain, vacuums)?)
     }
 
     pub(super) fn rows(&mut self) -> Result<Rows, Error> {
-        Ok(self.tables.rows(&mut self.inspector)?)
+        Ok(self.tables.rows(&mut self.inspector.plain)?)
     }
 
-    /// The first few rows that break an assertion.
+    /// How two sets of rows differ outside these places, whatever numbers their serial ids have.
+    pub(super) fn difference(
+        &self,
+        [left, right]: [&Rows; 2],
+        labels: [&str; 2],
+        left_out: &Places,
+    ) -> Option<Difference> {
+        if left == right {
+            return None;
+        }
+        let renumbered = self.tables.serials.renumber(left, right);
+        let left_out = left_out | &self.tables.ignored_serials;
+        let mut difference = renumbered.difference(right, labels, &left_out)?;
+        let ids_differ =
+            !right.drawn.is_empty() && (left.drawn != right.drawn || renumbered != *left);
+        if let Some(line) = self.ignore_line(&difference).filter(|_| ids_differ) {
+            difference
+                .lines
+                .push(format!("if that is a serial id, give it a foreign key, or add: {line}"));
+        }
+        Some(difference)
+    }
+
+    /// The line of a TOML file that ignores the columns of a difference, if it is in any.
+    pub(super) fn ignore_line(&self, difference: &Difference) -> Option<String> {
+        let is_column = |place: &&String| self.seed_rows.tables.iter().all(|it| it.name != **place);
+        let columns = Vec::from_iter(difference.places.iter().filter(is_column));
+        (!columns.is_empty()).then(|| format!("ignore = {columns:?}"))
+    }
+
+    /// The committed rows, unless a worker has locked a whole table.
+    pub(super) fn rows_unless_locked(&mut self) -> Result<Option<Rows>, Error> {
+        Ok(self.unless_locked(|database| database.tables.rows(&mut database.inspector.plain))?)
+    }
+
+    /// The first few rows that break an assertion, unless a worker has locked a table that it reads.
     pub(super) fn offenders(
         &mut self,
         assertion: &Assertion,
         handled: &serde_json::Value,
-    ) -> Result<Vec<String>, Error> {
+    ) -> Result<Option<Vec<String>>, Error> {
+        let rows = self.unless_locked(|it| it.inspector.query(&assertion.query(), &[handled]));
+        let rows = rows.map_err(|error| assertion.blame(error))?;
+        Ok(rows.map(|rows| rows.iter().map(|row| row.get(0)).collect()))
+    }
+
+    /// A read cannot wait for a worker's lock, since that worker waits for the check. While all
+    /// workers are idle it must wait, since the lock is then held by the server's own vacuum.
+    fn unless_locked<T>(
+        &mut self,
+        read: impl FnOnce(&mut Self) -> Result<T, SqlError>,
+    ) -> Result<Option<T>, SqlError> {
         const LOCK_NOT_AVAILABLE: &str = "55P03";
-        // It cannot wait for a worker that holds a whole table, as that worker waits for us. With
-        // no worker in the way it must wait, since the holder is then the server's own vacuum.
-        let is_impatient = !self.conductor.is_idle();
-        if is_impatient {
-            self.inspector.script("SET lock_timeout = '50ms'")?;
+        if self.conductor.is_idle() {
+            return read(self).map(Some);
         }
-        let rows = self.inspector.query(&assertion.query(), &[handled]);
-        if is_impatient {
-            self.inspector.script("SET lock_timeout = 0")?;
-        }
-        match rows {
-            Ok(rows) => Ok(rows.iter().map(|row| row.get(0)).collect()),
-            Err(error) if error.code() == LOCK_NOT_AVAILABLE && is_impatient => Ok(Vec::new()),
-            Err(error) => Err(assertion.blame(error).into()),
+        self.inspector.plain.script("SET lock_timeout = '50ms'")?;
+        let result = read(self);
+        self.inspector.plain.script("SET lock_timeout = 0")?;
+        match result {
+            Err(error) if error.code() == LOCK_NOT_AVAILABLE => Ok(None),
+            other => other.map(Some),
         }
     }
 }

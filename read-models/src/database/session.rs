@@ -3,9 +3,10 @@
 use std::sync::mpsc::{Receiver, Sender, channel};
 
 use twinrun_core::panics;
-use twinrun_postgres::{Connection, Parameters, Row, Sql};
+use twinrun_postgres::{Parameters, Row, Sql};
 
 use crate::SqlError;
+use crate::clock::{ClockedConnection, Control};
 
 /// What a worker is given to do.
 pub type Work = Box<dyn FnOnce(&mut dyn Sql) -> Result<(), SqlError> + Send>;
@@ -22,15 +23,15 @@ pub(super) enum Report {
     Finished(Result<(), SqlError>),
 }
 
-/// A report, from the worker with this index, and whether it has committed since its last.
+/// A report, from the worker with this index, and whether it has committed since its last report.
 pub(super) type Message = (usize, Report, bool);
 
+/// The connection that a handler is given. Each statement waits in it for its order.
 struct Gate {
     index: usize,
-    connection: Connection,
+    connection: ClockedConnection,
     orders: Receiver<Order>,
     reports: Sender<Message>,
-    is_in_transaction: bool,
     has_committed: bool,
     has_crashed: bool,
 }
@@ -45,13 +46,12 @@ pub fn without_panic(work: impl FnOnce() -> Result<(), SqlError>) -> Result<(), 
 /// Starts the thread, which ends when the sender of its orders is dropped.
 pub(super) fn spawn(
     index: usize,
-    connection: Connection,
+    connection: ClockedConnection,
     reports: Sender<Message>,
 ) -> std::io::Result<Sender<Order>> {
     let (sender, orders) = channel();
-    let (is_in_transaction, has_committed, has_crashed) = (false, false, false);
     let gate =
-        Gate { index, connection, orders, reports, is_in_transaction, has_committed, has_crashed };
+        Gate { index, connection, orders, reports, has_committed: false, has_crashed: false };
     std::thread::Builder::new().spawn(move || gate.serve())?;
     Ok(sender)
 }
@@ -60,11 +60,9 @@ impl Gate {
     fn serve(mut self) {
         while let Ok(Order::Start(work)) = self.orders.recv() {
             let mut result = without_panic(|| work(&mut self));
-            // To the server this is what a lost connection is, at a fraction of a new one's cost.
-            if std::mem::take(&mut self.has_crashed) | std::mem::take(&mut self.is_in_transaction) {
-                let undo = "ROLLBACK; SELECT pg_advisory_unlock_all(); DISCARD TEMP";
+            if std::mem::take(&mut self.has_crashed) || self.connection.is_in_transaction() {
                 let unfinished = result.and(Err(SqlError::new("it left a transaction open")));
-                result = self.connection.script(undo).and(unfinished);
+                result = self.connection.abandon().and(unfinished);
             }
             self.report(Report::Finished(result));
         }
@@ -78,14 +76,9 @@ impl Gate {
 
 impl Sql for Gate {
     fn query(&mut self, statement: &str, parameters: &Parameters) -> Result<Vec<Row>, SqlError> {
-        let begins_with = |words: &str| {
-            let start = statement.trim_start().get(..words.len());
-            start.is_some_and(|start| start.eq_ignore_ascii_case(words))
-        };
-        let begins = begins_with("BEGIN") || begins_with("START TRANSACTION");
-        let rolls_back = statement.trim().eq_ignore_ascii_case("ROLLBACK");
-        // Nobody else can tell when a transaction began, so holding it there would add nothing.
-        if !self.has_crashed && !begins && !begins_with("SET TRANSACTION") {
+        let control = Control::of(statement);
+        // No other worker can tell when a transaction began, so holding it there would add nothing.
+        if !self.has_crashed && !matches!(control, Some(Control::Begin | Control::SetTransaction)) {
             self.report(Report::Held);
             self.has_crashed = !matches!(self.orders.recv(), Ok(Order::Proceed));
         }
@@ -93,9 +86,9 @@ impl Sql for Gate {
             return Err(SqlError::disconnected("the worker crashed"));
         }
         let result = self.connection.query(statement, parameters);
-        self.is_in_transaction &= !rolls_back && !begins_with("COMMIT");
-        self.is_in_transaction |= begins;
-        self.has_committed |= !self.is_in_transaction && !rolls_back && result.is_ok();
+        self.has_committed |= result.is_ok()
+            && !self.connection.is_in_transaction()
+            && control != Some(Control::Rollback);
         result
     }
 }

@@ -6,7 +6,8 @@ use std::fmt::Write as _;
 use twinrun_postgres::driver::types::Json;
 use twinrun_postgres::{Connection, Sql};
 
-use super::Rows;
+use super::rows::{Places, Row, Rows, Table};
+use super::serials::Serials;
 use crate::{Contract, SqlError};
 
 const FIND: &str = "
@@ -23,7 +24,11 @@ const FIND: &str = "
               WHERE ev_class = class.oid AND ev_enabled = 'O'),
         ARRAY(SELECT unnest(ARRAY[relid::text, whole.relname::text])
               FROM pg_partition_ancestors(class.oid) JOIN pg_class AS whole ON whole.oid = relid),
-        row_security_active(class.oid)
+        row_security_active(class.oid),
+        pg_partition_root(class.oid)::text,
+        ARRAY(SELECT attname::text FROM pg_partition_ancestors(class.oid)
+              JOIN pg_partitioned_table ON partrelid = relid
+              JOIN pg_attribute ON attrelid = relid AND attnum = ANY (partattrs))
     FROM pg_class AS class JOIN pg_namespace AS space ON space.oid = relnamespace
     WHERE relkind = 'r' AND nspname !~ '^pg_' AND nspname <> 'information_schema'
       AND NOT EXISTS (SELECT FROM pg_depend WHERE objid = class.oid AND deptype = 'e')
@@ -34,6 +39,10 @@ const SEQUENCES: &str = "
                   coalesce(pg_sequence_last_value(seqrelid), seqstart),
                   pg_sequence_last_value(seqrelid) IS NOT NULL)
     FROM pg_sequence";
+
+const LAST_VALUES: &str = "
+    SELECT seqrelid, pg_sequence_last_value(seqrelid) FROM pg_sequence
+    WHERE pg_sequence_last_value(seqrelid) IS NOT NULL";
 
 /// A worker would keep its share of a sequence from one case to the next.
 const UNCACHED_SEQUENCES: &str = "SELECT format('ALTER SEQUENCE %s CACHE 1;', seqrelid::regclass) FROM pg_sequence WHERE seqcache > 1";
@@ -53,6 +62,11 @@ pub(super) struct Tables {
     compared: Vec<Compared>,
     reset: String,
     select: String,
+    pub serials: Serials,
+    /// What is ignored, but is read all the same since other columns may refer to its serial ids.
+    pub ignored_serials: Places,
+    /// The last value of each sequence as the schema left it; absent if it has no sequence.
+    first_values: Option<BTreeMap<u32, i64>>,
 }
 
 impl Tables {
@@ -61,6 +75,8 @@ impl Tables {
         let (mut names, mut compared, mut selects) = (Vec::new(), Vec::new(), Vec::new());
         let (mut deletes, mut inserts) = (Vec::new(), Vec::new());
         let (mut disable, mut enable) = (String::new(), String::new());
+        let (serials, mut ignored_serials) = (Serials::find(connection)?, Places::new());
+        let mut has_compared_column = false;
         let mut unmatched: Vec<&String> = contract.ignored.iter().collect();
         for (index, row) in connection.query(FIND, &[])?.iter().enumerate() {
             let (name, plain, stored): (String, &str, &str) = (row.get(0), row.get(1), row.get(3));
@@ -93,23 +109,45 @@ impl Tables {
             unmatched.retain(|pattern| !columns.iter().any(|column| covers(pattern, column)));
             let is_ignored =
                 |column: &&String| contract.ignored.iter().any(|it| covers(it, column));
-            let ignored: Vec<_> = columns.iter().filter(is_ignored).cloned().collect();
+            // Which partition a row is in does not count if its key does not, so such a table is
+            // compared as a whole.
+            let has_loose_key = row
+                .get::<_, Vec<String>>(9)
+                .iter()
+                .any(|column| is_ignored(&column) || serials.is_filled(&name, column));
+            let is_all_ignored = columns.iter().all(|column| is_ignored(&column));
+            let root = row.get::<_, Option<String>>(8).filter(|_| has_loose_key && !is_all_ignored);
+            let shown = root.unwrap_or_else(|| name.clone());
+            let (serial, ignored): (Vec<_>, Vec<_>) = columns
+                .iter()
+                .filter(is_ignored)
+                .cloned()
+                .partition(|it| serials.is_filled(&name, it));
+            ignored_serials.extend(serial.iter().map(|column| format!("{shown}.{column}")));
             let is_readers = contract.also_through_reader && READER_TABLES.contains(&plain);
+            if is_all_ignored {
+                ignored_serials.insert(shown.clone());
+            } else {
+                has_compared_column |= !is_readers;
+            }
             if ignored.len() < columns.len() && !is_readers {
+                let number = compared.iter().position(|it: &Compared| it.name == shown);
                 // As text, since JSON numbers would be rounded.
                 selects.push(format!(
                     "SELECT {}, (SELECT jsonb_object_agg(key, value) FROM jsonb_each_text(to_jsonb(twinrun_row)))
                      FROM ONLY {name} AS twinrun_row",
-                    compared.len()
+                    number.unwrap_or(compared.len())
                 ));
-                compared.push(Compared { name: name.clone(), ignored, key: row.get(4) });
+                if number.is_none() {
+                    compared.push(Compared { name: shown, ignored, key: row.get(4) });
+                }
             }
             names.push(name);
         }
         if let Some(pattern) = unmatched.first() {
             return Err(SqlError::new(format!("{pattern:?} is to be ignored, but is no column")));
         }
-        if compared.is_empty() {
+        if !has_compared_column {
             return Err(SqlError::new("the schema has no table with a column to compare"));
         }
 
@@ -126,7 +164,9 @@ impl Tables {
             together(&deletes),
             together(&inserts)
         );
-        Ok(Tables { names, compared, reset, select: selects.join(" UNION ALL ") })
+        let first_values = (!sequences.is_empty()).then(|| last_values(connection)).transpose()?;
+        let select = selects.join(" UNION ALL ");
+        Ok(Tables { names, compared, reset, select, serials, ignored_serials, first_values })
     }
 
     pub fn reset(&self, connection: &mut Connection, vacuums: bool) -> Result<(), SqlError> {
@@ -138,16 +178,27 @@ impl Tables {
     }
 
     pub fn rows(&self, connection: &mut Connection) -> Result<Rows, SqlError> {
-        let tables = self.compared.iter().map(|table| (table.name.clone(), table.key.clone()));
-        let mut rows = Rows::empty(tables);
+        let empty =
+            |it: &Compared| Table { name: it.name.clone(), key: it.key.clone(), rows: vec![] };
+        let mut tables: Vec<_> = self.compared.iter().map(empty).collect();
         for row in connection.query(&self.select, &[])? {
             let index = row.get::<_, i32>(0) as usize;
-            let Json::<BTreeMap<String, Option<String>>>(mut values) = row.try_get(1)?;
+            let Json::<Row>(mut values) = row.try_get(1)?;
             values.retain(|column, _| !self.compared[index].ignored.contains(column));
-            rows.insert(index, values);
+            tables[index].rows.push(values);
         }
-        Ok(rows)
+        tables.iter_mut().for_each(|table| table.rows.sort());
+        let mut drawn = BTreeMap::new();
+        if let Some(first_values) = &self.first_values {
+            drawn = last_values(connection)?;
+            drawn.retain(|sequence, value| first_values.get(sequence) != Some(value));
+        }
+        Ok(Rows { tables, drawn })
     }
+}
+
+fn last_values(connection: &mut Connection) -> Result<BTreeMap<u32, i64>, SqlError> {
+    Ok(connection.query(LAST_VALUES, &[])?.iter().map(|row| (row.get(0), row.get(1))).collect())
 }
 
 /// The statements that a query gives, one a row.

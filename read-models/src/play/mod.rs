@@ -1,119 +1,155 @@
 //! Plays a case's steps on the workers, within what the contract allows.
 
 mod delivery;
+mod errors;
 mod node;
+mod sweeps;
 mod watch;
 
 use std::collections::BTreeSet;
-use std::sync::{Arc, Mutex};
+use std::ops::RangeInclusive;
+use std::sync::Arc;
 
+use delivery::Logged;
+pub(crate) use errors::{handler_failure, refuse_if_unusable};
 use node::Node;
-pub(super) use node::apply;
-
+pub(crate) use node::apply;
+use sweeps::RunningSweep;
+pub(crate) use sweeps::Sweep;
 use twinrun_core::{Error, Failure, Halt};
 use twinrun_projections::Progress;
 
 use crate::case::{Action, Step, WORKERS};
+use crate::clock::START_MS;
 use crate::database::{Database, Finished, Work};
-use crate::{Contract, Emitted, Event, Faults, Projection, ProjectionCase, SqlError};
+use crate::{Contract, Event, Faults, Projection, ProjectionCase, When};
 
-/// 1 January 2024. It lies in the past, so that a handler that reads the real clock shows.
-const START_MS: i64 = 1_704_067_200_000;
 const EVENT_INTERVAL_MS: i64 = 1_000;
 const MAX_STATEMENTS: usize = 100_000;
-
-/// An event in the log, and how far its delivery is.
-struct Logged {
-    emitted: Emitted,
-    event: Event,
-    ordering_key: Option<String>,
-    /// Whether it was ever committed.
-    is_handled: bool,
-    /// Whether it is still to be delivered, for the first time or again.
-    is_owed: bool,
-    error: Option<SqlError>,
-}
 
 /// What a worker is doing.
 enum Task {
     Deliver { index: usize },
-    Sweep { started_ms: i64, sent: Arc<Mutex<Vec<Emitted>>> },
+    Sweep(RunningSweep),
     Poll,
     Abandon,
 }
 
 /// What came of a case's steps.
 #[derive(Default)]
-pub(super) struct Played {
+pub(crate) struct Played {
     /// The events in the order of their positions; none if the case could not be finished.
     pub log: Option<Vec<Event>>,
+    /// For each event of the log, the moments at which it was first delivered and first committed.
+    pub handling_spans: Vec<RangeInclusive<u64>>,
+    /// The sweeps that changed rows, in the order in which they ended, if they were noted.
+    pub writing_sweeps: Vec<Sweep>,
+    pub has_reader: bool,
     pub failures: Vec<Failure>,
     pub coverage: BTreeSet<&'static str>,
-    pub no_ops: usize,
+    /// The checks that the case gave something to check.
+    pub exercised: BTreeSet<&'static str>,
+    /// The names of the assertions that were tried on it.
+    pub assertions_tried: BTreeSet<String>,
+    /// The kind of each error after which an event was tried again.
+    pub retried_errors: Vec<String>,
+    /// The steps that had nothing to act on, each by its number from 1.
+    pub no_ops: Vec<usize>,
 }
 
-pub(super) struct Play<'a> {
+pub(crate) struct Play<'a> {
     database: &'a mut Database,
     projection: &'a Arc<dyn Projection>,
     contract: &'a Contract,
     faults: Faults,
     reader_batch: Option<usize>,
+    notes_writing_sweeps: bool,
     nodes: Vec<Node>,
     tasks: [Option<Task>; WORKERS],
     log: Vec<Logged>,
     now_ms: i64,
+    /// A count that puts the beginnings and ends of tasks in order.
+    moment: u64,
     statements: usize,
     played: Played,
 }
 
 impl<'a> Play<'a> {
-    /// Plays a case from empty tables, and leaves its rows in them.
-    pub fn run(
+    pub fn new(
         database: &'a mut Database,
         projection: &'a Arc<dyn Projection>,
         faults: Faults,
         case: &ProjectionCase,
-    ) -> Result<Played, Error> {
-        database.reset()?;
+    ) -> Self {
         let contract = projection.contract();
         let reader_batch = case.settings.reader_batch.filter(|_| contract.also_through_reader);
         let node = |worker| Node::start(projection, worker, reader_batch, faults);
-        let mut play = Play {
+        Play {
             nodes: (0..WORKERS).map(node).collect(),
             tasks: Default::default(),
             log: Vec::new(),
             now_ms: START_MS,
+            moment: 0,
             statements: 0,
-            played: Played::default(),
+            played: Played { has_reader: reader_batch.is_some(), ..Played::default() },
+            notes_writing_sweeps: false,
             database,
             projection,
             contract,
             faults,
             reader_batch,
-        };
-        match case.steps.iter().try_for_each(|step| play.step(step)).and_then(|()| play.end()) {
-            Ok(()) => {
-                let mut log: Vec<_> = play.log.into_iter().map(|logged| logged.event).collect();
-                log.sort_by_key(|event| event.position);
-                play.played.log = Some(log);
-            }
-            Err(Halt::Failed(failure)) => play.played.failures.push(*failure),
-            Err(Halt::Error(error)) => return Err(error),
         }
-        let conductor = &mut play.database.conductor;
-        conductor.abandon()?;
-        play.played
-            .coverage
-            .extend(std::mem::take(&mut conductor.has_blocked).then_some("lock-wait"));
-        Ok(play.played)
     }
 
-    fn step(&mut self, Step { worker, action, pause_after }: &Step) -> Result<(), Halt> {
+    pub fn noting_writing_sweeps(self) -> Self {
+        Play { notes_writing_sweeps: true, ..self }
+    }
+
+    /// Plays the case from the tables as the schema left them, and leaves its rows in them.
+    pub fn run(mut self, case: &ProjectionCase) -> Result<Played, Error> {
+        self.database.reset()?;
+        self.database.clock.set(START_MS);
+        match (1..)
+            .zip(&case.steps)
+            .try_for_each(|(number, step)| self.step(number, step))
+            .and_then(|()| self.end())
+        {
+            Ok(()) => {
+                self.log.sort_by_key(|logged| logged.event.position);
+                let span =
+                    |it: &Logged| it.first_given_at.unwrap_or(0)..=it.first_handled_at.unwrap_or(0);
+                self.played.handling_spans = self.log.iter().map(span).collect();
+                self.played.log = Some(self.log.into_iter().map(|logged| logged.event).collect());
+            }
+            Err(Halt::Failed(failure)) => {
+                self.played.failures.push(*failure);
+                self.played.exercised.remove("progress");
+            }
+            Err(Halt::Error(error)) => return Err(error),
+        }
+        self.database.conductor.abandon()?;
+        if std::mem::take(&mut self.database.conductor.has_blocked) {
+            self.played.coverage.insert("lock-wait");
+        }
+        Ok(self.played)
+    }
+
+    fn next_moment(&mut self) -> u64 {
+        self.moment += 1;
+        self.moment
+    }
+
+    fn step(
+        &mut self,
+        number: usize,
+        Step { worker, action, pause_after }: &Step,
+    ) -> Result<(), Halt> {
         let worker = worker - 1;
         let has_reader = self.reader_batch.is_some();
         let took_effect = match action {
             Action::AdvanceMs(ms) => {
                 self.now_ms += i64::from(*ms);
+                self.database.clock.advance_to(self.now_ms);
                 true
             }
             Action::Resume => self.database.conductor.is_held(worker),
@@ -136,15 +172,13 @@ impl<'a> Play<'a> {
                 true
             }
             Action::Sweep if self.contract.sweeping.is_some() => {
-                let sent = Arc::<Mutex<Vec<Emitted>>>::default();
-                let task = Task::Sweep { started_ms: self.now_ms, sent: Arc::clone(&sent) };
-                self.begin(worker, task, |play| play.nodes[worker].sweep(play.now_ms, sent))?;
+                self.begin_sweep(worker)?;
                 true
             }
             Action::Poll | Action::Abandon | Action::Sweep => false,
         };
         if !took_effect {
-            self.played.no_ops += 1;
+            self.played.no_ops.push(number);
             return Ok(());
         }
         self.played.coverage.insert(action.into());
@@ -183,11 +217,11 @@ impl<'a> Play<'a> {
             let headline = format!("the workers are not done after {MAX_STATEMENTS} statements");
             return Err(Failure::new("progress", "endless", headline).into());
         }
-        self.database.conductor.proceed(worker)?;
+        self.watching_sweeps(worker, |play| play.database.conductor.proceed(worker))?;
         self.collect(None)
     }
 
-    /// Runs a worker to the end of its task, and those that it waits for as far as that needs.
+    /// Runs a worker to the end of its task. Workers that it waits for run until they free it.
     fn finish(&mut self, worker: usize) -> Result<(), Halt> {
         while let Some(next) = self.database.conductor.next_to_move(worker) {
             self.proceed(next)?;
@@ -203,7 +237,8 @@ impl<'a> Play<'a> {
         if !self.database.conductor.is_held(worker) {
             return Ok(false);
         }
-        self.database.conductor.crash(worker)?;
+        self.watching_sweeps(worker, |play| play.database.conductor.crash(worker))?;
+        self.played.exercised.insert("failover");
         self.collect(Some(worker))?;
         self.nodes[worker] = Node::start(self.projection, worker, self.reader_batch, self.faults);
         Ok(true)
@@ -214,26 +249,15 @@ impl<'a> Play<'a> {
         let mut finished = std::mem::take(&mut self.database.conductor.finished);
         finished.sort_by_key(|Finished(worker, _)| *worker);
         for Finished(worker, result) in finished {
-            if let Some(error) = result.as_ref().err().filter(|_| crashed != Some(worker)) {
+            let result = result.map_err(|error| (crashed != Some(worker)).then_some(error));
+            if let Err(Some(error)) = &result {
                 refuse_if_unusable(error)?;
                 self.played.coverage.insert("retry");
             }
-            match (self.tasks[worker].take(), result) {
-                (Some(Task::Deliver { index }), result) => self.acknowledge(index, worker, result),
-                (Some(Task::Sweep { sent, .. }), Ok(())) => {
-                    std::mem::take(&mut *node::lock(&sent))
-                        .into_iter()
-                        .for_each(|it| self.append_sent(it));
-                }
-                (Some(Task::Sweep { .. }), Err(error))
-                    if crashed != Some(worker) && !is_conflict(&error) =>
-                {
-                    self.note(
-                        Failure::new("progress", "sweeper", "the sweeper fails")
-                            .with_details([error.to_string()]),
-                    );
-                }
-                _ => {}
+            match self.tasks[worker].take() {
+                Some(Task::Deliver { index }) => self.end_delivery(index, worker, result)?,
+                Some(Task::Sweep(sweep)) => self.end_sweep(worker, sweep, result),
+                Some(Task::Poll | Task::Abandon) | None => {}
             }
         }
         self.watch()
@@ -265,20 +289,6 @@ impl<'a> Play<'a> {
                 }
             }
         }
-        self.assert_at_end()
+        self.assert(When::End)
     }
-}
-
-/// Tells a statement that cannot run at all, or a lost server, from a handler that fails.
-pub(super) fn refuse_if_unusable(error: &SqlError) -> Result<(), Error> {
-    const INVALID_TEXT: [&str; 2] = ["22P02", "22007"];
-    let class = error.code().get(..2).unwrap_or_default();
-    let is_bad_sql = ["42", "0A", "3F"].contains(&class) || INVALID_TEXT.contains(&error.code());
-    if is_bad_sql || error.is_disconnected() { Err(error.clone().into()) } else { Ok(()) }
-}
-
-/// Whether another transaction was in the way: a serialization failure, a deadlock, the cancel that
-/// breaks one, or a lock that was not to be waited for.
-fn is_conflict(error: &SqlError) -> bool {
-    error.code().starts_with("40") || ["57014", "55P03"].contains(&error.code())
 }

@@ -8,7 +8,7 @@ use twinrun_projections::{EventTable, Progress, Reader, StreamTotals};
 use crate::database::Work;
 use crate::{Emitted, Event, Faults, Handler, Isolation, Projection, Sql, SqlError};
 
-/// A handler that panicked has been reported, and is used on as its process would not be.
+/// Locks a mutex even if a handler panicked while it held it: that panic is reported as its error.
 pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
@@ -38,7 +38,7 @@ enum Memory {
 }
 
 pub(super) struct Node {
-    name: String,
+    pub name: String,
     projection: Arc<dyn Projection>,
     memory: Arc<Mutex<Memory>>,
 }
@@ -106,7 +106,7 @@ impl Node {
         })
     }
 
-    /// The position that the table gave its last append. It must be idle.
+    /// The position that the table gave to its last append. The worker must be idle.
     pub fn appended_at(&self) -> Option<i64> {
         match *lock(&self.memory) {
             Memory::Direct(_) => None,
@@ -114,7 +114,7 @@ impl Node {
         }
     }
 
-    /// What its last poll gave. It must be idle.
+    /// What its last poll gave. The worker must be idle.
     pub fn last_poll(&self) -> Result<Progress, SqlError> {
         match &*lock(&self.memory) {
             Memory::Direct(_) => Ok(Progress::CaughtUp),

@@ -17,16 +17,7 @@ impl Play<'_> {
 
     pub(super) fn watch(&mut self) -> Result<(), Halt> {
         if let Some(lease_ms) = self.contract.sweeping.and_then(|sweeping| sweeping.lease_ms) {
-            let is_sending = |task: &Option<Task>| {
-                matches!(task, Some(Task::Sweep { started_ms, sent })
-                    if self.now_ms < started_ms + lease_ms && !lock(sent).is_empty())
-            };
-            let sending = (1..).zip(&self.tasks).filter(|(_, task)| is_sending(task));
-            if let [(one, _), (other, _), ..] = sending.collect::<Vec<_>>()[..] {
-                let headline =
-                    format!("workers {one} and {other} sweep at once, each within its lease");
-                self.note(Failure::new("invariants", "single-sweeper", headline));
-            }
+            self.watch_lease(lease_ms);
         }
         if std::mem::take(&mut self.database.conductor.has_committed) {
             self.assert(When::Commit)?;
@@ -34,15 +25,35 @@ impl Play<'_> {
         Ok(())
     }
 
-    pub(super) fn assert_at_end(&mut self) -> Result<(), Halt> {
-        self.assert(When::End)
+    fn watch_lease(&mut self, lease_ms: i64) {
+        let (mut sweeping, mut sending) = (0, Vec::new());
+        for (worker, task) in (1..).zip(&self.tasks) {
+            if let Some(Task::Sweep(sweep)) = task {
+                sweeping += 1;
+                if self.now_ms < sweep.now_ms + lease_ms && !lock(&sweep.sent).is_empty() {
+                    sending.push(worker);
+                }
+            }
+        }
+        if sweeping > 1 && !sending.is_empty() {
+            self.played.exercised.insert("invariants");
+        }
+        if let [one, other, ..] = sending[..] {
+            let headline =
+                format!("workers {one} and {other} sweep at once, each within its lease");
+            self.note(Failure::new("invariants", "single-sweeper", headline));
+        }
     }
 
-    fn assert(&mut self, when: When) -> Result<(), Halt> {
-        let mut handled = None;
+    pub(super) fn assert(&mut self, when: When) -> Result<(), Halt> {
         for assertion in self.contract.assertions.iter().filter(|it| it.when == when) {
-            let handled = handled.get_or_insert_with(|| self.handled_events());
-            let offenders = self.database.offenders(assertion, handled)?;
+            // Listing the events after each commit takes time with the square of their number.
+            let reads_events = assertion.no_rows.to_lowercase().contains("handled_event");
+            let handled = if reads_events { self.handled_events() } else { json!([]) };
+            let Some(offenders) = self.database.offenders(assertion, &handled)? else { continue };
+            if !self.log.is_empty() {
+                self.played.assertions_tried.insert(assertion.name.clone());
+            }
             if !offenders.is_empty() {
                 let moment = if when == When::End { "at the end" } else { "after a commit" };
                 let headline = format!("{:?} does not hold {moment}", assertion.name);
@@ -55,7 +66,7 @@ impl Play<'_> {
     }
 
     fn handled_events(&self) -> serde_json::Value {
-        let handled = self.log.iter().filter(|logged| logged.is_handled).map(|logged| {
+        let handled = self.log.iter().filter(|logged| logged.is_handled()).map(|logged| {
             let (event, item) = (&logged.event, logged.emitted.item);
             json!({
                 "position": event.position, "event_type": event.event_type, "stream": event.stream,

@@ -9,11 +9,9 @@ use twinrun_core::Error;
 use twinrun_core::input::read_text;
 
 use super::schema::Migration;
-use super::{EngineLogs, sample};
-use crate::shape::{Place, field};
-use crate::{
-    Assertion, Delivery, Emitted, EventType, Isolation, Part, Promise, Shape, Streams, Times,
-};
+use super::{EngineLogs, flyway, sample};
+use crate::streams::{Placeholders, field, plain_text};
+use crate::{Assertion, Emitted, EventType, Isolation, Part, Promise, Shape, Streams, Times};
 
 const MAX_ITEMS: u32 = 200;
 
@@ -24,7 +22,7 @@ pub(super) struct File {
     #[serde(default)]
     pub ignore: Vec<String>,
     schema: Schema,
-    pub delivery: Delivery,
+    pub delivery: DeliveryTable,
     #[serde(default)]
     source: Source,
     stream: Option<Stream>,
@@ -36,8 +34,23 @@ pub(super) struct File {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
+pub(super) struct DeliveryTable {
+    pub promise: Promise,
+    pub ordering_key: String,
+    #[serde(default)]
+    pub isolation: Isolation,
+    pub retries: Option<u32>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
 struct Schema {
     flyway: Option<PathBuf>,
+    /// The names of files in Flyway's folder that are not run.
+    #[serde(default)]
+    skip: Vec<String>,
+    /// A table of Flyway's placeholders, or `false` if none is to be replaced.
+    placeholders: Option<Value>,
     #[serde(default)]
     files: Vec<PathBuf>,
     sql: Option<String>,
@@ -91,14 +104,26 @@ impl File {
 
     /// The schema's parts in the order in which they run. Paths start at the file's folder.
     pub fn migrations(&self, path: &Path) -> Result<Vec<Migration>, Error> {
-        let Schema { flyway, files, sql } = &self.schema;
-        let flyway = flyway.as_ref().map(|folder| Migration::read_flyway(&beside(path, folder)));
-        let mut migrations = flyway.transpose()?.unwrap_or_default();
+        let Schema { flyway, skip, placeholders, files, sql } = &self.schema;
+        let placeholders = match placeholders {
+            None => Some(BTreeMap::new()),
+            Some(Value::Bool(false)) => None,
+            Some(Value::Object(table)) => {
+                Some(table.iter().map(|(name, it)| (name.to_lowercase(), plain_text(it))).collect())
+            }
+            Some(_) => {
+                return Err(Error::file(path, "schema.placeholders must be a table or false"));
+            }
+        };
+        let mut migrations = match flyway {
+            Some(folder) => flyway::read(&beside(path, folder), skip, placeholders.as_ref())?,
+            None => Vec::new(),
+        };
         for file in files {
             migrations.push(Migration::read(&beside(path, file))?);
         }
         let place = format!("{}: schema.sql", path.display());
-        migrations.extend(sql.clone().map(|sql| Migration { place, sql }));
+        migrations.extend(sql.clone().map(|sql| Migration::new(place, sql)));
         Ok(migrations)
     }
 
@@ -144,13 +169,14 @@ impl File {
 
     /// Refuses what would make the check test less than its author thinks.
     fn validate(&self, streams: &Streams) -> Result<(), String> {
-        let Delivery { promise, ordering_key, isolation } = &self.delivery;
+        let DeliveryTable { promise, ordering_key, isolation, .. } = &self.delivery;
         if (*promise, *isolation) == (Promise::Checkpoint, Isolation::Autocommit) {
             return Err(
                 "delivery: a checkpoint in the same transaction rules out autocommit".into()
             );
         }
-        let is_field = self.events.keys().any(|name| has_field(streams, name, ordering_key));
+        let is_field =
+            self.events.keys().any(|name| !values_of(streams, name, ordering_key).is_empty());
         if !is_field && !["log", "stream", "item", "none"].contains(&ordering_key.as_str()) {
             return Err(format!(
                 "delivery.ordering_key: {ordering_key:?} is not log, stream, item, none or a field"
@@ -191,31 +217,28 @@ fn validate_shape(shape: &Shape) -> Result<(), String> {
             return Err(format!("stream.shape: {name} is in two parts"));
         }
     }
-    let place = Place { stream: 1, item: None, items: 0 };
+    let placeholders = Placeholders { stream: 1, item: None, items: 0 };
     for (name, event_type) in &shape.types {
         let mut texts =
             event_type.fields.as_object().into_iter().flatten().filter_map(|(_, it)| it.as_str());
         if let Some(text) =
-            texts.find(|text| text.starts_with('$') && place.value_of(text).is_none())
+            texts.find(|text| text.starts_with('$') && placeholders.value_of(text).is_none())
         {
             return Err(format!(
                 "events.{name}.fields: {text} is no placeholder; for that text, write [{text:?}]"
             ));
         }
     }
-    Ok(())
+    shape.validate_earlier_values()
 }
 
-/// Whether events of this type can have this field.
-pub(super) fn has_field(streams: &Streams, event_type: &str, name: &str) -> bool {
-    let has = |payload: &Value| field(payload, name).is_some();
+/// Values that stand for all that a field can have. There are none if the type has no such field.
+pub(super) fn values_of(streams: &Streams, event_type: &str, name: &str) -> Vec<Value> {
     match streams {
-        Streams::Shaped(shape) => shape
-            .types
-            .get(event_type)
-            .is_some_and(|it| has(&it.fields) || it.samples.iter().any(has)),
+        Streams::Shaped(shape) => shape.values_of(event_type, name),
         Streams::Recorded(logs) => {
-            logs.iter().flatten().any(|event| event.event_type == event_type && has(&event.payload))
+            let events = logs.iter().flatten().filter(|event| event.event_type == event_type);
+            events.filter_map(|event| field(&event.payload, name)).cloned().collect()
         }
     }
 }

@@ -1,7 +1,8 @@
 //! A read model whose handlers are SQL statements in a TOML file.
 
 mod file;
-mod lexer;
+mod flyway;
+mod parameter;
 mod sample;
 mod schema;
 mod statement;
@@ -10,17 +11,17 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use file::{File, Sweeper, has_field};
+use file::{DeliveryTable, File, Sweeper, values_of};
+use parameter::ParameterType;
 use schema::Migration;
 use serde_json::{Value, json};
 use statement::Script;
 use twinrun_core::Error;
 
-use crate::shape::field;
-use crate::{Connection, Contract, Emitted, Event, Handler, Projection, Sql, SqlError, Sweeping};
-
-/// The parameters that every event has.
-const ENVELOPE: [&str; 5] = ["position", "timestamp", "event_type", "stream", "payload"];
+use crate::streams::{field, plain_text};
+use crate::{
+    Connection, Contract, Delivery, Emitted, Event, Handler, Projection, Sql, SqlError, Sweeping,
+};
 
 /// Gives logs of an engine, with only the events whose types are wanted.
 pub type EngineLogs<'a> = &'a dyn Fn(&dyn Fn(&str) -> bool) -> Result<Vec<Vec<Emitted>>, Error>;
@@ -29,6 +30,7 @@ pub type EngineLogs<'a> = &'a dyn Fn(&dyn Fn(&str) -> bool) -> Result<Vec<Vec<Em
 pub struct SqlProjection {
     path: PathBuf,
     contract: Contract,
+    retries: Option<u32>,
     migrations: Vec<Migration>,
     handlers: BTreeMap<String, String>,
     sweeper: Option<Sweeper>,
@@ -39,6 +41,11 @@ pub struct SqlProjection {
 struct Prepared {
     handlers: BTreeMap<String, Script>,
     sweeper: Option<Script>,
+}
+
+/// Left to itself, the server would read `:now - interval '1 hour'` as an interval.
+fn time_type() -> ParameterType {
+    ParameterType::Fixed("timestamptz".into())
 }
 
 fn time(time_ms: i64) -> Value {
@@ -60,10 +67,11 @@ impl SqlProjection {
         let file = File::read(path)?;
         let (migrations, streams) = (file.migrations(path)?, file.streams(path, engine)?);
         let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+        let DeliveryTable { promise, ordering_key, isolation, retries } = file.delivery;
         let contract = Contract {
             name: format!("{}{}", Self::NAME_PREFIX, file.name.as_deref().unwrap_or(&stem)),
             streams,
-            delivery: file.delivery,
+            delivery: Delivery { promise, ordering_key, isolation },
             also_through_reader: false,
             sweeping: file.sweeper.as_ref().map(|_| Sweeping::default()),
             ignored: file.ignore,
@@ -72,7 +80,35 @@ impl SqlProjection {
         let handlers =
             file.events.into_iter().map(|(name, handling)| (name, handling.sql)).collect();
         let (path, sweeper, prepared) = (path.to_owned(), file.sweeper, Arc::default());
-        Ok(SqlProjection { path, contract, migrations, handlers, sweeper, prepared })
+        Ok(SqlProjection { path, contract, retries, migrations, handlers, sweeper, prepared })
+    }
+
+    /// The type of a handler's parameter, if events of this type have one with this name.
+    fn parameter_type(
+        &self,
+        event_type: &str,
+        name: &str,
+        sweeper: Option<&Script>,
+    ) -> Option<ParameterType> {
+        match name {
+            "position" => return Some(ParameterType::Preferred("int8".into())),
+            "timestamp" => return Some(time_type()),
+            "event_type" | "stream" => return Some(ParameterType::Text),
+            "payload" => return Some(ParameterType::Preferred("jsonb".into())),
+            _ => {}
+        }
+        let name = name.strip_prefix("payload.").unwrap_or(name);
+        let values = values_of(&self.contract.streams, event_type, name);
+        let is_sent = self.sweeper.as_ref().and_then(|it| it.sends.as_deref()) == Some(event_type);
+        let column = name.split('.').next().unwrap_or_default();
+        match sweeper.filter(|_| is_sent).and_then(|sweeper| sweeper.fields.get(column)) {
+            Some(sql_type) if column == name && values.is_empty() => {
+                Some(ParameterType::Preferred(sql_type.clone()))
+            }
+            Some(_) => Some(ParameterType::Unknown),
+            None if values.is_empty() => None,
+            None => Some(ParameterType::of_values(&values)),
+        }
     }
 }
 
@@ -91,26 +127,18 @@ impl Projection for SqlProjection {
                 connection,
                 format!("{path}: sweeper"),
                 sql,
-                &|name| name == "now",
+                &|name| (name == "now").then(time_type),
                 sends.is_some(),
             )
         });
         let sweeper = sweeper.transpose()?;
-        let sent_type = self.sweeper.as_ref().and_then(|sweeper| sweeper.sends.as_ref());
         let mut handlers = BTreeMap::new();
         for (event_type, sql) in &self.handlers {
-            let is_known = |name: &str| {
-                let field = name.strip_prefix("payload.").unwrap_or(name);
-                let column = field.split('.').next().unwrap_or_default();
-                let is_swept = sweeper.iter().flat_map(|it| &it.fields).any(|it| it == column);
-                ENVELOPE.contains(&name)
-                    || (sent_type == Some(event_type) && is_swept)
-                    || has_field(&self.contract.streams, event_type, field)
-            };
+            let type_of = |name: &str| self.parameter_type(event_type, name, sweeper.as_ref());
             let place = format!("{path}: events.{event_type}");
             handlers.insert(
                 event_type.clone(),
-                Script::prepare(connection, place, sql, &is_known, false)?,
+                Script::prepare(connection, place, sql, &type_of, false)?,
             );
         }
         self.prepared.get_or_init(|| Prepared { handlers, sweeper });
@@ -119,6 +147,10 @@ impl Projection for SqlProjection {
 
     fn handler(&self) -> Box<dyn Handler> {
         Box::new(SqlHandler(Arc::clone(&self.prepared)))
+    }
+
+    fn retries(&self) -> Option<u32> {
+        self.retries
     }
 
     fn sweep(
@@ -140,7 +172,7 @@ impl Projection for SqlProjection {
         // The order of a query's rows can depend on earlier cases.
         payloads.sort_by_cached_key(Value::to_string);
         for payload in payloads {
-            let stream = payload.get("stream").map(sample::plain_text);
+            let stream = payload.get("stream").map(plain_text);
             let stream = stream
                 .ok_or_else(|| SqlError::new("its last statement has no column named stream"))?;
             send(Emitted { event_type: event_type.clone(), stream, item: None, payload });

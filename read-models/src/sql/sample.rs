@@ -7,12 +7,7 @@ use twinrun_core::Error;
 use twinrun_core::input::read_text;
 
 use crate::Emitted;
-use crate::shape::field;
-
-/// A value as text, without the quotes of a JSON string.
-pub(super) fn plain_text(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
-}
+use crate::streams::{field, plain_text};
 
 /// Reads a file with one JSON object a line. Without a field for the stream, it is all one.
 pub(super) fn read(

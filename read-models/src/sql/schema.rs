@@ -1,17 +1,15 @@
 //! A user's schema: reading its files, and running them in the scratch database and nowhere else.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use twinrun_core::Error;
 use twinrun_core::input::read_text;
 
-use super::lexer;
-use crate::{Connection, Sql, SqlError};
+use super::flyway::{Placeholders, replace_placeholders};
+use crate::{Connection, Sql, SqlError, lexer};
 
-const MAX_FOLDER_DEPTH: usize = 16;
-
-/// The catalogs that all databases share, of those that this transaction has changed.
-/// Ownership of what lies in the scratch database is recorded in one too, and goes with it.
+/// The catalogs that this transaction has changed and that all databases share. `pg_shdepend` does
+/// not count: it records who owns the scratch database's objects, and those rows are dropped with it.
 const CHANGED_SHARED_CATALOGS: &str = "
     SELECT relname::text FROM pg_class WHERE relisshared AND relkind = 'r' AND relname <> 'pg_shdepend'
        AND pg_stat_get_xact_tuples_inserted(oid) + pg_stat_get_xact_tuples_updated(oid)
@@ -19,40 +17,32 @@ const CHANGED_SHARED_CATALOGS: &str = "
 
 /// Some SQL, and where it is from.
 pub(super) struct Migration {
-    pub place: String,
-    pub sql: String,
+    place: String,
+    sql: String,
+    /// Flyway's placeholders, if they are to be replaced in it.
+    pub placeholders: Option<Placeholders>,
+    /// Statements that put the session back once it has run.
+    pub afterwards: &'static str,
 }
 
 impl Migration {
-    pub fn read(path: &Path) -> Result<Migration, Error> {
-        Ok(Migration { place: path.display().to_string(), sql: read_text(path)? })
+    pub fn new(place: String, sql: String) -> Migration {
+        Migration { place, sql, placeholders: None, afterwards: "" }
     }
 
-    /// A Flyway folder's versioned migrations by version, then its repeatable ones by name.
-    pub fn read_flyway(folder: &Path) -> Result<Vec<Migration>, Error> {
-        let mut ordered = Vec::new();
-        for path in files_under(folder, MAX_FOLDER_DEPTH)? {
-            let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-            let Some(stem) = name.strip_suffix(".sql") else { continue };
-            let (prefix, description) = stem.split_once("__").unwrap_or((stem, ""));
-            let numbers =
-                |version: &str| version.split(['.', '_']).map(|it| it.parse().ok()).collect();
-            let version: Option<Vec<u128>> = prefix.strip_prefix('V').and_then(numbers);
-            if version.is_some() || prefix == "R" {
-                ordered.push((version.is_none(), version, description.to_owned(), path));
-            }
-        }
-        if ordered.is_empty() {
-            return Err(Error::file(folder, "it has no migration named like V1__tables.sql"));
-        }
-        ordered.sort();
-        ordered.iter().map(|(.., path)| Migration::read(path)).collect()
+    pub fn read(path: &Path) -> Result<Migration, Error> {
+        Ok(Migration::new(path.display().to_string(), read_text(path)?))
     }
 
     /// Runs it as one transaction, which is rolled back if it changed a role, a database or the
     /// like. What cannot be rolled back, such as `ALTER SYSTEM`, the server refuses in one.
     pub fn run(&self, connection: &mut Connection) -> Result<(), SqlError> {
-        let sql = self.as_one_transaction()?;
+        let sql = match &self.placeholders {
+            Some(placeholders) => replace_placeholders(connection, &self.sql, placeholders)
+                .map_err(|error| error.context(&self.place))?,
+            None => self.sql.clone(),
+        };
+        let sql = self.as_one_transaction(&sql)?;
         if !connection.query("SELECT current_setting('track_counts')::bool", &[])?[0]
             .get::<_, bool>(0)
         {
@@ -71,20 +61,21 @@ impl Migration {
             connection.script("ROLLBACK")?;
             return Err(self.refuse(&format!("it changes {}", catalog.get::<_, &str>(0))));
         }
-        connection.script("COMMIT").map_err(|error| error.context(&self.place))
+        connection.script("COMMIT").map_err(|error| error.context(&self.place))?;
+        connection.script(self.afterwards)
     }
 
-    fn refuse(&self, deed: &str) -> SqlError {
+    fn refuse(&self, reason: &str) -> SqlError {
         let cause = "which reaches beyond the scratch database; leave that statement out";
-        SqlError::new(format!("{}: {deed}, {cause}", self.place))
+        SqlError::new(format!("{}: {reason}, {cause}", self.place))
     }
 
     /// Blanks the script's own transaction control, `CONCURRENTLY`, which no transaction allows, and
     /// the two lines that `pg_dump` writes for psql alone.
-    fn as_one_transaction(&self) -> Result<String, SqlError> {
+    fn as_one_transaction(&self, sql: &str) -> Result<String, SqlError> {
         let is_for_psql =
             |line: &str| ["\\restrict ", "\\unrestrict "].iter().any(|it| line.starts_with(it));
-        let lines = self.sql.split_inclusive('\n');
+        let lines = sql.split_inclusive('\n');
         let script: String =
             lines.map(|line| if is_for_psql(line) { "\n" } else { line }).collect();
         let (mut sql, mut is_in_body) = (script.clone(), false);
@@ -107,15 +98,4 @@ impl Migration {
         }
         Ok(sql)
     }
-}
-
-fn files_under(folder: &Path, depth: usize) -> Result<Vec<PathBuf>, Error> {
-    let mut files = Vec::new();
-    for entry in std::fs::read_dir(folder).map_err(|error| Error::file(folder, error))? {
-        match entry.map_err(|error| Error::file(folder, error))?.path() {
-            path if path.is_dir() && depth > 0 => files.extend(files_under(&path, depth - 1)?),
-            path => files.push(path),
-        }
-    }
-    Ok(files)
 }

@@ -1,72 +1,24 @@
 //! A user's statements, with `:name` parameters.
 
 use std::collections::BTreeMap;
-use std::error::Error;
 
-use bytes::BytesMut;
 use serde_json::Value;
-use twinrun_postgres::driver::types::{Format, FromSql, IsNull, ToSql, Type, to_sql_checked};
-use twinrun_postgres::{Row, quote_identifier};
+use twinrun_postgres::Row;
+use twinrun_postgres::driver::types::ToSql;
 
-use super::lexer::{self, Kind};
+use super::parameter::{Argument, ParameterType, Use, type_name, with_types};
+use crate::lexer::{self, Kind, Token};
 use crate::{Connection, Sql, SqlError};
 
 /// What a handler may run. Anything else could end its transaction or reach beyond its database.
 const VERBS: [&str; 10] =
     ["SELECT", "INSERT", "UPDATE", "DELETE", "MERGE", "WITH", "CALL", "LOCK", "VALUES", "TRUNCATE"];
 
-/// The parameters that are times. Left to itself, the server reads `:now - interval` as an interval.
-const TIMES: [&str; 2] = ["timestamp", "now"];
+/// Gives the type of the parameter with this name, if the event has one.
+pub(super) type TypeOf<'a> = &'a dyn Fn(&str) -> Option<ParameterType>;
 
-/// A parameter's value.
-#[derive(Clone, Debug)]
-enum Argument {
-    /// Sent as text, which the server reads as whatever type the statement needs.
-    Json(Value),
-    /// A column of an earlier statement, sent back as it came.
-    Column(Option<Vec<u8>>),
-}
-
-impl ToSql for Argument {
-    fn to_sql(
-        &self,
-        wanted: &Type,
-        out: &mut BytesMut,
-    ) -> Result<IsNull, Box<dyn Error + Sync + Send>> {
-        let is_json = [Type::JSON, Type::JSONB].contains(wanted);
-        match self {
-            Argument::Json(Value::Null) | Argument::Column(None) => return Ok(IsNull::Yes),
-            Argument::Json(Value::String(text)) if !is_json => out.extend(text.as_bytes()),
-            Argument::Json(value) => out.extend(value.to_string().as_bytes()),
-            Argument::Column(Some(bytes)) => out.extend(bytes),
-        }
-        Ok(IsNull::No)
-    }
-
-    fn accepts(_: &Type) -> bool {
-        true
-    }
-
-    fn encode_format(&self, _: &Type) -> Format {
-        if matches!(self, Argument::Json(_)) { Format::Text } else { Format::Binary }
-    }
-
-    to_sql_checked!();
-}
-
-impl FromSql<'_> for Argument {
-    fn from_sql(_: &Type, bytes: &[u8]) -> Result<Self, Box<dyn Error + Sync + Send>> {
-        Ok(Argument::Column(Some(bytes.to_vec())))
-    }
-
-    fn from_sql_null(_: &Type) -> Result<Self, Box<dyn Error + Sync + Send>> {
-        Ok(Argument::Column(None))
-    }
-
-    fn accepts(_: &Type) -> bool {
-        true
-    }
-}
+/// The names of SQL types, by column.
+type ColumnTypes = BTreeMap<String, String>;
 
 #[derive(Debug)]
 struct Statement {
@@ -81,7 +33,7 @@ pub(super) struct Script {
     place: String,
     statements: Vec<Statement>,
     /// The fields of the objects that it gives, if it was prepared `as_json`.
-    pub fields: Vec<String>,
+    pub fields: ColumnTypes,
 }
 
 impl Script {
@@ -90,11 +42,11 @@ impl Script {
         connection: &mut Connection,
         place: String,
         sql: &str,
-        is_known: &dyn Fn(&str) -> bool,
+        type_of: TypeOf,
         as_json: bool,
     ) -> Result<Script, SqlError> {
-        let mut script = Script { place, statements: Vec::new(), fields: Vec::new() };
-        let mut column_types = BTreeMap::<String, String>::new();
+        let mut script = Script { place, statements: Vec::new(), fields: ColumnTypes::new() };
+        let mut column_types = ColumnTypes::new();
         let statements = lexer::statements(sql);
         for (index, tokens) in statements.iter().enumerate() {
             let blame = |error| script.blame(index, error);
@@ -103,41 +55,21 @@ impl Script {
                     format!("it begins with {}, not one of {}", tokens[0].text, VERBS.join(", "));
                 return Err(blame(SqlError::new(cause)));
             }
-            let (mut text, mut parameters, mut copied) =
-                (String::new(), Vec::new(), tokens[0].range.start);
-            for token in tokens.iter().filter(|token| token.kind == Kind::Parameter) {
-                let name = &token.text[1..];
-                let cast = match column_types.get(name) {
-                    Some(column_type) => column_type,
-                    None if !is_known(name) => {
-                        let cause =
-                            format!(":{name} is neither a field nor an earlier statement's column");
-                        return Err(blame(SqlError::new(cause)));
-                    }
-                    None if TIMES.contains(&name) => "::timestamptz",
-                    None => "",
-                };
-                // A number for each use, so that each may have a type of its own.
-                parameters.push(name.to_owned());
-                text += &format!("{}${}{cast}", &sql[copied..token.range.start], parameters.len());
-                copied = token.range.end;
-            }
-            text += &sql[copied..tokens[tokens.len() - 1].range.end];
-            let mut prepare = |text: &str| {
-                connection.prepare(text).map_err(|error| blame(name_parameter(error, &parameters)))
-            };
-            let mut prepared = prepare(&text)?;
+            let uses = uses(tokens, type_of, &column_types).map_err(blame)?;
+            let range = tokens[0].range.start..tokens[tokens.len() - 1].range.end;
+            let mut text = with_types(connection, sql, range, &uses).map_err(blame)?;
+            let mut prepared = connection.prepare(&text).map_err(blame)?;
+            let types =
+                prepared.columns().iter().map(|it| (it.name().into(), type_name(it.type_())));
+            let types: ColumnTypes = types.collect();
             if as_json && index + 1 == statements.len() {
-                let fields = prepared.columns().iter().map(|it| it.name().into()).collect();
                 text = format!("WITH found AS ({text}) SELECT to_jsonb(found) FROM found");
-                prepared = prepare(&text)?;
-                script.fields = fields;
+                prepared = connection.prepare(&text).map_err(blame)?;
+                script.fields = types;
+            } else {
+                column_types.extend(types);
             }
-            for column in prepared.columns() {
-                let [schema, name] =
-                    [column.type_().schema(), column.type_().name()].map(quote_identifier);
-                column_types.insert(column.name().into(), format!("::{schema}.{name}"));
-            }
+            let parameters = uses.iter().map(|it| it.name.into()).collect();
             let columns = prepared.columns().iter().map(|column| column.name().into()).collect();
             script.statements.push(Statement { text, parameters, columns });
         }
@@ -178,14 +110,32 @@ impl Script {
     }
 }
 
-/// The server knows a parameter only by its number.
-fn name_parameter(error: SqlError, parameters: &[String]) -> SqlError {
-    let number = error
-        .to_string()
-        .rsplit_once("parameter $")
-        .and_then(|(_, number)| number.parse::<usize>().ok());
-    match number.and_then(|number| parameters.get(number.checked_sub(1)?)) {
-        Some(name) => error.context(format!("give :{name} a type, as in :{name}::text")),
-        None => error,
+/// The parameters of one statement, each with the type of the field or the column that it names.
+fn uses<'a>(
+    tokens: &[Token<'a>],
+    type_of: TypeOf,
+    column_types: &ColumnTypes,
+) -> Result<Vec<Use<'a>>, SqlError> {
+    let mut uses = Vec::new();
+    for (index, token) in tokens.iter().enumerate().filter(|(_, it)| it.kind == Kind::Parameter) {
+        let name = &token.text[1..];
+        let has_own_cast = tokens.get(index + 1).is_some_and(|next| next.text == "::");
+        let parameter_type = match (column_types.get(name), type_of(name)) {
+            (Some(column_type), None) => ParameterType::Fixed(column_type.clone()),
+            (None, Some(ParameterType::Preferred(_))) if has_own_cast => ParameterType::Unknown,
+            (None, Some(field_type)) => field_type,
+            (Some(_), Some(_)) => {
+                return Err(SqlError::new(format!(
+                    ":{name} is both the event's and an earlier statement's column; \
+                     give the column another name with AS"
+                )));
+            }
+            (None, None) => {
+                let cause = format!(":{name} is neither a field nor an earlier statement's column");
+                return Err(SqlError::new(cause));
+            }
+        };
+        uses.push(Use { name, range: token.range.clone(), parameter_type });
     }
+    Ok(uses)
 }

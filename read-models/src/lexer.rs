@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Kind {
+pub(crate) enum Kind {
     Word,
     Parameter,
     Semicolon,
@@ -11,7 +11,7 @@ pub(super) enum Kind {
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Token<'a> {
+pub(crate) struct Token<'a> {
     pub kind: Kind,
     pub text: &'a str,
     pub range: Range<usize>,
@@ -32,9 +32,15 @@ fn word_length(text: &str, also: char) -> usize {
         .unwrap_or(text.len())
 }
 
-/// The tokens of each statement, without its semicolon. What is never closed runs to the end, for
-/// the server to refuse.
-pub(super) fn statements(sql: &str) -> Vec<Vec<Token<'_>>> {
+/// The tokens of each statement, without its semicolon.
+pub(crate) fn statements(sql: &str) -> Vec<Vec<Token<'_>>> {
+    let tokens = tokens(sql);
+    let statements = tokens.split(|token| token.kind == Kind::Semicolon);
+    statements.filter(|tokens| !tokens.is_empty()).map(<[_]>::to_vec).collect()
+}
+
+/// A string or comment that is never closed runs to the end, for the server to refuse.
+pub(crate) fn tokens(sql: &str) -> Vec<Token<'_>> {
     let (mut tokens, mut at) = (Vec::new(), 0);
     while let Some(letter) = sql[at..].chars().next() {
         let rest = &sql[at..];
@@ -68,8 +74,7 @@ pub(super) fn statements(sql: &str) -> Vec<Vec<Token<'_>>> {
         }));
         at += length;
     }
-    let statements = tokens.split(|token| token.kind == Kind::Semicolon);
-    statements.filter(|tokens| !tokens.is_empty()).map(<[_]>::to_vec).collect()
+    tokens
 }
 
 /// Block comments nest.
