@@ -21,6 +21,8 @@ use crate::driver::Run;
 use crate::subject::log::Log as _;
 
 const ENGINE_CASES: u64 = 500;
+/// A longer log is left out, since a case might not be able to hold its streams whole.
+const MAX_LOG_EVENTS: usize = 2_000;
 
 /// A read model whose handlers are SQL statements in a TOML file, which may have `source.engine`.
 pub struct SqlProjection(twinrun_read_models::SqlProjection);
@@ -92,7 +94,9 @@ fn engine_logs(is_wanted: &dyn Fn(&str) -> bool) -> Result<Vec<Vec<Emitted>>, Er
                 }
             }
         }
-        logs.extend((!log.is_empty()).then_some(log));
+        if (1..=MAX_LOG_EVENTS).contains(&log.len()) {
+            logs.push(log);
+        }
     }
     Ok(logs)
 }

@@ -286,3 +286,20 @@ fn each_planted_faults_case_fails_with_it_and_only_with_it() {
         assert_eq!(ran.status, 1, "{case}: {}", ran.text);
     }
 }
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn the_summary_shows_retried_errors_on_a_server_that_variables_name() {
+    let url = url();
+    let parts: Vec<_> = url.split([':', '/', '@']).filter(|part| !part.is_empty()).collect();
+    let variables = ["PGUSER", "PGPASSWORD", "PGHOST", "PGPORT"].into_iter().zip(&parts[1..]);
+    let folder = example("read_modify_write", &[("= :job;", "= :job FOR SHARE;")]);
+    let line =
+        "projection check model.toml --store postgres:///postgres --cases 30 --seed 1 --jobs 1";
+    let output = command(folder.path(), line).envs(variables).output().unwrap();
+    let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+    assert!(
+        output.status.success() && text.contains("retried   ItemCompleted (deadlock)"),
+        "{text}"
+    );
+}
