@@ -33,7 +33,7 @@ pub(crate) fn handler_failure(
 }
 
 /// Ends the run if a statement cannot run at all or the server is lost. Neither is a handler's bug.
-pub(super) fn refuse_if_unusable(error: &SqlError) -> Result<(), Error> {
+pub(crate) fn refuse_if_unusable(error: &SqlError) -> Result<(), Error> {
     const INVALID_TEXT: [&str; 2] = ["22P02", "22007"];
     let class = error.code().get(..2).unwrap_or_default();
     let is_bad_sql = ["42", "0A", "3F"].contains(&class) || INVALID_TEXT.contains(&error.code());
