@@ -156,7 +156,6 @@ impl ProjectionCase {
 
 impl CaseKind for ProjectionCase {
     const KIND: &'static str = "projection";
-    const WEIGHTY: &'static [&'static str] = &["crash", "pause", "redeliver", "sweep"];
     type Settings = Settings;
     type Step = Step;
 
@@ -184,6 +183,10 @@ impl CaseKind for ProjectionCase {
             kinds.insert("reader".into());
         }
         kinds
+    }
+
+    fn is_weighty(kind: &str) -> bool {
+        ["crash", "pause", "redeliver", "sweep"].contains(&kind)
     }
 
     fn describe(&self) -> Vec<(&'static str, Vec<String>)> {
