@@ -42,7 +42,10 @@ impl Name {
             ("B", numbers) => version(numbers).map(Name::Baseline),
             ("V", numbers) => version(numbers).map(Name::Versioned),
             ("R", "") => Some(Name::Repeatable { description }),
-            _ => Some(Name::Callback { event: prefix.into(), description }),
+            _ if prefix.starts_with("before") || prefix.starts_with("after") => {
+                Some(Name::Callback { event: prefix.into(), description })
+            }
+            _ => None,
         }
     }
 }
@@ -153,6 +156,7 @@ fn named_files(folder: &Path, skipped: &[String]) -> Result<BTreeMap<Name, PathB
 
 /// Maven and Gradle keep the Java migrations of `resources/db/migration` in `java/db/migration`.
 fn source_folders(folder: &Path) -> Vec<PathBuf> {
+    let Ok(folder) = folder.canonicalize() else { return Vec::new() };
     let resources = folder.ancestors().find(|it| it.ends_with("resources"));
     let package = resources.and_then(|resources| folder.strip_prefix(resources).ok());
     let Some((resources, package)) = resources.zip(package) else { return Vec::new() };

@@ -35,7 +35,7 @@ fn an_empty_database_starts_at_the_latest_baseline() {
 #[test]
 #[ignore = "needs PostgreSQL"]
 fn versions_descriptions_and_callbacks_have_flyways_order() {
-    let names = "V10__a.sql sub/V9__a.SQL .old/V3__a.sql V4_a.sql U9__a.sql R__a_b.sql R__a0.sql \
+    let names = "V10__a.sql sub/V9__a.SQL .old/V3__a.sql V4_a.sql U9__a.sql sub/U9__a.sql R__a_b.sql R__a0.sql \
         afterMigrate__b.sql afterMigrate__a.sql beforeMigrate.sql beforeRepeatables.sql afterClean.sql";
     let order = "beforeMigrate sub/V9__a V10__a beforeRepeatables R__a_b R__a0 afterMigrate__a afterMigrate__b";
     named(names, order).passes();

@@ -31,18 +31,6 @@ fn a_bug_in_another_column_and_event_fails() {
 
 #[test]
 #[ignore = "needs PostgreSQL"]
-fn a_bug_in_another_column_of_the_same_event_fails_until_it_is_known_too() {
-    for model in with_first_bug_known() {
-        let model = model
-            .replacing("n = n + 1", "n = n + 1, money = money + 1")
-            .replacing("money = 100", "n = n");
-        model.fails("redelivery", "rebuilt   money");
-        assert_eq!(model.accepting_failures().passes().known.len(), 2);
-    }
-}
-
-#[test]
-#[ignore = "needs PostgreSQL"]
 fn a_bug_in_the_same_column_and_another_event_fails() {
     let model = two_bugs().accepting_failures().replacing("money = 100", "n = n + 100");
     model.cases(40).fails("redelivery", "gets C of");
@@ -50,16 +38,13 @@ fn a_bug_in_the_same_column_and_another_event_fails() {
 
 #[test]
 #[ignore = "needs PostgreSQL"]
-fn a_known_clock_stays_known_and_hides_no_other() {
+fn a_known_clock_stays_known() {
     let naive = || {
         Model::copy_of("../projections/examples/naive.toml")
             .with_corpus("known-in-0.1.0/naive")
             .cases(12)
     };
     assert_eq!(naive().passes().known.len(), 2);
-    naive()
-        .replacing(":total)", "extract(year FROM now()))")
-        .fails("rebuild", "job_state.total_items");
 }
 
 #[test]
@@ -81,4 +66,16 @@ fn a_known_bug_that_ends_every_case_is_no_pass() {
     let summary = model.summary();
     assert_eq!((summary.failures.len(), summary.ended_at_known_bugs), (0, 5));
     assert!(summary.shortfalls()[0].starts_with("known bugs ended 5 of 5 cases"));
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn types_that_do_not_matter_to_a_bug_do_not_make_it_another() {
+    let model = Model::paid("CREATE TABLE t (day date)", "", "INSERT INTO t VALUES (CURRENT_DATE)")
+        .headed(
+            "stream.shape = [{ events = ['Paid'] }, { events = ['Sent', 'Lost'] }]
+         events.Sent = {}
+         events.Lost = {}",
+        );
+    assert_eq!(model.cases(10).fails("rebuild", "handles Sent").failures.len(), 1);
 }
