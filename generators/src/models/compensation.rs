@@ -23,10 +23,11 @@ impl Builder<'_> {
         self.process[handler].is_for_compensation = true;
         self.fill(place, handler, 3, Vec::new());
         let trigger = Trigger::Compensation { handler };
+        // The flag means nothing for compensation, but Zeebe refuses `cancelActivity="false"` here.
         self.add(
             place,
             Vec::new(),
-            NodeKind::Boundary { attached_to: activity, trigger, interrupting: false },
+            NodeKind::Boundary { attached_to: activity, trigger, interrupting: true },
         );
     }
 

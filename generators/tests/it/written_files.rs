@@ -169,3 +169,29 @@ fn the_public_data_schema_bpmn_moddle_and_camundas_linter_accept_them() {
         (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
     assert!(complaints == format!("{count} files read\n"), "{complaints}{errors}");
 }
+
+/// BPMN leaves these optional, but Zeebe refuses a file without them.
+#[test]
+fn the_bytes_that_are_deployed_have_what_zeebe_requires() {
+    let mut counts = [0; 3];
+    for (number, model) in files().take(300) {
+        let text = str::from_utf8(model.xml()).unwrap();
+        let tags: Vec<_> = text.split('<').collect();
+        for (at, tag) in tags.iter().enumerate() {
+            if tag.contains("EventDefinition") && !tag.starts_with('/') {
+                counts[0] += 1;
+                assert!(tag.contains(" id="), "case {number}: <{tag}");
+            }
+            if tag.starts_with("compensateEventDefinition") {
+                counts[1] += 1;
+                assert!(!tags[at - 1].contains("cancelActivity"), "case {number}: {text}");
+            } else if tag.starts_with("eventBasedGateway") {
+                counts[2] += 1;
+                let inside = tags[at..].iter().take_while(|it| **it != "/eventBasedGateway>");
+                let outgoing = inside.filter(|it| it.starts_with("outgoing>")).count();
+                assert!(outgoing >= 2 && !tag.ends_with("/>"), "case {number}: {text}");
+            }
+        }
+    }
+    assert!(counts.iter().all(|&count| count > 0), "{counts:?}");
+}

@@ -1,29 +1,30 @@
 //! Event definitions.
 
 use super::Writer;
+use super::markup::Markup;
 use super::shared::Referent;
 use crate::Process;
-use crate::model::{Thrown, Trigger};
+use crate::model::{Node, Thrown, Trigger};
 
 impl<'a> Writer<'a> {
-    pub(super) fn trigger(&mut self, trigger: &'a Trigger) {
+    pub(super) fn trigger(&mut self, event: &Node, trigger: &'a Trigger) {
         match trigger {
             Trigger::None => {}
             Trigger::Message(message) => {
-                self.definition("messageEventDefinition", Some(message.into()))
+                self.definition(event, "messageEventDefinition", Some(message.into()))
             }
-            Trigger::Signal(name) => self.signal(name.source()),
-            Trigger::Error(code) => self.error(code.as_deref()),
-            Trigger::Escalation(code) => self.escalation(code.as_deref()),
-            Trigger::Link(name) => self.link(name),
-            Trigger::Compensation { .. } => self.compensation(None),
+            Trigger::Signal(name) => self.signal(event, name.source()),
+            Trigger::Error(code) => self.error(event, code.as_deref()),
+            Trigger::Escalation(code) => self.escalation(event, code.as_deref()),
+            Trigger::Link(name) => self.link(event, name),
+            Trigger::Compensation { .. } => self.compensation(event, None),
             Trigger::Timer(timer) => {
-                self.xml.open("timerEventDefinition");
+                self.open_definition(event, "timerEventDefinition");
                 self.open_expression(timer.kind.xml_name()).close_with_text(timer.value.source());
                 self.xml.close();
             }
             Trigger::Conditional { condition, on_create, on_update } => {
-                self.xml.open("conditionalEventDefinition");
+                self.open_definition(event, "conditionalEventDefinition");
                 if !(*on_create && *on_update) {
                     let events = match (on_create, on_update) {
                         (true, _) => "create",
@@ -39,43 +40,49 @@ impl<'a> Writer<'a> {
         }
     }
 
-    pub(super) fn thrown(&mut self, process: &Process, thrown: &'a Thrown) {
+    pub(super) fn thrown(&mut self, process: &Process, event: &Node, thrown: &'a Thrown) {
         match thrown {
             Thrown::None => {}
-            Thrown::Message(_) => self.definition("messageEventDefinition", None),
-            Thrown::Signal(name) => self.signal(name.source()),
-            Thrown::Error(code) => self.error(Some(code.source())),
-            Thrown::Escalation(code) => self.escalation(Some(code.source())),
-            Thrown::Link(name) => self.link(name),
-            Thrown::Terminate => self.definition("terminateEventDefinition", None),
+            Thrown::Message(_) => self.definition(event, "messageEventDefinition", None),
+            Thrown::Signal(name) => self.signal(event, name.source()),
+            Thrown::Error(code) => self.error(event, Some(code.source())),
+            Thrown::Escalation(code) => self.escalation(event, Some(code.source())),
+            Thrown::Link(name) => self.link(event, name),
+            Thrown::Terminate => self.definition(event, "terminateEventDefinition", None),
             Thrown::Compensation(activity) => {
-                self.compensation(activity.map(|activity| process[activity].id.as_str()));
+                self.compensation(event, activity.map(|activity| process[activity].id.as_str()));
             }
         }
     }
 
-    fn signal(&mut self, name: &'a str) {
-        self.definition("signalEventDefinition", Some(Referent::Signal(name)));
+    fn signal(&mut self, event: &Node, name: &'a str) {
+        self.definition(event, "signalEventDefinition", Some(Referent::Signal(name)));
     }
 
-    fn error(&mut self, code: Option<&'a str>) {
-        self.definition("errorEventDefinition", code.map(Referent::Error));
+    fn error(&mut self, event: &Node, code: Option<&'a str>) {
+        self.definition(event, "errorEventDefinition", code.map(Referent::Error));
     }
 
-    fn escalation(&mut self, code: Option<&'a str>) {
-        self.definition("escalationEventDefinition", code.map(Referent::Escalation));
+    fn escalation(&mut self, event: &Node, code: Option<&'a str>) {
+        self.definition(event, "escalationEventDefinition", code.map(Referent::Escalation));
     }
 
-    fn link(&mut self, name: &str) {
-        self.xml.open("linkEventDefinition").attribute("name", name).close();
+    fn link(&mut self, event: &Node, name: &str) {
+        self.open_definition(event, "linkEventDefinition").attribute("name", name).close();
     }
 
-    fn compensation(&mut self, activity: Option<&str>) {
-        self.xml.open("compensateEventDefinition").optional("activityRef", activity).close();
+    fn compensation(&mut self, event: &Node, activity: Option<&str>) {
+        let xml = self.open_definition(event, "compensateEventDefinition");
+        xml.optional("activityRef", activity).close();
     }
 
-    fn definition(&mut self, name: &'static str, referent: Option<Referent<'a>>) {
-        self.xml.open(name);
+    /// BPMN leaves the id optional, but Zeebe refuses several kinds of definition without one.
+    fn open_definition(&mut self, event: &Node, name: &'static str) -> &mut Markup {
+        self.xml.open(name).attribute("id", &format!("{}.definition", event.id))
+    }
+
+    fn definition(&mut self, event: &Node, name: &'static str, referent: Option<Referent<'a>>) {
+        self.open_definition(event, name);
         if let Some(referent) = referent {
             self.shared.refer(&mut self.xml, referent);
         }

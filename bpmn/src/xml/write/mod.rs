@@ -31,7 +31,7 @@ pub struct WriteOptions {
 struct Writer<'a> {
     xml: Markup,
     dialect: Dialect,
-    /// Whether to write what only other tools need: indentation, `incoming`, `xsi:type`.
+    /// Whether to write what only other tools need: indentation, `xsi:type`, and `incoming` on every node.
     is_verbose: bool,
     has_diagram: bool,
     shared: Shared<'a>,

@@ -17,7 +17,8 @@ impl<'a> Writer<'a> {
         self.attributes(process, node);
         let version_tag = process.version_tag.as_deref().filter(|_| node.parent.is_none());
         extension::write(&mut self.xml, node, version_tag);
-        if self.is_verbose {
+        // Zeebe counts the flows of a gateway by these elements when it validates a file.
+        if self.is_verbose || node.is_gateway() {
             for (name, flows) in [("incoming", &node.incoming), ("outgoing", &node.outgoing)] {
                 for &flow in flows {
                     self.xml.open(name).close_with_text(process[flow].id.as_str());
@@ -30,8 +31,8 @@ impl<'a> Writer<'a> {
         match &node.kind {
             NodeKind::Start { trigger, .. }
             | NodeKind::Catch(trigger)
-            | NodeKind::Boundary { trigger, .. } => self.trigger(trigger),
-            NodeKind::Throw(thrown) | NodeKind::End(thrown) => self.thrown(process, thrown),
+            | NodeKind::Boundary { trigger, .. } => self.trigger(node, trigger),
+            NodeKind::Throw(thrown) | NodeKind::End(thrown) => self.thrown(process, node, thrown),
             _ if node.is_scope() => self.contents(process, index),
             _ => {}
         }
