@@ -154,10 +154,10 @@ impl Replayer<'_> {
                 let flows = &graph.branches[&step.place].outcomes[outcome];
                 solver.take_flows(graph.process(step.place.process), flows, true);
             }
-            if let Some(Trigger::Conditional { condition, .. }) = graph.node(step.place).trigger() {
-                if let Some(syntax) = condition.syntax() {
-                    solver.solve(syntax, &Value::Bool(true));
-                }
+            if let Some(Trigger::Conditional { condition, .. }) = graph.node(step.place).trigger()
+                && let Some(syntax) = condition.syntax()
+            {
+                solver.solve(syntax, &Value::Bool(true));
             }
             targets.push(solver.target_values.clone());
             // The scopes around a move were entered before it, with their mappings and collections.
