@@ -12,6 +12,9 @@ const DEFAULT_CASES: u64 = 500;
 ///
 /// The cases are the same every time. `TWINRUN_SEED` picks others, and `TWINRUN_CASES` more.
 ///
+/// A sample of the logs is also replayed in a fresh process, where no `static` holds what the
+/// processor left in it. For that, the test runs a second time up to this call, in a child process.
+///
 /// # Panics
 ///
 /// If a case fails, with each distinct failure and the command that repeats it. Also if the run has
@@ -22,6 +25,11 @@ pub fn test(search: &impl Search, corpus: impl AsRef<Path>) {
     let cases = number("TWINRUN_CASES").unwrap_or(DEFAULT_CASES);
     let corpus = Some(Corpus::new(corpus.as_ref()));
     let plan = Plan { cases: Some(cases), time: None, corpus, ..Plan::new(seed) };
+    #[cfg(unix)]
+    let plan = match crate::protocol::TestChild::for_this_call(search, plan.jobs.get()) {
+        Some(child) => Plan { fresh_process: Some(std::sync::Arc::new(child)), ..plan },
+        None => return,
+    };
     let summary = match run(search, &plan) {
         Ok(summary) => summary,
         Err(error) => panic!("twinrun could not run: {error}"),

@@ -6,6 +6,7 @@ use std::path::Path;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use crate::checks::Replicas;
 use crate::playback::Playback;
 use crate::{Error, Failure, Tally, Text};
 
@@ -52,6 +53,11 @@ pub trait Search: Sync {
     /// Starts afresh any other process that this failure may depend on. Says whether there is one.
     fn renew(&self, _worker: &mut Self::Worker, _failure: &Failure) -> Result<bool, Error> {
         Ok(false)
+    }
+
+    /// The worker's subject, if it may have replicas that a fresh process could run.
+    fn replicas<'w>(&self, _worker: &'w mut Self::Worker) -> Option<&'w mut dyn Replicas> {
+        None
     }
 
     /// What the subject does with a case, for a report.

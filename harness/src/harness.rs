@@ -183,6 +183,10 @@ impl Search for Harness {
         Ok(renewed == Ok(true))
     }
 
+    fn replicas<'w>(&self, worker: &'w mut Worker) -> Option<&'w mut dyn shared::Replicas> {
+        Some(&mut worker.examiner)
+    }
+
     fn play(&self, worker: &mut Worker, case: &Case) -> Result<Option<Playback>, Error> {
         let (playback, has_panicked) = crate::playback::record(worker.subject(), case);
         if has_panicked {

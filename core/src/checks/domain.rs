@@ -29,6 +29,12 @@ pub trait Domain: Sized + 'static {
         watcher: &mut Watcher<'_, Self>,
     ) -> Result<Self::Run, Halt>;
 
+    /// Only resets the subject, so that it can start replicas for a case with these settings.
+    fn reset(
+        subject: &mut Self::Subject,
+        settings: &<Self::Case as CaseKind>::Settings,
+    ) -> Result<(), Halt>;
+
     /// The subject's log, if it keeps one.
     fn log(subject: &mut Self::Subject) -> Option<&mut dyn Log>;
 

@@ -2,10 +2,12 @@
 
 use std::cell::OnceCell;
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
-use super::replica::{self, DIGEST, STOPPED};
+use super::replica::{self, DIGEST, DIGEST_ELSEWHERE, STOPPED};
 use super::trial::Comparison;
-use super::{Capabilities, Check, Checked, Concern, Domain, Selection, Trial};
+use super::{Capabilities, Check, Checked, Concern, Domain, FreshProcess, Replicas, Selection, Trial};
+use crate::log::Log;
 use crate::search::{Focus, Scope};
 use crate::{Error, Failure, Halt, Tally, panics};
 
@@ -27,6 +29,7 @@ pub struct Examiner<D: Domain> {
     capabilities: Capabilities,
     checks: Vec<Box<dyn Check<D>>>,
     scope: Scope,
+    fresh_process: Option<Arc<dyn FreshProcess>>,
 }
 
 impl<D: Domain> Examiner<D> {
@@ -39,7 +42,7 @@ impl<D: Domain> Examiner<D> {
         selection: &Selection,
     ) -> Result<Self, Error> {
         let (checks, scope) = selection.apply(own, name, &capabilities, &generated)?;
-        Ok(Examiner { subject, declaration, capabilities, checks, scope })
+        Ok(Examiner { subject, declaration, capabilities, checks, scope, fresh_process: None })
     }
 
     /// The subject's name, and which checks run.
@@ -151,7 +154,8 @@ impl<D: Domain> Examiner<D> {
         let count: &mut Count<'_, D> = if is_counted { count } else { &mut no_count };
         match self.judge_once((case, focus, comparison), order, tally, count) {
             Err(Halt::Failed(failure))
-                if failure.rule == DIGEST
+                if failure.rule == DIGEST_ELSEWHERE
+                    || failure.rule == DIGEST
                     && (!ignored.is_empty() || D::log_of(&mut self.subject)?.is_elsewhere()) =>
             {
                 replica::ask_for_rows::<D>(&mut self.subject, case)?;
@@ -169,7 +173,7 @@ impl<D: Domain> Examiner<D> {
         tally: &mut Tally,
         count: &mut Count<'_, D>,
     ) -> Result<(), Halt> {
-        let Examiner { subject, declaration, capabilities, checks, .. } = self;
+        let Examiner { subject, declaration, capabilities, checks, fresh_process, .. } = self;
         let run = D::drive(subject, case, &BTreeSet::new(), &mut |moment, subject, run| {
             order.iter().try_for_each(|&index| checks[index].watch(moment, subject, run))
         })?;
@@ -180,6 +184,8 @@ impl<D: Domain> Examiner<D> {
             run,
             is_written_by_hand: focus.is_written_by_hand,
             comparison,
+            fresh_process: fresh_process.as_deref(),
+            is_generated: !tally.is_discarded,
             history: OnceCell::new(),
             twin: OnceCell::new(),
         };
@@ -252,5 +258,22 @@ impl<D: Domain> Examiner<D> {
         let mut steps = D::takeovers(case);
         steps.retain(|&step| self.capabilities.has_log && step <= failure.step.unwrap_or(step));
         steps
+    }
+}
+
+impl<D: Domain> Replicas for Examiner<D> {
+    fn use_fresh_process(&mut self, process: Arc<dyn FreshProcess>) {
+        let shares_process = self.scope.checks.contains(&"replay")
+            && !D::log(&mut self.subject).is_some_and(|log| log.is_elsewhere());
+        self.fresh_process = Some(process).filter(|it| shares_process && it.start(&self.scope.subject));
+    }
+
+    fn reset(&mut self, settings: serde_json::Value) -> Result<(), Halt> {
+        let unreadable = |cause| Error::Unusable(format!("a case's settings are unreadable: {cause}"));
+        D::reset(&mut self.subject, &serde_json::from_value(settings).map_err(unreadable)?)
+    }
+
+    fn log(&mut self) -> Option<&mut dyn Log> {
+        D::log(&mut self.subject)
     }
 }

@@ -6,6 +6,7 @@
 mod domain;
 mod examiner;
 mod failover;
+mod fresh_process;
 mod invariants;
 mod redelivery;
 mod rejection;
@@ -20,6 +21,7 @@ mod upgrade;
 
 pub use domain::{Capabilities, Domain, Repeat, Watcher};
 pub use examiner::Examiner;
+pub use fresh_process::{FreshProcess, Replicas};
 pub use selection::Selection;
 pub use trial::{Trial, name_of_step};
 pub use twin::{Fact, RunDifference};

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::collections::BTreeSet;
 
 use super::twin::Twin;
-use super::{Capabilities, Domain};
+use super::{Capabilities, Domain, FreshProcess};
 use crate::Halt;
 use crate::log::History;
 
@@ -21,6 +21,9 @@ pub struct Trial<'a, D: Domain> {
     /// Whether a person wrote the case.
     pub is_written_by_hand: bool,
     pub(super) comparison: Comparison<'a>,
+    pub(super) fresh_process: Option<&'a dyn FreshProcess>,
+    /// Whether it is a generated case on its first run, and neither stored nor being shrunk.
+    pub(super) is_generated: bool,
     pub(super) history: OnceCell<History>,
     pub(super) twin: OnceCell<(Twin<D>, History)>,
 }

@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::Hello;
+use super::coding::{AS_IT_IS, BASE64, Coding};
 use super::link::{AnyHello, Launcher, Link, broken, read_hello};
 use super::log_messages::{Done, LogRequest};
 use super::process::Process;
@@ -55,6 +56,7 @@ struct Saved {
 pub struct Adapter {
     pub(super) title: String,
     pub(super) hello: AnyHello,
+    pub(super) coding: Coding,
     links: [Link; PROCESS_COUNT],
     /// The process that runs the current case or twin.
     running: usize,
@@ -78,6 +80,11 @@ impl Adapter {
         Adapter::launch(Launcher { title, start }, worker, FIRST)
     }
 
+    /// Starts only the process for replicas, of a subject that [`serve`](super::serve) serves.
+    pub(super) fn of_replicas(launcher: Launcher) -> Result<Self, Error> {
+        Ok(Adapter { coding: BASE64, ..Adapter::launch(launcher, 0, SECOND)? })
+    }
+
     fn launch(launcher: Launcher, worker: usize, first_needed: usize) -> Result<Self, Error> {
         let mut links = std::array::from_fn(|index| {
             Link::new(launcher.clone(), PROCESS_COUNT * worker + index)
@@ -85,6 +92,7 @@ impl Adapter {
         Ok(Adapter {
             title: launcher.title,
             hello: links[first_needed].connect()?,
+            coding: AS_IT_IS,
             links,
             running: FIRST,
             is_twin_next: false,
@@ -185,12 +193,12 @@ impl Adapter {
         if self.hello.hands_over { THIRD } else { SECOND }
     }
 
-    fn use_settings(&mut self, settings: &impl Serialize) {
+    pub(super) fn use_settings(&mut self, settings: &impl Serialize) {
         self.settings = serde_json::to_value(settings).expect("settings have a form in JSON");
         self.replica_clock_ms = None;
     }
 
-    fn clear_transcript(&mut self) {
+    pub(super) fn clear_transcript(&mut self) {
         self.links.iter_mut().for_each(|link| drop(link.note_errors(&mut self.transcript)));
         self.transcript.clear();
     }

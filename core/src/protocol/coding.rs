@@ -1,5 +1,8 @@
 //! A log's entries, snapshots and history, to and from their form on the wire.
 
+use base64::Engine;
+use base64::prelude::BASE64_STANDARD;
+
 use super::log_messages::{WireEntry, WireHistory, WireReplicaState, WireSnapshot};
 use crate::log::{self, Fingerprint, State};
 
@@ -10,6 +13,21 @@ pub(super) struct Coding {
     pub encode: fn(&[u8]) -> String,
     pub decode: fn(String) -> log::Bytes,
 }
+
+pub(super) const AS_IT_IS: Coding = Coding {
+    encode: |bytes| match str::from_utf8(bytes) {
+        // This is several times as fast as the lossy way.
+        Ok(text) => text.to_owned(),
+        Err(_) => String::from_utf8_lossy(bytes).into_owned(),
+    },
+    decode: |text| text.into_bytes().into(),
+};
+
+pub(super) const BASE64: Coding = Coding {
+    encode: |bytes| BASE64_STANDARD.encode(bytes),
+    // A subject refuses an empty entry or snapshot as it would any other damaged one.
+    decode: |text| BASE64_STANDARD.decode(text).unwrap_or_default().into(),
+};
 
 fn split(state: Option<&Fingerprint>) -> (Option<State>, Option<u64>) {
     match state {

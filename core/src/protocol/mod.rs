@@ -15,6 +15,7 @@ mod quoting;
 mod remote_log;
 pub mod self_test;
 mod server;
+mod test_child;
 mod transcript;
 
 pub use adapter::Adapter;
@@ -23,6 +24,7 @@ pub use hello::{Hello, VERSION};
 pub use log_messages::Done;
 pub use quoting::{one_line, without_passwords};
 pub use server::{Served, reply, serve};
+pub(crate) use test_child::TestChild;
 
 /// The environment variable that gives each process of an adapter a folder of its own. The folder
 /// is empty at first, survives kills and crashes of the process, and is removed after the run.

@@ -2,19 +2,26 @@
 
 use std::collections::VecDeque;
 use std::io::{self, BufRead, BufReader, Read};
+use std::os::unix::net::UnixListener;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::RecvTimeoutError::Timeout;
 use std::sync::mpsc::{Receiver, channel};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use super::channel::Channel;
+use super::quoting::cited;
 
 const MAX_ERROR_LINES: usize = 200;
 const MAX_ERROR_LINE_BYTES: u64 = 2_000;
 /// How long a process gets to end by itself once its input is closed.
 const GRACE: Duration = Duration::from_secs(5);
+/// How long a program may take to connect to a socket, and how often we look.
+const CALL_BACK_WITHIN: Duration = Duration::from_secs(60);
+const CALL_BACK_PAUSE: Duration = Duration::from_millis(2);
+const MAX_SHOWN_LINES: usize = 8;
 
 pub(super) struct Process {
     pub channel: Option<Channel>,
@@ -37,8 +44,29 @@ impl Process {
         Ok(process)
     }
 
+    /// Starts a program, and talks to it over the socket once it has connected.
+    pub fn calling_back(program: &mut Command, listener: &UnixListener) -> io::Result<Self> {
+        let mut process = Process::spawn(program)?;
+        listener.set_nonblocking(true)?;
+        for _ in 0..CALL_BACK_WITHIN.as_millis() / CALL_BACK_PAUSE.as_millis() {
+            let has_ended = process.errors_closed.recv_timeout(CALL_BACK_PAUSE) != Err(Timeout);
+            match listener.accept() {
+                Ok((stream, _)) => {
+                    process.channel = Some(Channel::new(stream.try_clone()?.into(), stream.into())?);
+                    return Ok(process);
+                }
+                Err(error) if error.kind() != io::ErrorKind::WouldBlock => return Err(error),
+                Err(_) if has_ended => break,
+                Err(_) => {}
+            }
+        }
+        let mut lines = vec![format!("it did not get as far as this call ({})", process.kill())];
+        lines.extend(process.take_errors().iter().take(MAX_SHOWN_LINES).map(|line| cited(line)));
+        Err(io::Error::other(lines.join("\n  ")))
+    }
+
     /// Starts a program in a process group of its own, with no channel yet.
-    pub fn spawn(program: &mut Command) -> io::Result<Self> {
+    fn spawn(program: &mut Command) -> io::Result<Self> {
         let mut child = program.stderr(Stdio::piped()).process_group(0).spawn()?;
         let reaper = Command::new("sh")
             .args(["-c", "read -r _; kill -s KILL -- \"-$0\"", &child.id().to_string()])

@@ -1,7 +1,6 @@
 //! The log of a system behind the protocol, with its replica in another process.
 
 use super::Adapter;
-use super::coding::Coding;
 use super::log_messages::{self as wire, LogRequest};
 use super::quoting::{cited, one_line};
 use crate::Halt;
@@ -9,15 +8,6 @@ use crate::clock::{REPLICA_AHEAD_MS, START_MS};
 use crate::log::{
     Bytes, Divergence, Entry, Explanation, Fingerprint, History, Log, Place, ReplicaStart,
     Snapshot, State, replay_each,
-};
-
-const AS_IT_IS: Coding = Coding {
-    encode: |bytes| match str::from_utf8(bytes) {
-        // This is several times as fast as the lossy way.
-        Ok(text) => text.to_owned(),
-        Err(_) => String::from_utf8_lossy(bytes).into_owned(),
-    },
-    decode: |text| text.into_bytes().into(),
 };
 
 impl Adapter {
@@ -28,7 +18,7 @@ impl Adapter {
 
 impl Log for Adapter {
     fn history(&mut self) -> Result<History, Halt> {
-        let mut history = AS_IT_IS.read_history(self.ask(&LogRequest::History {})?);
+        let mut history = self.coding.read_history(self.ask(&LogRequest::History {})?);
         let after_entries = history.logs.iter_mut().flatten().flat_map(|entry| &mut entry.state);
         let of_replicas = history.replica_states.iter_mut().map(|it| &mut it.state);
         for state in after_entries.chain(of_replicas) {
@@ -42,7 +32,7 @@ impl Log for Adapter {
     fn start_replica(&mut self, start: ReplicaStart<'_>) -> Result<(), Halt> {
         self.prepare_for_replicas(START_MS + REPLICA_AHEAD_MS)?;
         let ReplicaStart { partition, is_earlier_release, snapshot } = start;
-        let snapshot = snapshot.map(|snapshot| AS_IT_IS.write_snapshot(snapshot));
+        let snapshot = snapshot.map(|snapshot| self.coding.write_snapshot(snapshot));
         let request = LogRequest::StartReplica { partition, is_earlier_release, snapshot };
         self.replica_digest = self.ask_replica::<wire::Replayed>(&request)?.digest;
         Ok(())
@@ -54,7 +44,7 @@ impl Log for Adapter {
 
     fn replay(&mut self, entry: &Bytes) -> Result<Result<(), String>, Halt> {
         let wire::Replayed { stopped, digest } =
-            self.ask_replica(&LogRequest::Replay { entry: (AS_IT_IS.encode)(entry) })?;
+            self.ask_replica(&LogRequest::Replay { entry: (self.coding.encode)(entry) })?;
         self.replica_digest = digest;
         Ok(stopped.map_or(Ok(()), |reason| Err(cited(&reason))))
     }
@@ -67,7 +57,7 @@ impl Log for Adapter {
             return replay_each(self, entries);
         }
         let encode = |&(entry, digest): &(&Bytes, _)| wire::EntryToReplay {
-            entry: (AS_IT_IS.encode)(entry),
+            entry: (self.coding.encode)(entry),
             digest,
         };
         let request = LogRequest::ReplayAll { entries: entries.iter().map(encode).collect() };
@@ -95,7 +85,7 @@ impl Log for Adapter {
 
     fn replica_snapshot(&mut self) -> Result<Option<Snapshot>, Halt> {
         let wire::SnapshotReply { snapshot } = self.ask_replica(&LogRequest::ReplicaSnapshot {})?;
-        Ok(snapshot.map(|snapshot| AS_IT_IS.read_snapshot(snapshot)))
+        Ok(snapshot.map(|snapshot| self.coding.read_snapshot(snapshot)))
     }
 
     fn keep_whole_state(&mut self, place: Place) {
@@ -104,21 +94,21 @@ impl Log for Adapter {
 
     fn reprocess(&mut self, partition: u32, log: &[Entry]) -> Result<Option<Vec<Bytes>>, Halt> {
         self.prepare_for_replicas(START_MS)?;
-        let entries = AS_IT_IS.write_entries(log, false);
+        let entries = self.coding.write_entries(log, false);
         let wire::Reprocessed { entries } =
             self.ask_replica(&LogRequest::Reprocess { partition, entries })?;
-        Ok(entries.map(|entries| entries.into_iter().map(AS_IT_IS.decode).collect()))
+        Ok(entries.map(|entries| entries.into_iter().map(self.coding.decode).collect()))
     }
 
     // The last two only improve the words for a failure that is already certain.
     fn describe(&mut self, entry: &Bytes) -> Vec<String> {
-        let entry = (AS_IT_IS.encode)(entry);
+        let entry = (self.coding.encode)(entry);
         let described = self.ask::<wire::Described>(&LogRequest::Describe { entry: entry.clone() });
         described.ok().and_then(|it| it.lines).unwrap_or(vec![entry])
     }
 
     fn explain(&mut self, log: &[Entry], family: &str, key: &str) -> Explanation {
-        let entries = AS_IT_IS.write_entries(log, false);
+        let entries = self.coding.write_entries(log, false);
         let request = LogRequest::Explain { entries, family: family.into(), key: key.into() };
         let explanation: Explanation = self.ask(&request).unwrap_or_default();
         Explanation { writer: explanation.writer.as_deref().map(one_line), ..explanation }

@@ -2,24 +2,16 @@
 
 use std::io::{BufRead, BufReader, Read, Write};
 
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::channel::{MAX_LINE_BYTES, PIPE_BYTES, USUAL_LINE_BYTES, line_of, parse};
-use super::coding::Coding;
+use super::coding::BASE64;
 use super::hello::{Greeting, Hello};
 use super::link::Thrown;
 use super::log_messages::{self as wire, Done, LogRequest};
 use crate::log::{Log, ReplicaStart};
 use crate::{Error, Halt, panics};
-
-const BASE64: Coding = Coding {
-    encode: |bytes| BASE64_STANDARD.encode(bytes),
-    // A subject refuses an empty entry or snapshot as it would any other damaged one.
-    decode: |text| BASE64_STANDARD.decode(text).unwrap_or_default().into(),
-};
 
 /// A system that [`serve`] can put behind the protocol.
 pub trait Served {

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, Weak};
 use std::time::{Duration, Instant};
 
 use super::{lock, now};
+use crate::checks::Replicas;
 use crate::corpus::{Corpus, InFlight};
 use crate::playback::Playback;
 use crate::search::{Focus, Scope, Search};
@@ -114,6 +115,10 @@ impl<S: Search> Search for Guarded<'_, S> {
 
     fn renew(&self, (worker, ..): &mut Self::Worker, failure: &Failure) -> Result<bool, Error> {
         self.search.renew(worker, failure)
+    }
+
+    fn replicas<'w>(&self, (worker, ..): &'w mut Self::Worker) -> Option<&'w mut dyn Replicas> {
+        self.search.replicas(worker)
     }
 
     fn feature_to_avoid(&self, case: &S::Case, failure: &Failure) -> Option<String> {

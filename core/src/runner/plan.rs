@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
+use crate::checks::FreshProcess;
 use crate::corpus::Corpus;
 
 /// How to run a search.
@@ -25,6 +26,8 @@ pub struct Plan {
     /// With a corpus: how long one case may take. Past it, the case is kept as a hang and the
     /// process exits with status 1, since a thread cannot be stopped.
     pub hang_after: Duration,
+    /// Where a sample of logs is replayed as well. [`test`](crate::test) sets it.
+    pub fresh_process: Option<Arc<dyn FreshProcess>>,
     /// Whether the first failure ends the run.
     pub stop_at_first_failure: bool,
     /// Set it to end the run early. Nothing that was found is lost.
@@ -44,6 +47,7 @@ impl Plan {
             shard: Shard::WHOLE,
             corpus: None,
             hang_after: Duration::from_secs(120),
+            fresh_process: None,
             stop_at_first_failure: false,
             interrupt: Arc::default(),
             on_progress: Box::new(|_, _| {}),

@@ -90,6 +90,11 @@ impl<'a, S: Search> Shared<'a, S> {
 
     pub fn work(&self, thread: usize, tally: &mut Tally) -> Result<(), Error> {
         let mut worker = self.search.worker(thread)?;
+        if let Some(process) = &self.plan.fresh_process
+            && let Some(replicas) = self.search.replicas(&mut worker)
+        {
+            replicas.use_fresh_process(process.clone());
+        }
         let scope = self.scope.get_or_init(|| self.search.scope(&worker));
         self.start.get_or_init(now);
         loop {

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use twinrun_core::checks::{Capabilities, Domain, Repeat, RunDifference, Watcher, name_of_step};
-use twinrun_generators::case::{Action, Role, Schedule};
+use twinrun_generators::case::{Action, Role, Schedule, Settings};
 use twinrun_generators::transcript::{Happening, Reply};
 use twinrun_generators::{Case, Feature, Features};
 
@@ -37,6 +37,10 @@ impl Domain for Bpmn {
         watcher: &mut Watcher<'_, Self>,
     ) -> Result<Run, Halt> {
         Run::drive_without(subject, case, omitted, watcher)
+    }
+
+    fn reset(subject: &mut Engine, settings: &Settings) -> Result<(), Halt> {
+        subject.reset(settings)
     }
 
     fn log(subject: &mut Engine) -> Option<&mut dyn Log> {

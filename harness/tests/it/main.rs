@@ -1,6 +1,7 @@
 //! Tests of the crate through its public API.
 
 mod archives;
+mod fresh_process;
 mod known_bugs;
 mod many_instances;
 mod misbehaving_subjects;
