@@ -137,3 +137,13 @@ pub fn is_projection(case: &Path, subject: &SubjectOptions) -> Result<bool, Erro
         _ => Ok(is_projection),
     }
 }
+
+/// Whether a case is of a system with commands of its own. Such a system can run no other.
+pub fn is_system(case: &Path, subject: &SubjectOptions) -> Result<bool, Error> {
+    let is_system = read_header(&folder_of(case))?.0 == AnySystemCase::KIND;
+    if !is_system && subject.is_system()? {
+        let cause = r#"it is a BPMN case; if its steps are the system's own, add "kind": "system""#;
+        return Err(Error::file(case, cause));
+    }
+    Ok(is_system)
+}

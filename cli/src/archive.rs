@@ -51,18 +51,12 @@ enum Action {
 
 pub fn main(args: &Args, json: bool) -> Result<Outcome, Error> {
     let (Action::Record { file, subject, .. } | Action::Verify { file, subject }) = &args.action;
-    let mut worker = subject.harness()?.worker(0)?;
     let (outcome, done) = match args.action {
         Action::Record { cases, seed, ref keep, .. } => {
             if file.exists() {
                 return Err(Error::file(file, "it exists; keep it, and record under a new name"));
             }
-            let kept = process_cases(keep)?;
-            let recorded =
-                Archive::record(worker.subject(), seed, cases).and_then(|mut archive| {
-                    kept.iter().try_for_each(|case| archive.add(worker.subject(), case))?;
-                    Ok(archive)
-                });
+            let recorded = record(subject, seed, cases, keep);
             recorded.iter().try_for_each(|archive| archive.write(file))?;
             (recorded, "recorded")
         }
@@ -71,7 +65,7 @@ pub fn main(args: &Args, json: bool) -> Result<Outcome, Error> {
             if archive.is_empty() {
                 return Err(Error::file(file, "it holds no log that wrote a row; record another"));
             }
-            (archive.verify(worker.subject()).map(|()| archive), "replay as recorded")
+            (verify(subject, &archive).map(|()| archive), "replay as recorded")
         }
     };
     let (archive, failure) = match outcome {
@@ -109,12 +103,34 @@ pub fn main(args: &Args, json: bool) -> Result<Outcome, Error> {
     Ok(Outcome::found_if(failure.is_some()))
 }
 
-/// The cases at these paths, without those of read models.
-fn process_cases(paths: &[PathBuf]) -> Result<Vec<Case>, Error> {
+fn record(
+    subject: &SubjectOptions,
+    seed: u64,
+    cases: u64,
+    keep: &[PathBuf],
+) -> Result<Archive, Halt> {
+    if let Some(system) = subject.system(&[])? {
+        return Ok(system.record_archive(seed, cases, &cases_in(keep)?)?.into());
+    }
+    let (mut worker, kept) = (subject.harness()?.worker(0)?, cases_in::<Case>(keep)?);
+    let mut archive = Archive::record(worker.subject(), seed, cases)?;
+    kept.iter().try_for_each(|case| archive.add(worker.subject(), case))?;
+    Ok(archive)
+}
+
+fn verify(subject: &SubjectOptions, archive: &Archive) -> Result<(), Halt> {
+    match subject.system(&[])? {
+        Some(system) => system.verify_archive(archive),
+        None => archive.verify(subject.harness()?.worker(0)?.subject()),
+    }
+}
+
+/// The cases of one kind at these paths.
+fn cases_in<C: CaseKind>(paths: &[PathBuf]) -> Result<Vec<C>, Error> {
     let mut cases = Vec::new();
     for path in paths {
         for folder in any_case::folders_in(path)? {
-            if read_header(&folder)?.0 == Case::KIND {
+            if read_header(&folder)?.0 == C::KIND {
                 cases.push(Stored::read(&folder)?.case);
             }
         }

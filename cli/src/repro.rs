@@ -33,6 +33,7 @@ pub struct Args {
 /// The named cases, sorted by what can run them.
 #[derive(Default)]
 struct Cases {
+    /// Those of the subject: a BPMN engine's, or else a system's.
     engines: Vec<PathBuf>,
     projections: Vec<PathBuf>,
     warnings: Vec<String>,
@@ -43,6 +44,8 @@ struct Cases {
 }
 
 pub fn main(Args { cases, subject }: &Args, json: bool) -> Result<Outcome, Error> {
+    // An engine that cannot start is one error, and not one for each case.
+    subject.is_system()?;
     let cases = Cases::read(cases, subject);
     if !json {
         output::print(&cases.recordings)?;
@@ -87,6 +90,12 @@ impl Cases {
                          --engine, or run its `cargo test`, which replays its corpus first";
             return Err(Error::file(&folder, cause));
         }
+        if any_case::is_system(&folder, subject)? {
+            subject.system_of_case().map_err(|cause| Error::file(&folder, cause))?;
+            Stored::<AnySystemCase>::read(&folder)?;
+            self.engines.push(folder);
+            return Ok(());
+        }
         let Stored { header, case } = Stored::<Case>::read(&folder)?;
         // A mistyped name makes a step do nothing. Generated cases have such names on purpose.
         if header.origin.is_none() {
@@ -115,6 +124,9 @@ fn run(
     Cases { engines, projections, .. }: &Cases,
     subject: &SubjectOptions,
 ) -> Result<Summary, Error> {
+    if let Some(system) = subject.system(&[])? {
+        return repro(&system, engines, &interrupt());
+    }
     if projections.is_empty() {
         return repro(&subject.harness()?, engines, &interrupt());
     }

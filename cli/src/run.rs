@@ -29,9 +29,9 @@ pub struct Args {
     /// Walk these .bpmn files, and those in these folders, in place of generated models
     #[arg(long, value_name = "PATH", num_args = 1..)]
     pub models: Vec<PathBuf>,
-    /// Keep these features out of generated cases, to look past a known bug
-    #[arg(long, value_name = "a,b", value_delimiter = ',', value_parser = parse_feature)]
-    pub without: Vec<Feature>,
+    /// Keep these features, or commands of a system, out of generated cases, to look past a known bug
+    #[arg(long, value_name = "a,b", value_delimiter = ',')]
+    pub without: Vec<String>,
     #[command(flatten)]
     pub result_files: ResultFiles,
 }
@@ -42,7 +42,16 @@ pub fn main(args: &Args, json: bool) -> Result<Outcome, Error> {
         if subject.is_projection() {
             return search(&subject.projection_check()?, options, subject, json);
         }
-        let harness = args.without.iter().fold(subject.harness()?, |it, &each| it.without(each));
+        if models.is_empty()
+            && let Some(system) = subject.system(&args.without)?
+        {
+            return search(&system, options, subject, json);
+        }
+        let mut harness = subject.harness()?;
+        for name in &args.without {
+            let unknown = |cause| Error::Unusable(format!("--without {name}: {cause}"));
+            harness = harness.without(parse_feature(name).map_err(unknown)?);
+        }
         if models.is_empty() {
             return search(&harness, options, subject, json);
         }

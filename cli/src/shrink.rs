@@ -46,6 +46,8 @@ pub fn main(args: &Args, json: bool) -> Result<Outcome, Error> {
             shrink_and_keep(&subject.harness()?, Stored { header, case }, args)
         } else if crate::any_case::is_projection(case, subject)? {
             shrink_and_keep(&subject.projection_check()?, Stored::read(&folder_of(case))?, args)
+        } else if crate::any_case::is_system(case, subject)? {
+            shrink_and_keep(&subject.system_of_case()?, Stored::read(&folder_of(case))?, args)
         } else {
             shrink_and_keep(&subject.harness()?, Stored::read(&folder_of(case))?, args)
         }

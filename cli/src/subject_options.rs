@@ -2,16 +2,17 @@
 
 use std::fmt;
 use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
 
 use strum::IntoEnumIterator;
 use twinrun::builtin::{self, BuiltIn};
 use twinrun::projection::{self, ProjectionCheck, SqlProjection};
-use twinrun::protocol::{Remote, without_passwords};
+use twinrun::protocol::{AdapterCommand, Remote, RemoteSystem, SystemSearch, without_passwords};
 use twinrun::stores::{Location, ScratchLogs};
 use twinrun::{Error, Harness};
 use twinrun_engine::Fault;
 
-use crate::output::{quote, quote_path};
+use crate::output::{one_line, quote, quote_path};
 
 #[derive(clap::Args, Clone, Default)]
 pub struct SubjectOptions {
@@ -31,6 +32,9 @@ pub struct SubjectOptions {
     /// The TOML file of the read model that a projection's case is for
     #[arg(long, value_name = "FILE")]
     pub projection: Option<PathBuf>,
+    /// The command of `engine`, once it has answered `hello`.
+    #[arg(skip)]
+    pub started: OnceLock<Arc<AdapterCommand>>,
 }
 
 /// A fault of the built-in engine, or of the built-in job tracking.
@@ -54,14 +58,54 @@ impl SubjectOptions {
         let (faults, _) = self.split_faults();
         let names = faults.iter().map(Fault::to_string).collect();
         let location = self.location()?;
-        let harness = match self.adapter().map(str::to_owned) {
-            Some(command) => {
-                Harness::with_workers(move |worker| Ok(Box::new(Remote::start(&command, worker)?)))
+        let harness = match self.started_adapter()? {
+            Some(adapter) if adapter.declares_commands() => {
+                let cause =
+                    "this needs a BPMN engine, but the adapter declares commands of its own";
+                return Err(Error::Unusable(cause.to_owned()));
             }
+            Some(adapter) => Harness::with_workers(move |worker| {
+                Ok(Box::new(Remote::new(adapter.for_worker(worker)?)?))
+            }),
             None => Harness::with_workers(move |_| Ok(Box::new(built_in(&faults, &location)?)))
                 .noting_faults(names),
         };
         Ok(if self.checks.is_empty() { harness } else { harness.only_checks(&self.checks) })
+    }
+
+    /// The search over the system behind `--engine`, if that declares commands of its own. Its
+    /// cases have none of the commands and schedules that are named in `without`.
+    pub fn system(&self, without: &[String]) -> Result<Option<SystemSearch<RemoteSystem>>, Error> {
+        let Some(adapter) = self.started_adapter()?.filter(|it| it.declares_commands()) else {
+            return Ok(None);
+        };
+        let names = RemoteSystem::step_names(&adapter)?;
+        if let Some(name) = without.iter().find(|name| !names.contains(name)) {
+            let cause = format!("--without {name}: the steps are {}", one_line(&names.join(", ")));
+            return Err(Error::Unusable(cause));
+        }
+        let search =
+            without.iter().fold(RemoteSystem::search(adapter), |it, name| it.without(name));
+        Ok(Some(if self.checks.is_empty() { search } else { search.only_checks(&self.checks) }))
+    }
+
+    /// The same for a stored case, which no other subject can run.
+    pub fn system_of_case(&self) -> Result<SystemSearch<RemoteSystem>, Error> {
+        let cause = "a system's case needs --engine, with an adapter that declares its commands";
+        self.system(&[])?.ok_or_else(|| Error::Unusable(cause.to_owned()))
+    }
+
+    /// Whether `--engine` starts a system with commands of its own.
+    pub fn is_system(&self) -> Result<bool, Error> {
+        Ok(self.started_adapter()?.is_some_and(|adapter| adapter.declares_commands()))
+    }
+
+    fn started_adapter(&self) -> Result<Option<Arc<AdapterCommand>>, Error> {
+        if let Some(command) = self.adapter().filter(|_| self.started.get().is_none()) {
+            let adapter = AdapterCommand::start(command)?;
+            self.started.get_or_init(|| Arc::new(adapter));
+        }
+        Ok(self.started.get().cloned())
     }
 
     /// Whether the flags name a read model, rather than an engine.

@@ -85,6 +85,11 @@ impl Archive {
         twinrun_core::archive::Archive::read(path).map(Archive)
     }
 
+    /// Writes a new file, whole or not at all. It refuses to replace one.
+    pub fn write(&self, path: &Path) -> Result<(), Error> {
+        self.0.write(path)
+    }
+
     /// Replays every log, from its start and from each of its snapshots, and fails at the first
     /// state that is not the recorded one. An archive that holds no row is an error.
     pub fn verify(&self, subject: &mut dyn Subject) -> Result<(), Halt> {
@@ -93,7 +98,13 @@ impl Archive {
     }
 }
 
-/// `write`, `lacks` and the rest are the same for every kind of system.
+impl From<twinrun_core::archive::Archive> for Archive {
+    fn from(archive: twinrun_core::archive::Archive) -> Self {
+        Archive(archive)
+    }
+}
+
+/// `lacks`, `counts` and the rest are the same for every kind of system.
 impl std::ops::Deref for Archive {
     type Target = twinrun_core::archive::Archive;
 
@@ -116,13 +127,14 @@ impl<'a> Engine<'a> {
 impl Source for Engine<'_> {
     type Case = Case;
 
-    fn generate(&mut self, seed: u64, number: u64) -> Case {
-        generate(seed, number, &self.options)
+    fn generate(&mut self, seed: u64, number: u64) -> Result<Case, Halt> {
+        Ok(generate(seed, number, &self.options))
     }
 
-    fn declared_steps(&self) -> BTreeSet<Text> {
+    fn declared_steps(&mut self) -> Result<BTreeSet<Text>, Halt> {
         let is_declared = |needs: &[Feature]| needs.iter().all(|&it| self.options.features.has(it));
-        STEPS.iter().filter(|(_, needs)| is_declared(needs)).map(|&(name, _)| name.into()).collect()
+        let declared = STEPS.iter().filter(|(_, needs)| is_declared(needs));
+        Ok(declared.map(|&(name, _)| name.into()).collect())
     }
 
     fn play(&mut self, case: &Case) -> Result<Option<Played>, Halt> {

@@ -1,5 +1,6 @@
 //! Tests of the binary.
 
+mod any_system;
 mod archive;
 mod ci_commands;
 mod hunt;

@@ -220,6 +220,7 @@ fn every_message_follows_the_schema() {
     run(folder.path(), 40, &noted(&served("--fault R6")));
     let hands_over = repository().join("adapters/bpmn-engine/run");
     twinrun(folder.path(), "adapter check", &noted(&format!("'{}'", hands_over.display())));
+    run(folder.path(), 20, &noted(&crate::any_system::bank("")));
     let output = Command::new("sh")
         .current_dir(folder.path())
         .args(["-c", r#"cat *.requests > requests; cat *.replies > replies; node "$@""#, "sh"])
@@ -230,9 +231,17 @@ fn every_message_follows_the_schema() {
         .unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     let names = String::from_utf8(output.stdout).unwrap();
-    for name in
-        ["run", "schedule", "history", "replay", "replica_state", "explain", "leftover", "save"]
-    {
+    for name in [
+        "run",
+        "schedule",
+        "history",
+        "replay",
+        "replica_state",
+        "explain",
+        "leftover",
+        "save",
+        "show",
+    ] {
         assert!(names.split_whitespace().any(|seen| seen == name), "{name} is not in {names}");
     }
 }

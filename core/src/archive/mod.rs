@@ -23,10 +23,10 @@ pub trait Source {
     type Case;
 
     /// The case with this number in this seed's sequence.
-    fn generate(&mut self, seed: u64, number: u64) -> Self::Case;
+    fn generate(&mut self, seed: u64, number: u64) -> Result<Self::Case, Halt>;
 
     /// The kinds of command and step that the subject declares.
-    fn declared_steps(&self) -> BTreeSet<Text>;
+    fn declared_steps(&mut self) -> Result<BTreeSet<Text>, Halt>;
 
     /// Runs a case; `None` if the subject never goes idle.
     fn play(&mut self, case: &Self::Case) -> Result<Option<Played>, Halt>;
@@ -59,10 +59,10 @@ impl Archive {
     /// Runs generated cases once each, and keeps each log for as far as it has something new: a
     /// kind of step, a [kind](Log::kinds) of record, or a way in which a family's rows change.
     pub fn record(source: &mut impl Source, seed: u64, cases: u64) -> Result<Self, Halt> {
-        let mut archive = Archive { lacking_steps: source.declared_steps(), ..Archive::default() };
+        let mut archive = Archive { lacking_steps: source.declared_steps()?, ..Archive::default() };
         let mut marks = Marks::default();
         for number in 0..cases {
-            let case = source.generate(seed, number);
+            let case = source.generate(seed, number)?;
             let Some(played) = source.play(&case)? else { continue };
             let log = source.log()?;
             let kinds_of = |entries: &Vec<Entry>| -> Vec<_> {

@@ -4,9 +4,11 @@ use std::cell::OnceCell;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::replica::{self, DIGEST, DIGEST_ELSEWHERE, STOPPED};
+use super::replica::{self, DIGEST, STOPPED};
 use super::trial::Comparison;
-use super::{Capabilities, Check, Checked, Concern, Domain, FreshProcess, Replicas, Selection, Trial};
+use super::{
+    Capabilities, Check, Checked, Concern, Domain, FreshProcess, Replicas, Selection, Trial,
+};
 use crate::log::Log;
 use crate::search::{Focus, Scope};
 use crate::{Error, Failure, Halt, Tally, panics};
@@ -154,8 +156,7 @@ impl<D: Domain> Examiner<D> {
         let count: &mut Count<'_, D> = if is_counted { count } else { &mut no_count };
         match self.judge_once((case, focus, comparison), order, tally, count) {
             Err(Halt::Failed(failure))
-                if failure.rule == DIGEST_ELSEWHERE
-                    || failure.rule == DIGEST
+                if failure.rule == DIGEST
                     && (!ignored.is_empty() || D::log_of(&mut self.subject)?.is_elsewhere()) =>
             {
                 replica::ask_for_rows::<D>(&mut self.subject, case)?;
@@ -265,11 +266,13 @@ impl<D: Domain> Replicas for Examiner<D> {
     fn use_fresh_process(&mut self, process: Arc<dyn FreshProcess>) {
         let shares_process = self.scope.checks.contains(&"replay")
             && !D::log(&mut self.subject).is_some_and(|log| log.is_elsewhere());
-        self.fresh_process = Some(process).filter(|it| shares_process && it.start(&self.scope.subject));
+        self.fresh_process =
+            Some(process).filter(|it| shares_process && it.start(&self.scope.subject));
     }
 
     fn reset(&mut self, settings: serde_json::Value) -> Result<(), Halt> {
-        let unreadable = |cause| Error::Unusable(format!("a case's settings are unreadable: {cause}"));
+        let unreadable =
+            |cause| Error::Unusable(format!("a case's settings are unreadable: {cause}"));
         D::reset(&mut self.subject, &serde_json::from_value(settings).map_err(unreadable)?)
     }
 

@@ -5,15 +5,13 @@ use std::collections::BTreeSet;
 use super::{Domain, Trial};
 use crate::diff::Difference;
 use crate::log::{
-    Divergence, Entry, Explanation, Fingerprint, History, Log, Place, Recovery, ReplicaStart, Snapshot,
+    Divergence, Entry, Explanation, Fingerprint, History, Place, Recovery, ReplicaStart, Snapshot,
     State,
 };
 use crate::{Failure, Halt};
 
 /// The rule that is broken when two digests differ and no row does.
 pub(super) const DIGEST: &str = "digest";
-/// The same in a fresh process. It is never reported: the case is judged again, by rows.
-pub(super) const DIGEST_ELSEWHERE: &str = "digest-elsewhere";
 /// The rule that is broken when a replica refuses an entry.
 pub(super) const STOPPED: &str = "stopped";
 /// Where digests cannot be used, rows are compared after about this many entries of each log.
@@ -34,8 +32,6 @@ pub(super) struct Replica<'a, D: Domain> {
     witness: Witness,
     trial: &'a Trial<'a, D>,
     subject: &'a mut D::Subject,
-    /// The log whose replica it is, if not the subject's own.
-    other_log: Option<&'a mut (dyn Log + 'static)>,
     partition: u32,
     has_compared: bool,
 }
@@ -173,28 +169,8 @@ impl<'a, D: Domain> Replica<'a, D> {
         subject: &'a mut D::Subject,
         start: ReplicaStart<'_>,
     ) -> Result<Self, Halt> {
-        Replica::start_in(None, witness, trial, subject, start)
-    }
-
-    /// Like [`Replica::start`], but in this log if there is one.
-    pub fn start_in(
-        other_log: Option<&'a mut (dyn Log + 'static)>,
-        witness: Witness,
-        trial: &'a Trial<'a, D>,
-        subject: &'a mut D::Subject,
-        start: ReplicaStart<'_>,
-    ) -> Result<Self, Halt> {
-        let partition = start.partition;
-        let mut replica = Replica { witness, trial, subject, other_log, partition, has_compared: false };
-        replica.log()?.start_replica(start)?;
-        Ok(replica)
-    }
-
-    fn log(&mut self) -> Result<&mut dyn Log, Halt> {
-        match &mut self.other_log {
-            Some(log) => Ok(&mut **log),
-            None => D::log_of(self.subject),
-        }
+        D::log_of(subject)?.start_replica(start)?;
+        Ok(Replica { witness, trial, subject, partition: start.partition, has_compared: false })
     }
 
     /// Whether any of its states has been compared.
@@ -235,12 +211,12 @@ impl<'a, D: Domain> Replica<'a, D> {
             _ => None,
         };
         let entries: Vec<_> = entries.iter().map(|entry| (&entry.bytes, digest(entry))).collect();
-        self.log()?.replay_all(&entries)
+        D::log_of(self.subject)?.replay_all(&entries)
     }
 
     /// Hands it an entry, which it may refuse.
     pub fn offer(&mut self, entry: &Entry) -> Result<Result<(), String>, Halt> {
-        self.log()?.replay(&entry.bytes)
+        D::log_of(self.subject)?.replay(&entry.bytes)
     }
 
     /// Replays entries, and says whether it took them all and has the right state after the last.
@@ -252,12 +228,13 @@ impl<'a, D: Domain> Replica<'a, D> {
     }
 
     fn agrees(&mut self, entry: &Entry) -> Result<bool, Halt> {
+        let log = D::log_of(self.subject)?;
         self.has_compared |= entry.state.is_some();
         Ok(match &entry.state {
             None => true,
-            Some(Fingerprint::Digest(digest)) => self.log()?.replica_digest()? == *digest,
+            Some(Fingerprint::Digest(digest)) => log.replica_digest()? == *digest,
             Some(Fingerprint::Whole(state)) => {
-                rows_agree(state, &self.log()?.replica_state()?, self.trial.comparison.ignored)
+                rows_agree(state, &log.replica_state()?, self.trial.comparison.ignored)
             }
         })
     }
@@ -268,13 +245,13 @@ impl<'a, D: Domain> Replica<'a, D> {
     }
 
     fn differs(&mut self, entry: &Entry) -> Result<Failure, Halt> {
-        let (state, place) = (self.log()?.replica_state()?, self.place(entry));
+        let (state, place) = (D::log_of(self.subject)?.replica_state()?, self.place(entry));
         let history = with_whole_states(self.trial, self.subject, place)?;
         self.witness.differs(self.trial, self.subject, &history, place, Some(&state))
     }
 
     pub fn snapshot(&mut self) -> Result<Option<Snapshot>, Halt> {
-        self.log()?.replica_snapshot()
+        D::log_of(self.subject)?.replica_snapshot()
     }
 
     fn place(&self, entry: &Entry) -> Place {

@@ -52,7 +52,8 @@ impl Process {
             let has_ended = process.errors_closed.recv_timeout(CALL_BACK_PAUSE) != Err(Timeout);
             match listener.accept() {
                 Ok((stream, _)) => {
-                    process.channel = Some(Channel::new(stream.try_clone()?.into(), stream.into())?);
+                    process.channel =
+                        Some(Channel::new(stream.try_clone()?.into(), stream.into())?);
                     return Ok(process);
                 }
                 Err(error) if error.kind() != io::ErrorKind::WouldBlock => return Err(error),

@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::Hello;
 use crate::log::{Fingerprint, History};
 use crate::search::{Focus, Search};
-use crate::{Error, Failure, Tally};
+use crate::{Error, Failure, Halt, Tally};
 
 /// What `twinrun adapter check` found.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -64,6 +64,25 @@ pub const SNAPSHOT: CheckedRule = CheckedRule {
     check: "snapshot",
     if_idle: "after a step that asks for a snapshot, `history` has none in `snapshots`",
 };
+
+/// What a restart is for.
+pub const FAILOVER: CheckedRule = CheckedRule {
+    rule: "after a restart it goes on as a twin that never stopped",
+    check: "failover",
+    if_idle: "no restart was carried out",
+};
+
+/// The failure with which a test of a rule ended, if it did, with the transcript that shows it.
+pub fn failure_of(
+    outcome: Result<(), Halt>,
+    transcript: Option<String>,
+) -> Result<Option<Failure>, Error> {
+    match outcome {
+        Ok(()) => Ok(None),
+        Err(Halt::Failed(failure)) => Ok(Some(Failure { transcript, ..*failure })),
+        Err(Halt::Error(error)) => Err(error),
+    }
+}
 
 impl Report {
     /// Whether a rule is broken.

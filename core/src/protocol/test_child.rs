@@ -56,7 +56,9 @@ impl TestChild {
             return Some(TestChild { thread, call, adapter: OnceLock::new() });
         };
         if std::env::var(CALL_VARIABLE).is_ok_and(|meant| meant == call) {
-            if let Err(error) = crate::stack::with_room(|| serve_replicas(search, worker, socket.as_ref())) {
+            if let Err(error) =
+                crate::stack::with_room(|| serve_replicas(search, worker, socket.as_ref()))
+            {
                 eprintln!("{error}");
             }
             // The rest of the test must not run, but its destructors must. This prints nothing.
@@ -68,7 +70,9 @@ impl TestChild {
     fn launch(&self, subject: &str) -> Result<Adapter, Error> {
         let arguments: Vec<OsString> = match self.thread.as_deref() {
             Some("main") => std::env::args_os().skip(1).collect(),
-            Some(test) => [test, "--exact", "--include-ignored", "--nocapture"].map(Into::into).into(),
+            Some(test) => {
+                [test, "--exact", "--include-ignored", "--nocapture"].map(Into::into).into()
+            }
             None => {
                 let cause = "the thread has no name; call `twinrun::test` on the test's own thread";
                 return Err(Error::Unusable(cause.to_owned()));
@@ -79,7 +83,9 @@ impl TestChild {
         let adapter = Adapter::of_replicas(Launcher { title: "this test's binary".into(), start })?;
         if adapter.hello.name != subject {
             let other = &adapter.hello.name;
-            return Err(Error::Unusable(format!("run again, the test gave it the subject {other}")));
+            return Err(Error::Unusable(format!(
+                "run again, the test gave it the subject {other}"
+            )));
         }
         Ok(adapter)
     }
@@ -95,13 +101,15 @@ impl FreshProcess for TestChild {
                  replay depends on will not show: {error}"
             );
         };
-        self.adapter.get_or_init(|| self.launch(subject).inspect_err(warn).ok().map(Mutex::new)).is_some()
+        self.adapter
+            .get_or_init(|| self.launch(subject).inspect_err(warn).ok().map(Mutex::new))
+            .is_some()
     }
 
     fn with_log(
         &self,
         settings: &Value,
-        work: &mut dyn FnMut(&mut (dyn Log + 'static)) -> Result<(), Halt>,
+        work: &mut dyn FnMut(&mut dyn Log) -> Result<(), Halt>,
     ) -> Result<(), Halt> {
         let adapter = self.adapter.get().and_then(Option::as_ref).expect("it has started");
         let mut adapter = adapter.lock().unwrap_or_else(PoisonError::into_inner);
@@ -116,7 +124,8 @@ fn start_child(arguments: &[OsString], call: &str, folder: &Path) -> io::Result<
     let listener = UnixListener::bind(&socket)?;
     let mut program = Command::new(std::env::current_exe()?);
     program.args(arguments).env(SOCKET_VARIABLE, &socket).env(CALL_VARIABLE, call);
-    let process = Process::calling_back(program.stdin(Stdio::null()).stdout(Stdio::null()), &listener);
+    let process =
+        Process::calling_back(program.stdin(Stdio::null()).stdout(Stdio::null()), &listener);
     // A successor binds the same name.
     std::fs::remove_file(socket)?;
     process

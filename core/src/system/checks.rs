@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::marker::PhantomData;
 
 use super::run::{Outcome, Run, is_crash};
-use super::{Declaration, Reply, Schedule, Step, SystemCase, SystemSubject};
+use super::{Declaration, Reply, Schedule, Settings, Step, SystemCase, SystemSubject};
 use crate::checks::{Check, Checked, Concern, Domain, Repeat, RunDifference, Trial, Watcher};
 use crate::log::Log;
 use crate::{Failure, Halt, Violation};
@@ -27,6 +27,10 @@ impl<S: SystemSubject> Domain for Systems<S> {
         watcher: &mut Watcher<'_, Self>,
     ) -> Result<Run<S>, Halt> {
         Run::drive(subject, case, omitted, &mut |subject, run| watcher((), subject, run))
+    }
+
+    fn reset(subject: &mut S, settings: &Settings) -> Result<(), Halt> {
+        subject.reset(*settings)
     }
 
     fn log(subject: &mut S) -> Option<&mut dyn Log> {

@@ -10,7 +10,7 @@ use super::run::Run;
 use super::shrink::SystemPasses;
 use super::values::Values;
 use super::{Declaration, Reply, Settings, Step, SystemCase, SystemSubject};
-use crate::checks::{Capabilities, Domain, Examiner, Selection, Trial};
+use crate::checks::{Capabilities, Domain, Examiner, Replicas, Selection, Trial};
 use crate::clock::START_MS;
 use crate::playback::{Frame, Playback};
 use crate::search::{Focus, Scope, Search};
@@ -226,6 +226,10 @@ impl<S: SystemSubject> Search for SystemSearch<S> {
         Ok(examiner.uses_other_process(failure)
             && examiner.catch(&|| (self.make_subject)(*number), |it| it.subject.renew())?
                 == Ok(true))
+    }
+
+    fn replicas<'w>(&self, worker: &'w mut Self::Worker) -> Option<&'w mut dyn Replicas> {
+        Some(&mut worker.examiner)
     }
 
     fn play(

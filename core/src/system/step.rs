@@ -163,10 +163,9 @@ pub(super) fn from_line<C: Command>(line: &Map<String, Value>) -> Result<C, Stri
     let mut fields = line.clone();
     fields.remove(DO);
     let content = fields.get(WITH).cloned().unwrap_or_else(|| fields.clone().into());
-    // The likeliest reading comes first, since its error is the one that is shown.
     let bare_name = fields.is_empty().then(|| name.into());
     let readings =
-        [json!({ name: content }), line.clone().into(), content].into_iter().chain(bare_name);
+        [line.clone().into(), json!({ name: content }), content].into_iter().chain(bare_name);
     let mut first_error = None;
     for reading in readings {
         match serde_json::from_value::<C>(reading) {

@@ -1,6 +1,7 @@
 //! Testing systems that are written in Rust.
 
 mod classic_bugs;
+mod fresh_process;
 mod known_bugs;
 mod shop;
 mod steps;

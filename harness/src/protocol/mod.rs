@@ -15,4 +15,5 @@ pub use twinrun_core::protocol::self_test::{Finding, Report};
 pub use twinrun_core::protocol::{
     AdapterCommand, STORAGE_VARIABLE, VERSION, one_line, without_passwords,
 };
+pub use twinrun_core::system::{RemoteSystem, SystemSearch};
 pub use wire::{EngineCapabilities, Hello};

@@ -4,14 +4,17 @@ use std::sync::Arc;
 
 use serde_json::{Value as Json, json};
 use twinrun_core::protocol::AdapterCommand;
-use twinrun_core::protocol::self_test::{HISTORY, REPLAY, RERUN, Report, SNAPSHOT, judge_history};
+use twinrun_core::protocol::self_test::{
+    HISTORY, REPLAY, RERUN, Report, SNAPSHOT, failure_of, judge_history,
+};
 use twinrun_generators::case::{Model, Settings};
 use twinrun_generators::{Case, Feature, Features};
 
 use super::{Hello, Remote};
 use crate::driver::Run;
 use crate::search::{Focus, Search};
-use crate::{Error, Failure, Halt, Harness, Subject, Tally};
+use crate::subject::log_of;
+use crate::{Error, Halt, Harness, Subject, Tally};
 
 /// The checks that need no log. They come first, so that a wrong log is blamed on its own rule.
 const OF_BEHAVIOUR: [&str; 6] =
@@ -25,8 +28,11 @@ struct Probe {
     steps: Vec<Json>,
 }
 
-/// Tests the adapter of a BPMN engine.
+/// Tests an adapter, of a BPMN engine or of a system with commands of its own.
 pub fn self_test(command: AdapterCommand) -> Result<Report, Error> {
+    if command.declares_commands() {
+        return twinrun_core::system::self_test(command);
+    }
     let hello: Hello = command.hello()?;
     let command = Arc::new(command);
     let harness = || {
@@ -81,32 +87,26 @@ fn test_log(
     let snapshot = json!({"do": "snapshot", "of": "leader"});
     let with_snapshot = case_of(vec![create("a"), snapshot, complete("a", "live")]);
     let mut worker = (hello.log && !report.is_broken()).then(|| harness.worker(0)).transpose()?;
-    report.test(HISTORY, lacks(&[Feature::ServiceTask]), || match &mut worker {
-        Some(worker) => test_history(worker.subject(), &plain),
-        None => Ok(None),
+    report.test(HISTORY, lacks(&[Feature::ServiceTask]), || {
+        let subject = worker.as_mut().expect("a rule that runs has a worker").subject();
+        failure_of(test_history(subject, &plain), subject.transcript())
     })?;
     for (rule, needs, case) in [
         (REPLAY, &[Feature::ServiceTask][..], &plain),
         (RERUN, &[Feature::ServiceTask], &plain),
         (SNAPSHOT, &[Feature::ServiceTask, Feature::Snapshot], &with_snapshot),
     ] {
-        report.test(rule.rule, lacks(needs), || match &mut worker {
-            Some(worker) => rule.find_failure(harness, worker, [case.clone()]),
-            None => Ok(None),
+        report.test(rule.rule, lacks(needs), || {
+            let worker = worker.as_mut().expect("a rule that runs has a worker");
+            rule.find_failure(harness, worker, [case.clone()])
         })?;
     }
     Ok(())
 }
 
-fn test_history(subject: &mut dyn Subject, case: &Case) -> Result<Option<Failure>, Error> {
-    let history = Run::drive(subject, case, &mut |_, _, _| Ok(()))
-        .and_then(|_| subject.log().map(|log| log.history()).transpose());
-    let failure = match history {
-        Ok(history) => judge_history(&history.unwrap_or_default()),
-        Err(Halt::Failed(failure)) => Some(*failure),
-        Err(Halt::Error(error)) => return Err(error),
-    };
-    Ok(failure.map(|failure| Failure { transcript: subject.transcript(), ..failure }))
+fn test_history(subject: &mut dyn Subject, case: &Case) -> Result<(), Halt> {
+    Run::drive(subject, case, &mut |_, _, _| Ok(()))?;
+    judge_history(&log_of(subject)?.history()?).map_or(Ok(()), |failure| Err(failure.into()))
 }
 
 impl Probe {

@@ -33,7 +33,6 @@ struct Till {
     total: u64,
     replica_total: u64,
     entries: Vec<Entry>,
-    keeps_rows: [bool; 2],
 }
 
 impl Till {
@@ -46,7 +45,8 @@ impl Till {
     }
 
     fn digest(&self, total: u64) -> u64 {
-        total + if self.flaw == Flaw::DigestsDifferByProcess { std::process::id().into() } else { 0 }
+        total
+            + if self.flaw == Flaw::DigestsDifferByProcess { std::process::id().into() } else { 0 }
     }
 }
 
@@ -63,20 +63,27 @@ impl Subject for Till {
     }
 
     fn reset(&mut self, _: &Settings) -> Result<(), Halt> {
-        *self = Till { flaw: self.flaw, keeps_rows: [self.keeps_rows[1], false], ..Till::default() };
+        *self = Till { flaw: self.flaw, ..Till::default() };
         Ok(())
     }
 
-    fn submit(&mut self, _: Ticket, command: Command<Handle>, models: &[Model]) -> Result<(), Halt> {
+    fn submit(
+        &mut self,
+        _: Ticket,
+        command: Command<Handle>,
+        models: &[Model],
+    ) -> Result<(), Halt> {
         let mut bytes = vec![*FEE.get_or_init(|| 5) as u8];
         bytes.extend(format!("{command:?} {}", models[0].xml().len()).bytes());
         self.total += self.fee_of(&bytes);
-        let state = match self.keeps_rows[0] {
-            true => Fingerprint::Whole(rows(self.total)),
-            false => Fingerprint::Digest(self.digest(self.total)),
-        };
+        let state = Fingerprint::Digest(self.digest(self.total));
         let (position, bytes) = (self.entries.len() as u64 + 1, bytes.into());
-        self.entries.push(Entry { position, bytes, state: Some(state), is_from_earlier_release: false });
+        self.entries.push(Entry {
+            position,
+            bytes,
+            state: Some(state),
+            is_from_earlier_release: false,
+        });
         Ok(())
     }
 
@@ -118,10 +125,6 @@ impl Log for Till {
 
     fn replica_digest(&mut self) -> Result<u64, Halt> {
         Ok(self.digest(self.replica_total))
-    }
-
-    fn keep_whole_state(&mut self, _: twinrun::subject::log::Place) {
-        self.keeps_rows[1] = true;
     }
 }
 
@@ -179,5 +182,8 @@ fn a_child_that_cannot_start_is_named_on_standard_error() {
     // The path of a socket has a limit of about 100 bytes.
     let folder = tempfile::Builder::new().prefix(&"long".repeat(40)).tempdir().unwrap();
     let errors = run_alone("digests_that_differ_by_process_raise_no_alarm", folder.path());
-    assert!(errors.starts_with("twinrun: no log of till is replayed in a fresh process"), "{errors}");
+    assert!(
+        errors.starts_with("twinrun: no log of till is replayed in a fresh process"),
+        "{errors}"
+    );
 }

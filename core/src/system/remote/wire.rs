@@ -1,0 +1,71 @@
+//! The messages of the protocol that only a system with commands of its own has.
+
+use std::collections::BTreeSet;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use crate::Violation;
+use crate::log::State;
+
+/// The fields of `hello` that only such a system has.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct SystemCapabilities {
+    /// A JSON Schema of its commands, each an object with its name under `do`.
+    pub commands: Value,
+    #[serde(default)]
+    pub schedules: BTreeSet<DeclaredSchedule>,
+    /// The commands that take effect only once, however often they are delivered.
+    #[serde(default)]
+    pub repeatable: BTreeSet<String>,
+    /// Whether its replies to `show` offer commands.
+    #[serde(default)]
+    pub offers: bool,
+}
+
+/// The schedules that need the system's help.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub(super) enum DeclaredSchedule {
+    Replay,
+    Snapshot,
+    Restart,
+    Failover,
+    Upgrade,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Request<'a> {
+    Submit { now_ms: i64, command: &'a Value },
+    Show { now_ms: i64 },
+    Schedule(Map<String, Value>),
+}
+
+/// The reply to `submit`.
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Submitted {
+    Accepted(Value),
+    Rejected(String),
+}
+
+/// The reply to `show`.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Shown {
+    pub state: State,
+    #[serde(default)]
+    pub violation: Option<Violation>,
+    /// Commands that make sense now. Each may leave out fields, which are then drawn.
+    #[serde(default)]
+    pub offers: Vec<Map<String, Value>>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Scheduled {
+    pub done: bool,
+}
