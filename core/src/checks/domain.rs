@@ -21,6 +21,9 @@ pub trait Domain: Sized + 'static {
     /// A point in a run at which checks may look.
     type Moment<'a>: Copy;
 
+    /// How often both runs must agree with themselves before a twin's difference is believed.
+    const CONFIRMATIONS: usize = 1;
+
     /// Resets the subject and takes it through the case, without the actions of the `omitted` steps.
     fn drive(
         subject: &mut Self::Subject,

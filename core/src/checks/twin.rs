@@ -52,7 +52,8 @@ impl<D: Domain> Twin<D> {
             return Ok(Checked::Held);
         };
         let nothing = BTreeSet::new();
-        for (omitted, run) in [(&self.omitted, &self.run), (&nothing, &trial.run)] {
+        let both = [(&self.omitted, &self.run), (&nothing, &trial.run)];
+        for (omitted, run) in std::iter::repeat_n(both, D::CONFIRMATIONS).flatten() {
             let again = Twin::drive(trial, subject, omitted.clone())?;
             if D::difference(run, &again.run, &nothing).is_some() {
                 return Ok(Checked::Abstained);

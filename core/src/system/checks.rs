@@ -20,6 +20,9 @@ impl<S: SystemSubject> Domain for Systems<S> {
     /// The only moment is the one after each step.
     type Moment<'a> = ();
 
+    /// Runs are cheap, and one hash set of two items agrees with itself every other time.
+    const CONFIRMATIONS: usize = 8;
+
     fn drive(
         subject: &mut S,
         case: &Self::Case,

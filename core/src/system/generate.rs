@@ -103,7 +103,7 @@ fn draw_schedule(name: &str, choices: &mut Choices) -> Schedule {
 }
 
 /// Whether a field's name says that it names something.
-fn is_id(field: &str) -> bool {
+pub(super) fn is_id(field: &str) -> bool {
     ["id", "name", "key"].iter().any(|word| {
         let lower = field.to_ascii_lowercase();
         let Some(rest) = lower.strip_suffix(word) else { return false };

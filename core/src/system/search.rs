@@ -203,7 +203,8 @@ impl<S: SystemSubject> Search for SystemSearch<S> {
         Ok(failure)
     }
 
-    /// A rejected command that changes the state also makes replay differ, at the next entry.
+    /// A replay bug also shows after an upgrade, and a rejected command that changes the state also
+    /// makes replay differ, and a leader that has crashed. Each is reported as what it is.
     fn cause(
         &self,
         worker: &mut Self::Worker,
@@ -212,13 +213,25 @@ impl<S: SystemSubject> Search for SystemSearch<S> {
     ) -> Result<Option<(Self::Case, Failure)>, Error> {
         let (case, number) = (self.with_steps(worker, case)?.into_owned(), worker.number);
         let earlier = worker.examiner.cause(&case, failure, &|| (self.make_subject)(number))?;
-        let (case, failure) = earlier.unwrap_or((case, failure.clone()));
-        if failure.differs_in.is_empty() || !failure.past.is_empty() {
-            return Ok(Some((case, failure)));
+        let (mut case, mut failure) = earlier.unwrap_or((case, failure.clone()));
+        let past = failure.past.clone();
+        let mut examine = |case: &Self::Case, check| {
+            let focus = Focus { past: &past, ..Focus::ALL.on(check) };
+            let found = self.examine(worker, case, focus, &mut Tally::discarded())?;
+            Ok::<_, Error>(found.map(|found| Failure { past: past.clone(), ..found }))
+        };
+        if failure.check == "upgrade" {
+            let plain = SystemCase { settings: Settings::default(), ..case.clone() };
+            let is_same = |it: &Failure| !it.differs_in.is_disjoint(&failure.differs_in);
+            if let Some(of_replay) = examine(&plain, "replay")?.filter(is_same) {
+                (case, failure) = (plain, of_replay);
+            }
         }
-        let of_rejection =
-            self.examine(worker, &case, Focus::ALL.on("rejection"), &mut Tally::discarded())?;
-        Ok(Some((case, of_rejection.unwrap_or(failure))))
+        if !failure.differs_in.is_empty() || failure.check == "failover" {
+            let is_same = |it: &Failure| it.rule == failure.rule;
+            failure = examine(&case, "rejection")?.filter(is_same).unwrap_or(failure);
+        }
+        Ok(Some((case, failure)))
     }
 
     fn renew(&self, worker: &mut Self::Worker, failure: &Failure) -> Result<bool, Error> {

@@ -175,10 +175,19 @@ pub(super) fn from_line<C: Command>(line: &Map<String, Value>) -> Result<C, Stri
                 Some(DO) => {}
                 Some(field) => first_error = Some(format!("{name} has no field `{field}`")),
             },
-            Err(error) => drop(first_error.get_or_insert(error.to_string())),
+            // The errors of a reading that does not suit the type at all would only mislead.
+            Err(error) if first_error.as_deref().is_none_or(is_of_wrong_reading) => {
+                first_error = Some(error.to_string());
+            }
+            Err(_) => {}
         }
     }
     Err(first_error.unwrap_or_default())
+}
+
+/// Whether an error comes from reading a line as it stands into an enum that serde tags otherwise.
+fn is_of_wrong_reading(error: &str) -> bool {
+    ["map with a single key", "unknown variant `do`"].iter().any(|words| error.contains(words))
 }
 
 /// The first field of a line that a command's own line does not have.

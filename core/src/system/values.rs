@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 use serde_json::{Map, Value};
 
 use super::Command;
+use super::generate::is_id;
 use super::step::to_line;
 
 /// For each field, as the command's name and a path, its values from the smallest.
@@ -38,10 +39,12 @@ impl Values {
         Values(values)
     }
 
-    /// Whether a field is known to take a value as small as this one.
+    /// Whether a field is known to take a value as small as this one. An id takes whichever one
+    /// the thing that it names has.
     pub fn spans(&self, field: &Field, value: &Value) -> bool {
         let smallest = self.0.get(&field.key).and_then(|seen| seen.first());
-        smallest.is_some_and(|smallest| by_size(smallest, value).is_le())
+        field.key.rsplit('/').next().is_some_and(is_id)
+            || smallest.is_some_and(|smallest| by_size(smallest, value).is_le())
     }
 
     /// Smaller values for a field: the smallest first, and then ever nearer ones. A list is also

@@ -1,4 +1,4 @@
-//! Each classic bug is found within 200 cases, by the check that is meant for it, and is shrunk.
+//! Each classic bug is found within 200 cases, as one entry of the check that is meant for it, and is shrunk.
 
 use super::shop::*;
 use super::{assert_passes, search};
@@ -15,7 +15,7 @@ fn found<const BUGS: Bugs>(rule: &str) -> String {
         let found = failures.iter().find(|found| found.signature.to_string().starts_with(rule));
         let found =
             found.unwrap_or_else(|| panic!("seed {seed}: no {rule} in\n{}", all.join("\n")));
-        println!("seed {seed}, {} entries\n{}", failures.len(), all.join("\n"));
+        assert_eq!(failures.len(), 1, "seed {seed}\n{}", all.join("\n"));
         assert!(found.steps <= 4, "seed {seed}\n{}", found.screen);
         screens.push(found.screen.clone());
     }
@@ -44,7 +44,7 @@ fn hash_order() {
 
 #[test]
 fn a_field_that_the_snapshot_skips() {
-    found::<SNAPSHOT_SKIPS_FIELD>("snapshot/discount/");
+    found::<SNAPSHOT_SKIPS_FIELD>("snapshot/unserialized/");
 }
 
 #[test]
@@ -70,10 +70,9 @@ fn a_repeat_that_counts_twice() {
 
 #[test]
 fn a_broken_invariant() {
-    let system = system::<SOUND>()
-        .invariant("little is sold", |shop| !format!("{shop:?}").contains("discount: 29"));
+    let system = system::<SOUND>().invariant("a small discount", |shop| shop.discount < 25);
     let found = &search(&system, 1, CASES).failures[0];
-    assert_eq!(found.signature.to_string(), "invariants/little is sold/SetDiscount");
+    assert_eq!(found.signature.to_string(), "invariants/a small discount/SetDiscount");
 }
 
 #[test]

@@ -31,7 +31,7 @@ pub struct Shop<const BUGS: Bugs> {
     payments: Set<u64>,
     last_sale_ms: i64,
     #[serde(default, skip_serializing_if = "is_skipped::<BUGS, SNAPSHOT_SKIPS_FIELD, _>")]
-    discount: u8,
+    pub discount: u8,
     note: String,
     tags: Set<u8>,
     shelf: Vec<u8>,

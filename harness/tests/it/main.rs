@@ -9,3 +9,4 @@ mod properties;
 mod recorded;
 mod recovery_checks;
 mod spoiled_subjects;
+mod what_a_pass_means;

@@ -52,7 +52,7 @@ impl Earlier {
 
     /// The rows that both releases can have.
     pub fn shared(&self, mut rows: State) -> State {
-        rows.0.retain(|family, _| !self.unshared.contains(family));
+        rows.0.retain(|family, _| !self.unshared.contains(family) && family != json::UNSERIALIZED);
         rows
     }
 }

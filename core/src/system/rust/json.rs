@@ -11,7 +11,7 @@ use crate::log::State;
 /// The family of a state that has no named fields.
 const WHOLE_STATE: &str = "state";
 /// The family of what a state has and its JSON lacks.
-const UNSERIALIZED: &str = "unserialized";
+pub(super) const UNSERIALIZED: &str = "unserialized";
 
 /// A value's JSON, with the items of its sets in order. A `HashSet` writes them in any order.
 pub(super) fn canonical<T: Serialize + DeserializeOwned>(value: &T) -> serde_json::Result<Value> {
