@@ -35,7 +35,7 @@ pub fn repro<S: Search>(
             }
             let folder = folder_of(path);
             let stored = Stored::<S::Case>::read(&folder)?;
-            if let Some(cause) = search.refusal(&worker, &stored.case) {
+            if let Some(cause) = refusal(search, &worker, &stored) {
                 summary.refused.push((folder, cause));
                 return Ok(());
             }
@@ -114,6 +114,13 @@ fn look_for<S: Search>(
     Ok(None)
 }
 
+/// Why the subject cannot run a case. One that has failed on this very subject, it evidently can.
+fn refusal<S: Search>(search: &S, worker: &S::Worker, stored: &Stored<S::Case>) -> Option<String> {
+    let cause = search.refusal(worker, &stored.case)?;
+    let found_on = stored.header.subject.as_ref().filter(|_| stored.header.failure.is_some());
+    found_on.is_none_or(|name| *name != search.scope(worker).subject).then_some(cause)
+}
+
 /// twinrun gives each case that it writes an origin or a failure. Only what a person expects can
 /// make a case fail `expect`.
 fn is_written_by_hand(header: &Header) -> bool {
@@ -142,6 +149,9 @@ pub(super) fn known_cases(folders: &[PathBuf]) -> Vec<PathBuf> {
     let is_known = |it: &&PathBuf| read_header(it).is_ok_and(|(_, it)| it.status == Status::Known);
     folders.iter().filter(is_known).cloned().collect()
 }
+
+/// A known bug, and its entry in a summary.
+pub(super) type Known<C> = (KnownBug<C>, Found);
 
 /// What came of a corpus case.
 pub(super) enum Replayed {
@@ -185,11 +195,8 @@ impl<'a, S: Search> CorpusCase<'a, S> {
     }
 
     /// The known bug that it shows, if it is known and fails as it records.
-    pub fn known_bug(
-        self,
-        worker: &mut S::Worker,
-    ) -> Result<Option<(KnownBug<S::Case>, Found)>, Error> {
-        if !self.should_fail || self.search.refusal(worker, &self.stored.case).is_some() {
+    pub fn known_bug(self, worker: &mut S::Worker) -> Result<Option<Known<S::Case>>, Error> {
+        if !self.should_fail || refusal(self.search, worker, &self.stored).is_some() {
             return Ok(None);
         }
         let recorded = self.stored.header.failure.as_ref();
@@ -207,7 +214,7 @@ impl<'a, S: Search> CorpusCase<'a, S> {
         known: &KnownBugs<S::Case>,
     ) -> Result<Replayed, Error> {
         let Stored { header, case } = &self.stored;
-        if let Some(cause) = self.search.refusal(worker, case) {
+        if let Some(cause) = refusal(self.search, worker, &self.stored) {
             return Ok(Replayed::Refused(self.folder.to_owned(), cause));
         }
         let everywhere = known.0.iter().filter(|bug| bug.trigger.is_empty());

@@ -12,8 +12,8 @@ use super::findings::Findings;
 use super::known::{KnownBug, KnownBugs};
 use super::sample::{Failed, Sample};
 use super::shrink::shrink_until;
-use super::stored::{CorpusCase, Replayed};
-use super::{Found, Plan, Summary, lock, now};
+use super::stored::{CorpusCase, Known, Replayed};
+use super::{Plan, Summary, lock, now};
 use crate::search::{CaseKind, Focus, Scope, Search};
 use crate::{Error, Failure, Tally};
 
@@ -56,7 +56,7 @@ struct Waiting<C> {
 }
 
 enum Outcome<C> {
-    Known(Box<(KnownBug<C>, Found)>),
+    Known(Box<Known<C>>),
     Replayed(Box<Replayed>),
     /// A generated case's failures. All but the last have the symptom of a known bug.
     Generated(Vec<Failed<C>>),
