@@ -32,14 +32,17 @@ impl Signature {
         Signature::new(failure, &Kinds::from([SEEN_ONCE.into()]))
     }
 
-    /// Whether a failure with the other signature is taken for one more shape of this one: it
-    /// breaks the same rule, and its minimal case has all of these kinds and only light ones
-    /// besides. A signature with no kinds says too little of its bug to stand for any other.
-    pub fn covers(&self, other: &Signature, is_weighty: fn(&str) -> bool) -> bool {
-        let ((rule, kinds), (other_rule, other_kinds)) = (self.parts(), other.parts());
+    /// Whether both are of one check and rule.
+    pub(crate) fn has_rule_of(&self, other: &Signature) -> bool {
+        self.parts().0 == other.parts().0
+    }
+
+    /// Whether the other's minimal case has all of this one's kinds, and only light ones besides.
+    /// A signature with no kinds says too little of its bug to stand for any that has some.
+    pub(crate) fn has_kinds_within(&self, other: &Signature, is_weighty: fn(&str) -> bool) -> bool {
+        let (kinds, other_kinds) = (self.parts().1, other.parts().1);
         let has = |kinds: &str, kind| kinds.split('+').any(|it| it == kind);
-        rule == other_rule
-            && kinds.split('+').all(|kind| has(other_kinds, kind))
+        kinds.split('+').all(|kind| has(other_kinds, kind))
             && other_kinds.split('+').all(|kind| has(kinds, kind) || !is_weighty(kind))
     }
 
@@ -82,7 +85,8 @@ mod tests {
     #[test]
     fn a_signature_covers_those_of_its_rule_with_more_kinds() {
         let covers = |a: &str, b: &str| {
-            Signature(a.into()).covers(&Signature(b.into()), |kind| kind == "loop")
+            let (a, b) = (Signature(a.into()), Signature(b.into()));
+            a.has_rule_of(&b) && a.has_kinds_within(&b, |kind| kind == "loop")
         };
         assert!(covers("a/r/timer", "a/r/timer"));
         assert!(covers("a/r/loop+timer", "a/r/boundary+loop+timer"));

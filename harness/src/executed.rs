@@ -34,8 +34,9 @@ pub(crate) fn kinds_of_element(options: &Options) -> BTreeSet<&'static str> {
 /// For a subject that cannot say what it executed: what the reference model executes on the same
 /// steps, if the subject agrees with that model. If not, it has only what it has shown.
 fn inferred(trial: &Trial<'_>) -> Executed {
+    let has_answered_all = trial.run.commands().all(|(.., reply)| reply.is_some());
     let elements = match verdict(trial) {
-        Verdict::Allowed => by_reference(trial),
+        Verdict::Allowed if has_answered_all => by_reference(trial),
         _ => shown(trial),
     };
     Executed { elements: elements.into_iter().collect(), features: Vec::new() }

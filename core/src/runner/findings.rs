@@ -105,8 +105,10 @@ impl Findings {
             let number = self.numbers.get(&found.signature).copied().unwrap_or(0);
             let is_as_small =
                 (found.elements, found.steps, number) <= (size.elements, size.steps, failed.number);
-            found.signature.covers(&signature, C::is_weighty)
-                && (found.signature != signature || is_as_small)
+            covers::<C>(
+                (&found.signature, &found.differs_in),
+                (&signature, &shrunk.failure.differs_in),
+            ) && (found.signature != signature || is_as_small)
         };
         match self.failures.iter_mut().find(stands_for_it) {
             Some(found) if found.signature != signature => {
@@ -133,11 +135,15 @@ impl Findings {
 
     /// Puts a failure in the place of those that it covers, and gives their other signatures.
     fn replace<C: CaseKind>(&mut self, mut found: Found) -> Vec<Signature> {
-        let signature = found.signature.clone();
+        let (signature, differs_in) = (found.signature.clone(), found.differs_in.clone());
         self.numbers.insert(signature.clone(), found.first_case.unwrap_or_default());
         let is_replaced = |other: &mut Found| {
             other.signature == signature
-                || (other.first_case.is_some() && signature.covers(&other.signature, C::is_weighty))
+                || (other.first_case.is_some()
+                    && covers::<C>(
+                        (&signature, &differs_in),
+                        (&other.signature, &other.differs_in),
+                    ))
         };
         let mut replaced = Vec::new();
         for other in self.failures.extract_if(.., is_replaced) {
@@ -153,6 +159,19 @@ impl Findings {
         self.failures.sort_by_key(|found| found.first_case);
         replaced
     }
+}
+
+/// A failure's signature, and the places in which its states differ.
+type Shape<'a> = (&'a Signature, &'a BTreeSet<String>);
+
+/// Whether the second failure is taken for one more shape of the first. Two checks that compare
+/// states see one bug if they see it in the same place.
+fn covers<C: CaseKind>((first, its_places): Shape<'_>, (second, places): Shape<'_>) -> bool {
+    let is_alike = match its_places.is_empty() || places.is_empty() {
+        true => first.has_rule_of(second),
+        false => first == second || !its_places.is_disjoint(places),
+    };
+    is_alike && first.has_kinds_within(second, C::is_weighty)
 }
 
 /// Notes that the case with this number gave a signature that gets no entry.

@@ -1,6 +1,6 @@
 //! What a run did and found. Serialized, it is the output of `--json`.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -97,6 +97,9 @@ pub struct Found {
     pub steps: usize,
     /// What broke, in one line.
     pub headline: String,
+    /// Where two states differ, if that is what broke.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub differs_in: BTreeSet<String>,
     /// The number of the first generated case that showed it; absent for one from the corpus.
     pub first_case: Option<u64>,
     /// When that case failed, from the start of the run.
@@ -265,6 +268,7 @@ impl Found {
             elements: size.elements,
             steps: size.steps,
             headline: failure.headline.clone(),
+            differs_in: failure.differs_in.clone(),
             first_case: None,
             found_after_seconds: 0.0,
             shrink_seconds: 0.0,

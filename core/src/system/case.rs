@@ -8,6 +8,9 @@ use super::{Command, Schedule, Step};
 use crate::search::{CaseKind, Kinds, Parts, Size};
 use crate::{Error, Failure};
 
+/// The kind of a case that starts on the earlier release.
+const EARLIER_RELEASE: &str = "earlier-release";
+
 /// Commands of a system's own, and what happens between them. With [`serde_json::Value`] for its
 /// commands, it holds the case of any system.
 #[derive(Clone, Debug, PartialEq)]
@@ -71,14 +74,14 @@ impl<C: Command> CaseKind for SystemCase<C> {
     fn kinds(&self, _: &Failure) -> Kinds {
         let mut kinds = self.names();
         if self.settings.earlier_release {
-            kinds.insert("earlier-release".into());
+            kinds.insert(EARLIER_RELEASE.into());
         }
         kinds
     }
 
     /// Each command has code of its own, and the shrinker takes out any that does not matter.
-    fn is_weighty(_: &str) -> bool {
-        true
+    fn is_weighty(kind: &str) -> bool {
+        kind != EARLIER_RELEASE && !<Schedule as strum::VariantNames>::VARIANTS.contains(&kind)
     }
 
     fn up_to(&self, failure: &Failure) -> Option<Self> {

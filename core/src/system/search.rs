@@ -21,6 +21,8 @@ const SAMPLE_CASES: u64 = 60;
 /// The commands that are drawn to see whether any has an id.
 const SAMPLE_COMMANDS: u64 = 100;
 
+/// The seed and the number of a generated case.
+type Origin = (u64, u64);
 type MakeSubject<S> = dyn Fn(usize) -> Result<Box<S>, Error> + Sync;
 
 /// Tests one kind of system. Give it to [`test`](crate::test()) or to the [runner](crate::runner).
@@ -37,8 +39,8 @@ pub struct SystemWorker<S: SystemSubject> {
     number: usize,
     examiner: Examiner<Systems<S>>,
     generator: Generator,
-    /// The seed and the number of the last generated case, and its steps.
-    drawn: Option<((u64, u64), SystemCase<S::Command>)>,
+    /// The last generated case that failed, with its steps.
+    drawn: Option<(Origin, SystemCase<S::Command>)>,
 }
 
 impl<S: SystemSubject> SystemWorker<S> {
@@ -203,8 +205,8 @@ impl<S: SystemSubject> Search for SystemSearch<S> {
         Ok(failure)
     }
 
-    /// A replay bug also shows after an upgrade, and a rejected command that changes the state also
-    /// makes replay differ, and a leader that has crashed. Each is reported as what it is.
+    /// A rejected command that changes the state also makes a replica differ, and a leader that has
+    /// crashed. It is reported as what it is.
     fn cause(
         &self,
         worker: &mut Self::Worker,
@@ -213,24 +215,16 @@ impl<S: SystemSubject> Search for SystemSearch<S> {
     ) -> Result<Option<(Self::Case, Failure)>, Error> {
         let (case, number) = (self.with_steps(worker, case)?.into_owned(), worker.number);
         let earlier = worker.examiner.cause(&case, failure, &|| (self.make_subject)(number))?;
-        let (mut case, mut failure) = earlier.unwrap_or((case, failure.clone()));
-        let past = failure.past.clone();
-        let mut examine = |case: &Self::Case, check| {
-            let focus = Focus { past: &past, ..Focus::ALL.on(check) };
-            let found = self.examine(worker, case, focus, &mut Tally::discarded())?;
-            Ok::<_, Error>(found.map(|found| Failure { past: past.clone(), ..found }))
+        let (case, failure) = earlier.unwrap_or((case, failure.clone()));
+        if failure.differs_in.is_empty() && failure.check != "failover" {
+            return Ok(Some((case, failure)));
+        }
+        let focus = Focus { past: &failure.past, ..Focus::ALL.on("rejection") };
+        let of_rejection = self.examine(worker, &case, focus, &mut Tally::discarded())?;
+        let failure = match of_rejection.filter(|it| it.rule == failure.rule) {
+            Some(of_rejection) => Failure { past: failure.past, ..of_rejection },
+            None => failure,
         };
-        if failure.check == "upgrade" {
-            let plain = SystemCase { settings: Settings::default(), ..case.clone() };
-            let is_same = |it: &Failure| !it.differs_in.is_disjoint(&failure.differs_in);
-            if let Some(of_replay) = examine(&plain, "replay")?.filter(is_same) {
-                (case, failure) = (plain, of_replay);
-            }
-        }
-        if !failure.differs_in.is_empty() || failure.check == "failover" {
-            let is_same = |it: &Failure| it.rule == failure.rule;
-            failure = examine(&case, "rejection")?.filter(is_same).unwrap_or(failure);
-        }
         Ok(Some((case, failure)))
     }
 

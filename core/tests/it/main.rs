@@ -10,9 +10,19 @@ mod ways_to_draw;
 use twinrun_core::runner::{Plan, Summary, run};
 use twinrun_core::search::Search;
 
-/// A run of so many cases, with no corpus and no time limit.
+/// A run of so many cases, with no corpus and no time limit. It has one thread, so that the shop's
+/// hash sets are the same every time.
 fn search(search: &impl Search, seed: u64, cases: u64) -> Summary {
-    run(search, &Plan { cases: Some(cases), time: None, ..Plan::new(seed) }).unwrap()
+    run(
+        search,
+        &Plan {
+            cases: Some(cases),
+            time: None,
+            jobs: std::num::NonZeroUsize::MIN,
+            ..Plan::new(seed)
+        },
+    )
+    .unwrap()
 }
 
 #[track_caller]

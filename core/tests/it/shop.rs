@@ -1,6 +1,8 @@
 //! A small shop, into which each classic bug of event sourcing can be put.
 
-use std::collections::{BTreeMap, HashSet};
+use std::cell::Cell;
+use std::collections::BTreeMap;
+use std::hash::{BuildHasher, DefaultHasher, Hasher};
 
 use proptest_derive::Arbitrary;
 use serde::{Deserialize, Serialize};
@@ -22,7 +24,28 @@ pub const REPEAT_COUNTS_TWICE: Bugs = 1 << 7;
     clippy::disallowed_types,
     reason = "users' systems have hash sets, and must pass with them"
 )]
-type Set<T> = HashSet<T>;
+type Set<T> = std::collections::HashSet<T, Keyed>;
+
+/// Gives each set an order of its own, as the standard hasher does, but the same in every test run.
+#[derive(Clone, Debug)]
+pub struct Keyed(u64);
+
+impl Default for Keyed {
+    fn default() -> Self {
+        thread_local!(static SETS: Cell<u64> = const { Cell::new(0) });
+        Keyed(SETS.replace(SETS.get() + 1))
+    }
+}
+
+impl BuildHasher for Keyed {
+    type Hasher = DefaultHasher;
+
+    fn build_hasher(&self) -> DefaultHasher {
+        let mut hasher = DefaultHasher::new();
+        hasher.write_u64(self.0);
+        hasher
+    }
+}
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Shop<const BUGS: Bugs> {

@@ -288,13 +288,16 @@ fn a_run_that_known_bugs_end_is_no_pass_and_says_how_to_look_past_them() {
 #[test]
 fn a_generated_case_needs_only_the_features_that_it_was_given() {
     let mut choices = twinrun_core::Choices::seeded(0, 0);
+    let mut lacking = std::collections::BTreeMap::new();
     for number in 0..2_000 {
         let percent = choices.one_of([30, 60, 90]);
         let features: Features =
             Features::all().iter().filter(|_| choices.chance(percent)).collect();
         let features = features.with(Feature::ServiceTask);
         let needs = generate(1, number, &Options { features }).needs();
-        let lacking: Vec<_> = needs.iter().filter(|feature| !features.has(*feature)).collect();
-        assert!(lacking.is_empty(), "case {number} needs {lacking:?}");
+        for feature in needs.iter().filter(|feature| !features.has(*feature)) {
+            lacking.entry(feature).or_insert(number);
+        }
     }
+    assert!(lacking.is_empty(), "each with the first case that needs it: {lacking:?}");
 }
