@@ -24,13 +24,21 @@ impl<C: CaseKind> KnownBug<C> {
             }
             // Version 0.1.0 recorded the places only in the lines that it showed.
             Some(recorded) if !recorded.details.iter().any(|line| line.ends_with("more rows")) => {
-                let is_shown = |name: &str| recorded.details.iter().any(|line| line.contains(name));
-                failure.differs_in.retain(|place| place.split('.').all(is_shown));
+                let words = recorded.details.iter().flat_map(|line| words_of(line));
+                let is_shown = |name: &str| {
+                    words_of(name).all(|word| words.clone().any(|shown| shown == word))
+                };
+                failure.differs_in.retain(|place| is_shown(place.as_str()));
             }
             _ => {}
         }
         KnownBug { trigger: case.kinds(&failure), case, failure }
     }
+}
+
+fn words_of(text: &str) -> impl Iterator<Item = &str> + Clone {
+    text.split(|letter: char| !letter.is_alphanumeric() && letter != '_')
+        .filter(|it| !it.is_empty())
 }
 
 /// The known bugs of a run's subject.

@@ -28,9 +28,10 @@ pub(super) struct Failed<C> {
     pub may_be_known: bool,
 }
 
-/// The failures that wait to be shrunk, by check and rule.
+/// The failures that wait to be shrunk, by check and rule. Those with a known bug's symptom are
+/// kept apart, so that they never use up the shrinks of one that is surely new.
 pub(super) struct Sample<C> {
-    rules: BTreeMap<(String, String), Rule<C>>,
+    rules: BTreeMap<(String, String, bool), Rule<C>>,
 }
 
 struct Rule<C> {
@@ -49,7 +50,7 @@ impl<C: CaseKind> Sample<C> {
     /// Takes the failure of the next case.
     pub fn offer(&mut self, failed: Failed<C>) {
         let kinds = failed.case.kinds(&failed.failure);
-        let rule = self.rule(&failed.failure);
+        let rule = self.rule(&failed);
         // A minimal case that is still to come can make this one a like one, but never unlike.
         if rule.has_room(true, &failed) || rule.has_room(rule.is_like(&kinds), &failed) {
             rule.waiting.push_back((failed, kinds));
@@ -65,8 +66,8 @@ impl<C: CaseKind> Sample<C> {
     }
 
     /// Ends the shrinking of this failure, whose minimal case has these kinds.
-    pub fn finish(&mut self, failure: &Failure, minimal: Kinds) {
-        let rule = self.rule(failure);
+    pub fn finish(&mut self, failed: &Failed<C>, minimal: Kinds) {
+        let rule = self.rule(failed);
         rule.is_busy = false;
         rule.minimal.insert(minimal);
     }
@@ -75,8 +76,9 @@ impl<C: CaseKind> Sample<C> {
         self.rules.values().map(|rule| rule.waiting.len()).sum()
     }
 
-    fn rule(&mut self, failure: &Failure) -> &mut Rule<C> {
-        self.rules.entry((failure.check.clone(), failure.rule.clone())).or_insert_with(|| Rule {
+    fn rule(&mut self, Failed { failure, may_be_known, .. }: &Failed<C>) -> &mut Rule<C> {
+        let key = (failure.check.clone(), failure.rule.clone(), *may_be_known);
+        self.rules.entry(key).or_insert_with(|| Rule {
             waiting: VecDeque::new(),
             is_busy: false,
             like_shrinks: 0,

@@ -279,7 +279,7 @@ impl<'a, S: Search> Shared<'a, S> {
             lock(&self.findings).enter((self.plan, scope), failed, shrunk, seconds)?;
             self.is_over.fetch_or(self.plan.stop_at_first_failure, Relaxed);
         }
-        lock(&self.waiting).sample.finish(&failed.failure, kinds);
+        lock(&self.waiting).sample.finish(failed, kinds);
         Ok(())
     }
 

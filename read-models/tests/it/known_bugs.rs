@@ -31,6 +31,18 @@ fn a_bug_in_another_column_and_event_fails() {
 
 #[test]
 #[ignore = "needs PostgreSQL"]
+fn a_bug_in_another_column_of_the_same_event_fails_until_it_is_known_too() {
+    for model in with_first_bug_known() {
+        let model = model
+            .replacing("n = n + 1", "n = n + 1, money = money + 1")
+            .replacing("money = 100", "n = n");
+        model.fails("redelivery", "rebuilt   money");
+        assert_eq!(model.accepting_failures().passes().known.len(), 2);
+    }
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
 fn a_bug_in_the_same_column_and_another_event_fails() {
     let model = two_bugs().accepting_failures().replacing("money = 100", "n = n + 100");
     model.cases(40).fails("redelivery", "gets C of");
@@ -38,13 +50,16 @@ fn a_bug_in_the_same_column_and_another_event_fails() {
 
 #[test]
 #[ignore = "needs PostgreSQL"]
-fn a_known_clock_stays_known() {
+fn a_known_clock_stays_known_and_hides_no_other() {
     let naive = || {
         Model::copy_of("../projections/examples/naive.toml")
             .with_corpus("known-in-0.1.0/naive")
             .cases(12)
     };
     assert_eq!(naive().passes().known.len(), 2);
+    naive()
+        .replacing(":total)", "extract(year FROM now()))")
+        .fails("rebuild", "job_state.total_items");
 }
 
 #[test]
