@@ -203,7 +203,9 @@ const TRAITS: &[(Row, Applies)] = &[
     (unnamed(&["timer-date"], &[]),
         |_, node| has_timer(node, TimerKind::Date)),
     (unnamed(&["timer-cycle"], &["cycle"]),
-        |_, node| has_timer(node, TimerKind::Cycle)),
+        |_, node| has_timer(node, TimerKind::Cycle) && !has_cron(node)),
+    (unnamed(&["timer-cron"], &["cycle"]),
+        |_, node| has_cron(node)),
     (unnamed(&["catch-all"], &[]),
         |_, node| matches!(node.trigger(), Some(Trigger::Error(None) | Trigger::Escalation(None)))),
     (unnamed(&["implicit-fork"], &[]),
@@ -231,6 +233,12 @@ fn is_join(node: &Node) -> bool {
 
 fn has_timer(node: &Node, kind: TimerKind) -> bool {
     matches!(node.trigger(), Some(Trigger::Timer(timer)) if timer.kind == kind)
+}
+
+/// A repeating interval has none of the wildcards and shorthands of a cron expression.
+fn has_cron(node: &Node) -> bool {
+    matches!(node.trigger(), Some(Trigger::Timer(timer))
+        if timer.kind == TimerKind::Cycle && timer.value.source().contains(['*', '?', '@']))
 }
 
 /// Whether a path stops here although an end event could have ended it.

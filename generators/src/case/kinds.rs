@@ -17,7 +17,7 @@ type Kinds = BTreeSet<&'static str>;
 
 /// The kinds that have much code of their own in any engine, and that the shrinker can nearly always
 /// take out if they do not matter. One that stays is a sign of another bug.
-pub(crate) const WEIGHTY: [&str; 12] = [
+pub(crate) const WEIGHTY: [&str; 11] = [
     "ad-hoc-sub-process",
     "ad-hoc-worker",
     "call-activity",
@@ -29,7 +29,6 @@ pub(crate) const WEIGHTY: [&str; 12] = [
     "migrate",
     "multi-instance",
     "parallel-join",
-    "stuck-join",
 ];
 
 /// The ways to end an element before it is done.
@@ -70,7 +69,6 @@ pub fn all(case: &Case) -> Kinds {
     }
     case.steps.iter().for_each(|step| add_step(&mut kinds, &step.action));
     if has_stuck_join(case) {
-        kinds.remove("parallel-join");
         kinds.insert("stuck-join");
     }
     kinds.extend(has_twin_flows(case).then_some("twin-flows"));
