@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use twinrun::corpus::{CASE_FILE, Corpus, Header, Stored, folder_of, read_header};
 use twinrun::projection::{JobTracking, ProjectionCase, SqlProjection};
-use twinrun::runner::Found;
-use twinrun::search::{CaseKind, Size};
 use twinrun::{Error, Failure, builtin};
+use twinrun_core::corpus::{CASE_FILE, Corpus, Header, Stored, folder_of, read_header};
+use twinrun_core::runner::Found;
+use twinrun_core::search::{CaseKind, Size};
 use twinrun_core::system::SystemCase;
 use twinrun_generators::Case;
 

@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use twinrun::archive::Archive;
-use twinrun::corpus::{Stored, read_header};
 use twinrun::protocol::one_line;
-use twinrun::search::{CaseKind, Search};
 use twinrun::{Error, Halt};
+use twinrun_core::corpus::{Stored, read_header};
+use twinrun_core::search::{CaseKind, Search};
 use twinrun_generators::Case;
 
 use crate::subject_options::SubjectOptions;

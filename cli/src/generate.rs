@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use rayon::prelude::*;
 use twinrun::Error;
-use twinrun::corpus::{Header, Origin, Stored};
-use twinrun::search::CaseKind;
+use twinrun_core::corpus::{Header, Origin, Stored};
+use twinrun_core::search::CaseKind;
 use twinrun_generators::{Feature, Features, Options, generate};
 
 use crate::search_options::seed_or_new;

@@ -6,11 +6,12 @@ use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use serde::Serialize;
-use twinrun::corpus::{Corpus, Stored};
-use twinrun::runner::{Plan, reproduce, run};
-use twinrun::search::Search;
+use twinrun::Error;
 use twinrun::stores::Location;
-use twinrun::{Error, Signature, Tally};
+use twinrun_core::corpus::{Corpus, Stored};
+use twinrun_core::runner::{Plan, reproduce, run};
+use twinrun_core::search::Search;
+use twinrun_core::{Signature, Tally};
 
 use crate::search_options::{interrupt, interruptible_plan, parse_time, seed_or_new};
 use crate::subject_options::{AnyFault, SubjectOptions, parse_fault};

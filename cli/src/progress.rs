@@ -1,7 +1,7 @@
 //! The progress bar, which shows only on a terminal's standard error.
 
 use indicatif::{ProgressBar, ProgressStyle};
-use twinrun::runner::Plan;
+use twinrun_core::runner::Plan;
 
 use crate::output;
 

@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use twinrun::Error;
-use twinrun::corpus::{Stored, folder_of, read_header};
 use twinrun::projection::{JobTracking, ProjectionCase};
-use twinrun::runner::{Summary, repro};
-use twinrun::search::CaseKind;
+use twinrun_core::corpus::{Stored, folder_of, read_header};
+use twinrun_core::runner::{Summary, repro};
+use twinrun_core::search::CaseKind;
 use twinrun_generators::Case;
 
 use crate::any_case::AnySystemCase;
@@ -111,7 +111,7 @@ impl Cases {
 /// The failure that a system's case records, with its steps, the rows that differ and its log.
 fn recording(stored: &Stored<AnySystemCase>) -> String {
     let Some(failure) = &stored.header.failure else { return String::new() };
-    let mut text = format!("as recorded:\n{}", twinrun::screen::failure(stored, failure));
+    let mut text = format!("as recorded:\n{}", twinrun_core::screen::failure(stored, failure));
     let batches = failure.playback.iter().flat_map(|playback| playback.logs.iter().flatten());
     for (index, record) in batches.flat_map(|batch| &batch.records).enumerate() {
         let title = if index == 0 { "log" } else { "" };

@@ -5,9 +5,9 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use twinrun::Error;
-use twinrun::corpus::CASE_FILE;
-use twinrun::output::{is_stream, write_whole};
 use twinrun::user_models::is_model_name;
+use twinrun_core::corpus::CASE_FILE;
+use twinrun_core::output::{is_stream, write_whole};
 
 use crate::view::{self, ResultView};
 use crate::{Outcome, report, settings_file};

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use twinrun::Error;
-use twinrun::search::Search;
 use twinrun::{runner, user_models};
+use twinrun_core::search::Search;
 use twinrun_generators::Feature;
 
 use crate::result_files::ResultFiles;

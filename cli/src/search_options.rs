@@ -6,8 +6,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
-use twinrun::corpus::Corpus;
-use twinrun::runner::{Plan, Shard};
+use twinrun_core::corpus::Corpus;
+use twinrun_core::runner::{Plan, Shard};
 
 use crate::settings_file::DEFAULT_CORPUS;
 

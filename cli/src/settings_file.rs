@@ -31,7 +31,7 @@ pub fn load() -> Result<(), Error> {
     let path = Path::new(FILE_NAME);
     // A link that leads nowhere must be an error, or a run would test another subject.
     if path.symlink_metadata().is_ok() {
-        let text = twinrun::input::read_text(path)?;
+        let text = twinrun_core::input::read_text(path)?;
         let settings = toml::from_str(&text).map_err(|error| Error::file(path, error))?;
         SETTINGS.get_or_init(|| settings);
     }

@@ -2,11 +2,12 @@
 
 use std::path::PathBuf;
 
-use twinrun::corpus::{Corpus, Header, Origin, Status, Stored, folder_of};
-use twinrun::input::read_bytes;
-use twinrun::runner::{Found, Summary, is_known, reproduce, shrink};
-use twinrun::search::{CaseKind, Search};
-use twinrun::{Error, Tally};
+use twinrun::Error;
+use twinrun_core::Tally;
+use twinrun_core::corpus::{Corpus, Header, Origin, Status, Stored, folder_of};
+use twinrun_core::input::read_bytes;
+use twinrun_core::runner::{Found, Summary, is_known, reproduce, shrink};
+use twinrun_core::search::{CaseKind, Search};
 use twinrun_generators::{Options, from_bytes};
 
 use crate::search_options::interrupt;

@@ -4,11 +4,11 @@ use std::fs;
 use std::path::Path;
 
 use twinrun::Subject;
-use twinrun::bpmn::model::Trigger;
 use twinrun::builtin::BuiltIn;
-use twinrun::corpus::{CASE_FILE, Header, Stored};
 use twinrun::driver::Run;
-use twinrun::generators::{Case, Options, generate};
+use twinrun_bpmn::model::Trigger;
+use twinrun_core::corpus::{CASE_FILE, Header, Stored};
+use twinrun_generators::{Case, Options, generate};
 
 const CASES: u64 = 60;
 

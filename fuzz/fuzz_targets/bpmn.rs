@@ -1,9 +1,9 @@
 //! Any bytes are read or refused, and a deployable file is written so that it reads back the same.
 #![no_main]
 
-use twinrun::bpmn::model::Platform;
-use twinrun::bpmn::rules;
-use twinrun::bpmn::xml::{self, WriteOptions};
+use twinrun_bpmn::model::Platform;
+use twinrun_bpmn::rules;
+use twinrun_bpmn::xml::{self, WriteOptions};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let Ok(definitions) = xml::read(bytes) else { return };

@@ -6,10 +6,11 @@
 use std::cell::RefCell;
 
 use twinrun::builtin::BuiltIn;
-use twinrun::generators::Case;
-use twinrun::search::Search;
-use twinrun::{Harness, Tally, Worker};
+use twinrun::{Harness, Worker};
+use twinrun_core::Tally;
+use twinrun_core::search::Search;
 use twinrun_engine::Fault;
+use twinrun_generators::Case;
 
 thread_local! {
     static HARNESS: RefCell<(Harness, Worker)> = RefCell::new(start());
@@ -26,7 +27,9 @@ fn start() -> (Harness, Worker) {
 
 libfuzzer_sys::fuzz_target!(|case: Case| {
     HARNESS.with_borrow_mut(|(harness, worker)| {
-        if let Some(failure) = harness.examine(worker, &case, twinrun::search::Focus::ALL, &mut Tally::default()).unwrap()
+        if let Some(failure) = harness
+            .examine(worker, &case, twinrun_core::search::Focus::ALL, &mut Tally::default())
+            .unwrap()
         {
             panic!("{}: {}", failure.check, failure.headline);
         }

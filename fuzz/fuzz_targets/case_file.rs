@@ -3,8 +3,8 @@
 
 use std::path::PathBuf;
 
-use twinrun::corpus::{CASE_FILE, Stored};
-use twinrun::generators::Case;
+use twinrun_core::corpus::{CASE_FILE, Stored};
+use twinrun_generators::Case;
 
 const MODEL: &[u8] = include_bytes!("../../engine/examples/order.bpmn");
 

@@ -1,9 +1,9 @@
 //! Any text is parsed or refused, evaluates repeatably, and is printed without a panic.
 #![no_main]
 
-use twinrun::bpmn::feel::Dialect;
-use twinrun::bpmn::{Expression, Value};
-use twinrun::generators::case::START_MS;
+use twinrun_bpmn::feel::Dialect;
+use twinrun_bpmn::{Expression, Value};
+use twinrun_generators::case::START_MS;
 
 fn variable(name: &str) -> Option<Value> {
     let json = match name {

@@ -1,9 +1,9 @@
 //! Any text is read as a timer or refused, and a cycle's next slot is never in the past.
 #![no_main]
 
-use twinrun::bpmn::model::TimerKind;
-use twinrun::bpmn::time::Schedule;
-use twinrun::generators::case::START_MS;
+use twinrun_bpmn::model::TimerKind;
+use twinrun_bpmn::time::Schedule;
+use twinrun_generators::case::START_MS;
 
 /// The year 10000, which stands for a slot that never comes.
 const NEVER_MS: i64 = 253_402_300_800_000;

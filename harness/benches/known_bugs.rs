@@ -8,12 +8,13 @@
 use std::path::Path;
 
 use twinrun::builtin::BuiltIn;
-use twinrun::corpus::{Corpus, Status, Stored};
-use twinrun::generators::Case;
-use twinrun::runner::{Found, Plan, Summary, reproduce, run};
-use twinrun::search::Search;
-use twinrun::{Error, Harness, Tally};
+use twinrun::{Error, Harness};
+use twinrun_core::Tally;
+use twinrun_core::corpus::{Corpus, Status, Stored};
+use twinrun_core::runner::{Found, Plan, Summary, reproduce, run};
+use twinrun_core::search::Search;
 use twinrun_engine::Fault;
+use twinrun_generators::Case;
 
 /// The cases of the run whose failures are accepted, and of the run on the next seed.
 const LEARNING_CASES: u64 = 3_000;

@@ -1,6 +1,8 @@
-//! Finds bugs in event-sourced workflow engines: checks, runner, shrinker and corpus.
+//! Finds bugs in event-sourced systems, workflow engines first.
 //!
-//! Implement [`Subject`] for your engine. A [`Harness`] then generates BPMN models and paths
+//! For an aggregate, implement [`EventSourced`], and give a [`System`] of it to [`test()`].
+//!
+//! For a workflow engine, implement [`Subject`]. A [`Harness`] then generates BPMN models and paths
 //! through them, runs every [check](checks) that the subject supports, shrinks what fails and keeps
 //! it in a corpus:
 //!
@@ -22,29 +24,68 @@ pub mod archive;
 #[cfg(feature = "builtin")]
 pub mod builtin;
 pub mod checks;
-pub use twinrun_generators::case::describe;
 pub mod driver;
 mod executed;
 mod harness;
-pub mod playback;
 #[cfg(feature = "postgres")]
 pub mod projection;
 #[cfg(unix)]
 pub mod protocol;
-#[cfg(feature = "builtin")]
-pub mod stores;
 pub mod subject;
+
+// The command line needs these three, and no user does.
+#[doc(hidden)]
+pub mod playback;
+#[cfg(feature = "builtin")]
+#[doc(hidden)]
+pub mod stores;
 #[cfg(feature = "user-models")]
+#[doc(hidden)]
 pub mod user_models;
 
 pub use checks::Check;
 pub use harness::{Harness, Worker};
 pub use subject::Subject;
-pub use twinrun_bpmn as bpmn;
-use twinrun_core::panics;
 pub use twinrun_core::system::{BySerde, EventSourced, Rejection, System, now_ms};
-pub use twinrun_core::{
-    Error, Failure, Halt, Histogram, Repeats, Signature, Tally, corpus, input, output, runner,
-    screen, search, stack, test,
-};
-pub use twinrun_generators as generators;
+pub use twinrun_core::{Error, Failure, Halt, test};
+use twinrun_core::{Tally, panics, search};
+
+/// The models that a case deploys.
+pub mod bpmn {
+    pub use twinrun_bpmn::{
+        Definitions, ElementId, Expression, Process, Text, Value, Variables, model,
+    };
+}
+
+/// Cases: what is in them, what an engine answers and shows, and how to generate them.
+pub mod generators {
+    pub use twinrun_generators::{
+        Case, Cases, Choices, Feature, Features, Options, from_bytes, generate, path, smaller,
+    };
+    pub use twinrun_reference::{observation, transcript};
+
+    /// The parts of a case.
+    pub mod case {
+        pub use twinrun_generators::case::{
+            Action, Activation, AdHocResult, Command, ElementMapping, JobResult, Label, Model,
+            Role, START_MS, Schedule, ScopedVariables, Settings, Step, Sweep, Target,
+            UserTaskChanges,
+        };
+    }
+
+    /// The reference model, and the rules by which it judges.
+    pub mod reference {
+        pub use twinrun_reference::{ConformanceProfile, Rule, World};
+    }
+}
+
+/// A run whose summary you want to look at yourself.
+pub mod runner {
+    pub use twinrun_core::corpus::Corpus;
+    pub use twinrun_core::runner::{Found, Plan, Summary, run};
+}
+
+/// Room for deep cases.
+pub mod stack {
+    pub use twinrun_core::stack::with_room;
+}

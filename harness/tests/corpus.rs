@@ -4,12 +4,13 @@ use std::path::Path;
 
 use libtest_mimic::{Arguments, Failed, Trial};
 use twinrun::builtin::{self, BuiltIn};
-use twinrun::corpus::{Corpus, Status, Stored, read_header};
-use twinrun::generators::Case;
-use twinrun::runner::reproduce;
-use twinrun::search::{CaseKind, Search};
-use twinrun::{Failure, Harness, Tally, screen};
+use twinrun::{Failure, Harness};
+use twinrun_core::corpus::{Corpus, Status, Stored, read_header};
+use twinrun_core::runner::reproduce;
+use twinrun_core::search::{CaseKind, Search};
+use twinrun_core::{Tally, screen};
 use twinrun_engine::Fault;
+use twinrun_generators::Case;
 
 fn main() {
     let corpus = Corpus::new(Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("corpus"));

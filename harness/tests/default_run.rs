@@ -1,10 +1,11 @@
 //! The only test that `scripts/mutants` gives a mutant: the cases and checks of a default run, with
 //! no corpus. It ends at the first failure, since shrinking would only cost time.
 
+use twinrun::Harness;
 use twinrun::builtin::BuiltIn;
-use twinrun::runner::Plan;
-use twinrun::search::Search;
-use twinrun::{Harness, Tally};
+use twinrun_core::Tally;
+use twinrun_core::runner::Plan;
+use twinrun_core::search::Search;
 
 #[test]
 fn finds_nothing() -> Result<(), twinrun::Error> {
@@ -16,7 +17,7 @@ fn finds_nothing() -> Result<(), twinrun::Error> {
         let failure = harness.examine(
             &mut worker,
             &case,
-            twinrun::search::Focus::ALL,
+            twinrun_core::search::Focus::ALL,
             &mut Tally::discarded(),
         )?;
         if let Some(failure) = failure {

@@ -37,7 +37,7 @@ impl Accepted {
         else {
             return Ok(Accepted::default());
         };
-        let text = twinrun::input::read_text(path)?;
+        let text = twinrun_core::input::read_text(path)?;
         let accepted: Accepted = toml::from_str(&text).map_err(|error| Error::file(path, error))?;
         if let Some(entry) = accepted.entries.iter().find(|entry| entry.reason.trim().is_empty()) {
             return Err(Error::file(

@@ -10,8 +10,8 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 use twinrun::Error;
-use twinrun::runner::{Plan, repro};
 use twinrun::user_models::{self, ModelFinder};
+use twinrun_core::runner::{Plan, repro};
 use twinrun_explore::bounds;
 
 use self::accepted::Accepted;

@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 use twinrun::Error;
-use twinrun::corpus::{Header, Stored};
-use twinrun::runner::Found;
 use twinrun::user_models;
 use twinrun_bpmn::{ElementId, Refusal};
+use twinrun_core::corpus::{Header, Stored};
+use twinrun_core::runner::Found;
 use twinrun_explore::user_models::Group;
 use twinrun_explore::{self as explore, Finding, Kind};
 use twinrun_generators::Case;

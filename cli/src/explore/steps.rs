@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use twinrun::describe;
 use twinrun_bpmn::model::Platform;
 use twinrun_bpmn::{ElementId, Text, Value};
 use twinrun_generators::Case;
+use twinrun_generators::case::describe;
 use twinrun_generators::case::{Action, Command, Step, Target};
 
 /// The name of each node and flow that has one, by its id.

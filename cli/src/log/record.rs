@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use twinrun::builtin::BuiltIn;
-use twinrun::corpus::{Stored, folder_of};
 use twinrun::driver::Run;
 use twinrun::stores::Location;
 use twinrun::{Error, Halt};
+use twinrun_core::corpus::{Stored, folder_of};
 use twinrun_engine::{Log, Position};
 use twinrun_generators::Case;
 

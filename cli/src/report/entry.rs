@@ -2,16 +2,17 @@
 
 use serde::Serialize;
 use twinrun::builtin::BuiltIn;
-use twinrun::corpus::{Header, Status};
 use twinrun::playback::Playback;
-use twinrun::runner::Found;
-use twinrun::search::CaseKind;
 use twinrun::subject::log::Place;
-use twinrun::{Error, Failure, describe};
+use twinrun::{Error, Failure};
 use twinrun_bpmn::diagram::Plane;
 use twinrun_bpmn::{ElementId, Text, xml};
+use twinrun_core::corpus::{Header, Status};
+use twinrun_core::runner::Found;
+use twinrun_core::search::CaseKind;
 use twinrun_generators::Case;
 use twinrun_generators::case::Model;
+use twinrun_generators::case::describe;
 
 use crate::any_case::{self, AnyCase};
 use crate::output;

@@ -5,9 +5,9 @@ mod page;
 
 use std::path::PathBuf;
 
-use twinrun::corpus::{Corpus, Status, read_header};
-use twinrun::runner::Found;
 use twinrun::{Error, Failure};
+use twinrun_core::corpus::{Corpus, Status, read_header};
+use twinrun_core::runner::Found;
 
 pub use self::page::page;
 use crate::result_files::ResultFiles;

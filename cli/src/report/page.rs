@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 use twinrun::Error;
-use twinrun::runner::Summary;
+use twinrun_core::runner::Summary;
 
 use super::entry::ReportEntry;
 use crate::view::{ItemKind, ResultView};

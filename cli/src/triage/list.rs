@@ -1,8 +1,8 @@
 //! The failures that wait for triage, a line each.
 
 use twinrun::Error;
-use twinrun::corpus::{Corpus, LatestRun, Status, read_header};
-use twinrun::runner::{Found, Summary};
+use twinrun_core::corpus::{Corpus, LatestRun, Status, read_header};
+use twinrun_core::runner::{Found, Summary};
 
 use crate::any_case::{self, name_of};
 use crate::output;

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use twinrun::Error;
-use twinrun::corpus::{Corpus, Status, read_header};
-use twinrun::runner::Summary;
+use twinrun_core::corpus::{Corpus, Status, read_header};
+use twinrun_core::runner::Summary;
 
 use crate::any_case::{self, AnyCase, name_of};
 

@@ -9,7 +9,7 @@ pub use list::Backlog;
 use std::path::{Path, PathBuf};
 
 use twinrun::Error;
-use twinrun::corpus::{CASE_FILE, Corpus, Status, folder_of};
+use twinrun_core::corpus::{CASE_FILE, Corpus, Status, folder_of};
 
 use crate::any_case;
 use crate::result_files::ResultFiles;

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use console::{Key, Term, style};
 use twinrun::Error;
-use twinrun::corpus::Corpus;
+use twinrun_core::corpus::Corpus;
 
 use super::Backlog;
 use crate::any_case::{self, name_of};

@@ -8,8 +8,8 @@ mod of_run;
 mod text;
 
 use twinrun::Error;
-use twinrun::runner::{Found, Summary};
 use twinrun_bpmn::ElementId;
+use twinrun_core::runner::{Found, Summary};
 use twinrun_generators::Case;
 use twinrun_generators::case::Model;
 

@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use twinrun::runner::Summary;
 use twinrun::user_models::{FileCoverage, FileStatus, ModelsSummary};
 use twinrun_bpmn::ElementId;
+use twinrun_core::runner::Summary;
 
 use super::{ItemKind, ResultItem, ResultView};
 use crate::output::{count, one_line};

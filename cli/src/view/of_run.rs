@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use twinrun::runner::{Found, Summary};
+use twinrun_core::runner::{Found, Summary};
 
 use super::{Illustration, ItemKind, ResultItem, ResultView};
 use crate::output::{count, one_line, quote_path};

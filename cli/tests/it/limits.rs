@@ -4,12 +4,13 @@ use std::fs;
 use std::os::unix::fs::symlink;
 use std::process::Command;
 
+use twinrun::Harness;
 use twinrun::builtin::BuiltIn;
-use twinrun::corpus::Stored;
-use twinrun::runner::repro;
-use twinrun::search::Search;
-use twinrun::{Harness, Tally};
 use twinrun_bpmn::xml::{self, WriteOptions, limits};
+use twinrun_core::Tally;
+use twinrun_core::corpus::Stored;
+use twinrun_core::runner::repro;
+use twinrun_core::search::Search;
 use twinrun_explore::explore;
 use twinrun_explore::user_models::Group;
 use twinrun_generators::Case;
@@ -190,8 +191,12 @@ fn use_the_library(content: &str, steps: &[&str]) {
         xml::write(model.definitions(), WriteOptions { diagram: true, ..WriteOptions::default() });
         let harness = Harness::new(BuiltIn::new);
         let mut worker = harness.worker(0).unwrap();
-        let failure =
-            harness.examine(&mut worker, &case, twinrun::search::Focus::ALL, &mut Tally::default());
+        let failure = harness.examine(
+            &mut worker,
+            &case,
+            twinrun_core::search::Focus::ALL,
+            &mut Tally::default(),
+        );
         assert_eq!(failure.unwrap(), None);
         explore(&Group::all(&[("order.bpmn".as_ref(), model)])[0], 1);
     };

@@ -78,7 +78,7 @@ fn an_edited_case_is_neither_replaced_nor_discarded() {
     assert_eq!((steps(&here, &folder), steps(&here, &format!("{folder}-2"))), (3, 2));
 
     add_users_files(&here, &format!("{folder}-2"));
-    let corpus = twinrun::corpus::Corpus::new(here.path("corpus"));
+    let corpus = twinrun_core::corpus::Corpus::new(here.path("corpus"));
     corpus.discard(&name).unwrap();
     corpus.discard(&format!("{name}-2")).unwrap();
     assert_eq!(here.cases("corpus/pending"), [name]);

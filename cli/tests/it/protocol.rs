@@ -263,7 +263,7 @@ fn test_real_engine(name: &str, script_of: fn(&str) -> String) {
     for bug in bugs {
         let case = format!("corpus/{name}-{bug}");
         let (status, text) = twinrun(&root, &format!("repro {case}"), &engine);
-        let header = twinrun::corpus::read_header(&root.join(&case)).unwrap().1;
+        let header = twinrun_core::corpus::read_header(&root.join(&case)).unwrap().1;
         assert!(status == 1 && text.starts_with(&header.failure.unwrap().check), "{case}: {text}");
         assert_eq!(crate::server::run(&root, &format!("repro {case}")).status, 0, "{case}");
         let output = Command::new(root.join(&engine)).arg(script_of(&bug)).output().unwrap();

@@ -7,7 +7,7 @@ use twinrun::projection::{
     Connection, Contract, Delivery, Event, Handler, Isolation, Part, Projection, ProjectionCheck,
     Promise, Shape, Sql, SqlError, Streams, Times,
 };
-use twinrun::runner::{Plan, run};
+use twinrun_core::runner::{Plan, run};
 
 struct Visits {
     contract: Contract,

@@ -3,9 +3,9 @@
 use proptest::strategy::Strategy;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use twinrun::corpus::Corpus;
-use twinrun::runner::{Plan, Summary, run};
 use twinrun::{EventSourced, Rejection, System};
+use twinrun_core::corpus::Corpus;
+use twinrun_core::runner::{Plan, Summary, run};
 
 use super::workspace::Workspace;
 

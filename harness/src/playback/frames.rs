@@ -8,13 +8,13 @@ use twinrun_generators::case::{Action, Command, Label, Model, START_MS, Step};
 use twinrun_generators::observation::{Active, AwaitedEvent, JobState, Observation};
 use twinrun_generators::transcript::Reply;
 
-use super::{Frame, MOST_FRAMES, Playback, Spot, Token, shortened};
+use super::{Frame, MAX_FRAMES, Playback, Spot, Token, shortened};
 use crate::driver::{Moment, Run};
 use crate::{Halt, Subject};
 use twinrun_core::clock::duration;
 
 /// The most tokens, and the most completed elements, of one frame.
-const MOST_TOKENS: usize = 500;
+const MAX_TOKENS: usize = 500;
 
 /// Watches a run, and takes a frame after each step.
 pub(super) struct Camera<'a> {
@@ -42,14 +42,14 @@ impl<'a> Camera<'a> {
         run: &Run,
     ) -> Result<(), Halt> {
         let Moment::After(step) = moment else { return Ok(()) };
-        if self.playback.frames.len() == MOST_FRAMES {
+        if self.playback.frames.len() == MAX_FRAMES {
             self.playback.is_abridged = true;
             return Ok(());
         }
         self.note_deployment(step);
         let observation = run.idle().cloned().map_or_else(|| subject.observe(), Ok)?;
         let tokens = self.tokens(&observation, run.now_ms);
-        let completed = observation.completed.iter().take(MOST_TOKENS);
+        let completed = observation.completed.iter().take(MAX_TOKENS);
         let completed = completed.map(|(instance, element)| self.spot(instance, element)).collect();
         let was_no_op = std::mem::replace(&mut self.no_ops, run.no_ops) < run.no_ops;
         self.playback.frames.push(Frame {
@@ -98,7 +98,7 @@ impl<'a> Camera<'a> {
         for instance in &observation.instances {
             let mut open = vec![(&instance.root, 0, None)];
             while let Some((active, depth, outer)) = open.pop() {
-                if tokens.len() == MOST_TOKENS {
+                if tokens.len() == MAX_TOKENS {
                     self.playback.is_abridged = true;
                     return tokens;
                 }

@@ -11,7 +11,7 @@ use crate::subject::log::History;
 use crate::{Failure, Halt, Subject, panics};
 
 /// The most steps that are recorded.
-const MOST_FRAMES: usize = 500;
+const MAX_FRAMES: usize = 500;
 
 /// Takes a subject through a case. Also says whether it panicked, and so must be replaced.
 pub fn record(subject: &mut dyn Subject, case: &Case) -> (Playback, bool) {

@@ -16,8 +16,8 @@ use twinrun_explore::user_models::Group;
 use twinrun_generators::case::Model;
 
 use crate::Error;
-use crate::corpus::{CASE_FILE, is_generated_case_file};
-use crate::stack::STACK_BYTES;
+use twinrun_core::corpus::{CASE_FILE, is_generated_case_file};
+use twinrun_core::stack::STACK_BYTES;
 
 /// A file that can be deployed, or why it cannot.
 pub struct ModelFile {

@@ -16,11 +16,11 @@ pub use self::files::{
     ModelFile, ModelFinder, groups, is_model_name, refusal_lines, rules, thread_pool,
 };
 use self::search::ModelSearch;
-use crate::corpus::Corpus;
 use crate::driver::Run;
-use crate::runner::{self, Plan, Shard, Summary};
 use crate::search::Search;
 use crate::{Error, Halt, Harness, Worker, panics};
+use twinrun_core::corpus::Corpus;
+use twinrun_core::runner::{self, Plan, Shard, Summary};
 
 /// What a run over users' files did and found. Serialized, it is the output of `--json`.
 #[derive(Serialize)]

@@ -5,13 +5,13 @@ use std::path::Path;
 use std::process::Command as Program;
 use std::sync::OnceLock;
 
-use twinrun::generators::Feature;
-use twinrun::generators::case::{Command, Model, Settings};
-use twinrun::generators::observation::{Handle, Observation};
-use twinrun::runner::{Plan, run};
 use twinrun::subject::log::{Bytes, Entry, Fingerprint, History, Log, ReplicaStart, State};
 use twinrun::subject::{Declaration, Pace, Progress, Ticket};
 use twinrun::{Halt, Harness, Subject};
+use twinrun_core::runner::{Plan, run};
+use twinrun_generators::Feature;
+use twinrun_generators::case::{Command, Model, Settings};
+use twinrun_generators::observation::{Handle, Observation};
 
 /// Only the processor fills it.
 static FEE: OnceLock<u64> = OnceLock::new();

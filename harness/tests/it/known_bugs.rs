@@ -2,10 +2,10 @@
 
 use twinrun::builtin::BuiltIn;
 use twinrun::checks::{Check, Trial};
-use twinrun::corpus::{Corpus, Status};
-use twinrun::generators::Feature;
-use twinrun::runner::{Plan, run};
 use twinrun::{Failure, Halt, Harness, Subject};
+use twinrun_core::corpus::{Corpus, Status};
+use twinrun_core::runner::{Plan, run};
+use twinrun_generators::Feature;
 
 /// Breaks one rule in a case that creates one instance, and another in one that creates more.
 struct Creations(&'static str);

@@ -1,11 +1,12 @@
 //! A case with very many live instances costs no more than its length, and is still judged.
 
+use twinrun::Harness;
 use twinrun::builtin::BuiltIn;
 use twinrun::driver::Run;
-use twinrun::generators::Case;
-use twinrun::generators::case::Model;
-use twinrun::search::Search;
-use twinrun::{Harness, Tally};
+use twinrun_core::Tally;
+use twinrun_core::search::Search;
+use twinrun_generators::Case;
+use twinrun_generators::case::Model;
 
 const MODEL: &str = r#"<definitions xmlns="http://www.omg.org/spec/BPMN/20100524/MODEL"
     xmlns:z="http://camunda.org/schema/zeebe/1.0"><process id="p" isExecutable="true">
@@ -38,7 +39,7 @@ fn looks_are_spaced_out_and_every_step_still_finds_its_target() {
     let failure = harness.examine(
         &mut harness.worker(0).unwrap(),
         &case,
-        twinrun::search::Focus::ALL,
+        twinrun_core::search::Focus::ALL,
         &mut tally,
     );
     assert_eq!((failure.unwrap(), tally.checks["reference"]), (None, 1));

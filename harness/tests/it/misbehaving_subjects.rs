@@ -4,20 +4,20 @@ use std::path::Path;
 use std::time::Duration;
 
 use twinrun::builtin::BuiltIn;
-use twinrun::corpus::{Corpus, Stored};
-use twinrun::generators::Case;
-use twinrun::generators::case::{Command, Model, Settings};
-use twinrun::generators::observation::{Handle, Observation};
-use twinrun::runner::{Plan, Summary, run};
 use twinrun::subject::{Declaration, Pace, Progress, Ticket};
 use twinrun::{Halt, Harness, Subject};
+use twinrun_core::corpus::{Corpus, Stored};
+use twinrun_core::runner::{Plan, Summary, run};
+use twinrun_generators::Case;
+use twinrun_generators::case::{Command, Model, Settings};
+use twinrun_generators::observation::{Handle, Observation};
 
 /// The built-in engine's behaviour, until a job is failed.
 struct Misbehaving(BuiltIn, fn());
 
 impl Subject for Misbehaving {
     fn declaration(&self) -> Declaration {
-        Declaration::new("misbehaving", twinrun::generators::Features::without_schedules())
+        Declaration::new("misbehaving", twinrun_generators::Features::without_schedules())
     }
 
     fn reset(&mut self, settings: &Settings) -> Result<(), Halt> {

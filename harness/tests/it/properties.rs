@@ -4,11 +4,12 @@ use std::path::Path;
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
+use twinrun::Harness;
 use twinrun::builtin::BuiltIn;
-use twinrun::corpus::{Header, Stored};
-use twinrun::generators::{Case, Cases, Options, from_bytes};
-use twinrun::search::Search;
-use twinrun::{Harness, Tally, screen};
+use twinrun_core::corpus::{Header, Stored};
+use twinrun_core::search::Search;
+use twinrun_core::{Tally, screen};
+use twinrun_generators::{Case, Cases, Options, from_bytes};
 
 #[test]
 fn seeded_cases_pass() {
@@ -38,7 +39,7 @@ fn check(case: Case) -> Result<(), TestCaseError> {
     let Some(failure) = harness.examine(
         &mut worker,
         &case,
-        twinrun::search::Focus::ALL,
+        twinrun_core::search::Focus::ALL,
         &mut Tally::discarded(),
     )?
     else {

@@ -1,32 +1,38 @@
 //! Each recovery check, alone, fails on a bug of its kind and passes without it.
 
 use twinrun::builtin::BuiltIn;
-use twinrun::search::Search;
-use twinrun::{Failure, Harness, Tally};
+use twinrun::{Failure, Harness};
+use twinrun_core::Tally;
+use twinrun_core::search::Search;
 use twinrun_engine::Fault;
 
-const MOST_CASES: u64 = 20_000;
+const MAX_CASES: u64 = 20_000;
 
 #[track_caller]
 fn first_failure(check: &'static str, fault: Fault) -> Failure {
     let faulty = Harness::new(move || BuiltIn::new().with_faults([fault])).only_checks([check]);
     let right = Harness::new(BuiltIn::new).only_checks([check]);
     let mut worker = faulty.worker(0).unwrap();
-    for number in 0..MOST_CASES {
+    for number in 0..MAX_CASES {
         let case = faulty.generate(1, number);
         let failure = faulty
-            .examine(&mut worker, &case, twinrun::search::Focus::ALL, &mut Tally::default())
+            .examine(&mut worker, &case, twinrun_core::search::Focus::ALL, &mut Tally::default())
             .unwrap();
         if let Some(failure) = failure.filter(|failure| failure.check == check) {
             let mut worker = right.worker(0).unwrap();
             let without = right
-                .examine(&mut worker, &case, twinrun::search::Focus::ALL, &mut Tally::default())
+                .examine(
+                    &mut worker,
+                    &case,
+                    twinrun_core::search::Focus::ALL,
+                    &mut Tally::default(),
+                )
                 .unwrap();
             assert_eq!(without, None, "case {number} fails without the fault too");
             return failure;
         }
     }
-    panic!("{check} did not find {fault} in {MOST_CASES} cases");
+    panic!("{check} did not find {fault} in {MAX_CASES} cases");
 }
 
 #[test]

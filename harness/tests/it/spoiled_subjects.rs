@@ -1,13 +1,14 @@
 //! The rules that no planted fault breaks first, each on a subject that is spoiled from outside.
 
 use twinrun::builtin::BuiltIn;
-use twinrun::generators::case::{Command, Model, Settings};
-use twinrun::generators::observation::{Handle, Observation};
-use twinrun::generators::{Feature, Features};
-use twinrun::search::Search;
 use twinrun::subject::log::Log;
 use twinrun::subject::{Declaration, Pace, Progress, Ticket};
-use twinrun::{Halt, Harness, Subject, Tally};
+use twinrun::{Halt, Harness, Subject};
+use twinrun_core::Tally;
+use twinrun_core::search::Search;
+use twinrun_generators::case::{Command, Model, Settings};
+use twinrun_generators::observation::{Handle, Observation};
+use twinrun_generators::{Feature, Features};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Flaw {
@@ -57,7 +58,7 @@ impl Subject for Spoiled {
     }
 
     fn run(&mut self, pace: Pace) -> Result<Progress, Halt> {
-        use twinrun::generators::transcript::{RejectionType, Reply};
+        use twinrun_generators::transcript::{RejectionType, Reply};
         let mut progress = self.engine.run(pace)?;
         match self.flaw {
             Flaw::NeverIdle => progress.gave_up = true,
@@ -91,7 +92,7 @@ fn broken_rule(check: &'static str, flaw: Flaw) -> String {
     let mut examine = |number| {
         let case = harness.generate(1, number);
         harness
-            .examine(&mut worker, &case, twinrun::search::Focus::ALL, &mut Tally::default())
+            .examine(&mut worker, &case, twinrun_core::search::Focus::ALL, &mut Tally::default())
             .unwrap()
     };
     let failure = (1..=5_000).find_map(&mut examine).expect("no case fails");

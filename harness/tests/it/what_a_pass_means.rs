@@ -3,14 +3,14 @@
 use std::path::Path;
 
 use twinrun::builtin::BuiltIn;
-use twinrun::corpus::{Corpus, Status};
 use twinrun::generators::case::{Command, Model, Schedule, Settings};
 use twinrun::generators::observation::{Handle, Observation};
 use twinrun::generators::{Feature, Features, Options, generate};
-use twinrun::runner::{Plan, Summary, run};
 use twinrun::subject::log::{Bytes, History, Log, ReplicaStart, State};
 use twinrun::subject::{Declaration, Pace, Progress, Ticket};
 use twinrun::{Halt, Harness, Subject};
+use twinrun_core::corpus::{Corpus, Status};
+use twinrun_core::runner::{Plan, Summary, run};
 use twinrun_engine::Fault;
 
 #[derive(Clone, Copy, PartialEq)]
