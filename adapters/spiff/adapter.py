@@ -3,6 +3,7 @@
 import json
 import sys
 import traceback
+from collections.abc import Callable
 from datetime import UTC, datetime, timedelta, tzinfo
 from pathlib import Path
 from typing import Any
@@ -204,7 +205,7 @@ def main() -> None:
         try:
             if name in ("reset", "resume"):
                 world = World()
-            answers = {
+            answers: dict[str, Callable[[Json], Any]] = {
                 "hello": lambda _: HELLO,
                 "reset": lambda _: {},
                 "run": world.run,

@@ -25,6 +25,13 @@ fn an_applier_that_stores_the_order_of_a_set_fails_replay() {
     let engine = format!("echo >> starts; PYTHONHASHSEED=$(wc -l < starts) {}", chain("set-order"));
     let found = &run(folder.path(), 1, &engine)["failures"][0];
     assert!(found["signature"].as_str().unwrap().starts_with("replay/PROCESSES"), "{found}");
+
+    // The first three processes now happen to agree, so only a later one shows the bug.
+    let seed = "$(($(wc -l < again) / 4))";
+    let engine = format!("echo >> again; PYTHONHASHSEED={seed} {}", chain("set-order"));
+    let line = format!("repro {}", found["case"].as_str().unwrap());
+    let (status, text) = twinrun(folder.path(), &line, &engine);
+    assert_eq!(status, 1, "{text}");
 }
 
 #[test]
@@ -35,7 +42,7 @@ fn each_process_has_its_own_number_and_folder_and_a_replica_a_later_clock() {
     assert_eq!(status, 0, "{text}");
     let files = fs::read_dir(folder.path()).unwrap().map(|entry| entry.unwrap().path());
     let texts = files.filter_map(|file| fs::read_to_string(file).ok());
-    let (mut workers, mut replica_count) = (BTreeSet::new(), 0);
+    let (mut workers, mut replica_count, mut has_twin) = (BTreeSet::new(), 0, false);
     for text in texts {
         let requests: Vec<Json> =
             text.lines().map(|it| serde_json::from_str(it).unwrap()).collect();
@@ -44,13 +51,14 @@ fn each_process_has_its_own_number_and_folder_and_a_replica_a_later_clock() {
         let mut clock_ms = None;
         for request in &requests {
             clock_ms = request["reset"]["now_ms"].as_i64().or(clock_ms);
+            has_twin |= worker % 3 == 1 && request.get("run").is_some();
             if request.get("start_replica").is_some() {
                 assert_eq!((worker % 3, clock_ms), (1, Some(1_735_689_600_000 + 3 * 3_600_000)));
                 replica_count += 1;
             }
         }
     }
-    assert!(workers.len() >= 3 && replica_count > 0, "{workers:?}");
+    assert!(workers.len() >= 3 && replica_count > 0 && has_twin, "{workers:?}");
 }
 
 #[test]
