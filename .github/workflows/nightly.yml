@@ -81,6 +81,31 @@ jobs:
           path: out
           include-hidden-files: true
 
+  # Zeebe is another subject, so its cases are not merged with the others. docs/zeebe.md explains the flags.
+  zeebe:
+    needs: build
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-java@v4
+        with:
+          distribution: temurin
+          java-version: 21
+      - uses: actions/download-artifact@v4
+        with:
+          name: binary
+      - run: chmod +x twinrun
+      - run: >
+          ./twinrun run --seed "$SEED" --time 2h --markdown "$GITHUB_STEP_SUMMARY"
+          --engine 'adapters/zeebe/run --ignore JOB_METRICS,JOB_METRICS_META,MESSAGE_STATS'
+          --checks replay,upgrade,snapshot,failover,progress,rejection,rerun,redelivery,cleanup
+          --without await-result,injected-error,unknown-target
+      - if: always()
+        uses: actions/upload-artifact@v4
+        with:
+          name: zeebe
+          path: corpus/pending
+
   merge:
     needs: [search, fuzz]
     if: ${{ !cancelled() }}

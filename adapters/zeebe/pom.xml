@@ -45,7 +45,7 @@
         <version>3.13.0</version>
         <configuration>
           <proc>none</proc>
-          <!-- scripts/lint adds -Dmaven.compiler.failOnWarning. Zeebe's jars name annotations and
+          <!-- The linter makes warnings errors. Zeebe's jars name annotations and
                jars that they do not need, so those two kinds of warning are off. -->
           <compilerArgs>
             <arg>-Xlint:all,-classfile,-path</arg>

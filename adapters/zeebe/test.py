@@ -1,0 +1,112 @@
+"""Tests the adapter for Zeebe through a twinrun binary: python3 adapters/zeebe/test.py TWINRUN."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+from typing import Any
+
+ADAPTER = Path(__file__).resolve().parent
+ROOT = ADAPTER.parent.parent
+TWINRUN = Path(sys.argv.pop(1)).resolve()
+
+RUN = "adapters/zeebe/run"
+# docs/zeebe.md says which of Zeebe's bugs each of these looks past.
+PAST_JOB_METRICS = f"{RUN} --ignore JOB_METRICS,JOB_METRICS_META"
+PAST_CACHES = f"{PAST_JOB_METRICS},MESSAGE_STATS"
+PAST_RECOVERY_BUGS = "await-result,delete-definition,injected-error,unknown-target"
+RECOVERY_CHECKS = ["replay", "upgrade", "snapshot", "failover", "rerun"]
+
+# The features at which docs/zeebe.md lists a difference from the reference model, or a bug.
+DISPUTED = """
+    overlapping-conditions inclusive-gateway user-task user-task-job task-listener assign-user-task
+    update-user-task execution-listener ad-hoc-sub-process ad-hoc-worker compensation-event
+    conditional-event link-event terminate-event event-sub-process timer-cycle timer-cron
+    input-mapping output-mapping incident completion-condition decision-task call-activity
+    call-binding start-instructions modify migrate fail-job update-job await-result
+    delete-definition injected-error batch-bytes upgrade lost-send repeated-send several-processes
+    output-collection set-variables sweep
+""".split()
+
+
+def twinrun(*arguments: str | Path) -> subprocess.CompletedProcess[str]:
+    # Runs this short end before Java's second compiler has paid for itself.
+    environment = os.environ | {"JDK_JAVA_OPTIONS": "-XX:TieredStopAtLevel=1"}
+    command = [TWINRUN, *arguments]
+    return subprocess.run(
+        command, cwd=ROOT, env=environment, capture_output=True, text=True, check=False
+    )
+
+
+class ZeebeTest(unittest.TestCase):
+    maxDiff = None
+
+    def summary(self, status: int, *arguments: str | Path) -> Any:
+        result = twinrun(*arguments, "--json")
+        self.assertEqual(result.returncode, status, result.stdout + result.stderr)
+        return json.loads(result.stdout)
+
+    def search(self, status: int, engine: str, cases: int, *flags: str) -> Any:
+        with tempfile.TemporaryDirectory() as corpus:
+            fixed = ["--seed", "1", "--jobs", "1", "--corpus", corpus, "--cases", str(cases)]
+            return self.summary(status, "run", "--engine", engine, *fixed, *flags)
+
+    def assert_fail_as_recorded(self, engine: str, folders: list[Path]) -> None:
+        self.assertTrue(folders)
+        recorded = {}
+        for folder in folders:
+            failure = json.loads((folder / "case.json").read_text())["failure"]
+            recorded[folder.name] = (failure["check"], failure["rule"], failure["headline"])
+        found = {
+            Path(it["case"]).name: (it["check"], it["signature"].split("/")[1], it["headline"])
+            for it in self.summary(1, "repro", "--engine", engine, *folders)["failures"]
+        }
+        self.assertEqual(found, recorded)
+
+    def test_generated_cases_recover(self) -> None:
+        flags = ["--checks", ",".join(RECOVERY_CHECKS), "--without", PAST_RECOVERY_BUGS]
+        counts = self.search(0, PAST_CACHES, 30, *flags)["checks"]
+        for check in RECOVERY_CHECKS:
+            self.assertGreater(counts[check], 0, check)
+
+    def test_the_reference_model_agrees_on_undisputed_features(self) -> None:
+        flags = ["--checks", "reference,progress", "--without", ",".join(DISPUTED)]
+        self.assertGreater(self.search(0, RUN, 40, *flags)["checks"]["reference"], 30)
+
+    def test_the_old_release_passes_the_self_test(self) -> None:
+        result = twinrun("adapter", "check", "--engine", f"{RUN} --release 8.2.0")
+        self.assertEqual(result.returncode, 0, result.stdout + result.stderr)
+
+    def test_known_bugs_and_differences_show_on_zeebe_alone(self) -> None:
+        corpus = ROOT / "corpus"
+        # This bug would hide most others.
+        job_metrics = corpus / "zeebe-job-metrics-read-the-clock"
+        bugs = [it for it in corpus.glob("zeebe-[a-z]*") if it != job_metrics]
+        differences = list((ADAPTER / "differences").iterdir())
+        self.assert_fail_as_recorded(PAST_JOB_METRICS, bugs + differences)
+        self.assert_fail_as_recorded(RUN, [job_metrics])
+        for release in ["8.8.21", "8.2.0"]:
+            folders = list(corpus.glob(f"zeebe-{release.rpartition('.')[0]}-*"))
+            self.assert_fail_as_recorded(f"{RUN} --release {release}", folders)
+        self.summary(0, "repro", *corpus.glob("zeebe-*"), *differences)
+
+    def test_a_planted_replay_bug_is_found_and_shrunk(self) -> None:
+        engine = f"{PAST_CACHES} --main twinrun.zeebe.planted.DeadlineFromClock"
+        flags = ["--checks", "replay", "--without", ",".join(DISPUTED)]
+        [failure] = self.search(1, engine, 12, *flags)["failures"]
+        self.assertIn("JOB_DEADLINES", failure["screen"])
+        self.assertIn("last written by JOB_BATCH ACTIVATED", failure["screen"])
+        self.assertEqual((failure["elements"], failure["steps"]), (2, 2))
+
+    def test_a_release_without_wiring_is_refused(self) -> None:
+        command = [ADAPTER / "run", "--release", "7.0.0"]
+        result = subprocess.run(command, capture_output=True, text=True, check=False)
+        self.assertEqual(result.returncode, 2)
+        self.assertIn("tested with --release 8.10.0", result.stderr)
+
+
+if __name__ == "__main__":
+    unittest.main(verbosity=2)
