@@ -35,6 +35,17 @@
       <artifactId>slf4j-simple</artifactId>
       <version>2.0.17</version>
     </dependency>
+    <!-- Zeebe's classes carry these annotations, and javac warns if it cannot read them. -->
+    <dependency>
+      <groupId>org.immutables</groupId>
+      <artifactId>value-annotations</artifactId>
+      <version>2.10.1</version>
+    </dependency>
+    <dependency>
+      <groupId>org.immutables</groupId>
+      <artifactId>annotate</artifactId>
+      <version>2.10.1</version>
+    </dependency>
   </dependencies>
 
   <build>
@@ -45,8 +56,8 @@
         <version>3.13.0</version>
         <configuration>
           <proc>none</proc>
-          <!-- The linter makes warnings errors. Zeebe's jars name annotations and
-               jars that they do not need, so those two kinds of warning are off. -->
+          <!-- The linter makes warnings errors. Zeebe's jars name other annotations and jars that
+               they do not need, so those two kinds of warning are off. -->
           <compilerArgs>
             <arg>-Xlint:all,-classfile,-path</arg>
           </compilerArgs>

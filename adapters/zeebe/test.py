@@ -21,15 +21,15 @@ PAST_RECOVERY_BUGS = "await-result,delete-definition,injected-error,unknown-targ
 RECOVERY_CHECKS = ["replay", "upgrade", "snapshot", "failover", "rerun"]
 
 # The features at which docs/zeebe.md lists a difference from the reference model, or a bug.
-DISPUTED = """
-    overlapping-conditions inclusive-gateway user-task user-task-job task-listener assign-user-task
-    update-user-task execution-listener ad-hoc-sub-process ad-hoc-worker compensation-event
-    conditional-event link-event terminate-event event-sub-process timer-cycle timer-cron
-    input-mapping output-mapping incident completion-condition decision-task call-activity
-    call-binding start-instructions modify migrate fail-job update-job await-result
-    delete-definition injected-error batch-bytes upgrade lost-send repeated-send several-processes
-    output-collection set-variables sweep
-""".split()
+DISPUTED = (
+    "overlapping-conditions,inclusive-gateway,user-task,user-task-job,task-listener,"
+    "assign-user-task,update-user-task,execution-listener,ad-hoc-sub-process,ad-hoc-worker,"
+    "compensation-event,conditional-event,terminate-event,event-sub-process,timer-cycle,"
+    "timer-cron,input-mapping,output-mapping,incident,completion-condition,decision-task,"
+    "call-activity,call-binding,start-instructions,modify,migrate,fail-job,update-job,"
+    "await-result,delete-definition,injected-error,batch-bytes,upgrade,lost-send,repeated-send,"
+    "several-processes,output-collection,set-variables,sweep"
+)
 
 
 def twinrun(*arguments: str | Path) -> subprocess.CompletedProcess[str]:
@@ -73,8 +73,20 @@ class ZeebeTest(unittest.TestCase):
             self.assertGreater(counts[check], 0, check)
 
     def test_the_reference_model_agrees_on_undisputed_features(self) -> None:
-        flags = ["--checks", "reference,progress", "--without", ",".join(DISPUTED)]
+        flags = ["--checks", "reference,progress", "--without", DISPUTED]
         self.assertGreater(self.search(0, RUN, 40, *flags)["checks"]["reference"], 30)
+
+    def test_the_newest_release_replays_an_archive_of_the_one_before(self) -> None:
+        with tempfile.TemporaryDirectory() as folder:
+            cases, archive = Path(folder, "cases"), Path(folder, "archive.json.gz")
+            without = f"{PAST_RECOVERY_BUGS},upgrade,conditional-event"
+            self.summary(
+                0, "generate", "--seed", "1", "--count", "10", "--without", without, "--out", cases
+            )
+            earlier = f"{PAST_CACHES} --release 8.8.21"
+            record = ["archive", "record", "--cases", "0", "--engine", earlier]
+            self.summary(0, *record, archive, "--keep", cases)
+            self.summary(0, "archive", "verify", archive, "--engine", PAST_CACHES)
 
     def test_the_old_release_passes_the_self_test(self) -> None:
         result = twinrun("adapter", "check", "--engine", f"{RUN} --release 8.2.0")
@@ -95,14 +107,14 @@ class ZeebeTest(unittest.TestCase):
 
     def test_a_planted_replay_bug_is_found_and_shrunk(self) -> None:
         engine = f"{PAST_CACHES} --main twinrun.zeebe.planted.DeadlineFromClock"
-        flags = ["--checks", "replay", "--without", ",".join(DISPUTED)]
+        flags = ["--checks", "replay", "--without", DISPUTED]
         [failure] = self.search(1, engine, 12, *flags)["failures"]
         self.assertIn("JOB_DEADLINES", failure["screen"])
         self.assertIn("last written by JOB_BATCH ACTIVATED", failure["screen"])
         self.assertEqual((failure["elements"], failure["steps"]), (2, 2))
 
     def test_a_release_without_wiring_is_refused(self) -> None:
-        command = [ADAPTER / "run", "--release", "7.0.0"]
+        command = [str(ADAPTER / "run"), "--release", "7.0.0"]
         result = subprocess.run(command, capture_output=True, text=True, check=False)
         self.assertEqual(result.returncode, 2)
         self.assertIn("tested with --release 8.10.0", result.stderr)

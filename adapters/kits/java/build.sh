@@ -28,15 +28,19 @@ find_jdk() {
     return 1
 }
 
-# Runs Maven quietly, away from the protocol's input and output.
+# Runs Maven away from the protocol's input and output, and shows its warnings and errors if it fails.
 maven() {
     if ! command -v mvn >/dev/null; then
         echo "This adapter is built by Maven on first use. Install it, such as the package maven," \
             "so that mvn is on the PATH." >&2
         return 1
     fi
-    MAVEN_OPTS="-Djansi.noreset=true -XX:+UseSerialGC -XX:TieredStopAtLevel=1 $JAVA_QUIET ${MAVEN_OPTS:-}" \
-        mvn --batch-mode --quiet -Dstyle.color=never "$@" </dev/null >&2
+    local log
+    if ! log=$(MAVEN_OPTS="-XX:+UseSerialGC -XX:TieredStopAtLevel=1 $JAVA_QUIET ${MAVEN_OPTS:-}" \
+        mvn --batch-mode --no-transfer-progress "$@" </dev/null 2>&1); then
+        grep -v '^\[INFO\]' <<<"$log" >&2
+        return 1
+    fi
 }
 
 # build_once PROJECT OUTPUT [MAVEN ARGUMENT]...

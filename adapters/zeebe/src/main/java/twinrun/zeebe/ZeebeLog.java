@@ -11,6 +11,7 @@ import twinrun.zeebe.cluster.Member;
 import twinrun.zeebe.cluster.Recorder;
 import twinrun.zeebe.cluster.Releases;
 import twinrun.zeebe.node.Batch;
+import twinrun.zeebe.node.Node;
 
 /**
  * The log of one case, and the replica that the checks feed. It offers no reprocessing, which Zeebe
@@ -23,6 +24,10 @@ final class ZeebeLog implements EventLog {
   private Recorder recorder;
   private Place nextWholeState;
   private Member replica;
+  private boolean isReplicaEarlier;
+
+  /** Whether the replica has had neither a snapshot nor an entry. */
+  private boolean isReplicaBlank;
 
   ZeebeLog(Releases releases) {
     this.releases = releases;
@@ -44,12 +49,20 @@ final class ZeebeLog implements EventLog {
 
   @Override
   public void startReplica(int partition, boolean isEarlierRelease, Snapshot snapshot) {
-    replica = start(partition, isEarlierRelease, snapshot);
+    var config = Cluster.config(settings, partition);
+    replica = new Member(releases, isEarlierRelease, config, snapshot, startMs);
+    isReplicaEarlier = isEarlierRelease;
+    isReplicaBlank = snapshot == null;
   }
 
   @Override
   public Optional<String> replay(String entry) {
     Batch batch = Batch.decode(entry);
+    // A new engine notes how many partitions there are, and an archive does not keep its settings.
+    if (isReplicaBlank && batch.partitions() != settings.partitions()) {
+      replica = startFor(batch, isReplicaEarlier);
+    }
+    isReplicaBlank = false;
     try {
       replica.replay(batch, batch.timestampMs());
       return Optional.empty();
@@ -87,12 +100,21 @@ final class ZeebeLog implements EventLog {
   @Override
   public Explanation explain(List<Entry> entries, String family, String key) {
     List<Batch> log = entries.stream().map(entry -> Batch.decode(entry.entry())).toList();
-    boolean isEarlier = !entries.isEmpty() && entries.getLast().isFromEarlierRelease();
-    Member member = start(log.isEmpty() ? 0 : log.getFirst().partition() - 1, isEarlier, null);
+    if (log.isEmpty()) {
+      return EventLog.super.explain(entries, family, key);
+    }
+    Member member = startFor(log.getFirst(), entries.getLast().isFromEarlierRelease());
     return Words.explain(member, log, family, key);
   }
 
-  private Member start(int partition, boolean isEarlier, Snapshot base) {
-    return new Member(releases, isEarlier, Cluster.config(settings, partition), base, startMs);
+  /** An empty engine for the log that begins with this batch. */
+  private Member startFor(Batch first, boolean isEarlier) {
+    var config =
+        new Node.Config(
+            first.partition(),
+            first.partitions(),
+            settings.batchLimit(),
+            settings.batchLimitBytes());
+    return new Member(releases, isEarlier, config, null, startMs);
   }
 }

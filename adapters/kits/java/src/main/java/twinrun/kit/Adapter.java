@@ -24,11 +24,6 @@ public interface Adapter {
     return false;
   }
 
-  /** Carries on from the system's own storage, if it declares {@code survives_kill}. */
-  default void resume(Settings settings, long nowMs) {
-    throw new UnsupportedOperationException("this adapter does not survive a kill");
-  }
-
   /** Names what is still stored once all is deleted, if it declares {@code leftovers}. */
   default Optional<Violation> leftover() {
     throw new UnsupportedOperationException("this adapter reports no leftovers");

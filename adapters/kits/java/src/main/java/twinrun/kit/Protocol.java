@@ -61,9 +61,6 @@ public final class Protocol {
       case "reset":
         adapter.reset(Requests.settings(body.get("settings")), body.get("now_ms").asLong());
         return DONE;
-      case "resume":
-        adapter.resume(Requests.settings(body.get("settings")), body.get("now_ms").asLong());
-        return DONE;
       case "run":
         return adapter.run(Requests.run(body));
       case "schedule":

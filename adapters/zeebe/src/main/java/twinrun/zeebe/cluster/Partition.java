@@ -156,6 +156,7 @@ final class Partition {
     var batch =
         new Batch(
             config.partition(),
+            config.partitions(),
             leader.release.lastFamily(),
             end() + 1,
             source,

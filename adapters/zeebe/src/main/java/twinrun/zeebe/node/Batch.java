@@ -9,11 +9,13 @@ import twinrun.zeebe.state.Packing;
 /**
  * One entry of a log: the records that were written at once.
  *
+ * @param partition its partition, from 1, of so many {@code partitions}
  * @param lastFamily the last column family of the release that wrote it
  * @param source the position of the command that it answers, or -1
  */
 public record Batch(
     int partition,
+    int partitions,
     int lastFamily,
     long firstPosition,
     long source,
@@ -27,13 +29,18 @@ public record Batch(
   /** A batch of just one of its records. */
   public Batch only(int index) {
     var record = List.of(records.get(index));
-    return new Batch(partition, lastFamily, firstPosition + index, source, timestampMs, record);
+    return new Batch(
+        partition, partitions, lastFamily, firstPosition + index, source, timestampMs, record);
   }
 
   public String encode() {
     return Packing.toText(
         out -> {
-          out.packInt(partition).packInt(lastFamily).packLong(firstPosition).packLong(source);
+          out.packInt(partition)
+              .packInt(partitions)
+              .packInt(lastFamily)
+              .packLong(firstPosition)
+              .packLong(source);
           out.packLong(timestampMs);
           for (LogRecord record : records) {
             out.packLong(record.key()).packString(record.recordType());
@@ -51,6 +58,7 @@ public record Batch(
         text,
         in ->
             new Batch(
+                in.unpackInt(),
                 in.unpackInt(),
                 in.unpackInt(),
                 in.unpackLong(),
