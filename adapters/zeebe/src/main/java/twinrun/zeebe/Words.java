@@ -22,10 +22,7 @@ final class Words {
     for (LogRecord record : batch.records()) {
       JsonNode value = Packing.unpack(record.value());
       String element = value.has("elementId") ? " " + value.get("elementId").asText() : "";
-      String rejection =
-          record.isRejection()
-              ? " rejected with " + record.rejectionType() + " (" + record.rejectionReason() + ")"
-              : "";
+      String rejection = record.isRejection() ? " rejected with " + record.rejectionType() : "";
       long position = batch.firstPosition() + lines.size();
       lines.add(
           "%d %s %s%s%s, key %d %s"

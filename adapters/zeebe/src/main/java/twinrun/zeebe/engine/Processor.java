@@ -4,7 +4,6 @@ import io.camunda.zeebe.engine.Engine;
 import io.camunda.zeebe.logstreams.log.LogAppendEntry;
 import io.camunda.zeebe.protocol.record.RecordType;
 import io.camunda.zeebe.protocol.record.RejectionType;
-import io.camunda.zeebe.protocol.record.ValueType;
 import io.camunda.zeebe.stream.api.ProcessingResponse;
 import io.camunda.zeebe.stream.api.ProcessingResult;
 import io.camunda.zeebe.stream.api.ProcessingResultBuilder;
@@ -111,12 +110,9 @@ final class Processor {
   }
 
   private void write(LogAppendEntry entry, boolean isProcessed) {
-    var metadata = entry.recordMetadata();
-    if (metadata.getValueType() == ValueType.DEPLOYMENT) {
-      // Zeebe lists a model's faults in the order of their objects' hash codes, which no second run
-      // repeats. The response keeps them.
-      metadata.rejectionReason("");
-    }
+    // Some reasons list things in the order of a hash table, which no second run repeats. Replay
+    // never reads them, and the response has its own copy.
+    var metadata = entry.recordMetadata().rejectionReason("");
     records.add(Encoding.record(entry.key(), metadata, entry.recordValue(), isProcessed));
   }
 

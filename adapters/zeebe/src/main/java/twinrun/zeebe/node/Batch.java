@@ -45,7 +45,7 @@ public record Batch(
           for (LogRecord record : records) {
             out.packLong(record.key()).packString(record.recordType());
             out.packString(record.valueType()).packString(record.intent());
-            out.packString(record.rejectionType()).packString(record.rejectionReason());
+            out.packString(record.rejectionType());
             out.packBoolean(record.isProcessed());
             Packing.writeBytes(out, record.metadata());
             Packing.writeBytes(out, record.value());
@@ -77,7 +77,7 @@ public record Batch(
               in.unpackString(),
               in.unpackString(),
               in.unpackString(),
-              in.unpackString(),
+              "",
               in.unpackBoolean(),
               Packing.readBytes(in),
               Packing.readBytes(in)));

@@ -3,6 +3,7 @@ package twinrun.zeebe.node;
 /**
  * A record in Zeebe's own encoding, with the names in its metadata spelt out.
  *
+ * @param rejectionReason empty but in a response
  * @param isProcessed whether it is a command that was processed in the batch that wrote it
  */
 public record LogRecord(
