@@ -1,7 +1,6 @@
 """Tests the adapter for Zeebe through a twinrun binary: python3 adapters/zeebe/test.py TWINRUN."""
 
 import json
-import os
 import subprocess
 import sys
 import tempfile
@@ -33,12 +32,8 @@ DISPUTED = (
 
 
 def twinrun(*arguments: str | Path) -> subprocess.CompletedProcess[str]:
-    # Runs this short end before Java's second compiler has paid for itself.
-    environment = os.environ | {"JDK_JAVA_OPTIONS": "-XX:TieredStopAtLevel=1"}
     command = [TWINRUN, *arguments]
-    return subprocess.run(
-        command, cwd=ROOT, env=environment, capture_output=True, text=True, check=False
-    )
+    return subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=False)
 
 
 class ZeebeTest(unittest.TestCase):

@@ -2,6 +2,7 @@ package twinrun.zeebe.engine;
 
 import io.camunda.zeebe.engine.Engine;
 import io.camunda.zeebe.logstreams.log.LogAppendEntry;
+import io.camunda.zeebe.protocol.impl.record.RecordMetadata;
 import io.camunda.zeebe.protocol.record.RecordType;
 import io.camunda.zeebe.protocol.record.RejectionType;
 import io.camunda.zeebe.stream.api.ProcessingResponse;
@@ -54,7 +55,11 @@ final class Processor {
       } catch (RuntimeException error) {
         store.rollback();
         if (!(error instanceof ExceededBatchRecordSizeException) || commands == 0) {
-          handle(error);
+          try {
+            handle(error);
+          } catch (ExceededBatchRecordSizeException tooLarge) {
+            return refuse(tooLarge);
+          }
           break;
         }
         // The batch is done again with the commands that fitted.
@@ -68,7 +73,9 @@ final class Processor {
 
   /** Runs the side effects of the batch, once it is committed. */
   void afterCommit() {
-    Wiring.afterCommit(result);
+    if (result != null) {
+      Wiring.afterCommit(result);
+    }
   }
 
   private void processUpTo(int limit, int failAfter) {
@@ -107,6 +114,28 @@ final class Processor {
     for (LogAppendEntry entry : take(engine.onProcessingError(error, command, begin()))) {
       write(entry, false);
     }
+  }
+
+  /**
+   * Not even the rejection fits in a batch. A broker then tells the client, if there is one, and
+   * otherwise tries again for ever.
+   */
+  private Node.Outcome refuse(ExceededBatchRecordSizeException error) {
+    if (!command.hasRequestMetadata()) {
+      throw error;
+    }
+    store.rollback();
+    result = null;
+    var metadata =
+        new RecordMetadata()
+            .recordType(RecordType.COMMAND_REJECTION)
+            .valueType(command.getValueType())
+            .intent(command.getIntent())
+            .rejectionType(RejectionType.EXCEEDED_BATCH_RECORD_SIZE)
+            .rejectionReason("its rejection is too large for a batch");
+    var rejection = Encoding.record(command.getKey(), metadata, command.getValue(), false);
+    return new Node.Outcome(
+        List.of(), List.of(new Node.Response(command.getRequestId(), rejection)), 1);
   }
 
   private void write(LogAppendEntry entry, boolean isProcessed) {
