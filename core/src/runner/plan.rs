@@ -9,6 +9,10 @@ use std::time::Duration;
 use crate::checks::FreshProcess;
 use crate::corpus::Corpus;
 
+/// A run goes on shrinking past its time limit for this share of it, but at most [`MAX_GRACE`].
+const GRACE_SHARE: u32 = 5;
+const MAX_GRACE: Duration = Duration::from_secs(25);
+
 /// How to run a search.
 pub struct Plan {
     /// The seed of the generated cases.
@@ -52,6 +56,11 @@ impl Plan {
             interrupt: Arc::default(),
             on_progress: Box::new(|_, _| {}),
         }
+    }
+
+    /// How long shrinking may go on past the time limit.
+    pub(super) fn grace(&self) -> Duration {
+        MAX_GRACE.min(self.time.unwrap_or_default() / GRACE_SHARE)
     }
 
     /// The number of this shard's case with this index, from 0, if the plan goes that far.
@@ -105,5 +114,17 @@ impl FromStr for Shard {
             }
             _ => Err("write I/N with I from 1 to N, such as 2/4"),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Duration, Plan};
+
+    #[test]
+    fn a_short_run_overruns_its_time_only_a_little() {
+        let grace =
+            |seconds| Plan { time: Some(Duration::from_secs(seconds)), ..Plan::new(0) }.grace();
+        assert_eq!([10, 30, 3_600].map(|seconds| grace(seconds).as_secs()), [2, 6, 25]);
     }
 }

@@ -20,9 +20,6 @@ use crate::{Error, Failure, Tally};
 /// How many failed cases may wait to be shrunk before the threads wait too.
 const MAX_WAITING: usize = 256;
 const PAUSE: Duration = Duration::from_millis(5);
-/// A run goes on shrinking past its time limit for this share of it, but at most [`MAX_GRACE`].
-const GRACE_SHARE: u32 = 5;
-const MAX_GRACE: Duration = Duration::from_secs(25);
 
 pub(super) struct Shared<'a, S: Search> {
     search: &'a S,
@@ -262,8 +259,7 @@ impl<'a, S: Search> Shared<'a, S> {
         scope: &Scope,
     ) -> Result<(), Error> {
         let start = now();
-        let grace = self.plan.time.map_or(MAX_GRACE, |time| MAX_GRACE.min(time / GRACE_SHARE));
-        let must_stop = || self.plan.interrupt.load(Relaxed) || self.is_past(grace);
+        let must_stop = || self.plan.interrupt.load(Relaxed) || self.is_past(self.plan.grace());
         let whole = (failed.case.clone(), failed.failure.clone());
         let shrunk = shrink_until(self.search, worker, whole, Some(self.known()), &must_stop)?;
         let kinds = shrunk.case.kinds(&failed.failure);

@@ -1,11 +1,12 @@
-//! Shrinking moves on to a neighbouring rule, but never to hide a new bug behind a known one.
+//! A known bug is recognised in another shape, and hides no other.
 
 use twinrun::builtin::BuiltIn;
 use twinrun::checks::{Check, Trial};
 use twinrun::{Failure, Halt, Harness, Subject};
-use twinrun_core::corpus::{Corpus, Status};
-use twinrun_core::runner::{Plan, run};
-use twinrun_generators::Feature;
+use twinrun_core::corpus::{Corpus, Status, Stored};
+use twinrun_core::runner::{Plan, is_known, reproduce, run};
+use twinrun_core::search::Search;
+use twinrun_generators::{Case, Feature};
 
 /// Breaks one rule in a case that creates one instance, and another in one that creates more.
 struct Creations(&'static str);
@@ -69,4 +70,59 @@ fn a_check_cannot_take_the_name_of_another() {
     let harness = Harness::new(BuiltIn::new).check(|| Creations("reference"));
     let error = run(&harness, &Plan::new(1)).err().unwrap();
     assert!(error.to_string().contains("two checks are named"), "{error}");
+}
+
+/// Writes a case in which two tokens reach one input of a join while its other input waits for a task.
+fn early_join(folder: &std::path::Path, after_join: &str, status: &str) -> Stored<Case> {
+    let job = "<extensionElements><zeebe:taskDefinition type='work'/></extensionElements>";
+    let flows = [
+        "start fork",
+        "fork twice",
+        "fork twice",
+        "fork waits",
+        "twice join",
+        "waits join",
+        "join last",
+    ];
+    let flows = (0..).zip(flows).map(|(number, ends)| {
+        let (source, target) = ends.split_once(' ').unwrap();
+        format!("<sequenceFlow id='flow_{number}' sourceRef='{source}' targetRef='{target}'/>")
+    });
+    let model = format!(
+        "<definitions xmlns='http://www.omg.org/spec/BPMN/20100524/MODEL' id='d' targetNamespace='d'
+           xmlns:zeebe='http://camunda.org/schema/zeebe/1.0'><process id='p' isExecutable='true'>
+           <startEvent id='start'/><parallelGateway id='fork'/><task id='twice'/>
+           <serviceTask id='waits'>{job}</serviceTask><parallelGateway id='join'/>{}{}
+         </process></definitions>",
+        after_join.replace("JOB", job),
+        flows.collect::<String>(),
+    );
+    let steps = r#"[{"do": "create", "instance": "a", "process": "p"}]"#;
+    std::fs::create_dir_all(folder).unwrap();
+    std::fs::write(folder.join("p.bpmn"), model).unwrap();
+    let case = format!(r#"{{"version": 1, "status": "{status}", "steps": {steps}}}"#);
+    std::fs::write(folder.join("case.json"), case).unwrap();
+    Stored::read(folder).unwrap()
+}
+
+#[test]
+fn a_known_bug_is_the_same_bug_with_a_task_in_the_place_of_its_end_event() {
+    let folder = tempfile::tempdir().unwrap();
+    let corpus = Corpus::new(folder.path().join("corpus"));
+    let harness = Harness::new(|| BuiltIn::new().with_faults(["S1".parse().unwrap()]));
+    let worker = &mut harness.worker(0).unwrap();
+    let known = early_join(&corpus.root().join("known"), "<endEvent id='last'/>", "known");
+    let other = early_join(
+        &folder.path().join("other"),
+        "<serviceTask id='last'>JOB</serviceTask>",
+        "pending",
+    );
+    let [first, second] = [&known, &other]
+        .map(|case| reproduce(&harness, worker, case, &mut Default::default()).unwrap().unwrap());
+    assert_eq!([first.rule.as_str(), second.rule.as_str()], ["completed", "active"]);
+    assert!(is_known(&harness, worker, &corpus, &other.case, &second).unwrap());
+
+    // The same symptom without the trigger is another bug.
+    let without_join = Case { models: Vec::new(), ..other.case };
+    assert!(!is_known(&harness, worker, &corpus, &without_join, &second).unwrap());
 }

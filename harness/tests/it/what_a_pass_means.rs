@@ -10,7 +10,7 @@ use twinrun::subject::log::{Bytes, History, Log, ReplicaStart, State};
 use twinrun::subject::{Declaration, Pace, Progress, Ticket};
 use twinrun::{Halt, Harness, Subject};
 use twinrun_core::corpus::{Corpus, Status};
-use twinrun_core::runner::{Plan, Summary, run};
+use twinrun_core::runner::{Plan, Summary, repro, run};
 use twinrun_engine::Fault;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -20,6 +20,7 @@ enum Lapse {
     DeclinesToCrash,
     ClaimsAudits,
     DoesNothing,
+    CannotCancel,
     /// Each run's clock is a little later than the last one's, so no twin agrees with itself.
     Drifts,
     /// Once an instance is banned, it answers no message.
@@ -38,7 +39,17 @@ impl Subject for Lax {
     fn declaration(&self) -> Declaration {
         let audits = self.lapse == Lapse::ClaimsAudits;
         let coverage = Default::default();
-        Declaration { audits, reports_leftovers: false, coverage, ..self.engine.declaration() }
+        let features = match self.lapse {
+            Lapse::CannotCancel => Features::all().without(Feature::Cancel),
+            _ => Features::all(),
+        };
+        Declaration {
+            features,
+            audits,
+            reports_leftovers: false,
+            coverage,
+            ..self.engine.declaration()
+        }
     }
 
     fn reset(&mut self, settings: &Settings) -> Result<(), Halt> {
@@ -209,6 +220,25 @@ fn an_engine_that_does_nothing_has_covered_nothing() {
     let summary = run(&lax(Lapse::DoesNothing).only_checks(["rerun"]), &plan(20)).unwrap();
     assert_eq!(summary.never_executed().count(), summary.coverage.len());
     assert_eq!(summary.shortfalls(), ["the check rerun had nothing to check in 20 cases"]);
+}
+
+#[test]
+fn a_case_that_needs_what_the_engine_does_not_declare_is_refused_and_not_run() {
+    let folder = tempfile::tempdir().unwrap();
+    let steps = r#"[{"do": "cancel", "at": {"instance": "a"}}]"#;
+    std::fs::write(
+        folder.path().join("case.json"),
+        format!(r#"{{"version": 1, "steps": {steps}}}"#),
+    )
+    .unwrap();
+    let case = folder.path().to_owned();
+    let summary =
+        repro(&lax(Lapse::CannotCancel), std::slice::from_ref(&case), &Default::default()).unwrap();
+    assert_eq!(
+        summary.refused,
+        [(case, "it needs cancel, which builtin does not declare".to_owned())]
+    );
+    assert_eq!((summary.cases, summary.failures.len()), (0, 0));
 }
 
 fn run_with(faults: &[&str], corpus: &Path, cases: u64) -> Summary {
