@@ -1,14 +1,14 @@
 //! A search as the body of a `#[test]`.
 
+use std::io::Write;
 use std::path::Path;
 
 use crate::corpus::Corpus;
 use crate::runner::{Plan, run};
 use crate::search::Search;
 
-const DEFAULT_CASES: u64 = 500;
-
-/// Replays the corpus, runs 500 generated cases, and keeps what fails in the corpus, shrunk.
+/// Replays the corpus, runs generated cases, and keeps what fails in the corpus, shrunk. An engine
+/// or a read model gets 500 cases, and an aggregate 5,000.
 ///
 /// The cases are the same every time. `TWINRUN_SEED` picks others, and `TWINRUN_CASES` more.
 ///
@@ -20,9 +20,9 @@ const DEFAULT_CASES: u64 = 500;
 /// If a case fails, with each distinct failure and the command that repeats it. Also if the run has
 /// not checked what it was meant to: see [`Summary::shortfalls`](crate::runner::Summary::shortfalls).
 #[track_caller]
-pub fn test(search: &impl Search, corpus: impl AsRef<Path>) {
+pub fn test<S: Search>(search: &S, corpus: impl AsRef<Path>) {
     let seed = number("TWINRUN_SEED").unwrap_or(0);
-    let cases = number("TWINRUN_CASES").unwrap_or(DEFAULT_CASES);
+    let cases = number("TWINRUN_CASES").unwrap_or(S::CASES_IN_A_TEST);
     let corpus = Some(Corpus::new(corpus.as_ref()));
     let plan = Plan { cases: Some(cases), time: None, corpus, ..Plan::new(seed) };
     #[cfg(unix)]
@@ -36,6 +36,12 @@ pub fn test(search: &impl Search, corpus: impl AsRef<Path>) {
     };
     for folder in &summary.no_longer_failing {
         println!("{} no longer fails", folder.display());
+    }
+    let missed = summary.never_executed().collect::<Vec<_>>().join(", ");
+    if S::MISSES_MATTER && !missed.is_empty() {
+        // Not `eprintln!`, whose output a test harness hides when the test passes.
+        let _ =
+            writeln!(std::io::stderr(), "twinrun: {} never accepted: {missed}", summary.subject);
     }
     let mut text = String::new();
     for (folder, cause) in &summary.refused {

@@ -83,6 +83,7 @@ fn words(value: Option<&Value>, other: Option<&Value>, explanation: &Explanation
         (None, _) => "absent".to_owned(),
         (Some(Value::Null), None) => "present".to_owned(),
         (Some(Value::Object(fields)), other) if !fields.is_empty() => {
+            let has_other = other.is_some();
             let other = |name| other.and_then(|other| other.get(name));
             let is_telling = |&(name, field): &(_, &Value)| match other(name) {
                 None => !field.is_null(),
@@ -91,8 +92,12 @@ fn words(value: Option<&Value>, other: Option<&Value>, explanation: &Explanation
             let shown = fields.iter().filter(is_telling).map(|(name, field)| {
                 format!("{name} {}", words(Some(field), other(name), explanation))
             });
-            let shown = shown.collect::<Vec<_>>().join(", ");
-            if shown.is_empty() { "present".to_owned() } else { shown }
+            let mut shown: Vec<_> = shown.collect();
+            if shown.is_empty() && has_other {
+                let unshared = fields.keys().filter(|name| other(name).is_none());
+                shown.extend(unshared.map(|name| format!("{name} null")));
+            }
+            if shown.is_empty() { "present".to_owned() } else { shown.join(", ") }
         }
         (Some(value), _) => explanation.words(value),
     }

@@ -17,6 +17,11 @@ pub trait Search: Sync {
     /// What one thread keeps between cases: a subject, connections.
     type Worker;
 
+    /// How many cases [`test`](crate::test()) generates by default.
+    const CASES_IN_A_TEST: u64 = 500;
+    /// Whether all that a run could execute is the user's own code, so that a test names what it missed.
+    const MISSES_MATTER: bool = false;
+
     /// Makes the worker with this number, from 0.
     fn worker(&self, number: usize) -> Result<Self::Worker, Error>;
 

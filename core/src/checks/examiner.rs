@@ -67,7 +67,7 @@ impl<D: Domain> Examiner<D> {
         for (index, check) in self.checks.iter().enumerate() {
             if is_spoiled(check.as_ref()) {
                 has_spoiled = true;
-            } else if focus.only.is_none_or(|name| name == PROGRESS || name == check.name()) {
+            } else if focus.only.is_none_or(|name| self.is_needed_for(name, check.as_ref())) {
                 order.push(index);
             }
         }
@@ -100,7 +100,7 @@ impl<D: Domain> Examiner<D> {
         failure: &Failure,
         remake: &Remake<'_, D>,
     ) -> Result<Option<(D::Case, Failure)>, Error> {
-        // Behind known failures, `examine` has already ruled that out.
+        // If known failures came first, `examine` has already made sure that no takeover was wrong.
         let steps = self.takeovers_before(failure, case);
         for step in steps.into_iter().filter(|_| failure.past.is_empty()) {
             let before = D::first_steps(case, step - 1);
@@ -151,7 +151,7 @@ impl<D: Domain> Examiner<D> {
         let ignored = &focus.past.iter().flat_map(|it| &it.differs_in).cloned().collect();
         let comparison = Comparison { ignored, needs_rows: false };
         let mut no_count = |_: &Trial<'_, D>, _: &mut D::Subject, _: &mut Tally| Ok(());
-        // A case that is looked past was counted when it first failed.
+        // A case that is run again to get past a known failure was counted in its first run.
         let is_counted = focus.past.is_empty() && !tally.is_discarded;
         let count: &mut Count<'_, D> = if is_counted { count } else { &mut no_count };
         match self.judge_once((case, focus, comparison), order, tally, count) {
@@ -208,8 +208,21 @@ impl<D: Domain> Examiner<D> {
         Ok(())
     }
 
+    /// Whether a check must run for the one with this name to fail as it does among all. Any check
+    /// can lead the subject into a crash, and those that change the subject do so for each other.
+    fn is_needed_for(&self, name: &str, check: &dyn Check<D>) -> bool {
+        let changes_subject = |concern| concern == Concern::Aftermath;
+        name == PROGRESS
+            || name == check.name()
+            || changes_subject(check.concern()) && changes_subject(self.concern_of(name))
+    }
+
     fn concern(&self, failure: &Failure) -> Concern {
-        let check = self.checks.iter().find(|check| check.name() == failure.check);
+        self.concern_of(&failure.check)
+    }
+
+    fn concern_of(&self, name: &str) -> Concern {
+        let check = self.checks.iter().find(|check| check.name() == name);
         check.map_or(Concern::Behaviour, |check| check.concern())
     }
 

@@ -35,7 +35,8 @@ impl<D: Domain> Check<D> for Rerun {
             return Ok(Checked::Nothing);
         }
         let history = trial.history(subject)?;
-        // `failover` has paid for this twin. If even it wrote the same log, that is proof enough.
+        // `failover` has already run a twin without the crashes. If that one wrote the same log, no
+        // further run is needed.
         let (twin, second) = trial.twin_without_crashes(subject)?;
         let mut difference = first_difference(D::log_of(subject)?, history, second);
         if difference.is_some() && !twin.omitted.is_empty() {

@@ -62,6 +62,13 @@ impl<C: CaseKind> KnownBugs<C> {
         self.0.iter().enumerate().filter(|(_, bug)| have_same_symptom::<C>(&bug.failure, failure))
     }
 
+    /// Whether a failure whose case could not be shrunk to the end may be a known bug: the case
+    /// still has the whole trigger of one with its symptom.
+    pub fn may_explain(&self, case: &C, failure: &Failure) -> bool {
+        let kinds = case.kinds(failure);
+        self.with_symptom_of(failure).any(|(_, bug)| bug.trigger.is_subset(&kinds))
+    }
+
     /// Whether the failure of this minimal case is a known bug, or several at once. It is not if
     /// it also needs a weighty kind that is in none of their triggers.
     pub fn explain(&self, minimal: &C, failure: &Failure) -> bool {

@@ -263,10 +263,9 @@ impl<'a, S: Search> Shared<'a, S> {
         let whole = (failed.case.clone(), failed.failure.clone());
         let shrunk = shrink_until(self.search, worker, whole, Some(self.known()), &must_stop)?;
         let kinds = shrunk.case.kinds(&failed.failure);
-        // A case that could not be shrunk shows nothing but its symptom.
         let is_known = match shrunk.signature.is_of_minimal_case() {
             true => self.known().explain(&shrunk.case, &shrunk.failure),
-            false => failed.may_be_known,
+            false => self.known().may_explain(&shrunk.case, &shrunk.failure),
         };
         if is_known {
             lock(&self.findings).enter_known((self.plan, scope), failed, shrunk.signature)?;

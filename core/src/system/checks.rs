@@ -136,7 +136,7 @@ impl<S: SystemSubject> Check<Systems<S>> for Progress {
     }
 }
 
-/// `expect`: each step of a case that a person wrote does something.
+/// `expect`: in a case that a person wrote, each step does something, and some command is accepted.
 struct Expect;
 
 impl<S: SystemSubject> Check<Systems<S>> for Expect {
@@ -155,6 +155,13 @@ impl<S: SystemSubject> Check<Systems<S>> for Expect {
     fn judge(&mut self, trial: &Trial<'_, Systems<S>>, _: &mut S) -> Result<Checked, Halt> {
         if !trial.is_written_by_hand {
             return Ok(Checked::Nothing);
+        }
+        let mut replies = trial.run.outcomes.iter().filter_map(|outcome| outcome.reply.as_ref());
+        if let Some(last) = replies.clone().next_back()
+            && replies.all(|reply| matches!(reply, Reply::Rejected(_)))
+        {
+            let failure = Failure::new("expect", "accepted", "no command of the case is accepted");
+            return Err(failure.with_details([S::reply_in_words(last)]).into());
         }
         let Some(index) = trial.run.outcomes.iter().position(|it| !it.has_acted) else {
             return Ok(Checked::Held);

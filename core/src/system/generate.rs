@@ -1,6 +1,7 @@
 //! Draws the steps of a system's case.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
+use std::mem::discriminant;
 
 use serde_json::Value;
 
@@ -15,7 +16,7 @@ const MAX_USUAL_STEPS: usize = 20;
 const MAX_STEPS: usize = 120;
 /// How often a command is drawn again because its kind is left out, before that is an error.
 const MAX_DRAWS: usize = 1_000;
-const TIMES_MS: [u32; 6] = [1, 1_000, 60_000, 3_600_000, 86_400_000, 40 * 86_400_000];
+pub(super) const TIMES_MS: [u32; 6] = [1, 1_000, 60_000, 3_600_000, 86_400_000, 40 * 86_400_000];
 
 /// What the cases of one system may use.
 pub(super) struct Generator {
@@ -40,8 +41,9 @@ impl Generator {
         let usual = MAX_USUAL_STEPS.min(6 + number as usize / 4);
         let is_long = choices.chance(2);
         let length = choices.between(2, if is_long { MAX_STEPS } else { usual });
-        case.settings.earlier_release = self.declaration.has("upgrade") && choices.chance(30);
-        let upgrade_at = case.settings.earlier_release.then(|| choices.between(1, length));
+        case.settings.earlier_release = self.declaration.has("upgrade") && choices.chance(40);
+        // The earlier release needs a long log too, so half of its cases end without an upgrade.
+        let upgrade_at = case.settings.earlier_release.then(|| choices.between(1, 2 * length));
         // Each case uses only some schedules, and so dwells on those.
         let names = self.declaration.schedules.iter().map(String::as_str);
         let schedules: Vec<_> = names.filter(|it| *it != "upgrade" && choices.chance(50)).collect();
@@ -66,6 +68,10 @@ impl Generator {
             if let Some((driver, step)) = driver.as_mut().zip(case.steps.last()) {
                 driver.take(subject, step)?;
             }
+        }
+        // The last state has the most in it for a snapshot to lose.
+        if self.declaration.has("snapshot") && choices.chance(50) {
+            case.steps.push(Step::Schedule(Schedule::Snapshot { of: Role::Leader }));
         }
         Ok(())
     }
@@ -116,20 +122,24 @@ pub(super) fn has_id(command: &impl Command) -> bool {
     to_line(command).is_ok_and(|line| line.keys().any(|field| is_id(field)))
 }
 
-/// The ids and names that a case's commands have had so far, by field.
+/// The ids and names that a case's commands have had so far, each with its field.
 #[derive(Default)]
-struct IdPools(BTreeMap<String, Vec<Value>>);
+struct IdPools(Vec<(String, Value)>);
 
 impl IdPools {
-    /// The command, with most of its ids replaced by earlier ones of the same field.
+    /// The command, with most of its ids replaced by earlier ones.
     fn reuse_in<C: Command>(&mut self, command: C, choices: &mut Choices) -> C {
         let Ok(mut line) = to_line(&command) else { return command };
         let mut has_changed = false;
         for (field, value) in line.iter_mut().filter(|(field, _)| is_id(field)) {
-            let pool = self.0.entry(field.clone()).or_default();
-            match choices.pick(pool).filter(|_| choices.chance(60)) {
-                Some(earlier) => (*value, has_changed) = (earlier.clone(), true),
-                None => pool.push(value.clone()),
+            // One command's `id` may be another's `book_id`.
+            let takes_any = choices.chance(35);
+            let is_fit = |(name, earlier): &&(String, Value)| {
+                name == field || takes_any && discriminant(earlier) == discriminant(value)
+            };
+            match choices.among(self.0.iter().filter(is_fit)).filter(|_| choices.chance(70)) {
+                Some((_, earlier)) => (*value, has_changed) = (earlier.clone(), true),
+                None => self.0.push((field.clone(), value.clone())),
             }
         }
         if has_changed { from_line(&line).unwrap_or(command) } else { command }

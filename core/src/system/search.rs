@@ -8,8 +8,9 @@ use super::checks::{self, Systems};
 use super::generate::{Generator, has_id};
 use super::run::Run;
 use super::shrink::SystemPasses;
+use super::step::name_of;
 use super::values::Values;
-use super::{Declaration, Reply, Settings, Step, SystemCase, SystemSubject};
+use super::{Declaration, Reply, Schedule, Settings, Step, SystemCase, SystemSubject};
 use crate::checks::{Capabilities, Domain, Examiner, Replicas, Selection, Trial};
 use crate::clock::START_MS;
 use crate::playback::{Frame, Playback};
@@ -18,8 +19,8 @@ use crate::{Choices, Error, Failure, Halt, Tally, Text};
 
 /// The cases from which the shrinker learns the values that commands take.
 const SAMPLE_CASES: u64 = 60;
-/// The commands that are drawn to see whether any has an id.
-const SAMPLE_COMMANDS: u64 = 100;
+/// The commands that are drawn to learn their names, and whether any has an id.
+const SAMPLE_COMMANDS: u64 = 1_000;
 
 /// The seed and the number of a generated case.
 type Origin = (u64, u64);
@@ -113,6 +114,18 @@ impl<S: SystemSubject> SystemSearch<S> {
         Ok(case)
     }
 
+    /// A misspelt name would leave nothing out. With no sample, the commands' names are not known.
+    fn verify_left_out(&self, sample: &[S::Command]) -> Result<(), Error> {
+        let mut names: BTreeSet<_> = sample.iter().map(name_of).collect();
+        names.extend(<Schedule as strum::VariantNames>::VARIANTS.iter().copied().map(Text::from));
+        names.remove("generate");
+        let Some(name) = self.left_out.difference(&names).find(|_| !sample.is_empty()) else {
+            return Ok(());
+        };
+        let names = Vec::from_iter(names.clone()).join(", ");
+        Err(Error::Unusable(format!("no step is named {name:?}; the names are {names}")))
+    }
+
     fn learn_values(&self, worker: &mut SystemWorker<S>) -> Result<(), Error> {
         if self.values.get().is_some() {
             return Ok(());
@@ -147,6 +160,10 @@ impl<S: SystemSubject> Search for SystemSearch<S> {
     type Case = SystemCase<S::Command>;
     type Worker = SystemWorker<S>;
 
+    /// A case takes microseconds, and a bug that is three commands deep needs thousands.
+    const CASES_IN_A_TEST: u64 = 5_000;
+    const MISSES_MATTER: bool = true;
+
     fn worker(&self, number: usize) -> Result<Self::Worker, Error> {
         let mut subject = (self.make_subject)(number)?;
         let declaration = subject.declaration();
@@ -154,11 +171,12 @@ impl<S: SystemSubject> Search for SystemSearch<S> {
         generated.schedules.retain(|name| !self.left_out.contains(name.as_str()));
         let has_log = subject.log().is_some();
         let capabilities = [&declaration, &generated].map(|it| capabilities(it, has_log));
-        let pools_ids = !declaration.draws_from_state
-            && (0..SAMPLE_COMMANDS).any(|number| {
-                let command = subject.draw(&mut Choices::seeded(0, number));
-                command.ok().flatten().is_some_and(|command| has_id(&command))
-            });
+        let mut sample = Vec::new();
+        for number in (0..SAMPLE_COMMANDS).filter(|_| !declaration.draws_from_state) {
+            sample.extend(subject.draw(&mut Choices::seeded(0, number)).ok().flatten());
+        }
+        self.verify_left_out(&sample)?;
+        let pools_ids = sample.iter().any(has_id);
         let name = declaration.name.clone();
         let subject = (name.as_str(), subject, declaration);
         let examiner = Examiner::new(subject, capabilities, checks::own(), &self.selection)?;

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::generate::TIMES_MS;
 use super::step::{from_line, to_line};
 use super::values::{Field, Values, fields};
 use super::{Command, Role, Schedule, Step, SystemCase};
@@ -106,8 +107,7 @@ fn plainer<C: Command>(
     let (number, schedule) = case.schedules().nth(offer)?;
     let plainer = match schedule {
         Schedule::Advance { ms } => {
-            let shorter =
-                [1, 1_000, 60_000, 3_600_000, 86_400_000].into_iter().filter(|&it| it < ms);
+            let shorter = TIMES_MS.into_iter().filter(|&it| it < ms);
             shorter.map(|ms| Schedule::Advance { ms }).collect()
         }
         Schedule::Repeat { nth } => (0..nth.min(4)).map(|nth| Schedule::Repeat { nth }).collect(),

@@ -81,7 +81,7 @@ pub(super) fn fields(line: &Map<String, Value>) -> Vec<Field> {
 
 fn inner_fields(Field { pointer, key, value }: &Field) -> Vec<Field> {
     let inner = |step: &str, key_step: &str, value: &Value| Field {
-        pointer: format!("{pointer}/{}", step.replace('~', "~0").replace('/', "~1")),
+        pointer: child(pointer, step),
         key: format!("{key}/{key_step}"),
         value: value.clone(),
     };
@@ -92,6 +92,11 @@ fn inner_fields(Field { pointer, key, value }: &Field) -> Vec<Field> {
         }
         _ => Vec::new(),
     }
+}
+
+/// The JSON pointer of what is inside a value under this name or index.
+pub(super) fn child(pointer: &str, name: &str) -> String {
+    format!("{pointer}/{}", name.replace('~', "~0").replace('/', "~1"))
 }
 
 /// Numbers come by their distance from zero, and all else by the length of its text.

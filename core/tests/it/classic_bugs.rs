@@ -44,7 +44,7 @@ fn hash_order() {
 
 #[test]
 fn a_field_that_the_snapshot_skips() {
-    found::<SNAPSHOT_SKIPS_FIELD>("snapshot/unserialized/");
+    found::<SNAPSHOT_SKIPS_FIELD>("snapshot/unserialized-discount/");
 }
 
 #[test]

@@ -5,6 +5,7 @@ mod fresh_process;
 mod known_bugs;
 mod shop;
 mod steps;
+mod two_releases;
 mod ways_to_draw;
 
 use twinrun_core::runner::{Plan, Summary, run};

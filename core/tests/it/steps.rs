@@ -77,6 +77,12 @@ fn a_step_that_does_nothing_fails_it() {
 }
 
 #[test]
+fn so_does_having_no_command_that_is_accepted() {
+    let failures = written(json!([{"do": "Sell", "item": 1}])).unwrap().failures;
+    assert_eq!(failures[0].headline, "no command of the case is accepted");
+}
+
+#[test]
 fn a_misspelt_command_or_field_is_an_error_that_names_it() {
     let error = |step| written(json!([step])).unwrap_err().to_string();
     assert!(error(json!({"do": "Sel", "item": 1})).contains("unknown variant `Sel`"));

@@ -77,13 +77,23 @@ fn from_a_strategy_that_sees_the_state() {
 #[test]
 fn a_field_that_serde_skips_is_named() {
     let found = &search(&System::<Library>::new().without("Return"), 1, 200).failures[0];
-    assert_eq!(found.signature.to_string(), "snapshot/unserialized/Lend+snapshot");
-    assert!(found.screen.contains("loans: 1"), "{}", found.screen);
+    assert_eq!(found.signature.to_string(), "snapshot/unserialized-loans/Lend+snapshot");
+    assert!(found.screen.contains("processing   \"1\""), "{}", found.screen);
 }
 
 #[test]
 fn commands_and_schedules_can_be_left_out() {
     assert_passes(&search(&System::<Library>::new().without("Return").without("snapshot"), 1, 500));
+}
+
+#[test]
+fn a_misspelt_name_is_not_left_out_in_silence() {
+    let system = System::<Library>::new().without("Retrun");
+    let error = twinrun_core::search::Search::worker(&system, 0).err().unwrap().to_string();
+    assert!(
+        error.starts_with("no step is named \"Retrun\"; the names are Lend, Return, "),
+        "{error}"
+    );
 }
 
 #[test]

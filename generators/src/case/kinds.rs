@@ -50,7 +50,20 @@ const UPHEAVALS: [&str; 6] =
 /// The kinds that tell this failure of the case from others of its rule.
 pub(crate) fn of(case: &Case, failure: &Failure) -> Kinds {
     let kinds = all(case);
-    of_leftover(&kinds, failure).unwrap_or(kinds)
+    of_leftover(&kinds, failure).unwrap_or_else(|| with_means_alike(kinds))
+}
+
+/// A join needs a fork, and a timer needs time to pass. How a case brings that about says nothing
+/// of its bug, so each gets the same word for it, whatever its means.
+fn with_means_alike(mut kinds: Kinds) -> Kinds {
+    if kinds.contains("parallel-join") || kinds.contains("inclusive-join") {
+        kinds.retain(|kind| !["parallel-gateway", "inclusive-gateway"].contains(kind));
+        kinds.insert("fork");
+    }
+    if kinds.contains("timer") {
+        kinds.insert("advance");
+    }
+    kinds
 }
 
 /// The kinds of element and step in a case.
@@ -71,8 +84,12 @@ pub fn all(case: &Case) -> Kinds {
     if has_stuck_join(case) {
         kinds.insert("stuck-join");
     }
-    kinds.extend(has_twin_flows(case).then_some("twin-flows"));
-    kinds.extend(case.settings.earlier_release.then_some("earlier-release"));
+    if has_twin_flows(case) {
+        kinds.insert("twin-flows");
+    }
+    if case.settings.earlier_release {
+        kinds.insert("earlier-release");
+    }
     kinds
 }
 
@@ -108,8 +125,12 @@ fn add_step(kinds: &mut Kinds, action: &Action) {
     match command {
         Command::Deploy { .. } | Command::CompleteJob { .. } => {}
         Command::Create { start_at, await_result, .. } => {
-            kinds.extend((!start_at.is_empty()).then_some("start-at"));
-            kinds.extend(await_result.then_some("await-result"));
+            if !start_at.is_empty() {
+                kinds.insert("start-at");
+            }
+            if *await_result {
+                kinds.insert("await-result");
+            }
         }
         Command::PublishMessage { .. } => kinds.extend(["message"]),
         Command::BroadcastSignal { .. } => kinds.extend(["signal"]),

@@ -6,7 +6,6 @@ use twinrun_bpmn::model::{
 use twinrun_bpmn::{Expression, Value, Variables};
 
 use super::offers::{EditSite, Offers};
-use super::steps::variables_of;
 use crate::case::START_MS;
 
 /// What an expression is for, which says what could stand in for it.
@@ -136,7 +135,7 @@ pub(super) fn simplify(offers: &mut Offers<'_>) {
     // The first value that each variable is given.
     let mut variables = Variables::new();
     for step in offers.case.steps.iter().rev() {
-        variables.extend(variables_of(&mut step.action.clone()).cloned().unwrap_or_default());
+        variables.extend(step.action.clone().variables_mut().cloned().unwrap_or_default());
     }
     let ways = |process: &Process, node: &Node| {
         let mut alone = Process::new(node.id.clone());

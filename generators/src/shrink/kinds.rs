@@ -10,7 +10,7 @@ use twinrun_bpmn::{ElementId, Expression, Variables};
 use super::graph::{add_flow, strip};
 use super::offers::{EditSite, Offers};
 use super::scopes::{NONE_START, start_of};
-use super::steps::{label_of, variables_of};
+use super::steps::label_of;
 use crate::case::{Action, Command, Label, Schedule, Step, Target};
 use crate::edit::remove_nodes;
 
@@ -214,7 +214,7 @@ fn replace_step(
         Action::Schedule(choice) => matches!(choice, Schedule::Sweep { .. }),
     };
     is_trigger.then_some(())?;
-    let variables = variables_of(action).cloned().unwrap_or_default();
+    let variables = action.variables_mut().cloned().unwrap_or_default();
     let instance = label_of(&steps[place]).unwrap_or(first_label);
     steps[place].action = Action::Client(command(instance, variables));
     Some(())

@@ -2,7 +2,6 @@
 //! the timing of a race, leave a later step without a target, or drop the variables that chose the
 //! path.
 
-use super::steps::variables_of;
 use crate::Case;
 use crate::case::{Action, Command, Schedule, Settings};
 
@@ -71,7 +70,7 @@ fn hoist_variables(before: &Case, case: &mut Case) {
     let gone =
         before.steps.iter().filter(|step| !case.steps.iter().any(|it| it.action == step.action));
     let variables: Vec<_> =
-        gone.filter_map(|step| variables_of(&mut step.action.clone()).cloned()).flatten().collect();
+        gone.filter_map(|step| step.action.clone().variables_mut().cloned()).flatten().collect();
     for step in &mut case.steps {
         if let Action::Client(Command::Create { variables: first, .. }) = &mut step.action {
             first.extend(variables.iter().cloned());

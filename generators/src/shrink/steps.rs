@@ -16,26 +16,6 @@ pub(super) fn label_of(step: &Step) -> Option<Label> {
     command.targets().into_iter().next().map(|target| target.instance)
 }
 
-/// The variables that an action carries, if it is of a kind that can.
-pub(super) fn variables_of(action: &mut Action) -> Option<&mut Variables> {
-    use Command::*;
-    match action {
-        Action::Client(
-            Create { variables, .. }
-            | CompleteJob { variables, .. }
-            | FailJob { variables, .. }
-            | ThrowError { variables, .. }
-            | SetVariables { variables, .. }
-            | PublishMessage { variables, .. }
-            | CorrelateMessage { variables, .. }
-            | BroadcastSignal { variables, .. }
-            | EvaluateConditions { variables }
-            | CompleteUserTask { variables, .. },
-        ) => Some(variables),
-        _ => None,
-    }
-}
-
 /// Drops all steps of one instance, or all scheduling choices.
 pub(super) fn drop_instances(offers: &mut Offers<'_>) {
     if offers.case.steps.iter().any(|step| matches!(step.action, Action::Schedule(_))) {
@@ -249,9 +229,9 @@ impl Simpler<'_> {
     }
 
     fn variables(&mut self) {
-        let Some(all) = variables_of(&mut self.step.action.clone()).cloned() else { return };
+        let Some(all) = self.step.action.clone().variables_mut().cloned() else { return };
         let mut with = |change: &dyn Fn(&mut Variables)| {
-            self.with(|step| variables_of(&mut step.action).into_iter().for_each(change))
+            self.with(|step| step.action.variables_mut().into_iter().for_each(change))
         };
         with(&Variables::clear);
         for (name, value) in &all {

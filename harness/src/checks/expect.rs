@@ -151,7 +151,9 @@ fn select<'a>(
     let mut open: Vec<_> = roots.map(|instance| &instance.root).collect();
     let mut elements = Vec::new();
     while let Some(active) = open.pop() {
-        elements.extend(keep(active).then_some(&active.element));
+        if keep(active) {
+            elements.push(&active.element);
+        }
         open.extend(&active.children);
     }
     elements

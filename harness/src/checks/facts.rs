@@ -83,7 +83,9 @@ fn observation_facts(observation: &Observation) -> Vec<Fact> {
     for (label, variables) in &observation.results {
         facts.push(("result", format!("{label} has the result {}", json(variables))));
     }
-    facts.extend(observation.has_ban.then(|| ("ban", "an instance is banned".to_owned())));
+    if observation.has_ban {
+        facts.push(("ban", "an instance is banned".to_owned()));
+    }
     facts
 }
 

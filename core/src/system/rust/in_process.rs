@@ -79,7 +79,7 @@ impl<S: EventSourced> InProcess<S> {
 
     fn copy_leader(&mut self) {
         self.view = match self.earlier.as_ref().zip(self.earlier_leader.as_ref()) {
-            Some((earlier, leader)) => Recorded::Earlier(Rc::new(earlier.shared(leader.rows()))),
+            Some((earlier, leader)) => Recorded::Earlier(Rc::new(earlier.shared(leader.json()))),
             None => Recorded::Current(Rc::new(self.leader.clone())),
         };
     }

@@ -138,8 +138,8 @@ impl<S: EventSourced> Replica<S> {
         let Some(earlier) = earlier.filter(|_| self.is_in_earlier_log) else {
             return Recorded::Current(Rc::new(self.state.clone()));
         };
-        let rows = self.earlier_state.as_ref().map(|state| state.rows());
-        Recorded::Earlier(Rc::new(earlier.shared(rows.unwrap_or_else(|| json::rows(&self.state)))))
+        let state = self.earlier_state.as_deref().unwrap_or(&self.state);
+        Recorded::Earlier(Rc::new(earlier.shared(state.json())))
     }
 }
 
@@ -235,9 +235,12 @@ impl<S: EventSourced> Log for InProcess<S> {
         events::<S>(entry).iter().map(|event| step::name_of(event).into()).collect()
     }
 
-    fn explain(&mut self, log: &[Entry], _: &str, key: &str) -> Explanation {
+    fn explain(&mut self, log: &[Entry], family: &str, key: &str) -> Explanation {
         let events = log.last().map(|entry| describe::<S>(&entry.bytes)).unwrap_or_default();
         let writer = match events.join("; ") {
+            _ if family.starts_with(json::UNSERIALIZED) => {
+                "the state's JSON loses this field".to_owned()
+            }
             events if events.is_empty() => "after a command that wrote no event".to_owned(),
             events => format!("after {events}"),
         };

@@ -6,6 +6,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::{Node, NodeIndex, Schema, Type, pools};
+use crate::system::values::child;
 
 const MAX_NODES: usize = 10_000;
 /// The most that `minLength`, `minItems` and `minProperties` may ask for.
@@ -197,10 +198,6 @@ impl Reader<'_> {
         let length = schemas.ok_or("it must be a list of one schema or more")?.len();
         Ok((0..length).map(|index| self.index_of(format!("{place}/{index}"))).collect())
     }
-}
-
-fn child(pointer: &str, name: &str) -> String {
-    format!("{pointer}/{}", name.replace('~', "~0").replace('/', "~1"))
 }
 
 fn parse<T: DeserializeOwned>(value: &Value) -> Result<T, String> {
