@@ -83,8 +83,8 @@ kinds!(OTHERS, fn other(&NodeKind) {
         "ad-hoc-worker", ["ad-hoc-sub-process", "ad-hoc-worker"], ["ad-hoc-worker"];
     NodeKind::Call(_) => "call-activity", ["call-activity"], ["call-activity"];
 
-    NodeKind::ExclusiveGateway => "exclusive-gateway", ["exclusive-gateway"], ["exclusive-gateway"];
-    // The ingredient of these two depends on whether they join, so it is among the traits.
+    // The ingredient of these three depends on their flows, so it is among the traits.
+    NodeKind::ExclusiveGateway => "exclusive-gateway", ["exclusive-gateway"], [];
     NodeKind::InclusiveGateway => "inclusive-gateway", ["inclusive-gateway"], [];
     NodeKind::ParallelGateway => "parallel-gateway", ["parallel-gateway"], [];
     NodeKind::EventBasedGateway =>
@@ -217,6 +217,8 @@ const TRAITS: &[(Row, Applies)] = &[
     // A gateway's fork shrinks to an implicit one, so both have the same ingredient.
     (unnamed(&[], &["fork"]),
         |_, node| node.forks()),
+    (unnamed(&[], &["exclusive-gateway"]),
+        |_, node| node.kind == NodeKind::ExclusiveGateway && (!is_join(node) || node.outgoing.len() > 1)),
     (unnamed(&[], &["parallel-gateway"]),
         |_, node| node.kind == NodeKind::ParallelGateway && !is_join(node)),
     (unnamed(&[], &["parallel-join"]),

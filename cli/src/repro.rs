@@ -124,15 +124,17 @@ fn run(
     Cases { engines, projections, .. }: &Cases,
     subject: &SubjectOptions,
 ) -> Result<Summary, Error> {
+    // An adapter may take long to start, and a signal in that time is an interruption too.
+    let interrupt = &interrupt();
     if let Some(system) = subject.system(&[])? {
-        return repro(&system, engines, &interrupt());
+        return repro(&system, engines, interrupt);
     }
     if projections.is_empty() {
-        return repro(&subject.harness()?, engines, &interrupt());
+        return repro(&subject.harness()?, engines, interrupt);
     }
-    let mut summary = repro(&subject.projection_check()?, projections, &interrupt())?;
+    let mut summary = repro(&subject.projection_check()?, projections, interrupt)?;
     if !engines.is_empty() {
-        let others = subject.harness().and_then(|harness| repro(&harness, engines, &interrupt()));
+        let others = subject.harness().and_then(|harness| repro(&harness, engines, interrupt));
         // An engine that cannot start must not cost the read models' failures.
         let mut others = others.unwrap_or_else(|error| Summary {
             error: Some(error.to_string()),

@@ -1,6 +1,7 @@
 //! `twinrun run`.
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 use twinrun::Error;
 use twinrun::{runner, user_models};
@@ -8,10 +9,13 @@ use twinrun_core::search::Search;
 use twinrun_generators::Feature;
 
 use crate::result_files::ResultFiles;
-use crate::search_options::SearchOptions;
+use crate::search_options::{SearchOptions, interrupt};
 use crate::subject_options::SubjectOptions;
 use crate::view::ResultView;
 use crate::{Outcome, progress};
+
+/// Each request to an adapter has its own time limit, so a case that takes long is only slow.
+const ADAPTER_HANG_AFTER: Duration = Duration::from_secs(60 * 60);
 
 /// Generate cases, check an engine on them, and shrink and keep what fails
 #[derive(clap::Args)]
@@ -38,6 +42,8 @@ pub struct Args {
 
 pub fn main(args: &Args, json: bool) -> Result<Outcome, Error> {
     let Args { search: options, subject, models, .. } = args;
+    // An adapter may take long to start, and a signal in that time is an interruption too.
+    interrupt();
     args.result_files.write_result_of(|| {
         if subject.is_projection() {
             return search(&subject.projection_check()?, options, subject, json);
@@ -70,7 +76,11 @@ pub fn search(
     subject: &SubjectOptions,
     json: bool,
 ) -> Result<ResultView, Error> {
-    let summary = progress::with_bar(options.plan(), |plan| runner::run(search, &plan))?;
+    let mut plan = options.plan();
+    if subject.engine.as_deref().is_some_and(|it| it != twinrun::builtin::NAME) {
+        plan.hang_after = ADAPTER_HANG_AFTER;
+    }
+    let summary = progress::with_bar(plan, |plan| runner::run(search, &plan))?;
     let mut view = ResultView::of_run(&summary, |_| subject.flags());
     view.print(json.then_some(&summary));
     Ok(view)

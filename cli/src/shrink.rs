@@ -87,7 +87,7 @@ fn shrink_and_keep<S: Search>(
     let interrupt = interrupt();
     let mut worker = search.worker(0)?;
     let scope = search.scope(&worker);
-    if let Some(cause) = search.refusal(&worker, &stored.case) {
+    if let Some(cause) = twinrun_core::runner::refusal(search, &worker, &stored) {
         return Err(Error::Unusable(format!("{} cannot run the case: {cause}", scope.subject)));
     }
     let mut tally = Tally::default();

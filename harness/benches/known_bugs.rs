@@ -20,6 +20,8 @@ use twinrun_generators::Case;
 const LEARNING_CASES: u64 = 3_000;
 /// The cases within which the second fault must fail the run: those of a default run.
 const SEARCH_CASES: u64 = 10_000;
+/// How often the known fault may come back as new before a pair is given up.
+const MAX_RETURNS: usize = 8;
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let arguments: Vec<_> = std::env::args().skip(1).filter(|it| it != "--bench").collect();
@@ -61,7 +63,7 @@ fn learn(corpus: &Path, fault: Fault, seed: u64) -> Result<Vec<Found>, Error> {
 /// Whether a run with both faults fails for the second. A new shape of the known one does not
 /// count: it is accepted too, and the run is made again.
 fn outcome(corpus: &Path, [known, second]: [Fault; 2], seed: u64) -> Result<String, Error> {
-    loop {
+    for _ in 0..MAX_RETURNS {
         let summary = search(corpus, &[known, second], seed, SEARCH_CASES, true)?;
         let Some(found) = summary.failures.first() else {
             let folded: Vec<_> = summary.folded.keys().map(ToString::to_string).collect();
@@ -82,6 +84,7 @@ fn outcome(corpus: &Path, [known, second]: [Fault; 2], seed: u64) -> Result<Stri
         let name = format!("again-{}", Corpus::new(corpus).accepted()?.len());
         stored.write(&corpus.join(name))?;
     }
+    Ok("UNDECIDED, the known fault keeps coming back".to_owned())
 }
 
 fn harness(faults: &[Fault]) -> Harness {

@@ -48,7 +48,22 @@ pub fn merge(corpus: &Corpus, shards: &[PathBuf]) -> Result<(), Error> {
 impl Parts {
     fn add_runs(&mut self, shard: &Corpus, home: &Corpus) {
         match shard.runs(home) {
-            Ok(runs) if !runs.is_empty() => self.runs.extend(runs),
+            Ok(runs) if !runs.is_empty() => {
+                let failures = runs.iter().flat_map(|run| &run.failures);
+                for case in failures.filter_map(|found| found.case.as_deref()) {
+                    let in_shard =
+                        shard.root().join(case.strip_prefix(home.root()).unwrap_or(case));
+                    let accepted = [shard, home].map(|it| it.root().join(name_of(case)));
+                    if !in_shard.exists()
+                        && !case.exists()
+                        && !accepted.iter().any(|it| it.exists())
+                    {
+                        let cause = "the shard's run failed in this case, which is not there";
+                        self.add_gap(Error::file(&in_shard, cause));
+                    }
+                }
+                self.runs.extend(runs);
+            }
             Ok(_) if !shard.root().is_dir() => {
                 self.add_gap(Error::file(shard.root(), "no such corpus"))
             }

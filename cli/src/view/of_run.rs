@@ -45,6 +45,11 @@ impl ResultView {
             let (case, command) = (quote_path(folder), settle_command(folder));
             format!("{case} no longer fails; if its bug is fixed, run `{command}`")
         };
+        let mut figures = figures(summary);
+        if summary.foreign_cases > 0 {
+            let cases = count(summary.foreign_cases, "case");
+            figures.push(("corpus", vec![format!("{cases} for other subjects did not run")]));
+        }
         ResultView {
             subject: summary.subject.clone(),
             count: match summary.failures.len() as u64 {
@@ -55,7 +60,7 @@ impl ResultView {
             seconds,
             properties,
             items,
-            figures: figures(summary),
+            figures,
             run: Some(summary.clone()),
             shortfalls,
             errors: Vec::from_iter(summary.error.clone()),

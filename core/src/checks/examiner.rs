@@ -254,8 +254,9 @@ impl<D: Domain> Examiner<D> {
             return Ok(false);
         }
         // A replica with a wrong state may well refuse an entry.
-        if is_of_replica && failure.rule == STOPPED {
-            return Ok(true);
+        // Any other difference lies outside the known places, whichever state the leader began with.
+        if is_of_replica {
+            return Ok(failure.rule == STOPPED);
         }
         for step in self.takeovers_before(failure, case) {
             let start = D::first_steps(case, step);

@@ -31,7 +31,9 @@ use crate::Halt;
 /// A run with this many cases is sure to give something to a check that nearly every case serves.
 pub const FEW_CASES: u64 = 10;
 /// A run with this many is sure to give something to a check that needs a certain step.
-pub const MANY_CASES: u64 = 300;
+pub const MANY_CASES: u64 = 100;
+/// The same for a check that needs a step which only some commands allow.
+pub const VERY_MANY_CASES: u64 = 300;
 
 /// One property of a subject. A worker makes one value, and uses it for all its cases.
 ///

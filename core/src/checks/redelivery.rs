@@ -21,7 +21,7 @@ impl<D: Domain> Check<D> for Redelivery {
     }
 
     fn expected_within(&self) -> Option<u64> {
-        Some(super::MANY_CASES)
+        Some(super::VERY_MANY_CASES)
     }
 
     fn judge(&mut self, trial: &Trial<'_, D>, subject: &mut D::Subject) -> Result<Checked, Halt> {

@@ -51,6 +51,14 @@ fn rows_agree(left: &State, right: &State, ignored: &BTreeSet<String>) -> bool {
         || Difference::between(["", ""], [left, right], ignored, no_words).is_none()
 }
 
+/// That two empty states agree says nothing: a subject that shows none of its state has only those.
+fn has_rows(fingerprint: &Fingerprint) -> bool {
+    match fingerprint {
+        Fingerprint::Whole(state) => state.rows().next().is_some(),
+        Fingerprint::Digest(digest) => *digest != State::default().digest(),
+    }
+}
+
 fn whole(fingerprint: Option<&Fingerprint>) -> Option<&State> {
     match fingerprint? {
         Fingerprint::Whole(state) => Some(state),
@@ -112,7 +120,7 @@ impl Witness {
             let Some(processed) = processed.filter(|_| reported.recovery == recovery) else {
                 continue;
             };
-            has_compared = true;
+            has_compared |= has_rows(processed);
             if !agree(processed, &reported.state, trial.comparison.ignored) {
                 let again = with_whole_states(trial, subject, reported.place)?;
                 let state = whole(again.replica_states.get(index).map(|it| &it.state));
@@ -181,7 +189,9 @@ impl<'a, D: Domain> Replica<'a, D> {
     /// Replays entries, and compares the state after each that lies at or beyond a position.
     pub fn follow(&mut self, entries: &[Entry], compare_from: u64) -> Result<(), Halt> {
         let is_compared = |entry: &Entry| entry.position >= compare_from && entry.state.is_some();
-        self.has_compared |= entries.iter().any(is_compared);
+        let counts =
+            |entry: &Entry| is_compared(entry) && entry.state.as_ref().is_some_and(has_rows);
+        self.has_compared |= entries.iter().any(counts);
         // A whole state is compared here, so the replica must pause at each.
         let needs_pause =
             |entry: &Entry| is_compared(entry) && whole(entry.state.as_ref()).is_some();
@@ -229,7 +239,7 @@ impl<'a, D: Domain> Replica<'a, D> {
 
     fn agrees(&mut self, entry: &Entry) -> Result<bool, Halt> {
         let log = D::log_of(self.subject)?;
-        self.has_compared |= entry.state.is_some();
+        self.has_compared |= entry.state.as_ref().is_some_and(has_rows);
         Ok(match &entry.state {
             None => true,
             Some(Fingerprint::Digest(digest)) => log.replica_digest()? == *digest,

@@ -43,7 +43,7 @@ impl Selection {
             let list = if is_supported { &mut scope.checks } else { &mut scope.checks_not_run };
             list.push(check.name());
             let enough = match (self.only.is_some(), check.supports(generated)) {
-                (true, true) => check.expected_within().or(Some(super::MANY_CASES)),
+                (true, true) => check.expected_within().or(Some(super::VERY_MANY_CASES)),
                 (true, false) => Some(1),
                 (false, true) => check.expected_within(),
                 (false, false) => None,

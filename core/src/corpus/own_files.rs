@@ -31,8 +31,9 @@ impl OwnFiles {
             manifest.and_then(|bytes| serde_json::from_slice(&bytes).ok());
         let Some(mut digests) = digests else {
             // Release 0.1.0 wrote no manifest, and CI systems often leave hidden files behind.
+            // Nothing then shows that no person has edited the case.
             let names = files_of_pending_case(folder);
-            return OwnFiles { folder: folder.to_owned(), names, is_edited: false };
+            return OwnFiles { folder: folder.to_owned(), is_edited: !names.is_empty(), names };
         };
         digests.retain(|name, _| is_plain_name(name));
         let is_edited = digests.iter().any(|(name, written)| {

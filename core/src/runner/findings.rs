@@ -1,7 +1,7 @@
 //! The distinct failures of a run, each with its smallest case, and their folders in the corpus.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::sample::Failed;
 use super::stored::Replayed;
@@ -19,6 +19,7 @@ pub(super) struct Findings {
     pub no_longer_failing: Vec<PathBuf>,
     pub refused: Vec<(PathBuf, String)>,
     pub corpus_cases: u64,
+    pub foreign_cases: u64,
     /// The first failure of each rule, by its unshrunk signature, until one has been shrunk.
     unshrunk: BTreeMap<Signature, Option<Found>>,
     /// The unshrunk signatures of the rules of which this run has shrunk a case to the end.
@@ -30,7 +31,8 @@ pub(super) struct Findings {
 impl Findings {
     pub fn enter_replayed(&mut self, replayed: Replayed) {
         match replayed {
-            Replayed::Foreign => return,
+            Replayed::Nothing => return,
+            Replayed::Foreign => return self.foreign_cases += 1,
             Replayed::Refused(folder, cause) => return self.refused.push((folder, cause)),
             Replayed::Passed => {}
             Replayed::NoLongerFailing(folder) => self.no_longer_failing.push(folder),
@@ -56,7 +58,7 @@ impl Findings {
         }
         let (case, failure) = (failed.case.clone(), failed.failure.clone());
         let whole = Shrunk { case, failure, signature: signature.clone() };
-        let (found, written) = keep(plan, scope, failed, whole);
+        let (found, written) = keep(plan, scope, &self.name(scope, &signature), failed, whole);
         self.unshrunk.insert(signature, Some(found));
         written
     }
@@ -78,7 +80,7 @@ impl Findings {
         }
         let unshrunk = Signature::unshrunk(&failed.failure);
         match self.unshrunk.get_mut(&unshrunk).and_then(Option::take) {
-            Some(_) => discard(plan, scope, &unshrunk),
+            Some(_) => discard(plan, &self.name(scope, &unshrunk)),
             None => Ok(()),
         }
     }
@@ -120,17 +122,34 @@ impl Findings {
             }
             Some(_) => {}
             None => {
-                let (found, written) = keep(plan, scope, failed, shrunk);
+                let (found, written) =
+                    keep(plan, scope, &self.name(scope, &signature), failed, shrunk);
                 let replaced = self.replace::<C>(Found { shrink_seconds, ..found });
                 written?;
-                replaced.iter().try_for_each(|signature| discard(plan, scope, signature))?;
+                replaced.iter().try_for_each(|it| discard(plan, &self.name(scope, it)))?;
             }
         }
         // An earlier run's unshrunk case that still fails is among the failures, and stays.
         if self.failures.iter().all(|found| found.signature != unshrunk) {
-            discard(plan, scope, &unshrunk)?;
+            discard(plan, &self.name(scope, &unshrunk))?;
         }
         Ok(())
+    }
+
+    /// The name of a signature's pending case. An older case that no longer fails cannot stand for
+    /// it, and stays as the test of what was fixed.
+    fn name(&self, scope: &Scope, signature: &Signature) -> String {
+        let first = signature.folder_name(&scope.subject);
+        let is_taken = |name: &str| {
+            let folder = Path::new("pending").join(name);
+            self.no_longer_failing.iter().any(|it| it.ends_with(&folder))
+        };
+        let (mut name, mut number) = (first.clone(), 1);
+        while is_taken(&name) {
+            number += 1;
+            name = format!("{first}-{number}");
+        }
+        name
     }
 
     /// Puts a failure in the place of those that it covers, and gives their other signatures.
@@ -184,10 +203,10 @@ pub(super) fn fold(folded: &mut BTreeMap<Signature, u64>, signature: Signature, 
 fn keep<C: CaseKind>(
     plan: &Plan,
     scope: &Scope,
+    name: &str,
     failed: &Failed<C>,
     Shrunk { case, failure, signature }: Shrunk<C>,
 ) -> (Found, Result<(), Error>) {
-    let name = signature.folder_name(&scope.subject);
     let header = Header {
         status: Status::Pending,
         note: None,
@@ -198,7 +217,7 @@ fn keep<C: CaseKind>(
         origin: Some(Origin { seed: plan.seed, number: failed.number, size: failed.case.size() }),
     };
     let stored = Stored { header, case };
-    let written = plan.corpus.as_ref().map(|corpus| corpus.keep(&name, &stored)).transpose();
+    let written = plan.corpus.as_ref().map(|corpus| corpus.keep(name, &stored)).transpose();
     let found = Found {
         first_case: Some(failed.number),
         found_after_seconds: failed.after_seconds,
@@ -207,6 +226,6 @@ fn keep<C: CaseKind>(
     (found, written.map(drop))
 }
 
-fn discard(plan: &Plan, scope: &Scope, signature: &Signature) -> Result<(), Error> {
-    plan.corpus.iter().try_for_each(|corpus| corpus.discard(&signature.folder_name(&scope.subject)))
+fn discard(plan: &Plan, name: &str) -> Result<(), Error> {
+    plan.corpus.iter().try_for_each(|corpus| corpus.discard(name))
 }

@@ -16,7 +16,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 pub use plan::{Plan, Shard};
 pub use shrink::{Shrunk, shrink};
 pub use start::run;
-pub use stored::{is_known, repro, reproduce};
+pub use stored::{is_known, refusal, repro, reproduce};
 pub use summary::{Found, Summary};
 
 /// The real time, for a run's time limit and its figures. No case depends on it.

@@ -115,7 +115,11 @@ fn look_for<S: Search>(
 }
 
 /// Why the subject cannot run a case. One that has failed on this very subject, it evidently can.
-fn refusal<S: Search>(search: &S, worker: &S::Worker, stored: &Stored<S::Case>) -> Option<String> {
+pub fn refusal<S: Search>(
+    search: &S,
+    worker: &S::Worker,
+    stored: &Stored<S::Case>,
+) -> Option<String> {
     let cause = search.refusal(worker, &stored.case)?;
     let found_on = stored.header.subject.as_ref().filter(|_| stored.header.failure.is_some());
     found_on.is_none_or(|name| *name != search.scope(worker).subject).then_some(cause)
@@ -155,7 +159,9 @@ pub(super) type Known<C> = (KnownBug<C>, Found);
 
 /// What came of a corpus case.
 pub(super) enum Replayed {
-    /// It is of another kind, for another subject, or gone.
+    /// It is gone, or has had its turn.
+    Nothing,
+    /// It is of another kind, or for another subject.
     Foreign,
     /// The subject cannot run it, for this reason.
     Refused(PathBuf, String),
@@ -172,6 +178,8 @@ pub(super) struct CorpusCase<'a, S: Search> {
     stored: Stored<S::Case>,
     /// Whether it is pending or known, and all that its failure needs is on.
     should_fail: bool,
+    /// Whether the faults that it was found with are planted.
+    has_faults: bool,
 }
 
 impl<'a, S: Search> CorpusCase<'a, S> {
@@ -188,18 +196,21 @@ impl<'a, S: Search> CorpusCase<'a, S> {
             Ok(None) | Err(_) => return Ok(None),
         };
         let Header { status, faults, failure, .. } = &stored.header;
+        let has_faults = faults.iter().all(|fault| scope.faults.contains(fault));
         let should_fail = *status != Status::Fixed
-            && faults.iter().all(|fault| scope.faults.contains(fault))
+            && has_faults
             && failure.as_ref().is_none_or(|failure| scope.checks.contains(&&*failure.check));
-        Ok(Some(CorpusCase { search, folder, stored, should_fail }))
+        Ok(Some(CorpusCase { search, folder, stored, should_fail, has_faults }))
     }
 
-    /// The known bug that it shows, if it is known and fails as it records.
+    /// The known bug that it shows, if it is known and fails as it records. Where its own check is
+    /// off, what another check sees in this minimal case is taken for the same bug.
     pub fn known_bug(self, worker: &mut S::Worker) -> Result<Option<Known<S::Case>>, Error> {
-        if !self.should_fail || refusal(self.search, worker, &self.stored).is_some() {
+        let recorded = self.stored.header.failure.as_ref();
+        if !self.has_faults || refusal(self.search, worker, &self.stored).is_some() {
             return Ok(None);
         }
-        let recorded = self.stored.header.failure.as_ref();
+        let recorded = recorded.filter(|it| self.should_fail || it.is_of_expectation());
         let failure = self.failure(worker)?.filter(|it| recorded.is_none_or(|old| old.is_like(it)));
         Ok(failure.map(|failure| {
             let found = self.found(&failure);

@@ -27,6 +27,9 @@ pub struct Summary {
     pub cases: u64,
     /// The cases replayed from the corpus.
     pub corpus_cases: u64,
+    /// The cases in the corpus that did not run, since they are for other subjects.
+    #[serde(default)]
+    pub foreign_cases: u64,
     /// The time that it took.
     pub seconds: f64,
     /// The distinct flow nodes that the median case executed.
@@ -162,6 +165,7 @@ impl Summary {
         self.without.extend(other.without);
         self.without.sort();
         self.without.dedup();
+        self.foreign_cases = self.foreign_cases.max(other.foreign_cases);
         self.refused.extend(other.refused);
         self.error = self.error.take().or(other.error);
         self.expected_within.extend(other.expected_within);

@@ -131,6 +131,7 @@ impl<'a, S: Search> Shared<'a, S> {
             shards: vec![self.plan.shard],
             cases: self.cases.load(Relaxed),
             corpus_cases: findings.corpus_cases,
+            foreign_cases: findings.foreign_cases,
             seconds: self.elapsed().as_secs_f64(),
             failures: findings.failures,
             known: findings.known,
@@ -160,7 +161,7 @@ impl<'a, S: Search> Shared<'a, S> {
         scope: &Scope,
         tally: &mut Tally,
     ) -> Result<Option<Outcome<S::Case>>, Error> {
-        let nothing = Outcome::Replayed(Box::new(Replayed::Foreign));
+        let nothing = Outcome::Replayed(Box::new(Replayed::Nothing));
         let Some(place) = turn.checked_sub(self.known_cases.len() as u64) else {
             let case = CorpusCase::read(self.search, scope, &self.known_cases[turn as usize])?;
             let bug = case.map(|case| case.known_bug(worker)).transpose()?.flatten();
@@ -172,6 +173,9 @@ impl<'a, S: Search> Shared<'a, S> {
                 return Ok(Some(nothing));
             }
             let case = CorpusCase::read(self.search, scope, folder)?;
+            if case.is_none() && folder.join(crate::corpus::CASE_FILE).exists() {
+                return Ok(Some(Outcome::Replayed(Box::new(Replayed::Foreign))));
+            }
             let replayed = case.map(|case| case.replay(worker, self.known())).transpose()?;
             return Ok(Some(replayed.map_or(nothing, |it| Outcome::Replayed(Box::new(it)))));
         };

@@ -19,6 +19,8 @@ use crate::{Choices, Error, Failure, Halt, Tally, Text};
 
 /// The cases from which the shrinker learns the values that commands take.
 const SAMPLE_CASES: u64 = 60;
+/// The same where each must be run through an adapter in order to be drawn.
+const SLOW_SAMPLE_CASES: u64 = 4;
 /// The commands that are drawn to learn their names, and whether any has an id.
 const SAMPLE_COMMANDS: u64 = 1_000;
 
@@ -131,7 +133,8 @@ impl<S: SystemSubject> SystemSearch<S> {
             return Ok(());
         }
         let mut commands = worker.subject().small_commands();
-        for number in 0..SAMPLE_CASES {
+        let is_slow = worker.generator.declaration.draws_from_state && worker.subject().is_remote();
+        for number in 0..if is_slow { SLOW_SAMPLE_CASES } else { SAMPLE_CASES } {
             let steps = self.draw(worker, (0, 1_000 + number))?.steps;
             commands.extend(steps.into_iter().filter_map(|step| match step {
                 Step::Command(command) => Some(command),

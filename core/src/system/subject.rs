@@ -27,6 +27,11 @@ pub trait SystemSubject: 'static {
         Vec::new()
     }
 
+    /// Whether it runs in another process, where a case takes far longer.
+    fn is_remote(&self) -> bool {
+        false
+    }
+
     /// Processes a command.
     fn submit(&mut self, command: &Self::Command) -> Result<Reply, Halt>;
 

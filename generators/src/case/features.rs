@@ -7,7 +7,9 @@ use crate::{Features, needs};
 impl Case {
     /// The features of its elements, its settings and its steps.
     pub fn needs(&self) -> Features {
-        let processes = self.models.iter().flat_map(|model| &model.definitions().processes);
+        // An engine need not know the elements of a file that it must refuse.
+        let deployable = self.models.iter().filter(|model| model.refusal().is_none());
+        let processes = deployable.flat_map(|model| &model.definitions().processes);
         let of_nodes = processes
             .flat_map(|process| process.nodes.iter().flat_map(|it| needs::of_node(process, it)));
         let of_steps = self.steps.iter().flat_map(|step| match &step.action {

@@ -17,7 +17,7 @@ type Kinds = BTreeSet<&'static str>;
 
 /// The kinds that have much code of their own in any engine, and that the shrinker can nearly always
 /// take out if they do not matter. One that stays is a sign of another bug.
-pub(crate) const WEIGHTY: [&str; 11] = [
+pub(crate) const WEIGHTY: [&str; 12] = [
     "ad-hoc-sub-process",
     "ad-hoc-worker",
     "call-activity",
@@ -29,6 +29,7 @@ pub(crate) const WEIGHTY: [&str; 11] = [
     "migrate",
     "multi-instance",
     "parallel-join",
+    "stuck-join",
 ];
 
 /// The ways to end an element before it is done.

@@ -119,7 +119,7 @@ fn a_known_bug_is_the_same_bug_with_a_task_in_the_place_of_its_end_event() {
     );
     let [first, second] = [&known, &other]
         .map(|case| reproduce(&harness, worker, case, &mut Default::default()).unwrap().unwrap());
-    assert_eq!([first.rule.as_str(), second.rule.as_str()], ["completed", "active"]);
+    assert_eq!([first.check.as_str(), second.check.as_str()], ["reference"; 2]);
     assert!(is_known(&harness, worker, &corpus, &other.case, &second).unwrap());
 
     // The same symptom without the trigger is another bug.

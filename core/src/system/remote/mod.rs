@@ -128,6 +128,10 @@ impl SystemSubject for RemoteSystem {
         self.commands.samples.clone()
     }
 
+    fn is_remote(&self) -> bool {
+        true
+    }
+
     fn submit(&mut self, command: &Value) -> Result<Reply, Halt> {
         if !name_of(command).is_some_and(|name| self.commands.names.contains(name)) {
             let cause =
