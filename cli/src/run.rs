@@ -77,7 +77,7 @@ pub fn search(
     json: bool,
 ) -> Result<ResultView, Error> {
     let mut plan = options.plan();
-    if subject.engine.as_deref().is_some_and(|it| it != twinrun::builtin::NAME) {
+    if subject.adapter().is_some() {
         plan.hang_after = ADAPTER_HANG_AFTER;
     }
     let summary = progress::with_bar(plan, |plan| runner::run(search, &plan))?;

@@ -85,3 +85,11 @@ fn a_damaged_shard_does_not_cost_the_failures_of_the_others() {
     let text = here.run("triage --merge bad good", 1).text;
     assert!(text.contains("torn/case.json") && text.contains(&name), "{text}");
 }
+
+#[test]
+fn a_shard_that_has_lost_its_failing_case_is_no_pass() {
+    let here = Workspace::new();
+    let name = failed_shard(&here, "shard");
+    std::fs::remove_dir_all(here.path(&format!("shard/pending/{name}"))).unwrap();
+    assert!(here.run("triage --merge shard", 2).text.contains("which is not there"));
+}

@@ -57,15 +57,27 @@ fn a_smaller_case_replaces_only_our_files() {
     let here = Workspace::new();
     let name = here.add_pending("small");
     here.run("run --cases 0 --fault R6 --corpus small", 1);
-    // A larger case as release 0.1.0 stored it, with no manifest.
-    let folder = format!("corpus/pending/{}", here.add_pending("corpus"));
-    let _ = std::fs::remove_file(here.path(&format!("{folder}/.twinrun-files")));
-    here.edit(&format!("{folder}/case.json"), add_a_step);
+    here.add_pending("large");
+    here.edit(&format!("large/pending/{name}/case.json"), add_a_step);
+    here.run("run --cases 0 --fault R6 --corpus large", 1);
+    here.run("triage --merge large", 1);
+    let folder = format!("corpus/pending/{name}");
+    assert_eq!(steps(&here, &folder), 3);
     add_users_files(&here, &folder);
 
     here.run("triage --merge small", 1);
     assert_users_files(&here, &folder);
     assert_eq!((here.cases("corpus/pending"), steps(&here, &folder)), (vec![name], 2));
+}
+
+#[test]
+fn a_case_without_a_manifest_may_have_been_edited_and_stays() {
+    let here = Workspace::new();
+    let folder = format!("corpus/pending/{}", here.add_pending("corpus"));
+    std::fs::remove_file(here.path(&format!("{folder}/.twinrun-files"))).unwrap();
+    here.edit(&format!("{folder}/case.json"), add_a_step);
+    here.add_pending("corpus");
+    assert_eq!((steps(&here, &folder), steps(&here, &format!("{folder}-2"))), (3, 2));
 }
 
 #[test]

@@ -96,3 +96,12 @@ fn any_case_is_made_again_from_its_seed_and_number() {
     let fresh = here.run("run --seed 5 --cases 3 --json", 0).json();
     assert_eq!(stored["coverage"], fresh["coverage"]);
 }
+
+#[test]
+fn it_says_how_many_stored_cases_are_for_other_subjects() {
+    let here = Workspace::new();
+    here.write_case("corpus/theirs", &[super::workspace::CREATE]);
+    here.edit("corpus/theirs/case.json", |case| case["subject"] = "another".into());
+    let text = here.run("run --cases 2 --seed 1", 0).text;
+    assert!(text.contains("1 case for other subjects did not run"), "{text}");
+}

@@ -126,3 +126,39 @@ fn a_known_bug_is_the_same_bug_with_a_task_in_the_place_of_its_end_event() {
     let without_join = Case { models: Vec::new(), ..other.case };
     assert!(!is_known(&harness, worker, &corpus, &without_join, &second).unwrap());
 }
+
+/// Breaks one rule in every case that creates at least so many instances.
+struct AtLeast(usize);
+
+impl Check for AtLeast {
+    fn name(&self) -> &'static str {
+        "own"
+    }
+
+    fn judge(&mut self, trial: &Trial<'_>, _: &mut dyn Subject) -> Result<bool, Halt> {
+        match trial.case.steps.iter().filter(|it| it.action.name() == "create").nth(self.0 - 1) {
+            Some(_) => Err(Failure::new("own", "many", "too many instances").into()),
+            None => Ok(true),
+        }
+    }
+}
+
+#[test]
+fn a_pending_case_that_no_longer_fails_does_not_stand_for_a_new_failure() {
+    let folder = tempfile::tempdir().unwrap();
+    let corpus = Some(Corpus::new(folder.path()));
+    let plan = Plan { cases: Some(20), time: None, corpus, ..Plan::new(1) };
+    let harness = |least| {
+        let harness = Harness::new(BuiltIn::new).check(move || AtLeast(least));
+        harness.only_checks(["own"]).without(Feature::UndeployableFile)
+    };
+    let [first, second] = [1, 2].map(|least| run(&harness(least), &plan).unwrap());
+    assert_eq!(first.failures[0].signature, second.failures[0].signature);
+    assert_eq!(second.no_longer_failing, Vec::from_iter(first.failures[0].case.clone()));
+
+    let stored = Stored::<Case>::read(second.failures[0].case.as_ref().unwrap()).unwrap();
+    let (harness, tally) = (harness(2), &mut Default::default());
+    assert!(
+        reproduce(&harness, &mut harness.worker(0).unwrap(), &stored, tally).unwrap().is_some()
+    );
+}
