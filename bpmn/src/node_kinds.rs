@@ -211,7 +211,7 @@ const TRAITS: &[(Row, Applies)] = &[
     (unnamed(&["implicit-fork"], &[]),
         |_, node| node.outgoing.len() > 1 && !node.is_gateway()),
     (unnamed(&["implicit-merge"], &[]),
-        |_, node| is_join(node) && !node.is_gateway()),
+        |_, node| is_join(node) && !node.is_gateway() && !matches!(node.kind, End(_))),
     (unnamed(&["implicit-end"], &[]),
         ends_implicitly),
     // A gateway's fork shrinks to an implicit one, so both have the same ingredient.

@@ -44,6 +44,8 @@ struct Cases {
 }
 
 pub fn main(Args { cases, subject }: &Args, json: bool) -> Result<Outcome, Error> {
+    // An adapter may take long to start, and a signal in that time is an interruption too.
+    interrupt();
     // An engine that cannot start is one error, and not one for each case.
     subject.is_system()?;
     let cases = Cases::read(cases, subject);
@@ -124,7 +126,6 @@ fn run(
     Cases { engines, projections, .. }: &Cases,
     subject: &SubjectOptions,
 ) -> Result<Summary, Error> {
-    // An adapter may take long to start, and a signal in that time is an interruption too.
     let interrupt = &interrupt();
     if let Some(system) = subject.system(&[])? {
         return repro(&system, engines, interrupt);

@@ -130,7 +130,7 @@ pub enum Feature {
     Loop,
     /// Several flows out of a node that is no gateway.
     ImplicitFork,
-    /// Several flows into a node that is no gateway.
+    /// Several flows into a node that is no gateway or end event.
     ImplicitMerge,
     /// Paths that stop without an end event.
     ImplicitEnd,

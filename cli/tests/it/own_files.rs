@@ -58,7 +58,10 @@ fn a_smaller_case_replaces_only_our_files() {
     let name = here.add_pending("small");
     here.run("run --cases 0 --fault R6 --corpus small", 1);
     here.add_pending("large");
-    here.edit(&format!("large/pending/{name}/case.json"), add_a_step);
+    here.edit(&format!("large/pending/{name}/case.json"), |case| {
+        let create = json!({"do": "create", "instance": "z", "process": "order"});
+        case["steps"].as_array_mut().unwrap().push(create);
+    });
     here.run("run --cases 0 --fault R6 --corpus large", 1);
     here.run("triage --merge large", 1);
     let folder = format!("corpus/pending/{name}");

@@ -183,7 +183,7 @@ impl<'a, S: Search> Shared<'a, S> {
         let failures = self.examine_generated((number, index), worker, tally)?;
         self.cases.fetch_add(1, Relaxed);
         match failures.last().filter(|failed| !failed.may_be_known) {
-            Some(_) if self.plan.stop_at_first_failure => self.is_over.store(true, Relaxed),
+            Some(_) if self.stops_before_shrinking() => self.is_over.store(true, Relaxed),
             Some(failed) => lock(&self.findings).keep_unshrunk((self.plan, scope), failed)?,
             None => {}
         }
@@ -243,7 +243,7 @@ impl<'a, S: Search> Shared<'a, S> {
                 Outcome::Generated(failures) => {
                     waiting.failed -= failures.len();
                     for failed in failures {
-                        if self.plan.stop_at_first_failure && !failed.may_be_known {
+                        if self.stops_before_shrinking() {
                             waiting.next = u64::MAX;
                         }
                         waiting.sample.offer(failed);
@@ -280,6 +280,11 @@ impl<'a, S: Search> Shared<'a, S> {
         }
         lock(&self.waiting).sample.finish(failed, kinds);
         Ok(())
+    }
+
+    /// Where there are known bugs, only shrinking tells whether a failure is the first new one.
+    fn stops_before_shrinking(&self) -> bool {
+        self.plan.stop_at_first_failure && self.known().0.is_empty()
     }
 
     fn must_begin_no_case(&self) -> bool {

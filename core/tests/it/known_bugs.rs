@@ -49,12 +49,3 @@ fn a_run_says_how_many_cases_a_known_bug_ended_and_how_to_look_past_it() {
     assert!(summary.failures.is_empty() && summary.ended_at_known_bugs > 10);
     assert_eq!(summary.without, ["repeat"]);
 }
-
-#[test]
-fn a_known_bug_stays_known_when_only_another_check_sees_it() {
-    let folder = with_known::<REJECTION_CHANGES_STATE>();
-    let system = system::<REJECTION_CHANGES_STATE>().only_checks(["replay"]);
-    let corpus = Some(Corpus::new(folder.path()));
-    let summary = run(&system, &Plan { cases: Some(0), corpus, ..Plan::new(2) }).unwrap();
-    assert_eq!((summary.failures.len(), summary.known.len()), (0, 1));
-}

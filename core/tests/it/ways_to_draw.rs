@@ -103,24 +103,3 @@ fn a_run_in_which_every_command_is_rejected_is_no_pass() {
     assert_eq!(summary.shortfalls()[0], "the check replay had nothing to check in 50 cases");
     assert!(summary.never_executed().any(|name| name == "Return"));
 }
-
-/// Shows none of its state, so every replica seems to agree.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-struct Opaque {}
-
-impl EventSourced for Opaque {
-    type Command = Command;
-    type Event = ();
-
-    fn process(&mut self, _: Command) -> Result<Vec<()>, Rejection> {
-        Ok(vec![()])
-    }
-
-    fn apply(&mut self, (): ()) {}
-}
-
-#[test]
-fn states_without_a_row_are_nothing_to_check() {
-    let shortfalls = search(&System::<Opaque>::new(), 1, 50).shortfalls();
-    assert!(shortfalls.iter().any(|it| it.contains("replay had nothing")), "{shortfalls:?}");
-}

@@ -1,6 +1,6 @@
 //! Other versions of processes, for later deployments and as targets of migration.
 
-use twinrun_bpmn::model::{Binding, JobTag, NodeIndex, NodeKind, Process, Task, Trigger};
+use twinrun_bpmn::model::{Binding, JobTag, NodeIndex, NodeKind, Process, Task, Thrown, Trigger};
 use twinrun_bpmn::{ElementId, Expression};
 
 use super::builder::{Builder, Place, after};
@@ -154,6 +154,9 @@ impl Builder<'_> {
         let interrupting = !self.choices.uses(NonInterrupting, 35);
         let kind = NodeKind::Boundary { attached_to: NodeIndex(index), trigger, interrupting };
         let event = self.add(place, Vec::new(), kind);
-        self.plain_task(place, after(event));
+        let open_ends = self.plain_task(place, after(event));
+        if !self.choices.allows(ImplicitEnd) && !self.is_in_ad_hoc(place) {
+            self.add(place, open_ends, NodeKind::End(Thrown::None));
+        }
     }
 }

@@ -162,3 +162,16 @@ fn a_pending_case_that_no_longer_fails_does_not_stand_for_a_new_failure() {
         reproduce(&harness, &mut harness.worker(0).unwrap(), &stored, tally).unwrap().is_some()
     );
 }
+
+#[test]
+fn a_known_bug_stays_known_when_its_check_is_off_and_another_sees_it() {
+    let folder = tempfile::tempdir().unwrap();
+    let corpus = Corpus::new(folder.path());
+    let plan = Plan { cases: Some(5), time: None, corpus: Some(corpus.clone()), ..Plan::new(1) };
+    let harness =
+        |name| Harness::new(BuiltIn::new).check(move || Creations(name)).only_checks([name]);
+    run(&harness("own"), &plan).unwrap();
+    corpus.accept(&corpus.pending().unwrap()[0], Status::Known, None).unwrap();
+    let summary = run(&harness("other"), &Plan { cases: Some(0), ..plan }).unwrap();
+    assert_eq!((summary.failures.len(), summary.known.len()), (0, 1));
+}

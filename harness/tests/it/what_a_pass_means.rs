@@ -6,7 +6,7 @@ use twinrun::builtin::BuiltIn;
 use twinrun::generators::case::{Command, Model, Schedule, Settings};
 use twinrun::generators::observation::{Handle, Observation};
 use twinrun::generators::{Feature, Features, Options, generate};
-use twinrun::subject::log::{Bytes, History, Log, ReplicaStart, State};
+use twinrun::subject::log::{Bytes, Fingerprint, History, Log, ReplicaStart, State};
 use twinrun::subject::{Declaration, Pace, Progress, Ticket};
 use twinrun::{Halt, Harness, Subject};
 use twinrun_core::corpus::{Corpus, Status};
@@ -16,6 +16,7 @@ use twinrun_engine::Fault;
 #[derive(Clone, Copy, PartialEq)]
 enum Lapse {
     GivesNoStates,
+    GivesEmptyStates,
     TakesNoSnapshots,
     DeclinesToCrash,
     ClaimsAudits,
@@ -111,6 +112,11 @@ impl Log for Lax {
         if self.lapse == Lapse::GivesNoStates {
             history.logs.iter_mut().flatten().for_each(|entry| entry.state = None);
         }
+        if self.lapse == Lapse::GivesEmptyStates {
+            let empty = Fingerprint::Digest(State::default().digest());
+            let states = history.logs.iter_mut().flatten().flat_map(|entry| &mut entry.state);
+            states.for_each(|state| *state = empty.clone());
+        }
         Ok(history)
     }
 
@@ -127,7 +133,10 @@ impl Log for Lax {
     }
 
     fn replica_digest(&mut self) -> Result<u64, Halt> {
-        self.engine.replica_digest()
+        match self.lapse {
+            Lapse::GivesEmptyStates => Ok(State::default().digest()),
+            _ => self.engine.replica_digest(),
+        }
     }
 }
 
@@ -149,6 +158,12 @@ fn shortfalls(harness: &Harness, cases: u64) -> Vec<String> {
 fn a_log_with_no_states_is_no_pass() {
     let expected = ["the check replay had nothing to check in 20 cases"];
     assert_eq!(shortfalls(&lax(Lapse::GivesNoStates), 20), expected);
+}
+
+#[test]
+fn nor_is_one_whose_states_are_all_empty() {
+    let harness = lax(Lapse::GivesEmptyStates).only_checks(["replay", "progress"]);
+    assert_eq!(shortfalls(&harness, 20), ["the check replay had nothing to check in 20 cases"]);
 }
 
 #[test]
