@@ -116,6 +116,7 @@ impl Log for Lax {
             let empty = Fingerprint::Digest(State::default().digest());
             let states = history.logs.iter_mut().flatten().flat_map(|entry| &mut entry.state);
             states.for_each(|state| *state = empty.clone());
+            history.replica_states.clear();
         }
         Ok(history)
     }
