@@ -2,18 +2,21 @@
 
 pub mod case;
 mod commands;
+mod defect;
 mod elements;
 mod events;
 mod judge;
 pub mod observation;
 mod play;
+pub mod recording;
 mod rule;
 pub mod transcript;
 mod world;
 
 use std::collections::BTreeSet;
 
-pub use judge::judge;
+pub use defect::Defect;
+pub use judge::{defect_behind, judge};
 pub use play::{Played, first_incident, has_stuck_join};
 pub use rule::Rule;
 pub use world::{Definition, World};

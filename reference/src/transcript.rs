@@ -7,7 +7,7 @@ use crate::case::{Command, Label, Target};
 use crate::observation::Observation;
 
 /// One thing that happened. The engine may have done any amount of work between two entries.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct TranscriptEntry {
     /// The step that it belongs to, from 1; 0 is the implied deployment.
     pub step: usize,
@@ -16,7 +16,8 @@ pub struct TranscriptEntry {
 }
 
 /// The kinds of [`TranscriptEntry`].
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum Happening {
     /// A command was queued. A step with no target leaves no entry.
     Sent {

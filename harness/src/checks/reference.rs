@@ -1,7 +1,7 @@
 //! `reference`: what the subject shows is an outcome that the reference model allows.
 
 use twinrun_core::checks::{Check, Checked, Concern, name_of_step};
-use twinrun_reference::{Mismatch, Verdict};
+use twinrun_reference::{Defect, Mismatch, Verdict, defect_behind};
 
 use super::{Bpmn, Engine, Trial};
 use crate::{Failure, Halt};
@@ -24,12 +24,26 @@ impl Check<Bpmn> for Reference {
             Verdict::Allowed => Ok(Checked::Held),
             Verdict::Abstained { .. } => Ok(Checked::Abstained),
             Verdict::ShouldBeIdle { .. } => Ok(Checked::Nothing),
+            Verdict::Mismatch(mismatch) if trial.declaration.name.starts_with("zeebe") => {
+                let profile = &trial.declaration.standard;
+                match defect_behind(trial.case, &trial.run.transcript, profile, mismatch) {
+                    Ok(defect) => Err(self.explain_defect(mismatch, defect).into()),
+                    Err(unexplained) => Err(self.explain(&unexplained).into()),
+                }
+            }
             Verdict::Mismatch(mismatch) => Err(self.explain(mismatch).into()),
         }
     }
 }
 
 impl Reference {
+    fn explain_defect(&self, mismatch: &Mismatch, defect: Defect) -> Failure {
+        let Failure { step, mut details, .. } = self.explain(mismatch);
+        details.push(defect.description());
+        let headline = format!("Zeebe's defect {defect} shows after {}", name_of_step(mismatch.step));
+        Failure { step, details, ..Failure::new(self.name(), defect.to_string(), headline) }
+    }
+
     fn explain(&self, mismatch: &Mismatch) -> Failure {
         let Mismatch { step, aspect, rule, differences } = mismatch;
         let when = name_of_step(*step);

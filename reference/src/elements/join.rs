@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use twinrun_bpmn::Process;
 use twinrun_bpmn::model::{FlowIndex, Node, NodeIndex, NodeKind, Thrown, Trigger};
 
-use crate::Rule;
 use crate::world::{Access, Element, Id, Phase, Resource, Work, World, unordered};
+use crate::{Defect, Rule};
 
 pub(crate) fn is_join(node: &Node) -> bool {
     matches!(node.kind, NodeKind::ParallelGateway | NodeKind::InclusiveGateway)
@@ -77,6 +77,27 @@ impl World {
         })
     }
 
+    /// Whether inclusive joins are tested once for each token that arrives, and at no other time.
+    fn tests_joins_only_on_arrival(&self) -> bool {
+        self.has_defect(Defect::InclusiveJoinHangs)
+            && self.has_defect(Defect::InclusiveJoinSurplusToken)
+    }
+
+    /// Sends a new token along a flow.
+    pub(super) fn take_flow(&mut self, token: Element, flow: FlowIndex) {
+        let is_inclusive_join =
+            token.node().kind == NodeKind::InclusiveGateway && is_join(token.node());
+        match token.parent {
+            // Zeebe counts a token as arrived once its flow is taken.
+            Some(scope) if is_inclusive_join && self.tests_joins_only_on_arrival() => {
+                token.definition.reach(token.index);
+                self.untraced_mut(scope).parked.insert((token.index, flow, token.id));
+                self.push(Work::Join { scope, gateway: token.index });
+            }
+            _ => drop(self.queue_token(Element { phase: Phase::Queued(Some(flow)), ..token })),
+        }
+    }
+
     /// A token arrives at a join.
     pub(super) fn park(&mut self, id: Id, flow: FlowIndex) {
         let token = self.remove(id);
@@ -97,13 +118,34 @@ impl World {
 
     /// Tests every inclusive join that holds a token.
     pub(crate) fn recheck_joins(&mut self, id: Id) {
+        let is_defective = self.tests_joins_only_on_arrival();
+        if is_defective {
+            // Whether a join ever fires then depends on whether its test comes before this move.
+            self.touch(Access::Add, Resource::Tokens(id));
+        }
         let mut from = (NodeIndex(0), FlowIndex(0), Id(0));
         while let Some(&(join, ..)) = self.untraced(id).parked.range(from..).next() {
             from.0 = NodeIndex(join.0 + 1);
-            if self.untraced(id).definition.process()[join].kind == NodeKind::InclusiveGateway {
+            if self.untraced(id).definition.process()[join].kind != NodeKind::InclusiveGateway {
+                continue;
+            }
+            if !is_defective {
                 self.queue_join_if_ready(id, join);
+            } else if self.is_overlooked(id, join)
+                && !self.defects_played.get().contains(Defect::InclusiveJoinSurplusToken)
+            {
+                self.plays(Defect::InclusiveJoinHangs);
             }
         }
+    }
+
+    /// Whether a join could fire, and no test of it is queued.
+    fn is_overlooked(&self, id: Id, join: NodeIndex) -> bool {
+        let tests_it = |work: &Work| {
+            matches!(*work, Work::Join { scope, gateway } if (scope, gateway) == (id, join))
+        };
+        !self.queue.iter().any(|queued| tests_it(&queued.work))
+            && self.without_trace(|| self.fires(id, join)) == Fires::Yes
     }
 
     fn queue_join_if_ready(&mut self, scope: Id, gateway: NodeIndex) {
@@ -133,6 +175,7 @@ impl World {
             let children = scope.children.values().map(|&child| self.untraced(child));
             let moving = children.map(|child| match child.phase {
                 Phase::Queued(Some(flow)) if child.index == join => flows.contains(&flow),
+                _ if child.index == join && self.tests_joins_only_on_arrival() => false,
                 _ => is_upstream[child.index.0 as usize],
             });
             let parked = scope.parked.iter().filter(|token| token.0 != join);
@@ -186,19 +229,24 @@ impl World {
         if self.find(id).is_none_or(|scope| scope.parked.is_empty()) {
             return;
         }
+        let (definition, _) = self.place(id);
+        let is_defective = self.tests_joins_only_on_arrival()
+            && definition.process()[join].kind == NodeKind::InclusiveGateway;
+        if is_defective {
+            self.touch(Access::Write, Resource::Tokens(id));
+        }
         match self.fires(id, join) {
             Fires::Yes => {}
             Fires::Perhaps if self.choose(2) == 1 => {}
             _ => return,
         }
-        let (definition, _) = self.place(id);
         let mut used = Vec::new();
         for &flow in &definition.process()[join].incoming {
             if let Some(token) = token_on(self.untraced(id), join, flow) {
                 // With several tokens on the flow, any of them would do. Recording a dependency on
                 // the one that is used would hide the races between its path and what follows the
                 // join.
-                if tokens_on(self.untraced(id), join, flow).nth(1).is_none() {
+                if !is_defective && tokens_on(self.untraced(id), join, flow).nth(1).is_none() {
                     self.needs(token);
                 }
                 self.untraced_mut(id).parked.remove(&(join, flow, token));
@@ -206,9 +254,14 @@ impl World {
             }
         }
         self.name_after(Id(unordered(used)));
+        if is_defective && self.is_overlooked(id, join) {
+            self.plays(Defect::InclusiveJoinSurplusToken);
+        }
         let gateway = self.child_of(id, join);
         let gateway = self.insert(gateway);
         self.enter(gateway);
-        self.queue_join_if_ready(id, join);
+        if !is_defective {
+            self.queue_join_if_ready(id, join);
+        }
     }
 }

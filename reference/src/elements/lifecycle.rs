@@ -20,7 +20,7 @@ impl World {
     pub(crate) fn queue_token(&mut self, token: Element) -> Id {
         let begins_scope = matches!(token.node().kind, NodeKind::Process | NodeKind::Start { .. });
         let id = self.insert(token);
-        if begins_scope {
+        if begins_scope && !self.has_zeebes_order {
             self.push_first(Id::of((id, "begins")), Work::Activate(id));
         } else {
             self.push(Work::Activate(id));
@@ -242,9 +242,10 @@ impl World {
     pub(super) fn leave(&mut self, id: Id, flows: &[FlowIndex]) {
         let (definition, _) = self.place(id);
         let scope = self.remove_completed(id);
-        for &flow in flows {
+        for place in 0..flows.len() {
+            let flow = flows[if self.has_zeebes_order { flows.len() - 1 - place } else { place }];
             let token = self.child_of(scope, definition.process()[flow].target);
-            self.queue_token(Element { phase: Phase::Queued(Some(flow)), ..token });
+            self.take_flow(token, flow);
         }
         if flows.is_empty() {
             self.path_ended(scope);

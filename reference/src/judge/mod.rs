@@ -1,9 +1,10 @@
 //! Looks for an order of steps that explains a transcript.
 //!
-//! The transcript is cut where the engine was idle. One likely order is tried first, which is all
-//! that most cases need. Failing that, a search goes through the other orders of the segment that
+//! The transcript is cut where the engine was idle. Two likely orders are tried first, ours and
+//! Zeebe's, which is all that most cases need. Failing that, a search goes through the other orders of the segment that
 //! did not match, then of the one before it, and so on.
 
+mod cause;
 mod difference;
 mod search;
 mod segment;
@@ -13,8 +14,10 @@ use std::collections::BTreeSet;
 
 use strum::IntoEnumIterator;
 
+pub use self::cause::defect_behind;
 use self::search::{Found, Search};
 use self::segment::{Ending, Segment, SegmentState};
+use super::defect::Defects;
 use super::rule::Rules;
 use super::{ConformanceProfile, Mismatch, Rule, Verdict, World};
 use crate::case::CaseRef;
@@ -36,7 +39,7 @@ pub fn judge<'a>(
     let judge_waiving = |waived| {
         let mut world = World::new(case.models, case.settings);
         world.waived = waived;
-        explain(world, &segments, profile.sight)
+        explain(world, &segments, profile.sight).verdict
     };
     match judge_waiving(waived) {
         // Name a rule whose waiver would explain the mismatch. A subject that shows everything
@@ -53,18 +56,48 @@ pub fn judge<'a>(
     }
 }
 
-fn explain(start: World, segments: &[Segment], sight: Sight) -> Verdict {
-    let mut world = start.clone();
-    let is_likely = |segment: &Segment| {
-        let matches = segment.play_likely(&mut world) && segment.distance(&world, sight) == 0;
-        forget_shown(&mut world);
-        matches
-    };
-    if segments.iter().all(is_likely) {
-        return Verdict::Allowed;
+/// A verdict, and how the outcome that got furthest came about.
+struct Judgement {
+    verdict: Verdict,
+    /// The step that ends the last segment which some outcome matched.
+    last_step_allowed: Option<usize>,
+    defects_played: Defects,
+}
+
+fn explain(mut start: World, segments: &[Segment], sight: Sight) -> Judgement {
+    let mut best = (0, start.has_zeebes_order);
+    for has_zeebes_order in [start.has_zeebes_order, !start.has_zeebes_order] {
+        let mut world = start.clone();
+        world.has_zeebes_order = has_zeebes_order;
+        let is_likely = |segment: &&Segment| {
+            let matches = segment.play_likely(&mut world) && segment.distance(&world, sight) == 0;
+            forget_shown(&mut world);
+            matches
+        };
+        let matched = segments.iter().take_while(is_likely).count();
+        if matched == segments.len() {
+            return Judgement {
+                verdict: Verdict::Allowed,
+                last_step_allowed: segments.last().map(|segment| segment.step),
+                defects_played: world.defects_played.get(),
+            };
+        } else if matched > best.0 {
+            best = (matched, has_zeebes_order);
+        }
     }
-    Backtracking { segments, sight, budget: SEARCH_BUDGET, nearest: None, is_waived: false }
-        .run(start)
+    start.has_zeebes_order = best.1;
+    let mut backtracking = Backtracking {
+        segments,
+        sight,
+        budget: SEARCH_BUDGET,
+        nearest: None,
+        is_waived: false,
+        last_step_allowed: None,
+        defects_played: Defects::default(),
+    };
+    let verdict = backtracking.run(start);
+    let Backtracking { last_step_allowed, defects_played, .. } = backtracking;
+    Judgement { verdict, last_step_allowed, defects_played }
 }
 
 fn forget_shown(world: &mut World) {
@@ -77,7 +110,7 @@ fn forget_shown(world: &mut World) {
 /// The search through one segment, from one starting world.
 struct Level {
     start: World,
-    has_tried_likely: bool,
+    likely_orders_tried: u8,
     search: Option<Search>,
 }
 
@@ -89,11 +122,13 @@ struct Backtracking<'a> {
     nearest: Option<(usize, usize, World)>,
     /// Whether some outcome relied on a rule that the subject does not promise.
     is_waived: bool,
+    last_step_allowed: Option<usize>,
+    defects_played: Defects,
 }
 
 impl Backtracking<'_> {
-    fn run(mut self, start: World) -> Verdict {
-        let level = |start| Level { start, has_tried_likely: false, search: None };
+    fn run(&mut self, start: World) -> Verdict {
+        let level = |start| Level { start, likely_orders_tried: 0, search: None };
         let mut levels = vec![level(start)];
         let mut tried = BTreeSet::new();
         let mut furthest = 0;
@@ -115,7 +150,7 @@ impl Backtracking<'_> {
         let segment = &self.segments[furthest];
         let is_beyond_the_model =
             self.segments[..=furthest].iter().any(|segment| segment.is_beyond_the_model);
-        match (self.nearest, segment.ending) {
+        match (self.nearest.take(), segment.ending) {
             (Some((.., world)), Ending::Idle(observation))
                 if !is_beyond_the_model && !self.is_waived =>
             {
@@ -129,8 +164,10 @@ impl Backtracking<'_> {
     }
 
     fn next_outcome(&mut self, level: &mut Level, segment: &Segment) -> Found {
-        if !std::mem::replace(&mut level.has_tried_likely, true) {
+        if level.likely_orders_tried < 2 {
             let mut world = level.start.clone();
+            world.has_zeebes_order ^= level.likely_orders_tried == 1;
+            level.likely_orders_tried += 1;
             let goes_idle = segment.play_likely(&mut world);
             return if goes_idle { Found::Idle(Box::new(world)) } else { Found::GaveUp };
         }
@@ -144,6 +181,10 @@ impl Backtracking<'_> {
             || self.sight.variables && world.has_outdated_values();
         let distance = self.segments[index].distance(&world, self.sight);
         if distance == 0 {
+            let step = Some(self.segments[index].step);
+            if step > self.last_step_allowed {
+                (self.last_step_allowed, self.defects_played) = (step, world.defects_played.get());
+            }
             forget_shown(&mut world);
             return Some(world);
         }

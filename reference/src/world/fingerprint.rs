@@ -23,7 +23,7 @@ impl World {
         let trees = unordered(trees);
         let buffers = self.mailboxes.iter().map(|(address, mailbox)| (address, mailbox.buffered()));
         let timers = unordered(self.start_timers.iter().map(|timer| timer.content()));
-        let waivers = (self.relied_on.get(), &self.outdated);
+        let waivers = (self.relied_on.get(), self.defects_played.get(), &self.outdated);
         digest((trees, unordered(buffers), timers, &self.catalogue, waivers))
     }
 
@@ -36,7 +36,7 @@ impl World {
         let shown =
             [unordered(&self.completed), unordered(&self.results), unordered(&self.replies)];
         let events = (&self.mailboxes, timers, unordered(&self.broadcasts_in_flight));
-        let waivers = (self.relied_on.get(), &self.outdated);
+        let waivers = (self.relied_on.get(), self.defects_played.get(), &self.outdated);
         digest((elements, queue, events, shown, &self.catalogue, waivers, self.requests))
     }
 }

@@ -112,6 +112,14 @@ impl World {
         }
     }
 
+    /// Reads what decides nothing, and so races with nothing.
+    pub(crate) fn without_trace<T>(&self, read: impl FnOnce() -> T) -> T {
+        let trace = self.trace.take();
+        let result = read();
+        self.trace.replace(trace);
+        result
+    }
+
     pub(crate) fn start_trace(&mut self) {
         self.trace.replace(Some(Trace::default()));
     }

@@ -31,6 +31,7 @@ pub(super) use queue::{Queue, Work};
 pub(super) use variables::{OrIncident, evaluate_alone};
 
 use super::commands::{Catalogue, Expected};
+use super::defect::Defects;
 use super::events::{Mailbox, Signal, StartTimer};
 use super::rule::Rules;
 use crate::case::{Command, Label, Model, START_MS, Settings, Target};
@@ -68,6 +69,11 @@ pub struct World {
     pub(super) has_injected_error: bool,
     pub(super) waived: Rules,
     pub(super) relied_on: Cell<Rules>,
+    pub(super) defects: Defects,
+    pub(super) defects_played: Cell<Defects>,
+    /// Whether the likely order is Zeebe's, which takes flows from the last and starts or stops the
+    /// children of an instance one by one. Every other order is still allowed.
+    pub(super) has_zeebes_order: bool,
     /// What a path may still see of each variable of a scope, where variables need not be shared.
     outdated: BTreeMap<(Id, Text), Vec<Value>>,
     pub(super) choices: Option<ChoicePoints>,
@@ -100,6 +106,9 @@ impl World {
             has_injected_error: false,
             waived: Rules::default(),
             relied_on: Cell::default(),
+            defects: Defects::default(),
+            defects_played: Cell::default(),
+            has_zeebes_order: false,
             outdated: BTreeMap::new(),
             choices: None,
             trace: RefCell::new(None),
@@ -314,7 +323,8 @@ impl World {
     ) -> Result<(), E> {
         let before = self.clone();
         change(self).inspect_err(|_| {
-            *self = World { trace: self.trace.clone(), choices: self.choices.take(), ..before };
+            let (trace, defects_played) = (self.trace.clone(), self.defects_played.clone());
+            *self = World { trace, defects_played, choices: self.choices.take(), ..before };
         })
     }
 }

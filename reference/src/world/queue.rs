@@ -149,6 +149,15 @@ impl World {
         self.push_as(id, work);
     }
 
+    fn push_all(&mut self, mut all: Vec<Work>) {
+        // The search has no use for the extra steps, as it tries every order of the children.
+        if self.has_zeebes_order && all.len() > 1 && !self.is_traced() {
+            let rest = all.split_off(1);
+            all.push(Work::Batch(rest));
+        }
+        all.into_iter().for_each(|work| self.push(work));
+    }
+
     /// Queues a follow-up that has the same name whichever step queues it.
     pub(crate) fn push_as(&mut self, id: Id, work: Work) {
         if self.queue.batch_size >= self.settings.batch_limit {
@@ -198,7 +207,7 @@ impl World {
         self.name_after(id);
         match work {
             Work::Client(request) => self.serve(&request),
-            Work::Batch(all) => all.into_iter().for_each(|work| self.push(work)),
+            Work::Batch(all) => self.push_all(all),
             Work::Activate(id) => self.activate(id),
             Work::Complete(id) => self.complete(id),
             Work::Terminate(id) => self.terminate(id),

@@ -1,6 +1,7 @@
 //! The reference model and its judge, on small models.
 
 mod any_order;
+mod defects;
 mod judge;
 mod token_game;
 mod waived_rules;
