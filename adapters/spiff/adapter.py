@@ -1,11 +1,7 @@
 """Puts SpiffWorkflow behind twinrun's protocol (docs/protocol.md)."""
 
 import json
-import sys
-import traceback
-from collections.abc import Callable
 from datetime import UTC, datetime, timedelta, tzinfo
-from pathlib import Path
 from typing import Any
 
 from lxml import etree
@@ -17,11 +13,9 @@ from SpiffWorkflow.bpmn.specs.defaults import EndEvent, NoneTask, ServiceTask
 from SpiffWorkflow.bpmn.specs.event_definitions import NoneEventDefinition, timer
 from SpiffWorkflow.task import Task
 from SpiffWorkflow.util.task import TaskState
-
-Json = dict[str, Any]
+from twinrun_kit import Active, Engine, Handles, Instance, Json, Observation, Rejected, serve
 
 HELLO = {
-    "version": 1,
     "name": "spiff",
     "dialect": "python",
     "hands_over": True,
@@ -60,62 +54,57 @@ class Clock(datetime):
 timer.datetime = Clock
 
 
-class BudgetSpent(Exception):
-    """The engine ran as many tasks as the request allows, and has more to do."""
+class Spiff(Engine):
+    def hello(self, worker: int) -> Json:
+        return HELLO
 
-
-class World:
-    """Everything that one case makes."""
-
-    def __init__(self) -> None:
+    def reset(self, settings: Json, now_ms: int) -> None:
+        Clock.move_to(now_ms)
         self.parser = BpmnParser()
         self.files: dict[str, str] = {}
         self.instances: dict[str, BpmnWorkflow] = {}
         # Only of the instances that nothing has touched since they came to rest.
         self.waiting: dict[str, list[Task]] = {}
-        self.handles: dict[str, int] = {}
+        self.handles = Handles()
         self.completed: list[tuple[str, str]] = []
-        self.tasks_left = 0
 
-    def run(self, request: Json) -> Json:
-        moves_clock = Clock.move_to(request["now_ms"])
-        self.tasks_left = request["budget"]
-        replies = [
-            {"ticket": each["ticket"], "reply": self.execute(each["command"], each.get("files", {}))}
-            for each in request["commands"]
-        ]
-        try:
-            for label in [it for it in self.instances if moves_clock or it not in self.waiting]:
-                self.settle(label)
-        except BudgetSpent:
-            return {"replies": replies, "observation": {}, "gave_up": True, "spent": request["budget"]}
-        return {"replies": replies, "observation": self.observe()}
+    def set_clock(self, now_ms: int) -> None:
+        if Clock.move_to(now_ms):
+            self.waiting.clear()
 
-    def execute(self, command: Json, files: dict[str, str]) -> Json | str:
-        if command["do"] == "deploy":
-            self.deploy(files)
-            return "accepted"
-        if command["do"] == "create":
-            process = command["process"]
-            if process not in self.parser.get_process_ids():
-                return {"rejected": "NOT_FOUND"}
-            specs = self.parser.get_subprocess_specs(process)
-            workflow = BpmnWorkflow(self.parser.get_spec(process), specs)
-            workflow.get_next_task(state=TaskState.READY).data.update(command.get("variables", {}))
-            self.instances[command["instance"]] = workflow
-            self.waiting.pop(command["instance"], None)
-            return "accepted"
-        if command["do"] != "complete_job":
-            raise NotImplementedError(command["do"])
+    def execute(self, command: Json, files: dict[str, str]) -> None:
+        match command["do"]:
+            case "deploy":
+                self.deploy(files)
+            case "create":
+                self.create(command["instance"], command["process"], command.get("variables", {}))
+            case "complete_job":
+                self.complete(command["at"], command.get("variables", {}))
+            case other:
+                raise NotImplementedError(other)
+
+    def work(self) -> None:
+        for label in [it for it in self.instances if it not in self.waiting]:
+            self.settle(label)
+
+    def create(self, label: str, process: str, variables: Json) -> None:
+        if process not in self.parser.get_process_ids():
+            raise Rejected("NOT_FOUND")
+        workflow = BpmnWorkflow(self.parser.get_spec(process), self.parser.get_subprocess_specs(process))
+        workflow.get_next_task(state=TaskState.READY).data.update(variables)
+        self.instances[label] = workflow
+        self.waiting.pop(label, None)
+
+    def complete(self, handle: int, variables: Json) -> None:
         for label, workflow in self.instances.items():
             for task in self.waiting.get(label) or waiting(workflow):
-                if self.handle(task.id) == command["at"]:
+                if self.handles[str(task.id)] == handle:
                     self.waiting.pop(label, None)
-                    task.data.update(command.get("variables", {}))
+                    task.data.update(variables)
                     task.complete()
                     self.note(label, task)
-                    return "accepted"
-        return {"rejected": "NOT_FOUND"}
+                    return
+        raise Rejected("NOT_FOUND")
 
     def deploy(self, files: dict[str, str]) -> None:
         self.files.update(files)
@@ -126,9 +115,7 @@ class World:
         workflow = self.instances[label]
 
         def count(task: Task) -> None:
-            self.tasks_left -= 1
-            if self.tasks_left < 0:
-                raise BudgetSpent
+            self.spend()
             self.note(label, task)
 
         while True:
@@ -155,33 +142,28 @@ class World:
         if task.state == TaskState.COMPLETED and (is_none_end or isinstance(spec, ServiceTask | NoneTask)):
             self.completed.append((label, spec.bpmn_id))
 
-    def observe(self) -> Json:
-        def child(task: Task) -> Json:
-            handle = self.handle(task.id)
+    def observe(self) -> Observation:
+        def child(task: Task) -> Active:
+            handle = self.handles[str(task.id)]
             return {"element": task.task_spec.bpmn_id, "handle": handle, "job": {"handle": handle}}
 
-        def root(label: str, workflow: BpmnWorkflow) -> Json:
+        def root(label: str, workflow: BpmnWorkflow) -> Active:
             children = [child(task) for task in self.waiting[label]]
-            return {"element": workflow.spec.name, "handle": self.handle(label), "children": children}
+            return {"element": workflow.spec.name, "handle": self.handles[label], "children": children}
 
-        instances = [{"label": label, "root": root(label, it)} for label, it in self.instances.items()]
+        instances = [Instance(label=label, root=root(label, it)) for label, it in self.instances.items()]
         completed, self.completed = self.completed, []
         return {"instances": instances, "completed": completed}
 
-    def save(self, _: Json) -> Json:
+    def save(self) -> str:
         instances = {label: SERIALIZER.serialize_json(it) for label, it in self.instances.items()}
-        return {"saved": json.dumps({"files": self.files, "instances": instances, "handles": self.handles})}
+        return json.dumps([self.files, instances, self.handles])
 
-    def resume(self, request: Json) -> Json:
-        Clock.move_to(request["now_ms"])
-        saved = json.loads(request["saved"])
-        self.deploy(saved["files"])
-        self.instances = {label: SERIALIZER.deserialize_json(it) for label, it in saved["instances"].items()}
-        self.handles = saved["handles"]
-        return {}
-
-    def handle(self, name: object) -> int:
-        return self.handles.setdefault(str(name), len(self.handles) + 1)
+    def resume(self, saved: str) -> None:
+        files, instances, handles = json.loads(saved)
+        self.deploy(files)
+        self.instances = {label: SERIALIZER.deserialize_json(it) for label, it in instances.items()}
+        self.handles = Handles(handles)
 
 
 def waiting(workflow: BpmnWorkflow) -> list[Task]:
@@ -198,30 +180,5 @@ def with_quoted_durations(xml: str) -> Any:
     return document
 
 
-def main() -> None:
-    world = World()
-    for line in sys.stdin:
-        ((name, request),) = json.loads(line).items()
-        try:
-            if name in ("reset", "resume"):
-                world = World()
-            answers: dict[str, Callable[[Json], Any]] = {
-                "hello": lambda _: HELLO,
-                "reset": lambda _: {},
-                "run": world.run,
-                "save": world.save,
-                "resume": world.resume,
-                # A leader's restart is `save` and `resume`, and there is no follower.
-                "schedule": lambda _: {"done": False},
-            }
-            reply = answers[name](request)
-        except Exception as error:  # noqa: BLE001 - whatever the engine throws fails the case
-            frames = traceback.extract_tb(error.__traceback__)[-3:]
-            places = [f"  at {it.name} ({Path(it.filename).name}:{it.lineno})" for it in reversed(frames)]
-            kind = f"{type(error).__name__}-in-{frames[-1].name}"
-            reply = {"error": "\n".join([repr(error), *places]), "kind": kind}
-        print(json.dumps(reply), flush=True)
-
-
 if __name__ == "__main__":
-    main()
+    serve(Spiff())

@@ -1,12 +1,13 @@
 """Bank accounts, event-sourced: a processor that decides, and an applier that changes the state."""
 
+import json
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
 Json = dict[str, Any]
 
 
-class Rejected(Exception):
+class NotAllowed(Exception):
     """The command is not allowed now."""
 
 
@@ -18,20 +19,20 @@ class Account:
 
 
 class Bank:
-    def __init__(self, now_ms: int, has_bug: bool, rows: Json | None = None) -> None:
+    def __init__(self, now_ms: int, has_bug: bool, snapshot: str | None = None) -> None:
         self.now_ms = now_ms
         self.has_bug = has_bug
-        self.accounts = {name: Account(**row) for name, row in (rows or {}).items()}
+        self.accounts = {name: Account(**row) for name, row in json.loads(snapshot or "{}").items()}
 
     def decide(self, command: Json) -> Json:
         """The event that a command leads to. It changes nothing."""
         account = self.accounts.get(command["account"])
         if (account is None) != (command["do"] == "open"):
-            raise Rejected("the account exists" if account else "no such account")
+            raise NotAllowed("the account exists" if account else "no such account")
         if account and command["do"] == "deposit" and command["receipt"] in account.receipts:
-            raise Rejected("that receipt was booked already")
+            raise NotAllowed("that receipt was booked already")
         if account and command["do"] == "withdraw" and command["amount"] > account.balance:
-            raise Rejected("not enough money")
+            raise NotAllowed("not enough money")
         kind = {"open": "opened", "deposit": "deposited", "withdraw": "withdrawn"}[command["do"]]
         return {"kind": kind, "at_ms": self.now_ms, **{k: v for k, v in command.items() if k != "do"}}
 
@@ -47,5 +48,11 @@ class Bank:
                 # The clock agrees with the event while it is processed, but not when it is replayed.
                 account.changed_at_ms = self.now_ms
 
-    def rows(self) -> Json:
-        return {name: asdict(account) for name, account in self.accounts.items()}
+    def replay(self, entry: str) -> None:
+        self.apply(json.loads(entry))
+
+    def state(self) -> dict[str, Json]:
+        return {"ACCOUNTS": {name: asdict(account) for name, account in self.accounts.items()}}
+
+    def snapshot(self) -> str:
+        return json.dumps(self.state()["ACCOUNTS"])

@@ -1,0 +1,33 @@
+"""Puts a system that is written in Python behind twinrun's protocol."""
+
+from .adapter import Adapter, Rejected, Violation
+from .engine import Active, Engine, Handles, Instance, Observation
+from .log import Entry, EventLog, History, MemoryLog, Place, Replica, Snapshot, State, Stopped
+from .protocol import Answers, Json, Served, Unsupported, serve
+from .system import System
+
+__all__ = [
+    "Active",
+    "Adapter",
+    "Answers",
+    "Engine",
+    "Entry",
+    "EventLog",
+    "Handles",
+    "History",
+    "Instance",
+    "Json",
+    "MemoryLog",
+    "Observation",
+    "Place",
+    "Rejected",
+    "Replica",
+    "Served",
+    "Snapshot",
+    "State",
+    "Stopped",
+    "System",
+    "Unsupported",
+    "Violation",
+    "serve",
+]
