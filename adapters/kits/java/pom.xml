@@ -9,6 +9,7 @@
   <properties>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <maven.compiler.release>21</maven.compiler.release>
+    <output>${project.basedir}/target</output>
   </properties>
 
   <dependencies>
@@ -17,9 +18,17 @@
       <artifactId>jackson-databind</artifactId>
       <version>2.22.2</version>
     </dependency>
+    <!-- For an aggregate whose commands, events or state hold a time. -->
+    <dependency>
+      <groupId>com.fasterxml.jackson.datatype</groupId>
+      <artifactId>jackson-datatype-jsr310</artifactId>
+      <version>2.22.2</version>
+      <scope>runtime</scope>
+    </dependency>
   </dependencies>
 
   <build>
+    <directory>${output}</directory>
     <plugins>
       <plugin>
         <artifactId>maven-compiler-plugin</artifactId>

@@ -1,30 +1,16 @@
 package twinrun.kit;
 
-import com.fasterxml.jackson.annotation.JsonInclude;
-import com.fasterxml.jackson.core.JsonProcessingException;
+import static twinrun.kit.Lines.DONE;
+import static twinrun.kit.Lines.field;
+import static twinrun.kit.Lines.unknown;
+
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.ObjectMapper;
-import com.fasterxml.jackson.databind.PropertyNamingStrategies;
-import java.io.BufferedReader;
-import java.io.FileDescriptor;
-import java.io.FileOutputStream;
 import java.io.IOException;
-import java.io.InputStreamReader;
-import java.io.OutputStream;
-import java.nio.charset.StandardCharsets;
 import java.util.LinkedHashMap;
 import java.util.Map;
-import java.util.Optional;
 
-/** Puts an {@link Adapter} behind twinrun's JSON lines on standard input and output. */
+/** Puts a BPMN engine's {@link Adapter} behind twinrun's protocol. */
 public final class Protocol {
-  private static final int VERSION = 1;
-  private static final Map<String, Object> DONE = Map.of();
-
-  private final ObjectMapper json =
-      new ObjectMapper()
-          .setPropertyNamingStrategy(PropertyNamingStrategies.SNAKE_CASE)
-          .setDefaultPropertyInclusion(JsonInclude.Include.NON_NULL);
   private final Adapter adapter;
 
   private Protocol(Adapter adapter) {
@@ -33,25 +19,7 @@ public final class Protocol {
 
   /** Answers requests until the input ends. Whatever else is printed goes to standard error. */
   public static void serve(Adapter adapter) throws IOException {
-    OutputStream output = new FileOutputStream(FileDescriptor.out);
-    System.setOut(System.err);
-    var input = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
-    var protocol = new Protocol(adapter);
-    for (String line = input.readLine(); line != null; line = input.readLine()) {
-      output.write((protocol.answer(line) + "\n").getBytes(StandardCharsets.UTF_8));
-    }
-  }
-
-  private String answer(String line) throws JsonProcessingException {
-    JsonNode request = json.readTree(line);
-    String name = request.fieldNames().next();
-    try {
-      return json.writeValueAsString(dispatch(name, request.get(name)));
-    } catch (RuntimeException | StackOverflowError | AssertionError error) {
-      error.printStackTrace();
-      String kind = error.getClass().getSimpleName();
-      return json.writeValueAsString(Map.of("error", error.toString(), "kind", kind));
-    }
+    Lines.serve(new Protocol(adapter)::dispatch);
   }
 
   private Object dispatch(String name, JsonNode body) {
@@ -68,86 +36,19 @@ public final class Protocol {
       case "leftover":
         return field("violation", adapter.leftover());
       default:
-        return dispatchToLog(adapter.log().orElseThrow(() -> unknown(name)), name, body);
-    }
-  }
-
-  private Object dispatchToLog(EventLog log, String name, JsonNode body) {
-    switch (name) {
-      case "history":
-        return log.history();
-      case "start_replica":
-        log.startReplica(
-            body.get("partition").asInt(),
-            body.get("is_earlier_release").asBoolean(),
-            Requests.snapshot(body.path("snapshot")));
-        return withDigest(log, DONE);
-      case "replay":
-        return withDigest(log, field("stopped", log.replay(body.get("entry").asText())));
-      case "replay_all":
-        return withDigest(log, field("parting", replayAll(log, body.get("entries"))));
-      case "replica_state":
-        return Map.of("state", log.replicaState());
-      case "replica_snapshot":
-        return field("snapshot", log.replicaSnapshot());
-      case "keep_whole_state":
-        log.keepWholeState(Requests.place(body));
-        return DONE;
-      case "reprocess":
-        return field(
-            "entries",
-            log.reprocess(body.get("partition").asInt(), Requests.entries(body.get("entries"))));
-      case "describe":
-        return Map.of("lines", log.describe(body.get("entry").asText()));
-      case "explain":
-        return log.explain(
-            Requests.entries(body.get("entries")),
-            body.get("family").asText(),
-            body.get("key").asText());
-      default:
-        throw unknown(name);
+        return LogRequests.answer(adapter.log().orElseThrow(() -> unknown(name)), name, body);
     }
   }
 
   private Map<String, Object> hello(int worker) {
     Adapter.Hello hello = adapter.hello(worker);
     Map<String, Object> reply = new LinkedHashMap<>();
-    reply.put("version", VERSION);
+    reply.put("version", Lines.VERSION);
     reply.put("name", hello.name());
     reply.put("features", hello.features());
     reply.put("log", adapter.log().isPresent());
     reply.put("replays_all", adapter.log().isPresent());
     reply.putAll(hello.options());
     return reply;
-  }
-
-  /** The entry that the replica refused, or after which its digest was not the expected one. */
-  private record Divergence(int index, String stopped) {}
-
-  private static Optional<Divergence> replayAll(EventLog log, JsonNode entries) {
-    for (int index = 0; index < entries.size(); index++) {
-      JsonNode offered = entries.get(index);
-      Optional<String> stopped = log.replay(offered.get("entry").asText());
-      if (stopped.isPresent()
-          || offered.hasNonNull("digest")
-              && offered.get("digest").asLong() != log.replicaDigest().orElseThrow()) {
-        return Optional.of(new Divergence(index, stopped.orElse(null)));
-      }
-    }
-    return Optional.empty();
-  }
-
-  private static Map<String, Object> withDigest(EventLog log, Map<String, Object> fields) {
-    Map<String, Object> reply = new LinkedHashMap<>(fields);
-    log.replicaDigest().ifPresent(digest -> reply.put("digest", digest));
-    return reply;
-  }
-
-  private static Map<String, Object> field(String name, Optional<?> value) {
-    return value.isPresent() ? Map.of(name, value.get()) : DONE;
-  }
-
-  private static RuntimeException unknown(String request) {
-    return new UnsupportedOperationException("this adapter does not answer `" + request + "`");
   }
 }
