@@ -40,7 +40,8 @@ impl Reference {
     fn explain_defect(&self, mismatch: &Mismatch, defect: Defect) -> Failure {
         let Failure { step, mut details, .. } = self.explain(mismatch);
         details.push(defect.description());
-        let headline = format!("Zeebe's defect {defect} shows after {}", name_of_step(mismatch.step));
+        let headline =
+            format!("Zeebe's defect {defect} shows after {}", name_of_step(mismatch.step));
         Failure { step, details, ..Failure::new(self.name(), defect.to_string(), headline) }
     }
 

@@ -141,9 +141,7 @@ impl World {
 
     /// Whether a join could fire, and no test of it is queued.
     fn is_overlooked(&self, id: Id, join: NodeIndex) -> bool {
-        let tests_it = |work: &Work| {
-            matches!(*work, Work::Join { scope, gateway } if (scope, gateway) == (id, join))
-        };
+        let tests_it = |work: &Work| matches!(*work, Work::Join { scope, gateway } if (scope, gateway) == (id, join));
         !self.queue.iter().any(|queued| tests_it(&queued.work))
             && self.without_trace(|| self.fires(id, join)) == Fires::Yes
     }
