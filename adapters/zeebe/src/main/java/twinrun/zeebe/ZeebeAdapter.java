@@ -89,6 +89,9 @@ public final class ZeebeAdapter implements Adapter {
     this.settings = settings;
     startMs = nowMs;
     recorder = log.reset(settings, nowMs);
+    if (running != null) {
+      running.cluster().stop();
+    }
     running = null;
   }
 

@@ -50,7 +50,7 @@ final class ZeebeLog implements EventLog {
   @Override
   public void startReplica(int partition, boolean isEarlierRelease, Snapshot snapshot) {
     var config = Cluster.config(settings, partition);
-    replica = new Member(releases, isEarlierRelease, config, snapshot, startMs);
+    replaceReplica(new Member(releases, isEarlierRelease, config, snapshot, startMs));
     isReplicaEarlier = isEarlierRelease;
     isReplicaBlank = snapshot == null;
   }
@@ -60,7 +60,7 @@ final class ZeebeLog implements EventLog {
     Batch batch = Batch.decode(entry);
     // A new engine notes how many partitions there are, and an archive does not keep its settings.
     if (isReplicaBlank && batch.partitions() != settings.partitions()) {
-      replica = startFor(batch, isReplicaEarlier);
+      replaceReplica(startFor(batch, isReplicaEarlier));
     }
     isReplicaBlank = false;
     try {
@@ -104,7 +104,18 @@ final class ZeebeLog implements EventLog {
       return EventLog.super.explain(entries, family, key);
     }
     Member member = startFor(log.getFirst(), entries.getLast().isFromEarlierRelease());
-    return Words.explain(member, log, family, key);
+    try {
+      return Words.explain(member, log, family, key);
+    } finally {
+      member.stop();
+    }
+  }
+
+  private void replaceReplica(Member successor) {
+    if (replica != null) {
+      replica.stop();
+    }
+    replica = successor;
   }
 
   /** An empty engine for the log that begins with this batch. */

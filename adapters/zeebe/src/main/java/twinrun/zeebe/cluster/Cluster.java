@@ -57,6 +57,11 @@ public final class Cluster {
     this.listener = listener;
   }
 
+  /** Ends the case. */
+  public void stop() {
+    partitions.forEach(Partition::stop);
+  }
+
   public long nowMs() {
     return nowMs;
   }

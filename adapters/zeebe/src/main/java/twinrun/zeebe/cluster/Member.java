@@ -17,7 +17,6 @@ public final class Member {
   final boolean isEarlier;
   final boolean isRestored;
   private final int partition;
-  private final Store store;
 
   /** The last entry that its state reflects. */
   private long position;
@@ -32,14 +31,19 @@ public final class Member {
     partition = config.partition() - 1;
     release = releases.get(isEarlier);
     isRestored = snapshot != null;
-    store = isRestored ? Store.restore(snapshot.content()) : new Store();
-    node = release.start(config, store, nowMs + REPLAY_CLOCK_AHEAD_MS);
+    String content = isRestored ? snapshot.content() : null;
+    node = release.start(config, content, nowMs + REPLAY_CLOCK_AHEAD_MS);
     position = isRestored ? snapshot.place().position() : 0;
     readUpTo = Math.max(node.lastProcessed(), 0);
   }
 
   public Store store() {
-    return store;
+    return node.store();
+  }
+
+  /** Hands its engine on to a later member. This one must not be used again. */
+  public void stop() {
+    release.stop(node);
   }
 
   Place place() {
@@ -58,12 +62,12 @@ public final class Member {
 
   /** Notes that its state reflects this batch. */
   void pass(Batch batch) {
-    store.noteWriter(batch.lastFamily());
+    store().noteWriter(batch.lastFamily());
     readUpTo = batch.lastPosition();
     position = Math.max(position, readUpTo);
   }
 
   public Snapshot snapshot() {
-    return new Snapshot(place(), store.save(), Math.max(node.lastProcessed(), 0), isEarlier);
+    return new Snapshot(place(), store().save(), Math.max(node.lastProcessed(), 0), isEarlier);
   }
 }

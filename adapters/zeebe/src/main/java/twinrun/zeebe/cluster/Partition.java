@@ -126,6 +126,9 @@ final class Partition {
   }
 
   void restartFollower() {
+    if (follower != null) {
+      follower.stop();
+    }
     follower = null;
     followerBase = newest;
   }
@@ -136,12 +139,26 @@ final class Partition {
 
   void failOver(long nowMs) {
     Member successor = follower(nowMs);
+    follower = null;
     restartFollower();
     promote(successor, nowMs);
   }
 
+  void stop() {
+    restartFollower();
+    leader.stop();
+  }
+
   private void promote(Member successor, long nowMs) {
-    replay(successor, Long.MAX_VALUE, nowMs);
+    try {
+      replay(successor, Long.MAX_VALUE, nowMs);
+    } catch (RuntimeException | Error error) {
+      successor.stop();
+      throw error;
+    }
+    if (leader != null) {
+      leader.stop();
+    }
     leader = successor;
     long lastProcessed = leader.node.lastProcessed();
     waiting.clear();

@@ -37,9 +37,8 @@ public final class EngineNode implements Node {
 
   private static final int MAX_RESEND_ROUNDS = 32;
 
-  private final Config config;
   private final Store store;
-  private final InstantSource clock = () -> Instant.ofEpochMilli(this.nowMs);
+  private final InstantSource clock = this::readClock;
   private final Checkers checkers = new Checkers(clock);
   private final List<Send> sends = new ArrayList<>();
 
@@ -51,7 +50,9 @@ public final class EngineNode implements Node {
   private final long restoredAt;
   private final RecordProcessorContext context;
   private final Engine engine;
+  private Config config;
   private long nowMs;
+  private boolean hasReadClock;
   private long resendsAheadMs;
 
   @SuppressWarnings({"unchecked", "rawtypes"}) // Zeebe's own contexts hold a raw database.
@@ -71,6 +72,25 @@ public final class EngineNode implements Node {
     engine = Wiring.newEngine(config, sender);
     engine.init(context);
     store.commit();
+  }
+
+  /** An engine on an empty store. It is the same whenever it starts, so it can be used again. */
+  static EngineNode empty(Config config, long nowMs) {
+    var node = new EngineNode(config, new Store(), nowMs);
+    if (node.hasReadClock) {
+      throw new AssertionError("the engine read the clock while it started");
+    }
+    return node;
+  }
+
+  /** Changes the limits of a batch, which only processing reads. */
+  void setLimits(Config config) {
+    this.config = config;
+  }
+
+  @Override
+  public Store store() {
+    return store;
   }
 
   /** The engine, for tests that plant a bug in it. */
@@ -184,6 +204,11 @@ public final class EngineNode implements Node {
     List<Send> taken = List.copyOf(sends);
     sends.clear();
     return taken;
+  }
+
+  private Instant readClock() {
+    hasReadClock = true;
+    return Instant.ofEpochMilli(nowMs);
   }
 
   private void execute(Task task, List<List<LogRecord>> batches) {

@@ -7,10 +7,15 @@ import java.util.Arrays;
 import java.util.Set;
 import twinrun.zeebe.node.Node;
 import twinrun.zeebe.node.Release;
+import twinrun.zeebe.reuse.Pool;
 import twinrun.zeebe.state.Store;
 
 /** The release of Zeebe that this class was loaded with. */
 public class EngineRelease implements Release {
+  /** All that the start of an empty engine depends on. */
+  private record Seat(int partition, int partitions) {}
+
+  private final Pool<Seat, EngineNode> emptyEngines = new Pool<>();
   private final int lastFamily =
       Arrays.stream(ZbColumnFamilies.values()).mapToInt(Wiring::number).max().orElseThrow();
 
@@ -20,8 +25,22 @@ public class EngineRelease implements Release {
   }
 
   @Override
-  public EngineNode start(Node.Config config, Store store, long nowMs) {
-    return new EngineNode(config, store, nowMs);
+  public EngineNode start(Node.Config config, String snapshot, long nowMs) {
+    // A new engine looks up its services, such as DMN's mapping of values, in the thread's loader.
+    Thread.currentThread().setContextClassLoader(EngineRelease.class.getClassLoader());
+    if (snapshot != null) {
+      return new EngineNode(config, Store.restore(snapshot), nowMs);
+    }
+    var seat = new Seat(config.partition(), config.partitions());
+    EngineNode node = emptyEngines.take(seat, () -> EngineNode.empty(config, nowMs));
+    node.setLimits(config);
+    node.setClock(nowMs);
+    return node;
+  }
+
+  @Override
+  public void stop(Node node) {
+    emptyEngines.giveBack((EngineNode) node);
   }
 
   @Override

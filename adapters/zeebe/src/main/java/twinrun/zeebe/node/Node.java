@@ -1,11 +1,15 @@
 package twinrun.zeebe.node;
 
 import java.util.List;
+import twinrun.zeebe.state.Store;
 
 /** One partition's engine. It has no thread, and does nothing between calls. */
 public interface Node {
   /** No error is injected. */
   int NEVER = -1;
+
+  /** Its column families. */
+  Store store();
 
   /** Sets the clock that the engine reads. */
   void setClock(long nowMs);

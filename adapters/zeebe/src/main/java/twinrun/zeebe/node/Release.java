@@ -1,7 +1,6 @@
 package twinrun.zeebe.node;
 
 import java.util.Set;
-import twinrun.zeebe.state.Store;
 
 /**
  * One release of Zeebe. This package names none of Zeebe's classes, so that two releases can run in
@@ -14,8 +13,11 @@ public interface Release {
   /** The highest number of its column families. A later release only adds higher ones. */
   int lastFamily();
 
-  /** Starts an engine that replays, on the rows of the store. */
-  Node start(Node.Config config, Store store, long nowMs);
+  /** Starts an engine that replays, on the rows of a snapshot unless that is null. */
+  Node start(Node.Config config, String snapshot, long nowMs);
+
+  /** Takes back an engine that is never called again, and whose store is never read again. */
+  void stop(Node node);
 
   /** The partition, from 1, that holds the messages with this correlation key. */
   int partitionOf(String correlationKey, int partitions);

@@ -11,7 +11,6 @@ import twinrun.zeebe.ZeebeAdapter;
 import twinrun.zeebe.engine.EngineNode;
 import twinrun.zeebe.engine.EngineRelease;
 import twinrun.zeebe.node.Node;
-import twinrun.zeebe.state.Store;
 
 /**
  * Zeebe with a planted replay bug, which twinrun must find: the applier of an activation takes each
@@ -23,8 +22,8 @@ public final class DeadlineFromClock extends EngineRelease {
   }
 
   @Override
-  public EngineNode start(Node.Config config, Store store, long nowMs) {
-    EngineNode node = super.start(config, store, nowMs);
+  public EngineNode start(Node.Config config, String snapshot, long nowMs) {
+    EngineNode node = super.start(config, snapshot, nowMs);
     activationAppliers(node.engine()).replaceAll((version, applier) -> wrap(applier, node.clock()));
     return node;
   }
