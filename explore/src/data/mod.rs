@@ -1,74 +1,151 @@
-//! What a model's own data does, which its skeleton cannot show: incidents, and dead flows and timers.
+//! What a model's data does, which its skeleton cannot show.
+//!
+//! `propagation` follows what each variable can hold. What it sees becomes incidents, unset
+//! variables and dead flows. Races, timers and tables are judged beside that.
 
 mod dead_flows;
 mod dead_timers;
+mod decisions;
+mod evaluation;
+mod gateways;
 mod incidents;
-mod own_values;
+mod lifecycle;
 mod propagation;
+mod races;
+mod readings;
+mod results;
+mod scopes;
 mod suspects;
+mod unset;
+mod writes;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use twinrun_bpmn::model::NodeIndex;
+use twinrun_bpmn::{ElementId, Text};
 
-use crate::finding::{Finding, Kind, label};
-use crate::structure::has_concurrency;
-use crate::user_models::graph::{Graph, Place};
-use crate::user_models::{CaseGenerator, Group, TourResult};
-use propagation::Propagation;
+use crate::concurrency::Concurrency;
+use crate::finding::{Finding, Kind, label, quoted};
+use crate::probe::Probe;
+use crate::user_models::TourResult;
+use crate::user_models::graph::{Graph, Place, Vertex};
+use propagation::{Propagation, Site};
+use scopes::{Doubt, Outside};
+use suspects::Suspect;
+use unset::Names;
+use writes::{Interference, Write, writes_at};
 
-/// Each suspect takes runs of the real model, so only this many are followed up.
-const MAX_SUSPECTS: usize = 25;
+/// Each takes runs of the real model, so only this many suspects and unset names are followed up.
+const MAX_FOLLOWED_UP: usize = 25;
 
-/// The findings and notes for a Camunda 8 file. `live` has what the graph does not rule out.
-pub(super) fn findings(
-    group: &Group,
-    generator: &CaseGenerator,
-    live: &BTreeSet<Place>,
-    tour: &TourResult,
-    seed: u64,
-) -> Vec<Finding> {
-    let graph = &generator.finder.graph;
+/// What the data of a Camunda 8 file has shown.
+pub(super) struct Judged {
+    pub findings: Vec<Finding>,
+    /// The gateways that find a flow for all that their variables can hold.
+    pub gapless: BTreeSet<ElementId>,
+    /// The variables that it reads where only the outside can have written them.
+    pub inputs: BTreeSet<Text>,
+    /// Whether every path was followed.
+    pub is_complete: bool,
+}
+
+/// `live` has what the graph does not rule out.
+pub(super) fn judge(probe: Probe<'_>, concurrency: &[Concurrency], live: &BTreeSet<Place>, tour: &TourResult) -> Judged {
+    let (graph, finder) = (probe.graph(), &probe.generator.finder);
+    let interference: Vec<_> =
+        concurrency.iter().enumerate().map(|(process, it)| Interference::of(finder, process, it)).collect();
+    let propagation = Propagation::run(finder, concurrency, &interference);
+    let is_complete = propagation.is_complete();
+    let writes: Vec<_> = graph.places().flat_map(|place| writes_at(finder, place)).collect();
+    let is_live = |(place, call): Site| live.contains(&call.unwrap_or(place));
+
+    let mut unset = if is_complete { names(probe, &propagation, &writes).unset() } else { Vec::new() };
+    unset.retain(|it| is_live(it.site));
+    // A variable that is never set is the cause of whatever goes wrong where it is read.
+    let never_set = unset.iter().filter(|it| !it.is_note && !it.path.contains('.'));
+    let sites = never_set.flat_map(|it| &propagation.readings.by_path[&it.path]).filter(|(_, it)| !it.is_set);
+    let mut explained: BTreeSet<Site> = sites.map(|(site, _)| *site).collect();
+
+    let mut findings = Vec::new();
+    let suspects = propagation.suspects.iter().filter(|(site, suspect)| {
+        is_live(**site) && !explained.contains(site) && is_worth_judging(&propagation, **site, suspect)
+    });
+    for (&site, suspect) in Vec::from_iter(suspects.take(MAX_FOLLOWED_UP)) {
+        let finding = incidents::of_suspect(probe, site, suspect);
+        if !finding.is_note || suspect.doubt == Some(Doubt::Replaceable) {
+            explained.insert(site);
+        }
+        findings.push(finding);
+    }
+    // An entry that is missing is worth a word of its own only where it raises no incident.
+    unset.retain(|it| !(it.path.contains('.') && explained.contains(&it.site)));
+    unset.sort_by_key(|it| it.is_note);
+    findings.extend(unset.iter().take(MAX_FOLLOWED_UP).map(|it| incidents::of_unset(probe, it)));
+    explained.extend(unset.iter().filter(|it| !it.is_note).map(|it| it.site));
+    let explained: BTreeSet<_> = explained.into_iter().map(|(place, _)| place).collect();
+    findings.extend(unknown_functions(graph, live, &explained));
+
     // An element is called unreachable only if no real run has come to it either.
-    let is_candidate = |place: Place| live.contains(&place) && tour.unreached.contains(&place);
-    let mut findings = dead_timers::findings(graph, &is_candidate);
-    let mut suspects = Vec::new();
-    let is_own_root = |place: &Place| place.node == NodeIndex::PROCESS && graph.is_own(*place);
-    for root in graph.places().filter(is_own_root) {
-        let mut propagation = Propagation::new(graph.process(root.process));
-        propagation.follow_from(NodeIndex::PROCESS);
-        if !has_concurrency(graph, root.process) {
-            findings.extend(dead_flows::findings(graph, root, &propagation, &is_candidate));
-        }
-        // Another path may have changed a value, and so have opened a flow that looked closed.
-        for (node, _) in graph.process(root.process).indexed_nodes() {
-            if !propagation.has_visited(node) {
-                propagation.follow_from(node);
-            }
-        }
-        suspects.extend(propagation.suspects.into_values().map(|it| (root.beside(it.node), it)));
+    let is_unreached = |place: Place| live.contains(&place) && tour.unreached.contains(&place);
+    findings.extend(dead_timers::findings(graph, &is_unreached));
+    if is_complete {
+        findings.extend(dead_flows::findings(&propagation, &explained, &is_unreached));
     }
-    suspects.retain(|(place, _)| live.contains(place));
-    for (place, suspect) in suspects.iter().take(MAX_SUSPECTS) {
-        findings.push(incidents::judge(group, generator, *place, suspect, seed));
+    findings.extend(decisions::findings(probe, &propagation));
+    findings.extend(races::findings(probe, &writes, concurrency, live));
+
+    let gapless = propagation.gateways.iter().filter(|(_, it)| is_complete && !it.may_find_none);
+    let inputs = propagation.readings.by_path.iter().filter(|(path, sites)| {
+        let mut own = sites.iter().filter(|(site, it)| site.1.is_none() && it.result_extent.is_none());
+        !path.contains('.') && own.any(|(_, it)| it.unset.last() > Some(&Outside::Nobody))
+    });
+    Judged {
+        findings,
+        gapless: gapless.map(|(&gateway, _)| graph.node(gateway).id.clone()).collect(),
+        inputs: inputs.map(|(name, _)| name.clone()).collect(),
+        is_complete,
     }
-    // What lies behind a certain defect cannot be shown, and is not worth a note of its own.
-    if findings.iter().any(|it| !it.is_note) {
-        findings.retain(|it| !it.is_note);
+}
+
+/// A called process reports what is its own fault, and a decision's gap has a note of its own.
+fn is_worth_judging(propagation: &Propagation<'_>, (place, call): Site, suspect: &Suspect) -> bool {
+    let has_writer = |test: &dyn Fn(Place) -> bool| suspect.writers.iter().copied().any(test);
+    let is_callers = !suspect.unset.is_empty() || has_writer(&|it| it.process != place.process);
+    let is_gap = suspect.doubt == Some(Doubt::Blank) && has_writer(&|it| propagation.graph.decision(it).is_some());
+    (call.is_none() || is_callers) && !is_gap
+}
+
+fn names<'a>(probe: Probe<'a>, propagation: &'a Propagation<'_>, writes: &'a [Write<'a>]) -> Names<'a> {
+    let (graph, finder) = (probe.graph(), &probe.generator.finder);
+    let mut written = BTreeMap::<_, Vec<_>>::new();
+    writes.iter().for_each(|write| written.entry(&write.name).or_default().push(write));
+    let mut read = probe.group.read_by_callers.clone();
+    for place in graph.places() {
+        let uses = graph.uses(Vertex::Entry(place)).into_iter().chain(graph.uses(Vertex::Exit(place)));
+        read.extend(uses.flat_map(|(expression, _)| expression.variable_names()).cloned());
+        read.extend(graph.decision(place).into_iter().flat_map(|it| it.names_read.clone()));
+        read.extend(finder.supply(place).into_iter().flat_map(|it| it.reads.clone()));
     }
-    findings
+    Names { graph, readings: &propagation.readings, written, read }
+}
+
+/// Zeebe makes null of such a call. Where that raises an incident, the incident is reported.
+fn unknown_functions(graph: &Graph, live: &BTreeSet<Place>, explained: &BTreeSet<Place>) -> Vec<Finding> {
+    let places = live.iter().copied().filter(|place| graph.is_own(*place) && !explained.contains(place));
+    let findings = places.filter_map(|place| {
+        let mut uses = graph.uses(Vertex::Entry(place)).into_iter().chain(graph.uses(Vertex::Exit(place)));
+        let (expression, function) = uses.find_map(|(it, _)| Some((it, it.unknown_calls().into_iter().next()?)))?;
+        let (name, expression) = (label(graph, place), quoted(expression));
+        let message = format!("{name} evaluates {expression}, but FEEL has no function {function} with these arguments, so the call gives null");
+        Some(Finding::new(graph, Kind::UnknownFunction, place, message))
+    });
+    findings.collect()
 }
 
 /// A note on the first thing that keeps real runs from covering the file, if there is one.
 pub(super) fn uncovered(graph: &Graph, tour: &TourResult) -> Option<Finding> {
-    let note = |kind, place, message| Finding {
-        is_note: true,
-        ..Finding::new(graph, kind, place, message)
-    };
     if let Some(&place) = tour.stopped.first() {
-        let message =
-            format!("each run that reached {} raised an incident there", label(graph, place));
-        return Some(note(Kind::Incident, place, message));
+        let message = format!("each run that reached {} raised an incident there", label(graph, place));
+        return Some(Finding::note(graph, Kind::Incident, place, message));
     }
     let follows_a_reached_node = |&&place: &&Place| {
         let (process, node) = (graph.process(place.process), graph.node(place));
@@ -76,9 +153,6 @@ pub(super) fn uncovered(graph: &Graph, tour: &TourResult) -> Option<Finding> {
         sources.chain(graph.host(place)).any(|before| !tour.unreached.contains(&before))
     };
     let place = *tour.unreached.iter().find(follows_a_reached_node).or(tour.unreached.first())?;
-    Some(note(
-        Kind::Unreachable,
-        place,
-        format!("no run was found that reaches {}", label(graph, place)),
-    ))
+    let message = format!("no run was found that reaches {}", label(graph, place));
+    Some(Finding::note(graph, Kind::Unreachable, place, message))
 }

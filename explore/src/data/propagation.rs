@@ -1,205 +1,175 @@
-//! Follows a process's own values along each of its paths.
-//!
-//! A value is forgotten wherever a worker, a message or another path may have replaced it. So what
-//! is still known at a node does not depend on any input.
+//! Follows what the variables can hold along each path of a process, and into what it calls.
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use twinrun_bpmn::Process;
-use twinrun_bpmn::model::{Edge, FlowIndex, Node, NodeIndex, NodeKind, Task, Thrown, Trigger};
+use twinrun_bpmn::model::{NodeIndex, NodeKind, Trigger};
+use twinrun_bpmn::{Expression, Text};
 
-use super::own_values::{Known, OwnValues};
+use super::gateways::Passage;
+use super::readings::Readings;
+use super::scopes::{Outside, Scopes};
 use super::suspects::{self, Suspect};
-use crate::user_models::graph::{has_job, throws_compensation};
+use super::writes::{Interference, has_execution_listener};
+use crate::concurrency::Concurrency;
+use crate::user_models::ValueFinder;
+use crate::user_models::graph::{Graph, Place, Vertex};
+use crate::user_models::known::Known;
+use crate::user_models::requirement::Requirement;
 
-/// A node is visited with at most this many sets of values, and then once with nothing known.
-const MAX_VISITS_PER_NODE: usize = 16;
+/// A node is visited with this many different sets of values. Further ones are merged.
+const MAX_SEPARATE_VISITS: usize = 8;
+/// After this many merges at a node, only the type of what still changes is kept.
+const MAX_EXACT_MERGES: usize = 2;
+/// After this many, nothing is.
+const MAX_MERGES: usize = 12;
+/// The visits in all, beside some for each node.
+const MAX_VISITS: usize = 20_000;
+const MAX_VISITS_PER_NODE: usize = 60;
+
+/// Where tokens go next, each with its values.
+pub(super) type Next = Vec<(Vertex, Scopes)>;
+
+/// A node, and the outermost call activity by which a token came to its process.
+pub(super) type Site = (Place, Option<Place>);
 
 pub(super) struct Propagation<'a> {
-    process: &'a Process,
-    visits: BTreeMap<NodeIndex, Vec<OwnValues>>,
-    /// For each node, the first of its expressions that was seen to fail.
-    pub suspects: BTreeMap<NodeIndex, Suspect>,
-    /// The sequence flows that some path took.
-    pub taken: BTreeSet<FlowIndex>,
+    pub finder: &'a ValueFinder,
+    pub graph: &'a Graph,
+    concurrency: &'a [Concurrency],
+    pub interference: &'a [Interference],
+    /// The call activities that led to the current process, outermost first.
+    pub calls: Vec<Place>,
+    /// For each site, the surest of its expressions that was seen to fail.
+    pub suspects: BTreeMap<Site, Suspect>,
+    pub readings: Readings,
+    /// The nodes that were entered other than by a call.
+    pub visited: BTreeSet<Place>,
+    pub gateways: BTreeMap<Place, Passage>,
+    /// What the inputs of each task's decision can hold.
+    pub decision_inputs: BTreeMap<(Place, Text), Known>,
+    visits_left: usize,
+    visits_at_first: usize,
 }
 
-/// Whether something outside can write variables while the node is active.
-fn takes_a_payload(node: &Node) -> bool {
-    match &node.kind {
-        NodeKind::Task(Task::User(_) | Task::Receive(_)) | NodeKind::Call(_) => true,
-        NodeKind::Catch(Trigger::Link(_) | Trigger::Timer(_)) => false,
-        NodeKind::Catch(_) => true,
-        _ => has_job(node),
+/// The values with which one vertex has been visited.
+#[derive(Default)]
+struct Visits {
+    separate: Vec<Scopes>,
+    merged: Option<Scopes>,
+    merge_count: usize,
+}
+
+impl Visits {
+    /// Those of the arrivals that are new, or else their merger with all before, if that is new.
+    fn admit(&mut self, arrivals: Vec<Scopes>) -> Vec<Scopes> {
+        let mut fresh: Vec<Scopes> = Vec::new();
+        for scopes in arrivals {
+            let mut earlier = self.separate.iter().chain(fresh.iter().take(MAX_SEPARATE_VISITS));
+            if !earlier.any(|it| it.knows_the_same_as(&scopes)) {
+                fresh.push(scopes);
+            }
+        }
+        if self.merged.is_none() && self.separate.len() + fresh.len() <= MAX_SEPARATE_VISITS {
+            self.separate.extend(fresh.clone());
+            return fresh;
+        }
+        let widens = self.merge_count >= MAX_EXACT_MERGES;
+        let all = self.merged.clone().into_iter().chain(fresh);
+        let Some(mut merged) = all.reduce(|sum, next| sum.or(&next, widens)) else { return Vec::new() };
+        if self.merge_count >= MAX_MERGES {
+            merged.forget_all();
+        }
+        if self.merged.as_ref().is_some_and(|earlier| earlier.knows_the_same_as(&merged)) {
+            return Vec::new();
+        }
+        (self.merged, self.merge_count) = (Some(merged.clone()), self.merge_count + 1);
+        vec![merged]
     }
-}
-
-/// Whether variables can change at the node in ways that its output mappings do not limit.
-fn may_change_anything(node: &Node) -> bool {
-    let waits_for_another_path = node.incoming.len() > 1
-        && matches!(node.kind, NodeKind::ParallelGateway | NodeKind::InclusiveGateway);
-    waits_for_another_path
-        || !node.listeners.is_empty()
-        || throws_compensation(node)
-        || matches!(node.trigger(), Some(Trigger::Conditional { .. }))
-}
-
-/// Undefined and manual tasks pass through without their mappings.
-fn applies_mappings(node: &Node) -> bool {
-    !matches!(node.kind, NodeKind::Task(Task::Undefined | Task::Manual))
 }
 
 impl<'a> Propagation<'a> {
-    pub fn new(process: &'a Process) -> Self {
-        let (visits, suspects, taken) = Default::default();
-        Propagation { process, visits, suspects, taken }
+    /// Follows each process of the group's own file from each of its start events.
+    pub fn run(finder: &'a ValueFinder, concurrency: &'a [Concurrency], interference: &'a [Interference]) -> Self {
+        let graph = &finder.graph;
+        let visits = MAX_VISITS + MAX_VISITS_PER_NODE * graph.places().count();
+        let (calls, suspects, readings, visited, gateways, decision_inputs) = Default::default();
+        let mut propagation = Propagation {
+            finder,
+            graph,
+            concurrency,
+            interference,
+            calls,
+            suspects,
+            readings,
+            visited,
+            gateways,
+            decision_inputs,
+            visits_left: visits,
+            visits_at_first: visits,
+        };
+        for root in graph.places().filter(|it| it.node == NodeIndex::PROCESS && graph.is_own(*it)) {
+            propagation.follow(root, &Scopes::new(Outside::Nobody));
+        }
+        propagation
     }
 
-    pub fn has_visited(&self, node: NodeIndex) -> bool {
-        self.visits.contains_key(&node)
+    /// Whether it has seen every path, so that what it has not seen cannot happen.
+    pub fn is_complete(&self) -> bool {
+        self.visits_left > 0
     }
 
-    /// Follows every path from a node, at which nothing is known.
-    pub fn follow_from(&mut self, first: NodeIndex) {
-        let mut pending = vec![(first, OwnValues::default())];
-        while let Some((index, mut values)) = pending.pop() {
-            let visits = self.visits.entry(index).or_default();
-            if visits.len() >= MAX_VISITS_PER_NODE || may_change_anything(&self.process[index]) {
-                values = OwnValues::default();
-            }
-            if !visits.iter().any(|earlier| earlier.knows_the_same_as(&values)) {
-                visits.push(values.clone());
-                self.visit(index, values, &mut pending);
-            }
-        }
+    /// Called processes get half of the visits, so that they cannot use up those of their callers.
+    pub fn may_follow_a_call(&self) -> bool {
+        self.visits_left > self.visits_at_first / 2
     }
 
-    fn visit(
-        &mut self,
-        index: NodeIndex,
-        outer: OwnValues,
-        next: &mut Vec<(NodeIndex, OwnValues)>,
-    ) {
-        let (process, node) = (self.process, &self.process[index]);
-        let mut inner = outer.clone();
-        if let Some(marker) = &node.multi_instance {
-            let output = marker.output.iter();
-            let output_names =
-                output.flat_map(|it| it.element.root_name().into_iter().chain([&it.collection]));
-            output_names.chain(&marker.input_element).for_each(|name| inner.forget(name));
-            inner.forget("loopCounter");
+    /// Follows a process that starts with these values, and gives those with which it can end.
+    pub fn follow(&mut self, root: Place, first: &Scopes) -> Vec<Scopes> {
+        let (process, concurrency) = (self.graph.process(root.process), &self.concurrency[root.process]);
+        let mut first = first.clone();
+        if has_execution_listener(&process[root.node]) {
+            first.open_to(Outside::Worker);
         }
-        // A boundary event's expressions are evaluated partly inside its activity and partly outside.
-        let mut at_boundary = inner.clone();
-        let has_inputs = applies_mappings(node) && !matches!(node.kind, NodeKind::Start { .. });
-        for input in node.inputs.iter().filter(|_| has_inputs) {
-            let scope = inner.clone();
-            self.note(index, suspects::in_mapping(index, &input.source, &scope));
-            inner.assign(&input.target, &input.source, &scope, index);
-            at_boundary.forget(&input.target);
-        }
-        if !node.listeners.is_empty() {
-            inner = OwnValues::default();
-        }
-        self.note(index, suspects::on_entry(process, index, &outer, &inner));
-        for (edge, following) in process.while_active(index) {
-            if edge == Edge::Boundary {
-                let suspect = suspects::on_entry(process, following, &at_boundary, &at_boundary);
-                self.note(following, suspect);
+        let starts = process[root.node].children.iter().filter(|&&child| match &process[child].kind {
+            NodeKind::Start { trigger, .. } => self.calls.is_empty() || *trigger == Trigger::None,
+            _ => false,
+        });
+        let mut next: Next = starts.map(|&start| (Vertex::Entry(root.beside(start)), first.clone())).collect();
+        let (mut pending, mut visits) = (BTreeMap::<_, Vec<_>>::new(), BTreeMap::<_, Visits>::new());
+        let mut ends = Vec::new();
+        while self.is_complete() {
+            for (vertex, scopes) in next.drain(..) {
+                let rank = concurrency.rank(vertex.place().node, matches!(vertex, Vertex::Exit(_)));
+                pending.entry((rank, vertex)).or_default().push(scopes);
             }
-            let starts_at_once = process[following].trigger() == Some(&Trigger::None);
-            next.push((
-                following,
-                if starts_at_once { inner.clone() } else { OwnValues::default() },
-            ));
-        }
-        let after = self.after_completing(index, outer, inner);
-        let flows = self.possible_flows(index, &after);
-        for (edge, following) in process.after_completing(index) {
-            match edge {
-                Edge::Flow(flow) if flows.contains(&flow) => {
-                    self.taken.insert(flow);
-                    next.push((following, after.clone()));
+            let Some(((_, vertex), arrivals)) = pending.pop_first() else { break };
+            for scopes in visits.entry(vertex).or_default().admit(arrivals) {
+                self.visits_left = self.visits_left.saturating_sub(1);
+                match vertex {
+                    Vertex::Entry(place) => self.enter(place, scopes, &mut next),
+                    Vertex::Exit(place) if place == root => ends.push(scopes),
+                    Vertex::Exit(place) => self.exit(place, scopes, &mut next),
                 }
-                Edge::Link => next.push((following, after.clone())),
-                Edge::Handler => next.push((following, OwnValues::default())),
-                _ => {}
             }
         }
+        ends
     }
 
-    fn note(&mut self, index: NodeIndex, suspect: Option<Suspect>) {
-        if let Some(suspect) = suspect {
-            self.suspects.entry(index).or_insert(suspect);
-        }
+    pub fn site(&self, place: Place) -> Site {
+        (place, self.calls.first().copied())
     }
 
-    /// What is known once a node has completed. `inner` also has the node's input mappings.
-    fn after_completing(
-        &mut self,
-        index: NodeIndex,
-        outer: OwnValues,
-        inner: OwnValues,
-    ) -> OwnValues {
-        let node = &self.process[index];
-        let outputs = if applies_mappings(node) { node.outputs.as_slice() } else { &[] };
-        let (mut after, mut inner) = (outer, inner);
-        if takes_a_payload(node) || node.is_scope() {
-            inner = OwnValues::default();
-            // Output mappings keep a payload local, but not what the nodes in a scope write.
-            if outputs.is_empty() || node.is_scope() {
-                after = OwnValues::default();
-            }
-        }
-        if let NodeKind::Task(Task::Script { expression, result_variable }) = &node.kind {
-            let scope = inner.clone();
-            inner.assign(result_variable, expression, &scope, index);
-            if node.inputs.iter().any(|it| it.target.split('.').next() == Some(result_variable)) {
-                after.forget(result_variable);
-            } else if outputs.is_empty() {
-                after.assign(result_variable, expression, &scope, index);
-            }
-        }
-        for output in outputs {
-            let scope = inner.clone();
-            self.note(index, suspects::in_mapping(index, &output.source, &scope));
-            inner.assign(&output.target, &output.source, &scope, index);
-            after.assign(&output.target, &output.source, &scope, index);
-        }
-        self.note(index, suspects::in_completion_condition(index, node));
-        let is_signal = matches!(node.kind, NodeKind::Throw(Thrown::Signal(_)));
-        if node.multi_instance.is_some() || !node.listeners.is_empty() || is_signal {
-            return OwnValues::default();
-        }
-        after
+    /// Notes what an expression reads, and whether it fails or gives what its use does not allow.
+    pub fn examine(&mut self, place: Place, expression: &Expression, requirement: Option<&Requirement>, scopes: &Scopes) {
+        self.readings.note(self.site(place), expression, requirement, scopes);
+        self.suspect(place, suspects::in_expression(expression, requirement, scopes));
     }
 
-    /// The flows that a node may take with these values.
-    fn possible_flows(&mut self, index: NodeIndex, values: &OwnValues) -> BTreeSet<FlowIndex> {
-        let (process, node) = (self.process, &self.process[index]);
-        if !node.takes_conditions() || node.outgoing.is_empty() {
-            return node.outgoing.iter().copied().collect();
+    pub fn suspect(&mut self, place: Place, suspect: Option<Suspect>) {
+        let site = self.site(place);
+        let is_surer = |new: &Suspect| self.suspects.get(&site).is_none_or(|old| new.doubt < old.doubt);
+        if let Some(suspect) = suspect.filter(is_surer) {
+            self.suspects.insert(site, suspect);
         }
-        let (mut flows, mut surely_takes_one) = (BTreeSet::new(), false);
-        for &flow in node.outgoing.iter().filter(|&&flow| !process[flow].is_default) {
-            let condition = process[flow].condition.as_ref();
-            let suspect = condition.and_then(|it| suspects::in_condition(index, it, values));
-            self.note(index, suspect);
-            let known = condition.map_or(Known::Value(true.into()), |it| values.evaluate(it));
-            if known != Known::Value(false.into()) {
-                flows.insert(flow);
-            }
-            surely_takes_one |= known == Known::Value(true.into());
-            if surely_takes_one && node.kind == NodeKind::ExclusiveGateway {
-                break;
-            }
-        }
-        if !surely_takes_one {
-            flows.extend(node.outgoing.iter().filter(|&&flow| process[flow].is_default));
-        }
-        if flows.is_empty() {
-            self.note(index, suspects::in_gap(process, index, values));
-        }
-        flows
     }
 }

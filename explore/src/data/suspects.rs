@@ -1,125 +1,90 @@
-//! Expressions that would raise an incident, given the model's own values.
+//! Expressions that would raise an incident, given what their variables can hold.
 
 use std::collections::BTreeSet;
 
-use twinrun_bpmn::model::{Node, NodeIndex, NodeKind};
-use twinrun_bpmn::{Expression, Process, Variables};
+use twinrun_bpmn::feel::Syntax;
+use twinrun_bpmn::model::TimerKind;
+use twinrun_bpmn::{Expression, Text, Variables};
 
-use super::own_values::{Known, OwnValues};
+use super::scopes::{Doubt, Outside, Scopes};
+use crate::finding::{abridged, quoted};
+use crate::user_models::graph::Place;
+use crate::user_models::known::Known;
 use crate::user_models::requirement::Requirement;
-use crate::user_models::uses::{self, Use};
-
-/// A longer expression or value is cut short in a message.
-const MAX_QUOTED_CHARACTERS: usize = 60;
 
 /// An incident that the values on some path would raise. A real run has yet to take that path.
 pub(super) struct Suspect {
-    /// The node that has the expression.
-    pub node: NodeIndex,
     /// What is wrong, as the second half of a sentence.
     pub cause: String,
     /// The variables that the expression reads, where their whole value is known.
     pub values: Variables,
     /// The nodes that computed what it reads.
-    pub writers: BTreeSet<NodeIndex>,
+    pub writers: BTreeSet<Place>,
+    /// The variables that it reads and that nothing has written on this path.
+    pub unset: Vec<Text>,
+    pub doubt: Option<Doubt>,
 }
 
-/// The text on one line, and cut short.
-fn abridged(text: &str) -> String {
-    let line = Vec::from_iter(text.split_whitespace()).join(" ");
-    match line.char_indices().nth(MAX_QUOTED_CHARACTERS) {
-        Some((end, _)) => format!("{}...", &line[..end]),
-        None => line,
+impl Suspect {
+    /// A suspect for what reads these variables.
+    pub fn new(cause: String, names: &[Text], scopes: &Scopes) -> Self {
+        let values = names.iter().filter_map(|name| match &scopes.get(name)?.known {
+            Known::Value(value) => Some((name.clone(), value.clone())),
+            _ => None,
+        });
+        let unset = names.iter().filter(|name| scopes.outside == Outside::Nobody && scopes.get(name).is_none());
+        let (writers, doubt) = scopes.origin_of(names);
+        Suspect { cause, values: values.collect(), writers, unset: unset.cloned().collect(), doubt }
     }
 }
 
-/// A suspect if the expression fails, or if its value does not meet the requirement.
-fn check(
-    node: NodeIndex,
+/// Dates and durations are both known only as strings, so their functions are looked at by name.
+fn wrong_kind_of_time(syntax: &Syntax, requirement: Option<&Requirement>) -> Option<&'static str> {
+    let (Syntax::Call(function, _), Some(Requirement::Timer(kind))) = (syntax, requirement) else {
+        return None;
+    };
+    match (function.root_name()?.as_str(), kind) {
+        ("duration", TimerKind::Date) => Some("a duration"),
+        ("date" | "date and time", TimerKind::Duration) => Some("a date"),
+        _ => None,
+    }
+}
+
+/// A suspect if the expression can fail, or can give what does not meet the requirement.
+pub(super) fn in_expression(
     expression: &Expression,
     requirement: Option<&Requirement>,
-    values: &OwnValues,
+    scopes: &Scopes,
 ) -> Option<Suspect> {
     // The deployment rules have already checked static text.
-    expression.syntax()?;
-    let problem = match (values.evaluate(expression), requirement) {
-        (_, Some(Requirement::AwaitedCondition)) => return None,
-        (Known::Failure, _) => "fails".to_owned(),
-        (Known::Value(value), Some(requirement)) if !requirement.is_met_by(&value) => {
-            format!("gives {}, but {}", abridged(&value.to_string()), requirement.words())
+    let (syntax, names) = (expression.syntax()?, expression.variable_names());
+    let suspects = scopes.cases(names).into_iter().filter_map(|case| {
+        let known = case.evaluate_once(expression).unwrap_or_else(|| case.evaluate(expression));
+        let is_wrong = |known: &&Known| **known == Known::Failure || requirement.is_some_and(|it| !it.may_be_met_by(known));
+        let wrong = known.alternatives().into_iter().filter(is_wrong).min_by_key(|it| **it == Known::NULL);
+        let given = wrong.map(Known::words).or_else(|| wrong_kind_of_time(syntax, requirement).map(str::to_owned))?;
+        let mut cause = match requirement.filter(|_| wrong != Some(&Known::Failure)) {
+            Some(requirement) => format!("{} gives {}, but {}", quoted(expression), abridged(&given), requirement.words()),
+            None => format!("{} fails", quoted(expression)),
+        };
+        if let Some(function) = expression.unknown_calls().first() {
+            cause += &format!("; FEEL has no function {function} with these arguments");
         }
-        (Known::Keys(_), Some(requirement)) => {
-            format!("gives an object, but {}", requirement.words())
+        let mut suspect = Suspect::new(cause, names, &case);
+        if matches!(known, Known::OneOf(_)) && wrong == Some(&Known::NULL) {
+            suspect.doubt = suspect.doubt.max(Some(Doubt::Blank));
         }
-        _ => return None,
-    };
-    Some(Suspect {
-        node,
-        cause: format!("`{}` {problem}", abridged(expression.source())),
-        values: values.read_by([expression]),
-        writers: values.writers([expression]),
-    })
+        Some(suspect)
+    });
+    suspects.min_by_key(|suspect| suspect.doubt)
 }
 
-pub(super) fn in_mapping(
-    node: NodeIndex,
-    source: &Expression,
-    values: &OwnValues,
-) -> Option<Suspect> {
-    check(node, source, None, values)
-}
-
-pub(super) fn in_condition(
-    gateway: NodeIndex,
-    condition: &Expression,
-    values: &OwnValues,
-) -> Option<Suspect> {
-    check(gateway, condition, Some(&Requirement::Condition), values)
-}
-
-/// Nothing is known of the variables by the time that a completion condition is evaluated.
-pub(super) fn in_completion_condition(index: NodeIndex, node: &Node) -> Option<Suspect> {
-    let of_ad_hoc = match &node.kind {
-        NodeKind::AdHoc(ad_hoc) => ad_hoc.completion_condition.as_ref(),
-        _ => None,
-    };
-    let of_marker = node.multi_instance.iter().flat_map(|it| &it.completion_condition);
-    of_marker.chain(of_ad_hoc).find_map(|it| in_condition(index, it, &OwnValues::default()))
-}
-
-/// Checks what a node evaluates as it is activated, except for its input mappings. `inner` has the
-/// results of those, and `outer` does not.
-pub(super) fn on_entry(
-    process: &Process,
-    index: NodeIndex,
-    outer: &OwnValues,
-    inner: &OwnValues,
-) -> Option<Suspect> {
-    let node = &process[index];
-    // A process's own start events are evaluated when it is deployed, not by an instance.
-    if matches!(node.kind, NodeKind::Start { .. }) && node.parent == Some(NodeIndex::PROCESS) {
-        return None;
-    }
-    uses::on_entry(process, node).into_iter().find_map(|(expression, usage)| match usage {
-        Use::ItemsInto(_) | Use::As(Requirement::Collection) => {
-            check(index, expression, Some(&Requirement::Collection), outer)
-        }
-        Use::As(requirement) => check(index, expression, Some(&requirement), inner),
-        Use::Code => check(index, expression, Some(&Requirement::Name), inner),
-        _ if node.inputs.iter().any(|input| std::ptr::eq(&input.source, expression)) => None,
-        _ => check(index, expression, None, inner),
-    })
-}
-
-/// A suspect for a gateway at which no condition is true. Conditions that read none of the model's
-/// values are always false, which has a finding of its own.
-pub(super) fn in_gap(process: &Process, gateway: NodeIndex, values: &OwnValues) -> Option<Suspect> {
-    let conditions = || process[gateway].outgoing.iter().flat_map(|&it| &process[it].condition);
-    let (writers, values) = (values.writers(conditions()), values.read_by(conditions()));
-    let facts = Vec::from_iter(values.iter().map(|(name, value)| format!("{name} is {value}")));
-    let mut cause = "it has no default flow, and no condition is true".to_owned();
+/// A suspect for a gateway at which no condition is true.
+pub(super) fn in_gap(names: &[Text], scopes: &Scopes) -> Suspect {
+    let mut suspect = Suspect::new("it has no default flow, and no condition is true".into(), names, scopes);
+    let facts = Vec::from_iter(suspect.values.iter().map(|(name, value)| format!("{name} is {value}")));
     if !facts.is_empty() {
-        cause += &format!(" when {}", abridged(&facts.join(" and ")));
+        suspect.cause += &format!(" when {}", abridged(&facts.join(" and ")));
     }
-    (!writers.is_empty()).then_some(Suspect { node: gateway, cause, values, writers })
+    suspect
 }

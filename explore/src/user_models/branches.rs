@@ -1,6 +1,6 @@
 //! The ways that an exclusive or inclusive gateway can go, whatever its variables hold.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use twinrun_bpmn::Process;
 use twinrun_bpmn::feel::Syntax;
@@ -19,6 +19,13 @@ pub(crate) struct Branches {
     pub may_find_none: bool,
     /// Such values, in words.
     pub gap: Option<String>,
+    /// For each flow, those that are taken in its place while its own condition is true.
+    pub winners: BTreeMap<FlowIndex, BTreeSet<FlowIndex>>,
+}
+
+/// The flows of a gateway but its default, in the order in which their conditions are tried.
+pub(crate) fn tried_flows(process: &Process, gateway: &Node) -> Vec<FlowIndex> {
+    gateway.outgoing.iter().copied().filter(|&flow| !process[flow].is_default).collect()
 }
 
 /// Each way for conditions to come out, where nothing is known of those that are not literals.
@@ -49,8 +56,8 @@ fn guesses(conditions: &[Option<&Syntax>], is_exclusive: bool) -> Vec<Valuation>
 impl Branches {
     pub fn of(process: &Process, gateway: &Node) -> Branches {
         let is_exclusive = gateway.kind == NodeKind::ExclusiveGateway;
-        let (default, flows): (Vec<FlowIndex>, Vec<_>) =
-            gateway.outgoing.iter().partition(|&&flow| process[flow].is_default);
+        let flows = tried_flows(process, gateway);
+        let default = Vec::from_iter(gateway.outgoing.iter().copied().filter(|&it| process[it].is_default));
         let conditions: Vec<_> = flows
             .iter()
             .map(|&flow| process[flow].condition.as_ref().and_then(|it| it.syntax()))
@@ -58,6 +65,7 @@ impl Branches {
         let rows =
             valuations::all(&conditions).unwrap_or_else(|| guesses(&conditions, is_exclusive));
         let (mut outcomes, mut may_find_none, mut gap) = (BTreeSet::new(), false, None);
+        let mut winners = BTreeMap::<_, BTreeSet<_>>::new();
         for Valuation { truths, is_expected, words } in rows {
             let first_true =
                 truths.iter().position(|&truth| truth == Some(true)).filter(|_| is_exclusive);
@@ -68,6 +76,10 @@ impl Branches {
                 .filter(|(_, truth)| **truth == Some(true))
                 .map(|(&flow, _)| flow)
                 .collect();
+            let true_flows = flows.iter().zip(&truths).filter(|(_, truth)| **truth == Some(true));
+            for &loser in true_flows.map(|(flow, _)| flow).chain(&default) {
+                winners.entry(loser).or_default().extend(taken.iter().filter(|&&it| it != loser));
+            }
             if taken.is_empty() && default.is_empty() && is_expected {
                 (may_find_none, gap) = (true, gap.or(words));
             }
@@ -80,6 +92,7 @@ impl Branches {
             outcomes: outcomes.into_iter().filter(|flows| !flows.is_empty()).collect(),
             may_find_none,
             gap,
+            winners,
         }
     }
 }

@@ -8,7 +8,7 @@ use twinrun_bpmn::model::{NodeIndex, NodeKind, Trigger};
 use super::graph::{Place, Vertex};
 use super::needs::cut_to;
 use super::route::Route;
-use super::{Group, ValueFinder};
+use super::{Aim, Group, ValueFinder};
 use twinrun_generators::models::Files;
 use twinrun_generators::{Case, Choices, Feature, Features, path};
 use twinrun_reference::World;
@@ -63,15 +63,14 @@ pub(crate) struct TourResult {
     pub stopped: BTreeSet<Place>,
 }
 
-/// The elements at which an expression has raised an incident.
+/// The elements that have an incident. The search judges errors that nothing catches.
 fn failed_elements(world: &World) -> BTreeSet<ElementId> {
-    use ErrorType::{ConditionError, ExtractValueError, IoMappingError};
     let instances = world.instances();
     let mut pending: Vec<_> = instances.iter().map(|instance| &instance.root).collect();
     let mut elements = BTreeSet::new();
     while let Some(active) = pending.pop() {
         let mut types = active.incidents.iter().map(|incident| incident.error_type);
-        if types.any(|it| matches!(it, ConditionError | ExtractValueError | IoMappingError)) {
+        if types.any(|it| it != ErrorType::UnhandledErrorEvent) {
             elements.insert(active.element.clone());
         }
         pending.extend(&active.children);
@@ -82,7 +81,7 @@ fn failed_elements(world: &World) -> BTreeSet<ElementId> {
 impl CaseGenerator {
     /// Reads a group's expressions.
     pub fn new(group: &Group) -> Self {
-        let finder = ValueFinder::new(&group.models);
+        let finder = ValueFinder::new(group);
         let is_target =
             |&place: &Place| finder.graph.is_own(place) && place.node != NodeIndex::PROCESS;
         let targets = finder.graph.places().filter(is_target).collect();
@@ -92,7 +91,7 @@ impl CaseGenerator {
 
     /// Aims walks at each node of the group's own file, until the reference model has reached it.
     pub fn tour(&self, seed: u64, allowed: Features) -> Tour {
-        let TourResult { cases, unreached, .. } = self.tour_within(seed, allowed, MAX_ATTEMPTS);
+        let TourResult { cases, unreached, .. } = self.tour_within(seed, allowed, MAX_ATTEMPTS, &BTreeSet::new());
         Tour { cases, unreached: unreached.into_iter().map(|place| self.ids(place)).collect() }
     }
 
@@ -101,13 +100,16 @@ impl CaseGenerator {
         (graph.process(place.process).id().clone(), graph.node(place).id.clone())
     }
 
-    /// A tour that aims at each node at most this often.
-    pub(crate) fn tour_within(&self, seed: u64, allowed: Features, attempts: usize) -> TourResult {
+    /// A tour that aims at each node at most this often, but at none that is `passed` already.
+    pub(crate) fn tour_within(&self, seed: u64, allowed: Features, attempts: usize, passed: &BTreeSet<Place>) -> TourResult {
         let graph = &self.finder.graph;
         let mut choices = Choices::seeded(seed, 0);
-        let mut unreached: BTreeSet<_> = self.targets.iter().copied().collect();
+        let mut unreached: BTreeSet<_> = self.targets.iter().copied().filter(|it| !passed.contains(it)).collect();
         let mut never_passed = unreached.clone();
         let mut cases = Vec::new();
+        if unreached.is_empty() {
+            return TourResult { cases, unreached, stopped: never_passed };
+        }
         let mut work_left = attempts * MAX_WORK_PER_ATTEMPT;
         let mut ahead = graph.after(graph.own_starts().map(Vertex::Entry));
         ahead.extend(graph.own_starts().map(Vertex::Entry));
@@ -124,7 +126,7 @@ impl CaseGenerator {
                 }
                 work_left = work_left.saturating_sub(self.targets.len());
                 let Some((case, looks)) =
-                    self.aim_at(&mut choices, *target, None, attempt, &unreached, allowed)
+                    self.aim_at(&mut choices, &Aim::at(*target), attempt, &unreached, allowed)
                 else {
                     continue;
                 };
@@ -142,7 +144,7 @@ impl CaseGenerator {
         for target in (&never_passed - &unreached).into_iter().take(MAX_RETRIED_NODES) {
             for attempt in 0..attempts {
                 if never_passed.contains(&target)
-                    && let Some(case) = self.walk_to(&mut choices, target, None, attempt)
+                    && let Some(case) = self.walk_to(&mut choices, &Aim::at(target), attempt, &BTreeSet::new())
                 {
                     self.play(&case, &mut never_passed);
                 }
@@ -167,29 +169,34 @@ impl CaseGenerator {
         reached
     }
 
-    /// A walk towards a node by way of another. Each attempt takes another route or other values.
+    /// A walk towards a node. Each attempt takes another route or other values, and the first
+    /// passes many of the nodes that are still `unreached`.
     pub(crate) fn walk_to(
         &self,
         choices: &mut Choices,
-        target: Place,
-        via: Option<Place>,
+        aim: &Aim,
         attempt: usize,
+        unreached: &BTreeSet<Place>,
     ) -> Option<Case> {
-        let walk = self.aim_at(choices, target, via, attempt, &BTreeSet::new(), Features::all());
-        walk.map(|(case, _)| case)
+        self.aim_at(choices, aim, attempt, unreached, Features::all()).map(|(case, _)| case)
+    }
+
+    /// The flow nodes of the group's own file.
+    pub(crate) fn targets(&self) -> &[Place] {
+        &self.targets
     }
 
     /// A walk towards a node, and how many tokens and events it looked at.
     fn aim_at(
         &self,
         choices: &mut Choices,
-        target: Place,
-        via: Option<Place>,
+        aim: &Aim,
         attempt: usize,
         unreached: &BTreeSet<Place>,
         allowed: Features,
     ) -> Option<(Case, usize)> {
-        let mut route = Route::to(&self.finder, choices, 1 + 8 * attempt, target, via)?;
+        let preferred = if attempt == 0 { unreached } else { &BTreeSet::new() };
+        let mut route = Route::to(&self.finder, choices, 1 + 8 * attempt, aim, preferred)?;
         // Nodes behind one that is still unreached must wait until that one is reached.
         if attempt > 0 && route.passed().any(|place| unreached.contains(&place)) {
             return None;
@@ -236,7 +243,7 @@ impl CaseGenerator {
         choices.draw_swarm(allowed);
         let target = choices.pick(&self.targets).copied().filter(|_| choices.chance(50));
         let route =
-            target.and_then(|target| Route::to(&self.finder, &mut choices, 20, target, None));
+            target.and_then(|target| Route::to(&self.finder, &mut choices, 20, &Aim::at(target), &BTreeSet::new()));
         let mut route = route.unwrap_or_else(|| Route::anywhere(&self.finder));
         (route.is_strict, route.may_throw) = (false, allowed.has(Feature::ThrowError));
         let length = choices.between(12, 30) + route.stop_count() / 2;

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, BinaryHeap};
 
+use twinrun_bpmn::Variables;
 use twinrun_bpmn::model::{NodeIndex, NodeKind, Trigger};
 
 use super::graph::{Graph, Place, Vertex, throws_compensation};
@@ -17,8 +18,26 @@ const CATCHER_COST: usize = 10;
 /// Calls within calls multiply the states of a search.
 const MAX_STATES: usize = 250_000;
 
+/// Where a walk should go.
+#[derive(Clone)]
+pub(crate) struct Aim {
+    pub target: Place,
+    /// A node to pass first.
+    pub via: Option<Place>,
+    /// What the variables should hold at the target.
+    pub values: Variables,
+}
+
+impl Aim {
+    pub fn at(target: Place) -> Self {
+        Aim { target, via: None, values: Variables::new() }
+    }
+}
+
 /// What makes one path cost more than another.
-pub(super) struct Costs {
+pub(super) struct Costs<'a> {
+    /// Nodes that cost nothing, so that one path passes many of them.
+    pub preferred: &'a BTreeSet<Place>,
     /// Some steps cost at random up to this, so that another try takes another way.
     pub max_random_cost: usize,
     /// Nodes to go round, if there is any way round.
@@ -49,7 +68,7 @@ fn follow(graph: &Graph, (vertex, calls): &State, next: Vertex) -> Option<State>
 fn search(
     graph: &Graph,
     choices: &mut Choices,
-    costs: &Costs,
+    costs: &Costs<'_>,
     sources: Vec<(usize, State)>,
     is_goal: &dyn Fn(Vertex) -> bool,
 ) -> Option<Vec<State>> {
@@ -75,13 +94,14 @@ fn search(
         {
             let mut toll =
                 if choices.chance(15) { choices.below(costs.max_random_cost) } else { 0 };
+            toll += usize::from(!costs.preferred.contains(&next.0.place()));
             if graph.is_catcher(next.0.place()) {
                 toll += CATCHER_COST;
             }
             if costs.avoided.contains(&next.0.place()) {
                 toll += LAST_RESORT_COST;
             }
-            open.push(Reverse((cost + 1 + toll, next, Some(state.clone()))));
+            open.push(Reverse((cost + toll, next, Some(state.clone()))));
         }
     }
     None
@@ -91,9 +111,8 @@ fn search(
 pub(super) fn cheapest_path(
     graph: &Graph,
     choices: &mut Choices,
-    costs: &Costs,
-    target: Place,
-    via: Option<Place>,
+    costs: &Costs<'_>,
+    &Aim { target, via, .. }: &Aim,
 ) -> Option<Vec<Vertex>> {
     let cost =
         |place: Place| if graph.callers[place.process].is_empty() { 0 } else { LAST_RESORT_COST };

@@ -26,13 +26,17 @@ impl Connector {
         else {
             return None;
         };
-        let header = |name: &str| {
+        Connector::configured_by(&|name| {
             let values = job.headers.iter().filter(|(key, _)| key == name);
             values.map(|(_, value)| value.trim()).find(|value| !value.is_empty())
-        };
+        })
+    }
+
+    /// The connector that has these headers or properties, if any of them parse.
+    pub fn configured_by<'a>(header: &dyn Fn(&str) -> Option<&'a str>) -> Option<Connector> {
         // The runtime takes these as FEEL with or without the `=`.
         let feel =
-            |name| Expression::parse(&format!("={}", header(name)?.trim_start_matches('='))).ok();
+            |name: &str| Expression::parse(&format!("={}", header(name)?.trim_start_matches('='))).ok();
         let connector = Connector {
             result_variable: header("resultVariable").map(Text::from),
             result_expression: feel("resultExpression"),

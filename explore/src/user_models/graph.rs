@@ -6,8 +6,9 @@ use twinrun_bpmn::model::{Edge, Node, NodeIndex, NodeKind, Task, Thrown, Trigger
 use twinrun_bpmn::{ElementId, Process, Text, Value};
 
 use super::branches::Branches;
+use super::decision::CalledDecision;
 use super::inference::constant;
-use super::uses::{self, Uses};
+use super::uses::{self, Use, Uses};
 use twinrun_reference::case::Model;
 
 /// A node of one of a group's processes.
@@ -36,6 +37,8 @@ pub(crate) struct Graph {
     catchers: BTreeMap<Place, Vec<Place>>,
     /// For each exclusive or inclusive gateway with an outgoing flow.
     pub branches: BTreeMap<Place, Branches>,
+    /// The decisions that tasks call by name.
+    decisions: BTreeMap<Text, CalledDecision>,
 }
 
 impl Vertex {
@@ -60,10 +63,15 @@ pub(crate) fn fixed_text(expression: &twinrun_bpmn::Expression) -> Option<Text> 
     }
 }
 
+fn decision_id(node: &Node) -> Option<Text> {
+    let NodeKind::Task(Task::Decision { decision_id, .. }) = &node.kind else { return None };
+    fixed_text(decision_id)
+}
+
 pub(crate) fn has_job(node: &Node) -> bool {
     match &node.kind {
         NodeKind::Task(Task::User(task)) => !task.is_native,
-        NodeKind::Task(task) => matches!(task, Task::Job(..) | Task::Decision { .. }),
+        NodeKind::Task(task) => matches!(task, Task::Job(..)),
         NodeKind::Throw(thrown) | NodeKind::End(thrown) => matches!(thrown, Thrown::Message(_)),
         NodeKind::AdHoc(ad_hoc) => ad_hoc.job.is_some(),
         _ => false,
@@ -80,7 +88,8 @@ pub(crate) fn throws_compensation(node: &Node) -> bool {
     matches!(node.kind, Throw(Thrown::Compensation(_)) | End(Thrown::Compensation(_)))
 }
 
-fn waits(node: &Node) -> bool {
+/// Whether it waits for something from outside.
+pub(crate) fn waits(node: &Node) -> bool {
     use NodeKind::{AdHoc, Catch, EventBasedGateway};
     match &node.kind {
         Catch(Trigger::Link(_)) => false,
@@ -104,6 +113,7 @@ impl Graph {
             by_id: BTreeMap::new(),
             catchers: BTreeMap::new(),
             branches: BTreeMap::new(),
+            decisions: BTreeMap::new(),
         };
         let all = || models.iter().flat_map(|model| &model.definitions().processes).enumerate();
         graph.by_id = all().map(|(number, process)| (process.id().clone(), number)).collect();
@@ -121,6 +131,9 @@ impl Graph {
         }
         if let Some(host) = self.host(place) {
             self.catchers.entry(host).or_default().push(place);
+        }
+        if let Some(id) = decision_id(node).filter(|id| !self.decisions.contains_key(id)) {
+            self.decisions.extend(CalledDecision::find(&self.models, &id).map(|it| (id, it)));
         }
         self.callees(place).into_iter().for_each(|callee| self.callers[callee].push(place));
     }
@@ -140,7 +153,17 @@ impl Graph {
 
     /// Whether it lies in the group's own file.
     pub fn is_own(&self, place: Place) -> bool {
-        self.processes[place.process].0 == 0
+        self.model_of(place) == 0
+    }
+
+    /// The place of its file among the group's models.
+    pub fn model_of(&self, place: Place) -> usize {
+        self.processes[place.process].0
+    }
+
+    /// The decision that a task calls by name.
+    pub fn decision(&self, place: Place) -> Option<&CalledDecision> {
+        self.decisions.get(&decision_id(self.node(place))?)
     }
 
     pub fn place(&self, process: &Process, node: NodeIndex) -> Option<Place> {
@@ -156,13 +179,20 @@ impl Graph {
     pub fn uses(&self, vertex: Vertex) -> Uses<'_> {
         let (process, node) = (self.process(vertex.place().process), self.node(vertex.place()));
         match vertex {
-            Vertex::Entry(_) => uses::on_entry(process, node),
+            Vertex::Entry(place) => {
+                let mut uses = uses::on_entry(process, node);
+                if let NodeKind::Task(Task::Decision { result_variable, .. }) = &node.kind {
+                    let expression = self.decision(place).and_then(CalledDecision::as_expression);
+                    uses.extend(expression.map(|it| (it, Use::Into(result_variable))));
+                }
+                uses
+            }
             Vertex::Exit(_) => uses::on_exit(process, node),
         }
     }
 
     /// A computed id may name any other process.
-    fn callees(&self, place: Place) -> Vec<usize> {
+    pub fn callees(&self, place: Place) -> Vec<usize> {
         let NodeKind::Call(call) = &self.node(place).kind else { return Vec::new() };
         match fixed_text(&call.process_id) {
             Some(id) => self.by_id.get(&ElementId(id)).copied().into_iter().collect(),

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use twinrun_bpmn::feel::{LoopKind, Operator, Syntax};
 use twinrun_bpmn::{Text, Value};
 
+use super::pattern;
 use super::shape::{Shape, ValueType, as_number};
 use twinrun_reference::case::START_MS;
 
@@ -282,6 +283,13 @@ fn parameter(function: &str, place: usize, result: &Shape, other: Shape) -> Shap
             Shape::among(ValueType::Text, lengths.map(|length| "a".repeat(length).as_str().into()))
         }
         ("is blank", 0) => Shape::among(ValueType::Text, ["".into()]),
+        ("matches", 0) => {
+            let patterns = other.literals.iter().filter_map(|literal| match literal {
+                Value::String(text) => pattern::example(text),
+                _ => None,
+            });
+            Shape::among(ValueType::Text, patterns.map(|text| text.as_str().into()))
+        }
         ("contains" | "starts with" | "ends with" | "matches", _) => {
             Shape::among(ValueType::Text, other.literals)
         }

@@ -1,22 +1,31 @@
 //! Users' own models: which files run together, which values steer them, and paths through them.
 //!
-//! [`Group::all`] gives each file the processes that it calls. A `ValueFinder` learns from a
-//! group's expressions what its variables should hold. A [`CaseGenerator`] walks a group with those
-//! values.
+//! [`Group::all`] gives each file the processes, decisions and forms that it names. A `ValueFinder`
+//! learns from a group's expressions what its variables should hold. A [`CaseGenerator`] walks a
+//! group with those values.
 
-mod assumed;
+mod arithmetic;
+pub(crate) mod assumed;
 pub(crate) mod branches;
 mod case_generator;
 mod cheapest_path;
 mod connector;
+pub(crate) mod decision;
 pub(crate) mod graph;
 mod group;
 mod inference;
+pub(crate) mod known;
+pub(crate) mod library;
+pub(crate) mod near_miss;
 mod needs;
+mod pattern;
+mod payload;
 pub(crate) mod requirement;
 mod route;
 mod shape;
 pub(crate) mod solver;
+pub(crate) mod supply;
+mod tracing;
 pub(crate) mod uses;
 mod valuations;
 mod value_finder;
@@ -24,6 +33,8 @@ mod value_finder;
 pub(crate) use assumed::SOME_CODE;
 pub(crate) use case_generator::TourResult;
 pub use case_generator::{CaseGenerator, Tour};
+pub(crate) use cheapest_path::Aim;
 pub(crate) use connector::Connector;
 pub use group::Group;
-pub(crate) use value_finder::ValueFinder;
+pub use library::Resource;
+pub(crate) use value_finder::{ENGINE_NAMES, ValueFinder};

@@ -4,6 +4,7 @@ use twinrun_bpmn::Value;
 use twinrun_bpmn::model::TimerKind;
 use twinrun_bpmn::time::Schedule;
 
+use super::known::Known;
 use super::shape::{Shape, ValueType, as_number};
 
 /// The id that a computed call is steered to, where the model names none.
@@ -50,8 +51,25 @@ impl Requirement {
         }
     }
 
-    /// Whether the value will do. This only picks suspects: a run of the reference model decides.
-    pub fn is_met_by(&self, value: &Value) -> bool {
+    /// Whether some such value will do. This only picks suspects: a run of the reference model
+    /// decides.
+    pub fn may_be_met_by(&self, known: &Known) -> bool {
+        use Requirement::*;
+        match known {
+            Known::Any => true,
+            Known::Value(value) => self.is_met_by(value),
+            Known::OneOf(all) => all.iter().any(|it| self.may_be_met_by(it)),
+            Known::Boolean => matches!(self, Condition),
+            Known::Number => matches!(self, Retries | Priority | CorrelationKey),
+            Known::Text => {
+                matches!(self, Name | CalledProcess | CorrelationKey | Timer(_) | Assignee | TaskDate)
+            }
+            Known::List(_) => matches!(self, Collection | Candidates | Elements(_)),
+            Known::Object(_) | Known::Failure => false,
+        }
+    }
+
+    fn is_met_by(&self, value: &Value) -> bool {
         use Requirement::*;
         let is_text = |value: &Value| matches!(value, Value::String(_));
         match (self, value) {

@@ -8,7 +8,7 @@ use twinrun_bpmn::{Process, Text, Value, Variables};
 
 use super::ValueFinder;
 use super::assumed::SOME_CODE;
-use super::cheapest_path::{Costs, cheapest_path};
+use super::cheapest_path::{Aim, Costs, cheapest_path};
 use super::graph::{Graph, Place, Vertex, has_job};
 use super::solver::Solver;
 use twinrun_generators::Choices;
@@ -97,22 +97,22 @@ impl<'a> Route<'a> {
         }
     }
 
-    /// A route to the target that first passes `via`, if that is given. `None` if there is none.
+    /// A route to the target that passes many of the preferred nodes. `None` if there is none.
     pub fn to(
         finder: &'a ValueFinder,
         choices: &mut Choices,
         max_random_cost: usize,
-        target: Place,
-        via: Option<Place>,
+        aim: &Aim,
+        preferred: &BTreeSet<Place>,
     ) -> Option<Self> {
-        let mut costs = Costs { max_random_cost, avoided: BTreeSet::new() };
+        let mut costs = Costs { preferred, max_random_cost, avoided: BTreeSet::new() };
         // Target values can be stricter than their condition needs, so the first path is sometimes
         // kept despite a contradiction.
         let mut detours_left = if choices.chance(70) { MAX_DETOURS } else { 0 };
         loop {
-            let path = cheapest_path(&finder.graph, choices, &costs, target, via)?;
+            let path = cheapest_path(&finder.graph, choices, &costs, aim)?;
             let count_before = costs.avoided.len();
-            let route = Route::along(finder, choices, &path, &mut costs.avoided);
+            let route = Route::along(finder, choices, &path, &aim.values, &mut costs.avoided);
             if costs.avoided.len() == count_before || detours_left == 0 {
                 return Some(route);
             }
@@ -125,20 +125,18 @@ impl<'a> Route<'a> {
         finder: &'a ValueFinder,
         choices: &mut Choices,
         path: &[Vertex],
+        last_values: &Variables,
         contradicting: &mut BTreeSet<Place>,
     ) -> Self {
         let graph = &finder.graph;
         let mut route = Route::anywhere(finder);
-        let mut solver = finder.solver(choices, Variables::new());
+        let mut solver = finder.solver(choices, last_values.clone());
         for (position, &vertex) in path.iter().enumerate().rev() {
             if let Some(&next) = path.get(position + 1) {
                 solve_for_step(&mut solver, graph, vertex, next);
             }
-            for (source, usage) in graph.uses(vertex).iter().rev() {
-                if solver.is_contradicted_by(source, usage) {
-                    contradicting.insert(vertex.place());
-                }
-                solver.trace_back(source, usage);
+            if solver.pass_back(graph, vertex) {
+                contradicting.insert(vertex.place());
             }
             route.stops.push((vertex, solver.target_values.clone()));
             route.positions.entry(vertex).or_default().insert(0, position);
@@ -210,11 +208,14 @@ impl<'a> Route<'a> {
 }
 
 impl Values for Route<'_> {
-    fn first(&mut self, choices: &mut Choices, _process: &Process) -> Variables {
+    fn first(&mut self, choices: &mut Choices, process: &Process) -> Variables {
         if let Some(start) = self.start() {
             self.arrive(Vertex::Entry(start));
         }
-        self.finder.first(choices, &self.current)
+        let graph = &self.finder.graph;
+        let is_in_process = |start: &Place| graph.process(start.process).id() == process.id();
+        let start = self.start().or_else(|| graph.own_starts().find(is_in_process));
+        self.finder.first(choices, start, &self.current)
     }
 
     fn payload(&mut self, choices: &mut Choices, process: &Process, node: NodeIndex) -> Variables {
@@ -226,7 +227,8 @@ impl Values for Route<'_> {
         let mut variables = self.finder.payload(choices, process, node, &self.current);
         // Some variables are left as they are, so that values that the model computes, such as a
         // counter, take effect.
-        if process[node].outputs.is_empty() {
+        let place = self.finder.graph.place(process, node);
+        if process[node].outputs.is_empty() && place.is_none_or(|it| self.finder.exact_supply(it).is_none()) {
             variables.retain(|name, _| self.current.contains_key(name) || choices.chance(70));
         }
         variables

@@ -111,6 +111,16 @@ impl Shape {
         Shape { fields: [(key.into(), field)].into(), ..Shape::default() }
     }
 
+    /// The same with nothing but its literals, at every depth.
+    pub fn listed(self) -> Self {
+        Shape {
+            value_type: if self.literals.is_empty() { self.value_type } else { ValueType::Listed },
+            fields: self.fields.into_iter().map(|(key, field)| (key, field.listed())).collect(),
+            item: self.item.map(|item| Box::new(item.listed())),
+            ..self
+        }
+    }
+
     pub fn size(&self) -> usize {
         let inner = self.fields.values().chain(self.item.as_deref());
         1 + self.literals.len() + inner.map(Shape::size).sum::<usize>()

@@ -4,9 +4,10 @@ use twinrun_bpmn::feel::{Operator, Syntax};
 use twinrun_bpmn::model::{FlowIndex, NodeKind};
 use twinrun_bpmn::{Expression, Process, Value, Variables};
 
-use super::inference::{Shapes, constant};
-use super::shape::Shape;
-use super::uses::Use;
+use super::arithmetic;
+use super::branches::tried_flows;
+use super::inference::Shapes;
+use super::shape::{Shape, as_number};
 use twinrun_generators::Choices;
 use twinrun_reference::case::START_MS;
 
@@ -14,12 +15,24 @@ use twinrun_reference::case::START_MS;
 const TRIES: usize = 24;
 /// How often a gateway's conditions are gone over, as meeting one can break another.
 const PASSES: usize = 12;
+/// How many of the nearest conditions are kept as goals.
+const MAX_GOALS: usize = 12;
+
+/// A condition further on the route, and how it must come out.
+pub(crate) struct Goal {
+    pub condition: Syntax,
+    pub wanted: Value,
+    /// How many assignments it has been followed back through.
+    pub assignments: usize,
+}
 
 /// Builds *target values*: values for some variables, with only the entries and items that matter.
 pub(crate) struct Solver<'a> {
     pub shapes: &'a Shapes,
     pub choices: &'a mut Choices,
     pub target_values: Variables,
+    /// The conditions that the target values were chosen for, the nearest last.
+    pub goals: Vec<Goal>,
 }
 
 /// `over`, keeping the entries of `under` that it lacks.
@@ -32,18 +45,17 @@ fn overlay(under: Option<&Value>, over: &Value) -> Value {
     entries.into()
 }
 
-fn field<'v>(value: &'v Value, key: &str) -> Option<&'v Value> {
+pub(super) fn field<'v>(value: &'v Value, key: &str) -> Option<&'v Value> {
     if let Value::Object(entries) = value { entries.get(key) } else { None }
 }
 
-fn first_item(value: &Value) -> Option<&Value> {
-    if let Value::List(items) = value { items.first() } else { None }
+fn gives(syntax: &Syntax, wanted: &Value, variables: &Variables) -> bool {
+    syntax.evaluate(&|name| variables.get(name).cloned(), START_MS).as_ref() == Ok(wanted)
 }
 
 impl Solver<'_> {
     fn gives(&self, syntax: &Syntax, wanted: &Value) -> bool {
-        syntax.evaluate(&|name| self.target_values.get(name).cloned(), START_MS).as_ref()
-            == Ok(wanted)
+        gives(syntax, wanted, &self.target_values)
     }
 
     /// Makes a gateway take this flow, perhaps among others, and says whether that worked.
@@ -57,13 +69,11 @@ impl Solver<'_> {
     pub fn take_flows(&mut self, process: &Process, flows: &[FlowIndex], are_all: bool) -> bool {
         let Some(&first) = flows.first() else { return false };
         let gateway = &process[process[first].source];
-        let stops_at_first =
-            gateway.kind == NodeKind::ExclusiveGateway && !process[first].is_default;
-        let must_be_false = |other: &&FlowIndex| {
-            are_all && !flows.contains(other) && !(stops_at_first && **other > first)
-        };
-        let goals = flows.iter().chain(gateway.outgoing.iter().filter(must_be_false));
-        let goals = goals.copied().filter(|&each| !process[each].is_default);
+        let stops_at_first = gateway.kind == NodeKind::ExclusiveGateway;
+        let tried = tried_flows(process, gateway).into_iter();
+        let others = tried.take_while(|&other| !(stops_at_first && other == first));
+        let must_be_false = others.filter(|other| are_all && !flows.contains(other));
+        let goals = flows.iter().copied().filter(|&it| !process[it].is_default).chain(must_be_false);
         let goals: Vec<_> = goals
             .filter_map(|each| {
                 Some((
@@ -72,43 +82,16 @@ impl Solver<'_> {
                 ))
             })
             .collect();
+        self.goals.extend(goals.iter().map(|&(condition, ref wanted)| Goal {
+            condition: condition.clone(),
+            wanted: wanted.clone(),
+            assignments: 0,
+        }));
+        self.goals.drain(..self.goals.len().saturating_sub(MAX_GOALS));
         (0..PASSES).any(|_| {
             goals.iter().for_each(|(condition, wanted)| self.solve(condition, wanted));
             goals.iter().all(|(condition, wanted)| self.gives(condition, wanted))
         })
-    }
-
-    /// Whether an assignment sets a constant that contradicts the target values.
-    pub fn is_contradicted_by(&self, source: &Expression, usage: &Use<'_>) -> bool {
-        let Use::Into(target) = usage else { return false };
-        let set = self.target_value(target).and_then(|_| constant(source.syntax()?));
-        set.is_some_and(|set| Some(&set) != self.target_value(target))
-    }
-
-    fn target_value(&self, dotted_path: &str) -> Option<&Value> {
-        let mut keys = dotted_path.split('.');
-        let root = keys.next().and_then(|name| self.target_values.get(name));
-        keys.fold(root, |value, key| field(value?, key))
-    }
-
-    /// Turns the target values for after an assignment into those for before it.
-    pub fn trace_back(&mut self, source: &Expression, usage: &Use<'_>) {
-        let (Use::Into(target) | Use::ItemsInto(target) | Use::IntoItem(target)) = usage else {
-            return;
-        };
-        let target_value = self.target_value(target).cloned();
-        self.target_values.remove(*target);
-        let wanted = match usage {
-            // With one item, what the route passes inside is passed exactly once.
-            Use::ItemsInto(_) if target_value.is_some() || self.choices.chance(70) => Some(
-                vec![self.shapes.at(target).sample(self.choices, target_value.as_ref())].into(),
-            ),
-            Use::IntoItem(_) => target_value.as_ref().and_then(first_item).cloned(),
-            _ => target_value,
-        };
-        if let Some((source, wanted)) = source.syntax().zip(wanted) {
-            self.solve(source, &wanted);
-        }
     }
 
     /// Changes the target values so that the expression is likely to give the wanted value.
@@ -142,6 +125,10 @@ impl Solver<'_> {
                     let operand = &operands[self.choices.below(2)];
                     self.solve(operand, wanted);
                 }
+                // Both sides may ask something of one variable.
+                if !self.gives(syntax, wanted) {
+                    self.guess(syntax, wanted, &|variables| gives(syntax, wanted, variables));
+                }
             }
             (Syntax::Call(function, arguments), Value::Bool(truth))
                 if function.root_name().is_some_and(|name| name == "not") =>
@@ -155,7 +142,7 @@ impl Solver<'_> {
                 self.solve(&parts[0], &Value::Bool(is_then));
                 self.solve(&parts[if is_then { 1 } else { 2 }], wanted);
             }
-            _ => self.guess(syntax, wanted),
+            _ => self.guess(syntax, wanted, &|variables| gives(syntax, wanted, variables)),
         }
     }
 
@@ -183,24 +170,41 @@ impl Solver<'_> {
         if let Value::Object(entries) = outer { entries.get(key) } else { Some(outer) }
     }
 
-    /// Samples what the expression reads: by its own literals, and by those of the whole model.
-    fn guess(&mut self, syntax: &Syntax, wanted: &Value) {
+    /// Samples what the expression reads, by its own literals and by those of the whole model,
+    /// until the values are good. It keeps the old values if none are.
+    pub(super) fn guess(
+        &mut self,
+        syntax: &Syntax,
+        wanted: &Value,
+        are_good: &dyn Fn(&Variables) -> bool,
+    ) {
         let mut own = Shapes::default();
         own.demand(syntax, &wanted.into());
-        let before = self.target_values.clone();
+        let wanted_number = as_number(wanted).and_then(|_| Expression::parse(&format!("={wanted}")).ok());
+        let sides = match syntax {
+            Syntax::Binary(operator, sides) if operator.is_comparison() => Some([&sides[0], &sides[1]]),
+            _ => wanted_number.as_ref().and_then(Expression::syntax).map(|it| [syntax, it]),
+        };
         for attempt in 0..TRIES {
+            let mut values = self.target_values.clone();
             for (name, shape) in &own.by_name {
                 let is_plain = |shape: &&Shape| shape.fields.is_empty() && attempt % 3 == 2;
                 let shape = self.shapes.by_name.get(name).filter(is_plain).unwrap_or(shape);
-                self.target_values.insert(
-                    name.clone(),
-                    overlay(before.get(name), &shape.sample(self.choices, None)),
-                );
+                let mut sample = shape.sample(self.choices, None);
+                // A text may have to start with one literal and end with another.
+                if let (Value::String(start), true) = (&sample, attempt >= TRIES / 2)
+                    && let Value::String(end) = shape.sample(self.choices, None)
+                {
+                    sample = format!("{start}{end}").as_str().into();
+                }
+                values.insert(name.clone(), overlay(values.get(name), &sample));
             }
-            if self.gives(syntax, wanted) {
+            let sides = sides.filter(|_| attempt >= TRIES / 2 && attempt % 4 == 0);
+            let solved = sides.map(|sides| arithmetic::near_equality(sides, &values));
+            if let Some(good) = [values].into_iter().chain(solved.into_iter().flatten()).find(are_good) {
+                self.target_values = good;
                 return;
             }
         }
-        self.target_values = before;
     }
 }

@@ -5,6 +5,8 @@ use twinrun_bpmn::model::{
 };
 use twinrun_bpmn::{Expression, Process, Text, Value};
 
+use twinrun_reference::case::Model;
+
 use super::requirement::Requirement;
 
 /// Where an expression's value goes.
@@ -132,4 +134,12 @@ pub(crate) fn on_exit<'a>(process: &'a Process, node: &'a Node) -> Uses<'a> {
         node.outgoing.iter().filter_map(|&flow| process[flow].condition.as_ref()).map(as_condition),
     );
     uses
+}
+
+/// Every variable that an expression of the file reads.
+pub(crate) fn names_read(model: &Model) -> impl Iterator<Item = Text> {
+    let uses = model.definitions().processes.iter().flat_map(|process| {
+        process.nodes.iter().flat_map(move |node| on_entry(process, node).into_iter().chain(on_exit(process, node)))
+    });
+    uses.flat_map(|(expression, _)| expression.variable_names()).cloned()
 }

@@ -1,26 +1,27 @@
 //! The values that a group's clients may send.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use twinrun_bpmn::feel::Syntax;
-use twinrun_bpmn::model::{Node, NodeIndex, NodeKind, Platform, Task, Trigger};
+use twinrun_bpmn::model::{NodeIndex, Platform, Trigger};
 use twinrun_bpmn::{Expression, Process, Text, Value, Variables};
 
-use super::Connector;
-use super::graph::{Graph, Place, Vertex, has_job};
+use super::graph::{Graph, Place, Vertex, has_job, waits};
 use super::inference::Shapes;
 use super::shape::{Shape, ValueType};
 use super::solver::Solver;
+use super::supply::{Extent, Supply};
 use super::uses::Use;
+use super::{Connector, Group};
 use twinrun_generators::Choices;
-use twinrun_reference::case::{Model, START_MS};
+use twinrun_reference::case::START_MS;
 
 /// Each round traces values back through at least one more mapping.
 const MAX_ROUNDS: usize = 12;
 /// How far past a task to look for the variables that are read next.
 const MAX_LOOKAHEAD: usize = 200;
 /// The engine sets these itself.
-const ENGINE_NAMES: [&str; 6] = [
+pub(crate) const ENGINE_NAMES: [&str; 6] = [
     "loopCounter",
     "numberOfInstances",
     "numberOfActiveInstances",
@@ -37,23 +38,9 @@ const ENGINE_NAMES: [&str; 6] = [
 pub(crate) struct ValueFinder {
     pub(crate) graph: Graph,
     pub(crate) shapes: Shapes,
-    first_names: BTreeSet<Text>,
-}
-
-/// Whether whoever ends this node's wait can write any variable.
-fn writes_freely(node: &Node) -> bool {
-    let takes_payload = match &node.kind {
-        NodeKind::Task(Task::Decision { .. }) => false,
-        NodeKind::Task(Task::User(_) | Task::Receive(_)) => true,
-        _ if node.is_gateway() => !node.listeners.is_empty(),
-        _ => {
-            has_job(node)
-                || matches!(node.trigger(), Some(Trigger::Message(_) | Trigger::Signal(_)))
-        }
-    };
-    takes_payload
-        && node.outputs.is_empty()
-        && !Connector::of(node).is_some_and(|it| it.says_what_it_writes())
+    /// Every variable that an instance may need from its start.
+    pub(super) first_names: BTreeSet<Text>,
+    supplies: BTreeMap<Place, Supply>,
 }
 
 fn infer(graph: &Graph) -> Shapes {
@@ -68,6 +55,13 @@ fn infer(graph: &Graph) -> Shapes {
     });
     let codes = Shape::among(ValueType::Text, codes);
     let mut shapes = Shapes::default();
+    // Other values than a table's examples may lie outside what its columns allow.
+    for decision in places.iter().filter_map(|&place| graph.decision(place)) {
+        let examples = decision.analysis.examples.iter().filter(|_| decision.as_expression().is_none());
+        for (name, value) in examples.flat_map(|(inputs, _)| inputs) {
+            shapes.add(name, &Shape::from(value).listed());
+        }
+    }
     for _ in 0..MAX_ROUNDS {
         let before = shapes.by_name.clone();
         // Files list their nodes roughly in order, so going both ways settles long chains soonest.
@@ -115,10 +109,13 @@ fn infer(graph: &Graph) -> Shapes {
 }
 
 impl ValueFinder {
-    /// Reads the expressions of models that run together, such as a [`Group`](super::Group)'s.
-    pub fn new(models: &[Model]) -> Self {
-        let graph = Graph::new(models);
-        let mut finder = ValueFinder { shapes: infer(&graph), graph, first_names: BTreeSet::new() };
+    /// Reads a group's expressions.
+    pub fn new(group: &Group) -> Self {
+        let (models, graph) = (&group.models, Graph::new(&group.models));
+        let places = graph.places().filter(|_| !group.is_plain());
+        let supplies = places.filter_map(|it| Some((it, Supply::at(group, &graph, it)?))).collect();
+        let (shapes, first_names) = (infer(&graph), BTreeSet::new());
+        let mut finder = ValueFinder { shapes, graph, first_names, supplies };
         // A plain model's variables are only the reader's way to ask for decisions.
         let held_to_camunda =
             models.iter().filter(|model| model.definitions().platform == Platform::Camunda8);
@@ -131,7 +128,23 @@ impl ValueFinder {
         finder
     }
 
-    fn read_at(&self, vertex: Vertex) -> impl Iterator<Item = Text> {
+    /// What comes from outside at a node of a Camunda 8 file, if anything does.
+    pub fn supply(&self, place: Place) -> Option<&Supply> {
+        self.supplies.get(&place)
+    }
+
+    /// Whether whoever ends this node's wait can write any variable.
+    fn writes_freely(&self, place: Place) -> bool {
+        let node = self.graph.node(place);
+        let takes_payload = match self.supply(place) {
+            Some(supply) => supply.extent != Extent::Exact,
+            None if node.is_gateway() => !node.listeners.is_empty(),
+            None => waits(node) && !matches!(node.trigger(), Some(Trigger::Timer(_))),
+        };
+        takes_payload && node.outputs.is_empty()
+    }
+
+    pub(super) fn read_at(&self, vertex: Vertex) -> impl Iterator<Item = Text> {
         let place = vertex.place();
         let process = self.graph.process(place.process);
         let scopes =
@@ -145,6 +158,8 @@ impl ValueFinder {
             .uses(vertex)
             .into_iter()
             .flat_map(|(expression, _)| expression.variable_names());
+        let decision = self.graph.decision(place).filter(|_| vertex == Vertex::Entry(place));
+        let names = names.chain(decision.into_iter().flat_map(|it| &it.names_read));
         names.filter(move |name| !ENGINE_NAMES.contains(&name.as_str()) && !is_item(name)).cloned()
     }
 
@@ -160,18 +175,9 @@ impl ValueFinder {
     /// mappings read, or else those that are read before anyone else can write them.
     pub fn written_by(&self, process: &Process, node: NodeIndex) -> BTreeSet<Text> {
         let Some(place) = self.graph.place(process, node) else { return BTreeSet::new() };
-        match &process[node] {
-            Node { kind: NodeKind::Task(Task::Decision { result_variable, .. }), .. } => {
-                return [result_variable.clone()].into();
-            }
-            Node { outputs, .. } if !outputs.is_empty() => {
-                return outputs
-                    .iter()
-                    .flat_map(|mapping| mapping.source.variable_names())
-                    .cloned()
-                    .collect();
-            }
-            _ => {}
+        let outputs = &process[node].outputs;
+        if !outputs.is_empty() {
+            return outputs.iter().flat_map(|it| it.source.variable_names()).cloned().collect();
         }
         let mut seen = BTreeSet::from([Vertex::Exit(place)]);
         let mut pending = VecDeque::from([Vertex::Exit(place)]);
@@ -180,7 +186,7 @@ impl ValueFinder {
             names.extend(self.read_at(vertex));
             for next in self.graph.successors(vertex) {
                 let is_rewritten = next == Vertex::Exit(vertex.place())
-                    && writes_freely(self.graph.node(next.place()));
+                    && self.writes_freely(next.place());
                 if !is_rewritten && seen.len() < MAX_LOOKAHEAD && seen.insert(next) {
                     pending.push_back(next);
                 }
@@ -195,7 +201,7 @@ impl ValueFinder {
         self.shapes.by_name.get(name).unwrap_or(&Shape::default()).sample(choices, target_value)
     }
 
-    fn values<'n>(
+    pub(super) fn values<'n>(
         &self,
         choices: &mut Choices,
         names: impl IntoIterator<Item = &'n Text>,
@@ -205,50 +211,6 @@ impl ValueFinder {
             .into_iter()
             .map(|name| (name.clone(), self.value(choices, name, target_values.get(name))))
             .collect()
-    }
-
-    /// The variables that an instance starts with: each that some expression reads.
-    pub fn first(&self, choices: &mut Choices, target_values: &Variables) -> Variables {
-        let mut variables = self.values(choices, &self.first_names, target_values);
-        variables.retain(|_, value| *value != Value::Null);
-        variables
-    }
-
-    /// What comes with completing a node's job or user task, or with triggering it.
-    pub fn payload(
-        &self,
-        choices: &mut Choices,
-        process: &Process,
-        node: NodeIndex,
-        target_values: &Variables,
-    ) -> Variables {
-        match Connector::of(&process[node]).filter(Connector::says_what_it_writes) {
-            Some(connector) => self.connector_result(choices, &connector, target_values),
-            None => self.values(choices, &self.written_by(process, node), target_values),
-        }
-    }
-
-    fn connector_result(
-        &self,
-        choices: &mut Choices,
-        connector: &Connector,
-        target_values: &Variables,
-    ) -> Variables {
-        let mut variables = Variables::new();
-        if let Some(expression) = &connector.result_expression {
-            let mut solver = self.solver(choices, Variables::new());
-            if let Some(syntax) = expression.syntax() {
-                solver.solve(syntax, &target_values.clone().into());
-            }
-            let target_values = solver.target_values;
-            let read = self.values(choices, expression.variable_names(), &target_values);
-            let variable = |name: &str| read.get(name).cloned();
-            if let Ok(Value::Object(entries)) = expression.evaluate(&variable, START_MS) {
-                variables = (*entries).clone();
-            }
-        }
-        variables.extend(self.values(choices, &connector.result_variable, target_values));
-        variables
     }
 
     /// Values for everything that a node and its events read.
@@ -284,6 +246,6 @@ impl ValueFinder {
         choices: &'a mut Choices,
         target_values: Variables,
     ) -> Solver<'a> {
-        Solver { shapes: &self.shapes, choices, target_values }
+        Solver { shapes: &self.shapes, choices, target_values, goals: Vec::new() }
     }
 }
