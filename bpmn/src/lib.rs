@@ -1,7 +1,9 @@
-//! BPMN models for twinrun: the graph, XML in and out, deployment rules and FEEL.
+//! BPMN models for twinrun: the graph, XML in and out, deployment rules, FEEL, DMN and forms.
 
 pub mod diagram;
+pub mod dmn;
 pub mod feel;
+pub mod form;
 mod layout;
 pub mod model;
 pub mod node_kinds;

@@ -5,13 +5,14 @@ use std::fmt;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use super::evaluator::{Evaluated, Evaluator};
 use super::temporal::Temporal;
 use super::{Number, Syntax};
 use crate::{Text, Value, Variables};
 
 /// A value that is cheap to clone. Functions borrow their bodies from the syntax tree.
 #[derive(Clone, Default)]
-pub(super) enum Datum<'s> {
+pub(crate) enum Datum<'s> {
     #[default]
     Null,
     Bool(bool),
@@ -26,45 +27,57 @@ pub(super) enum Datum<'s> {
 
 /// A variable's list is used as it is, so that `items[3]` does not cost its length.
 #[derive(Clone)]
-pub(super) enum List<'s> {
+pub(crate) enum List<'s> {
     Stored(Arc<Vec<Value>>),
     Built(Rc<Measured<Vec<Datum<'s>>>>),
 }
 
 #[derive(Clone)]
-pub(super) enum Context<'s> {
+pub(crate) enum Context<'s> {
     Stored(Arc<Variables>),
     Built(Rc<Measured<Entries<'s>>>),
 }
 
-pub(super) type Entries<'s> = BTreeMap<Text, Datum<'s>>;
+pub(crate) type Entries<'s> = BTreeMap<Text, Datum<'s>>;
 
-pub(super) struct Range<'s> {
+pub(crate) struct Range<'s> {
     pub ends: [Datum<'s>; 2],
     pub included: [bool; 2],
 }
 
-pub(super) struct Function<'s> {
+pub(crate) struct Function<'s> {
     pub parameters: &'s [Text],
-    pub body: &'s Syntax,
+    pub body: Body<'s>,
     pub captured: Entries<'s>,
 }
 
+#[derive(Clone, Copy)]
+pub(crate) enum Body<'s> {
+    Syntax(&'s Syntax),
+    Foreign(&'s dyn ForeignBody),
+}
+
+/// The body of a function that is not written in FEEL, such as a decision table.
+pub(crate) trait ForeignBody {
+    /// Evaluates it, with its parameters bound.
+    fn evaluate<'s>(&'s self, evaluator: &mut Evaluator<'s>) -> Evaluated<Datum<'s>>;
+}
+
 /// Sharing lets a few steps build a huge or very deep value, so each container knows its size.
-pub(super) struct Measured<T> {
+pub(crate) struct Measured<T> {
     pub content: T,
     size: Size,
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Size {
+pub(crate) struct Size {
     /// About the steps that it takes to read all of it.
     pub weight: u64,
     pub depth: usize,
 }
 
 impl Size {
-    pub(super) fn around<'d, 's: 'd>(parts: impl IntoIterator<Item = &'d Datum<'s>>) -> Size {
+    pub(crate) fn around<'d, 's: 'd>(parts: impl IntoIterator<Item = &'d Datum<'s>>) -> Size {
         parts.into_iter().map(Datum::size).fold(Size { weight: 1, depth: 1 }, |all, part| Size {
             weight: all.weight.saturating_add(part.weight),
             depth: all.depth.max(part.depth + 1),
@@ -72,40 +85,40 @@ impl Size {
     }
 }
 
-pub(super) fn text_weight(byte_count: usize) -> u64 {
+pub(crate) fn text_weight(byte_count: usize) -> u64 {
     1 + byte_count as u64 / 8
 }
 
 impl<'s> List<'s> {
-    pub(super) fn len(&self) -> usize {
+    pub(crate) fn len(&self) -> usize {
         match self {
             List::Stored(items) => items.len(),
             List::Built(items) => items.content.len(),
         }
     }
 
-    pub(super) fn get(&self, index: usize) -> Option<Datum<'s>> {
+    pub(crate) fn get(&self, index: usize) -> Option<Datum<'s>> {
         match self {
             List::Stored(items) => items.get(index).map(Datum::from),
             List::Built(items) => items.content.get(index).cloned(),
         }
     }
 
-    pub(super) fn iter(&self) -> impl DoubleEndedIterator<Item = Datum<'s>> + use<'s> {
+    pub(crate) fn iter(&self) -> impl DoubleEndedIterator<Item = Datum<'s>> + use<'s> {
         let list = self.clone();
         (0..self.len()).filter_map(move |index| list.get(index))
     }
 }
 
 impl<'s> Context<'s> {
-    pub(super) fn get(&self, key: &str) -> Option<Datum<'s>> {
+    pub(crate) fn get(&self, key: &str) -> Option<Datum<'s>> {
         match self {
             Context::Stored(entries) => entries.get(key).map(Datum::from),
             Context::Built(entries) => entries.content.get(key).cloned(),
         }
     }
 
-    pub(super) fn entries(&self) -> Entries<'s> {
+    pub(crate) fn entries(&self) -> Entries<'s> {
         match self {
             Context::Stored(entries) => {
                 entries.iter().map(|(key, value)| (key.clone(), value.into())).collect()
@@ -116,7 +129,7 @@ impl<'s> Context<'s> {
 }
 
 impl<'s> Datum<'s> {
-    pub(super) fn size(&self) -> Size {
+    pub(crate) fn size(&self) -> Size {
         let flat = |weight| Size { weight, depth: 0 };
         match self {
             Datum::Null | Datum::Bool(_) | Datum::Number(_) | Datum::Temporal(_) => flat(1),
@@ -130,36 +143,36 @@ impl<'s> Datum<'s> {
         }
     }
 
-    pub(super) fn is_null(&self) -> bool {
+    pub(crate) fn is_null(&self) -> bool {
         matches!(self, Datum::Null)
     }
 
-    pub(super) fn as_bool(&self) -> Option<bool> {
+    pub(crate) fn as_bool(&self) -> Option<bool> {
         if let Datum::Bool(value) = self { Some(*value) } else { None }
     }
 
-    pub(super) fn as_number(&self) -> Option<Number> {
+    pub(crate) fn as_number(&self) -> Option<Number> {
         if let Datum::Number(number) = self { Some(*number) } else { None }
     }
 
-    pub(super) fn as_text(&self) -> Option<&Text> {
+    pub(crate) fn as_text(&self) -> Option<&Text> {
         if let Datum::String(text) = self { Some(text) } else { None }
     }
 
-    pub(super) fn as_temporal(&self) -> Option<&Temporal> {
+    pub(crate) fn as_temporal(&self) -> Option<&Temporal> {
         if let Datum::Temporal(temporal) = self { Some(temporal) } else { None }
     }
 
-    pub(super) fn as_list(&self) -> Option<&List<'s>> {
+    pub(crate) fn as_list(&self) -> Option<&List<'s>> {
         if let Datum::List(list) = self { Some(list) } else { None }
     }
 
-    pub(super) fn as_context(&self) -> Option<&Context<'s>> {
+    pub(crate) fn as_context(&self) -> Option<&Context<'s>> {
         if let Datum::Context(context) = self { Some(context) } else { None }
     }
 
     /// The name that `instance of` knows its type by.
-    pub(super) fn type_name(&self) -> &'static str {
+    pub(crate) fn type_name(&self) -> &'static str {
         match self {
             Datum::Null => "null",
             Datum::Bool(_) => "boolean",
@@ -174,7 +187,7 @@ impl<'s> Datum<'s> {
     }
 
     /// What a variable holds of it. Ranges and functions cannot be stored.
-    pub(super) fn to_value(&self) -> Value {
+    pub(crate) fn to_value(&self) -> Value {
         match self {
             Datum::Null | Datum::Range(_) | Datum::Function(_) => Value::Null,
             Datum::Bool(value) => Value::Bool(*value),

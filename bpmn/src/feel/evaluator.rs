@@ -2,13 +2,13 @@
 
 use std::cell::Cell;
 
-use super::datum::{Datum, Entries, Function, Range, text_weight};
+use super::datum::{Body, Datum, Entries, Function, Range, text_weight};
 use super::temporal::Temporal;
 use super::{EvaluationError, LoopKind, MAX_NESTING, MAX_VALUE_DEPTH, MAX_WORK_STEPS};
 use super::{Operator, Syntax, functions, operators};
 use crate::{Text, Value};
 
-pub(super) type Evaluated<T> = Result<T, EvaluationError>;
+pub(crate) type Evaluated<T> = Result<T, EvaluationError>;
 
 /// Leaves room above the deepest expression for functions that call themselves.
 const MAX_CALL_DEPTH: usize = MAX_NESTING + 64;
@@ -21,10 +21,12 @@ enum Frame<'s> {
     Item(Datum<'s>),
 }
 
-pub(super) struct Evaluator<'s> {
+pub(crate) struct Evaluator<'s> {
     source: &'s str,
     variable: &'s dyn Fn(&str) -> Option<Value>,
     pub now_ms: i64,
+    /// A decision lacks the functions that Zeebe adds to FEEL for processes.
+    pub is_in_decision: bool,
     frames: Vec<Frame<'s>>,
     depth: usize,
     work_steps: Cell<u64>,
@@ -32,18 +34,41 @@ pub(super) struct Evaluator<'s> {
 }
 
 impl<'s> Evaluator<'s> {
-    pub(super) fn new(
+    pub(crate) fn new(
         source: &'s str,
         variable: &'s dyn Fn(&str) -> Option<Value>,
         now_ms: i64,
     ) -> Self {
         let (frames, work_steps) = (Vec::new(), Cell::new(0));
-        Evaluator { source, variable, now_ms, frames, depth: 0, work_steps, random_draws: 0 }
+        let (depth, random_draws, is_in_decision) = (0, 0, false);
+        Evaluator {
+            source,
+            variable,
+            now_ms,
+            is_in_decision,
+            frames,
+            depth,
+            work_steps,
+            random_draws,
+        }
+    }
+
+    pub(crate) fn for_decision(
+        id: &'s str,
+        variable: &'s dyn Fn(&str) -> Option<Value>,
+        now_ms: i64,
+    ) -> Self {
+        Evaluator { is_in_decision: true, ..Evaluator::new(id, variable, now_ms) }
     }
 
     /// Evaluates to a value that a variable may hold.
     pub(super) fn result(&mut self, syntax: &'s Syntax) -> Evaluated<Value> {
         let datum = self.evaluate(syntax)?;
+        self.store(&datum)
+    }
+
+    /// What a variable holds of a result.
+    pub(crate) fn store(&self, datum: &Datum<'s>) -> Evaluated<Value> {
         let value = datum.to_value();
         // A mapping such as `[x, x]` to `x` in a loop grows past any one evaluation's limits.
         if datum.size().depth > 0 {
@@ -80,20 +105,51 @@ impl<'s> Evaluator<'s> {
         xxhash_rust::xxh3::xxh3_128_with_seed(&seed.to_le_bytes(), source_hash)
     }
 
-    fn evaluate(&mut self, syntax: &'s Syntax) -> Evaluated<Datum<'s>> {
+    fn descend(&mut self, levels: usize) -> Evaluated<()> {
         self.spend(1)?;
-        if self.depth == MAX_CALL_DEPTH {
+        self.depth += levels;
+        if self.depth > MAX_CALL_DEPTH {
             return Err(EvaluationError("its functions call each other too deeply".into()));
         }
-        self.depth += 1;
+        Ok(())
+    }
+
+    /// Runs `body` with more names bound. The evaluator stays usable if it fails.
+    pub(crate) fn scoped<T>(
+        &mut self,
+        names: Entries<'s>,
+        body: impl FnOnce(&mut Self) -> Evaluated<T>,
+    ) -> Evaluated<T> {
+        let (frame_count, depth) = (self.frames.len(), self.depth);
+        self.frames.push(Frame::Many(names));
+        // The callers' stack frames are larger than those of a level of syntax.
+        let outcome = self.descend(4).and_then(|()| body(self));
+        self.frames.truncate(frame_count);
+        self.depth = depth;
+        outcome
+    }
+
+    /// Binds a name until the innermost `scoped` ends.
+    pub(crate) fn bind(&mut self, name: &'s str, value: Datum<'s>) {
+        self.frames.push(Frame::One(name, value));
+    }
+
+    pub(crate) fn evaluate(&mut self, syntax: &'s Syntax) -> Evaluated<Datum<'s>> {
+        self.descend(1)?;
         let datum = self.dispatch(syntax)?;
         self.depth -= 1;
+        self.check_size(&datum)?;
+        Ok(datum)
+    }
+
+    /// Fails for a value that is too deep or too large to be read.
+    pub(crate) fn check_size(&self, datum: &Datum<'s>) -> Evaluated<()> {
         let size = datum.size();
         check_value_depth(size.depth)?;
         if size.weight > MAX_WORK_STEPS {
             self.spend(size.weight)?;
         }
-        Ok(datum)
+        Ok(())
     }
 
     /// Evaluates a value that will be read in full.
@@ -148,7 +204,7 @@ impl<'s> Evaluator<'s> {
         })
     }
 
-    fn look_up(&self, name: &str) -> Option<Datum<'s>> {
+    pub(crate) fn look_up(&self, name: &str) -> Option<Datum<'s>> {
         self.look_up_local(name).or_else(|| (self.variable)(name).as_ref().map(Datum::from))
     }
 
@@ -222,16 +278,27 @@ impl<'s> Evaluator<'s> {
 
     fn test(&mut self, value: &'s Syntax, tests: &'s [Syntax]) -> Evaluated<Datum<'s>> {
         let value = self.evaluate(value)?;
+        self.passes_any(&value, tests).map(Datum::from)
+    }
+
+    pub(super) fn passes_any(
+        &mut self,
+        value: &Datum<'s>,
+        tests: &'s [Syntax],
+    ) -> Evaluated<Option<bool>> {
         let mut result = Some(false);
         for test in tests {
-            let answer = if test.mentions(Syntax::INPUT) {
+            let answer = if test.reads_input() {
                 self.within(Frame::One(Syntax::INPUT, value.clone()), test)?.as_bool()
             } else {
-                operators::passes(&value, &self.read(test)?)
+                operators::passes(value, &self.read(test)?)
             };
             result = operators::decide(true, [result, answer]);
+            if result == Some(true) {
+                break;
+            }
         }
-        Ok(result.into())
+        Ok(result)
     }
 
     fn conditional(&mut self, parts: &'s [Syntax; 3]) -> Evaluated<Datum<'s>> {
@@ -292,6 +359,11 @@ impl<'s> Evaluator<'s> {
     }
 
     fn close_over(&self, parameters: &'s [Text], body: &'s Syntax) -> Evaluated<Datum<'s>> {
+        Ok(Function { parameters, body: Body::Syntax(body), captured: self.capture(body)? }.into())
+    }
+
+    /// The present values of the names in a function's body.
+    pub(crate) fn capture(&self, body: &'s Syntax) -> Evaluated<Entries<'s>> {
         let mut captured = Entries::new();
         let mut pending = vec![body];
         while let Some(syntax) = pending.pop() {
@@ -301,7 +373,7 @@ impl<'s> Evaluator<'s> {
             }
             syntax.for_each_child(&mut |child| pending.push(child));
         }
-        Ok(Function { parameters, body, captured }.into())
+        Ok(captured)
     }
 
     fn call(
@@ -340,7 +412,16 @@ impl<'s> Evaluator<'s> {
         self.spend(function.captured.len() as u64)?;
         let mut bound = function.captured.clone();
         bound.extend(function.parameters.iter().cloned().zip(arguments));
-        self.within(Frame::Many(bound), function.body)
+        // A function sees the names that were bound where it was made, not those of its caller.
+        let callers_frames = std::mem::take(&mut self.frames);
+        let result = match function.body {
+            Body::Syntax(body) => self.within(Frame::Many(bound), body),
+            Body::Foreign(body) => {
+                Ok(self.scoped(bound, |evaluator| body.evaluate(evaluator)).unwrap_or_default())
+            }
+        };
+        self.frames = callers_frames;
+        result
     }
 }
 

@@ -20,14 +20,19 @@ mod scanner;
 mod syntax;
 mod temporal;
 mod temporal_text;
+mod unary_tests;
 
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
+pub(crate) use datum::{Body, Datum, Entries, ForeignBody, Function};
+pub(crate) use evaluator::{Evaluated, Evaluator};
 pub use number::Number;
+pub(crate) use operators::same;
 pub use syntax::{LoopKind, Operator, Syntax};
 pub(crate) use temporal::Temporal;
 pub(crate) use temporal_text::parse_span;
+pub use unary_tests::UnaryTests;
 
 use crate::{Text, Value};
 
@@ -58,7 +63,7 @@ pub struct SyntaxError(String);
 /// A failed `assert()`, or more work than one evaluation may do.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
-pub struct EvaluationError(String);
+pub struct EvaluationError(pub(crate) String);
 
 /// The language that an engine reads conditions in.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -118,11 +123,28 @@ impl Expression {
         }
     }
 
+    /// Evaluates it as a part of something larger, with that evaluator's names and budget.
+    pub(crate) fn evaluate_with<'s>(
+        &'s self,
+        evaluator: &mut Evaluator<'s>,
+    ) -> Evaluated<Datum<'s>> {
+        match self.syntax() {
+            Some(syntax) => evaluator.evaluate(syntax),
+            None => Ok(Datum::String(self.source.clone())),
+        }
+    }
+
     /// The variables that it reads, each once.
     pub fn variable_names(&self) -> &[Text] {
         self.parsed.as_ref().map_or(&[], |parsed| {
             parsed.variable_names.get_or_init(|| parsed.syntax.free_names().into_iter().collect())
         })
+    }
+
+    /// The functions that it calls and that neither it nor Camunda has for such arguments.
+    /// Each such call gives null.
+    pub fn unknown_calls(&self) -> Vec<Text> {
+        self.syntax().map_or_else(Vec::new, functions::unknown_calls)
     }
 
     /// The variable, if the whole expression is a plain name or a path that starts at one.

@@ -100,7 +100,7 @@ impl Number {
         }
     }
 
-    pub(super) fn plus(self, other: Number) -> Option<Number> {
+    pub(crate) fn plus(self, other: Number) -> Option<Number> {
         self.combine(other, i64::checked_add, D128::add)
     }
 

@@ -56,7 +56,7 @@ fn equal<'s>(left: &Datum<'s>, right: &Datum<'s>) -> Option<bool> {
     })
 }
 
-pub(super) fn same<'s>(left: &Datum<'s>, right: &Datum<'s>) -> bool {
+pub(crate) fn same<'s>(left: &Datum<'s>, right: &Datum<'s>) -> bool {
     equal(left, right) == Some(true)
 }
 
@@ -79,6 +79,8 @@ pub(super) fn passes<'s>(value: &Datum<'s>, test: &Datum<'s>) -> Option<bool> {
     match test {
         Datum::Range(range) => is_within(value, &range.content),
         Datum::List(list) => Some(same(value, test) || list.iter().any(|item| same(value, &item))),
+        // A test that is a condition of its own passes every value when it holds.
+        Datum::Bool(holds) => Some(*holds || same(value, test)),
         _ => equal(value, test),
     }
 }

@@ -38,11 +38,27 @@ const SPACED_TYPES: [&str; 3] =
 /// Parses a source that starts with `=`.
 pub(super) fn parse(source: &str) -> Parsed {
     let mut parser = Parser { scanner: Scanner::new(source), depth: 0, deepest: 0 };
+    parser.scanner.advance(1);
     let syntax = parser.expression(LOOSEST)?;
-    match parser.scanner.rest() {
-        "" => Ok(syntax),
-        _ => Err(parser.scanner.expected("an operator or the end")),
+    parser.at_end(syntax)
+}
+
+/// Parses a decision table's input entry into its tests, and whether `not(...)` is around them.
+pub(super) fn parse_tests(source: &str) -> Parsed<(Vec<Syntax>, bool)> {
+    let mut parser = Parser { scanner: Scanner::new(source), depth: 0, deepest: 0 };
+    let mut ahead = parser.scanner;
+    let is_negated = ahead.take("not") && ahead.take("(");
+    if is_negated {
+        parser.scanner = ahead;
     }
+    let mut tests = vec![parser.test(LOOSEST)?];
+    while parser.scanner.take(",") {
+        tests.push(parser.test(LOOSEST)?);
+    }
+    if is_negated {
+        parser.scanner.expect(")")?;
+    }
+    parser.at_end((tests, is_negated))
 }
 
 struct Parser<'s> {
@@ -54,6 +70,13 @@ struct Parser<'s> {
 }
 
 impl Parser<'_> {
+    fn at_end<T>(&self, parsed: T) -> Parsed<T> {
+        match self.scanner.rest() {
+            "" => Ok(parsed),
+            _ => Err(self.scanner.expected("an operator or the end")),
+        }
+    }
+
     fn expression(&mut self, loosest: u8) -> Parsed {
         let outer_deepest = std::mem::replace(&mut self.deepest, self.depth);
         self.depth += 1;
@@ -188,7 +211,14 @@ impl Parser<'_> {
                 let operands = [Syntax::Name(Syntax::INPUT.into()), self.expression(SUM)?];
                 Ok(Syntax::Binary(operator, Box::new(operands)))
             }
-            None => self.expression(loosest),
+            None => Ok(match self.expression(loosest)? {
+                // Camunda compares with `true` only at the very end. Elsewhere it always passes.
+                truth @ Syntax::Bool(_) if self.scanner.rest().is_empty() => {
+                    let operands = [Syntax::Name(Syntax::INPUT.into()), truth];
+                    Syntax::Binary(Operator::Equal, Box::new(operands))
+                }
+                test => test,
+            }),
         }
     }
 

@@ -23,10 +23,9 @@ fn is_name_part(character: char) -> bool {
 }
 
 impl<'s> Scanner<'s> {
-    /// Starts after the `=` that `source` begins with.
     pub(super) fn new(source: &'s str) -> Self {
         let mut scanner = Scanner { source, rest: source };
-        scanner.advance(1);
+        scanner.advance(0);
         scanner
     }
 

@@ -215,6 +215,19 @@ impl Syntax {
         names
     }
 
+    /// Whether it reads `?`, other than in the tests of an `in` of its own.
+    pub fn reads_input(&self) -> bool {
+        match self {
+            Syntax::Name(name) => name == Syntax::INPUT,
+            Syntax::In(value, _) => value.reads_input(),
+            _ => {
+                let mut found = false;
+                self.for_each_child(&mut |child| found = found || child.reads_input());
+                found
+            }
+        }
+    }
+
     /// Whether the name occurs anywhere in it.
     pub fn mentions(&self, name: &str) -> bool {
         self.any(&|part| matches!(part, Syntax::Name(own) if own == name))

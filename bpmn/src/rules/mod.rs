@@ -75,3 +75,10 @@ impl Check<'_> {
         self.problems.push(Problem::at_element(flow.line, &flow.id, cause));
     }
 }
+
+/// Whether XML's schema allows this text as an id.
+pub(crate) fn is_xml_name(id: &str) -> bool {
+    let is_start = |character: char| character.is_alphabetic() || character == '_';
+    let is_mark = |character| matches!(character, '-' | '.' | '\u{b7}' | '\u{300}'..='\u{36f}');
+    id.starts_with(is_start) && id.chars().all(|it| is_start(it) || it.is_numeric() || is_mark(it))
+}

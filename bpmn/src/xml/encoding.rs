@@ -10,7 +10,7 @@ use super::limits;
 use crate::Problem;
 
 /// Decodes by the byte order mark, else by the declaration, else as UTF-8.
-pub(super) fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Problem> {
+pub(crate) fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Problem> {
     if bytes.len() > limits::FILE_BYTES {
         let cause = format!("the file is over the limit of {} MiB", limits::FILE_BYTES >> 20);
         return Err(Problem::at_line(0, cause));

@@ -10,5 +10,9 @@ pub const XML_DEPTH: usize = 256;
 pub const ATTRIBUTES: usize = 128;
 /// The flow nodes in a file.
 pub const FLOW_NODES: usize = 100_000;
+/// The keys in the path of a form's field.
+pub const FORM_PATH_KEYS: usize = 64;
+/// How deep the contexts, lists and tables of a decision nest.
+pub const LOGIC_DEPTH: usize = 32;
 /// How deep subprocesses nest.
 pub const SCOPE_DEPTH: usize = 64;

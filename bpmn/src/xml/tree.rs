@@ -25,6 +25,7 @@ pub(super) enum Namespace {
     Bpmn,
     Zeebe,
     Diagram,
+    Dmn,
     Other,
 }
 
@@ -207,6 +208,7 @@ impl<'a> Parser<'a> {
                     BPMN_NAMESPACE => Namespace::Bpmn,
                     ZEEBE_NAMESPACE => Namespace::Zeebe,
                     BPMNDI_NAMESPACE | DC_NAMESPACE | DI_NAMESPACE => Namespace::Diagram,
+                    uri if super::DMN_NAMESPACES.contains(&uri) => Namespace::Dmn,
                     _ => Namespace::Other,
                 };
                 self.bindings.push((prefix, namespace));

@@ -103,8 +103,8 @@ fn runaway_evaluations_fail() {
         ("for i in 1..99 return if i = 1 then name else partial[-1] + partial[-1]", "steps"),
         ("for i in 1..60 return [partial[-1], partial[-1]]", "steps"),
         ("for i in 1..500 return [partial[-1]]", "levels deep"),
-        ("{f: function(n) f(n), r: f(1)}", "too deeply"),
-        ("{f: function(a, b) sort([1, 2], f), r: f(1, 2)}", "too deeply"),
+        ("{f: function(g) g(g), r: f(f)}", "too deeply"),
+        ("{f: function(a, b) sort([a, b], a), r: f(f, f)}", "too deeply"),
     ] {
         let error = evaluate(feel).unwrap_err().to_string();
         assert!(error.contains(cause), "{feel}: {error}");

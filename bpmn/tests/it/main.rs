@@ -1,8 +1,11 @@
 //! Tests of the crate through its public API.
 
+mod conformance_kit;
+mod dmn;
 mod feel;
 mod feelin;
 mod flow_graph;
+mod form;
 mod markup;
 mod plain;
 mod public_data;

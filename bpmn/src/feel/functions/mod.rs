@@ -9,12 +9,13 @@ mod range;
 mod string;
 mod time;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 
 use super::datum::{Context, Datum, List};
 use super::evaluator::{Evaluated, Evaluator};
-use super::{EvaluationError, Number, Temporal};
+use super::{EvaluationError, Number, Syntax, Temporal};
+use crate::Text;
 
 /// A signature and a body, which gives `None` for arguments that do not suit it.
 ///
@@ -56,6 +57,9 @@ static BY_NAME: LazyLock<BTreeMap<&str, Vec<Overload>>> = LazyLock::new(|| {
 /// These never read their arguments' contents, so a long list costs them nothing.
 const CONSTANT_TIME: [&str; 4] = ["count", "is empty", "is defined", "get or else"];
 
+/// Zeebe adds these to FEEL, but not in decisions.
+const ONLY_IN_PROCESSES: [&str; 2] = ["cycle", "fromAi"];
+
 /// One call of a built-in function.
 struct Call<'c, 's> {
     evaluator: &'c mut Evaluator<'s>,
@@ -70,12 +74,15 @@ pub(super) fn call<'s>(
     names: &[&str],
     arguments: Vec<Datum<'s>>,
 ) -> Evaluated<Datum<'s>> {
+    if evaluator.is_in_decision && ONLY_IN_PROCESSES.contains(&function) {
+        return Ok(Datum::Null);
+    }
     if !CONSTANT_TIME.contains(&function) {
         arguments.iter().try_for_each(|argument| evaluator.spend(argument.size().weight))?;
     }
     for overload in BY_NAME.get(function).into_iter().flatten() {
         let mut arranged = if names.is_empty() { Vec::new() } else { arguments.clone() };
-        if !overload.argument_counts.contains(&arguments.len())
+        if !overload.takes(arguments.len(), names)
             || arrange(overload.parameters.iter().copied(), names, &mut arranged).is_none()
         {
             continue;
@@ -89,6 +96,37 @@ pub(super) fn call<'s>(
         }
     }
     Ok(Datum::Null)
+}
+
+/// The names, sorted, of the calls that suit no built-in function and no name that is bound.
+pub(super) fn unknown_calls(syntax: &Syntax) -> Vec<Text> {
+    let (mut unknown, mut bound) = (BTreeSet::new(), BTreeSet::new());
+    let mut pending = vec![syntax];
+    while let Some(syntax) = pending.pop() {
+        match syntax {
+            Syntax::Context(named) | Syntax::Loop(_, named, _) => {
+                bound.extend(named.iter().map(|(name, _)| name));
+            }
+            Syntax::Function(parameters, _) => bound.extend(parameters),
+            Syntax::Call(function, arguments) if let Syntax::Name(name) = &**function => {
+                let names: Vec<_> = arguments.iter().filter_map(|it| it.0.as_deref()).collect();
+                let mut overloads = BY_NAME.get(name.as_str()).into_iter().flatten();
+                if !overloads.any(|overload| overload.takes(arguments.len(), &names)) {
+                    unknown.insert(name);
+                }
+            }
+            _ => {}
+        }
+        syntax.for_each_child(&mut |child| pending.push(child));
+    }
+    unknown.difference(&bound).map(|&name| name.clone()).collect()
+}
+
+impl Overload {
+    fn takes(&self, argument_count: usize, names: &[&str]) -> bool {
+        self.argument_counts.contains(&argument_count)
+            && names.iter().all(|name| self.parameters.contains(name))
+    }
 }
 
 /// Puts named arguments in the order of the parameters. Either all are named or none is.

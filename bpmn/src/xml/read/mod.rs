@@ -2,6 +2,7 @@
 
 mod activity;
 mod diagram;
+pub(super) mod dmn;
 mod event;
 mod extension;
 mod plain;

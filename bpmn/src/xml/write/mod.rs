@@ -1,6 +1,7 @@
 //! From graphs to a file.
 
 mod diagram;
+pub(super) mod dmn;
 mod event;
 mod extension;
 mod markup;
