@@ -84,7 +84,6 @@ pub fn main(args: &Args, json: bool) -> Result<Outcome, Error> {
     let store = SubjectOptions { store: args.store.clone(), ..SubjectOptions::default() };
     let has_server = matches!(store.location()?, Location::Postgres(_));
     let faults = if args.faults.is_empty() { &AnyFault::all(has_server) } else { &args.faults };
-    // The handler must be in place before the first line shows that the hunt has begun.
     let interrupt = interrupt();
     show(HEADING)?;
     for &fault in faults {

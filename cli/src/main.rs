@@ -128,6 +128,13 @@ fn parse() -> Result<Cli, Error> {
 }
 
 fn dispatch(command: Command, json: bool) -> Result<Outcome, Error> {
+    // These end with what they have at a signal, even one that comes while an adapter starts.
+    if matches!(
+        command,
+        Command::Run(_) | Command::Repro(_) | Command::Shrink(_) | Command::Hunt(_)
+    ) {
+        search_options::interrupt();
+    }
     match command {
         Command::Run(args) => run::main(&args, json),
         Command::Explore(args) => explore::main(&args, json),

@@ -44,8 +44,6 @@ struct Cases {
 }
 
 pub fn main(Args { cases, subject }: &Args, json: bool) -> Result<Outcome, Error> {
-    // An adapter may take long to start, and a signal in that time is an interruption too.
-    interrupt();
     // An engine that cannot start is one error, and not one for each case.
     subject.is_system()?;
     let cases = Cases::read(cases, subject);

@@ -9,7 +9,7 @@ use twinrun_core::search::Search;
 use twinrun_generators::Feature;
 
 use crate::result_files::ResultFiles;
-use crate::search_options::{SearchOptions, interrupt};
+use crate::search_options::SearchOptions;
 use crate::subject_options::SubjectOptions;
 use crate::view::ResultView;
 use crate::{Outcome, progress};
@@ -42,8 +42,6 @@ pub struct Args {
 
 pub fn main(args: &Args, json: bool) -> Result<Outcome, Error> {
     let Args { search: options, subject, models, .. } = args;
-    // An adapter may take long to start, and a signal in that time is an interruption too.
-    interrupt();
     args.result_files.write_result_of(|| {
         if subject.is_projection() {
             return search(&subject.projection_check()?, options, subject, json);

@@ -150,6 +150,12 @@ pub trait CaseKind: Clone + Send + Sync + Sized {
     /// The kinds of element and step in it that go into the signature of this failure.
     fn kinds(&self, failure: &Failure) -> Kinds;
 
+    /// Those kinds, and the ones that it has only as means to bring them about. A part of the case
+    /// may need any of these.
+    fn kinds_with_means(&self, failure: &Failure) -> Kinds {
+        self.kinds(failure)
+    }
+
     /// Whether a kind has much code of its own in any subject, and the shrinker can nearly always
     /// take it out if it does not matter. One that stays is a sign of another bug.
     fn is_weighty(_kind: &str) -> bool {

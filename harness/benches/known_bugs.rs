@@ -5,6 +5,7 @@
 //!
 //! `cargo bench -p twinrun --bench known_bugs -- SEED [KNOWN,... [SECOND,...]]`
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use twinrun::builtin::BuiltIn;
@@ -12,7 +13,7 @@ use twinrun::{Error, Harness};
 use twinrun_core::Tally;
 use twinrun_core::corpus::{Corpus, Status, Stored};
 use twinrun_core::runner::{Found, Plan, Summary, reproduce, run};
-use twinrun_core::search::Search;
+use twinrun_core::search::{Focus, Search};
 use twinrun_engine::Fault;
 use twinrun_generators::Case;
 
@@ -21,7 +22,7 @@ const LEARNING_CASES: u64 = 3_000;
 /// The cases within which the second fault must fail the run: those of a default run.
 const SEARCH_CASES: u64 = 10_000;
 /// How often the known fault may come back as new before a pair is given up.
-const MAX_RETURNS: usize = 8;
+const MAX_RETURNS: usize = 40;
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let arguments: Vec<_> = std::env::args().skip(1).filter(|it| it != "--bench").collect();
@@ -69,14 +70,17 @@ fn outcome(corpus: &Path, [known, second]: [Fault; 2], seed: u64) -> Result<Stri
             let folded: Vec<_> = summary.folded.keys().map(ToString::to_string).collect();
             return Ok(match summary.shortfalls().first() {
                 Some(shortfall) => format!("NO PASS, {shortfall}"),
-                None => format!("HIDDEN, folded {}", folded.join(" ")),
+                None => match cases_that_tell_apart([known, second], seed)? {
+                    0 => "ALIKE, no case fails with both and passes with the known one".to_owned(),
+                    count => format!("HIDDEN in {count} cases, folded {}", folded.join(" ")),
+                },
             });
         };
         let mut stored = Stored::<Case>::read(found.case.as_deref().unwrap_or(corpus))?;
-        let recorded = stored.header.failure.clone();
         let alone = harness(&[known]);
         let again = reproduce(&alone, &mut alone.worker(0)?, &stored, &mut Tally::discarded())?;
-        if !again.zip(recorded).is_some_and(|(again, recorded)| again.is_like(&recorded)) {
+        if again.is_none_or(|again| Found::new(&stored, &again, None).signature != found.signature)
+        {
             return Ok(format!("found in case {}", found.first_case.unwrap_or_default()));
         }
         println!("{known} came back as {}", found.signature);
@@ -85,6 +89,22 @@ fn outcome(corpus: &Path, [known, second]: [Fault; 2], seed: u64) -> Result<Stri
         stored.write(&corpus.join(name))?;
     }
     Ok("UNDECIDED, the known fault keeps coming back".to_owned())
+}
+
+/// How many cases of a run fail only once the second fault is planted too.
+fn cases_that_tell_apart([known, second]: [Fault; 2], seed: u64) -> Result<usize, Error> {
+    let failing = |faults: &[Fault]| -> Result<BTreeSet<u64>, Error> {
+        let (harness, mut numbers) = (harness(faults), BTreeSet::new());
+        let worker = &mut harness.worker(0)?;
+        for number in 1..=SEARCH_CASES {
+            let case = harness.generate(seed, number);
+            if harness.examine(worker, &case, Focus::ALL, &mut Tally::discarded())?.is_some() {
+                numbers.insert(number);
+            }
+        }
+        Ok(numbers)
+    };
+    Ok(failing(&[known, second])?.difference(&failing(&[known])?).count())
 }
 
 fn harness(faults: &[Fault]) -> Harness {

@@ -211,7 +211,7 @@ impl Search for Harness {
         features.sort_by_key(|&feature| usual.iter().filter(|needs| needs.has(feature)).count());
         let avoids = |feature: &Feature| {
             !sample(self.features().without(*feature))
-                .any(|it| trigger.is_subset(&it.kinds(failure)))
+                .any(|it| trigger.is_subset(&it.kinds_with_means(failure)))
         };
         features.into_iter().find(avoids).map(|feature| feature.to_string())
     }

@@ -1,6 +1,6 @@
 //! Plays steps on the reference model, each until nothing is left to do.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use twinrun_bpmn::ElementId;
 use twinrun_bpmn::model::{Node, NodeKind};
@@ -78,12 +78,20 @@ impl World {
 
     /// The flow nodes that were activated so far, as process id and element id.
     pub fn reached(&self) -> BTreeSet<(ElementId, ElementId)> {
-        let nodes = self.definitions().flat_map(|definition| {
+        self.times_reached().into_keys().collect()
+    }
+
+    /// How often each of those was activated. A join also counts each token that arrives.
+    pub fn times_reached(&self) -> BTreeMap<(ElementId, ElementId), usize> {
+        let mut times = BTreeMap::new();
+        for definition in self.definitions() {
             let nodes = definition.process().indexed_nodes().skip(1);
-            let reached = nodes.filter(|(index, _)| definition.has_reached(*index));
-            reached.map(|(_, node)| (definition.id().clone(), node.id.clone()))
-        });
-        nodes.collect()
+            for (index, node) in nodes.filter(|(index, _)| definition.has_reached(*index)) {
+                *times.entry((definition.id().clone(), node.id.clone())).or_default() +=
+                    definition.times_reached(index);
+            }
+        }
+        times
     }
 }
 

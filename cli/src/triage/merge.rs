@@ -1,6 +1,6 @@
 //! Merges the corpora of several shards.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use twinrun::Error;
 use twinrun_core::corpus::{Corpus, Status, read_header};
@@ -50,17 +50,10 @@ impl Parts {
         match shard.runs(home) {
             Ok(runs) if !runs.is_empty() => {
                 let failures = runs.iter().flat_map(|run| &run.failures);
-                for case in failures.filter_map(|found| found.case.as_deref()) {
-                    let in_shard =
-                        shard.root().join(case.strip_prefix(home.root()).unwrap_or(case));
-                    let accepted = [shard, home].map(|it| it.root().join(name_of(case)));
-                    if !in_shard.exists()
-                        && !case.exists()
-                        && !accepted.iter().any(|it| it.exists())
-                    {
-                        let cause = "the shard's run failed in this case, which is not there";
-                        self.add_gap(Error::file(&in_shard, cause));
-                    }
+                let cases = failures.filter_map(|found| found.case.as_deref());
+                for lost in cases.filter_map(|case| lost_folder(case, shard, home)) {
+                    let cause = "the shard's run failed in this case, which is not there";
+                    self.add_gap(Error::file(&lost, cause));
                 }
                 self.runs.extend(runs);
             }
@@ -106,4 +99,11 @@ fn is_copy(pending: &dyn AnyCase, known: &dyn AnyCase) -> bool {
         && (&ours.subject, &ours.faults) == (&theirs.subject, &theirs.faults)
         && pending.size() == known.size()
         && pending.digest() == known.digest()
+}
+
+/// Where in its shard a failure's case should be, if neither corpus has it, pending or accepted.
+fn lost_folder(case: &Path, shard: &Corpus, home: &Corpus) -> Option<PathBuf> {
+    let in_shard = shard.root().join(case.strip_prefix(home.root()).unwrap_or(case));
+    let is_accepted = [shard, home].iter().any(|it| it.root().join(name_of(case)).exists());
+    (!in_shard.exists() && !case.exists() && !is_accepted).then_some(in_shard)
 }

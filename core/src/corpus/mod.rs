@@ -44,6 +44,14 @@ impl Corpus {
         self.root.join("pending")
     }
 
+    /// This name for a pending case, with a number after it if its folder is one of `taken`.
+    pub(crate) fn pending_name_beside(&self, name: &str, taken: &[PathBuf]) -> String {
+        let free = own_files::numbered(&self.pending_folder().join(name))
+            .find(|folder| !taken.contains(folder))
+            .expect("the numbers have no end");
+        free.file_name().unwrap_or_default().to_string_lossy().into_owned()
+    }
+
     /// The folders of its accepted cases, by name.
     pub fn accepted(&self) -> Result<Vec<PathBuf>, Error> {
         cases_in(&self.root)

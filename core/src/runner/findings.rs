@@ -1,7 +1,7 @@
 //! The distinct failures of a run, each with its smallest case, and their folders in the corpus.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::sample::Failed;
 use super::stored::Replayed;
@@ -58,7 +58,8 @@ impl Findings {
         }
         let (case, failure) = (failed.case.clone(), failed.failure.clone());
         let whole = Shrunk { case, failure, signature: signature.clone() };
-        let (found, written) = keep(plan, scope, &self.name(scope, &signature), failed, whole);
+        let (found, written) =
+            keep(plan, scope, &self.name((plan, scope), &signature), failed, whole);
         self.unshrunk.insert(signature, Some(found));
         written
     }
@@ -80,7 +81,7 @@ impl Findings {
         }
         let unshrunk = Signature::unshrunk(&failed.failure);
         match self.unshrunk.get_mut(&unshrunk).and_then(Option::take) {
-            Some(_) => discard(plan, &self.name(scope, &unshrunk)),
+            Some(_) => discard(plan, &self.name((plan, scope), &unshrunk)),
             None => Ok(()),
         }
     }
@@ -123,33 +124,27 @@ impl Findings {
             Some(_) => {}
             None => {
                 let (found, written) =
-                    keep(plan, scope, &self.name(scope, &signature), failed, shrunk);
+                    keep(plan, scope, &self.name((plan, scope), &signature), failed, shrunk);
                 let replaced = self.replace::<C>(Found { shrink_seconds, ..found });
                 written?;
-                replaced.iter().try_for_each(|it| discard(plan, &self.name(scope, it)))?;
+                replaced.iter().try_for_each(|it| discard(plan, &self.name((plan, scope), it)))?;
             }
         }
         // An earlier run's unshrunk case that still fails is among the failures, and stays.
         if self.failures.iter().all(|found| found.signature != unshrunk) {
-            discard(plan, &self.name(scope, &unshrunk))?;
+            discard(plan, &self.name((plan, scope), &unshrunk))?;
         }
         Ok(())
     }
 
     /// The name of a signature's pending case. An older case that no longer fails cannot stand for
     /// it, and stays as the test of what was fixed.
-    fn name(&self, scope: &Scope, signature: &Signature) -> String {
-        let first = signature.folder_name(&scope.subject);
-        let is_taken = |name: &str| {
-            let folder = Path::new("pending").join(name);
-            self.no_longer_failing.iter().any(|it| it.ends_with(&folder))
-        };
-        let (mut name, mut number) = (first.clone(), 1);
-        while is_taken(&name) {
-            number += 1;
-            name = format!("{first}-{number}");
+    fn name(&self, (plan, scope): (&Plan, &Scope), signature: &Signature) -> String {
+        let name = signature.folder_name(&scope.subject);
+        match &plan.corpus {
+            Some(corpus) => corpus.pending_name_beside(&name, &self.no_longer_failing),
+            None => name,
         }
-        name
     }
 
     /// Puts a failure in the place of those that it covers, and gives their other signatures.

@@ -65,20 +65,28 @@ impl<C: CaseKind> KnownBugs<C> {
     /// Whether a failure whose case could not be shrunk to the end may be a known bug: the case
     /// still has the whole trigger of one with its symptom.
     pub fn may_explain(&self, case: &C, failure: &Failure) -> bool {
-        let kinds = case.kinds(failure);
+        let kinds = case.kinds_with_means(failure);
         self.with_symptom_of(failure).any(|(_, bug)| bug.trigger.is_subset(&kinds))
     }
 
     /// Whether the failure of this minimal case is a known bug, or several at once. It is not if
     /// it also needs a weighty kind that is in none of their triggers.
     pub fn explain(&self, minimal: &C, failure: &Failure) -> bool {
-        let kinds = minimal.kinds(failure);
         let triggers = self.with_symptom_of(failure).map(|(_, bug)| &bug.trigger);
-        // An empty trigger cannot be taken out, so it says nothing of a case that needs more.
-        let held: Vec<_> = triggers
-            .filter(|trigger| trigger.is_subset(&kinds) && trigger.is_empty() == kinds.is_empty())
-            .collect();
-        let mut weighty = kinds.iter().filter(|kind| C::is_weighty(kind));
-        !held.is_empty() && weighty.all(|kind| held.iter().any(|trigger| trigger.contains(kind)))
+        are_enough::<C>(triggers, &minimal.kinds(failure), &minimal.kinds_with_means(failure))
     }
+}
+
+/// Whether these triggers account for a minimal case with these kinds.
+pub(super) fn are_enough<'a, C: CaseKind>(
+    triggers: impl Iterator<Item = &'a Kinds>,
+    kinds: &Kinds,
+    with_means: &Kinds,
+) -> bool {
+    // An empty trigger cannot be taken out, so it says nothing of a case that needs more.
+    let held: Vec<_> = triggers
+        .filter(|trigger| trigger.is_subset(with_means) && trigger.is_empty() == kinds.is_empty())
+        .collect();
+    let mut weighty = kinds.iter().filter(|kind| C::is_weighty(kind));
+    !held.is_empty() && weighty.all(|kind| held.iter().any(|trigger| trigger.contains(kind)))
 }

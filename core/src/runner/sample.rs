@@ -3,6 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
+use super::known::are_enough;
 use crate::Failure;
 use crate::search::{CaseKind, Kinds};
 
@@ -15,6 +16,11 @@ const LIKE_SHRINKS_FROM: [u64; 3] = [200, 400, 600];
 const CASES_A_SHRINK: u64 = 1_000;
 /// A rule that a known bug breaks gets them sooner, since nothing else would fail the run.
 const CASES_A_SHRINK_IF_KNOWN: u64 = 250;
+/// Each new shape after a rule's first earns it so many more for those other cases. So a rule that
+/// many bugs break is shrunk until it yields nothing new, and the next seed finds little left.
+const SHRINKS_A_NEW_SHAPE: u64 = 12;
+/// It may spend those on one case in so many, which leaves time to find the rare failures.
+const CASES_AN_EARNED_SHRINK: u64 = 4;
 
 /// A generated case that failed.
 pub(super) struct Failed<C> {
@@ -40,6 +46,8 @@ struct Rule<C> {
     like_shrinks: u64,
     unlike_shrinks: u64,
     minimal: BTreeSet<Kinds>,
+    /// How many of its minimal cases neither an earlier one nor a known bug accounted for.
+    new_shapes: u64,
 }
 
 impl<C: CaseKind> Sample<C> {
@@ -49,10 +57,14 @@ impl<C: CaseKind> Sample<C> {
 
     /// Takes the failure of the next case.
     pub fn offer(&mut self, failed: Failed<C>) {
-        let kinds = failed.case.kinds(&failed.failure);
+        let kinds = failed.case.kinds_with_means(&failed.failure);
         let rule = self.rule(&failed);
         // A minimal case that is still to come can make this one a like one, but never unlike.
-        if rule.has_room(true, &failed) || rule.has_room(rule.is_like(&kinds), &failed) {
+        let may_earn_room = rule.is_busy || !rule.waiting.is_empty();
+        if may_earn_room
+            || rule.has_room(true, &failed)
+            || rule.has_room(rule.is_like(&kinds), &failed)
+        {
             rule.waiting.push_back((failed, kinds));
         }
     }
@@ -65,11 +77,16 @@ impl<C: CaseKind> Sample<C> {
         idle.into_iter().find_map(|rule| rule.take(is_late))
     }
 
-    /// Ends the shrinking of this failure, whose minimal case has these kinds.
-    pub fn finish(&mut self, failed: &Failed<C>, minimal: Kinds) {
+    /// Ends the shrinking of this failure, which gave this case.
+    pub fn finish(&mut self, failed: &Failed<C>, minimal: &C, is_known: bool) {
+        let kinds = minimal.kinds(&failed.failure);
+        let with_means = minimal.kinds_with_means(&failed.failure);
         let rule = self.rule(failed);
         rule.is_busy = false;
-        rule.minimal.insert(minimal);
+        if !is_known && !are_enough::<C>(rule.minimal.iter(), &kinds, &with_means) {
+            rule.new_shapes += 1;
+        }
+        rule.minimal.insert(kinds);
     }
 
     pub fn waiting_count(&self) -> usize {
@@ -84,6 +101,7 @@ impl<C: CaseKind> Sample<C> {
             like_shrinks: 0,
             unlike_shrinks: 0,
             minimal: BTreeSet::new(),
+            new_shapes: 0,
         })
     }
 }
@@ -109,7 +127,9 @@ impl<C> Rule<C> {
         let earned = index / if may_be_known { CASES_A_SHRINK_IF_KNOWN } else { CASES_A_SHRINK };
         if is_like {
             let first = LIKE_SHRINKS_FROM.iter().filter(|&&from| from <= index).count();
-            self.like_shrinks < first as u64 + earned
+            let for_new_shapes = self.new_shapes.saturating_sub(1) * SHRINKS_A_NEW_SHAPE;
+            let for_new_shapes = for_new_shapes.min(index / CASES_AN_EARNED_SHRINK);
+            self.like_shrinks < first as u64 + earned + for_new_shapes
         } else {
             self.unlike_shrinks < UNLIKE_SHRINKS + earned
         }

@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::known::{KnownBugs, have_same_symptom};
+use super::known::have_same_symptom;
 use crate::search::{CaseKind, Focus, Kinds, Search, Size};
 use crate::{Error, Failure, Repeats, Signature, Tally};
 
@@ -32,23 +32,23 @@ pub fn shrink<S: Search>(
     failure: Failure,
     interrupt: &AtomicBool,
 ) -> Result<Shrunk<S::Case>, Error> {
-    shrink_until(search, worker, (case, failure), None, &|| interrupt.load(Ordering::Relaxed))
+    shrink_until(search, worker, (case, failure), false, &|| interrupt.load(Ordering::Relaxed))
 }
 
-/// As [`shrink`]. One bug often breaks several rules of a check. So if the known bugs are given, and
-/// a part of the minimal case breaks another rule, shrinking goes on from that part.
+/// As [`shrink`]. One symptom often breaks several rules of a check. So with `may_change_rule`, if a
+/// part of the minimal case has its symptom under another rule, shrinking goes on from that part.
 pub(super) fn shrink_until<S: Search>(
     search: &S,
     worker: &mut S::Worker,
     (case, failure): (S::Case, Failure),
-    known: Option<&KnownBugs<S::Case>>,
+    may_change_rule: bool,
     must_stop: &dyn Fn() -> bool,
 ) -> Result<Shrunk<S::Case>, Error> {
     let mut tester = Tester {
         search,
         worker,
         size: case.size(),
-        kinds: case.kinds(&failure),
+        kinds: case.kinds_with_means(&failure),
         past: failure.past.clone(),
         failure,
         neighbour: None,
@@ -66,9 +66,9 @@ pub(super) fn shrink_until<S: Search>(
     } else {
         let mut case = tester.shrink(case, tries);
         let repeats = tester.count_repeats(&case);
-        if let Some(known) = known.filter(|_| before.is_none() && repeats.is_none()) {
+        if may_change_rule && before.is_none() && repeats.is_none() {
             for _ in 0..MAX_MOVES {
-                let Some(part) = tester.move_on(known) else { break };
+                let Some(part) = tester.move_on() else { break };
                 case = part;
             }
         }
@@ -101,7 +101,7 @@ struct Tester<'a, S: Search> {
     /// The size and the kinds of the case that showed it.
     size: Size,
     kinds: Kinds,
-    /// The first variant of that case that has no other kinds and breaks another rule of the check.
+    /// The first variant of that case that has no other kinds, and its symptom under another rule.
     neighbour: Option<(S::Case, Failure)>,
     must_stop: &'a dyn Fn() -> bool,
     is_cut_short: bool,
@@ -114,20 +114,17 @@ impl<S: Search> Tester<'_, S> {
         search.shrink(case, &mut |variant| (0..tries).any(|_| self.fails(variant)))
     }
 
-    /// The neighbour of a minimal case, shrunk. With `None`, that case and its failure stand. They
-    /// do if the neighbour is a known bug with another symptom, which would hide this one.
-    fn move_on(&mut self, known: &KnownBugs<S::Case>) -> Option<S::Case> {
+    /// The neighbour of a minimal case, shrunk. With `None`, that case and its failure stand.
+    fn move_on(&mut self) -> Option<S::Case> {
         if self.is_cut_short {
             return None;
         }
         let (part, failure) = self.neighbour.take()?;
-        (self.size, self.kinds) = (part.size(), part.kinds(&failure));
+        (self.size, self.kinds) = (part.size(), part.kinds_with_means(&failure));
         let left = std::mem::replace(&mut self.failure, failure);
         let part = self.shrink(part, 1);
         let is_steady = self.count_repeats(&part).is_none();
-        let would_hide = known.explain(&part, &self.failure)
-            && !have_same_symptom::<S::Case>(&left, &self.failure);
-        if std::mem::take(&mut self.is_cut_short) || !is_steady || would_hide {
+        if std::mem::take(&mut self.is_cut_short) || !is_steady {
             self.failure = left;
             return None;
         }
@@ -152,7 +149,7 @@ impl<S: Search> Tester<'_, S> {
                 return false;
             }
         };
-        let kinds = case.kinds(&self.failure);
+        let kinds = case.kinds_with_means(&self.failure);
         if failure.is_like(&self.failure) {
             // The last changes only tidy, and leave a neighbour as near as it was.
             if (case.size(), &kinds) != (self.size, &self.kinds) {
@@ -161,7 +158,10 @@ impl<S: Search> Tester<'_, S> {
             (self.size, self.kinds, self.failure) = (case.size(), kinds, failure);
             return true;
         }
-        if self.neighbour.is_none() && kinds.is_subset(&self.kinds) {
+        if self.neighbour.is_none()
+            && kinds.is_subset(&self.kinds)
+            && have_same_symptom::<S::Case>(&self.failure, &failure)
+        {
             self.neighbour = Some((case.clone(), failure));
         }
         false

@@ -14,7 +14,7 @@ use super::sample::{Failed, Sample};
 use super::shrink::shrink_until;
 use super::stored::{CorpusCase, Known, Replayed};
 use super::{Plan, Summary, lock, now};
-use crate::search::{CaseKind, Focus, Scope, Search};
+use crate::search::{Focus, Scope, Search};
 use crate::{Error, Failure, Tally};
 
 /// How many failed cases may wait to be shrunk before the threads wait too.
@@ -265,8 +265,8 @@ impl<'a, S: Search> Shared<'a, S> {
         let start = now();
         let must_stop = || self.plan.interrupt.load(Relaxed) || self.is_past(self.plan.grace());
         let whole = (failed.case.clone(), failed.failure.clone());
-        let shrunk = shrink_until(self.search, worker, whole, Some(self.known()), &must_stop)?;
-        let kinds = shrunk.case.kinds(&failed.failure);
+        let shrunk = shrink_until(self.search, worker, whole, true, &must_stop)?;
+        let minimal = shrunk.case.clone();
         let is_known = match shrunk.signature.is_of_minimal_case() {
             true => self.known().explain(&shrunk.case, &shrunk.failure),
             false => self.known().may_explain(&shrunk.case, &shrunk.failure),
@@ -278,7 +278,7 @@ impl<'a, S: Search> Shared<'a, S> {
             lock(&self.findings).enter((self.plan, scope), failed, shrunk, seconds)?;
             self.is_over.fetch_or(self.plan.stop_at_first_failure, Relaxed);
         }
-        lock(&self.waiting).sample.finish(failed, kinds);
+        lock(&self.waiting).sample.finish(failed, &minimal, is_known);
         Ok(())
     }
 

@@ -6,6 +6,7 @@
 
 use std::collections::BTreeSet;
 
+use super::means::{REFILLED_JOIN, Routing, TWICE};
 use crate::case::{Action, Command, Liveness, Schedule};
 use crate::{Case, has_twin_flows};
 use twinrun_bpmn::node_kinds;
@@ -17,19 +18,23 @@ type Kinds = BTreeSet<&'static str>;
 
 /// The kinds that have much code of their own in any engine, and that the shrinker can nearly always
 /// take out if they do not matter. One that stays is a sign of another bug.
-pub(crate) const WEIGHTY: [&str; 12] = [
+pub(crate) const WEIGHTY: [&str; 16] = [
     "ad-hoc-sub-process",
     "ad-hoc-worker",
     "call-activity",
     "compensation",
     "event-based-gateway",
     "exclusive-gateway",
+    "execution-listener",
     "inclusive-join",
     "loop",
     "migrate",
     "multi-instance",
     "parallel-join",
+    REFILLED_JOIN,
     "stuck-join",
+    "task-listener",
+    TWICE,
 ];
 
 /// The ways to end an element before it is done.
@@ -50,21 +55,23 @@ const UPHEAVALS: [&str; 6] =
 
 /// The kinds that tell this failure of the case from others of its rule.
 pub(crate) fn of(case: &Case, failure: &Failure) -> Kinds {
-    let kinds = all(case);
-    of_leftover(&kinds, failure).unwrap_or_else(|| with_means_alike(kinds))
+    let (kinds, means) = with_means(case, failure);
+    &kinds - &means
 }
 
-/// A join needs a fork, and a timer needs time to pass. How a case brings that about says nothing
-/// of its bug, so each gets the same word for it, whatever its means.
-fn with_means_alike(mut kinds: Kinds) -> Kinds {
-    if kinds.contains("parallel-join") || kinds.contains("inclusive-join") {
-        kinds.retain(|kind| !["parallel-gateway", "inclusive-gateway"].contains(kind));
-        kinds.insert("fork");
+/// Those kinds together with the ones that are only means, and the means alone.
+pub(crate) fn with_means(case: &Case, failure: &Failure) -> (Kinds, Kinds) {
+    let mut kinds = all(case);
+    if let Some(ways) = of_leftover(&kinds, failure) {
+        return (ways, Kinds::new());
     }
+    // A timer that is due at once needs no step, which says nothing of its bug.
     if kinds.contains("timer") {
         kinds.insert("advance");
     }
-    kinds
+    let Routing { means, effects } = Routing::of(case, &kinds);
+    kinds.extend(effects);
+    (kinds, means)
 }
 
 /// The kinds of element and step in a case.

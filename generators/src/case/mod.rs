@@ -6,6 +6,7 @@
 pub mod describe;
 mod features;
 pub mod kinds;
+mod means;
 mod names;
 mod stored;
 

@@ -29,14 +29,20 @@ impl CaseKind for Case {
         kinds::of(self, failure).into_iter().map(twinrun_core::Text::new_static).collect()
     }
 
+    fn kinds_with_means(&self, failure: &Failure) -> Kinds {
+        kinds::with_means(self, failure).0.into_iter().map(twinrun_core::Text::new_static).collect()
+    }
+
     fn is_weighty(kind: &str) -> bool {
         kinds::WEIGHTY.contains(&kind)
     }
 
     /// Which aspect of an outcome is wrong first depends on what else the model has, and an engine
-    /// that takes a wrong turn may as well loop as end.
+    /// that takes a wrong turn may as well loop as end. But wrong values show only while every token
+    /// is in its place.
     fn symptom(failure: &Failure) -> (&str, &str) {
         match (failure.check.as_str(), failure.rule.as_str()) {
+            ("reference", "variables" | "result") => ("reference", "variables"),
             ("reference", _) | ("progress", "idle") => ("reference", ""),
             other => other,
         }

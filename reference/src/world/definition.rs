@@ -21,7 +21,7 @@ pub struct Definition {
     starts: Vec<(NodeIndex, AwaitedEvent)>,
     /// The variables that its conditional events name.
     pub(crate) watched: BTreeSet<Text>,
-    reached: Vec<Cell<bool>>,
+    times_reached: Vec<Cell<usize>>,
     /// For each scope, the start events of its event subprocesses.
     subprocess_starts: Vec<Vec<NodeIndex>>,
     /// For each inclusive join, the last answer, since every step in its scope asks again.
@@ -60,7 +60,7 @@ impl Definition {
             deployment,
             starts,
             watched: watched.cloned().collect(),
-            reached: vec![Cell::new(false); process.nodes.len()],
+            times_reached: vec![Cell::new(0); process.nodes.len()],
             subprocess_starts,
             awaited: RefCell::default(),
         }
@@ -88,11 +88,15 @@ impl Definition {
 
     /// Whether the node was activated, in the world that deployed it or in a later clone.
     pub fn has_reached(&self, node: NodeIndex) -> bool {
-        self.reached[node.0 as usize].get()
+        self.times_reached(node) > 0
+    }
+
+    pub(crate) fn times_reached(&self, node: NodeIndex) -> usize {
+        self.times_reached[node.0 as usize].get()
     }
 
     pub(crate) fn reach(&self, node: NodeIndex) {
-        self.reached[node.0 as usize].set(true);
+        self.times_reached[node.0 as usize].update(|times| times + 1);
     }
 
     pub(crate) fn subprocess_starts(&self, scope: NodeIndex) -> &[NodeIndex] {

@@ -1,0 +1,125 @@
+//! Tells the nodes that a bug needs from those that only bring tokens to them.
+//!
+//! A second token may come from a fork, a loop or a boundary event, and a flow may stay empty behind
+//! any kind of choice. Which of these a minimal case happens to use says nothing of its bug. So the
+//! reference model plays the case, and such *means* give way to a word for what they bring about.
+
+use std::collections::BTreeSet;
+
+use twinrun_bpmn::model::{Node, NodeIndex, NodeKind, Process, Trigger};
+use twinrun_bpmn::node_kinds;
+use twinrun_reference::World;
+
+use crate::Case;
+
+type Kinds = BTreeSet<&'static str>;
+
+/// An element runs more than once.
+pub(super) const TWICE: &str = "twice";
+/// A join gets more tokens than its first firing takes.
+pub(super) const REFILLED_JOIN: &str = "refilled-join";
+/// In a case with a join, a token has more than one way to go.
+const CHOICE: &str = "choice";
+
+/// How a case's tokens get to where it fails.
+#[derive(Default)]
+pub(super) struct Routing {
+    /// The kinds that are in the case only as means.
+    pub means: Kinds,
+    /// What they bring about.
+    pub effects: Kinds,
+}
+
+impl Routing {
+    /// The routing of a case that has these kinds.
+    pub fn of(case: &Case, kinds: &Kinds) -> Routing {
+        let has_any = |words: &[&str]| words.iter().any(|word| kinds.contains(word));
+        let has_join = has_any(&["parallel-join", "inclusive-join"]);
+        if !has_join && !has_any(&["fork", "loop", "non-interrupting"]) {
+            return Routing::default();
+        }
+        let mut world = World::before(case.into());
+        world.play(case.steps.iter().map(|step| &step.action), |_, _| false);
+        let times = world.times_reached();
+        let times = |process: &Process, node: NodeIndex| {
+            times.get(&(process.id().clone(), process[node].id.clone())).copied().unwrap_or(0)
+        };
+        let processes = case.models.iter().flat_map(|model| &model.definitions().processes);
+        let nodes: Vec<_> = processes
+            .flat_map(|process| process.indexed_nodes().map(move |(index, _)| (process, index)))
+            .collect();
+        let runs_twice = |&(process, node): &(&Process, NodeIndex)| {
+            times(process, node) > 1 && !is_in_multi_instance(process, node)
+        };
+        let has_twice = !has_join && nodes.iter().any(runs_twice);
+
+        let mut routing = Routing::default();
+        let mut needed = Kinds::new();
+        for &(process, index) in &nodes {
+            let node = &process[index];
+            let is_means = match router_of(process, index) {
+                None => false,
+                Some(_) if node.kind == NodeKind::ExclusiveGateway => {
+                    has_join || has_twice || kinds.contains("loop")
+                }
+                Some(router) => has_join || (has_twice && !runs_twice(&(process, router))),
+            };
+            if is_means {
+                routing.means.extend(node_kinds::ingredients(process, node));
+                if has_join && chooses(node) {
+                    routing.effects.insert(CHOICE);
+                }
+            } else if !matches!(node.kind, NodeKind::Throw(_) | NodeKind::End(_)) {
+                needed.extend(node_kinds::ingredients(process, node));
+            }
+            // A join is reached by each token that arrives, and once more when it fires.
+            if is_join(node) && times(process, index) > node.incoming.len() + 1 {
+                routing.effects.insert(REFILLED_JOIN);
+            }
+        }
+        routing.means.retain(|kind| !needed.contains(kind));
+        if routing.means.contains("timer") {
+            routing.means.insert("advance");
+        }
+        if has_join || has_twice {
+            routing.means.extend(["fork", "loop"]);
+        }
+        if has_twice {
+            routing.effects.insert(TWICE);
+        }
+        routing
+    }
+}
+
+/// If this node sends tokens another way, the node whose tokens it routes.
+fn router_of(process: &Process, index: NodeIndex) -> Option<NodeIndex> {
+    let node = &process[index];
+    match &node.kind {
+        NodeKind::Boundary { trigger: Trigger::Compensation { .. }, .. } => None,
+        NodeKind::Boundary { attached_to, .. } => Some(*attached_to),
+        NodeKind::Catch(_) => {
+            let mut sources = node.incoming.iter().map(|&flow| process[flow].source);
+            sources.find(|&source| process[source].kind == NodeKind::EventBasedGateway)
+        }
+        _ => Some(index).filter(|_| node.is_gateway() && !is_join(node)),
+    }
+}
+
+fn is_join(node: &Node) -> bool {
+    matches!(node.kind, NodeKind::ParallelGateway | NodeKind::InclusiveGateway)
+        && node.incoming.len() > 1
+}
+
+fn chooses(node: &Node) -> bool {
+    match node.kind {
+        NodeKind::ExclusiveGateway | NodeKind::EventBasedGateway => node.outgoing.len() > 1,
+        NodeKind::Boundary { .. } => true,
+        _ => false,
+    }
+}
+
+/// Such a node runs once for each item, which the kind `multi-instance` already says.
+fn is_in_multi_instance(process: &Process, node: NodeIndex) -> bool {
+    let mut outward = std::iter::successors(Some(node), |&node| process[node].parent);
+    outward.any(|node| process[node].multi_instance.is_some())
+}
