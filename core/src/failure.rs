@@ -99,6 +99,13 @@ impl Failure {
         self.check == "expect"
     }
 
+    /// Whether the subject threw an exception, and said in which of its functions.
+    pub(crate) fn is_exception_at_a_site(&self) -> bool {
+        self.check == "progress"
+            && self.rule.starts_with("exception-")
+            && self.rule.contains("-in-")
+    }
+
     /// Whether both break the same rule of the same check.
     pub fn is_like(&self, other: &Failure) -> bool {
         self.check == other.check && self.rule == other.rule

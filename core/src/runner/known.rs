@@ -66,14 +66,25 @@ impl<C: CaseKind> KnownBugs<C> {
     /// still has the whole trigger of one with its symptom.
     pub fn may_explain(&self, case: &C, failure: &Failure) -> bool {
         let kinds = case.kinds_with_means(failure);
-        self.with_symptom_of(failure).any(|(_, bug)| bug.trigger.is_subset(&kinds))
+        self.triggers_of(failure).any(|trigger| trigger.is_subset(&kinds))
     }
 
     /// Whether the failure of this minimal case is a known bug, or several at once. It is not if
     /// it also needs a weighty kind that is in none of their triggers.
     pub fn explain(&self, minimal: &C, failure: &Failure) -> bool {
-        let triggers = self.with_symptom_of(failure).map(|(_, bug)| &bug.trigger);
+        let triggers = self.triggers_of(failure);
         are_enough::<C>(triggers, &minimal.kinds(failure), &minimal.kinds_with_means(failure))
+    }
+
+    /// The triggers that are known to lead to this failure's symptom. Code that is known to throw
+    /// does so whichever bug has spoilt its data, so for such an exception every trigger counts.
+    fn triggers_of(&self, failure: &Failure) -> impl Iterator<Item = &Kinds> {
+        let is_known_site =
+            failure.is_exception_at_a_site() && self.with_symptom_of(failure).next().is_some();
+        let leads_there = move |bug: &&KnownBug<C>| {
+            is_known_site || have_same_symptom::<C>(&bug.failure, failure)
+        };
+        self.0.iter().filter(leads_there).map(|bug| &bug.trigger)
     }
 }
 
@@ -89,4 +100,31 @@ pub(super) fn are_enough<'a, C: CaseKind>(
         .collect();
     let mut weighty = kinds.iter().filter(|kind| C::is_weighty(kind));
     !held.is_empty() && weighty.all(|kind| held.iter().any(|trigger| trigger.contains(kind)))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::{KnownBug, KnownBugs};
+    use crate::Failure;
+    use crate::system::SystemCase;
+
+    #[test]
+    fn a_known_exception_is_known_behind_any_known_bug() {
+        let case = |command: &str| -> SystemCase<Value> {
+            let step = serde_json::from_value(json!({"do": command})).unwrap();
+            SystemCase { settings: Default::default(), steps: vec![step] }
+        };
+        let thrown = |rule: &str| Failure::new("progress", rule, "");
+        let bugs = KnownBugs(vec![
+            KnownBug::new(case("open"), thrown("exception-KeyError-in-load"), None),
+            KnownBug::new(case("open"), thrown("exception-KeyError"), None),
+            KnownBug::new(case("close"), Failure::new("invariants", "balance", ""), None),
+        ]);
+        assert!(bugs.explain(&case("close"), &thrown("exception-KeyError-in-load")));
+        assert!(!bugs.explain(&case("deposit"), &thrown("exception-KeyError-in-load")));
+        assert!(!bugs.explain(&case("close"), &thrown("exception-KeyError-in-save")));
+        assert!(!bugs.explain(&case("close"), &thrown("exception-KeyError")));
+    }
 }

@@ -58,7 +58,7 @@ impl Routing {
         for &(process, index) in &nodes {
             let node = &process[index];
             let is_means = match router_of(process, index) {
-                None => false,
+                None => has_join && is_left_by_boundary(process, index),
                 Some(_) if node.kind == NodeKind::ExclusiveGateway => {
                     has_join || has_twice || kinds.contains("loop")
                 }
@@ -103,6 +103,15 @@ fn router_of(process: &Process, index: NodeIndex) -> Option<NodeIndex> {
         }
         _ => Some(index).filter(|_| node.is_gateway() && !is_join(node)),
     }
+}
+
+/// Such a subprocess may be there only to throw what its boundary event catches.
+fn is_left_by_boundary(process: &Process, index: NodeIndex) -> bool {
+    let is_attached = |node: &Node| matches!(node.kind, NodeKind::Boundary { attached_to, .. } if attached_to == index);
+    let host = &process[index];
+    host.kind == NodeKind::SubProcess
+        && host.multi_instance.is_none()
+        && process.nodes.iter().any(is_attached)
 }
 
 fn is_join(node: &Node) -> bool {

@@ -1,11 +1,13 @@
 //! A known bug is recognised in another shape, and hides no other.
 
+use std::collections::BTreeSet;
+
 use twinrun::builtin::BuiltIn;
 use twinrun::checks::{Check, Trial};
 use twinrun::{Failure, Halt, Harness, Subject};
 use twinrun_core::corpus::{Corpus, Status, Stored};
 use twinrun_core::runner::{Plan, is_known, reproduce, run};
-use twinrun_core::search::Search;
+use twinrun_core::search::{CaseKind, Search};
 use twinrun_generators::{Case, Feature};
 
 /// Breaks one rule in a case that creates one instance, and another in one that creates more.
@@ -42,10 +44,14 @@ fn a_known_rule_does_not_swallow_its_neighbour() {
         let failures = run(&harness, &plan).unwrap().failures;
         failures.iter().map(|found| found.signature.to_string()).collect::<Vec<_>>()
     };
-    assert_eq!(signatures(), ["own/one/"]);
+    assert_eq!(
+        BTreeSet::from_iter(signatures()),
+        ["own/many/", "own/one/"].map(String::from).into()
+    );
 
-    let pending = &corpus.pending().unwrap()[0];
-    corpus.accept(pending, Status::Known, None).unwrap();
+    let [many, one] = &corpus.pending().unwrap()[..] else { panic!("two cases are pending") };
+    corpus.reject(many).unwrap();
+    corpus.accept(one, Status::Known, None).unwrap();
     assert_eq!(signatures(), ["own/many/"]);
 }
 
@@ -74,7 +80,6 @@ fn a_check_cannot_take_the_name_of_another() {
 
 /// Writes a case in which two tokens reach one input of a join while its other input waits for a task.
 fn early_join(folder: &std::path::Path, after_join: &str, status: &str) -> Stored<Case> {
-    let job = "<extensionElements><zeebe:taskDefinition type='work'/></extensionElements>";
     let flows = [
         "start fork",
         "fork twice",
@@ -84,6 +89,14 @@ fn early_join(folder: &std::path::Path, after_join: &str, status: &str) -> Store
         "waits join",
         "join last",
     ];
+    let nodes = "<parallelGateway id='fork'/><task id='twice'/><parallelGateway id='join'/>
+        <serviceTask id='waits'>JOB</serviceTask>";
+    write_case(folder, &format!("{nodes}{after_join}"), &flows, status)
+}
+
+/// Writes a case that creates one instance of a process with a start event and these nodes and flows.
+fn write_case(folder: &std::path::Path, nodes: &str, flows: &[&str], status: &str) -> Stored<Case> {
+    let job = "<extensionElements><zeebe:taskDefinition type='work'/></extensionElements>";
     let flows = (0..).zip(flows).map(|(number, ends)| {
         let (source, target) = ends.split_once(' ').unwrap();
         format!("<sequenceFlow id='flow_{number}' sourceRef='{source}' targetRef='{target}'/>")
@@ -91,10 +104,9 @@ fn early_join(folder: &std::path::Path, after_join: &str, status: &str) -> Store
     let model = format!(
         "<definitions xmlns='http://www.omg.org/spec/BPMN/20100524/MODEL' id='d' targetNamespace='d'
            xmlns:zeebe='http://camunda.org/schema/zeebe/1.0'><process id='p' isExecutable='true'>
-           <startEvent id='start'/><parallelGateway id='fork'/><task id='twice'/>
-           <serviceTask id='waits'>{job}</serviceTask><parallelGateway id='join'/>{}{}
+           <startEvent id='start'/>{}{}
          </process></definitions>",
-        after_join.replace("JOB", job),
+        nodes.replace("JOB", job),
         flows.collect::<String>(),
     );
     let steps = r#"[{"do": "create", "instance": "a", "process": "p"}]"#;
@@ -122,9 +134,35 @@ fn a_known_bug_is_the_same_bug_with_a_task_in_the_place_of_its_end_event() {
     assert_eq!([first.check.as_str(), second.check.as_str()], ["reference"; 2]);
     assert!(is_known(&harness, worker, &corpus, &other.case, &second).unwrap());
 
+    // An engine that shows less has the same bug break another rule.
+    for (rule, is_same) in [("active", true), ("variables", false)] {
+        let failure = Failure { rule: rule.to_owned(), ..second.clone() };
+        assert_eq!(is_known(&harness, worker, &corpus, &other.case, &failure).unwrap(), is_same);
+    }
+
     // The same symptom without the trigger is another bug.
     let without_join = Case { models: Vec::new(), ..other.case };
     assert!(!is_known(&harness, worker, &corpus, &without_join, &second).unwrap());
+}
+
+#[test]
+fn a_second_token_is_one_kind_whatever_sends_it() {
+    let folder = tempfile::tempdir().unwrap();
+    let failure = Failure::new("reference", "completed", "");
+    let kinds = |name: &str, nodes: &str, flows: &[&str]| {
+        let nodes = format!("<manualTask id='twice'/>{nodes}");
+        let case = write_case(&folder.path().join(name), &nodes, flows, "pending").case;
+        Vec::from_iter(case.kinds(&failure)).join("+")
+    };
+    let fork = "<parallelGateway id='fork'/><task id='other'/>";
+    let flows = ["start fork", "fork twice", "fork other", "other twice"];
+    assert_eq!(kinds("fork", fork, &flows), "manual-task+twice");
+    assert_eq!(kinds("once", fork, &flows[..3]), "fork+manual-task+parallel-gateway");
+
+    let timer = "<intermediateCatchEvent id='timer'><timerEventDefinition>
+        <timeDate>2000-01-01T00:00:00Z</timeDate></timerEventDefinition></intermediateCatchEvent>";
+    let flows = ["start twice", "twice timer", "timer twice"];
+    assert_eq!(kinds("loop", timer, &flows), "advance+manual-task+timer+twice");
 }
 
 /// Breaks one rule in every case that creates at least so many instances.
