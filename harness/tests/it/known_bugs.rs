@@ -150,7 +150,9 @@ fn a_second_token_is_one_kind_whatever_sends_it() {
     let folder = tempfile::tempdir().unwrap();
     let failure = Failure::new("reference", "completed", "");
     let kinds = |name: &str, nodes: &str, flows: &[&str]| {
-        let nodes = format!("<manualTask id='twice'/>{nodes}");
+        let nodes =
+            format!("<manualTask id='twice'/><serviceTask id='last'>JOB</serviceTask>{nodes}");
+        let flows = &[flows, &["start last"]].concat();
         let case = write_case(&folder.path().join(name), &nodes, flows, "pending").case;
         Vec::from_iter(case.kinds(&failure)).join("+")
     };
@@ -209,7 +211,10 @@ fn a_known_bug_stays_known_when_its_check_is_off_and_another_sees_it() {
     let harness =
         |name| Harness::new(BuiltIn::new).check(move || Creations(name)).only_checks([name]);
     run(&harness("own"), &plan).unwrap();
-    corpus.accept(&corpus.pending().unwrap()[0], Status::Known, None).unwrap();
+    let pending = corpus.pending().unwrap();
+    for case in &pending {
+        corpus.accept(case, Status::Known, None).unwrap();
+    }
     let summary = run(&harness("other"), &Plan { cases: Some(0), ..plan }).unwrap();
-    assert_eq!((summary.failures.len(), summary.known.len()), (0, 1));
+    assert_eq!((summary.failures.len(), summary.known.len()), (0, pending.len()));
 }
