@@ -28,6 +28,50 @@ pub enum Defect {
     /// An inclusive join that gets two tokens on one flow fires once, and the other token stays
     /// (camunda/camunda#19464).
     InclusiveJoinSurplusToken,
+    /// A message that is published while an earlier one is on its way to the same subscription is
+    /// lost, unless it is buffered (camunda/camunda#3012).
+    LostMessage,
+    /// A cycle that has missed a slot fires twice at once.
+    LateCycleFiresTwice,
+    /// An output mapping that reads a multi-instance output list misses its own child's entry
+    /// (camunda/camunda#23658).
+    OutputListOneBehind,
+    /// When another subscription of an element fails, a conditional one opens all the same, and
+    /// once more each time that the incident is resolved.
+    HalfSubscribed,
+    /// A parallel or inclusive gateway that a modification or a start instruction activates never
+    /// runs, though the command is accepted.
+    GatewayActivationDropped,
+    /// An element that starts without a flow takes the count of a token that waits at a join, so
+    /// its scope can end with that token in it.
+    JoinTokenUncounted,
+    /// An escalation from an interrupting event subprocess hangs if an interrupting event
+    /// subprocess of the same scope matches it.
+    EscalationInHandlerHangs,
+    /// A compensation throw waits for ever for a handler that was terminated.
+    TerminatedHandlerBlocksThrow,
+    /// When a modification ends an instance that a message started, the next buffered message
+    /// starts no instance.
+    ModifySkipsBufferedMessage,
+    /// An ad-hoc subprocess whose completion condition fails keeps the path's output, and collects
+    /// it again when the incident is resolved.
+    AdHocOutputTwice,
+    /// An event subprocess inside an interrupting one is never triggered.
+    NestedHandlerIgnored,
+    /// An interrupting event subprocess inside another event subprocess terminates what runs there,
+    /// and then never starts.
+    NestedHandlerNeverStarts,
+    /// An event subprocess ends without closing the subscriptions of those inside it.
+    NestedHandlerLeaks,
+    /// A backoff that is checked in the millisecond in which it ends may never end.
+    BackoffNeverEnds,
+    /// The result of an awaited instance is never sent if its leader has restarted.
+    AwaitedResultLost,
+    /// A command that names the wrong kind of element fails with an exception.
+    WrongElementThrows,
+    /// After a modification in an interrupted scope, an error or escalation that one of its event
+    /// subprocesses matches is lost, and its thrower hangs.
+    ReopenedScopeCatchesNothing,
 }
 
 /// A set of defects. See [`Rules`](crate::rule::Rules) for the second parameter.
@@ -62,6 +106,11 @@ impl World {
 
     pub(crate) fn has_defect(&self, defect: Defect) -> bool {
         self.defects.contains(defect)
+    }
+
+    /// The same as [`World::plays`], for a defect that shows only sometimes.
+    pub(crate) fn may_play(&mut self, defect: Defect) -> bool {
+        self.has_defect(defect) && self.choose(2) == 1 && self.plays(defect)
     }
 
     /// Whether to go wrong in this way. Ask only where that makes a difference, as it is noted.

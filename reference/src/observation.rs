@@ -174,6 +174,10 @@ pub enum ErrorType {
     ExtractValueError,
     /// The called process is missing or cannot be started.
     CalledElementError,
+    /// The called decision is not deployed.
+    CalledDecisionError,
+    /// The called decision failed.
+    DecisionEvaluationError,
     /// Nothing caught an error.
     UnhandledErrorEvent,
     /// A record would be too big for a batch.

@@ -23,7 +23,7 @@ use serde::{Deserialize, Serialize};
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum Rule {
-    /// An exclusive gateway takes the first true flow in XML order.
+    /// An exclusive gateway takes the first true flow in the file, unless it takes the last.
     FirstTrueFlow,
     /// A failure stops only its own path, as an incident.
     Incidents,
@@ -48,6 +48,24 @@ pub enum Rule {
     OneCatcher,
     /// An escalation that interrupts stops its thrower at once.
     EscalationStopsThrower,
+    /// An exclusive gateway takes the last true flow in the file.
+    LastTrueFlow,
+    /// A subprocess subscribes to its boundary events once its start event has completed, and a
+    /// task that does not wait subscribes to none.
+    LateSubscriptions,
+    /// A write passes a scope that holds an equal value.
+    EqualWritePasses,
+    /// An exact code comes before any catch-all of an activity, and an interrupted scope ends the
+    /// look-up within its process.
+    ZeebeCatchLookup,
+}
+
+impl crate::World {
+    /// From now on, does as BPMN says where Zeebe does otherwise. This suits a file of plain BPMN.
+    pub fn follow_the_standard(&mut self) {
+        use Rule::{EqualWritePasses, LastTrueFlow, LateSubscriptions, ZeebeCatchLookup};
+        self.waived |= LastTrueFlow | LateSubscriptions | EqualWritePasses | ZeebeCatchLookup;
+    }
 }
 
 /// A set of rules. The default for the second parameter would crash Rust 1.95 in `all_or_nothing`.

@@ -103,8 +103,7 @@ pub enum Task {
         /// Where the result goes.
         result_variable: Text,
     },
-    /// A business rule task with a `zeebe:calledDecision`. It waits as a job whose type is the
-    /// decision id, and its result is that job's variable `result_variable`, or null.
+    /// A business rule task with a `zeebe:calledDecision`. It evaluates the newest version.
     Decision {
         /// The decision that it calls.
         decision_id: Expression,

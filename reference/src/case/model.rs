@@ -1,9 +1,10 @@
-//! One `.bpmn` file of a case.
+//! One file of a case: processes (`.bpmn`), decisions (`.dmn`) or a form (`.form`).
 
 use std::sync::Arc;
 
+use twinrun_bpmn::dmn::{self, DecisionGraph};
 use twinrun_bpmn::xml::{self, WriteOptions};
-use twinrun_bpmn::{Definitions, Refusal, Text, rules};
+use twinrun_bpmn::{Definitions, Refusal, Text, form, rules};
 
 /// A file's name, bytes and graphs. Cheap to clone.
 #[derive(Clone, Debug)]
@@ -11,6 +12,8 @@ pub struct Model {
     name: Text,
     xml: Arc<[u8]>,
     definitions: Arc<Definitions>,
+    decisions: Option<Arc<DecisionGraph>>,
+    form_id: Option<Text>,
     refusal: Option<Arc<Refusal>>,
     is_generated: bool,
 }
@@ -22,8 +25,30 @@ impl Model {
         Model::assemble(name, xml, definitions, true)
     }
 
-    /// Reads a file, and keeps its bytes. It may break a deployment rule.
+    /// Writes decisions as a file, whose name must end in `.dmn`.
+    pub fn of_decisions(name: Text, decisions: &DecisionGraph) -> Self {
+        Model::without_processes(name, dmn::write(decisions).as_bytes())
+    }
+
+    /// Reads a `.dmn` or a `.form`.
+    fn without_processes(name: Text, bytes: &[u8]) -> Self {
+        let (mut decisions, mut form_id) = (None, None);
+        let outcome = if dmn::is_dmn(&name) {
+            dmn::read(bytes).map(|graph| decisions = Some(Arc::new(graph)))
+        } else {
+            form::read(bytes).map(|form| form_id = Some(form.id))
+        };
+        let (xml, definitions, refusal) =
+            (bytes.into(), Arc::default(), outcome.err().map(Arc::new));
+        Model { name, xml, definitions, decisions, form_id, refusal, is_generated: false }
+    }
+
+    /// Reads a file of the kind that its name says, and keeps its bytes. It may break a deployment
+    /// rule.
     pub fn read(name: Text, bytes: &[u8]) -> Result<Self, Refusal> {
+        if dmn::is_dmn(&name) || form::is_form(&name) {
+            return Ok(Model::without_processes(name, bytes));
+        }
         let (definitions, refusal) = xml::read_stored(bytes)?;
         let model = Model::assemble(name, bytes.into(), definitions, false);
         Ok(Model { refusal: refusal.map(Arc::new).or(model.refusal), ..model })
@@ -31,7 +56,8 @@ impl Model {
 
     fn assemble(name: Text, xml: Arc<[u8]>, definitions: Definitions, is_generated: bool) -> Self {
         let refusal = rules::check(&definitions).err().map(Arc::new);
-        Model { name, xml, definitions: Arc::new(definitions), refusal, is_generated }
+        let definitions = Arc::new(definitions);
+        Model { name, xml, definitions, decisions: None, form_id: None, refusal, is_generated }
     }
 
     /// The same file under another name.
@@ -39,7 +65,7 @@ impl Model {
         Model { name, ..self.clone() }
     }
 
-    /// The file's name, with its `.bpmn`.
+    /// The file's name, with its extension.
     pub fn name(&self) -> &Text {
         &self.name
     }
@@ -58,7 +84,22 @@ impl Model {
         xml::write(&self.definitions, options).into_bytes()
     }
 
-    /// Its graphs.
+    /// Whether it holds processes, and not decisions or a form.
+    pub fn is_bpmn(&self) -> bool {
+        !dmn::is_dmn(&self.name) && !form::is_form(&self.name)
+    }
+
+    /// Its decisions, if it is a `.dmn` that can be deployed.
+    pub fn decisions(&self) -> Option<&Arc<DecisionGraph>> {
+        self.decisions.as_ref()
+    }
+
+    /// Its form's id, if it is a `.form` that can be deployed.
+    pub fn form_id(&self) -> Option<&Text> {
+        self.form_id.as_ref()
+    }
+
+    /// Its graphs. A file of decisions or a form has no process.
     pub fn definitions(&self) -> &Arc<Definitions> {
         &self.definitions
     }

@@ -3,17 +3,31 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
+use twinrun_bpmn::dmn::DecisionGraph;
 use twinrun_bpmn::model::{NodeIndex, NodeKind, Trigger};
 use twinrun_bpmn::{ElementId, Expression, Process, Text, Value, Variables};
 
 use super::{CommandResult, require};
 use crate::case::Model;
 use crate::observation::AwaitedEvent;
-use crate::transcript::RejectionType::{InvalidArgument, NotFound};
+use crate::transcript::RejectionType::{InvalidArgument, InvalidState, NotFound};
 use crate::world::{Access, Definition, Resource, World, evaluate_alone};
 
 /// The versions of each process id.
 pub(crate) type Catalogue = BTreeMap<ElementId, Versions>;
+
+/// What a deployment holds beside processes.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum ResourceId {
+    Decision(Text),
+    Form(Text),
+}
+
+fn resource_ids(model: &Model) -> impl Iterator<Item = ResourceId> {
+    let decisions = model.decisions().into_iter().flat_map(|graph| &graph.decisions);
+    let decisions = decisions.map(|decision| ResourceId::Decision(decision.id.clone()));
+    decisions.chain(model.form_id().cloned().map(ResourceId::Form))
+}
 
 #[derive(Clone, Debug, Default, Hash)]
 pub(crate) struct Versions {
@@ -34,6 +48,13 @@ impl World {
         self.versions(process).last().map(Rc::as_ref)
     }
 
+    /// The decisions among which the newest version of this one was deployed.
+    pub(crate) fn graph_of(&self, decision: &Text) -> Option<&DecisionGraph> {
+        self.touch(Access::Read, Resource::Definitions);
+        let file = self.resources.get(&ResourceId::Decision(decision.clone()))?;
+        self.models[*file].decisions().map(AsRef::as_ref)
+    }
+
     pub(crate) fn versions(&self, process: &ElementId) -> &[Rc<Definition>] {
         self.touch(Access::Read, Resource::Definitions);
         self.catalogue.get(process).map_or(&[], |versions| &versions.remaining)
@@ -49,6 +70,19 @@ impl World {
             .rfind(|it| version.is_none_or(|wanted| it.version() == wanted))
             .cloned()
             .ok_or(NotFound)
+    }
+
+    /// A deleted version can be refused in either way, as an engine keeps it while instances run.
+    pub(super) fn version_to_create(
+        &mut self,
+        process: &ElementId,
+        version: Option<u32>,
+    ) -> CommandResult<Rc<Definition>> {
+        self.version(process, version).map_err(|not_found| {
+            let highest = self.catalogue.get(process).map_or(0, |versions| versions.highest);
+            let was_deleted = version.is_some_and(|version| (1..=highest).contains(&version));
+            if was_deleted && self.does_as_zeebe() { InvalidState } else { not_found }
+        })
     }
 
     /// The start events of the newest versions that wait for such an event.
@@ -71,23 +105,30 @@ impl World {
         let models = self.models.clone();
         let mut processes = Vec::new();
         let mut ids = BTreeSet::new();
+        let mut resources = BTreeMap::new();
+        let mut graph_ids = BTreeSet::new();
         for file in files {
-            let model =
-                models.iter().find(|model| model.name() == file && model.refusal().is_none());
-            let model = model.ok_or(InvalidArgument)?;
+            let file = models.iter().position(|it| it.name() == file && it.refusal().is_none());
+            let (file, model) = file.map(|file| (file, &models[file])).ok_or(InvalidArgument)?;
+            let is_new = model.decisions().is_none_or(|graph| graph_ids.insert(&graph.id))
+                && resource_ids(model).all(|id| resources.insert(id, file).is_none());
+            require(is_new, InvalidArgument)?;
             for (place, process) in model.definitions().processes.iter().enumerate() {
                 require(ids.insert(process.id()), InvalidArgument)?;
                 processes.push((model, place, process.id(), self.evaluate_starts(process)?));
             }
         }
-        require(!processes.is_empty(), InvalidArgument)?;
+        require(!processes.is_empty() || !resources.is_empty(), InvalidArgument)?;
         let is_deployed = |model: &Model, id| {
             self.newest(id)
                 .is_some_and(|it| it.model.name() == model.name() && it.model.xml() == model.xml())
         };
-        if processes.iter().all(|(model, _, id, _)| is_deployed(model, id)) {
+        if processes.iter().all(|(model, _, id, _)| is_deployed(model, id))
+            && resources.iter().all(|(id, file)| self.resources.get(id) == Some(file))
+        {
             return Ok(());
         }
+        Rc::make_mut(&mut self.resources).append(&mut resources);
         let deployment = self.fresh_id();
         for (model, place, id, starts) in processes {
             let versions = Rc::make_mut(&mut self.catalogue).entry(id.clone()).or_default();

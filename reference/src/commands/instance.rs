@@ -2,14 +2,14 @@
 
 use std::rc::Rc;
 
-use twinrun_bpmn::model::{NodeIndex, NodeKind};
+use twinrun_bpmn::model::{NodeIndex, NodeKind, Task};
 use twinrun_bpmn::{ElementId, Variables};
 
 use super::{BoundTarget, CommandResult, require};
 use crate::case::{Label, TargetKind};
 use crate::observation::{Job, JobState};
-use crate::transcript::RejectionType::{InvalidArgument, InvalidState};
-use crate::world::{Definition, Detail, Element, Phase, ProcessDetail, Work, World};
+use crate::transcript::RejectionType::{InvalidState, NotFound};
+use crate::world::{Definition, Detail, Element, Id, Phase, ProcessDetail, Work, World};
 
 impl World {
     pub(super) fn create(
@@ -33,7 +33,11 @@ impl World {
 
     pub(super) fn cancel(&mut self, at: &BoundTarget) -> CommandResult {
         let id = self.process_instance(at)?;
-        require(self[id].parent.is_none() && self[id].phase != Phase::Terminating, InvalidState)?;
+        require(self[id].phase != Phase::Terminating, NotFound)?;
+        require(self[id].parent.is_none(), InvalidState)?;
+        if let Detail::Process(process) = &mut self.edit(id).detail {
+            require(!std::mem::replace(&mut process.is_canceled, true), InvalidState)?;
+        }
         self.push(Work::Terminate(id));
         Ok(())
     }
@@ -42,15 +46,25 @@ impl World {
         &mut self,
         at: &BoundTarget,
         variables: &Variables,
-        local: bool,
+        is_local: bool,
     ) -> CommandResult {
-        let id = self.owner(at, TargetKind::Element)?.id;
-        if local {
+        let element = self.owner(at, TargetKind::Element)?;
+        require(element.phase != Phase::Terminating, NotFound)?;
+        let is_native =
+            matches!(&element.node().kind, NodeKind::Task(Task::User(task)) if task.is_native);
+        if is_native && element.does_the_work() && element.phase != Phase::Activating {
+            return self.update_with_variables(element.id, variables, is_local);
+        }
+        self.write_for_client(element.id, variables, is_local);
+        Ok(())
+    }
+
+    pub(crate) fn write_for_client(&mut self, id: Id, variables: &Variables, is_local: bool) {
+        if is_local {
             self.write_local(id, variables);
         } else {
             self.propagate(id, variables);
         }
-        Ok(())
     }
 
     pub(super) fn resolve_incident(&mut self, at: &BoundTarget) -> CommandResult {
@@ -79,11 +93,14 @@ impl World {
     ) -> CommandResult {
         let ad_hoc = self.owner(at, TargetKind::Element)?;
         let is_ad_hoc = matches!(ad_hoc.node().kind, NodeKind::AdHoc(_)) && ad_hoc.does_the_work();
-        require(is_ad_hoc && !elements.is_empty(), InvalidArgument)?;
-        let nodes = self.ad_hoc_elements(ad_hoc.id, elements).ok_or(InvalidArgument)?;
-        let is_done = matches!(ad_hoc.detail, Detail::AdHoc { is_done: true, .. });
-        require(ad_hoc.is_open() && !is_done, InvalidState)?;
-        self.activate_inside(ad_hoc.id, &nodes);
+        require(ad_hoc.phase == Phase::Active, InvalidState)?;
+        if !is_ad_hoc {
+            return Err(self.refusal_of_wrong_element());
+        }
+        let nodes = self.ad_hoc_elements(ad_hoc.id, elements).ok_or(NotFound)?;
+        if ad_hoc.is_open() {
+            self.activate_inside(ad_hoc.id, &nodes);
+        }
         Ok(())
     }
 }

@@ -2,16 +2,16 @@
 
 use std::rc::Rc;
 
-use twinrun_bpmn::model::{ListenerEvent, NodeKind, Task};
+use twinrun_bpmn::model::ListenerEvent;
 use twinrun_bpmn::{Text, Variables};
 
 use super::{BoundTarget, CommandResult, Expected, require};
+use crate::Defect;
 use crate::case::JobResult;
-use crate::elements::is_valid_priority;
 use crate::observation::{ErrorType, Job, JobState};
 use crate::transcript::ActivatedJob;
-use crate::transcript::RejectionType::{InvalidArgument, InvalidState};
-use crate::world::{Access, Detail, Id, Payload, Resource, Work, World};
+use crate::transcript::RejectionType::{InvalidArgument, InvalidState, NotFound};
+use crate::world::{Access, Detail, Id, Resource, Work, World};
 
 /// The first instant at which time makes a job activatable again.
 pub(crate) fn job_deadline_ms(state: JobState) -> Option<i64> {
@@ -63,7 +63,11 @@ impl World {
             return;
         };
         self.touch_job(&job);
-        if name.id == id && job_deadline_ms(job.state).is_some_and(|due_ms| due_ms <= self.now_ms) {
+        let ends_now = job.state == JobState::Backoff { until_ms: self.now_ms };
+        if name.id == id
+            && job_deadline_ms(job.state).is_some_and(|due_ms| due_ms <= self.now_ms)
+            && !(ends_now && self.may_play(Defect::BackoffNeverEnds))
+        {
             self.change_job(owner, Job { state: JobState::Activatable, ..job });
         }
     }
@@ -119,16 +123,20 @@ impl World {
         result: Option<&JobResult>,
     ) -> CommandResult {
         let (id, job) = self.job(at)?;
+        require_workable(&job)?;
         let is_worker = job.listener.is_none() && matches!(self[id].detail, Detail::AdHoc { .. });
         let task_event = job.listener.filter(|event| event.is_for_user_task());
         let is_result_valid = match (result, task_event) {
             (Some(JobResult::Deny), Some(event)) => {
                 !matches!(event, ListenerEvent::Creating | ListenerEvent::Canceling)
             }
-            (Some(JobResult::Correct(changes)), Some(_)) => is_valid_priority(changes.priority),
+            (Some(JobResult::Correct(changes)), Some(ListenerEvent::Creating)) => {
+                changes.assignee.is_none()
+                    || self[id].user_task.as_ref().is_none_or(|it| it.first_assignee.is_none())
+            }
             (Some(JobResult::AdHoc(result)), _) if is_worker => {
-                (result.activate.is_empty() || !result.complete)
-                    && self.ad_hoc_elements(id, &result.activate).is_some()
+                self.ad_hoc_elements(id, &result.activate).ok_or(NotFound)?;
+                result.activate.is_empty() || !result.complete
             }
             _ => true,
         };
@@ -136,24 +144,17 @@ impl World {
             is_result_valid && (task_event.is_none() || variables.is_empty()),
             InvalidArgument,
         )?;
-        require_workable(&job)?;
         self.set_job(id, None);
         if let Some(event) = job.listener {
             let outcome = Rc::new((variables.clone(), result.cloned()));
             self.push(Work::ListenerDone { owner: id, event, outcome });
         } else if is_worker {
-            self.propagate(id, variables);
             if let Some(JobResult::AdHoc(result)) = result {
-                self.apply_worker_result(id, result);
+                self.push(Work::WorkerResult(id, Rc::new(result.clone())));
             }
+            self.propagate(id, variables);
         } else {
-            let element = self.edit(id);
-            element.payload = Payload::from(match &element.node().kind {
-                NodeKind::Task(Task::Decision { result_variable: name, .. }) => {
-                    [(name.clone(), variables.get(name).cloned().unwrap_or_default())].into()
-                }
-                _ => variables.clone(),
-            });
+            self.edit(id).payload = variables.clone();
             self.push(Work::Complete(id));
         }
         Ok(())
@@ -197,8 +198,9 @@ impl World {
         require_workable(&job)?;
         require(job.listener.is_none(), InvalidState)?;
         if let Some(catchers) = self.error_catchers(id, code) {
+            require(self[catchers.owner].taken.is_none(), InvalidState)?;
             self.set_job(id, None);
-            self.catch(catchers, Payload { variables: variables.clone(), is_local: true });
+            self.catch(catchers, variables);
         } else {
             self.change_job(id, Job { state: JobState::ErrorThrown, ..job });
             self.raise(id, ErrorType::UnhandledErrorEvent);
@@ -213,10 +215,15 @@ impl World {
         timeout_ms: Option<i64>,
     ) -> CommandResult {
         let (id, mut job) = self.job(at)?;
-        let least = retries.map(i64::from).into_iter().chain(timeout_ms).min();
-        require(least.is_some_and(|least| least >= 1), InvalidArgument)?;
+        let is_activated = matches!(job.state, JobState::Activated { .. });
+        match (retries, timeout_ms) {
+            (None, Some(_)) => require(is_activated, InvalidState)?,
+            _ => require(
+                retries >= Some(1) && (is_activated || timeout_ms.is_none()),
+                InvalidArgument,
+            )?,
+        }
         if let Some(timeout_ms) = timeout_ms {
-            require(matches!(job.state, JobState::Activated { .. }), InvalidState)?;
             job.state = JobState::Activated { deadline_ms: self.now_ms.saturating_add(timeout_ms) };
         }
         job.retries = retries.unwrap_or(job.retries);

@@ -4,157 +4,225 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::mem::discriminant;
 use std::rc::Rc;
 
-use twinrun_bpmn::model::{Node, NodeIndex, NodeKind, Task, Thrown, Trigger};
+use twinrun_bpmn::model::{FlowIndex, Node, NodeIndex, NodeKind, Task, Trigger};
+use twinrun_bpmn::{ElementId, Process};
 
 use super::{CommandResult, require};
 use crate::case::ElementMapping;
-use crate::events::is_interrupting;
+use crate::elements::AD_HOC_ELEMENTS;
+use crate::observation::AwaitedEvent;
 use crate::transcript::RejectionType::{InvalidArgument, InvalidState};
 use crate::world::{
-    Access, Definition, Detail, Element, Id, Interruption, Phase, ProcessDetail, Resource, World,
+    Access, Definition, Detail, Element, Id, Interruption, Phase, ProcessDetail, Resource, Wait,
+    World,
 };
 
-type Plan = BTreeMap<NodeIndex, NodeIndex>;
-
-/// Whether an instance of one node can become an instance of the other.
-fn is_same_kind(source: &Node, target: &Node) -> bool {
-    use NodeKind::{AdHoc, End, Throw};
-    let mode = |node: &Node| node.multi_instance.as_ref().map(|it| it.is_sequential);
-    let details_agree = match (&source.kind, &target.kind) {
-        (NodeKind::Task(Task::User(a)), NodeKind::Task(Task::User(b))) => {
-            a.is_native == b.is_native
-        }
-        (NodeKind::Task(a), NodeKind::Task(b)) => discriminant(a) == discriminant(b),
-        (AdHoc(a), AdHoc(b)) => a.job.is_some() == b.job.is_some(),
-        (Throw(a), Throw(b)) | (End(a), End(b)) => discriminant(a) == discriminant(b),
-        (a, b) => discriminant(a) == discriminant(b),
-    };
-    details_agree
-        && source.xml_name() == target.xml_name()
-        && source.trigger().map(discriminant) == target.trigger().map(discriminant)
-        && mode(source) == mode(target)
+/// What each node and flow of an instance's definition becomes in the target.
+struct Plan {
+    target: Rc<Definition>,
+    nodes: BTreeMap<NodeIndex, NodeIndex>,
+    flows: BTreeMap<FlowIndex, FlowIndex>,
 }
 
-/// Whether an event, or a scope that an event starts, has yet to pass on what triggered it.
+fn find_flow(process: &Process, id: &ElementId) -> Option<FlowIndex> {
+    (0..).map(FlowIndex).zip(&process.flows).find(|(_, flow)| flow.id == *id).map(|it| it.0)
+}
+
+impl Plan {
+    fn new(
+        source: &Process,
+        target: Rc<Definition>,
+        mappings: &[ElementMapping],
+    ) -> CommandResult<Self> {
+        let (mut nodes, mut flows) = (BTreeMap::new(), BTreeMap::new());
+        for mapping in mappings {
+            let find = |process, id| match (Process::find(process, id), find_flow(process, id)) {
+                (None, None) => Err(InvalidArgument),
+                found => Ok(found),
+            };
+            let (from, to) =
+                (find(source, &mapping.source)?, find(target.process(), &mapping.target)?);
+            // No instance can become a flow, just as none can become the process.
+            nodes.extend(from.0.map(|from| (from, to.0.unwrap_or(NodeIndex::PROCESS))));
+            flows.extend(from.1.zip(to.1));
+        }
+        nodes.insert(NodeIndex::PROCESS, NodeIndex::PROCESS);
+        Ok(Plan { target, nodes, flows })
+    }
+
+    fn node(&self, source: NodeIndex) -> Option<&Node> {
+        self.nodes.get(&source).map(|&to| &self.target.process()[to])
+    }
+
+    /// Whether each token that waits in a scope has a flow of its own into a join like its own.
+    fn keeps_tokens(&self, scope: &Element) -> bool {
+        let (source, target) = (scope.definition.process(), self.target.process());
+        let waiting: BTreeSet<_> = scope.parked.iter().map(|token| (token.0, token.1)).collect();
+        let mut used = BTreeSet::new();
+        waiting.into_iter().all(|(join, flow)| {
+            let (Some(to), Some(&flow)) = (self.node(join), self.flows.get(&flow)) else {
+                return false;
+            };
+            to.kind == source[join].kind
+                && to.incoming.len() >= source[join].incoming.len()
+                && to.parent == self.nodes.get(&scope.index).copied()
+                && target[flow].target == self.nodes[&join]
+                && used.insert(flow)
+        })
+    }
+
+    /// Whether an instance is of a kind that can move, and its target is of that kind.
+    fn fits(&self, element: &Element) -> bool {
+        let (from, Some(to)) = (element.node(), self.node(element.index)) else { return false };
+        let can_move = match &from.kind {
+            NodeKind::Start { .. } | NodeKind::Boundary { .. } => false,
+            NodeKind::Throw(_) | NodeKind::End(_) => false,
+            NodeKind::Task(Task::Undefined | Task::Manual) => false,
+            NodeKind::Catch(Trigger::Link(_) | Trigger::None) => false,
+            _ => !element.definition.follows_event_gateway(element.index),
+        };
+        let is_native =
+            |node: &Node| matches!(&node.kind, NodeKind::Task(Task::User(it)) if it.is_native);
+        let mode = |node: &Node| node.multi_instance.as_ref().map(|it| it.is_sequential);
+        can_move
+            && discriminant(&from.kind) == discriminant(&to.kind)
+            && from.xml_name() == to.xml_name()
+            && is_native(from) == is_native(to)
+            && mode(from) == mode(to)
+            && from.parent.and_then(|it| self.nodes.get(&it).copied()) == to.parent
+    }
+}
+
+/// Whether an instance has taken a trigger, or waits for its children to terminate.
+fn is_in_transit(element: &Element) -> bool {
+    let has_two_tokens_on_a_flow =
+        element.parked.iter().zip(element.parked.iter().skip(1)).any(|(a, b)| a.1 == b.1);
+    element.is_token()
+        || element.phase == Phase::Terminating
+        || element.phase == Phase::Active && element.taken.is_some()
+        || element.node().kind == NodeKind::EventBasedGateway && element.taken.is_some()
+        || has_two_tokens_on_a_flow
+        || !matches!(element.interruption, None | Some(Interruption::Running(_)))
+}
+
+/// Whether a scope that an event starts has yet to pass on what triggered it.
 fn holds_trigger(element: &Element) -> bool {
-    !element.node().is_activity() && !element.payload.variables.is_empty()
+    element.node().kind == NodeKind::EventSubProcess && element.phase == Phase::Activating
         || matches!(element.detail, Detail::Process(ProcessDetail { start: Some(_), .. }))
+}
+
+fn message_name(wait: &Wait) -> Option<twinrun_bpmn::Text> {
+    let AwaitedEvent::Message { name, .. } = &wait.awaited else { return None };
+    Some(name.clone())
 }
 
 impl World {
     pub(super) fn migrate(
         &mut self,
         instance: Id,
-        target: &Rc<Definition>,
+        target: CommandResult<Rc<Definition>>,
         mappings: &[ElementMapping],
     ) -> CommandResult {
-        let source = self[instance].definition.clone();
-        let mut plan = Plan::from([(NodeIndex::PROCESS, NodeIndex::PROCESS)]);
-        for mapping in mappings {
-            let from = source.process().find(&mapping.source).ok_or(InvalidArgument)?;
-            let to = target.process().find(&mapping.target).ok_or(InvalidArgument)?;
-            require(to != NodeIndex::PROCESS && plan.insert(from, to).is_none(), InvalidArgument)?;
-        }
+        let mut sources = BTreeSet::new();
+        require(mappings.iter().all(|it| sources.insert(&it.source)), InvalidArgument)?;
+        let plan = Plan::new(self[instance].definition.process(), target?, mappings)?;
         let members = self.subtree(instance, false);
         for &id in &members {
             self.touch(Access::Write, Resource::Children(id));
+            self.touch(Access::Write, Resource::Tokens(id));
             self.edit(id);
         }
-        require(members.iter().all(|&id| self.can_migrate(id, target, &plan)), InvalidState)?;
+        if members.iter().all(|&id| plan.keeps_tokens(&self[id])) {
+            return self.move_instance(&members, &plan);
+        }
+        // Where the state is wrong as well, an engine may find either first.
+        let is_state_wrong = self.clone().move_instance(&members, &plan).is_err();
+        Err(if is_state_wrong && self.choose(2) == 1 { InvalidState } else { InvalidArgument })
+    }
+
+    fn move_instance(&mut self, members: &[Id], plan: &Plan) -> CommandResult {
+        let can_move = |&id: &Id| !is_in_transit(&self[id]) && plan.fits(&self[id]);
+        require(members.iter().all(can_move), InvalidState)?;
         let is_busy = !self.is_idle() || members.iter().any(|&id| holds_trigger(&self[id]));
         require(!is_busy || self.choose(2) == 0, InvalidState)?;
-        let old_root = self[instance].clone();
-        for &id in &members {
-            self.move_element(id, target, &plan)?;
-        }
-        for &id in &members {
-            self.subscribe_to_new_events(id)?;
-        }
+        let old_root = self[members[0]].clone();
+        members.iter().try_for_each(|&id| self.move_element(id, plan))?;
+        let target = plan.target.id();
         if let Detail::Process(ProcessDetail { lock: Some(key), .. }) = &old_root.detail
-            && source.id() != target.id()
+            && old_root.definition.id() != target
         {
-            self.touch(Access::Write, Resource::StartLock(target.id(), key));
-            require(self.start_locks.insert((target.id().clone(), key.clone())), InvalidState)?;
+            self.touch(Access::Write, Resource::StartLock(target, key));
+            require(self.start_locks.insert((target.clone(), key.clone())), InvalidState)?;
             self.release_start_lock(&old_root);
         }
+        members.iter().for_each(|&id| self.recheck_joins(id));
         Ok(())
     }
 
-    fn can_migrate(&self, id: Id, target: &Definition, plan: &Plan) -> bool {
-        let element = &self[id];
-        let node = element.node();
-        let compensates = node.is_for_compensation
-            || matches!(
-                &node.kind,
-                NodeKind::Throw(Thrown::Compensation(_)) | NodeKind::End(Thrown::Compensation(_))
-            );
-        let waits = !element.is_token()
-            && element.phase != Phase::Terminating
-            && element.parked.is_empty()
-            && element.taken.is_none()
-            && matches!(element.interruption, None | Some(Interruption::Running));
-        let fits = plan.get(&element.index).is_some_and(|&to| {
-            let to = &target.process()[to];
-            is_same_kind(node, to) && node.parent.and_then(|it| plan.get(&it).copied()) == to.parent
-        });
-        waits && fits && !compensates
-    }
-
-    fn move_element(&mut self, id: Id, target: &Rc<Definition>, plan: &Plan) -> CommandResult {
-        let (source, index) = self.place(id);
-        self.close_waits(id, |event| !plan.contains_key(&event));
-        let element = self.edit(id);
-        element.definition = target.clone();
-        element.index = plan[&index];
-        if let Detail::Process(ProcessDetail { start: start @ Some(_), .. }) = &mut element.detail {
-            let is_start = |to: &NodeIndex| {
-                let node = &target.process()[*to];
-                matches!(node.kind, NodeKind::Start { .. })
-                    && node.parent == Some(NodeIndex::PROCESS)
-            };
-            *start = start.and_then(|from| plan.get(&from).copied()).filter(is_start);
+    fn move_element(&mut self, id: Id, plan: &Plan) -> CommandResult {
+        let (source, _) = self.place(id);
+        let old_events = self.all_events(id);
+        let old_names: Vec<_> = self[id].waits.iter().filter_map(message_name).collect();
+        self.close_waits(id, |event| !plan.nodes.contains_key(&event));
+        move_fields(self.edit(id), plan);
+        let mut new_events = self.all_events(id);
+        for (from, to) in old_events.iter().filter_map(|it| plan.nodes.get_key_value(it)) {
+            let kind = |node: &Node| node.trigger().map(discriminant);
+            require(
+                kind(&source.process()[*from]) == kind(&plan.target.process()[*to]),
+                InvalidState,
+            )?;
+            new_events.remove(new_events.iter().position(|it| it == to).ok_or(InvalidState)?);
         }
-        let compensates = |event: &NodeIndex| {
-            matches!(target.process()[*event].trigger(), Some(Trigger::Compensation { .. }))
-        };
-        let kept = element.compensable.iter().filter_map(|event| plan.get(event).copied());
-        element.compensable = kept.filter(compensates).collect();
-        element.compensable.sort_unstable();
-        let mut free: BTreeSet<_> = self.own_events(id).into_iter().collect();
-        free.extend(
-            target.subprocess_starts(plan[&index]).iter().filter(|_| self[id].does_the_work()),
-        );
-        let mut waits = std::mem::take(&mut self.edit(id).waits);
-        for wait in &mut waits {
-            let from = &source.process()[wait.event];
-            wait.event = plan[&wait.event];
-            let to = &target.process()[wait.event];
-            let agree = is_same_kind(from, to) && is_interrupting(from) == is_interrupting(to);
-            require(agree && free.remove(&wait.event), InvalidState)?;
-            if source.id() != target.id() {
-                self.announce_process(wait, target.id());
-            }
+        if source.id() != plan.target.id() {
+            self[id]
+                .waits
+                .clone()
+                .iter()
+                .for_each(|it| self.announce_process(it, plan.target.id()));
         }
-        self.edit(id).waits = waits;
-        Ok(())
-    }
-
-    fn subscribe_to_new_events(&mut self, id: Id) -> CommandResult {
-        let element = &self[id];
-        if element.phase != Phase::Active {
+        if self[id].does_the_work()
+            && self[id].variables.contains_key(AD_HOC_ELEMENTS)
+            && matches!(self[id].node().kind, NodeKind::AdHoc(_))
+        {
+            let elements = self.describe_elements(id);
+            self.edit(id).variables.insert(AD_HOC_ELEMENTS.into(), elements);
+        }
+        if self[id].phase == Phase::Activating || self[id].interruption.is_some() {
             return Ok(());
         }
-        let mut events = self.own_events(id);
-        // An event that an event-based gateway has passed to has happened, and waits for nothing.
-        events.retain(|&event| event != element.index);
-        let is_starting = (element.children.values())
-            .any(|&child| matches!(self[child].node().kind, NodeKind::Start { .. }));
-        if element.is_open() && element.does_the_work() && !is_starting {
-            events.extend(element.definition.subprocess_starts(element.index));
-        }
-        events.retain(|&event| element.waits.iter().all(|wait| wait.event != event));
-        let waits = self.evaluate_waits(id, &events).map_err(|_| InvalidState)?;
+        new_events.retain(|event| !plan.nodes.values().any(|to| to == event));
+        let waits = self.evaluate_waits(id, &new_events).map_err(|_| InvalidState)?;
+        let mut names = waits.iter().filter_map(message_name);
+        require(!names.any(|name| old_names.contains(&name)), InvalidState)?;
         self.open_waits(id, waits);
         Ok(())
     }
+}
+
+/// Makes an instance name the target's nodes and flows in place of its own definition's.
+fn move_fields(element: &mut Element, plan: &Plan) {
+    let moved = |from: &NodeIndex| plan.nodes.get(from).copied();
+    let target = plan.target.process();
+    element.definition = plan.target.clone();
+    element.index = plan.nodes[&element.index];
+    element.taken = None;
+    element.waits.iter_mut().for_each(|wait| wait.event = plan.nodes[&wait.event]);
+    if let Some(Interruption::Running(subprocess)) = &mut element.interruption {
+        *subprocess = moved(subprocess).unwrap_or(NodeIndex::PROCESS);
+    }
+    if let Detail::Process(ProcessDetail { start, .. }) = &mut element.detail {
+        *start = start.as_ref().and_then(moved).filter(|&to| {
+            matches!(target[to].kind, NodeKind::Start { .. })
+                && target[to].parent == Some(NodeIndex::PROCESS)
+        });
+    }
+    let tokens = std::mem::take(&mut element.parked).into_iter();
+    let token = |(join, flow, id)| Some((moved(&join)?, *plan.flows.get(&flow)?, id));
+    element.parked = tokens.filter_map(token).collect();
+    let compensates =
+        |event: &NodeIndex| matches!(target[*event].trigger(), Some(Trigger::Compensation { .. }));
+    element.compensable =
+        element.compensable.iter().filter_map(moved).filter(compensates).collect();
+    element.compensable.sort_unstable();
 }

@@ -10,12 +10,13 @@ mod user_task;
 
 use std::rc::Rc;
 
-pub(super) use deployment::Catalogue;
+pub(super) use deployment::{Catalogue, ResourceId};
 pub(super) use job::job_deadline_ms;
 use target::BoundTarget;
 
 use super::events::{Message, Signal};
 use super::world::{Id, Work, World};
+use crate::Defect;
 use crate::case::{Command, Target};
 use crate::transcript::{ActivatedJob, RejectionType, Reply};
 
@@ -69,12 +70,20 @@ impl World {
         self.replies.push((request.number, reply));
     }
 
+    fn refusal_of_wrong_element(&self) -> RejectionType {
+        if self.plays(Defect::WrongElementThrows) {
+            RejectionType::ProcessingError
+        } else {
+            RejectionType::InvalidArgument
+        }
+    }
+
     fn reply_to(&mut self, request: &Request) -> CommandResult<Reply> {
         match &request.command {
             Command::Deploy { files } => self.deploy(files)?,
             Command::DeleteDefinition { process, version } => self.delete(process, *version)?,
             Command::Create { instance, process, version, variables, start_at, await_result } => {
-                let definition = self.version(process, *version)?;
+                let definition = self.version_to_create(process, *version)?;
                 self.create(instance, &definition, variables, start_at, *await_result)?;
             }
             Command::Cancel { at } => self.cancel(at)?,
@@ -110,6 +119,7 @@ impl World {
             }
             Command::CorrelateMessage { name, key, variables } => {
                 let message = Message::unbuffered(self.fresh_id(), name, key, variables);
+                let message = Message { request: Some(request.number), ..message };
                 require(self.publish(message, false), RejectionType::NotFound)?;
             }
             Command::BroadcastSignal { name, variables } => {
@@ -127,8 +137,8 @@ impl World {
             }
             Command::Migrate { at, process, version, mappings } => {
                 let instance = self.process_instance(at)?;
-                let target = self.version(process, *version)?;
-                self.all_or_nothing(|world| world.migrate(instance, &target, mappings))?;
+                let target = self.version(process, *version);
+                self.all_or_nothing(|world| world.migrate(instance, target, mappings))?;
             }
         }
         Ok(Reply::Accepted)

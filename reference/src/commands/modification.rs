@@ -1,45 +1,56 @@
 //! Modifying an instance, and start instructions.
 
-use std::collections::BTreeSet;
-
 use twinrun_bpmn::ElementId;
 use twinrun_bpmn::model::{NodeIndex, NodeKind};
 
 use super::{BoundTarget, CommandResult, require};
+use crate::Defect;
 use crate::case::{Activation, TargetKind};
-use crate::elements::is_join;
-use crate::transcript::RejectionType::{InvalidArgument, InvalidState};
-use crate::world::{Access, Definition, Element, Id, Phase, Resource, Work, World};
+use crate::transcript::RejectionType::InvalidArgument;
+use crate::world::{
+    Access, Definition, Detail, Element, Id, Interruption, Phase, Resource, Role, World,
+};
+
+/// A scope around an element. A multi-instance or ad-hoc subprocess makes several of them.
+type Level = (NodeIndex, Role);
+
+/// Stands for any child of a multi-instance body.
+const ITEM: Role = Role::Item(0);
 
 /// An activation whose arguments are valid.
 struct Route<'a> {
     activation: &'a Activation<BoundTarget>,
     node: NodeIndex,
     /// The scopes around the node, from the process inward.
-    scopes: Vec<NodeIndex>,
-    /// The given ancestor and the instances around it.
+    levels: Vec<Level>,
+    /// The given ancestor and the instances around it, from the process inward.
     given: Vec<Id>,
 }
 
+fn level_of(element: &Element) -> Level {
+    (element.index, if matches!(element.role, Role::Item(_)) { ITEM } else { element.role })
+}
+
 /// The node that a modification may activate under this id, and the scopes around it.
-fn path_to(definition: &Definition, id: &ElementId) -> Option<(NodeIndex, Vec<NodeIndex>)> {
+fn path_to(definition: &Definition, id: &ElementId) -> Option<(NodeIndex, Vec<Level>)> {
     let process = definition.process();
     let index = process.find(id)?;
-    let node = &process[index];
-    let mut scopes: Vec<_> = definition.outward(index).skip(1).collect();
-    scopes.reverse();
-    let follows_event_gateway = (node.incoming.iter())
-        .any(|&flow| process[process[flow].source].kind == NodeKind::EventBasedGateway);
-    let is_in_repetition = scopes.iter().any(|&scope| {
-        process[scope].multi_instance.is_some() || matches!(process[scope].kind, NodeKind::AdHoc(_))
-    });
-    let is_refused =
-        matches!(node.kind, NodeKind::Process | NodeKind::Start { .. } | NodeKind::Boundary { .. })
-            || follows_event_gateway
-            || is_in_repetition
-            || is_join(node)
-            || node.is_for_compensation;
-    (!is_refused).then_some((index, scopes))
+    let mut levels = Vec::new();
+    for (child, scope) in definition.outward(index).zip(definition.outward(index).skip(1)) {
+        if matches!(process[scope].kind, NodeKind::AdHoc(_))
+            && process[child].kind != NodeKind::EventSubProcess
+        {
+            levels.push((scope, Role::Inner));
+        }
+        match process[scope].multi_instance {
+            Some(_) => levels.extend([(scope, ITEM), (scope, Role::Body)]),
+            None => levels.push((scope, Role::Plain)),
+        }
+    }
+    levels.reverse();
+    let is_refused = definition.follows_event_gateway(index)
+        || matches!(process[index].kind, NodeKind::Start { .. } | NodeKind::Boundary { .. });
+    (!is_refused).then_some((index, levels))
 }
 
 impl World {
@@ -49,7 +60,7 @@ impl World {
         for element in elements {
             let activation =
                 Activation { element: element.clone(), ancestor: None, variables: Vec::new() };
-            self.follow(id, &self.route(id, &activation)?, &BTreeSet::new())?;
+            self.follow(id, &self.route(id, &activation)?)?;
         }
         self.expose_to_broadcasts_in_flight(id);
         Ok(())
@@ -62,21 +73,43 @@ impl World {
         terminations: &[BoundTarget],
     ) -> CommandResult {
         let id = self.process_instance(at)?;
-        require(self[id].phase == Phase::Active, InvalidState)?;
         let routes = activations.iter().map(|activation| self.route(id, activation));
         let routes = routes.collect::<CommandResult<Vec<_>>>()?;
         let terminated = terminations.iter().map(|at| self.member(id, at));
         let terminated = terminated.collect::<CommandResult<Vec<_>>>()?;
-        let terminated_set = terminated.iter().copied().collect();
+        let is_undone = |route: &Route| match route.given.last() {
+            Some(ancestor) => terminated.contains(ancestor),
+            None => terminated.iter().any(|&id| {
+                let (node, role) = level_of(&self[id]);
+                let is_inner = role == Role::Inner;
+                route.levels.iter().any(|it| it.0 == node && (it.1 == Role::Inner) == is_inner)
+            }),
+        };
+        require(!routes.iter().any(is_undone), InvalidArgument)?;
+        let mut used = Vec::new();
         for route in &routes {
-            self.follow(id, route, &terminated_set)?;
+            used.append(&mut self.follow(id, route)?);
         }
-        let is_called = self[id].parent.is_some();
-        require(
-            !is_called || terminated.is_empty() || self.survives(id, &terminated_set),
-            InvalidArgument,
-        )?;
-        terminated.into_iter().for_each(|id| self.push(Work::Terminate(id)));
+        terminated.into_iter().try_for_each(|id| self.terminate_with_scopes(id, &used))
+    }
+
+    /// Terminates an instance, and each scope around it that is left empty and is not `used`.
+    fn terminate_with_scopes(&mut self, mut id: Id, used: &[Id]) -> CommandResult {
+        while self.is_live(id) {
+            require(!self[id].is_process() || self[id].parent.is_none(), InvalidArgument)?;
+            let gone = self.terminate_at_once(id);
+            let Some(scope) = gone.scope() else {
+                self.release_start_lock_unless(&gone, Some(Defect::ModifySkipsBufferedMessage));
+                break;
+            };
+            self.touch(Access::Write, Resource::Children(scope));
+            self.touch(Access::Write, Resource::Tokens(scope));
+            if !self[scope].is_empty() || used.contains(&scope) {
+                self.continue_after_modification(scope);
+                break;
+            }
+            id = scope;
+        }
         Ok(())
     }
 
@@ -87,60 +120,60 @@ impl World {
         Ok(id)
     }
 
-    /// Whether an instance is neither terminated nor left empty by these terminations.
-    fn survives(&self, id: Id, terminated: &BTreeSet<Id>) -> bool {
-        self.touch(Access::Write, Resource::Children(id));
-        let element = &self[id];
-        let mut children = element.children.values().filter(|&&child| !self[child].is_process());
-        !terminated.contains(&id)
-            && (!element.parked.is_empty()
-                || children.clone().next().is_none()
-                || children.any(|&child| self.survives(child, terminated)))
-    }
-
     fn route<'a>(
         &self,
         instance: Id,
         activation: &'a Activation<BoundTarget>,
     ) -> CommandResult<Route<'a>> {
         let definition = &self[instance].definition;
-        let (node, mut scopes) = path_to(definition, &activation.element).ok_or(InvalidArgument)?;
-        let encloses =
-            |id: &ElementId| scopes.iter().any(|&scope| definition.process()[scope].id == *id);
+        if activation.element == *definition.id() {
+            return Err(self.refusal_of_wrong_element());
+        }
+        let (node, mut levels) = path_to(definition, &activation.element).ok_or(InvalidArgument)?;
+        let is_on_the_way =
+            |id: &ElementId| definition.outward(node).any(|it| definition.process()[it].id == *id);
         let mut named = activation.variables.iter().filter_map(|set| set.scope.as_ref());
-        require(named.all(encloses), InvalidArgument)?;
+        require(named.all(is_on_the_way), InvalidArgument)?;
         let mut given = Vec::new();
         if let Some(ancestor) = &activation.ancestor {
-            given.extend(self.scopes(self.member(instance, ancestor)?).map(|scope| scope.id));
+            let ancestor = &self[self.member(instance, ancestor)?];
+            require(ancestor.phase == Phase::Active, InvalidArgument)?;
+            let depth = levels.iter().position(|level| *level == level_of(ancestor));
+            given.extend(self.scopes(ancestor.id).map(|scope| scope.id));
             given.reverse();
             // A compensation handler runs in the scope of its throw event, which need not be the
             // one around it.
-            let nodes: Vec<_> = given.iter().map(|&id| self[id].index).collect();
-            let level = scopes.iter().position(|scope| Some(scope) == nodes.last());
-            scopes.splice(..=level.ok_or(InvalidArgument)?, nodes);
+            let actual: Vec<_> = given.iter().map(|&id| level_of(&self[id])).collect();
+            levels.splice(..=depth.ok_or(InvalidArgument)?, actual);
         }
-        Ok(Route { activation, node, scopes, given })
+        Ok(Route { activation, node, levels, given })
     }
 
-    /// Finds or makes each scope of a route, and queues its element in the innermost.
-    fn follow(&mut self, instance: Id, route: &Route, terminated: &BTreeSet<Id>) -> CommandResult {
-        let mut current = instance;
-        for (level, &node) in route.scopes.iter().enumerate() {
-            let existing = match route.given.get(level) {
-                _ if level == 0 => Some(instance),
+    /// Finds or makes each scope of a route, and queues its element in the innermost. Gives those
+    /// scopes. The route ends early at a scope that is not open for what would be added to it.
+    fn follow(&mut self, instance: Id, route: &Route) -> CommandResult<Vec<Id>> {
+        let (mut current, mut used) = (instance, Vec::new());
+        for (depth, &(node, role)) in route.levels.iter().enumerate() {
+            let existing = match route.given.get(depth) {
+                _ if depth == 0 => Some(instance),
                 None if route.given.is_empty() => self.only_instance(current, node)?,
                 given => given.copied(),
             };
             current = match existing {
                 Some(id) => id,
                 None => {
-                    let scope = self.newcomer(current, node)?;
-                    self.insert(scope)
+                    require(matches!(role, Role::Plain | Role::Inner), InvalidArgument)?;
+                    let Some(scope) = self.newcomer(current, node) else { return Ok(used) };
+                    self.insert(Element { role, ..scope })
                 }
             };
-            require(!terminated.contains(&current), InvalidArgument)?;
-            for set in &route.activation.variables {
-                if set.scope.as_ref().map_or(level == 0, |id| self[current].node().id == *id) {
+            used.push(current);
+            if matches!(self[current].interruption, Some(Interruption::Running(_))) {
+                let scope = self.edit(current);
+                (scope.interruption, scope.was_interrupted) = (None, true);
+            }
+            for set in route.activation.variables.iter().filter(|_| role != Role::Inner) {
+                if set.scope.as_ref().map_or(depth == 0, |id| self[current].node().id == *id) {
                     self.write_local(current, &set.variables);
                 }
             }
@@ -148,9 +181,21 @@ impl World {
                 self.open_scope(current)?;
             }
         }
-        let token = self.newcomer(current, route.node)?;
+        let Some(mut token) = self.newcomer(current, route.node) else { return Ok(used) };
+        let node = token.node();
+        if matches!(node.kind, NodeKind::ParallelGateway | NodeKind::InclusiveGateway)
+            && !node.incoming.is_empty()
+            && self.plays(Defect::GatewayActivationDropped)
+        {
+            return Ok(used);
+        }
+        for set in &route.activation.variables {
+            if set.scope.as_ref() == Some(&route.activation.element) {
+                token.variables.extend(set.variables.clone());
+            }
+        }
         self.queue_token(token);
-        Ok(())
+        Ok(used)
     }
 
     fn only_instance(&self, scope: Id, node: NodeIndex) -> CommandResult<Option<Id>> {
@@ -162,16 +207,22 @@ impl World {
         require(found.next().is_none(), InvalidArgument).map(|()| first)
     }
 
-    fn newcomer(&mut self, scope: Id, node: NodeIndex) -> CommandResult<Element> {
-        require(self[scope].is_open(), InvalidState)?;
-        self.reopen(scope);
-        Ok(self.child_of(scope, node))
+    fn newcomer(&mut self, scope: Id, node: NodeIndex) -> Option<Element> {
+        self[scope].is_open_for(node).then(|| {
+            self.reopen(scope);
+            self.child_of(scope, node)
+        })
     }
 
-    /// Activates a scope without its start event, mappings and listeners.
+    /// Activates a scope without its start event, mappings, listeners, variables and job.
     fn open_scope(&mut self, id: Id) -> CommandResult {
-        self[id].definition.reach(self[id].index);
-        let opened = self.become_active(id).and_then(|()| self.subscribe_subprocesses(id));
-        opened.map_err(|_| InvalidArgument)
+        self.subscribe(id, &self.all_events(id)).map_err(|_| InvalidArgument)?;
+        let scope = self.edit(id);
+        scope.definition.reach(scope.index);
+        scope.phase = Phase::Active;
+        if scope.role == Role::Plain && matches!(scope.node().kind, NodeKind::AdHoc(_)) {
+            scope.detail = Detail::AdHoc { is_done: false };
+        }
+        Ok(())
     }
 }

@@ -5,20 +5,14 @@ use twinrun_bpmn::{Text, Variables};
 
 use super::{BoundTarget, CommandResult, require};
 use crate::case::{TargetKind, UserTaskChanges};
-use crate::elements::is_valid_priority;
 use crate::observation::UserTask;
-use crate::transcript::RejectionType::{InvalidArgument, InvalidState};
+use crate::transcript::RejectionType::InvalidState;
 use crate::world::{Id, World};
 
 impl World {
     /// A user task that can begin a transition.
-    fn task_without_transition(
-        &self,
-        at: &BoundTarget,
-        are_arguments_valid: bool,
-    ) -> CommandResult<(Id, &UserTask)> {
+    fn task_without_transition(&self, at: &BoundTarget) -> CommandResult<(Id, &UserTask)> {
         let owner = self.owner(at, TargetKind::UserTask)?;
-        require(are_arguments_valid, InvalidArgument)?;
         let task = owner.user_task.as_ref().map(|assignment| &assignment.task);
         Ok((owner.id, task.filter(|task| task.transition.is_none()).ok_or(InvalidState)?))
     }
@@ -29,8 +23,9 @@ impl World {
         assignee: &Text,
         is_claim: bool,
     ) -> CommandResult {
-        let (id, task) = self.task_without_transition(at, !is_claim || !assignee.is_empty())?;
-        require(!is_claim || task.assignee.is_empty() || task.assignee == *assignee, InvalidState)?;
+        let (id, task) = self.task_without_transition(at)?;
+        let is_free = task.assignee.is_empty() || task.assignee == *assignee;
+        require(!is_claim || is_free && !assignee.is_empty(), InvalidState)?;
         let changes = UserTaskChanges { assignee: Some(assignee.clone()), ..Default::default() };
         self.begin_transition(id, ListenerEvent::Assigning, changes);
         Ok(())
@@ -41,9 +36,22 @@ impl World {
         at: &BoundTarget,
         changes: &UserTaskChanges,
     ) -> CommandResult {
-        let (id, _) = self.task_without_transition(at, is_valid_priority(changes.priority))?;
+        let (id, _) = self.task_without_transition(at)?;
         let changes = UserTaskChanges { assignee: None, ..changes.clone() };
         self.begin_transition(id, ListenerEvent::Updating, changes);
+        Ok(())
+    }
+
+    /// Begins an update that sets variables once its listeners agree.
+    pub(super) fn update_with_variables(
+        &mut self,
+        id: Id,
+        variables: &Variables,
+        is_local: bool,
+    ) -> CommandResult {
+        let state = self.edit(id).user_task.as_mut().filter(|it| it.task.transition.is_none());
+        state.ok_or(InvalidState)?.variables = Some((variables.clone(), is_local));
+        self.begin_transition(id, ListenerEvent::Updating, UserTaskChanges::default());
         Ok(())
     }
 
@@ -52,8 +60,8 @@ impl World {
         at: &BoundTarget,
         variables: &Variables,
     ) -> CommandResult {
-        let (id, _) = self.task_without_transition(at, true)?;
-        self.edit(id).payload = variables.clone().into();
+        let (id, _) = self.task_without_transition(at)?;
+        self.edit(id).payload = variables.clone();
         self.begin_transition(id, ListenerEvent::Completing, UserTaskChanges::default());
         Ok(())
     }

@@ -6,16 +6,19 @@ use twinrun_bpmn::model::{AdHoc, NodeIndex, NodeKind};
 use twinrun_bpmn::{ElementId, Process, Value, Variables};
 
 use super::user_task::strings;
+use crate::Defect;
 use crate::case::AdHocResult;
 use crate::observation::ErrorType;
-use crate::world::{Detail, Element, Id, Interruption, OrIncident, Phase, Role, World};
+use crate::world::{Detail, Element, Id, OrIncident, Phase, Role, Work, World};
+
+/// The variable that lists what can be activated.
+pub(crate) const AD_HOC_ELEMENTS: &str = "adHocSubProcessElements";
 
 /// The elements that can be activated in an ad-hoc subprocess.
 fn elements(process: &Process, ad_hoc: NodeIndex) -> impl Iterator<Item = NodeIndex> {
     process[ad_hoc].children.iter().copied().filter(|&child| {
         let node = &process[child];
         node.incoming.is_empty()
-            && !node.is_for_compensation
             && !matches!(node.kind, NodeKind::Boundary { .. } | NodeKind::EventSubProcess)
     })
 }
@@ -29,19 +32,23 @@ fn appended(mut list: Value, item: Value) -> Value {
 
 impl World {
     pub(super) fn set_ad_hoc_variables(&mut self, id: Id, ad_hoc: &AdHoc) {
-        let (definition, index) = self.place(id);
-        let process = definition.process();
-        let describe = |element: NodeIndex| {
-            let node = &process[element];
-            Value::from(Variables::from([
-                ("elementId".into(), node.id.0.clone().into()),
-                ("elementName".into(), node.name.clone().unwrap_or_default().into()),
-            ]))
-        };
-        let described: Vec<_> = elements(process, index).map(describe).collect();
-        let mut locals = Variables::from([("adHocSubProcessElements".into(), described.into())]);
+        let mut locals = Variables::from([(AD_HOC_ELEMENTS.into(), self.describe_elements(id))]);
         locals.extend(ad_hoc.output.iter().map(|it| (it.collection.clone(), Vec::new().into())));
         self.write_local(id, &locals);
+    }
+
+    /// Any order is right. The judge sorts an engine's list by id, as this one is.
+    pub(crate) fn describe_elements(&self, id: Id) -> Value {
+        let (process, index) = (self[id].definition.process(), self[id].index);
+        let mut nodes: Vec<_> = elements(process, index).map(|node| &process[node]).collect();
+        nodes.sort_by_key(|node| node.id.as_str());
+        let described = nodes.into_iter().map(|node| {
+            let mut fields = Variables::from([("elementId".into(), node.id.0.clone().into())]);
+            let name = node.name.clone().filter(|name| !name.is_empty() && *name != node.id.0);
+            fields.extend(name.map(|name| ("elementName".into(), name.into())));
+            Value::from(fields)
+        });
+        described.collect::<Vec<_>>().into()
     }
 
     /// The nodes with these ids, if each can be activated in this ad-hoc subprocess.
@@ -61,11 +68,8 @@ impl World {
                 strings(&self.evaluate(id, list)?)?.into_iter().map(ElementId).collect();
             nodes = self.ad_hoc_elements(id, &ids).ok_or(ErrorType::ExtractValueError)?;
         }
-        let (definition, index) = self.place(id);
-        let subprocesses = self.evaluate_waits(id, definition.subprocess_starts(index))?;
         self.become_active(id)?;
-        self.open_waits(id, subprocesses);
-        self.edit(id).detail = Detail::AdHoc { is_done: false, job: job.clone() };
+        self.edit(id).detail = Detail::AdHoc { is_done: false };
         self.set_job(id, job);
         self.activate_inside(id, &nodes);
         Ok(())
@@ -73,10 +77,15 @@ impl World {
 
     /// Queues each of these elements in an inner scope of its own.
     pub(crate) fn activate_inside(&mut self, id: Id, nodes: &[NodeIndex]) {
+        let (definition, index) = self.place(id);
+        let NodeKind::AdHoc(ad_hoc) = &definition.process()[index].kind else { return };
+        let output = ad_hoc.output.as_ref().and_then(|output| output.element.root_name());
+        let locals = output.map(|name| (name.clone(), Value::Null)).into_iter().collect();
         for &node in nodes {
             self.reopen(id);
-            let inner = self.child_of(id, self[id].index);
+            let inner = self.child_of(id, index);
             let inner = self.insert(Element { role: Role::Inner, phase: Phase::Active, ..inner });
+            self.write_local(inner, &locals);
             let token = self.child_of(inner, node);
             self.queue_token(token);
         }
@@ -96,44 +105,54 @@ impl World {
             let (_, value) = item.as_ref().filter(|(collection, _)| *collection == name)?;
             Some(appended(self.variable(scope, name)?, value.clone()))
         };
-        let holds = condition.map(|condition| self.evaluate_with(id, condition, &longer));
-        let Value::Bool(holds) = holds.transpose()?.unwrap_or(Value::Bool(false)) else {
-            return Err(ErrorType::ExtractValueError);
+        let holds = match condition.map(|it| self.evaluate_with(scope, it, &longer)) {
+            None => Ok(matches!(self[scope].detail, Detail::AdHoc { is_done: true })),
+            Some(Ok(Value::Bool(holds))) => Ok(holds),
+            Some(_) => Err(ErrorType::ExtractValueError),
         };
-        if let Some((name, value)) = item {
+        if let Some((name, value)) = item
+            && (holds.is_ok() || self.plays(Defect::AdHocOutputTwice))
+        {
             // Taking the list out of its scope first lets it grow without being copied.
             let own = self.untraced_mut(scope).variables.get_mut(name).map(std::mem::take);
             let list = own.or_else(|| self.variable(scope, name)).unwrap_or_default();
             self.write_local(scope, &[(name.clone(), appended(list, value))].into());
         }
+        let holds = holds?;
         self.remove_completed(id);
-        if holds {
-            self.finish_ad_hoc(scope, ad_hoc.cancel_remaining);
-            return Ok(());
-        }
-        if let Detail::AdHoc { is_done: false, job: job @ Some(_) } = self[scope].detail.clone() {
-            self.edit(scope).incident = None;
+        if let Some(job) = &ad_hoc.job {
+            self.stop_working(scope);
+            let job = (!holds).then(|| self.evaluate_job(scope, job).ok()).flatten();
             self.set_job(scope, job);
+        } else if condition.is_some() {
+            self.edit(scope).detail = Detail::AdHoc { is_done: holds };
         }
-        self.path_ended(scope);
+        if holds && ad_hoc.cancel_remaining {
+            self.end_early(scope, true);
+        } else {
+            self.path_ended(scope);
+        }
         Ok(())
     }
 
-    fn finish_ad_hoc(&mut self, id: Id, cancels_remaining: bool) {
-        if cancels_remaining {
-            return self.interrupt(id, Interruption::Ending);
-        }
-        if let Detail::AdHoc { is_done, .. } = &mut self.edit(id).detail {
-            *is_done = true;
-        }
-        self.path_ended(id);
-    }
-
-    /// Does what the worker of an ad-hoc subprocess has decided, which is valid.
+    /// Does what the worker of an ad-hoc subprocess has decided.
     pub(crate) fn apply_worker_result(&mut self, id: Id, result: &AdHocResult) {
+        if !self.find(id).is_some_and(Element::is_open) {
+            return;
+        }
         if result.complete {
-            self.finish_ad_hoc(id, result.cancel_remaining);
+            self.edit(id).detail = Detail::AdHoc { is_done: true };
+            if result.cancel_remaining {
+                return self.end_early(id, true);
+            }
+            self.path_ended(id);
         } else if let Some(nodes) = self.ad_hoc_elements(id, &result.activate) {
+            if result.cancel_remaining && !nodes.is_empty() {
+                self.reopen(id);
+                for child in self[id].children.clone().into_values() {
+                    self.push(Work::Terminate(child));
+                }
+            }
             self.activate_inside(id, &nodes);
         }
     }

@@ -46,7 +46,7 @@ impl World {
         if !node.outputs.is_empty()
             || matches!(&node.kind, NodeKind::Call(call) if call.propagate_child_variables)
         {
-            element.payload = variables.into();
+            element.payload = variables;
         }
         self.path_ended(id);
     }

@@ -42,11 +42,16 @@ impl World {
     fn true_flows(&self, id: Id, node: &Node, view: &Variables) -> OrIncident<Vec<FlowIndex>> {
         let process = self[id].definition.process();
         let mut flows = Vec::new();
-        for &flow in node.outgoing.iter().filter(|&&flow| !process[flow].is_default) {
+        let is_exclusive = node.kind == NodeKind::ExclusiveGateway;
+        let takes_last = is_exclusive && !self.waives(Rule::LastTrueFlow);
+        let count = node.outgoing.len();
+        let in_order =
+            (0..count).map(|at| node.outgoing[if takes_last { count - 1 - at } else { at }]);
+        for flow in in_order.filter(|&flow| !process[flow].is_default) {
             let condition = process[flow].condition.as_ref();
             if condition.map_or(Ok(true), |it| self.truth_in(view, id, it))? {
                 flows.push(flow);
-                if node.kind == NodeKind::ExclusiveGateway && !self.waives(Rule::FirstTrueFlow) {
+                if takes_last || is_exclusive && !self.waives(Rule::FirstTrueFlow) {
                     break;
                 }
             }
@@ -63,7 +68,8 @@ impl World {
         let winner = self.edit(id).taken.take();
         let scope = self.remove_completed(id);
         if let Some((event, payload)) = winner {
-            self.enter_caught(scope, event, payload);
+            let caught = self.enter_caught(scope, event, &payload);
+            self.comes_after(caught, id);
         }
         self.recheck_joins(scope);
     }

@@ -98,6 +98,28 @@ impl World {
         }
     }
 
+    /// Zeebe keeps one count of a scope's tokens, and lowers it also for what came by no flow.
+    pub(super) fn miscount_tokens(&mut self, id: Id) {
+        if !self.has_defect(Defect::JoinTokenUncounted) {
+            return;
+        }
+        let element = self.untraced(id);
+        let (node, Some(scope)) = (element.node(), element.scope()) else { return };
+        let is_counted = match node.kind {
+            NodeKind::Start { .. } | NodeKind::EventSubProcess => false,
+            NodeKind::Catch(_) => !node.incoming.is_empty(),
+            _ => !is_join(node),
+        };
+        let Element { parked, uncounted, .. } = self.untraced(scope);
+        if is_counted
+            && element.phase == Phase::Queued(None)
+            && parked.len() > *uncounted
+            && self.plays(Defect::JoinTokenUncounted)
+        {
+            self.edit(scope).uncounted += 1;
+        }
+    }
+
     /// A token arrives at a join.
     pub(super) fn park(&mut self, id: Id, flow: FlowIndex) {
         let token = self.remove(id);
@@ -251,12 +273,16 @@ impl World {
                 used.push(token);
             }
         }
-        self.name_after(Id(unordered(used)));
+        self.name_after(Id(unordered(&used)));
         if is_defective && self.is_overlooked(id, join) {
             self.plays(Defect::InclusiveJoinSurplusToken);
         }
+        let scope = self.untraced_mut(id);
+        scope.uncounted = scope.uncounted.min(scope.parked.len());
         let gateway = self.child_of(id, join);
         let gateway = self.insert(gateway);
+        used.iter().for_each(|&token| self.comes_after(gateway, token));
+        self.forget_unseen_values(gateway);
         self.enter(gateway);
         if !is_defective {
             self.queue_join_if_ready(id, join);

@@ -1,5 +1,6 @@
 //! Activating and completing an element instance.
 
+use twinrun_bpmn::Variables;
 use twinrun_bpmn::model::{
     FlowIndex, ListenerEvent, Node, NodeIndex, NodeKind, Task, Thrown, Trigger,
 };
@@ -7,12 +8,36 @@ use twinrun_bpmn::model::{
 use super::is_join;
 use crate::Rule;
 use crate::observation::ErrorType;
-use crate::world::{Element, Id, Interruption, OrIncident, Payload, Phase, Role, Work, World};
+use crate::world::{Access, Element, Id, OrIncident, Phase, Resource, Role, Work, World};
 
-/// Undefined and manual tasks pass through without their mappings.
-fn applies_mappings(element: &Element) -> bool {
-    element.does_the_work()
-        && !matches!(element.node().kind, NodeKind::Task(Task::Undefined | Task::Manual))
+fn applies_inputs(element: &Element) -> bool {
+    match &element.node().kind {
+        NodeKind::Throw(thrown) | NodeKind::End(thrown) => {
+            matches!(thrown, Thrown::Message(_) | Thrown::Signal(_))
+        }
+        NodeKind::Start { .. } | NodeKind::Catch(Trigger::Link(_)) => false,
+        _ => applies_outputs(element),
+    }
+}
+
+fn applies_outputs(element: &Element) -> bool {
+    let ignores_them = match &element.node().kind {
+        NodeKind::Throw(thrown) | NodeKind::End(thrown) => {
+            matches!(thrown, Thrown::Terminate | Thrown::Compensation(_))
+        }
+        NodeKind::Process | NodeKind::Task(Task::Undefined | Task::Manual) => true,
+        _ => element.node().is_gateway(),
+    };
+    element.does_the_work() && !ignores_them
+}
+
+/// Whether it is an event that hands on its local variables if it has no output mappings.
+fn passes_on_locals(element: &Element) -> bool {
+    match &element.node().kind {
+        NodeKind::Start { .. } => true,
+        NodeKind::Boundary { trigger, .. } => !matches!(trigger, Trigger::Error(_)),
+        _ => element.definition.follows_event_gateway(element.index),
+    }
 }
 
 impl World {
@@ -30,12 +55,8 @@ impl World {
 
     /// Whether the scope around an instance lets it go on.
     pub(crate) fn may_go_on(&self, id: Id) -> bool {
-        self.untraced(id).scope().is_none_or(|scope| {
-            let scope = &self[scope];
-            // Once an interrupting event subprocess runs, it is the only child.
-            scope.phase == Phase::Active
-                && matches!(scope.interruption, None | Some(Interruption::Running))
-        })
+        let element = self.untraced(id);
+        element.scope().is_none_or(|scope| self[scope].is_open_for(element.index))
     }
 
     pub(crate) fn raise(&mut self, id: Id, error_type: ErrorType) {
@@ -65,11 +86,12 @@ impl World {
     }
 
     pub(crate) fn enter(&mut self, id: Id) {
+        self.miscount_tokens(id);
         let element = self.edit(id);
         element.phase = Phase::Activating;
         element.definition.reach(element.index);
-        if let Role::Item(index) = element.role {
-            self.set_item_variables(id, index);
+        if let (Role::Item(_), Some(body)) = (element.role, element.parent) {
+            self.touch(Access::Add, Resource::Children(body));
         }
         self.attempt(id, World::begin_activation);
     }
@@ -77,11 +99,13 @@ impl World {
     pub(crate) fn begin_activation(&mut self, id: Id) -> OrIncident {
         let (definition, index) = self.place(id);
         let node = &definition.process()[index];
+        if let Role::Item(index) = self[id].role {
+            self.set_item_variables(id, index);
+        }
         if let (NodeKind::AdHoc(ad_hoc), true) = (&node.kind, self[id].does_the_work()) {
             self.set_ad_hoc_variables(id, ad_hoc);
         }
-        let is_start = matches!(node.kind, NodeKind::Start { .. });
-        if !node.inputs.is_empty() && !is_start && applies_mappings(&self[id]) {
+        if !node.inputs.is_empty() && applies_inputs(&self[id]) {
             let locals = self.map(id, &node.inputs, false)?;
             self.write_local(id, &locals);
         }
@@ -120,9 +144,22 @@ impl World {
 
     /// Opens an instance's subscriptions, all or none, and marks it activated.
     pub(crate) fn become_active(&mut self, id: Id) -> OrIncident {
-        let waits = self.evaluate_waits(id, &self.own_events(id))?;
+        let element = &self[id];
+        let subscribes_late_or_never = match &element.node().kind {
+            NodeKind::Task(task) => {
+                !matches!(task, Task::Job(..) | Task::User(_) | Task::Receive(_))
+            }
+            kind => *kind == NodeKind::SubProcess,
+        };
+        let events = match element.role {
+            Role::Plain if subscribes_late_or_never && !self.waives(Rule::LateSubscriptions) => {
+                Vec::new()
+            }
+            _ if matches!(element.node().kind, NodeKind::AdHoc(_)) => self.all_events(id),
+            _ => self.own_events(id),
+        };
+        self.subscribe(id, &events)?;
         self.edit(id).phase = Phase::Active;
-        self.open_waits(id, waits);
         Ok(())
     }
 
@@ -132,12 +169,14 @@ impl World {
         Ok(())
     }
 
-    /// Activates an event that has already happened.
-    pub(crate) fn enter_caught(&mut self, scope: Id, event: NodeIndex, payload: Payload) {
-        let caught = Element { phase: Phase::Active, payload, ..self.child_of(scope, event) };
+    /// Activates an event that has already happened, with its payload as its local variables.
+    pub(crate) fn enter_caught(&mut self, scope: Id, event: NodeIndex, payload: &Variables) -> Id {
+        let caught = Element { phase: Phase::Active, ..self.child_of(scope, event) };
         caught.definition.reach(event);
         let id = self.insert(caught);
+        self.write_local(id, payload);
         self.push(Work::Complete(id));
+        id
     }
 
     pub(crate) fn complete(&mut self, id: Id) {
@@ -148,7 +187,7 @@ impl World {
         if element.phase != Phase::Active || is_interrupted || !self.may_go_on(id) {
             return;
         }
-        self.stop_waiting(id);
+        self.stop_working(id);
         self.edit(id).phase = Phase::Completing;
         self.attempt(id, World::begin_completion);
     }
@@ -156,26 +195,26 @@ impl World {
     pub(crate) fn begin_completion(&mut self, id: Id) -> OrIncident {
         let (definition, index) = self.place(id);
         let node = &definition.process()[index];
-        let element = &self[id];
-        let (payload, scope, role) = (element.payload.clone(), element.scope(), element.role);
-        let has_outputs = !node.outputs.is_empty() && applies_mappings(element);
+        let element = self.edit(id);
+        let (payload, role) = (std::mem::take(&mut element.payload), element.role);
+        let has_outputs = !node.outputs.is_empty() && applies_outputs(element);
         self.propagate_output_list(id, node);
-        if has_outputs || payload.is_local {
-            self.write_local(id, &payload.variables);
-        } else {
-            self.propagate(id, &payload.variables);
-        }
         if has_outputs {
+            self.write_local(id, &payload);
             if let Role::Item(index) = role {
-                // The mappings may be what defines the output element, so it can fail here.
-                self.store_output(id, index).ok();
+                self.store_output_for_mappings(id, index);
             }
             let results = self.map(id, &node.outputs, true)?;
-            self.propagate(scope.filter(|_| role == Role::Plain).unwrap_or(id), &results);
+            match role {
+                Role::Item(_) => self.propagate(id, &results),
+                _ => self.propagate_outward(id, &results),
+            }
+        } else if !payload.is_empty() {
+            self.propagate(id, &payload);
+        } else if passes_on_locals(&self[id]) {
+            self.propagate_outward(id, &self.local_variables(id));
         }
-        if let (NodeKind::Start { .. }, Some(scope)) = (&node.kind, scope) {
-            self.subscribe_subprocesses(scope)?;
-        }
+        self.close_all_waits(id);
         self.continue_completion(id)
     }
 
@@ -187,10 +226,10 @@ impl World {
             (Role::Plain | Role::Item(_), _, NodeKind::AdHoc(ad_hoc)) => &ad_hoc.output,
             _ => return,
         };
-        if let (Some(output), Some(scope)) = (output, element.scope())
+        if let Some(output) = output
             && let Some(list) = self.local_variables(id).remove_entry(&output.collection)
         {
-            self.propagate(scope, &[list].into());
+            self.propagate_outward(id, &[list].into());
         }
     }
 
@@ -208,7 +247,13 @@ impl World {
             (_, NodeKind::Throw(Thrown::Link(name))) => self.follow_link(id, name),
             (_, NodeKind::End(Thrown::Terminate)) => {
                 let scope = self.remove_completed(id);
-                self.interrupt(scope, Interruption::Ending);
+                let mut others = self.untraced(scope).children.values();
+                let has_twin = others.any(|&other| self.untraced(other).index == index);
+                self.end_early(scope, has_twin);
+            }
+            (_, NodeKind::Start { .. }) => {
+                self.subscribe_after_start(id)?;
+                self.leave(id, &node.outgoing);
             }
             _ => self.leave(id, &node.outgoing),
         }
@@ -233,6 +278,7 @@ impl World {
         let element = self.remove(id);
         let scope = element.parent.expect("only a process instance lies in no scope");
         self.count_completed(&element);
+        self.comes_after(scope.emptied(), id);
         self.keep_compensable(&element, scope);
         self.release_thrower(&element);
         scope
@@ -245,6 +291,7 @@ impl World {
         for place in 0..flows.len() {
             let flow = flows[if self.has_zeebes_order { flows.len() - 1 - place } else { place }];
             let token = self.child_of(scope, definition.process()[flow].target);
+            self.comes_after(token.id, id);
             self.take_flow(token, flow);
         }
         if flows.is_empty() {

@@ -16,5 +16,5 @@ mod termination;
 mod throw_event;
 mod user_task;
 
+pub(super) use ad_hoc::AD_HOC_ELEMENTS;
 pub(super) use join::is_join;
-pub(super) use user_task::is_valid_priority;

@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use twinrun_bpmn::model::{MultiInstance, Output};
-use twinrun_bpmn::{Value, Variables};
+use twinrun_bpmn::{Text, Value, Variables};
 
+use crate::Defect;
 use crate::observation::ErrorType;
 use crate::world::{
-    Access, Detail, Element, Id, Interruption, OrIncident, Progress, Resource, Role, Work, World,
+    Access, Detail, Element, Id, OrIncident, Progress, Resource, Role, Work, World,
 };
 
 const LOOP_COUNTER: &str = "loopCounter";
@@ -18,10 +19,10 @@ impl World {
             return Err(ErrorType::ExtractValueError);
         };
         let count = items.len();
+        self.become_active(id)?;
         if let Some(Output { collection, .. }) = &multi_instance.output {
             self.write_local(id, &[(collection.clone(), vec![Value::Null; count].into())].into());
         }
-        self.become_active(id)?;
         self.edit(id).detail = Detail::Body(Progress { items, ..Progress::default() });
         if count == 0 {
             self.path_ended(id);
@@ -72,8 +73,21 @@ impl World {
         self.write_local(id, &locals);
     }
 
+    /// Stores a child's output element early, if its output mappings read the list.
+    pub(super) fn store_output_for_mappings(&mut self, id: Id, index: usize) {
+        let node = self[id].node();
+        let output = node.multi_instance.as_ref().and_then(|it| it.output.as_ref());
+        let mut names = node.outputs.iter().flat_map(|mapping| mapping.source.variable_names());
+        if output.is_some_and(|output| names.any(|name| *name == output.collection))
+            && !self.plays(Defect::OutputListOneBehind)
+        {
+            // The mappings may be what defines the output element, so it can fail here.
+            self.store_output(id, index).ok();
+        }
+    }
+
     /// Puts a child's output element into its body's list.
-    pub(super) fn store_output(&mut self, id: Id, index: usize) -> OrIncident {
+    fn store_output(&mut self, id: Id, index: usize) -> OrIncident {
         let (definition, node) = self.place(id);
         let multi_instance = definition.process()[node].multi_instance.as_ref();
         let Some(output) = multi_instance.and_then(|it| it.output.as_ref()) else { return Ok(()) };
@@ -103,7 +117,7 @@ impl World {
             progress.completed += 1;
         }
         if meets_completion_condition {
-            self.interrupt(body, Interruption::Ending);
+            self.end_early(body, true);
         } else {
             self.queue_item(body);
             self.path_ended(body);
@@ -112,13 +126,24 @@ impl World {
     }
 
     /// Whether the completion condition holds once this child counts as completed.
-    fn meets_completion_condition(&self, id: Id) -> OrIncident<bool> {
-        let multi_instance = self[id].node().multi_instance.as_ref();
+    fn meets_completion_condition(&mut self, id: Id) -> OrIncident<bool> {
+        let (definition, index) = self.place(id);
+        let multi_instance = definition.process()[index].multi_instance.as_ref();
         let condition = multi_instance.and_then(|it| it.completion_condition.as_ref());
         let (Some(condition), Some((body, progress))) = (condition, self.body_of(id)) else {
             return Ok(false);
         };
-        let Progress { created, completed, terminated, .. } = *progress;
+        let Progress { mut created, completed, terminated, .. } = *progress;
+        let counts_created =
+            |name: &Text| name == "numberOfInstances" || name == "numberOfActiveInstances";
+        if condition.variable_names().iter().any(counts_created) {
+            let children = self.untraced(body).children.values();
+            let queued = children.filter(|&&child| self.untraced(child).is_token()).count();
+            // An engine may create a child only when it activates it.
+            if queued > 0 && self.does_as_zeebe() {
+                created -= queued;
+            }
+        }
         let count = |name: &str| {
             let count = match name {
                 "numberOfInstances" => created,

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use twinrun_bpmn::Variables;
 use twinrun_bpmn::model::NodeIndex;
 
+use crate::Defect;
 use crate::case::Label;
 use crate::world::{Definition, Detail, Element, Id, ProcessDetail, World};
 
@@ -36,7 +37,7 @@ impl World {
     ) -> Element {
         let detail = ProcessDetail { start: Some(start), ..ProcessDetail::default() };
         let label = Label::started_by_event(definition.id());
-        Element { payload: payload.into(), ..self.new_process(label, definition, detail) }
+        Element { payload, ..self.new_process(label, definition, detail) }
     }
 
     pub(super) fn complete_process(&mut self, id: Id) {
@@ -49,7 +50,7 @@ impl World {
         if let Some(call) = process.parent {
             return self.return_to_call(call, variables);
         }
-        if is_awaited {
+        if is_awaited && !(self.has_crash && self.may_play(Defect::AwaitedResultLost)) {
             self.results.push((process.label.clone(), variables));
         }
         self.release_start_lock(&process);

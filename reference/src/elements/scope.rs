@@ -15,12 +15,13 @@ impl World {
             Detail::Process(process) => process.start.take(),
             _ => None,
         };
-        match given.or_else(|| scope.definition.default_start(scope.index)) {
-            Some(start) => {
+        match (given, scope.definition.default_start(scope.index)) {
+            (Some(start), _) => drop(self.enter_caught(id, start, &payload)),
+            (None, Some(start)) => {
                 let token = Element { payload, ..self.child_of(id, start) };
                 self.queue_token(token);
             }
-            None => self.path_ended(id),
+            (None, None) => self.path_ended(id),
         }
         Ok(())
     }
@@ -45,8 +46,8 @@ impl World {
         let is_ending = match (&scope.interruption, &scope.node().kind, &scope.detail) {
             _ if scope.phase == Phase::Terminating => None,
             (Some(Interruption::Starting(..)), ..) => None,
-            (None, NodeKind::AdHoc(ad_hoc), Detail::AdHoc { is_done, job }) => {
-                Some(*is_done || job.is_none() && ad_hoc.completion_condition.is_none())
+            (None, NodeKind::AdHoc(ad_hoc), Detail::AdHoc { is_done }) => {
+                Some(*is_done || ad_hoc.job.is_none() && ad_hoc.completion_condition.is_none())
             }
             _ => Some(true),
         };

@@ -1,9 +1,10 @@
 //! Tasks.
 
 use twinrun_bpmn::model::{JobDefinition, Task};
+use twinrun_bpmn::{Text, Value};
 
-use crate::observation::Job;
-use crate::world::{Id, OrIncident, World};
+use crate::observation::{ErrorType, Job};
+use crate::world::{Access, Id, OrIncident, Resource, World};
 
 const DEFAULT_RETRIES: i32 = 3;
 
@@ -12,24 +13,40 @@ impl World {
         match task {
             Task::Undefined | Task::Manual => self.pass_through(id),
             Task::Job(_, job) => self.wait_for_job(id, job),
-            Task::Decision { decision_id, .. } => {
-                self.wait_for_job(id, &JobDefinition::new(decision_id.clone()))
+            Task::Decision { decision_id, result_variable, .. } => {
+                let result = self.decide(id, &self.text(id, decision_id)?)?;
+                self.pass_with_result(id, result_variable, result)
             }
             Task::Script { expression, result_variable } => {
                 let result = self.evaluate(id, expression)?;
-                self.pass_through(id)?;
-                self.edit(id).payload.variables.insert(result_variable.clone(), result);
-                Ok(())
+                self.pass_with_result(id, result_variable, result)
             }
             Task::User(user_task) => self.activate_user_task(id, user_task),
             Task::Receive(_) => self.become_active(id),
         }
     }
 
+    fn decide(&self, id: Id, decision: &Text) -> OrIncident<Value> {
+        let graph = self.graph_of(decision).ok_or(ErrorType::CalledDecisionError)?;
+        self.touch(Access::Read, Resource::Clock);
+        let result = graph.evaluate(decision, &|name| self.variable(id, name), self.now_ms);
+        result.map_err(|_| ErrorType::DecisionEvaluationError)
+    }
+
+    fn pass_with_result(&mut self, id: Id, name: &Text, result: Value) -> OrIncident {
+        self.pass_through(id)?;
+        self.edit(id).payload.insert(name.clone(), result);
+        Ok(())
+    }
+
     pub(super) fn evaluate_job(&self, id: Id, job: &JobDefinition) -> OrIncident<Job> {
         let job_type = self.text(id, &job.job_type)?;
-        let retries = job.retries.as_ref().map(|retries| self.whole(id, retries)).transpose()?;
-        Ok(Job { job_type, retries: retries.unwrap_or(DEFAULT_RETRIES), ..Job::default() })
+        if job_type.is_empty() {
+            return Err(ErrorType::ExtractValueError);
+        }
+        let retries = job.retries.as_ref().map(|retries| self.number(id, retries)).transpose()?;
+        let retries = retries.map_or(DEFAULT_RETRIES, |retries| retries as i32);
+        Ok(Job { job_type, retries, ..Job::default() })
     }
 
     pub(super) fn wait_for_job(&mut self, id: Id, job: &JobDefinition) -> OrIncident {

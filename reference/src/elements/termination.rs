@@ -1,16 +1,17 @@
 //! Terminating an element instance, and interrupting a scope.
 
+use std::rc::Rc;
+
+use twinrun_bpmn::Variables;
 use twinrun_bpmn::model::{NodeIndex, NodeKind};
 
-use crate::world::{
-    Access, Detail, Element, Id, Interruption, Payload, Phase, Resource, Work, World,
-};
+use crate::Defect;
+use crate::world::{Access, Detail, Element, Id, Interruption, Phase, Resource, Work, World};
 
 impl World {
-    /// Takes away an instance's job, incident and subscriptions.
-    pub(super) fn stop_waiting(&mut self, id: Id) {
+    /// Takes away an instance's job and incident.
+    pub(super) fn stop_working(&mut self, id: Id) {
         self.set_job(id, None);
-        self.close_waits(id, |_| true);
         let element = self.edit(id);
         element.incident = None;
         element.listeners_done = 0;
@@ -20,7 +21,8 @@ impl World {
         if self.find(id).is_none_or(|element| element.phase == Phase::Terminating) {
             return;
         }
-        self.stop_waiting(id);
+        self.stop_working(id);
+        self.close_all_waits(id);
         self.edit(id).phase = Phase::Terminating;
         self.terminate_children(id);
         if self[id].user_task.is_some() {
@@ -49,28 +51,73 @@ impl World {
 
     pub(super) fn finish_termination(&mut self, id: Id) {
         let may_go_on = self.may_go_on(id);
-        let element = self.remove(id);
-        self.release_thrower(&element);
+        let element = self.remove_terminated(id);
         let Some(parent) = element.parent else { return self.release_start_lock(&element) };
-        if let Detail::Body(progress) = &mut self.untraced_mut(parent).detail {
-            progress.terminated += 1;
-        }
         let process = element.definition.process();
         match element.taken.clone() {
             Some((event, payload))
                 if may_go_on && matches!(process[event].kind, NodeKind::Boundary { .. }) =>
             {
-                self.enter_caught(parent, event, payload);
+                let caught = self.enter_caught(parent, event, &payload);
+                self.comes_after_start_of(caught, id);
                 self.recheck_joins(parent);
             }
             _ => self.child_terminated(parent),
         }
     }
 
+    fn remove_terminated(&mut self, id: Id) -> Rc<Element> {
+        let element = self.remove(id);
+        let has_thrower = element.thrower.is_some_and(|thrower| self.is_live(thrower));
+        if !(has_thrower && self.plays(Defect::TerminatedHandlerBlocksThrow)) {
+            self.release_thrower(&element);
+        }
+        if let Some(parent) = element.parent
+            && let Detail::Body(progress) = &mut self.untraced_mut(parent).detail
+        {
+            progress.terminated += 1;
+        }
+        element
+    }
+
+    /// Removes an instance and all in it within this step, with no listener and no boundary event.
+    pub(crate) fn terminate_at_once(&mut self, top: Id) -> Rc<Element> {
+        let inside = self.subtree(top, true);
+        for &id in &inside {
+            self.touch(Access::Write, Resource::Children(id));
+            self.stop_working(id);
+            self.close_waits(id, |_| true);
+        }
+        inside[1..].iter().rev().for_each(|&id| drop(self.remove_terminated(id)));
+        self.remove_terminated(top)
+    }
+
+    /// Carries on with a scope that a modification has taken a child from, and has not ended.
+    pub(crate) fn continue_after_modification(&mut self, id: Id) {
+        let is_draining = self[id].phase == Phase::Terminating || self[id].interruption.is_some();
+        if is_draining { self.path_ended(id) } else { self.recheck_joins(id) }
+    }
+
+    /// Ends a scope before its children have. If they `may_go_on`, that can take some steps.
+    pub(super) fn end_early(&mut self, id: Id, may_go_on: bool) {
+        self.touch(Access::Write, Resource::Children(id));
+        if may_go_on && !self[id].is_empty() && self.does_as_zeebe() {
+            self.push(Work::Batch(vec![Work::EndEarly(id)]));
+        } else {
+            self.interrupt(id, Interruption::Ending);
+        }
+    }
+
+    pub(crate) fn end_now(&mut self, id: Id) {
+        if self.find(id).is_some_and(Element::is_open) {
+            self.interrupt(id, Interruption::Ending);
+        }
+    }
+
     fn child_terminated(&mut self, id: Id) {
         let scope = &self[id];
         if scope.phase == Phase::Terminating
-            || !matches!(scope.interruption, None | Some(Interruption::Running))
+            || !matches!(scope.interruption, None | Some(Interruption::Running(_)))
         {
             return self.path_ended(id);
         }
@@ -104,13 +151,19 @@ impl World {
         if scope.phase == Phase::Terminating {
             self.finish_termination(id);
         } else if let Some(Interruption::Starting(start, payload)) = scope.interruption.clone() {
-            self.edit(id).interruption = Some(Interruption::Running);
+            if scope.node().kind == NodeKind::EventSubProcess
+                && self.plays(Defect::NestedHandlerNeverStarts)
+            {
+                return;
+            }
+            let subprocess = scope.definition.process()[start].parent.unwrap_or(start);
+            self.edit(id).interruption = Some(Interruption::Running(subprocess));
             self.queue_subprocess(id, start, payload);
         }
     }
 
     /// Queues the event subprocess with this start event.
-    pub(crate) fn queue_subprocess(&mut self, scope: Id, start: NodeIndex, payload: Payload) {
+    pub(crate) fn queue_subprocess(&mut self, scope: Id, start: NodeIndex, payload: Variables) {
         let subprocess = self[scope].definition.process()[start].parent.unwrap_or(start);
         let token = Element { payload, ..self.child_of(scope, subprocess) };
         self.queue_token(token);

@@ -2,13 +2,13 @@
 
 use std::rc::Rc;
 
-use twinrun_bpmn::Text;
 use twinrun_bpmn::model::{NodeIndex, NodeKind, Thrown, Trigger};
+use twinrun_bpmn::{Text, Variables};
 
-use crate::Rule;
 use crate::events::{Signal, is_interrupting};
 use crate::observation::ErrorType;
-use crate::world::{Id, OrIncident, Payload, Work, World};
+use crate::world::{Id, Interruption, OrIncident, Phase, Work, World};
+use crate::{Defect, Rule};
 
 /// The code of a trigger of one kind, where `None` catches all; or no such trigger.
 type CodeOf = fn(&Trigger) -> Option<&Option<Text>>;
@@ -25,7 +25,7 @@ const ESCALATION: CodeOf = |trigger| match trigger {
 
 /// The nearest instance that can catch something, and its events that match, exact codes first.
 pub(crate) struct Catchers {
-    owner: Id,
+    pub owner: Id,
     events: Vec<NodeIndex>,
 }
 
@@ -44,13 +44,13 @@ impl World {
                 let catchers = self.error_catchers(id, &self.text(id, code)?);
                 let catchers = catchers.ok_or(ErrorType::UnhandledErrorEvent)?;
                 self.become_active(id)?;
-                self.catch(catchers, Payload::default());
+                self.catch(catchers, &Variables::new());
                 Ok(())
             }
             Thrown::Escalation(code) => {
-                let catchers = self.catchers(id, &self.text(id, code)?, ESCALATION);
+                let catchers = self.catchers(id, &self.text(id, code)?, false);
                 self.become_active(id)?;
-                let interrupts = catchers.is_some_and(|it| self.catch(it, Payload::default()));
+                let interrupts = catchers.is_some_and(|it| self.catch(it, &Variables::new()));
                 if !interrupts || self.waives(Rule::EscalationStopsThrower) {
                     self.push(Work::Complete(id));
                 }
@@ -61,37 +61,63 @@ impl World {
     }
 
     pub(crate) fn error_catchers(&self, id: Id, code: &Text) -> Option<Catchers> {
-        self.catchers(id, code, ERROR)
+        self.catchers(id, code, true)
     }
 
-    fn catchers(&self, thrower: Id, code: &Text, code_of: CodeOf) -> Option<Catchers> {
-        let can_catch = self[thrower].node().is_activity() && self.takes_trigger(thrower);
-        let mut next = if can_catch { Some(thrower) } else { self[thrower].parent };
-        while let Some(owner) = next.filter(|&id| self.takes_trigger(id)) {
-            let element = &self[owner];
-            let process = element.definition.process();
-            let subprocesses = (element.does_the_work() && element.is_open())
-                .then(|| element.definition.subprocess_starts(element.index));
-            let boundaries = element.is_outermost().then_some(&element.node().boundaries[..]);
-            for candidates in subprocesses.into_iter().chain(boundaries) {
-                let with_code = |wanted| {
-                    candidates.iter().copied().filter(move |&event| {
-                        process[event].trigger().and_then(code_of).map(Option::as_ref)
-                            == Some(wanted)
-                    })
-                };
-                let events: Vec<_> = with_code(Some(code)).chain(with_code(None)).collect();
-                if !events.is_empty() {
-                    return Some(Catchers { owner, events });
-                }
+    fn catchers(&self, thrower: Id, code: &Text, is_error: bool) -> Option<Catchers> {
+        let code_of = if is_error { ERROR } else { ESCALATION };
+        if self.waives(Rule::ZeebeCatchLookup) {
+            return self.catchers_by_standard(thrower, code, code_of);
+        }
+        let is_activity = self[thrower].node().is_activity();
+        let mut next = if is_activity { Some(thrower) } else { self[thrower].parent };
+        while let Some(owner) = next {
+            let is_open = self[owner].is_open();
+            if (is_open || !is_error)
+                && let found @ Some(_) = self.matching(owner, self.all_events(owner), code, code_of)
+            {
+                return found;
             }
-            next = element.parent;
+            let caller = || self.scopes(owner).last()?.parent;
+            next = (self[owner].scope().filter(|_| is_open))
+                .or_else(|| caller().filter(|&call| self[call].phase == Phase::Active));
         }
         None
     }
 
-    /// Hands over an error or an escalation, and says whether that interrupts its thrower.
-    pub(crate) fn catch(&mut self, catchers: Catchers, payload: Payload) -> bool {
+    fn catchers_by_standard(&self, thrower: Id, code: &Text, code_of: CodeOf) -> Option<Catchers> {
+        let can_catch = self[thrower].node().is_activity() && self.takes_trigger(thrower);
+        let mut next = if can_catch { Some(thrower) } else { self[thrower].parent };
+        while let Some(owner) = next.filter(|&id| self.takes_trigger(id)) {
+            let subprocesses = self[owner].is_open().then(|| self.subprocess_events(owner));
+            let mut groups = subprocesses.into_iter().chain([self.own_events(owner)]);
+            if let found @ Some(_) = groups.find_map(|it| self.matching(owner, it, code, code_of)) {
+                return found;
+            }
+            next = self[owner].parent;
+        }
+        None
+    }
+
+    fn matching(
+        &self,
+        owner: Id,
+        candidates: Vec<NodeIndex>,
+        code: &Text,
+        code_of: CodeOf,
+    ) -> Option<Catchers> {
+        let process = self[owner].definition.process();
+        let with_code = |wanted| {
+            candidates.iter().copied().filter(move |&event| {
+                process[event].trigger().and_then(code_of).map(Option::as_ref) == Some(wanted)
+            })
+        };
+        let events: Vec<_> = with_code(Some(code)).chain(with_code(None)).collect();
+        (!events.is_empty()).then_some(Catchers { owner, events })
+    }
+
+    /// Hands over an error or an escalation, and says whether that stops its thrower.
+    pub(crate) fn catch(&mut self, catchers: Catchers, payload: &Variables) -> bool {
         let Catchers { owner, mut events } = catchers;
         if !self.waives(Rule::OneCatcher) {
             events.truncate(1);
@@ -100,6 +126,19 @@ impl World {
         let process = definition.process();
         let event = events.remove(self.choose(events.len()));
         let interrupts = is_interrupting(&process[event]);
+        let is_subprocess = matches!(process[event].kind, NodeKind::Start { .. });
+        if is_subprocess && matches!(self[owner].interruption, Some(Interruption::Running(_))) {
+            return interrupts && self.plays(Defect::EscalationInHandlerHangs);
+        } else if !self.takes_trigger(owner) || is_subprocess && !self[owner].is_open() {
+            // The owner is about to be terminated, and the thrower with it.
+            return interrupts;
+        }
+        if is_subprocess
+            && self[owner].was_interrupted
+            && self.plays(Defect::ReopenedScopeCatchesNothing)
+        {
+            return interrupts;
+        }
         // BPMN says of each boundary event that matches that it is triggered.
         for other in events {
             if let (NodeKind::Boundary { interrupting, .. }, Some(scope)) =
@@ -107,10 +146,10 @@ impl World {
                 && (interrupts || !interrupting)
                 && self.choose(2) == 1
             {
-                self.enter_caught(scope, other, payload.clone());
+                self.enter_caught(scope, other, payload);
             }
         }
-        self.trigger(owner, event, payload);
+        self.trigger(owner, event, payload.clone());
         interrupts
     }
 
@@ -125,6 +164,7 @@ impl World {
         match catch {
             Some(&catch) => {
                 let token = self.child_of(scope, catch);
+                self.comes_after(token.id, id);
                 self.queue_token(token);
             }
             None => self.path_ended(scope),

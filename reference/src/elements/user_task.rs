@@ -1,17 +1,13 @@
 //! User tasks and their transitions.
 
 use twinrun_bpmn::model::{self, JobDefinition, ListenerEvent};
-use twinrun_bpmn::{Expression, Text, Value};
+use twinrun_bpmn::{Expression, Text, Value, user_task_date};
 
 use crate::case::{JobResult, UserTaskChanges};
 use crate::observation::{ErrorType, UserTask};
-use crate::world::{Id, OrIncident, Payload, UserTaskState, Work, World};
+use crate::world::{Id, OrIncident, UserTaskState, Work, World};
 
 const DEFAULT_PRIORITY: i32 = 50;
-
-pub(crate) fn is_valid_priority(priority: Option<i32>) -> bool {
-    priority.is_none_or(|priority| (0..=100).contains(&priority))
-}
 
 fn apply(task: &mut UserTask, changes: UserTaskChanges) {
     fn set<T>(attribute: &mut T, change: Option<T>) {
@@ -40,36 +36,39 @@ fn overlay(earlier: UserTaskChanges, later: UserTaskChanges) -> UserTaskChanges 
 
 impl World {
     pub(super) fn activate_user_task(&mut self, id: Id, model: &model::UserTask) -> OrIncident {
-        let assignee = Some(self.optional_text(id, &model.assignee)?);
-        let priority = model.priority.as_ref().map(|priority| self.whole(id, priority));
-        let priority = priority.transpose()?;
-        if !is_valid_priority(priority) {
-            return Err(ErrorType::ExtractValueError);
-        }
-        let task = UserTask {
+        let assignee = model.assignee.as_ref().map(|it| self.text(id, it)).transpose()?;
+        let mut task = UserTask {
             candidate_users: self.candidates(id, &model.candidate_users)?,
             candidate_groups: self.candidates(id, &model.candidate_groups)?,
-            due_date: self.optional_text(id, &model.due_date)?,
-            follow_up_date: self.optional_text(id, &model.follow_up_date)?,
-            priority: priority.unwrap_or(DEFAULT_PRIORITY),
+            due_date: self.date(id, &model.due_date)?,
+            follow_up_date: self.date(id, &model.follow_up_date)?,
+            priority: DEFAULT_PRIORITY,
             ..UserTask::default()
         };
         if !model.is_native {
-            let job_type = Expression::text(model::UserTask::JOB_TYPE);
-            return self.wait_for_job(id, &JobDefinition::new(job_type));
+            let job = JobDefinition::new(Expression::text(model::UserTask::JOB_TYPE));
+            let retries = Some(Expression::text("1"));
+            return self.wait_for_job(id, &JobDefinition { retries, ..job });
+        }
+        if let Some(priority) = &model.priority {
+            let priority = self.number(id, priority)?;
+            if priority.fract() != 0.0 || !(0.0..=100.0).contains(&priority) {
+                return Err(ErrorType::ExtractValueError);
+            }
+            task.priority = priority as i32;
         }
         self.become_active(id)?;
-        self.edit(id).user_task =
-            Some(Box::new(UserTaskState { task, ..UserTaskState::default() }));
-        let changes = UserTaskChanges { assignee, ..UserTaskChanges::default() };
-        self.begin_transition(id, ListenerEvent::Creating, changes);
+        let first_assignee = assignee.filter(|assignee| !assignee.is_empty());
+        let state = UserTaskState { task, first_assignee, ..UserTaskState::default() };
+        self.edit(id).user_task = Some(Box::new(state));
+        self.begin_transition(id, ListenerEvent::Creating, UserTaskChanges::default());
         Ok(())
     }
 
-    fn optional_text(&self, id: Id, expression: &Option<Expression>) -> OrIncident<Text> {
+    fn date(&self, id: Id, expression: &Option<Expression>) -> OrIncident<Text> {
         match expression.as_ref().map(|expression| self.evaluate(id, expression)).transpose()? {
             None | Some(Value::Null) => Ok(Text::default()),
-            Some(Value::String(text)) => Ok(text),
+            Some(Value::String(text)) => user_task_date(&text).ok_or(ErrorType::ExtractValueError),
             Some(_) => Err(ErrorType::ExtractValueError),
         }
     }
@@ -80,10 +79,7 @@ impl World {
             let names = list.split(',').map(str::trim).filter(|name| !name.is_empty());
             return Ok(names.map(Text::from).collect());
         }
-        match self.evaluate(id, expression)? {
-            Value::Null => Ok(Vec::new()),
-            list => strings(&list),
-        }
+        strings(&self.evaluate(id, expression)?)
     }
 
     pub(crate) fn begin_transition(
@@ -115,12 +111,14 @@ impl World {
             ListenerEvent::Completing => self.push(Work::Complete(id)),
             ListenerEvent::Canceling => self.finish_termination(id),
             _ => {
-                let mut changes = std::mem::take(&mut assignment.changes);
-                let assignee = changes.assignee.take_if(|_| transition == ListenerEvent::Creating);
-                apply(&mut assignment.task, changes);
+                apply(&mut assignment.task, std::mem::take(&mut assignment.changes));
                 assignment.task.transition = None;
+                let (assignee, variables) =
+                    (assignment.first_assignee.take(), assignment.variables.take());
                 element.user_task = Some(assignment);
-                if assignee.as_ref().is_some_and(|assignee| !assignee.is_empty()) {
+                if let Some((variables, is_local)) = variables {
+                    self.write_for_client(id, &variables, is_local);
+                } else if assignee.is_some() {
                     let changes = UserTaskChanges { assignee, ..UserTaskChanges::default() };
                     self.begin_transition(id, ListenerEvent::Assigning, changes);
                 }
@@ -146,7 +144,8 @@ impl World {
             Some(JobResult::Deny) => {
                 assignment.task.transition = None;
                 element.listeners_done = 0;
-                element.payload = Payload::default();
+                element.payload.clear();
+                assignment.variables = None;
                 return;
             }
             Some(JobResult::Correct(corrections)) => overlay(changes, corrections.clone()),

@@ -65,10 +65,12 @@ impl World {
         for (definition, start) in self.start_events(|event| *event == AwaitedEvent::Condition) {
             if let Some(Trigger::Conditional { condition, .. }) =
                 definition.process()[start].trigger()
+                && let names = condition.variable_names()
+                && (names.is_empty() || names.iter().any(|name| variables.contains_key(name)))
                 && evaluate_alone(condition, variables, self.now_ms) == Some(Value::Bool(true))
             {
-                let root = self.started_by_event(&definition, start, Variables::new());
-                self.queue_root(Element { variables: variables.clone(), ..root });
+                let root = self.started_by_event(&definition, start, variables.clone());
+                self.queue_root(root);
             }
         }
     }

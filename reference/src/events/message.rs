@@ -10,11 +10,12 @@ use std::rc::Rc;
 use twinrun_bpmn::model::NodeIndex;
 use twinrun_bpmn::{ElementId, Text, Variables};
 
-use crate::Rule;
 use crate::observation::{AwaitedEvent, Handle};
+use crate::transcript::{RejectionType, Reply};
 use crate::world::{
     Access, Definition, Detail, Element, Id, ProcessDetail, Resource, Wait, Work, World, digest,
 };
+use crate::{Defect, Rule};
 
 #[derive(Debug, Hash)]
 pub(crate) struct Message {
@@ -25,6 +26,8 @@ pub(crate) struct Message {
     pub client_id: Text,
     pub deadline_ms: i64,
     pub payload: Variables,
+    /// The number of the correlate command that brought it, whose sender learns if nothing takes it.
+    pub request: Option<usize>,
 }
 
 /// Where a subscription is kept: its message's name and key, and its own name.
@@ -47,6 +50,9 @@ struct Buffered {
     age: Handle,
     /// The ids of the processes that have received the message, or are about to.
     had_by: BTreeSet<ElementId>,
+    /// The ids of the processes that were busy with another message when it was published. Their
+    /// busy subscriptions may take it also after its deadline.
+    held_for: BTreeSet<ElementId>,
 }
 
 #[derive(Clone, Debug, Hash)]
@@ -54,23 +60,46 @@ struct Subscription {
     wait: Id,
     owner: Id,
     process: ElementId,
-    /// False until it has arrived, and while a message is on its way to it.
-    is_free: bool,
+    state: State,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum State {
+    /// The mailbox has yet to learn of it.
+    Opening,
+    Free,
+    /// A message is on its way to it.
+    Busy,
 }
 
 impl Message {
     pub fn unbuffered(id: Id, name: &Text, key: &Text, payload: &Variables) -> Self {
         let (name, key, payload) = (name.clone(), key.clone(), payload.clone());
-        Message { id, name, key, client_id: Text::default(), deadline_ms: i64::MIN, payload }
+        let client_id = Text::default();
+        Message { id, name, key, client_id, deadline_ms: i64::MIN, payload, request: None }
     }
 }
 
 impl Mailbox {
     /// A hash of the buffer that does not depend on names.
     pub fn buffered(&self) -> u64 {
-        self.messages.iter().fold(0, |earlier, Buffered { message, had_by, .. }| {
-            digest((earlier, &message.client_id, message.deadline_ms, &message.payload, had_by))
+        self.messages.iter().fold(0, |earlier, Buffered { message, had_by, held_for, .. }| {
+            let Message { client_id, deadline_ms, payload, .. } = &**message;
+            digest((earlier, client_id, deadline_ms, payload, had_by, held_for))
         })
+    }
+
+    fn is_busy(&self, process: &ElementId) -> bool {
+        self.subscriptions.values().any(|it| it.state == State::Busy && it.process == *process)
+    }
+
+    /// Holds no message any longer for a process that is no longer busy.
+    fn release_held(&mut self) {
+        for place in 0..self.messages.len() {
+            let mut held_for = std::mem::take(&mut self.messages[place].held_for);
+            held_for.retain(|process| self.is_busy(process));
+            self.messages[place].held_for = held_for;
+        }
     }
 }
 
@@ -121,7 +150,7 @@ impl World {
     pub(super) fn subscribe_to_message(&mut self, owner: Id, wait: &Wait) {
         let Some(address) = address_of(wait) else { return };
         let process = self[owner].definition.id().clone();
-        let subscription = Subscription { wait: wait.id, owner, process, is_free: false };
+        let subscription = Subscription { wait: wait.id, owner, process, state: State::Opening };
         self.with_mailbox(&address.mailbox, |mailbox| {
             mailbox.subscriptions.insert(wait.id, subscription)
         });
@@ -156,12 +185,16 @@ impl World {
         let now_ms = self.now_ms;
         let delivery = self.with_mailbox(&at.mailbox, |mailbox| {
             let subscription = mailbox.subscriptions.get_mut(&at.wait)?;
-            subscription.is_free = true;
+            let was_busy = std::mem::replace(&mut subscription.state, State::Free) == State::Busy;
+            let process = &subscription.process;
             let buffered = mailbox.messages.iter_mut().find(|buffered| {
-                buffered.message.deadline_ms > now_ms
-                    && !buffered.had_by.contains(&subscription.process)
-            })?;
-            Some(reserve(subscription, buffered))
+                let is_held = was_busy && buffered.held_for.contains(process);
+                (is_held || buffered.message.deadline_ms > now_ms)
+                    && !buffered.had_by.contains(process)
+            });
+            let delivery = buffered.map(|buffered| reserve(subscription, buffered));
+            mailbox.release_held();
+            delivery
         });
         if let Some(delivery) = delivery {
             self.rely_on(Rule::MessageBuffer);
@@ -171,7 +204,10 @@ impl World {
 
     pub(crate) fn close_subscription(&mut self, at: &Address) {
         self.touch_mailbox(&at.mailbox);
-        self.with_mailbox(&at.mailbox, |mailbox| mailbox.subscriptions.remove(&at.wait));
+        self.with_mailbox(&at.mailbox, |mailbox| {
+            mailbox.subscriptions.remove(&at.wait);
+            mailbox.release_held();
+        });
     }
 
     pub(crate) fn deliver(
@@ -182,7 +218,16 @@ impl World {
         message: &Message,
     ) {
         match self.trigger_wait(owner, to.wait, &message.payload) {
-            None => self.push(Work::Refuse { to, process, message: message.id }),
+            None => {
+                // An engine may answer a correlate command only once it knows how that went.
+                let reply = self.replies.iter().position(|it| Some(it.0) == message.request);
+                if let Some(reply) = reply
+                    && self.does_as_zeebe()
+                {
+                    self.replies[reply].1 = Reply::Rejected(RejectionType::NotFound);
+                }
+                self.push(Work::Refuse { to, process, message: message.id });
+            }
             Some(event) if super::is_interrupting(&self[owner].definition.process()[event]) => {}
             Some(_) => self.push(Work::Open(to)),
         }
@@ -208,8 +253,10 @@ impl World {
         all: &mut BTreeMap<Id, Subscription>,
         process: &ElementId,
     ) {
-        let mut free: Vec<_> =
-            all.values_mut().filter(|it| it.is_free && it.process == *process).collect();
+        let mut free: Vec<_> = all
+            .values_mut()
+            .filter(|it| it.state == State::Free && it.process == *process)
+            .collect();
         // Oldest first, which is what an engine usually does.
         free.sort_by_key(|it| self.is_live(it.owner).then(|| self.untraced(it.owner).age));
         if free.len() > 1 {
@@ -241,7 +288,8 @@ impl World {
         let at = (message.name.clone(), message.key.clone());
         self.touch(Access::Write, Resource::Mailbox(&at.0, &at.1));
         let age = self.fresh_identity().age;
-        let mut buffered = Buffered { message: Rc::new(message), age, had_by: BTreeSet::new() };
+        let (had_by, held_for) = Default::default();
+        let mut buffered = Buffered { message: Rc::new(message), age, had_by, held_for };
         let mut mailbox = self.with_mailbox(&at, std::mem::take);
         let mut processes: Vec<_> =
             mailbox.subscriptions.values().map(|it| it.process.clone()).collect();
@@ -260,7 +308,12 @@ impl World {
             }
         }
         let was_taken = !buffered.had_by.is_empty();
-        if is_buffered {
+        processes.retain(|process| !buffered.had_by.contains(process) && mailbox.is_busy(process));
+        let may_be_held = buffered.message.request.is_none() && !processes.is_empty();
+        if may_be_held && !self.plays(Defect::LostMessage) {
+            buffered.held_for.extend(processes);
+        }
+        if is_buffered || !buffered.held_for.is_empty() {
             mailbox.messages.push(buffered);
         }
         self.with_mailbox(&at, |emptied| *emptied = mailbox);
@@ -283,6 +336,11 @@ impl World {
 
     /// Frees the start lock that a process instance held, for the oldest message that waits for it.
     pub(crate) fn release_start_lock(&mut self, root: &Element) {
+        self.release_start_lock_unless(root, None);
+    }
+
+    /// The same, but the message goes on waiting if this defect is played.
+    pub(crate) fn release_start_lock_unless(&mut self, root: &Element, defect: Option<Defect>) {
         let Detail::Process(ProcessDetail { lock: Some(key), .. }) = &root.detail else { return };
         let process = root.definition.id();
         self.touch(Access::Write, Resource::StartLock(process, key));
@@ -298,7 +356,9 @@ impl World {
             })?;
             Some((messages[place].age, *start, place, messages[place].message.clone()))
         });
-        if let Some((_, start, place, message)) = candidates.min_by_key(|candidate| candidate.0) {
+        if let Some((_, start, place, message)) = candidates.min_by_key(|candidate| candidate.0)
+            && !defect.is_some_and(|defect| self.plays(defect))
+        {
             self.with_mailbox(&(message.name.clone(), key.clone()), |mailbox| {
                 mailbox.messages[place].had_by.insert(process.clone());
             });
@@ -311,7 +371,7 @@ impl World {
 fn reserve(subscription: &mut Subscription, buffered: &mut Buffered) -> Work {
     let Subscription { wait, owner, process, .. } = subscription.clone();
     let message = buffered.message.clone();
-    subscription.is_free = false;
+    subscription.state = State::Busy;
     buffered.had_by.insert(process.clone());
     let to = Address { mailbox: (message.name.clone(), message.key.clone()), wait };
     Work::Deliver { to, owner, process, message }

@@ -4,9 +4,8 @@ use twinrun_bpmn::model::{Message, Node, NodeIndex, NodeKind, Task, Trigger};
 use twinrun_bpmn::{Text, Value, Variables};
 
 use crate::observation::{AwaitedEvent, ErrorType};
-use crate::world::{
-    Access, Id, Interruption, OrIncident, Payload, Phase, Resource, Wait, Work, World,
-};
+use crate::world::{Access, Id, Interruption, OrIncident, Phase, Resource, Wait, Work, World};
+use crate::{Defect, Rule};
 
 /// Whether a trigger of this event is the last that its subscription takes.
 pub(crate) fn is_interrupting(event: &Node) -> bool {
@@ -29,17 +28,52 @@ impl World {
             _ => Vec::new(),
         };
         events.extend(node.boundaries.iter().filter(|_| element.is_outermost()));
+        if self.has_zeebes_order {
+            events.reverse();
+        }
         events
     }
 
-    pub(crate) fn subscribe_subprocesses(&mut self, scope: Id) -> OrIncident {
-        let (definition, index) = self.place(scope);
-        let starts = definition.subprocess_starts(index);
-        // A start event's completion runs again after an incident in its end listeners.
-        self.close_waits(scope, |event| starts.contains(&event));
-        let waits = self.evaluate_waits(scope, starts)?;
-        if self[scope].is_open() {
-            self.open_waits(scope, waits);
+    /// The start events of an instance's event subprocesses.
+    pub(crate) fn subprocess_events(&self, id: Id) -> Vec<NodeIndex> {
+        let element = &self[id];
+        let starts = element.definition.subprocess_starts(element.index);
+        if element.does_the_work() { starts.to_vec() } else { Vec::new() }
+    }
+
+    pub(crate) fn all_events(&self, id: Id) -> Vec<NodeIndex> {
+        let mut events = self.subprocess_events(id);
+        events.append(&mut self.own_events(id));
+        events
+    }
+
+    /// Opens the subscriptions of a scope whose start event is about to leave.
+    pub(crate) fn subscribe_after_start(&mut self, start: Id) -> OrIncident {
+        let Some(scope) = self[start].scope() else { return Ok(()) };
+        let events = if self.waives(Rule::LateSubscriptions) {
+            self.subprocess_events(scope)
+        } else {
+            self.all_events(scope)
+        };
+        self.subscribe(scope, &events)
+    }
+
+    /// Opens the subscriptions to these events, all or none.
+    pub(crate) fn subscribe(&mut self, id: Id, events: &[NodeIndex]) -> OrIncident {
+        match self.evaluate_waits(id, events) {
+            Ok(waits) => self.open_waits(id, waits),
+            Err(error_type) => {
+                let (definition, _) = self.place(id);
+                for &event in events {
+                    let trigger = definition.process()[event].trigger();
+                    if matches!(trigger, Some(Trigger::Conditional { .. }))
+                        && self.plays(Defect::HalfSubscribed)
+                    {
+                        self.subscribe(id, &[event])?;
+                    }
+                }
+                return Err(error_type);
+            }
         }
         Ok(())
     }
@@ -52,9 +86,7 @@ impl World {
             let mut firings_left = None;
             let awaited = match (&node.kind, node.trigger()) {
                 (NodeKind::Task(Task::Receive(message)), _)
-                | (_, Some(Trigger::Message(message))) => {
-                    self.awaited_message(id, node, message)?
-                }
+                | (_, Some(Trigger::Message(message))) => self.awaited_message(id, message)?,
                 (_, Some(Trigger::Signal(name))) => {
                     AwaitedEvent::Signal { name: self.text(id, name)? }
                 }
@@ -74,11 +106,9 @@ impl World {
         Ok(waits)
     }
 
-    fn awaited_message(&self, id: Id, event: &Node, message: &Message) -> OrIncident<AwaitedEvent> {
+    fn awaited_message(&self, id: Id, message: &Message) -> OrIncident<AwaitedEvent> {
         let name = self.text(id, &message.name)?;
-        let is_boundary = matches!(event.kind, NodeKind::Boundary { .. });
-        let key_scope = self[id].scope().filter(|_| is_boundary).unwrap_or(id);
-        let key = message.correlation_key.as_ref().map(|key| self.evaluate(key_scope, key));
+        let key = message.correlation_key.as_ref().map(|key| self.evaluate(id, key));
         let key = match key.transpose()? {
             None => Text::default(),
             Some(Value::String(key)) => key,
@@ -107,6 +137,14 @@ impl World {
         }
     }
 
+    /// Closes the subscriptions of an instance that completes or terminates.
+    pub(crate) fn close_all_waits(&mut self, id: Id) {
+        let leaks = self[id].node().kind == NodeKind::EventSubProcess && !self[id].waits.is_empty();
+        if !(leaks && self.plays(Defect::NestedHandlerLeaks)) {
+            self.close_waits(id, |_| true);
+        }
+    }
+
     pub(crate) fn close_waits(&mut self, id: Id, closes: impl Fn(NodeIndex) -> bool) {
         if !self[id].waits.iter().any(|wait| closes(wait.event)) {
             return;
@@ -129,7 +167,12 @@ impl World {
     }
 
     pub(crate) fn takes_trigger(&self, id: Id) -> bool {
-        self[id].phase == Phase::Active && self[id].taken.is_none() && self.may_go_on(id)
+        let element = &self[id];
+        let interrupts = || element.scope().is_some_and(|it| self[it].interruption.is_some());
+        element.phase == Phase::Active
+            && element.taken.is_none()
+            && self.may_go_on(id)
+            && !(interrupts() && self.plays(Defect::NestedHandlerIgnored))
     }
 
     /// Triggers a subscription, if it is open and its instance takes it. Gives its event.
@@ -139,15 +182,19 @@ impl World {
         wait: Id,
         payload: &Variables,
     ) -> Option<NodeIndex> {
-        let event = self.find(owner)?.waits.iter().find(|open| open.id == wait)?.event;
+        let wait = self.find(owner)?.waits.iter().find(|open| open.id == wait)?;
+        let event = wait.event;
+        let is_used_up = is_interrupting(&self[owner].definition.process()[event])
+            && matches!(wait.awaited, AwaitedEvent::Message { .. } | AwaitedEvent::Condition);
         self.takes_trigger(owner).then(|| {
-            self.trigger(owner, event, payload.clone().into());
+            self.close_waits(owner, |other| is_used_up && other == event);
+            self.trigger(owner, event, payload.clone());
             event
         })
     }
 
     /// Triggers an event of an instance that takes it.
-    pub(crate) fn trigger(&mut self, id: Id, event: NodeIndex, payload: Payload) {
+    pub(crate) fn trigger(&mut self, id: Id, event: NodeIndex, payload: Variables) {
         let (definition, index) = self.place(id);
         match definition.process()[event].kind {
             NodeKind::Start { interrupting: true, .. } => {
@@ -163,14 +210,15 @@ impl World {
             }
             NodeKind::Boundary { .. } => {
                 if let Some(scope) = self[id].scope() {
-                    self.enter_caught(scope, event, payload);
+                    let caught = self.enter_caught(scope, event, &payload);
+                    self.comes_after_start_of(caught, id);
                 }
             }
             _ => {
                 let element = self.edit(id);
                 if event == index {
                     element.payload = payload;
-                    element.taken = Some((event, Payload::default()));
+                    element.taken = Some((event, Variables::new()));
                 } else {
                     element.taken = Some((event, payload));
                 }

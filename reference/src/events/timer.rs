@@ -5,12 +5,12 @@ use std::rc::Rc;
 
 use twinrun_bpmn::model::{NodeIndex, NodeKind, Timer, TimerKind, Trigger};
 use twinrun_bpmn::time::Schedule;
-use twinrun_bpmn::{ElementId, Value, Variables};
+use twinrun_bpmn::{ElementId, Text, Value, Variables};
 
-use crate::Rule;
 use crate::commands::job_deadline_ms;
 use crate::observation::{AwaitedEvent, JobState};
 use crate::world::{Access, Definition, Id, Resource, Work, World, evaluate_alone};
+use crate::{Defect, Rule};
 
 /// The timer of a process's start event.
 #[derive(Clone, Debug)]
@@ -78,13 +78,17 @@ impl World {
 
     /// Evaluates a timer in an instance, or without variables.
     pub(crate) fn schedule(&self, id: Option<Id>, timer: &Timer) -> Option<Schedule> {
+        Schedule::parse(timer.kind, &self.timer_text(id, timer)?).ok()
+    }
+
+    fn timer_text(&self, id: Option<Id>, timer: &Timer) -> Option<Text> {
         self.touch(Access::Read, Resource::Clock);
         let value = match id {
             Some(id) => self.evaluate(id, &timer.value).ok(),
             None => evaluate_alone(&timer.value, &Variables::new(), self.now_ms),
         };
         let Value::String(text) = value? else { return None };
-        Schedule::parse(timer.kind, &text).ok()
+        Some(text)
     }
 
     /// When a timer that has just fired is due again, and how often it then has to fire.
@@ -102,6 +106,15 @@ impl World {
         let schedule = self.schedule(id, timer).filter(|_| firings_left != Some(0))?;
         if due_ms < self.now_ms {
             self.rely_on(Rule::CycleSkipsMissedSlots);
+        }
+        let has_missed_slot = schedule.next_due_ms(due_ms, due_ms) <= self.now_ms;
+        let is_interval = |text: Text| text.trim_start().starts_with('R');
+        if has_missed_slot
+            && self.has_defect(Defect::LateCycleFiresTwice)
+            && self.timer_text(id, timer).is_some_and(is_interval)
+            && self.plays(Defect::LateCycleFiresTwice)
+        {
+            return Some((self.now_ms, firings_left));
         }
         Some((schedule.next_due_ms(due_ms, self.now_ms), firings_left))
     }

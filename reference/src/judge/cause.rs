@@ -1,9 +1,17 @@
 //! Says which of Zeebe's defects explains a mismatch.
 
-use super::{Judgement, explain, segment};
-use crate::case::CaseRef;
+use super::{Judgement, ad_hoc_list, explain, segment};
+use crate::case::{Action, CaseRef, Role, Schedule};
 use crate::transcript::TranscriptEntry;
 use crate::{ConformanceProfile, Defect, Mismatch, Verdict, World};
+
+fn crashes_leader(action: &Action) -> bool {
+    use Schedule::{Failover, Restart, Upgrade};
+    matches!(
+        action,
+        Action::Schedule(Restart { of: Role::Leader, .. } | Failover { .. } | Upgrade {})
+    )
+}
 
 /// The defect of Zeebe's that explains a mismatch, or else the first mismatch that none explains.
 ///
@@ -16,10 +24,12 @@ pub fn defect_behind<'a>(
     mismatch: &Mismatch,
 ) -> Result<Defect, Mismatch> {
     let case = case.into();
-    let (segments, _) = segment::split(case, transcript);
+    let transcript = ad_hoc_list::normalised(case, transcript);
+    let (segments, _) = segment::split(case, &transcript);
     let judge_without = |left_out: Option<Defect>| {
         let mut world = World::new(case.models, case.settings);
         world.waived = profile.waived.iter().copied().collect();
+        world.has_crash = case.actions().any(crashes_leader);
         world.play_defects(Defect::all().filter(|&defect| Some(defect) != left_out));
         explain(world, &segments, profile.sight)
     };

@@ -4,6 +4,7 @@
 //! Zeebe's, which is all that most cases need. Failing that, a search goes through the other orders of the segment that
 //! did not match, then of the one before it, and so on.
 
+mod ad_hoc_list;
 mod cause;
 mod difference;
 mod search;
@@ -34,7 +35,8 @@ pub fn judge<'a>(
     profile: &ConformanceProfile,
 ) -> Verdict {
     let case = case.into();
-    let (segments, banned_at) = segment::split(case, transcript);
+    let transcript = ad_hoc_list::normalised(case, transcript);
+    let (segments, banned_at) = segment::split(case, &transcript);
     let waived: Rules = profile.waived.iter().copied().collect();
     let judge_waiving = |waived| {
         let mut world = World::new(case.models, case.settings);

@@ -36,6 +36,11 @@ impl World {
         choices.made[choices.next - 1].0
     }
 
+    /// Picks one of two right ways, of which Zeebe takes the one that is `true`.
+    pub(crate) fn does_as_zeebe(&mut self) -> bool {
+        (self.choose(2) == 1) != self.has_zeebes_order
+    }
+
     pub(crate) fn waives(&self, rule: Rule) -> bool {
         self.waived.contains(rule)
     }

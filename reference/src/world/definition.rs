@@ -109,6 +109,12 @@ impl Definition {
         })
     }
 
+    pub(crate) fn follows_event_gateway(&self, node: NodeIndex) -> bool {
+        let process = self.process();
+        let mut sources = process[node].incoming.iter().map(|&flow| &process[process[flow].source]);
+        sources.any(|source| source.kind == NodeKind::EventBasedGateway)
+    }
+
     /// The node, then the scopes around it up to the process.
     pub(crate) fn outward(&self, node: NodeIndex) -> impl Iterator<Item = NodeIndex> {
         std::iter::successors(Some(node), |&node| self.process()[node].parent)

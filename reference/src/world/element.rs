@@ -28,12 +28,14 @@ pub(crate) struct Element {
     pub children: BTreeMap<Handle, Id>,
     /// The tokens that wait in it, by join and flow.
     pub parked: BTreeSet<(NodeIndex, FlowIndex, Id)>,
+    /// How many of those tokens do not keep it alive. Only a defect makes this more than 0.
+    pub uncounted: usize,
     /// How often it got a child while it was empty. A completion that was queued in an earlier
     /// round no longer applies.
     pub round: u32,
     pub variables: Variables,
     /// What its completion will write.
-    pub payload: Payload,
+    pub payload: Variables,
     /// How many listeners of the current event are done.
     pub listeners_done: usize,
     pub job: Option<(Identity, Job)>,
@@ -41,8 +43,10 @@ pub(crate) struct Element {
     pub user_task: Option<Box<UserTaskState>>,
     pub waits: Vec<Wait>,
     /// The event whose trigger it took, after which it takes no other.
-    pub taken: Option<(NodeIndex, Payload)>,
+    pub taken: Option<(NodeIndex, Variables)>,
     pub interruption: Option<Interruption>,
+    /// Whether a modification has opened it again after an interruption.
+    pub was_interrupted: bool,
     /// The compensation boundary events of the activities that completed in it, sorted.
     pub compensable: Vec<NodeIndex>,
     /// The compensation throw that waits for it.
@@ -80,16 +84,9 @@ pub(crate) enum Interruption {
     /// To complete.
     Ending,
     /// To run the event subprocess with this start event.
-    Starting(NodeIndex, Payload),
-    /// That event subprocess runs.
-    Running,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub(crate) struct Payload {
-    pub variables: Variables,
-    /// An error's payload does not propagate.
-    pub is_local: bool,
+    Starting(NodeIndex, Variables),
+    /// This event subprocess runs.
+    Running(NodeIndex),
 }
 
 /// An open subscription.
@@ -107,6 +104,10 @@ pub(crate) struct Wait {
 pub(crate) struct UserTaskState {
     pub task: UserTask,
     pub changes: UserTaskChanges,
+    /// The model's assignee, until the task is created.
+    pub first_assignee: Option<Text>,
+    /// The variables that the update sets, and whether they are local.
+    pub variables: Option<(Variables, bool)>,
 }
 
 /// What only one kind of element keeps.
@@ -115,7 +116,7 @@ pub(crate) enum Detail {
     None,
     Process(ProcessDetail),
     Body(Progress),
-    AdHoc { is_done: bool, job: Option<Job> },
+    AdHoc { is_done: bool },
     CompensationThrow { handlers_left: usize },
 }
 
@@ -124,6 +125,8 @@ pub(crate) struct ProcessDetail {
     /// The start event that it begins at.
     pub start: Option<NodeIndex>,
     pub is_awaited: bool,
+    /// Whether a client has canceled it.
+    pub is_canceled: bool,
     /// The correlation key of the message start lock that it holds.
     pub lock: Option<Text>,
     /// The call activities above it.
@@ -137,12 +140,6 @@ pub(crate) struct Progress {
     pub created: usize,
     pub completed: usize,
     pub terminated: usize,
-}
-
-impl From<Variables> for Payload {
-    fn from(variables: Variables) -> Self {
-        Payload { variables, is_local: false }
-    }
 }
 
 impl Element {
@@ -161,9 +158,10 @@ impl Element {
             is_held: false,
             children: BTreeMap::new(),
             parked: BTreeSet::new(),
+            uncounted: 0,
             round: 0,
             variables: Variables::new(),
-            payload: Payload::default(),
+            payload: Variables::new(),
             listeners_done: 0,
             job: None,
             incident: None,
@@ -171,6 +169,7 @@ impl Element {
             waits: Vec::new(),
             taken: None,
             interruption: None,
+            was_interrupted: false,
             compensable: Vec::new(),
             thrower: None,
             detail: Detail::None,
@@ -192,12 +191,18 @@ impl Element {
 
     /// Whether it has no child and no token.
     pub fn is_empty(&self) -> bool {
-        self.children.is_empty() && self.parked.is_empty()
+        self.children.is_empty() && self.parked.len() <= self.uncounted
     }
 
     /// Whether new children may start in it.
     pub fn is_open(&self) -> bool {
         self.phase == Phase::Active && self.interruption.is_none()
+    }
+
+    /// Whether an instance of this node may start or go on in it.
+    pub fn is_open_for(&self, node: NodeIndex) -> bool {
+        self.phase == Phase::Active
+            && self.interruption.as_ref().is_none_or(|it| *it == Interruption::Running(node))
     }
 
     /// The scope that it lies in. A process instance has none.

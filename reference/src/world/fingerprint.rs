@@ -24,7 +24,7 @@ impl World {
         let buffers = self.mailboxes.iter().map(|(address, mailbox)| (address, mailbox.buffered()));
         let timers = unordered(self.start_timers.iter().map(|timer| timer.content()));
         let waivers = (self.relied_on.get(), self.defects_played.get(), &self.outdated);
-        digest((trees, unordered(buffers), timers, &self.catalogue, waivers))
+        digest((trees, unordered(buffers), timers, &self.catalogue, &self.resources, waivers))
     }
 
     /// A hash that also covers every name, the queue, and what is yet to be observed.
@@ -37,7 +37,16 @@ impl World {
             [unordered(&self.completed), unordered(&self.results), unordered(&self.replies)];
         let events = (&self.mailboxes, timers, unordered(&self.broadcasts_in_flight));
         let waivers = (self.relied_on.get(), self.defects_played.get(), &self.outdated);
-        digest((elements, queue, events, shown, &self.catalogue, waivers, self.requests))
+        digest((
+            elements,
+            queue,
+            events,
+            shown,
+            &self.catalogue,
+            &self.resources,
+            waivers,
+            self.requests,
+        ))
     }
 }
 
@@ -62,6 +71,7 @@ fn content(element: &Element) -> u64 {
     digest((
         (label, definition, index, role, phase, variables, payload),
         (listeners_done, user_task, taken, interruption, compensable, detail),
-        (parked, unordered(waits), job, incident, element.thrower.is_some(), element.is_held),
+        (parked, element.uncounted, element.was_interrupted),
+        (unordered(waits), job, incident, element.thrower.is_some(), element.is_held),
     ))
 }

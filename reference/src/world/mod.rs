@@ -6,6 +6,7 @@ mod element;
 mod fingerprint;
 mod footprint;
 mod id;
+mod mapping;
 mod observe;
 mod outdated;
 mod queue;
@@ -17,25 +18,25 @@ use std::ops::Index;
 use std::rc::Rc;
 
 use twinrun_bpmn::model::NodeIndex;
-use twinrun_bpmn::{ElementId, Text, Value, Variables};
+use twinrun_bpmn::{ElementId, Text, Variables};
 
 pub(super) use choice_points::ChoicePoints;
 pub use definition::Definition;
 pub(super) use element::{
-    Detail, Element, Interruption, Payload, Phase, ProcessDetail, Progress, Role, UserTaskState,
-    Wait,
+    Detail, Element, Interruption, Phase, ProcessDetail, Progress, Role, UserTaskState, Wait,
 };
 pub(super) use footprint::{Access, Footprint, Resource, Trace};
 pub(super) use id::{Id, Identity, digest, unordered};
+use outdated::Outdated;
 pub(super) use queue::{Queue, Work};
 pub(super) use variables::{OrIncident, evaluate_alone};
 
-use super::commands::{Catalogue, Expected};
+use super::commands::{Catalogue, Expected, ResourceId};
 use super::defect::Defects;
 use super::events::{Mailbox, Signal, StartTimer};
 use super::rule::Rules;
 use crate::case::{Command, Label, Model, START_MS, Settings, Target};
-use crate::observation::Handle;
+use crate::observation::{AwaitedEvent, Handle};
 use crate::transcript::Reply;
 
 /// One state that an engine may be in. A clone shares what neither side changes.
@@ -47,6 +48,8 @@ pub struct World {
     pub(super) settings: Settings,
     pub(super) now_ms: i64,
     pub(super) catalogue: Rc<Catalogue>,
+    /// For each decision and form, the place in `models` of the file with its newest version.
+    pub(super) resources: Rc<BTreeMap<ResourceId, usize>>,
     elements: BTreeMap<Id, Rc<Element>>,
     pub(super) roots: BTreeMap<Handle, Id>,
     pub(super) mailboxes: BTreeMap<(Text, Text), Rc<Mailbox>>,
@@ -71,11 +74,13 @@ pub struct World {
     pub(super) relied_on: Cell<Rules>,
     pub(super) defects: Defects,
     pub(super) defects_played: Cell<Defects>,
+    /// Whether a leader crashes at some point of the case, which some defects need.
+    pub(super) has_crash: bool,
     /// Whether the likely order is Zeebe's, which takes flows from the last and starts or stops the
     /// children of an instance one by one. Every other order is still allowed.
     pub(super) has_zeebes_order: bool,
     /// What a path may still see of each variable of a scope, where variables need not be shared.
-    outdated: BTreeMap<(Id, Text), Vec<Value>>,
+    outdated: Outdated,
     pub(super) choices: Option<ChoicePoints>,
     trace: RefCell<Option<Trace>>,
     origin: Id,
@@ -91,6 +96,7 @@ impl World {
             settings,
             now_ms: START_MS,
             catalogue: Rc::default(),
+            resources: Rc::default(),
             elements: BTreeMap::new(),
             roots: BTreeMap::new(),
             mailboxes: BTreeMap::new(),
@@ -108,8 +114,9 @@ impl World {
             relied_on: Cell::default(),
             defects: Defects::default(),
             defects_played: Cell::default(),
+            has_crash: false,
             has_zeebes_order: false,
-            outdated: BTreeMap::new(),
+            outdated: Outdated::default(),
             choices: None,
             trace: RefCell::new(None),
             origin: Id::NONE,
@@ -309,6 +316,11 @@ impl World {
             Some(parent) => self.untraced_mut(parent).children.remove(&element.age),
             None => self.roots.remove(&element.age),
         };
+        for wait in &element.waits {
+            if let AwaitedEvent::Signal { name } = &wait.awaited {
+                self.signal_waits.remove(&(name.clone(), wait.id));
+            }
+        }
         if !element.is_token() {
             self.admit_next_token(&element);
             self.trace_split(&element);

@@ -7,7 +7,7 @@ use twinrun_bpmn::model::{ListenerEvent, NodeIndex};
 use twinrun_bpmn::{ElementId, Variables};
 
 use super::{Id, World};
-use crate::case::{JobResult, Sweep};
+use crate::case::{AdHocResult, JobResult, Sweep};
 use crate::commands::Request;
 use crate::events::{Address, Message, Signal};
 
@@ -27,6 +27,10 @@ pub(crate) enum Work {
     },
     /// Carries on with a terminating or interrupted scope whose last child has gone.
     LastChildGone(Id),
+    /// Interrupts a scope that is to end early, unless something else has.
+    EndEarly(Id),
+    /// Does what the worker of an ad-hoc subprocess has decided.
+    WorkerResult(Id, Rc<AdHocResult>),
     Join {
         scope: Id,
         gateway: NodeIndex,
@@ -213,6 +217,8 @@ impl World {
             Work::Terminate(id) => self.terminate(id),
             Work::End { scope, round } => self.end_scope(scope, round),
             Work::LastChildGone(scope) => self.continue_after_last_child(scope),
+            Work::EndEarly(scope) => self.end_now(scope),
+            Work::WorkerResult(id, result) => self.apply_worker_result(id, &result),
             Work::Join { scope, gateway } => self.join(scope, gateway),
             Work::ListenerDone { owner, event, outcome } => {
                 self.finish_listener(owner, event, &outcome.0, outcome.1.as_ref());

@@ -1,8 +1,5 @@
-//! Reading and writing variables, expressions and mappings.
+//! Reading and writing variables, and evaluating expressions.
 
-use std::sync::Arc;
-
-use twinrun_bpmn::model::Mapping;
 use twinrun_bpmn::{Expression, Text, Value, Variables};
 
 use super::{Access, Element, Id, Resource, World};
@@ -65,18 +62,38 @@ impl World {
         self.write(variables, |_, _| id);
     }
 
-    /// Writes each variable to the nearest scope that has it, or else to the process instance.
+    /// Writes each variable to the nearest scope that has another value of it, or else to the
+    /// process instance.
     pub(crate) fn propagate(&mut self, from: Id, variables: &Variables) {
+        self.propagate_for(from, from, variables);
+    }
+
+    /// The same, but it leaves out the instance's own variables.
+    pub(crate) fn propagate_outward(&mut self, id: Id, variables: &Variables) {
+        self.propagate_for(id, self.untraced(id).scope().unwrap_or(id), variables);
+    }
+
+    fn propagate_for(&mut self, writer: Id, from: Id, variables: &Variables) {
         if variables.is_empty() {
             return;
         }
         if self.waives(Rule::SharedVariables) {
-            self.keep_outdated_values(from, variables);
+            self.keep_outdated_values(writer, from, variables);
         }
-        self.write(variables, |world, name| world.destination(from, name));
+        self.write(variables, |world, name| {
+            let mut scope = world.destination(from, name);
+            while !world.waives(Rule::EqualWritePasses)
+                && let holder = world.untraced(scope)
+                && holder.variables.get(name) == variables.get(name)
+                && let Some(outer) = holder.scope()
+            {
+                scope = world.destination(outer, name);
+            }
+            scope
+        });
     }
 
-    /// The scope that a write of this variable propagates to.
+    /// The nearest scope that has this variable, or else the process instance.
     pub(super) fn destination(&self, from: Id, name: &str) -> Id {
         self.holder(from, name).or_else(|| self.scopes(from).last()).map_or(from, |scope| scope.id)
     }
@@ -139,8 +156,8 @@ impl World {
         }
     }
 
-    /// A whole number, from a number or from static digits.
-    pub(crate) fn whole(&self, id: Id, expression: &Expression) -> OrIncident<i32> {
+    /// A number, which may also be given as static digits.
+    pub(crate) fn number(&self, id: Id, expression: &Expression) -> OrIncident<f64> {
         let number = match expression.as_static() {
             Some(digits) => digits.trim().parse::<f64>().ok(),
             None => match self.evaluate(id, expression)? {
@@ -149,38 +166,6 @@ impl World {
                 _ => None,
             },
         };
-        number.map(|number| number as i32).ok_or(ErrorType::ExtractValueError)
-    }
-
-    /// The variables that mappings give. An output's dotted target merges into what is visible.
-    pub(crate) fn map(
-        &self,
-        id: Id,
-        mappings: &[Mapping],
-        are_outputs: bool,
-    ) -> OrIncident<Variables> {
-        let mut results = Variables::new();
-        for Mapping { source, target } in mappings {
-            let value = self.evaluate_with(id, source, &|name| results.get(name).cloned());
-            let value = value.map_err(|_| ErrorType::IoMappingError)?;
-            let mut path = target.split('.');
-            let root = path.next().unwrap_or_default();
-            let merges = are_outputs && target.contains('.');
-            let visible = || merges.then(|| self.variable(id, root)).flatten().unwrap_or_default();
-            let slot = results.entry(root.into()).or_insert_with(visible);
-            *path.fold(slot, field) = value;
-        }
-        Ok(results)
-    }
-}
-
-/// An object's field. Whatever is not an object becomes one.
-fn field<'a>(value: &'a mut Value, name: &str) -> &'a mut Value {
-    if !matches!(value, Value::Object(_)) {
-        *value = Variables::new().into();
-    }
-    match value {
-        Value::Object(fields) => Arc::make_mut(fields).entry(name.into()).or_default(),
-        other => other,
+        number.ok_or(ErrorType::ExtractValueError)
     }
 }

@@ -54,7 +54,12 @@ fn an_exclusive_gateway_may_take_any_true_flow_but_only_one() {
     let flows = [flow("f", "split", "a", "=true"), flow("g", "split", "b", "=true")];
     let nodes = [&[node("exclusiveGateway", "split", "")], &flows[..]].concat();
     let model = model(&with_services(&nodes, "a b"), "start>split");
-    check(Rule::FirstTrueFlow, &model, &[(create(), "", "b")], &[(create(), "", "a b")]);
+    let verdict = |waiting, waived: &[Rule]| {
+        verdict_by(&model, &shown(&model, &[(create(), "", waiting)]), Sight::default(), waived)
+    };
+    check(Rule::LastTrueFlow, &model, &[(create(), "", "a")], &[(create(), "", "a b")]);
+    assert_eq!(mismatch(verdict("b", &[Rule::LastTrueFlow])).rule, Some(Rule::FirstTrueFlow));
+    assert_eq!(verdict("b", &[Rule::LastTrueFlow, Rule::FirstTrueFlow]), Verdict::Allowed);
 }
 
 #[test]

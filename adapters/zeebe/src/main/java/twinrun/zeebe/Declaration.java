@@ -33,9 +33,10 @@ final class Declaration {
   static final List<String> RULES =
       words(
           """
-          first-true-flow incidents inclusive-join-waits shared-variables message-buffer
+          last-true-flow incidents inclusive-join-waits shared-variables message-buffer
           one-correlation global-signals cycle-skips-missed-slots
           concurrent-compensation concurrent-tokens one-catcher escalation-stops-thrower
+          late-subscriptions equal-write-passes zeebe-catch-lookup
           """);
 
   static final Map<String, Boolean> FULL_SIGHT =

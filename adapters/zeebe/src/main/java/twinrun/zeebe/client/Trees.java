@@ -26,6 +26,8 @@ final class Trees {
           "CONDITION_ERROR",
           "EXTRACT_VALUE_ERROR",
           "CALLED_ELEMENT_ERROR",
+          "CALLED_DECISION_ERROR",
+          "DECISION_EVALUATION_ERROR",
           "UNHANDLED_ERROR_EVENT",
           "MESSAGE_SIZE_EXCEEDED");
 
