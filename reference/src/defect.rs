@@ -39,9 +39,6 @@ pub enum Defect {
     /// When another subscription of an element fails, a conditional one opens all the same, and
     /// once more each time that the incident is resolved.
     HalfSubscribed,
-    /// A parallel or inclusive gateway that a modification or a start instruction activates never
-    /// runs, though the command is accepted.
-    GatewayActivationDropped,
     /// An element that starts without a flow takes the count of a token that waits at a join, so
     /// its scope can end with that token in it.
     JoinTokenUncounted,

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use twinrun_bpmn::dmn::DecisionGraph;
-use twinrun_bpmn::model::{NodeIndex, NodeKind, Trigger};
+use twinrun_bpmn::model::{Binding, NodeIndex, NodeKind, Trigger};
 use twinrun_bpmn::{ElementId, Expression, Process, Text, Value, Variables};
 
 use super::{CommandResult, require};
@@ -48,11 +48,24 @@ impl World {
         self.versions(process).last().map(Rc::as_ref)
     }
 
-    /// The decisions among which the newest version of this one was deployed.
-    pub(crate) fn graph_of(&self, decision: &Text) -> Option<&DecisionGraph> {
+    /// The decisions among which the version of this one was deployed that a task binds to.
+    pub(crate) fn graph_of(
+        &self,
+        decision: &Text,
+        binding: &Binding,
+        caller: &Definition,
+    ) -> Option<&DecisionGraph> {
         self.touch(Access::Read, Resource::Definitions);
-        let file = self.resources.get(&ResourceId::Decision(decision.clone()))?;
-        self.models[*file].decisions().map(AsRef::as_ref)
+        let versions = self.resources.get(&ResourceId::Decision(decision.clone()))?;
+        versions.iter().rev().find_map(|&(deployment, file)| {
+            let graph = self.models[file].decisions()?;
+            let is_bound = match binding {
+                Binding::Latest => true,
+                Binding::Deployment => deployment == caller.deployment,
+                Binding::VersionTag(tag) => graph.find(decision)?.version_tag.as_ref() == Some(tag),
+            };
+            is_bound.then_some(&**graph)
+        })
     }
 
     pub(crate) fn versions(&self, process: &ElementId) -> &[Rc<Definition>] {
@@ -123,13 +136,16 @@ impl World {
             self.newest(id)
                 .is_some_and(|it| it.model.name() == model.name() && it.model.xml() == model.xml())
         };
+        let newest_file = |id| Some(self.resources.get(id)?.last()?.1);
         if processes.iter().all(|(model, _, id, _)| is_deployed(model, id))
-            && resources.iter().all(|(id, file)| self.resources.get(id) == Some(file))
+            && resources.iter().all(|(id, file)| newest_file(id) == Some(*file))
         {
             return Ok(());
         }
-        Rc::make_mut(&mut self.resources).append(&mut resources);
         let deployment = self.fresh_id();
+        for (id, file) in resources {
+            Rc::make_mut(&mut self.resources).entry(id).or_default().push((deployment, file));
+        }
         for (model, place, id, starts) in processes {
             let versions = Rc::make_mut(&mut self.catalogue).entry(id.clone()).or_default();
             versions.highest += 1;

@@ -182,13 +182,6 @@ impl World {
             }
         }
         let Some(mut token) = self.newcomer(current, route.node) else { return Ok(used) };
-        let node = token.node();
-        if matches!(node.kind, NodeKind::ParallelGateway | NodeKind::InclusiveGateway)
-            && !node.incoming.is_empty()
-            && self.plays(Defect::GatewayActivationDropped)
-        {
-            return Ok(used);
-        }
         for set in &route.activation.variables {
             if set.scope.as_ref() == Some(&route.activation.element) {
                 token.variables.extend(set.variables.clone());

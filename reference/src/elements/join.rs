@@ -108,7 +108,7 @@ impl World {
         let is_counted = match node.kind {
             NodeKind::Start { .. } | NodeKind::EventSubProcess => false,
             NodeKind::Catch(_) => !node.incoming.is_empty(),
-            _ => !is_join(node),
+            _ => true,
         };
         let Element { parked, uncounted, .. } = self.untraced(scope);
         if is_counted
@@ -116,7 +116,9 @@ impl World {
             && parked.len() > *uncounted
             && self.plays(Defect::JoinTokenUncounted)
         {
-            self.edit(scope).uncounted += 1;
+            let count = if is_join(node) { node.incoming.len() } else { 1 };
+            let scope = self.edit(scope);
+            scope.uncounted = scope.parked.len().min(scope.uncounted + count);
         }
     }
 
@@ -283,6 +285,7 @@ impl World {
         let gateway = self.insert(gateway);
         used.iter().for_each(|&token| self.comes_after(gateway, token));
         self.forget_unseen_values(gateway);
+        self.edit(gateway).phase = Phase::Activating;
         self.enter(gateway);
         if !is_defective {
             self.queue_join_if_ready(id, join);

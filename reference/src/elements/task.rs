@@ -1,6 +1,6 @@
 //! Tasks.
 
-use twinrun_bpmn::model::{JobDefinition, Task};
+use twinrun_bpmn::model::{Binding, JobDefinition, Task};
 use twinrun_bpmn::{Text, Value};
 
 use crate::observation::{ErrorType, Job};
@@ -13,8 +13,8 @@ impl World {
         match task {
             Task::Undefined | Task::Manual => self.pass_through(id),
             Task::Job(_, job) => self.wait_for_job(id, job),
-            Task::Decision { decision_id, result_variable, .. } => {
-                let result = self.decide(id, &self.text(id, decision_id)?)?;
+            Task::Decision { decision_id, result_variable, binding } => {
+                let result = self.decide(id, &self.text(id, decision_id)?, binding)?;
                 self.pass_with_result(id, result_variable, result)
             }
             Task::Script { expression, result_variable } => {
@@ -26,8 +26,9 @@ impl World {
         }
     }
 
-    fn decide(&self, id: Id, decision: &Text) -> OrIncident<Value> {
-        let graph = self.graph_of(decision).ok_or(ErrorType::CalledDecisionError)?;
+    fn decide(&self, id: Id, decision: &Text, binding: &Binding) -> OrIncident<Value> {
+        let graph = self.graph_of(decision, binding, &self[id].definition);
+        let graph = graph.ok_or(ErrorType::CalledDecisionError)?;
         self.touch(Access::Read, Resource::Clock);
         let result = graph.evaluate(decision, &|name| self.variable(id, name), self.now_ms);
         result.map_err(|_| ErrorType::DecisionEvaluationError)

@@ -48,8 +48,9 @@ pub struct World {
     pub(super) settings: Settings,
     pub(super) now_ms: i64,
     pub(super) catalogue: Rc<Catalogue>,
-    /// For each decision and form, the place in `models` of the file with its newest version.
-    pub(super) resources: Rc<BTreeMap<ResourceId, usize>>,
+    /// The versions of each decision and form, oldest first: the deployment, and the file's place in
+    /// `models`.
+    pub(super) resources: Rc<BTreeMap<ResourceId, Vec<(Id, usize)>>>,
     elements: BTreeMap<Id, Rc<Element>>,
     pub(super) roots: BTreeMap<Handle, Id>,
     pub(super) mailboxes: BTreeMap<(Text, Text), Rc<Mailbox>>,
