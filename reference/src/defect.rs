@@ -39,6 +39,8 @@ pub enum Defect {
     /// When another subscription of an element fails, a conditional one opens all the same, and
     /// once more each time that the incident is resolved.
     HalfSubscribed,
+    /// A start instruction at an inclusive gateway is accepted, and the gateway never runs.
+    StartAtInclusiveGateway,
     /// An element that starts without a flow takes the count of a token that waits at a join, so
     /// its scope can end with that token in it.
     JoinTokenUncounted,

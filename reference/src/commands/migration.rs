@@ -147,6 +147,7 @@ impl World {
         require(!is_busy || self.choose(2) == 0, InvalidState)?;
         let old_root = self[members[0]].clone();
         members.iter().try_for_each(|&id| self.move_element(id, plan))?;
+        self.migrated_conditions.extend(old_root.definition.watched.iter().cloned());
         let target = plan.target.id();
         if let Detail::Process(ProcessDetail { lock: Some(key), .. }) = &old_root.detail
             && old_root.definition.id() != target

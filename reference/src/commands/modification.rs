@@ -60,7 +60,16 @@ impl World {
         for element in elements {
             let activation =
                 Activation { element: element.clone(), ancestor: None, variables: Vec::new() };
-            self.follow(id, &self.route(id, &activation)?)?;
+            let used = self.follow(id, &self.route(id, &activation)?)?;
+            let token = used.last().and_then(|&scope| self[scope].children.values().next_back());
+            if let Some(&token) = token
+                && let node = self[token].node()
+                && node.kind == NodeKind::InclusiveGateway
+                && !node.incoming.is_empty()
+                && self.plays(Defect::StartAtInclusiveGateway)
+            {
+                self.remove(token);
+            }
         }
         self.expose_to_broadcasts_in_flight(id);
         Ok(())

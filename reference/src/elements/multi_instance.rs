@@ -94,7 +94,7 @@ impl World {
         let Some((body, _)) = self.body_of(id) else { return Ok(()) };
         let value = self.evaluate(id, &output.element)?;
         // Each child has its own place in the list, so their order is free unless someone watches.
-        let is_watched = definition.watched.contains(&output.collection);
+        let is_watched = self.is_watched(id, &output.collection);
         let access = if is_watched { Access::Write } else { Access::Add };
         self.touch(access, Resource::Variable(body, &output.collection));
         self.touch(Access::Add, Resource::AllVariables(body));

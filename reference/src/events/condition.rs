@@ -1,6 +1,6 @@
 //! Conditional events.
 
-use twinrun_bpmn::model::{NodeIndex, Trigger};
+use twinrun_bpmn::model::Trigger;
 use twinrun_bpmn::{Text, Value, Variables};
 
 use crate::observation::AwaitedEvent;
@@ -11,9 +11,8 @@ type Change<'a> = (Id, &'a Text, bool);
 
 impl World {
     /// Notes that a write to any variable that this event names races with the current step.
-    pub(super) fn watch_condition(&self, id: Id, event: NodeIndex) {
-        let trigger = self.untraced(id).definition.process()[event].trigger();
-        let Some(Trigger::Conditional { condition, .. }) = trigger else { return };
+    pub(super) fn watch_condition(&self, id: Id, wait: &Wait) {
+        let Some(Trigger::Conditional { condition, .. }) = wait.trigger() else { return };
         for scope in self.scopes(id).filter(|_| self.is_traced()) {
             for name in condition.variable_names() {
                 self.touch(Access::Read, Resource::Variable(scope.id, name));
@@ -21,11 +20,16 @@ impl World {
         }
     }
 
+    /// Whether a change of this variable can concern a condition in this instance's process.
+    pub(crate) fn is_watched(&self, id: Id, name: &Text) -> bool {
+        self.untraced(id).definition.watched.contains(name)
+            || self.migrated_conditions.contains(name)
+    }
+
     /// Queues a trigger if the condition holds.
     pub(super) fn check_condition(&mut self, owner: Id, wait: &Wait) {
-        self.watch_condition(owner, wait.event);
-        let trigger = self[owner].definition.process()[wait.event].trigger();
-        if let Some(Trigger::Conditional { condition, .. }) = trigger
+        self.watch_condition(owner, wait);
+        if let Some(Trigger::Conditional { condition, .. }) = wait.trigger()
             && self.truth(owner, condition) == Ok(true)
         {
             self.push(Work::Condition { owner, wait: wait.id });
@@ -48,8 +52,7 @@ impl World {
     }
 
     fn concerns(&self, owner: &Element, wait: &Wait, changes: &[Change]) -> bool {
-        let trigger = owner.definition.process()[wait.event].trigger();
-        let Some(Trigger::Conditional { condition, on_create, on_update }) = trigger else {
+        let Some(Trigger::Conditional { condition, on_create, on_update }) = wait.trigger() else {
             return false;
         };
         changes.iter().any(|&(holder, name, is_new)| {

@@ -100,7 +100,8 @@ impl World {
                 _ => continue,
             };
             if firings_left != Some(0) {
-                waits.push(Wait { id: Id::NONE, event, awaited, firings_left });
+                let origin = (self[id].definition.clone(), event);
+                waits.push(Wait { id: Id::NONE, event, awaited, firings_left, origin });
             }
         }
         Ok(waits)
@@ -161,7 +162,7 @@ impl World {
                     self.touch(Access::Add, Resource::Signal(name));
                     self.signal_waits.remove(&(name.clone(), wait.id));
                 }
-                AwaitedEvent::Condition => self.watch_condition(id, wait.event),
+                AwaitedEvent::Condition => self.watch_condition(id, &wait),
             }
         }
     }

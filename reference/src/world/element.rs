@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use twinrun_bpmn::model::{FlowIndex, Node, NodeIndex};
+use twinrun_bpmn::model::{FlowIndex, Node, NodeIndex, Trigger};
 use twinrun_bpmn::{Text, Value, Variables};
 
 use super::{Definition, Id, Identity};
@@ -97,6 +97,15 @@ pub(crate) struct Wait {
     pub awaited: AwaitedEvent,
     /// For a timer; `None` is endless.
     pub firings_left: Option<u32>,
+    /// The event that it was opened for. It keeps that one's condition through a migration.
+    pub origin: (Rc<Definition>, NodeIndex),
+}
+
+impl Wait {
+    /// What it was opened to wait for.
+    pub fn trigger(&self) -> Option<&Trigger> {
+        self.origin.0.process()[self.origin.1].trigger()
+    }
 }
 
 /// A native user task, and the changes that its listeners have yet to approve.

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{Element, Id, World, digest, unordered};
+use crate::observation::AwaitedEvent;
 
 impl World {
     /// A hash of all that decides what can happen next, but for the clock. Idle worlds that differ
@@ -65,7 +66,10 @@ fn content(element: &Element) -> u64 {
     let Element { listeners_done, user_task, taken, interruption, compensable, detail, .. } =
         element;
     let parked = unordered(element.parked.iter().map(|&(_, flow, _): &(_, _, Id)| flow));
-    let waits = element.waits.iter().map(|wait| (wait.event, &wait.awaited, wait.firings_left));
+    let waits = element.waits.iter().map(|wait| {
+        let condition = (wait.awaited == AwaitedEvent::Condition).then_some(&wait.origin);
+        (wait.event, &wait.awaited, wait.firings_left, condition)
+    });
     let job = element.job.as_ref().map(|(_, job)| job);
     let incident = element.incident.map(|(_, error_type)| error_type);
     digest((

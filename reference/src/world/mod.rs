@@ -55,6 +55,8 @@ pub struct World {
     pub(super) roots: BTreeMap<Handle, Id>,
     pub(super) mailboxes: BTreeMap<(Text, Text), Rc<Mailbox>>,
     pub(super) start_locks: BTreeSet<(ElementId, Text)>,
+    /// The variables that the conditions of migrated instances name.
+    pub(super) migrated_conditions: BTreeSet<Text>,
     pub(super) start_timers: Vec<StartTimer>,
     /// The instance that holds each subscription to a signal.
     pub(super) signal_waits: BTreeMap<(Text, Id), Id>,
@@ -102,6 +104,7 @@ impl World {
             roots: BTreeMap::new(),
             mailboxes: BTreeMap::new(),
             start_locks: BTreeSet::new(),
+            migrated_conditions: BTreeSet::new(),
             start_timers: Vec::new(),
             signal_waits: BTreeMap::new(),
             broadcasts_in_flight: Vec::new(),

@@ -106,7 +106,7 @@ impl World {
             self.touch(Access::Add, Resource::AllVariables(id));
             let scope = self.untraced_mut(id);
             let old = scope.variables.insert(name.clone(), value.clone());
-            if scope.definition.watched.contains(name) && old.as_ref() != Some(value) {
+            if old.as_ref() != Some(value) && self.is_watched(id, name) {
                 changes.push((id, name, old.is_none()));
             }
         }
