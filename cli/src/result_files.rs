@@ -1,11 +1,11 @@
-//! The files that a command writes its result to: JUnit XML, Markdown and an HTML page.
+//! The files that a command writes its result to: JUnit XML, Markdown, SARIF and an HTML page.
 
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use twinrun::Error;
-use twinrun::user_models::is_model_name;
+use twinrun::user_models::is_input_name;
 use twinrun_core::corpus::CASE_FILE;
 use twinrun_core::output::{is_stream, write_whole};
 
@@ -25,18 +25,25 @@ pub struct ResultFiles {
     markdown: Option<PathBuf>,
     #[arg(skip)]
     page: Option<PathBuf>,
+    #[arg(skip)]
+    sarif: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
 enum Format {
     Junit,
     Markdown,
+    Sarif,
     Page,
 }
 
 impl ResultFiles {
     pub fn with_page(&self, page: Option<PathBuf>) -> Self {
         ResultFiles { page, ..self.clone() }
+    }
+
+    pub fn with_sarif(self, sarif: Option<PathBuf>) -> Self {
+        ResultFiles { sarif, ..self }
     }
 
     /// Does a command's work and writes its result, however the work ends.
@@ -70,8 +77,8 @@ impl ResultFiles {
 
     /// The page comes first, so that the files for CI can tell of an error in writing it.
     fn files(&self) -> impl Iterator<Item = (&Path, Format)> {
-        let ResultFiles { page, markdown, junit } = self;
-        let all = [(page, Format::Page), (markdown, Format::Markdown), (junit, Format::Junit)];
+        let ResultFiles { page, markdown, junit, sarif } = self;
+        let all = [(page, Format::Page), (markdown, Format::Markdown), (sarif, Format::Sarif), (junit, Format::Junit)];
         all.into_iter().filter_map(|(path, format)| Some((path.as_deref()?, format)))
     }
 
@@ -79,10 +86,10 @@ impl ResultFiles {
     fn refuse_other_files(&self) -> Result<(), Error> {
         let mut taken = Vec::new();
         for (path, format) in self.files().filter(|(path, _)| path.is_dir() || !is_stream(path)) {
-            let is_input_name = is_model_name(path)
+            let is_input = is_input_name(path)
                 || path.ends_with(CASE_FILE)
                 || path.ends_with(settings_file::FILE_NAME);
-            if is_input_name || !format.may_replace(path) {
+            if is_input || !format.may_replace(path) {
                 let cause = format!("it is not {}, so it stays; name another file", format.name());
                 return Err(Error::file(path, cause));
             }
@@ -101,6 +108,7 @@ impl Format {
         match self {
             Format::Junit => "JUnit XML",
             Format::Markdown => "a summary by twinrun",
+            Format::Sarif => "SARIF",
             Format::Page => "a page by twinrun",
         }
     }
@@ -121,6 +129,7 @@ impl Format {
                 start.starts_with('<') && tags.next().is_some_and(|it| it.starts_with("testsuite"))
             }
             Format::Markdown => start.starts_with(view::MARKDOWN_HEADING),
+            Format::Sarif => start.starts_with('{') && start.contains("sarif-2.1.0"),
             Format::Page => {
                 start.starts_with("<!doctype html>") && start.contains("<title>twinrun</title>")
             }
@@ -132,6 +141,7 @@ impl Format {
         let text = match self {
             Format::Junit => view.junit().map_err(|error| Error::file(path, error))?,
             Format::Markdown => view.markdown(),
+            Format::Sarif => view.sarif(),
             Format::Page => report::page(view)?,
         };
         write_whole(path, text.as_bytes())

@@ -1,5 +1,7 @@
-//! `twinrun.toml` in the working folder, which gives defaults for flags.
+//! `twinrun.toml` in the working folder, which gives defaults for flags and what a team says of its
+//! processes.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
@@ -7,6 +9,8 @@ use clap::builder::{ArgPredicate, OsStr, Resettable};
 use clap::{Arg, Command};
 use serde::{Deserialize, Deserializer};
 use twinrun::Error;
+use twinrun_bpmn::{ElementId, Text};
+use twinrun_explore::{Declarations, Kind, Rule};
 
 pub const FILE_NAME: &str = "twinrun.toml";
 pub const DEFAULT_CORPUS: &str = "corpus";
@@ -16,7 +20,7 @@ const OTHER_SUBJECT_FLAGS: [&str; 3] = ["faults", "store", "projection"];
 
 static SETTINGS: OnceLock<Settings> = OnceLock::new();
 
-/// What the file holds. Each key has the name of the flag that it gives a default for.
+/// What the file holds. A key that is no table has the name of the flag that it is the default of.
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Settings {
@@ -24,6 +28,14 @@ pub struct Settings {
     pub engine: Option<String>,
     #[serde(default, deserialize_with = "not_blank")]
     corpus: Option<String>,
+    #[serde(default)]
+    pub deny: Vec<Kind>,
+    #[serde(default)]
+    inputs: BTreeMap<ElementId, BTreeSet<Text>>,
+    #[serde(default)]
+    outputs: BTreeMap<Text, BTreeSet<Text>>,
+    #[serde(default, rename = "rule")]
+    rules: Vec<Rule>,
 }
 
 /// Reads the file, if there is one.
@@ -47,6 +59,10 @@ impl Settings {
     /// The corpus of a command without `--corpus`.
     pub fn corpus(&self) -> PathBuf {
         self.corpus.as_deref().unwrap_or(DEFAULT_CORPUS).into()
+    }
+
+    pub fn declarations(&self) -> Declarations {
+        Declarations { inputs: self.inputs.clone(), outputs: self.outputs.clone(), rules: self.rules.clone() }
     }
 
     /// Makes its values the defaults of their flags, in a command and all its subcommands.

@@ -4,7 +4,7 @@ use crate::defects;
 use crate::finding::Finding;
 use crate::moves::Move;
 use crate::pools::MessageFlows;
-use crate::search::Search;
+use crate::search::{Search, Subject};
 use crate::skeleton::Skeleton;
 use crate::state::Expansion;
 use crate::unvisited::Visits;
@@ -44,7 +44,7 @@ pub(super) fn search(
     let together = MessageFlows::of(graph, judge.group.models[0].definitions())
         .map(|flows| (flows.first_moves(graph), Some(flows)));
     for (first_moves, flows) in alone.chain(together) {
-        let search = Search::run(graph, skeleton, &first_moves, flows.as_ref(), judge.seed);
+        let search = Search::run(Subject { graph, first_moves: &first_moves, message_flows: flows.as_ref(), watch: None }, skeleton, judge.seed);
         searched.count(&search);
         searched.judge_defects(&search, judge, &mut defects_left);
     }

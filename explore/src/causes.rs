@@ -1,29 +1,15 @@
-//! Why a join's flow stays empty, and why a gateway never takes a flow.
+//! Why a join's flow stays empty, why a gateway never takes a flow, and when Zeebe is to blame.
 
 use std::collections::BTreeSet;
 
-use twinrun_bpmn::Process;
-use twinrun_bpmn::model::{FlowIndex, NodeIndex, NodeKind};
+use twinrun_bpmn::model::FlowIndex;
 
-use crate::finding::{label, quoted};
+use crate::finding::{Finding, label, quoted};
+use crate::joins::upstream;
 use crate::moves::MoveKind;
+use crate::run::Run;
 use crate::search::Search;
 use crate::user_models::graph::{Graph, Place};
-
-/// The nodes of a scope from which a token can come along a flow without passing its target.
-pub(super) fn upstream(process: &Process, flow: FlowIndex) -> BTreeSet<NodeIndex> {
-    let (mut pending, mut found) = (vec![process[flow].source], BTreeSet::new());
-    while let Some(node) = pending.pop() {
-        if node != process[flow].target && found.insert(node) {
-            pending.extend(process[node].incoming.iter().map(|&flow| process[flow].source));
-            pending.extend(process.link_throws(node));
-            if let NodeKind::Boundary { attached_to, .. } = process[node].kind {
-                pending.push(attached_to);
-            }
-        }
-    }
-    found
-}
 
 /// Which flow into a join stays empty in a state, and what has turned its token away.
 pub(super) fn of_empty_flow(search: &Search<'_>, state: usize, join: Place) -> String {
@@ -67,6 +53,22 @@ pub(super) fn of_dead_flow(graph: &Graph, gateway: Place, flow: FlowIndex) -> St
     match (process[flow].is_default, winners.is_empty()) {
         (true, _) => format!("it is the default, and {winners} is always true"),
         (false, true) => format!("{} is never true", condition(flow)),
-        (false, false) => format!("whenever {} is true, {winners} is too, and wins", condition(flow)),
+        (false, false) => format!("whenever {} is true, so is {winners}, and Zeebe takes the last true flow in the file", condition(flow)),
+    }
+}
+
+/// Says so if the finding's case ends as it does only because of a bug of Zeebe's.
+pub(super) fn blame_the_engine(finding: &mut Finding) {
+    let Some(case) = &finding.case else { return };
+    let actions = || case.steps.iter().map(|step| step.action.clone());
+    let (own, usual) = (Run::of(&case.models, actions()), Run::on_the_built_in_engine(&case.models, actions()));
+    let outcome = |run: &Run| {
+        let mut expectation = run.expectation();
+        expectation.waiting.values_mut().chain(expectation.incidents.values_mut()).for_each(|it| it.sort());
+        (expectation, run.world.parked_tokens().count())
+    };
+    finding.depends_on_engine = outcome(&own) != outcome(&usual);
+    for defect in own.world.defects_played().into_iter().filter(|_| finding.depends_on_engine) {
+        finding.message += &format!(". The cause is a bug of Zeebe's: {}", defect.description().trim_end_matches('.'));
     }
 }

@@ -1,15 +1,20 @@
 //! What is said of a model.
 
 use serde::{Deserialize, Serialize};
-use twinrun_bpmn::ElementId;
 use twinrun_bpmn::model::Node;
+use twinrun_bpmn::{ElementId, Expression};
 
 use crate::user_models::graph::{Graph, Place};
 use twinrun_generators::Case;
 
+/// A longer expression or value is cut short in a message.
+const MAX_QUOTED_CHARACTERS: usize = 60;
+/// A message names at most this many nodes in a row.
+const MAX_LABELS: usize = 3;
+
 /// The ways in which a model can break.
 #[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::Display,
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::Display, strum::EnumString, strum::VariantNames,
 )]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
@@ -30,6 +35,31 @@ pub enum Kind {
     NoFlowTaken,
     /// The model's own values raise an incident.
     Incident,
+    /// A variable or an entry is read where nothing has written it.
+    UnsetVariable,
+    /// An expression calls a function that FEEL does not have.
+    UnknownFunction,
+    /// Parallel items or branches overwrite a variable that is read later.
+    WriteRace,
+    /// A path breaks one of the team's rules.
+    BrokenRule,
+    /// A called process is not among the files.
+    MissingCallee,
+    /// A called decision is not among the files.
+    MissingDecision,
+    /// A decision table has no rule for some inputs. It is always a note.
+    DecisionGap,
+    /// A reply can come before anything waits for it. It is always a note.
+    EarlyMessage,
+    /// Parallel paths merge without a join. It is always a note.
+    RunsTwice,
+}
+
+impl Kind {
+    /// Whether one element can have several of it, each about another name or rule.
+    pub fn can_recur(self) -> bool {
+        matches!(self, Kind::UnsetVariable | Kind::WriteRace | Kind::BrokenRule | Kind::DecisionGap)
+    }
 }
 
 /// One thing that is wrong with a model, or that may be.
@@ -47,6 +77,9 @@ pub struct Finding {
     pub is_note: bool,
     /// A shrunk run that shows it. Its last step expects the state that it ends in.
     pub case: Option<Case>,
+    /// Whether the built-in engine ends its case in another state, and so cannot confirm it. That
+    /// engine has none of Zeebe's bugs, and follows Zeebe where that departs from BPMN.
+    pub depends_on_engine: bool,
 }
 
 /// The node itself, or for one that the reader added, the node that it was added for.
@@ -65,9 +98,32 @@ pub(super) fn label(graph: &Graph, place: Place) -> String {
     if words.is_empty() { node.id.to_string() } else { format!("\"{}\"", words.join(" ")) }
 }
 
+/// The first few of these nodes, as the diagram names them.
+pub(super) fn labels(graph: &Graph, places: impl Iterator<Item = Place>) -> String {
+    Vec::from_iter(places.take(MAX_LABELS).map(|place| label(graph, place))).join(" and ")
+}
+
+/// The text on one line, and cut short.
+pub(super) fn abridged(text: &str) -> String {
+    let line = Vec::from_iter(text.split_whitespace()).join(" ");
+    match line.char_indices().nth(MAX_QUOTED_CHARACTERS) {
+        Some((end, _)) => format!("{}...", &line[..end]),
+        None => line,
+    }
+}
+
+pub(super) fn quoted(expression: &Expression) -> String {
+    format!("`{}`", abridged(expression.source()))
+}
+
 impl Finding {
     pub(super) fn new(graph: &Graph, kind: Kind, place: Place, message: String) -> Self {
         let Node { id, line, .. } = drawn(graph, place);
-        Finding { kind, element: id.clone(), line: *line, message, is_note: false, case: None }
+        let (element, line) = (id.clone(), *line);
+        Finding { kind, element, line, message, is_note: false, case: None, depends_on_engine: false }
+    }
+
+    pub(super) fn note(graph: &Graph, kind: Kind, place: Place, message: String) -> Self {
+        Finding { is_note: true, ..Finding::new(graph, kind, place, message) }
     }
 }

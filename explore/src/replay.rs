@@ -1,20 +1,18 @@
 //! Makes the moves of a skeleton in the real model, with data that steers it the same way.
 
-use std::collections::BTreeMap;
-
 use twinrun_bpmn::model::{ListenerEvent, NodeKind, Trigger};
-use twinrun_bpmn::{ElementId, Value, Variables};
+use twinrun_bpmn::{Value, Variables};
 
 use super::moves::{Move, MoveKind, create, place_of, publish, view};
-use super::skeleton::deployed;
-use super::state::goes_idle;
+use super::run::Run;
+use super::search::Search;
 use crate::user_models::ValueFinder;
 use crate::user_models::graph::{Place, Vertex};
 use twinrun_generators::Choices;
 use twinrun_generators::path::view::{LiveElement, View};
 use twinrun_reference::World;
 use twinrun_reference::case::{Action, AdHocResult, Command, JobResult, Model, TargetKind};
-use twinrun_reference::observation::{AwaitedEvent, JobState, Observation};
+use twinrun_reference::observation::{AwaitedEvent, JobState};
 
 /// The steps that may go to listeners and to further items of a multi-instance activity.
 const MAX_EXTRA_STEPS: usize = 60;
@@ -24,47 +22,21 @@ const MAX_SCOPES: usize = 128;
 /// A move, and the nodes that completed on it.
 pub(super) type Trace = Vec<(Move, Vec<Place>)>;
 
-/// A run of the real models.
-pub(super) struct Run {
-    pub world: World,
-    pub actions: Vec<Action>,
-    pub observation: Observation,
-    /// How often each node has completed since the start.
-    pub laps: BTreeMap<ElementId, usize>,
-    /// Whether the models went idle after each action.
-    pub is_idle: bool,
-}
-
-impl Run {
-    pub fn of(models: &[Model], actions: impl IntoIterator<Item = Action>) -> Self {
-        let mut run = Run {
-            world: deployed(models),
-            actions: Vec::new(),
-            observation: Observation::default(),
-            laps: BTreeMap::new(),
-            is_idle: true,
-        };
-        run.settle();
-        actions.into_iter().for_each(|action| run.take(action));
-        run
+/// The moves to a state, its last `lap` moves made twice more.
+pub(super) fn trace(search: &Search<'_>, state: usize, lap: usize) -> Trace {
+    let moves =
+        search.ancestry(state).filter_map(|it| Some((it.origin.clone()?.1, it.completed.clone())));
+    let first = search
+        .first_moves
+        .iter()
+        .rev()
+        .map(|step| (step.clone(), search.states[0].completed.clone()));
+    let mut trace: Trace = moves.chain(first).collect();
+    trace.reverse();
+    for _ in 0..2 {
+        trace.extend_from_within(trace.len() - lap..);
     }
-
-    pub fn take(&mut self, action: Action) {
-        if !self.is_idle {
-            return;
-        }
-        self.world.take(&action);
-        self.actions.push(action);
-        self.settle();
-    }
-
-    fn settle(&mut self) {
-        self.is_idle = goes_idle(&mut self.world);
-        self.observation = self.world.observe();
-        for (_, element) in self.observation.completed.drain(..) {
-            *self.laps.entry(element).or_default() += 1;
-        }
-    }
+    trace
 }
 
 struct Replayer<'a> {
@@ -103,7 +75,7 @@ pub(super) fn replay(
             planned => planned,
         };
         match action {
-            Some(action) => run.take(action),
+            Some(action) => _ = run.take(action),
             // The real model may have taken this move by itself, as with a timer that was due.
             None if next < trace.len() => {
                 next += 1;
@@ -143,11 +115,7 @@ impl Replayer<'_> {
                 // A task's own inputs were read before its job, and so belong to an earlier move.
                 let entry = (place != step.place).then_some(Vertex::Entry(place));
                 for vertex in [Vertex::Exit(place)].into_iter().chain(entry) {
-                    graph
-                        .uses(vertex)
-                        .iter()
-                        .rev()
-                        .for_each(|(source, usage)| solver.trace_back(source, usage));
+                    solver.pass_back(graph, vertex);
                 }
             }
             if let MoveKind::Choose(outcome) = step.kind {
@@ -168,9 +136,8 @@ impl Replayer<'_> {
                 None => graph.callers[place.process].first().copied(),
             };
             for scope in std::iter::successors(Some(step.place), around).take(MAX_SCOPES) {
-                let uses = graph.uses(Vertex::Entry(scope));
                 let before = solver.target_values.clone();
-                uses.iter().rev().for_each(|(source, usage)| solver.trace_back(source, usage));
+                solver.pass_back(graph, Vertex::Entry(scope));
                 solver.target_values = before.into_iter().chain(solver.target_values).collect();
             }
         }
@@ -188,7 +155,7 @@ impl Replayer<'_> {
         let (finder, graph) = (self.finder, &self.finder.graph);
         let (process, node) = (graph.process(step.place.process), step.place.node);
         if step.kind == MoveKind::Start {
-            let variables = finder.first(self.choices, target_values);
+            let variables = finder.first(self.choices, Some(step.place), target_values);
             let starts = world.newest(process.id())?.starts();
             return Some(
                 match (starts.iter().find(|(start, _)| *start == node), process[node].trigger()?) {

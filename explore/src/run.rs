@@ -37,7 +37,13 @@ pub(crate) fn deployed(models: &[Model], platform: Platform) -> World {
     let mut world = World::new(models, Settings::default());
     if platform == Platform::Camunda8 {
         world.play_defects(Defect::all());
+    } else {
+        world.follow_the_standard();
     }
+    with_files(world, models)
+}
+
+fn with_files(mut world: World, models: &[Model]) -> World {
     world.send(&Command::Deploy { files: models.iter().map(|model| model.name().clone()).collect() });
     world
 }
@@ -50,11 +56,20 @@ fn subtree(top: &Active) -> impl Iterator<Item = &Active> {
 
 impl Run {
     pub fn of(models: &[Model], actions: impl IntoIterator<Item = Action>) -> Self {
+        Run::within(deployed(models, models[0].definitions().platform), models, actions)
+    }
+
+    /// The same under the rules that the built-in engine follows.
+    pub fn on_the_built_in_engine(models: &[Model], actions: impl IntoIterator<Item = Action>) -> Self {
+        Run::within(with_files(World::new(models, Settings::default()), models), models, actions)
+    }
+
+    fn within(world: World, models: &[Model], actions: impl IntoIterator<Item = Action>) -> Self {
         let processes = models.iter().flat_map(|model| &model.definitions().processes);
         let repeated = processes.flat_map(|it| &it.nodes).filter(|node| node.multi_instance.is_some());
         let (observation, laps, history, first_seen, oldest, labels) = Default::default();
         let mut run = Run {
-            world: deployed(models, models[0].definitions().platform),
+            world,
             actions: Vec::new(),
             observation,
             laps,

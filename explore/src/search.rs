@@ -6,19 +6,30 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::joins;
 use super::moves::{EnabledMove, Move, MoveKind, names_code};
 use super::pools::MessageFlows;
 use super::skeleton::Skeleton;
 use super::state::{Edge, Expansion, State};
+use super::team::{Progress, Watch};
 use crate::user_models::graph::{Graph, Place, holds_tokens, throws_compensation};
 use twinrun_generators::Choices;
 
 /// The moves that a search tries before it turns to sampling, beside some for each node.
 const MAX_MOVES: usize = 6_000;
 const MAX_MOVES_PER_NODE: usize = 12;
-/// A move costs as much as its state has tokens, so their sum has a bound too.
-const MAX_TOKENS_SEEN: usize = 300_000;
-const MAX_TOKENS_SEEN_PER_NODE: usize = 20;
+/// A move costs as much as its state has tokens and moves, so their sum has a bound too.
+const MAX_SIZE: usize = 300_000;
+const MAX_SIZE_PER_NODE: usize = 20;
+
+/// What is searched.
+pub(super) struct Subject<'a> {
+    pub graph: &'a Graph,
+    pub first_moves: &'a [Move],
+    pub message_flows: Option<&'a MessageFlows>,
+    /// A rule to follow along each path. A path ends where it breaks the rule.
+    pub watch: Option<&'a Watch<'a>>,
+}
 
 pub(super) struct Search<'a> {
     pub graph: &'a Graph,
@@ -29,19 +40,17 @@ pub(super) struct Search<'a> {
     pub is_complete: bool,
     /// The nodes that completed on any move.
     pub completed: BTreeSet<Place>,
-    by_fingerprint: BTreeMap<(u64, BTreeSet<Place>), usize>,
+    watch: Option<&'a Watch<'a>>,
+    /// The nodes from which a token can come to an inclusive join, or go another way.
+    may_miss_a_join: BTreeSet<Place>,
+    by_fingerprint: BTreeMap<(u64, BTreeSet<Place>, Progress), usize>,
     move_count: usize,
-    tokens_left: usize,
+    size_left: usize,
 }
 
 impl<'a> Search<'a> {
-    pub fn run(
-        graph: &'a Graph,
-        skeleton: &Skeleton,
-        first_moves: &'a [Move],
-        message_flows: Option<&'a MessageFlows>,
-        seed: u64,
-    ) -> Self {
+    pub fn run(subject: Subject<'a>, skeleton: &Skeleton, seed: u64) -> Self {
+        let Subject { graph, first_moves, message_flows, watch } = subject;
         let size = graph.places().count();
         let (states, completed, by_fingerprint) = Default::default();
         let mut search = Search {
@@ -51,16 +60,18 @@ impl<'a> Search<'a> {
             states,
             is_complete: false,
             completed,
+            watch,
+            may_miss_a_join: joins::may_miss_an_inclusive_join(graph),
             by_fingerprint,
             move_count: 0,
-            tokens_left: MAX_TOKENS_SEEN + MAX_TOKENS_SEEN_PER_NODE * size,
+            size_left: MAX_SIZE + MAX_SIZE_PER_NODE * size,
         };
         let mut world = skeleton.world.clone();
         for step in first_moves {
             world.send(&step.start_command(graph));
         }
         let first = State::settled(graph, message_flows, world, None, BTreeSet::new());
-        search.insert(first);
+        search.insert(search.watched(Progress::default(), first));
         let budget = MAX_MOVES + MAX_MOVES_PER_NODE * size;
         let mut next = 0;
         while search.has_room(budget) && !search.is_complete {
@@ -72,7 +83,7 @@ impl<'a> Search<'a> {
             }
         }
         if !search.is_complete {
-            search.tokens_left += MAX_TOKENS_SEEN / 2;
+            search.size_left += MAX_SIZE / 2;
             search.sample(&mut Choices::seeded(seed, 0), budget + budget / 2);
             search.reopen_postponed();
         }
@@ -80,7 +91,7 @@ impl<'a> Search<'a> {
     }
 
     fn has_room(&self, budget: usize) -> bool {
-        self.move_count < budget && self.tokens_left > 0
+        self.move_count < budget && self.size_left > 0
     }
 
     /// Random walks from the first state, which reach depths that the breadth-first part did not.
@@ -94,12 +105,26 @@ impl<'a> Search<'a> {
         }
     }
 
+    /// The state, with what the rule has seen once it is there.
+    fn watched(&self, before: Progress, mut state: State) -> State {
+        if let Some(watch) = self.watch {
+            let completed = state.completed.iter().map(|&place| &self.graph.node(place).id);
+            let is_active = !state.parked.contains(&watch.element)
+                && state.tokens.keys().any(|&(_, place)| place == watch.element);
+            state.progress = watch.after(before, completed, is_active, state.tokens.is_empty());
+            if state.progress.is_broken {
+                state.expansion = Expansion::Cut;
+            }
+        }
+        state
+    }
+
     fn insert(&mut self, state: State) -> usize {
         self.completed.extend(&state.completed);
         let fresh = self.states.len();
         let index = *self
             .by_fingerprint
-            .entry((state.world.fingerprint(), state.activated.clone()))
+            .entry((state.world.fingerprint(), state.activated.clone(), state.progress))
             .or_insert(fresh);
         if index == fresh {
             self.states.push(state);
@@ -128,7 +153,6 @@ impl<'a> Search<'a> {
     fn try_move(&mut self, from: usize, move_index: usize) -> Option<(State, bool)> {
         self.move_count += 1;
         let state = &self.states[from];
-        self.tokens_left = self.tokens_left.saturating_sub(state.tokens.len());
         let EnabledMove { step, command, token } = &state.enabled_moves[move_index];
         let mut world = state.world.clone();
         world.send(command);
@@ -139,6 +163,8 @@ impl<'a> Search<'a> {
             Some((from, step.clone())),
             state.activated.clone(),
         );
+        let next = self.watched(state.progress, next);
+        self.size_left = self.size_left.saturating_sub(state.size().max(next.size()));
         let is_never_thrown = matches!(&step.kind, MoveKind::Throw(code) if !names_code(self.graph, step.place, code))
             && next.incident.as_ref().is_some_and(|(_, places)| places[0] == step.place);
         // A worker is assumed to throw only errors that are caught, so this move is dropped.
@@ -180,6 +206,17 @@ impl<'a> Search<'a> {
         places.any(|&place| throws_compensation(self.graph.node(place)))
     }
 
+    /// Whether one token's moves can stand for all. A rule can tell orders apart, so under one no
+    /// move may disturb another token or matter to the rule, except at a gateway, which never waits.
+    fn is_enough(&self, state: &State, group: &[usize], tried: &[Option<(State, bool)>]) -> bool {
+        let tried = || tried.iter().flatten();
+        let is_gateway = group.iter().all(|&at| matches!(state.enabled_moves[at].step.kind, MoveKind::Choose(_)));
+        let is_unseen = || tried().all(|(next, is_harmless)| *is_harmless && next.progress == state.progress);
+        tried().any(|(_, is_harmless)| *is_harmless)
+            && !tried().any(|(next, _)| self.compensates(state, next))
+            && (self.watch.is_none() || is_gateway || is_unseen())
+    }
+
     fn expand(&mut self, from: usize) {
         let state = &self.states[from];
         if state.expansion != Expansion::Open {
@@ -198,23 +235,26 @@ impl<'a> Search<'a> {
         groups.iter_mut().for_each(|group| {
             group.retain(|&index| self.is_enabled(state, &state.enabled_moves[index].step))
         });
-        // Gateways come first, as in the real model. The rest of the order lets equal states meet.
+        // Gateways come first, as in the real model. Zeebe tests an inclusive join only when a token
+        // arrives, so a token that may miss one comes last. The rest lets equal states meet.
         groups.sort_by_key(|group| {
             let first = group.first().map(|&index| &state.enabled_moves[index].step);
             (
                 !first.is_some_and(|step| matches!(step.kind, MoveKind::Choose(_))),
+                first.is_some_and(|step| self.may_miss_a_join.contains(&step.place)),
                 group.len(),
                 first.map(|step| step.place),
             )
         });
         for group in groups {
-            let tried: Vec<_> =
-                group.iter().map(|&move_index| self.try_move(from, move_index)).collect();
-            let is_enough = tried.iter().flatten().any(|(_, is_harmless)| *is_harmless)
-                && !tried
-                    .iter()
-                    .flatten()
-                    .any(|(next, _)| self.compensates(&self.states[from], next));
+            let mut tried = Vec::new();
+            for &move_index in &group {
+                if self.size_left == 0 {
+                    return;
+                }
+                tried.push(self.try_move(from, move_index));
+            }
+            let is_enough = self.is_enough(&self.states[from], &group, &tried);
             let is_all = group.len() == self.states[from].enabled_moves.len();
             if is_enough || is_all {
                 group
@@ -225,16 +265,13 @@ impl<'a> Search<'a> {
                     if is_all { Expansion::Full } else { Expansion::OneToken };
                 return;
             }
-            if self.tokens_left == 0 {
-                return;
-            }
         }
         self.expand_fully(from);
     }
 
     fn expand_fully(&mut self, from: usize) {
         for move_index in 0..self.states[from].enabled_moves.len() {
-            if self.tokens_left == 0 {
+            if self.size_left == 0 {
                 self.states[from].expansion = Expansion::Cut;
                 return;
             }
@@ -270,43 +307,4 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// Whether the whole search has shown that no run ends without an incident.
-    pub fn never_ends_well(&self) -> bool {
-        let may_end_well = |state: &State| {
-            state.incident.is_none() && (state.tokens.is_empty() || state.is_open_ended())
-        };
-        self.is_complete && !self.states.iter().any(may_end_well)
-    }
-
-    /// For each state, whether such edges lead from it to a goal.
-    pub fn can_reach(
-        &self,
-        is_goal: &dyn Fn(usize, &State) -> bool,
-        is_usable: &dyn Fn(&State, &Edge) -> bool,
-    ) -> Vec<bool> {
-        let mut sources = vec![Vec::new(); self.states.len()];
-        for (from, state) in self.states.iter().enumerate() {
-            state
-                .edges
-                .iter()
-                .filter(|edge| is_usable(state, edge))
-                .for_each(|edge| sources[edge.to].push(from));
-        }
-        let mut reaches = vec![false; self.states.len()];
-        let mut pending: Vec<_> =
-            (0..self.states.len()).filter(|&at| is_goal(at, &self.states[at])).collect();
-        while let Some(at) = pending.pop() {
-            if !std::mem::replace(&mut reaches[at], true) {
-                pending.extend(&sources[at]);
-            }
-        }
-        reaches
-    }
-
-    /// A state, then those by which it was first found, back to the first.
-    pub fn ancestry(&self, state: usize) -> impl Iterator<Item = &State> {
-        std::iter::successors(Some(&self.states[state]), |state| {
-            Some(&self.states[state.origin.as_ref()?.0])
-        })
-    }
 }

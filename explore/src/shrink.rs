@@ -6,9 +6,9 @@ use twinrun_bpmn::Text;
 use twinrun_core::shrink::{Passes, Stage, shrink};
 use xxhash_rust::xxh3::Xxh3DefaultBuilder;
 
-use super::replay::Run;
+use super::run::Run;
 use twinrun_generators::Case;
-use twinrun_reference::case::{Action, Expectation, Model, Step};
+use twinrun_reference::case::{Action, Model, Step};
 
 /// Shrinking tries at most about this many steps in all.
 const MAX_WORK: usize = 20_000;
@@ -71,27 +71,7 @@ pub(super) fn case(models: &[Model], mut best: Run, is_shown: &dyn Fn(&Run) -> b
     });
     let mut steps: Vec<_> = best.actions.iter().cloned().map(Step::from).collect();
     if let Some(last) = steps.last_mut() {
-        last.expect = Some(Box::new(expectation(&best)));
+        last.expect = Some(Box::new(best.expectation()));
     }
     Case { models: models.to_vec(), steps, ..Case::default() }
-}
-
-/// Where each instance waits and has incidents, for an engine to confirm.
-fn expectation(run: &Run) -> Expectation {
-    let mut expectation = Expectation::default();
-    for instance in &run.observation.instances {
-        let waiting = expectation.waiting.entry(instance.label.clone()).or_default();
-        let incidents = expectation.incidents.entry(instance.label.clone()).or_default();
-        let mut pending = vec![&instance.root];
-        while let Some(active) = pending.pop() {
-            if active.children.is_empty() {
-                waiting.push(active.element.clone());
-            }
-            if !active.incidents.is_empty() {
-                incidents.push(active.element.clone());
-            }
-            pending.extend(&active.children);
-        }
-    }
-    expectation
 }

@@ -6,10 +6,11 @@ use twinrun_bpmn::model::{
 };
 use twinrun_bpmn::{Definitions, Expression, Process, Text};
 
+use crate::run::deployed;
 use crate::user_models::graph::{Graph, Place, fixed_text};
 use crate::user_models::{Group, ValueFinder};
 use twinrun_reference::World;
-use twinrun_reference::case::{Command, Model, Settings};
+use twinrun_reference::case::Model;
 
 /// The variable in which a gateway's job lists the flows to take, by their indexes.
 pub(super) const FLOWS: &str = "flows";
@@ -29,15 +30,6 @@ pub(super) fn message_name(event: Place) -> Text {
     smol_str::format_smolstr!("{}.{}", event.process, event.node.0)
 }
 
-/// A world in which these models are deployed, if they can be.
-pub(super) fn deployed(models: &[Model]) -> World {
-    let mut world = World::new(models, Settings::default());
-    world.send(&Command::Deploy {
-        files: models.iter().map(|model| model.name().clone()).collect(),
-    });
-    world
-}
-
 fn feel(source: &str) -> Option<Expression> {
     Expression::parse(&format!("={source}")).ok()
 }
@@ -45,7 +37,7 @@ fn feel(source: &str) -> Option<Expression> {
 impl Skeleton {
     pub fn new(group: &Group, finder: &ValueFinder) -> Self {
         let mut doubt = None;
-        let models = group.models.iter().map(|model| {
+        let models = group.models.iter().filter(|model| model.is_bpmn()).map(|model| {
             let mut processes = model.definitions().processes.clone();
             processes.iter_mut().for_each(|process| strip(process, finder, &mut doubt));
             Model::new(
@@ -57,7 +49,7 @@ impl Skeleton {
         if models.iter().any(|model| model.refusal().is_some()) {
             doubt = Some("it cannot be searched without its data");
         }
-        Skeleton { world: deployed(&models), doubt }
+        Skeleton { world: deployed(&models, group.models[0].definitions().platform), doubt }
     }
 
     /// The nodes that any search of it has activated.
@@ -101,7 +93,7 @@ fn strip(process: &mut Process, finder: &ValueFinder, doubt: &mut Option<&'stati
             NodeKind::Task(task) => {
                 *task = match task {
                     Task::Receive(_) => Task::Receive(message()),
-                    Task::Undefined | Task::Manual | Task::Script { .. } => Task::Undefined,
+                    Task::Undefined | Task::Manual | Task::Script { .. } | Task::Decision { .. } => Task::Undefined,
                     _ => Task::Job(JobTag::Service, job()),
                 };
             }

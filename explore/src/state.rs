@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use super::moves::{EnabledMove, Move, enabled_moves, place_of, view};
 use super::pools::MessageFlows;
+use super::team::Progress;
 use crate::user_models::graph::{Graph, Place};
 use twinrun_generators::path::view::LiveElement;
 use twinrun_reference::World;
@@ -33,6 +34,8 @@ pub(super) struct State {
     pub is_idle: bool,
     /// The senders of messages to other pools that have been activated.
     pub activated: BTreeSet<Place>,
+    /// What the rule that the search watches has seen on the way here.
+    pub progress: Progress,
     pub enabled_moves: Rc<[EnabledMove]>,
     pub edges: Vec<Edge>,
     pub expansion: Expansion,
@@ -128,10 +131,16 @@ impl State {
             incident,
             is_idle,
             activated,
+            progress: Progress::default(),
             enabled_moves: enabled_moves.into(),
             edges: Vec::new(),
             expansion: if is_cut { Expansion::Cut } else { Expansion::Open },
         }
+    }
+
+    /// What it costs to make and to keep.
+    pub fn size(&self) -> usize {
+        self.tokens.len() + self.enabled_moves.len()
     }
 
     /// Whether nothing is known of what comes after it.

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use twinrun_bpmn::model::{NodeIndex, NodeKind, Trigger};
+use twinrun_bpmn::model::{FlowIndex, NodeIndex, NodeKind, Trigger};
 
+use super::causes;
 use super::finding::{Finding, Kind, label};
 use crate::user_models::graph::{Graph, Place, Vertex, fixed_text, throws_compensation};
 
@@ -31,6 +32,9 @@ pub(super) fn findings(graph: &Graph, live: &BTreeSet<Place>, is_plain: bool) ->
         }
     }
     for (&place, branches) in &graph.branches {
+        if graph.is_own(place) && live.contains(&place) && !is_plain && !branches.outcomes.is_empty() {
+            findings.extend(dead_flow(graph, live, place));
+        }
         if branches.may_find_none && graph.is_own(place) && live.contains(&place) && !is_plain {
             let gateway = label(graph, place);
             let (is_note, kind, message) = match branches.outcomes.is_empty() {
@@ -52,6 +56,17 @@ pub(super) fn findings(graph: &Graph, live: &BTreeSet<Place>, is_plain: bool) ->
         }
     }
     findings
+}
+
+/// A finding for a condition that never decides, on a flow to an element that others lead to.
+fn dead_flow(graph: &Graph, live: &BTreeSet<Place>, gateway: Place) -> Option<Finding> {
+    let process = graph.process(gateway.process);
+    let taken: BTreeSet<_> = graph.branches[&gateway].outcomes.iter().flatten().collect();
+    let mut dead = graph.node(gateway).outgoing.iter().filter(|flow| !taken.contains(flow) && !process[**flow].is_default);
+    let flow = *dead.find(|&&flow| live.contains(&gateway.beside(process[flow].target)))?;
+    let (name, target) = (label(graph, gateway), label(graph, gateway.beside(process[flow].target)));
+    let message = format!("{name} never takes the flow to {target}, as {}", causes::of_dead_flow(graph, gateway, flow));
+    Some(Finding::new(graph, Kind::Unreachable, gateway, message))
 }
 
 /// Everything that might be activated. It may include too much, but never too little.
@@ -124,7 +139,6 @@ fn unreachable(
     let (process, node) = (graph.process(place.process), graph.node(place));
     let is_live = |node| live.contains(&place.beside(node));
     let scope = &process[node.parent?];
-    let mut sources = node.incoming.iter().map(|&flow| process[flow].source);
     let cause = match (&node.kind, node.trigger()) {
         _ if !is_in_live_scope(graph, live, place)
             && (scope.kind != NodeKind::EventSubProcess || !graph.is_catcher(place)) =>
@@ -155,12 +169,10 @@ fn unreachable(
         }
         _ if node.incoming.is_empty() => "no flow leads to it".into(),
         _ => {
-            let gateway =
-                sources.find(|&source| is_live(source) && process[source].takes_conditions())?;
-            format!(
-                "{} never takes the flow to it, whatever the data",
-                label(graph, place.beside(gateway))
-            )
+            let is_decided = |flow: &&FlowIndex| is_live(process[**flow].source) && process[process[**flow].source].takes_conditions();
+            let flow = *node.incoming.iter().find(is_decided)?;
+            let gateway = place.beside(process[flow].source);
+            format!("{} never takes the flow to it, as {}", label(graph, gateway), causes::of_dead_flow(graph, gateway, flow))
         }
     };
     let message = format!("{} cannot be reached: {cause}", label(graph, place));

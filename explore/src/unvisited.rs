@@ -40,7 +40,7 @@ pub(super) fn findings(
         || graph.places().filter(|place| graph.is_own(*place) && !visits.reached.contains(place));
     let doubt = |place| {
         let message = format!("no run was found that reaches {}", label(graph, place));
-        Finding { is_note: true, ..Finding::new(graph, Kind::Unreachable, place, message) }
+        Finding::note(graph, Kind::Unreachable, place, message)
     };
     for place in unvisited() {
         let (process, node) = (graph.process(place.process), graph.node(place));

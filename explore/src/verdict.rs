@@ -8,9 +8,10 @@ use twinrun_bpmn::model::{NodeIndex, NodeKind, Thrown, Trigger};
 use super::collector::{Defect, Witness};
 use super::finding::{Finding, Kind, label};
 use super::moves::{Move, MoveKind, names_code, place_of, view};
-use super::replay::{Run, Trace, replay};
+use super::replay::{Trace, replay, trace};
+use super::run::Run;
 use super::search::Search;
-use super::{graph_loops, shrink};
+use super::{causes, graph_loops, shrink};
 use crate::user_models::graph::{Graph, Place, Vertex, fixed_text};
 use crate::user_models::{Group, ValueFinder};
 use twinrun_generators::Choices;
@@ -27,23 +28,6 @@ pub(super) struct DefectJudge<'a> {
     pub finder: &'a ValueFinder,
     pub is_plain: bool,
     pub seed: u64,
-}
-
-/// The moves to a state, its last `lap` moves made twice more.
-fn trace(search: &Search<'_>, state: usize, lap: usize) -> Trace {
-    let moves =
-        search.ancestry(state).filter_map(|it| Some((it.origin.clone()?.1, it.completed.clone())));
-    let first = search
-        .first_moves
-        .iter()
-        .rev()
-        .map(|step| (step.clone(), search.states[0].completed.clone()));
-    let mut trace: Trace = moves.chain(first).collect();
-    trace.reverse();
-    for _ in 0..2 {
-        trace.extend_from_within(trace.len() - lap..);
-    }
-    trace
 }
 
 /// Whether two gateways on the way decide one condition differently, so that a worker must have
@@ -88,12 +72,13 @@ impl DefectJudge<'_> {
         defect: &Defect,
     ) -> (Option<Finding>, Option<&'static str>) {
         let graph = search.graph;
-        let Some((message, mut is_note)) = self.words(search, defect, &defect.witnesses[0]) else {
-            return (None, None);
-        };
-        let mut finding = Finding::new(graph, defect.kind, defect.place, message);
         let mut traces: Vec<_> =
             defect.witnesses.iter().map(|it| (it, trace(search, it.state, it.lap))).collect();
+        traces.sort_by_key(|(_, trace)| defect.kind == Kind::Stuck && decides_a_condition_both_ways(graph, trace));
+        let Some((message, mut is_note)) = self.words(search, defect, traces[0].0) else {
+            return (None, None);
+        };
+        let mut finding = Finding::new(graph, defect.kind, defect.place, message.clone());
         if defect.kind == Kind::Stuck && !self.is_plain {
             // If a variable must change before a token even reaches the join, the model reuses that
             // variable on purpose.
@@ -102,7 +87,6 @@ impl DefectJudge<'_> {
             let is_reused = arrival.is_some_and(|state| {
                 decides_a_condition_both_ways(graph, &trace(search, state, 0))
             });
-            traces.sort_by_key(|(_, trace)| decides_a_condition_both_ways(graph, trace));
             if !is_reused && decides_a_condition_both_ways(graph, &traces[0].1) {
                 is_note = true;
                 finding.message += ", if a worker changes what an earlier gateway has read";
@@ -121,6 +105,13 @@ impl DefectJudge<'_> {
         let shown = attempts.into_iter().find_map(|(witness, trace)| {
             let is_shown = |run: &Run| shows(search, defect, witness, run);
             let run = replay(&self.group.models, self.finder, &mut choices, trace, &is_shown);
+            // The words must fit the path that the case takes.
+            if defect.kind == Kind::Stuck
+                && is_shown(&run)
+                && let Some((words, _)) = self.words(search, defect, witness)
+            {
+                finding.message = finding.message.replacen(&message, &words, 1);
+            }
             // An engine cannot be taken through a run that never goes idle.
             is_shown(&run)
                 .then(|| run.is_idle.then(|| shrink::case(&self.group.models, run, &is_shown)))
@@ -172,12 +163,11 @@ impl DefectJudge<'_> {
                     "{name} stops for ever, because the process that it calls has no plain start event, or calls itself without end"
                 )
             }
-            Kind::Stuck if !search.states[witness.state].is_blocked() => format!(
-                "a token waits in vain at {name}, because tokens never arrive on all of its incoming flows"
-            ),
-            Kind::Stuck => format!(
-                "a token waits for ever at {name}, because nothing more can arrive on its other incoming flows"
-            ),
+            Kind::Stuck => {
+                let how = if search.states[witness.state].is_blocked() { "for ever" } else { "in vain" };
+                let cause = causes::of_empty_flow(search, witness.state, defect.place);
+                format!("a token waits {how} at {name}: {cause}")
+            }
             Kind::MultiplyingTokens => format!(
                 "{name} splits the path in a loop and nothing joins it, so tokens multiply with each lap"
             ),

@@ -8,7 +8,7 @@ mod write;
 
 pub(crate) use encoding::decode;
 pub use read::dmn::read as read_dmn;
-pub use read::{read, read_diagram, read_stored};
+pub use read::{Hints, read, read_hints, read_diagram, read_stored};
 pub use write::dmn::write as write_dmn;
 pub use write::{WriteOptions, write};
 

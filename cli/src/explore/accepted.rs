@@ -59,17 +59,15 @@ impl Accepted {
             let Some(model) = explored.filter(|model| model.status != Status::Refused) else {
                 return false;
             };
-            let finding = [&mut model.findings, &mut model.notes].into_iter().find_map(|list| {
-                let at = list.iter().position(|finding| {
-                    finding.kind == entry.kind && finding.element == entry.element
-                })?;
-                Some(list.remove(at))
-            });
-            let is_found = finding.map(|finding| model.accepted.push(finding)).is_some();
+            let count_before = model.accepted.len();
+            for list in [&mut model.findings, &mut model.notes] {
+                let accepted = list.extract_if(.., |it| it.kind == entry.kind && it.element == entry.element);
+                model.accepted.extend(accepted);
+            }
             if model.findings.is_empty() {
                 model.status = Status::Clean;
             }
-            !is_found
+            model.accepted.len() == count_before
         };
         self.entries.into_iter().filter(is_stale).collect()
     }

@@ -1,41 +1,66 @@
 //! `twinrun explore`.
 
 mod accepted;
+mod confirmation;
 mod results;
 mod steps;
+mod test_files;
 mod view;
 
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use rayon::prelude::*;
+use strum::VariantNames;
 use twinrun::Error;
-use twinrun::user_models::{self, ModelFinder};
-use twinrun_core::runner::{Plan, repro};
-use twinrun_explore::bounds;
+use twinrun::user_models::{self, ModelFile, ModelFinder};
+use twinrun_core::runner::Plan;
+use twinrun_explore::user_models::Group;
+use twinrun_explore::{Declarations, Kind, bounds};
 
 use self::accepted::Accepted;
 use self::results::{FileResult, Results};
+use crate::output::quote_path;
 use crate::result_files::ResultFiles;
-use crate::settings_file::DEFAULT_CORPUS;
+use crate::settings_file::{self, DEFAULT_CORPUS, settings};
 use crate::stopwatch::timed;
-use crate::subject_options::SubjectOptions;
 use crate::{Outcome, output};
 
-/// Find where your own models break: stuck tokens, uncaught errors, dead elements, endless loops
+const DEFAULT_SEED: u64 = 1;
+
+/// Find where your own models break: stuck tokens, incidents, unset variables, broken rules
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   twinrun explore .
   twinrun explore processes/ --exclude 'drafts/**' --report explore.html
-  twinrun explore . --junit explore.xml --github")]
+  twinrun explore . --deny unset-variable,missing-callee --junit explore.xml --sarif explore.sarif
+  twinrun explore . --engine adapters/zeebe/run --paths 200
+  twinrun explore . --tests src/test/resources/test-cases")]
 pub struct Args {
-    /// A .bpmn file, or a folder to search for them
+    /// A .bpmn file, or a folder to search for them. Decisions and forms are read from beside them
     #[arg(value_name = "PATH", required = true)]
     paths: Vec<PathBuf>,
     /// Pass over what matches this pattern, as in a .gitignore in each folder named
     #[arg(long, value_name = "GLOB")]
     exclude: Vec<String>,
+    /// Let notes of these kinds fail the run
+    #[arg(long, value_name = "KIND,...", value_delimiter = ',', value_parser = kind_parser())]
+    deny: Vec<Kind>,
+    /// Let every note fail the run, and so assume no callee, caller or decision
+    #[arg(long)]
+    strict: bool,
+    /// Run each finding's case on the engine that this shell command starts, and say if it agrees
+    #[arg(long, value_name = "COMMAND")]
+    engine: Option<String>,
+    /// Also run N random paths through each Camunda 8 file without findings, and expect no incident
+    #[arg(long = "paths", value_name = "N", default_value_t = 0, hide_default_value = true)]
+    path_count: usize,
+    /// Write tests that take every flow into this folder, as JSON for Camunda Process Test
+    #[arg(long, value_name = "DIR")]
+    tests: Option<PathBuf>,
     /// The file of accepted findings [default: twinrun-accepted.toml, if it exists]
     #[arg(long, value_name = "FILE")]
     accepted: Option<PathBuf>,
@@ -43,7 +68,7 @@ pub struct Args {
     #[arg(long, value_name = "DIR", default_value = DEFAULT_CORPUS)]
     corpus: PathBuf,
     /// The seed of the sampled runs and of the data
-    #[arg(long, value_name = "N", default_value_t = 1)]
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_SEED)]
     seed: u64,
     /// The number of threads [default: one for each core]
     #[arg(long, value_name = "N")]
@@ -53,13 +78,47 @@ pub struct Args {
     report: Option<PathBuf>,
     #[command(flatten)]
     result_files: ResultFiles,
+    /// Also write the findings and notes as SARIF, for code scanning
+    #[arg(long, value_name = "FILE")]
+    sarif: Option<PathBuf>,
     /// Also print annotations for GitHub Actions
     #[arg(long, conflicts_with = "json")]
     github: bool,
 }
 
+fn kind_parser() -> impl TypedValueParser<Value = Kind> {
+    PossibleValuesParser::new(Kind::VARIANTS).try_map(|name| name.parse::<Kind>())
+}
+
+impl Args {
+    /// The kinds of note that fail the run without `--strict`.
+    fn denied(&self) -> &[Kind] {
+        if self.deny.is_empty() { &settings().deny } else { &self.deny }
+    }
+
+    /// The command that repeats one file's result, with the other files that bear on it.
+    fn command(&self, group: &Group, files: &[&ModelFile]) -> String {
+        let mut command = "twinrun explore".to_owned();
+        for &file in group.files.iter().chain(group.related.iter().filter(|it| !group.files.contains(it))) {
+            let path = &files[file].path;
+            // A name that starts with a dash would be read as a flag.
+            let short = path.strip_prefix(".").ok().filter(|it| !it.to_string_lossy().starts_with('-'));
+            command += &format!(" {}", quote_path(short.unwrap_or(path)));
+        }
+        if self.seed != DEFAULT_SEED {
+            command += &format!(" --seed {}", self.seed);
+        }
+        if self.strict {
+            command += " --strict";
+        } else if !self.deny.is_empty() {
+            command += &format!(" --deny {}", Vec::from_iter(self.deny.iter().map(Kind::to_string)).join(","));
+        }
+        command
+    }
+}
+
 pub fn main(args: &Args, json: bool) -> Result<Outcome, Error> {
-    args.result_files.with_page(args.report.clone()).write_result_of(|| {
+    args.result_files.with_page(args.report.clone()).with_sarif(args.sarif.clone()).write_result_of(|| {
         let results = results(args)?;
         let mut view = view::of(&results);
         if args.github {
@@ -77,36 +136,57 @@ fn results(args: &Args) -> Result<Results, Error> {
     let mut models = models?;
     let stale = accepted.apply(&mut models);
     let (seed, bounds) = (args.seed, bounds());
-    let mut results =
-        Results { seed, seconds, bounds, failures: Vec::new(), models, stale, error: None };
-    // The findings stand even if their cases cannot be kept.
-    if let Err(error) = keep_and_confirm(&mut results, &args.corpus.join("findings")) {
+    let mut results = Results { seed, seconds, bounds, models, stale, ..Results::default() };
+    // The findings stand even if their cases or the tests cannot be kept.
+    let confirmed = confirmation::keep_and_confirm(&mut results, &args.corpus, args.engine.clone());
+    let written = args.tests.as_ref().map_or(Ok(()), |folder| test_files::write(&mut results.models, folder));
+    if let Err(error) = confirmed.and(written) {
         results.error = Some(error.to_string());
     }
     Ok(results)
 }
 
-/// Each case expects the state that it ends in, so the engine confirms it or fails a check.
-fn keep_and_confirm(results: &mut Results, folder: &Path) -> Result<(), Error> {
-    let mut cases = Vec::new();
-    for model in &mut results.models {
-        cases.extend(model.keep_cases(folder)?);
-    }
-    let summary = repro(&SubjectOptions::default().harness()?, &cases, &Default::default())?;
-    (results.failures, results.error) = (summary.failures, summary.error);
-    Ok(())
-}
-
 fn explore(args: &Args) -> Result<Vec<FileResult>, Error> {
     let finder = ModelFinder { excludes: &args.exclude, corpus: Some(&args.corpus) };
     let files = finder.read_all(&args.paths)?;
-    let groups = user_models::groups(&files);
-    let explored =
-        groups.par_iter().map(|(file, group)| FileResult::explore(&file.path, group, args.seed));
+    let declarations = Arc::new(settings().declarations());
+    check_names(&declarations, &files, &args.corpus)?;
+    let mut groups = user_models::groups(&files);
+    for (_, group) in &mut groups {
+        group.declarations = declarations.clone();
+        group.check_rules().map_err(in_settings)?;
+    }
+    let deployable = Vec::from_iter(files.iter().filter(|file| file.model.is_ok()));
+    let explored = groups.par_iter().map(|(file, group)| {
+        let mut result = FileResult::explore(&file.path, group, args.seed);
+        result.command = args.command(group, &deployable);
+        result.deny(&|kind| args.strict || args.denied().contains(&kind));
+        result.add_paths_and_tests(group, args.seed, args.path_count, args.tests.is_some());
+        result
+    });
     let mut explored = explored.collect::<Vec<_>>().into_iter();
     let results = files.iter().filter_map(|file| match &file.model {
-        Ok(_) => explored.next(),
+        Ok(model) if model.is_bpmn() => explored.next(),
+        Ok(_) => None,
         Err(refusal) => Some(FileResult::refused(&file.path, refusal)),
     });
     Ok(results.collect())
+}
+
+fn in_settings(cause: String) -> Error {
+    Error::file(Path::new(settings_file::FILE_NAME), cause)
+}
+
+/// The settings speak of the whole working folder, of which this run may explore only a part. A
+/// name that no model has is an error, unless it may lie in a file that this run refuses.
+fn check_names(declarations: &Declarations, explored: &[ModelFile], corpus: &Path) -> Result<(), Error> {
+    let check = |others: &[ModelFile]| {
+        let models = explored.iter().chain(others).filter_map(|file| file.model.as_ref().ok());
+        declarations.check_names(&Vec::from_iter(models))
+    };
+    if check(&[]).is_ok() || explored.iter().any(|file| file.model.is_err()) {
+        return Ok(());
+    }
+    let others = ModelFinder { excludes: &[], corpus: Some(corpus) }.read_all(&[".".into()]);
+    check(&others.unwrap_or_default()).map_err(in_settings)
 }

@@ -3,28 +3,31 @@
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
-use twinrun::Error;
 use twinrun::user_models;
-use twinrun_bpmn::{ElementId, Refusal};
-use twinrun_core::corpus::{Header, Stored};
+use twinrun_bpmn::model::Platform;
+use twinrun_bpmn::{ElementId, Refusal, Text};
 use twinrun_core::runner::Found;
 use twinrun_explore::user_models::Group;
-use twinrun_explore::{self as explore, Finding, Kind};
+use twinrun_explore::{self as explore, Finding, Kind, ProcessTests};
 use twinrun_generators::Case;
 use twinrun_generators::case::Model;
 
 use super::accepted::AcceptedFinding;
 use crate::stopwatch::timed;
 
-/// How much of an id or a file's name goes into a folder's name.
-const MAX_NAME_BYTES: usize = 60;
-
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 pub struct Results {
     pub seed: u64,
     pub seconds: f64,
     /// What a proof assumes.
     pub bounds: String,
+    /// The engine that ran the cases, if there were any.
+    pub subject: Option<String>,
+    /// The flags that name an engine other than the built-in one, each after a space.
+    #[serde(skip)]
+    pub engine_flags: String,
+    /// The random paths that need what the engine lacks.
+    pub paths_not_run: usize,
     /// The cases that the engine did not confirm.
     pub failures: Vec<Found>,
     pub models: Vec<FileResult>,
@@ -49,6 +52,13 @@ pub struct FileResult {
     pub reached: usize,
     pub unreached: Vec<ElementId>,
     pub assumed: Vec<ElementId>,
+    /// The variables that it expects from its starter or from workers.
+    pub inputs: Vec<Text>,
+    /// How many of the team's rules it was held to.
+    pub team_rules: usize,
+    /// The folders of its random paths.
+    pub paths: Vec<PathBuf>,
+    pub tests: Option<Tests>,
     pub findings: Vec<ReportedFinding>,
     pub notes: Vec<ReportedFinding>,
     pub accepted: Vec<ReportedFinding>,
@@ -58,6 +68,34 @@ pub struct FileResult {
     pub model: Option<Model>,
     #[serde(skip)]
     pub refusal: Option<Refusal>,
+    /// The command that repeats its result.
+    #[serde(skip)]
+    pub command: String,
+    /// Its random paths, until they are written.
+    #[serde(skip)]
+    pub random_paths: Vec<Case>,
+}
+
+/// What `--tests` has written for one model.
+#[derive(Serialize)]
+pub struct Tests {
+    pub file: Option<PathBuf>,
+    pub count: usize,
+    pub flows: usize,
+    /// The sequence flows that no test takes.
+    pub uncovered: Vec<ElementId>,
+    #[serde(skip)]
+    pub json: serde_json::Value,
+}
+
+/// What the engine of `--engine` has made of a finding's case.
+#[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Confirmation {
+    Agrees,
+    Disagrees,
+    /// The case needs a feature that it lacks.
+    Unsupported,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Serialize)]
@@ -80,14 +118,18 @@ pub struct ReportedFinding {
     pub steps: Vec<String>,
     /// The folder of the case that shows it.
     pub case: Option<PathBuf>,
+    #[serde(rename = "engine")]
+    pub confirmation: Option<Confirmation>,
+    #[serde(skip)]
+    pub depends_on_engine: bool,
     #[serde(skip)]
     pub run: Option<Case>,
 }
 
 impl From<Finding> for ReportedFinding {
-    fn from(Finding { kind, element, line, message, case, .. }: Finding) -> Self {
+    fn from(Finding { kind, element, line, message, case, depends_on_engine, .. }: Finding) -> Self {
         let steps = case.as_ref().map(super::steps::of).unwrap_or_default();
-        ReportedFinding { kind, element, line, message, steps, case: None, run: case }
+        ReportedFinding { kind, element, line, message, steps, case: None, confirmation: None, depends_on_engine, run: case }
     }
 }
 
@@ -120,7 +162,9 @@ impl FileResult {
             elements,
             reached: elements - exploration.unreached.len(),
             unreached: exploration.unreached,
-            assumed: group.assumed.clone(),
+            assumed: group.assumed_calls(),
+            inputs: exploration.inputs.into_iter().collect(),
+            team_rules: group.rules().count(),
             findings: findings.into_iter().map(ReportedFinding::from).collect(),
             notes: notes.into_iter().map(ReportedFinding::from).collect(),
             model: Some(model.clone()),
@@ -128,24 +172,26 @@ impl FileResult {
         }
     }
 
-    /// Writes the case of each finding that has one, and gives their folders.
-    pub fn keep_cases(&mut self, folder: &Path) -> Result<Vec<PathBuf>, Error> {
-        let stem = self.source.file_stem().unwrap_or_default().to_string_lossy();
-        for finding in &mut self.findings {
-            let Some(case) = finding.run.clone() else { continue };
-            let hash = xxhash_rust::xxh3::xxh3_64(
-                format!("{}\0{}", self.path, finding.element).as_bytes(),
-            );
-            let name = format!("{}-{}-{:06x}", plain_name(&stem), finding.kind, hash & 0xFF_FFFF);
-            let note = Some(format!("{}:{}: {}", self.path, finding.line, finding.message));
-            let stored = Stored { header: Header { note, ..Header::default() }, case };
-            finding.case = Some(stored.write(&folder.join(name))?);
+    /// Makes findings of the notes of these kinds.
+    pub fn deny(&mut self, is_denied: &dyn Fn(Kind) -> bool) {
+        self.findings.extend(self.notes.extract_if(.., |note| is_denied(note.kind)));
+        self.findings.sort_by_key(|finding| finding.line);
+        if !self.findings.is_empty() {
+            self.status = Status::Findings;
         }
-        Ok(self.findings.iter().filter_map(|finding| finding.case.clone()).collect())
     }
-}
 
-fn plain_name(text: &str) -> String {
-    let plain = text.chars().map(|part| if part.is_ascii_alphanumeric() { part } else { '-' });
-    plain.take(MAX_NAME_BYTES).collect()
+    /// Only a Camunda 8 file gets either.
+    pub fn add_paths_and_tests(&mut self, group: &Group, seed: u64, path_count: usize, wants_tests: bool) {
+        if group.models[0].definitions().platform != Platform::Camunda8 {
+            return;
+        }
+        if path_count > 0 && self.findings.is_empty() {
+            self.random_paths = explore::random_paths(group, seed, path_count, self.proved);
+        }
+        if wants_tests {
+            let ProcessTests { json, count, covered, uncovered } = explore::process_tests(group, seed);
+            self.tests = Some(Tests { file: None, count, flows: covered.len() + uncovered.len(), uncovered, json });
+        }
+    }
 }

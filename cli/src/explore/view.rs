@@ -1,9 +1,11 @@
 //! The view of what `explore` has found.
 
+use std::path::Path;
+
 use super::accepted::{AcceptedFinding, USUAL_FILE};
-use super::results::{FileResult, ReportedFinding, Results, Status};
+use super::results::{Confirmation, FileResult, ReportedFinding, Results, Status};
 use crate::any_case;
-use crate::output::{count, one_line, quote, quote_path};
+use crate::output::{count, one_line, quote_path};
 use crate::view::{Illustration, ItemKind, ModelIllustration, ResultItem, ResultView};
 
 /// A longer case shows only its last steps.
@@ -12,19 +14,21 @@ const MAX_STEPS_SHOWN: usize = 8;
 pub fn of(results: &Results) -> ResultView {
     let Results { models, .. } = results;
     let bounds: Vec<_> = results.bounds.split("; ").map(str::to_owned).collect();
+    let engine = results.subject.as_deref().unwrap_or_default();
     let with_status = |status| models.iter().filter(move |file| file.status == status);
     let explored = models.iter().filter(|file| file.status != Status::Refused);
 
     let mut items: Vec<_> = explored.map(|file| file_item(file, &bounds)).collect();
     for file in models {
-        items.extend(file.findings.iter().map(|it| finding_item(ItemKind::Finding, file, it)));
-        items.extend(file.notes.iter().map(|it| finding_item(ItemKind::Note, file, it)));
+        items.extend(file.findings.iter().map(|it| finding_item(ItemKind::Finding, file, it, engine)));
+        items.extend(file.notes.iter().map(|it| finding_item(ItemKind::Note, file, it, engine)));
         let accepted = file.accepted.iter();
-        items.extend(accepted.map(|it| finding_item(ItemKind::AcceptedFinding, file, it)));
+        items.extend(accepted.map(|it| finding_item(ItemKind::AcceptedFinding, file, it, engine)));
     }
     items.extend(results.stale.iter().map(stale_item));
     items.extend(with_status(Status::Refused).map(refused_item));
-    items.extend(results.failures.iter().map(|it| ResultItem::failure(it, any_case::repro_flags)));
+    let flags = |case: &Path| any_case::repro_flags(case) + &results.engine_flags;
+    items.extend(results.failures.iter().map(|it| ResultItem::failure(it, flags)));
 
     let findings: usize = models.iter().map(|file| file.findings.len()).sum();
     let proved = with_status(Status::Clean).filter(|file| file.proved).count();
@@ -36,9 +40,13 @@ pub fn of(results: &Results) -> ResultView {
         with_status(Status::Refused).count(),
         results.seconds,
     );
+    let mut found = count(findings as u64, "finding");
+    if !results.failures.is_empty() {
+        found += &format!(" and {}", count(results.failures.len() as u64, "failed case"));
+    }
     let mut view = ResultView {
         subject: "explore".into(),
-        count: count(findings as u64, "finding"),
+        count: found,
         extent,
         seconds: results.seconds,
         properties: vec![("seed", results.seed.to_string())],
@@ -48,6 +56,15 @@ pub fn of(results: &Results) -> ResultView {
     };
     if models.iter().any(|file| file.proved) {
         view.figures.push(("bounds", bounds));
+    }
+    let paths: usize = models.iter().map(|file| file.paths.len()).sum();
+    if paths > 0 {
+        let run = format!("{} different ones run on {engine}", paths - results.paths_not_run);
+        view.figures.push(("paths", vec![run]));
+    }
+    if results.paths_not_run > 0 {
+        let paths = count(results.paths_not_run as u64, "path");
+        view.shortfalls.push(format!("{paths} did not run, as the engine lacks a feature"));
     }
     if findings > 0 {
         view.advice.push(format!(
@@ -88,7 +105,7 @@ fn refused_item(file: &FileResult) -> ResultItem {
     }
 }
 
-fn finding_item(kind: ItemKind, file: &FileResult, finding: &ReportedFinding) -> ResultItem {
+fn finding_item(kind: ItemKind, file: &FileResult, finding: &ReportedFinding, engine: &str) -> ResultItem {
     let illustration = ModelIllustration {
         subtitle: format!("{}:{}", file.path, finding.line),
         at_fault: vec![finding.element.clone()],
@@ -103,11 +120,11 @@ fn finding_item(kind: ItemKind, file: &FileResult, finding: &ReportedFinding) ->
         tag: finding.kind.to_string(),
         message: finding.message.clone(),
         text: match kind {
-            ItemKind::Finding => format!("{}\n{}", headline(file, finding), evidence(finding)),
+            ItemKind::Finding => format!("{}\n{}", headline(file, finding), evidence(finding, engine)),
             ItemKind::Note => headline(file, finding),
             _ => String::new(),
         },
-        command: Some(format!("twinrun explore {}", quote(&file.path))),
+        command: Some(file.command.clone()),
         lines: vec![(finding.line, finding.message.clone())],
         illustration: Some(Illustration::Model(Box::new(illustration))),
     }
@@ -137,8 +154,8 @@ fn headline(file: &FileResult, finding: &ReportedFinding) -> String {
     one_line(&format!("{}:{}: {}: {}", file.path, finding.line, finding.kind, finding.message))
 }
 
-/// The element's id, and the steps and the folder of its case.
-fn evidence(finding: &ReportedFinding) -> String {
+/// The element's id, the steps and the folder of its case, and what the engine has made of that.
+fn evidence(finding: &ReportedFinding, engine: &str) -> String {
     let mut text = format!("  element   {}\n", finding.element);
     let first = finding.steps.len().saturating_sub(MAX_STEPS_SHOWN);
     for (index, step) in finding.steps.iter().enumerate().skip(first) {
@@ -147,6 +164,14 @@ fn evidence(finding: &ReportedFinding) -> String {
     }
     if let Some(folder) = &finding.case {
         text += &format!("  case      {}\n", quote_path(folder));
+    }
+    if let Some(confirmation) = finding.confirmation {
+        let verdict = match confirmation {
+            Confirmation::Agrees => "agrees",
+            Confirmation::Disagrees => "ends this case in another state",
+            Confirmation::Unsupported => "lacks a feature that this case needs",
+        };
+        text += &format!("  engine    {} {verdict}\n", one_line(engine));
     }
     text
 }
@@ -158,8 +183,15 @@ fn basis(file: &FileResult) -> String {
     if let Some(reason) = &file.reason {
         parts.push(format!("sampled because {reason}"));
     }
-    for id in &file.assumed {
-        parts.push(format!("assumed that {id} can complete, throw or escalate"));
+    if !file.assumed.is_empty() {
+        parts.push(format!("assumed {}", Vec::from_iter(file.assumed.iter().map(|id| id.as_str())).join(", ")));
+    }
+    if file.team_rules > 0 {
+        parts.push(format!("{} checked", count(file.team_rules as u64, "rule")));
+    }
+    if let Some(tests) = file.tests.as_ref().filter(|tests| tests.file.is_some()) {
+        let covered = tests.flows - tests.uncovered.len();
+        parts.push(format!("{} for {covered} of {} flows", count(tests.count as u64, "test"), tests.flows));
     }
     if !file.accepted.is_empty() {
         parts.push(format!("{} accepted", file.accepted.len()));

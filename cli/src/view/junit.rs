@@ -8,7 +8,7 @@ use super::{ItemKind, ResultItem, ResultView};
 use crate::output::defused;
 
 impl ResultView {
-    /// A test for each item that passed or failed, and an error for each reason why it is no pass.
+    /// A test for each item that passed or failed, a skipped one for each note, and an error for each reason why it is no pass.
     pub fn junit(&self) -> Result<String, SerializeError> {
         let mut suite = TestSuite::new(safe(&self.subject));
         suite.set_time(Duration::try_from_secs_f64(self.seconds).unwrap_or_default());
@@ -39,7 +39,7 @@ impl ResultView {
 fn status(item: &ResultItem) -> Option<TestCaseStatus> {
     let mut status = match item.kind {
         ItemKind::Passed => return Some(TestCaseStatus::success()),
-        ItemKind::KnownBug | ItemKind::Skipped => TestCaseStatus::skipped(),
+        ItemKind::KnownBug | ItemKind::Skipped | ItemKind::Note => TestCaseStatus::skipped(),
         kind if kind.fails() => {
             let mut failure = TestCaseStatus::non_success(NonSuccessKind::Failure);
             failure.set_description(safe(&item.plain_screen()));

@@ -5,6 +5,7 @@ mod junit;
 mod markdown;
 mod of_models;
 mod of_run;
+mod sarif;
 mod text;
 
 use twinrun::Error;

@@ -8,6 +8,8 @@ use crate::finding::{Finding, Kind, label};
 use crate::user_models::graph::{Graph, Place, fixed_text};
 
 const DAY_MS: i64 = 86_400_000;
+/// Each is compared with all the timers around it, and a file with this many has enough to fix.
+const MAX_TIMERS: usize = 100;
 
 /// A timer's duration or interval. A date or a cron expression has none.
 fn delay(node: &Node) -> Option<Schedule> {
@@ -27,35 +29,51 @@ fn is_always_earlier(first: &Schedule, second: &Schedule) -> bool {
     starts_ms.all(|now_ms| first.first_due_ms(now_ms).max(now_ms) < second.first_due_ms(now_ms))
 }
 
-/// The timers that start together: on the boundary of one activity, or after one event-based gateway.
+/// The timers that start with a node's wait: on its boundary, in its event subprocesses, or after
+/// it if it is an event-based gateway.
 fn timers_of(graph: &Graph, owner: Place) -> Vec<(Place, Schedule)> {
     let (process, node) = (graph.process(owner.process), graph.node(owner));
     let events = match node.kind {
-        NodeKind::EventBasedGateway => process.next_in_scope(owner.node).collect(),
-        _ => node.boundaries.clone(),
+        NodeKind::EventBasedGateway => process.next_in_scope(owner.node).map(|it| owner.beside(it)).collect(),
+        _ => graph.catchers_of(owner).to_vec(),
     };
-    let timer = |event| Some((owner.beside(event), delay(&process[event])?));
-    events.into_iter().filter_map(timer).collect()
+    events.into_iter().filter_map(|event| Some((event, delay(graph.node(event))?))).collect()
+}
+
+/// The timers that start no later than this one, and end its wait.
+fn enders(graph: &Graph, timer: Place) -> Vec<(Place, Schedule)> {
+    let (process, node) = (graph.process(timer.process), graph.node(timer));
+    let sources = node.incoming.iter().map(|&flow| timer.beside(process[flow].source));
+    let mut gateways = sources.filter(|&it| graph.node(it).kind == NodeKind::EventBasedGateway);
+    let owner = graph.host(timer).or(gateways.next()).unwrap_or(timer);
+    let (mut enders, mut is_in_event_subprocess) = (Vec::new(), false);
+    for scope in std::iter::successors(Some(owner), |it| Some(it.beside(graph.node(*it).parent?))) {
+        // An event subprocess that interrupts its scope has stopped the timers of the others.
+        let ends = |&(event, _): &(Place, Schedule)| match graph.node(event).kind {
+            NodeKind::Catch(_) => true,
+            NodeKind::Start { .. } if is_in_event_subprocess => false,
+            _ => graph.interrupts(event),
+        };
+        // Each item has event subprocesses of its own, while all items share the boundary events.
+        let is_later = |&(event, _): &(Place, Schedule)| {
+            let is_boundary = |it: Place| matches!(graph.node(it).kind, NodeKind::Boundary { .. });
+            scope == owner && is_boundary(timer) && !is_boundary(event) && graph.node(scope).multi_instance.is_some()
+        };
+        enders.extend(timers_of(graph, scope).into_iter().filter(|it| ends(it) && !is_later(it)));
+        is_in_event_subprocess = graph.node(scope).kind == NodeKind::EventSubProcess;
+    }
+    enders
 }
 
 /// A finding for each such timer among the candidates.
 pub(super) fn findings(graph: &Graph, is_candidate: &dyn Fn(Place) -> bool) -> Vec<Finding> {
-    let mut findings = Vec::new();
-    for owner in graph.places().filter(|&place| graph.is_own(place)) {
-        let timers = timers_of(graph, owner);
-        let is_gateway = graph.node(owner).is_gateway();
-        let enders = timers.iter().filter(|(event, _)| is_gateway || graph.interrupts(*event));
-        let Some((winner, earliest)) = enders.min_by_key(|(_, it)| it.first_due_ms(START_MS))
-        else {
-            continue;
-        };
-        for (timer, delay) in timers.iter().filter(|(timer, _)| is_candidate(*timer)) {
-            if is_always_earlier(earliest, delay) {
-                let (name, winner) = (label(graph, *timer), label(graph, *winner));
-                let message = format!("{name} cannot be reached: {winner} always fires before it");
-                findings.push(Finding::new(graph, Kind::Unreachable, *timer, message));
-            }
-        }
-    }
-    findings
+    let timers = graph.places().filter(|&place| graph.is_own(place) && is_candidate(place));
+    let timers = timers.filter_map(|timer| Some((timer, delay(graph.node(timer))?)));
+    let findings = timers.take(MAX_TIMERS).filter_map(|(timer, delay)| {
+        let (winner, earliest) = enders(graph, timer).into_iter().min_by_key(|(_, it)| it.first_due_ms(START_MS))?;
+        let (name, winner) = (label(graph, timer), label(graph, winner));
+        let message = format!("{name} cannot be reached: {winner} always fires before it");
+        is_always_earlier(&earliest, &delay).then(|| Finding::new(graph, Kind::Unreachable, timer, message))
+    });
+    findings.collect()
 }

@@ -1,5 +1,6 @@
 //! Looks for real runs that show a suspect's incident, or a variable that is read while unset.
 
+use twinrun_bpmn::Text;
 use twinrun_bpmn::model::{NodeIndex, NodeKind};
 use twinrun_generators::path::view::LiveElement;
 use twinrun_reference::observation::ErrorType;
@@ -95,14 +96,14 @@ fn incident_holders(graph: &Graph, place: Place) -> Vec<Place> {
 fn shows(graph: &Graph, suspect: &Suspect, holders: &[Place], run: &Run) -> bool {
     let view = view(graph, &run.observation);
     let sees_own_values = |live: &LiveElement<'_>| {
-        let variable = |name| {
+        let variable = |name: &Text| {
             let scopes = view.outward(live).scan(false, |is_past, scope| {
                 (!std::mem::replace(is_past, scope.is_process())).then_some(scope)
             });
             scopes.filter_map(|scope| scope.active.variables.get(name)).next()
         };
         // The results of a node's earlier mappings are not stored when a later one fails.
-        let is_own = |name| live.node().inputs.iter().chain(&live.node().outputs).any(|it| it.target == *name);
+        let is_own = |name: &Text| live.node().inputs.iter().chain(&live.node().outputs).any(|it| it.target == *name);
         suspect.values.iter().all(|(name, value)| variable(name) == Some(value) || is_own(name))
             && suspect.unset.iter().all(|name| variable(name).is_none())
     };

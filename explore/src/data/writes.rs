@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
-use twinrun_bpmn::model::{Mapping, Node, NodeIndex, NodeKind, Task};
+use twinrun_bpmn::model::{Mapping, Node, NodeIndex, NodeKind, Task, Thrown, Trigger};
 use twinrun_bpmn::{Expression, Process, Text};
 
 use super::scopes::{Outside, Scopes};
@@ -32,11 +32,15 @@ pub(super) fn root_of(target: &str) -> &str {
     target.split('.').next().unwrap_or_default()
 }
 
-/// A node's input and output mappings. Undefined and manual tasks pass through without theirs.
+/// The input and output mappings that a node applies. Most kinds ignore some.
 pub(super) fn mappings(node: &Node) -> (&[Mapping], &[Mapping]) {
-    match node.kind {
-        NodeKind::Task(Task::Undefined | Task::Manual) => (&[], &[]),
-        NodeKind::Start { .. } => (&[], &node.outputs),
+    use NodeKind::{Catch, End, Throw};
+    match &node.kind {
+        NodeKind::Task(Task::Undefined | Task::Manual) | NodeKind::Process => (&[], &[]),
+        End(Thrown::Terminate | Thrown::Compensation(_)) | Throw(Thrown::Compensation(_)) => (&[], &[]),
+        _ if node.is_gateway() => (&[], &[]),
+        NodeKind::Start { .. } | NodeKind::Boundary { .. } | Catch(Trigger::Link(_)) => (&[], &node.outputs),
+        End(thrown) | Throw(thrown) if !matches!(thrown, Thrown::Message(_) | Thrown::Signal(_)) => (&[], &node.outputs),
         _ => (&node.inputs, &node.outputs),
     }
 }

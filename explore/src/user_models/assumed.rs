@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use smol_str::format_smolstr;
-use twinrun_bpmn::dmn::{self, Decision, DecisionGraph, Logic};
+use twinrun_bpmn::dmn::{Decision, DecisionGraph, Logic};
 use twinrun_bpmn::model::{
     Flow, JobDefinition, JobTag, Message, Node, NodeIndex, NodeKind, Task, Thrown, Trigger,
 };
@@ -24,9 +24,6 @@ pub(crate) const RESULT_PREFIX: &str = "assumed_";
 /// The files that stand in for these, which the other files need.
 pub(super) fn models(assumed: &[(Resource, Text)], callers: &[Model]) -> Vec<Model> {
     let ids = |wanted| assumed.iter().filter(move |(kind, _)| *kind == wanted).map(|(_, id)| id);
-    let read = |name: &str, text: String| {
-        Model::read(name.into(), text.as_bytes()).expect("a stand-in is a valid file")
-    };
     let mut models = Vec::new();
     let called: Vec<_> = ids(Resource::Process).cloned().map(ElementId).collect();
     if !called.is_empty() {
@@ -34,11 +31,11 @@ pub(super) fn models(assumed: &[(Resource, Text)], callers: &[Model]) -> Vec<Mod
     }
     let decisions: Vec<_> = ids(Resource::Decision).map(decision).collect();
     if !decisions.is_empty() {
-        models.push(read("assumed.dmn", dmn::write(&DecisionGraph::new(DECISIONS_ID, decisions))));
+        models.push(Model::of_decisions("assumed.dmn".into(), &DecisionGraph::new(DECISIONS_ID, decisions)));
     }
     for id in ids(Resource::Form) {
         let form = serde_json::json!({"id": id, "type": "default", "components": []});
-        models.push(read("assumed.form", form.to_string()));
+        models.extend(Model::read("assumed.form".into(), form.to_string().as_bytes()));
     }
     models
 }

@@ -25,7 +25,12 @@ pub(crate) struct Branches {
 
 /// The flows of a gateway but its default, in the order in which their conditions are tried.
 pub(crate) fn tried_flows(process: &Process, gateway: &Node) -> Vec<FlowIndex> {
-    gateway.outgoing.iter().copied().filter(|&flow| !process[flow].is_default).collect()
+    let mut flows = Vec::from_iter(gateway.outgoing.iter().copied().filter(|&it| !process[it].is_default));
+    // Zeebe starts at the last flow in the file.
+    if gateway.kind == NodeKind::ExclusiveGateway {
+        flows.reverse();
+    }
+    flows
 }
 
 /// Each way for conditions to come out, where nothing is known of those that are not literals.

@@ -26,11 +26,13 @@ pub(crate) struct Aim {
     pub via: Option<Place>,
     /// What the variables should hold at the target.
     pub values: Variables,
+    /// How many items a multi-instance activity on the way should have.
+    pub item_count: usize,
 }
 
 impl Aim {
     pub fn at(target: Place) -> Self {
-        Aim { target, via: None, values: Variables::new() }
+        Aim { target, via: None, values: Variables::new(), item_count: 1 }
     }
 }
 

@@ -1,11 +1,11 @@
 //! The decision that a business rule task calls.
 
-use twinrun_bpmn::dmn::{Analysis, Decision, DecisionGraph, HitPolicy, Logic};
+use twinrun_bpmn::dmn::{self, Analysis, Decision, DecisionGraph, Logic};
 use twinrun_bpmn::{Expression, Text};
 use twinrun_reference::case::Model;
 
 use super::assumed;
-use super::known::Known;
+use super::known::{Known, VARYING_FUNCTIONS};
 
 #[derive(Debug)]
 pub(crate) struct CalledDecision {
@@ -16,6 +16,8 @@ pub(crate) struct CalledDecision {
     pub analysis: Analysis,
     /// All that it can give, whatever its inputs.
     pub result: Known,
+    /// Whether the same inputs always give the same result.
+    pub is_repeatable: bool,
 }
 
 impl CalledDecision {
@@ -28,9 +30,11 @@ impl CalledDecision {
             Some(values) => Known::one_of(values.into_iter().map(Known::Value)),
             None => Known::Any,
         };
+        let text = dmn::write(graph);
+        let is_repeatable = !VARYING_FUNCTIONS.iter().any(|function| text.contains(function));
         let names_read = graph.names_read(id).into_iter().collect();
         let (file, id, analysis) = (file.clone(), id.clone(), graph.analyse(id));
-        Some(CalledDecision { file, id, names_read, analysis, result })
+        Some(CalledDecision { file, id, names_read, analysis, result, is_repeatable })
     }
 
     pub fn file_name(&self) -> &Text {
@@ -58,10 +62,16 @@ impl CalledDecision {
         (requires.is_empty() && knowledge.is_empty()).then_some(expression)
     }
 
-    /// Whether it lists all the rules that match, so that it is usual for none to.
-    pub fn collects(&self) -> bool {
-        use HitPolicy::{Collect, OutputOrder, RuleOrder};
-        matches!(&self.decision().logic,
-            Logic::Table(table) if matches!(table.hit_policy, Collect(_) | RuleOrder | OutputOrder))
+    /// The decision, and all that it requires at any remove.
+    pub fn with_required(&self) -> Vec<&Decision> {
+        let mut all = vec![self.decision()];
+        let mut next = 0;
+        while let Some(&decision) = all.get(next) {
+            next += 1;
+            let is_new = |id: &&Text| all.iter().all(|known| known.id != **id);
+            let required = decision.requires.iter().filter(is_new).filter_map(|id| self.graph().find(id));
+            all.extend(Vec::from_iter(required));
+        }
+        all
     }
 }

@@ -2,12 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use twinrun_bpmn::model::{Edge, Node, NodeIndex, NodeKind, Task, Thrown, Trigger};
-use twinrun_bpmn::{ElementId, Process, Text, Value};
+use twinrun_bpmn::model::{Edge, FlowIndex, Node, NodeIndex, NodeKind, Task, Thrown, Trigger};
+use twinrun_bpmn::{ElementId, Process, Text};
 
 use super::branches::Branches;
 use super::decision::CalledDecision;
-use super::inference::constant;
+use super::nodes::decision_id;
+pub(crate) use super::nodes::{fixed_text, has_job, holds_tokens, throws_compensation, waits};
 use super::uses::{self, Use, Uses};
 use twinrun_reference::case::Model;
 
@@ -51,53 +52,6 @@ impl Vertex {
 impl Place {
     pub fn beside(self, node: NodeIndex) -> Place {
         Place { node, ..self }
-    }
-}
-
-/// The text of an attribute that reads no variable.
-pub(crate) fn fixed_text(expression: &twinrun_bpmn::Expression) -> Option<Text> {
-    match expression.syntax().map(constant) {
-        None => Some(expression.source().into()),
-        Some(Some(Value::String(text))) => Some(text),
-        Some(_) => None,
-    }
-}
-
-fn decision_id(node: &Node) -> Option<Text> {
-    let NodeKind::Task(Task::Decision { decision_id, .. }) = &node.kind else { return None };
-    fixed_text(decision_id)
-}
-
-pub(crate) fn has_job(node: &Node) -> bool {
-    match &node.kind {
-        NodeKind::Task(Task::User(task)) => !task.is_native,
-        NodeKind::Task(task) => matches!(task, Task::Job(..)),
-        NodeKind::Throw(thrown) | NodeKind::End(thrown) => matches!(thrown, Thrown::Message(_)),
-        NodeKind::AdHoc(ad_hoc) => ad_hoc.job.is_some(),
-        _ => false,
-    }
-}
-
-/// Whether it is a scope or a call activity.
-pub(crate) fn holds_tokens(node: &Node) -> bool {
-    node.is_scope() || matches!(node.kind, NodeKind::Call(_))
-}
-
-pub(crate) fn throws_compensation(node: &Node) -> bool {
-    use NodeKind::{End, Throw};
-    matches!(node.kind, Throw(Thrown::Compensation(_)) | End(Thrown::Compensation(_)))
-}
-
-/// Whether it waits for something from outside.
-pub(crate) fn waits(node: &Node) -> bool {
-    use NodeKind::{AdHoc, Catch, EventBasedGateway};
-    match &node.kind {
-        Catch(Trigger::Link(_)) => false,
-        Catch(_)
-        | AdHoc(_)
-        | EventBasedGateway
-        | NodeKind::Task(Task::User(_) | Task::Receive(_)) => true,
-        _ => has_job(node) || !node.listeners.is_empty(),
     }
 }
 
@@ -308,6 +262,17 @@ impl Graph {
             Some(scope.beside(self.node(*scope).parent?))
         });
         scopes.any(|scope| self.catchers.get(&scope).is_some_and(|events| events.contains(&event)))
+    }
+
+    /// A node's boundary events, and the start events of its event subprocesses.
+    pub fn catchers_of(&self, place: Place) -> &[Place] {
+        self.catchers.get(&place).map_or(&[], Vec::as_slice)
+    }
+
+    /// Whether a fork can take both of these flows at once.
+    pub fn takes_together(&self, fork: Place, flows: [FlowIndex; 2]) -> bool {
+        let has_both = |outcome: &Vec<FlowIndex>| flows.iter().all(|flow| outcome.contains(flow));
+        self.branches.get(&fork).is_none_or(|branches| branches.outcomes.iter().any(has_both))
     }
 
     /// The boundary events and event subprocesses' start events around a node, innermost first.

@@ -154,9 +154,8 @@ impl Group {
         if let Some(json) = &hints.embedded_form {
             return form::read(json.as_bytes()).ok();
         }
-        let forms = self.models.iter().filter(|model| form::is_form(model.name()));
-        let mut forms = forms.filter_map(|model| form::read(model.xml()).ok());
-        forms.find(|form| Some(&form.id) == hints.form_id.as_ref())
+        let id = hints.form_id.as_ref()?;
+        form::read(self.models.iter().find(|model| model.form_id() == Some(id))?.xml()).ok()
     }
 }
 

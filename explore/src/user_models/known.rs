@@ -7,6 +7,9 @@ use twinrun_bpmn::{Text, Value};
 /// Of more alternatives than this, only their common type is kept.
 const MAX_ALTERNATIVES: usize = 32;
 
+/// The functions whose results differ from run to run.
+pub(crate) const VARYING_FUNCTIONS: [&str; 4] = ["now", "today", "random number", "uuid"];
+
 /// A set of values. Each type also stands for null, which FEEL gives for a wrong operand.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Known {
@@ -112,10 +115,10 @@ impl Known {
         }))
     }
 
-    /// The same after a dotted path in it has been set. Whatever is not an object becomes one.
+    /// The same after a dotted path in it has been set.
     pub fn with_entry(&self, path: &str, value: &Known) -> Known {
         Known::one_of(self.alternatives().into_iter().map(|known| {
-            if *known == Known::Any {
+            if *known != Known::NULL && known.entries().is_none() {
                 return Known::Any;
             }
             let mut entries = known.entries().unwrap_or_default();

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use twinrun_bpmn::model::{NodeKind, Task};
-use twinrun_bpmn::{Expression, Process, Text, form};
+use twinrun_bpmn::{Expression, Process, Text};
 use twinrun_reference::case::Model;
 
 use super::graph::fixed_text;
@@ -43,9 +43,8 @@ pub(super) struct Library<'a> {
 pub(super) fn definitions_of(model: &Model) -> BTreeSet<(Resource, Text)> {
     let processes = model.definitions().processes.iter().map(|it| (Resource::Process, it.id().0.clone()));
     let decisions = model.decisions().into_iter().flat_map(|graph| &graph.decisions);
-    let form = form::is_form(model.name()).then(|| form::read(model.xml()).ok()).flatten();
     let others = decisions.map(|decision| (Resource::Decision, decision.id.clone()));
-    processes.chain(others).chain(form.map(|form| (Resource::Form, form.id))).collect()
+    processes.chain(others).chain(model.form_id().map(|id| (Resource::Form, id.clone()))).collect()
 }
 
 /// What a node calls, and the expression for its id.

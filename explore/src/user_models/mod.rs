@@ -18,6 +18,7 @@ pub(crate) mod known;
 pub(crate) mod library;
 pub(crate) mod near_miss;
 mod needs;
+mod nodes;
 mod pattern;
 mod payload;
 pub(crate) mod requirement;

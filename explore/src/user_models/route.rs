@@ -112,7 +112,7 @@ impl<'a> Route<'a> {
         loop {
             let path = cheapest_path(&finder.graph, choices, &costs, aim)?;
             let count_before = costs.avoided.len();
-            let route = Route::along(finder, choices, &path, &aim.values, &mut costs.avoided);
+            let route = Route::along(finder, choices, &path, aim, &mut costs.avoided);
             if costs.avoided.len() == count_before || detours_left == 0 {
                 return Some(route);
             }
@@ -125,12 +125,13 @@ impl<'a> Route<'a> {
         finder: &'a ValueFinder,
         choices: &mut Choices,
         path: &[Vertex],
-        last_values: &Variables,
+        aim: &Aim,
         contradicting: &mut BTreeSet<Place>,
     ) -> Self {
         let graph = &finder.graph;
         let mut route = Route::anywhere(finder);
-        let mut solver = finder.solver(choices, last_values.clone());
+        let mut solver = finder.solver(choices, aim.values.clone());
+        solver.item_count = aim.item_count;
         for (position, &vertex) in path.iter().enumerate().rev() {
             if let Some(&next) = path.get(position + 1) {
                 solve_for_step(&mut solver, graph, vertex, next);

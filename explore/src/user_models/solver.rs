@@ -33,6 +33,8 @@ pub(crate) struct Solver<'a> {
     pub target_values: Variables,
     /// The conditions that the target values were chosen for, the nearest last.
     pub goals: Vec<Goal>,
+    /// How many items it gives a multi-instance activity.
+    pub item_count: usize,
 }
 
 /// `over`, keeping the entries of `under` that it lacks.

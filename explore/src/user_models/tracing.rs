@@ -80,9 +80,11 @@ impl Solver<'_> {
         self.target_values.remove(*target);
         let wanted = match usage {
             // With one item, what the route passes inside is passed exactly once.
-            Use::ItemsInto(_) if target_value.is_some() || self.choices.chance(70) => Some(
-                vec![self.shapes.at(target).sample(self.choices, target_value.as_ref())].into(),
-            ),
+            Use::ItemsInto(_) if target_value.is_some() || self.item_count > 1 || self.choices.chance(70) => {
+                let shape = self.shapes.at(target);
+                let items = (0..self.item_count).map(|_| shape.sample(self.choices, target_value.as_ref()));
+                Some(Vec::from_iter(items).into())
+            }
             Use::IntoItem(_) => target_value.as_ref().and_then(first_item).cloned(),
             _ => target_value,
         };

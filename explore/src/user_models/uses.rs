@@ -115,9 +115,9 @@ pub(crate) fn on_entry<'a>(process: &'a Process, node: &'a Node) -> Uses<'a> {
     uses
 }
 
-/// What a node evaluates as it completes, in order.
-pub(crate) fn on_exit<'a>(process: &'a Process, node: &'a Node) -> Uses<'a> {
-    let mut uses: Uses = mapped(&node.outputs).collect();
+/// What a multi-instance or ad-hoc activity evaluates as one of its parts completes.
+pub(crate) fn on_collecting<'a>(node: &'a Node) -> Uses<'a> {
+    let mut uses = Uses::new();
     let mut collects = |output: &'a Option<Output>, condition: &'a Option<Expression>| {
         uses.extend(
             output.iter().map(|output| (&output.element, Use::IntoItem(&output.collection))),
@@ -130,6 +130,12 @@ pub(crate) fn on_exit<'a>(process: &'a Process, node: &'a Node) -> Uses<'a> {
     if let Some(marker) = &node.multi_instance {
         collects(&marker.output, &marker.completion_condition);
     }
+    uses
+}
+
+/// What a node evaluates as it completes, in order.
+pub(crate) fn on_exit<'a>(process: &'a Process, node: &'a Node) -> Uses<'a> {
+    let mut uses: Uses = mapped(&node.outputs).chain(on_collecting(node)).collect();
     uses.extend(
         node.outgoing.iter().filter_map(|&flow| process[flow].condition.as_ref()).map(as_condition),
     );

@@ -144,7 +144,8 @@ impl ValueFinder {
         takes_payload && node.outputs.is_empty()
     }
 
-    pub(super) fn read_at(&self, vertex: Vertex) -> impl Iterator<Item = Text> {
+    /// The variables that a node reads at this moment.
+    pub fn read_at(&self, vertex: Vertex) -> impl Iterator<Item = Text> {
         let place = vertex.place();
         let process = self.graph.process(place.process);
         let scopes =
@@ -246,6 +247,6 @@ impl ValueFinder {
         choices: &'a mut Choices,
         target_values: Variables,
     ) -> Solver<'a> {
-        Solver { shapes: &self.shapes, choices, target_values, goals: Vec::new() }
+        Solver { shapes: &self.shapes, choices, target_values, goals: Vec::new(), item_count: 1 }
     }
 }

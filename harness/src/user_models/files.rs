@@ -1,4 +1,4 @@
-//! Finds and reads users' `.bpmn` files.
+//! Finds and reads users' `.bpmn` files, and the `.dmn` and `.form` files beside them.
 
 use std::collections::BTreeSet;
 use std::fs::File;
@@ -12,7 +12,7 @@ use rayon::prelude::*;
 use twinrun_bpmn::model::Platform;
 use twinrun_bpmn::xml::limits::FILE_BYTES;
 use twinrun_bpmn::{Problem, Refusal};
-use twinrun_explore::user_models::Group;
+use twinrun_explore::user_models::{Group, Resource};
 use twinrun_generators::case::Model;
 
 use crate::Error;
@@ -38,26 +38,39 @@ pub struct ModelFinder<'a> {
 }
 
 impl ModelFinder<'_> {
-    /// Reads the named files and those in the named folders, on the current pool of threads.
+    /// Reads the named files and those in the named folders, on the current pool of threads. A
+    /// named model brings the decisions and forms of its own folder.
     pub fn read_all(&self, paths: &[PathBuf]) -> Result<Vec<ModelFile>, Error> {
         let mut found = Vec::new();
         for path in paths {
             if path.is_dir() {
-                found.extend(self.search(path)?);
+                found.extend(self.search(path, None)?);
             } else {
                 found.push(path.clone());
             }
         }
+        let folders: BTreeSet<_> = paths.iter().filter(|path| path.is_file()).map(|path| path.with_file_name("")).collect();
+        for folder in folders {
+            let beside = self.search(&Path::new(".").join(folder), Some(1))?;
+            found.extend(beside.into_iter().filter(|path| companion_kind(path).is_some()));
+        }
         let mut seen = BTreeSet::new();
         found.retain(|path| seen.insert(path.canonicalize().unwrap_or_else(|_| path.clone())));
-        if found.is_empty() {
+        if found.iter().all(|path| companion_kind(path).is_some()) {
             let names: Vec<_> = paths.iter().map(|path| path.display().to_string()).collect();
             return Err(Error::Unusable(format!("there is no .bpmn file in {}", names.join(", "))));
         }
-        Ok(found.into_par_iter().map(|path| ModelFile { model: read(&path), path }).collect())
+        let mut files: Vec<_> = found.into_par_iter().map(|path| ModelFile { model: read(&path), path }).collect();
+        // Other tools use these extensions too, so such a file is refused only if it may be missed.
+        let is_broken = |file: &ModelFile| companion_kind(&file.path).filter(|_| file.model.is_err() && !paths.contains(&file.path));
+        if files.iter().any(|file| is_broken(file).is_some()) {
+            let missed: BTreeSet<_> = groups(&files).into_iter().flat_map(|(_, group)| group.assumed).map(|(kind, _)| kind).collect();
+            files.retain(|file| is_broken(file).is_none_or(|kind| missed.contains(&kind)));
+        }
+        Ok(files)
     }
 
-    fn search(&self, folder: &Path) -> Result<Vec<PathBuf>, Error> {
+    fn search(&self, folder: &Path, max_depth: Option<usize>) -> Result<Vec<PathBuf>, Error> {
         let unusable = |error: ignore::Error| Error::Unusable(error.to_string());
         let mut overrides = OverrideBuilder::new(folder);
         for pattern in self.excludes {
@@ -67,9 +80,9 @@ impl ModelFinder<'_> {
         // A user's global ignore file would make two machines see different models.
         walk.overrides(overrides.build().map_err(unusable)?).git_global(false).require_git(false);
         let mut paths = Vec::new();
-        for entry in walk.sort_by_file_path(Path::cmp).build() {
+        for entry in walk.max_depth(max_depth).sort_by_file_path(Path::cmp).build() {
             match entry {
-                Ok(entry) if is_model_name(entry.path()) && !entry.path().is_dir() => {
+                Ok(entry) if is_input_name(entry.path()) && !entry.path().is_dir() => {
                     // A case's folder that the user names is searched like any other.
                     if entry.depth() == 1 || !self.is_in_own_case(entry.path()) {
                         paths.push(entry.into_path());
@@ -92,18 +105,19 @@ impl ModelFinder<'_> {
         }
         let corpus = self.corpus.and_then(|corpus| corpus.canonicalize().ok());
         let is_in_corpus = corpus.zip(case.canonicalize().ok()).is_some_and(|(corpus, case)| {
-            let homes = [corpus.join("pending"), corpus.join("findings"), corpus];
+            let homes = [corpus.join("pending"), corpus.join("findings"), corpus.join("paths"), corpus];
             homes.iter().any(|home| case.parent() == Some(home))
         });
         is_in_corpus || is_generated_case_file(model)
     }
 }
 
-/// The files that can be deployed, each with its group. [`Group::files`] counts only those.
+/// The models that can be deployed, each with its group. [`Group::files`] counts only the files
+/// that can be deployed, decisions and forms included.
 pub fn groups(files: &[ModelFile]) -> Vec<(&ModelFile, Group)> {
     let deployable = || files.iter().filter_map(|file| Some((file, file.model.as_ref().ok()?)));
     let models: Vec<_> = deployable().map(|(file, model)| (file.path.as_path(), model)).collect();
-    deployable().map(|(file, _)| file).zip(Group::all(&models)).collect()
+    deployable().filter(|(_, model)| model.is_bpmn()).map(|(file, _)| file).zip(Group::all(&models)).collect()
 }
 
 /// The threads that read and explore files.
@@ -130,10 +144,19 @@ pub fn refusal_lines(path: &Path, refusal: &Refusal) -> Vec<String> {
     refusal.problems.iter().map(line).collect()
 }
 
-/// Whether a file has the name of a BPMN model.
-pub fn is_model_name(path: &Path) -> bool {
+/// Whether a file has the name of a BPMN model, of decisions or of a form.
+pub fn is_input_name(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-    name.ends_with(".bpmn") || name.ends_with(".bpmn20.xml")
+    name.ends_with(".bpmn") || name.ends_with(".bpmn20.xml") || companion_kind(path).is_some()
+}
+
+/// What a file defines, if its name says that it is no model.
+fn companion_kind(path: &Path) -> Option<Resource> {
+    match path.extension()?.to_ascii_lowercase().to_str()? {
+        "dmn" => Some(Resource::Decision),
+        "form" => Some(Resource::Form),
+        _ => None,
+    }
 }
 
 fn read(path: &Path) -> Result<Model, Refusal> {
@@ -146,7 +169,12 @@ fn read(path: &Path) -> Result<Model, Refusal> {
         element: None,
         cause: format!("it cannot be read: {error}"),
     })?;
-    let name = format!("{}.bpmn", path.file_stem().unwrap_or_default().to_string_lossy());
+    let extension = match companion_kind(path) {
+        Some(Resource::Decision) => "dmn",
+        Some(Resource::Form) => "form",
+        _ => "bpmn",
+    };
+    let name = format!("{}.{extension}", path.file_stem().unwrap_or_default().to_string_lossy());
     let model = Model::read(name.into(), &bytes)?;
     model.refusal().cloned().map_or(Ok(model), Err)
 }

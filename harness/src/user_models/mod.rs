@@ -9,11 +9,12 @@ use std::sync::atomic::Ordering;
 use serde::Serialize;
 use twinrun_bpmn::ElementId;
 use twinrun_explore::user_models::Group;
-use twinrun_generators::Case;
+use twinrun_generators::{Case, Feature};
+use twinrun_generators::case::Model;
 use twinrun_generators::transcript::Reply;
 
 pub use self::files::{
-    ModelFile, ModelFinder, groups, is_model_name, refusal_lines, rules, thread_pool,
+    ModelFile, ModelFinder, groups, is_input_name, refusal_lines, rules, thread_pool,
 };
 use self::search::ModelSearch;
 use crate::driver::Run;
@@ -75,6 +76,7 @@ pub fn run(harness: &Harness, paths: &[PathBuf], mut plan: Plan) -> Result<Model
     let finder = ModelFinder { excludes: &[], corpus: plan.corpus.as_ref().map(Corpus::root) };
     let files = thread_pool(plan.jobs)?.install(|| finder.read_all(paths))?;
     let mut groups = groups(&files).into_iter().map(|(_, group)| group);
+    let files = Vec::from_iter(files.iter().filter(|file| file.model.as_ref().ok().is_none_or(Model::is_bpmn)));
 
     let mut search = ModelSearch::new(harness);
     let mut worker = harness.worker(0)?;
@@ -83,7 +85,11 @@ pub fn run(harness: &Harness, paths: &[PathBuf], mut plan: Plan) -> Result<Model
         let refusal = match &file.model {
             Err(refusal) => Some(refusal.clone()),
             Ok(_) => {
-                let group = groups.next().expect("each file that can be deployed has a group");
+                let mut group = groups.next().expect("each file that can be deployed has a group");
+                // Forms are Camunda 8's, and no other engine would deploy one.
+                if !harness.features().has(Feature::RichExpression) {
+                    group.models.retain(|model| model.form_id().is_none());
+                }
                 let cause = match missing_features(harness, &group) {
                     None if !plan.interrupt.load(Ordering::Relaxed) => {
                         rejected_deployment(harness, &mut worker, &group)?

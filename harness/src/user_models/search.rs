@@ -80,7 +80,7 @@ impl SearchedFile {
             elements: reached.len() + unreached.len(),
             reached: reached.len(),
             unreached: unreached.into_iter().map(|(_, element)| element).collect(),
-            assumed: self.group.assumed.clone(),
+            assumed: self.group.assumed_calls(),
             cases: counts.cases,
             failed_cases: counts.failed_cases,
             ..FileCoverage::default()

@@ -5,10 +5,12 @@ mod diagram;
 pub(super) mod dmn;
 mod event;
 mod extension;
+mod hints;
 mod plain;
 mod process;
 
 pub use diagram::read_diagram;
+pub use hints::{Hints, read_hints};
 
 use super::tree::{Element, Namespace, Tree};
 use super::{CAMUNDA_8, encoding};

@@ -1,0 +1,52 @@
+//! Which nodes lie before a join.
+
+use std::collections::BTreeSet;
+
+use twinrun_bpmn::Process;
+use twinrun_bpmn::model::{FlowIndex, NodeIndex, NodeKind};
+
+use crate::concurrency::is_join;
+use crate::user_models::graph::{Graph, Place};
+
+/// Each costs a pass over its process, so only this many inclusive joins are looked at.
+const MAX_JOINS: usize = 200;
+
+/// The nodes of a scope from which a token can come along a flow without passing its target.
+pub(super) fn upstream(process: &Process, flow: FlowIndex) -> BTreeSet<NodeIndex> {
+    let (mut pending, mut found) = (vec![process[flow].source], BTreeSet::new());
+    while let Some(node) = pending.pop() {
+        if node != process[flow].target && found.insert(node) {
+            pending.extend(process[node].incoming.iter().map(|&flow| process[flow].source));
+            pending.extend(process.link_throws(node));
+            if let NodeKind::Boundary { attached_to, .. } = process[node].kind {
+                pending.push(attached_to);
+            }
+        }
+    }
+    found
+}
+
+/// The nodes from which a token can come to an inclusive join but can also go another way, with all
+/// that lies in them.
+pub(super) fn may_miss_an_inclusive_join(graph: &Graph) -> BTreeSet<Place> {
+    let is_inclusive_join = |&place: &Place| is_join(graph.node(place)) && graph.node(place).kind == NodeKind::InclusiveGateway;
+    let mut found = BTreeSet::new();
+    for join in graph.places().filter(is_inclusive_join).take(MAX_JOINS) {
+        let process = graph.process(join.process);
+        let before: BTreeSet<_> = process[join.node].incoming.iter().flat_map(|&it| upstream(process, it)).collect();
+        let leaves = |&&node: &&NodeIndex| process.next_in_scope(node).any(|next| next != join.node && !before.contains(&next));
+        let (mut pending, mut seen) = (Vec::from_iter(before.iter().filter(leaves).copied()), BTreeSet::new());
+        while let Some(index) = pending.pop() {
+            let node = &process[index];
+            if index != join.node && seen.insert(index) {
+                pending.extend(node.incoming.iter().map(|&flow| process[flow].source));
+                pending.extend(process.link_throws(index).chain(node.children.iter().copied()));
+                if let NodeKind::Boundary { attached_to, .. } = node.kind {
+                    pending.push(attached_to);
+                }
+            }
+        }
+        found.extend(seen.into_iter().map(|node| join.beside(node)));
+    }
+    found
+}

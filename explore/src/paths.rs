@@ -1,0 +1,76 @@
+//! Whole paths of one instance, with the inputs that a model expects.
+
+use std::collections::BTreeSet;
+
+use twinrun_generators::{Case, Choices};
+use twinrun_reference::case::{Action, Command, Expectation, Step};
+
+use crate::run::Run;
+use crate::user_models::{Aim, CaseGenerator, Group};
+
+/// One move of the clock in a walk fires at most this many timers in turn.
+const MAX_FIRINGS: usize = 3;
+/// The kinds of route that a walk can take, from the shortest to the least steered.
+const ROUTE_KINDS: usize = 6;
+
+/// Takes the steps of a walk that belong to its first instance, and calls `after_each` until that
+/// says no. The clock moves only to the moments at which a timer is due.
+pub(crate) fn follow(walk: Case, run: &mut Run, after_each: &mut dyn FnMut(&Run) -> bool) {
+    let mut walk_ms = run.world.now_ms();
+    for action in walk.steps.into_iter().map(|step| step.action) {
+        let mut take = |run: &mut Run, action| {
+            run.take(action) && run.is_idle && after_each(run) && !run.observation.instances.is_empty()
+        };
+        match action {
+            Action::Client(Command::Deploy { .. }) | Action::Schedule(_) => {}
+            Action::Advance { ms } => {
+                walk_ms += ms;
+                for _ in 0..MAX_FIRINGS {
+                    let Some(due_ms) = run.world.next_due_ms().filter(|&due| due <= walk_ms) else { break };
+                    let ms = (due_ms - run.world.now_ms()).max(1);
+                    if !take(run, Action::Advance { ms }) {
+                        return;
+                    }
+                }
+            }
+            action => {
+                if !take(run, action) {
+                    return;
+                }
+            }
+        }
+    }
+}
+
+/// The different ones among `count` random paths, each towards a random element. Every step expects
+/// no incident, and the last where the instance waits. A path stops short of an incident that the
+/// reference model foresees, unless the file `is_proved`: then the case fails, as the proof has.
+pub fn random_paths(group: &Group, seed: u64, count: usize, is_proved: bool) -> Vec<Case> {
+    let generator = CaseGenerator::new(group);
+    let mut paths: Vec<Vec<Step>> = Vec::new();
+    for number in 0..count {
+        let mut choices = Choices::seeded(seed, number as u64);
+        let Some(aim) = choices.pick(generator.targets()).copied().map(Aim::at) else { break };
+        let Some(walk) = generator.walk_to(&mut choices, &aim, number % ROUTE_KINDS, &BTreeSet::new()) else {
+            continue;
+        };
+        let (mut steps, mut waiting) = (Vec::new(), Default::default());
+        follow(walk, &mut Run::of(&group.models, []), &mut |run| {
+            let mut expectation = run.expectation();
+            expectation.incidents.values_mut().for_each(Vec::clear);
+            if let Some(action) = run.actions.last().filter(|_| is_proved || !run.has_incident()) {
+                waiting = expectation.waiting;
+                let expect = Expectation { incidents: expectation.incidents, ..Expectation::default() };
+                steps.push(Step { expect: Some(Box::new(expect)), ..action.clone().into() });
+            }
+            !run.has_incident()
+        });
+        if let Some(last) = steps.last_mut().and_then(|step| step.expect.as_mut()) {
+            last.waiting = waiting;
+            if !paths.contains(&steps) {
+                paths.push(steps);
+            }
+        }
+    }
+    paths.into_iter().map(|steps| Case { models: group.models.clone(), steps, ..Case::default() }).collect()
+}
