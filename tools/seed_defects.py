@@ -1,4 +1,8 @@
-"""Seeds defects into clean real models, and counts how many of them `twinrun explore` finds."""
+"""Seeds defects into clean real models, and counts how many of them `twinrun explore` finds.
+
+Without --engine the defects are in the control flow, and a token game says which mutants are broken.
+With it they are in data, timers, calls and decisions, and that engine does.
+"""
 
 import argparse
 import json
@@ -12,6 +16,7 @@ from typing import Any
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
+import seed_data_defects
 from token_net import BPMN, Defect, TooLargeError, defects, definition, tag
 
 GATEWAYS = ["exclusiveGateway", "parallelGateway", "inclusiveGateway"]
@@ -76,8 +81,9 @@ class Mutant:
     """What the second opinion finds in it and not in its source."""
 
 
-def explore(twinrun: str, paths: list[Path], out: Path) -> list[dict[str, Any]]:
-    command = [twinrun, "explore", "--json", "--jobs", "1", "--corpus", str(out / "corpus"), *map(str, paths)]
+def explore(twinrun: str, paths: list[Path], out: Path, path_count: int = 0) -> list[dict[str, Any]]:
+    flags = ["--json", "--jobs", "1", "--corpus", str(out / "corpus"), "--paths", str(path_count)]
+    command = [twinrun, "explore", *flags, *map(str, paths)]
     done = subprocess.run(command, stdout=subprocess.PIPE, check=False)
     if done.returncode not in {0, 1}:
         raise SystemExit(f"twinrun explore exited with {done.returncode}")
@@ -142,7 +148,18 @@ def main() -> None:
     parser.add_argument("--twinrun", default="twinrun", help="the binary")
     parser.add_argument("--count", type=int, default=300)
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--engine", help="the command of an adapter, such as adapters/zeebe/run")
     options = parser.parse_args()
+    if options.engine:
+        seed_data_defects.run(
+            explore(options.twinrun, options.models, options.out, seed_data_defects.PATHS_PER_MODEL),
+            options.count,
+            random.Random(options.seed),
+            options.out,
+            options.engine,
+            lambda paths: explore(options.twinrun, paths, options.out),
+        )
+        return
     models = explore(options.twinrun, options.models, options.out)
     clean = sorted(Path(model["path"]) for model in models if model["status"] == "clean")
     counts = Counter[str]()

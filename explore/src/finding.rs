@@ -39,6 +39,8 @@ pub enum Kind {
     UnsetVariable,
     /// An expression calls a function that FEEL does not have.
     UnknownFunction,
+    /// A name or a string differs from another by a slip of the hand. It is always a note.
+    Misspelling,
     /// Parallel items or branches overwrite a variable that is read later.
     WriteRace,
     /// A path breaks one of the team's rules.
@@ -58,7 +60,7 @@ pub enum Kind {
 impl Kind {
     /// Whether one element can have several of it, each about another name or rule.
     pub fn can_recur(self) -> bool {
-        matches!(self, Kind::UnsetVariable | Kind::WriteRace | Kind::BrokenRule | Kind::DecisionGap)
+        matches!(self, Kind::UnsetVariable | Kind::Misspelling | Kind::WriteRace | Kind::BrokenRule | Kind::DecisionGap)
     }
 }
 

@@ -174,5 +174,8 @@ fn add_data_findings(findings: &mut Vec<Finding>, mut from_data: Vec<Finding>) {
     if from_data.iter().any(|it| !it.is_note) {
         from_data.retain(|it| !(it.is_note && it.kind == Kind::Incident));
     }
+    let others = from_data.iter().filter(|it| it.kind != Kind::Misspelling);
+    let explained: BTreeSet<_> = others.filter(|it| !it.is_note || it.kind == Kind::Incident).map(|it| it.element.clone()).collect();
+    from_data.retain(|it| !(it.kind == Kind::Misspelling && explained.contains(&it.element)));
     findings.extend(from_data);
 }

@@ -11,7 +11,7 @@ use crate::user_models::{Aim, Resource};
 /// Each takes runs of the real model, so only this many get a case.
 const MAX_CASES: usize = 25;
 
-/// A finding where the id is a slip for another that nothing calls. Otherwise the callee may be
+/// A finding where the id is a slip for another. Otherwise the callee may be
 /// deployed from somewhere else, which makes it a note. A plain model only gets the findings.
 pub(super) fn findings(probe: Probe<'_>, live: &BTreeSet<Place>) -> Vec<Finding> {
     let (group, graph) = (probe.group, probe.graph());
@@ -31,8 +31,7 @@ pub(super) fn findings(probe: Probe<'_>, live: &BTreeSet<Place>) -> Vec<Finding>
         }
         let calls = format!("{name} calls the {resource} {id}, which is not among these files");
         let message = match look_alike {
-            Some(other) if is_sure => format!("{calls}; {} is, and nothing calls it", other.id),
-            Some(other) => format!("{calls}; {} is", other.id),
+            Some(other) => format!("{calls}; did you mean {}?", other.id),
             None if is_fixed => calls,
             None => format!("{name} computes the id of its {resource}, which may not be among these files"),
         };

@@ -2,16 +2,43 @@
 
 use std::collections::BTreeSet;
 
+use twinrun_bpmn::Text;
 use twinrun_generators::{Case, Choices};
 use twinrun_reference::case::{Action, Command, Expectation, Step};
 
+use crate::Exploration;
 use crate::run::Run;
-use crate::user_models::{Aim, CaseGenerator, Group};
+use crate::user_models::assumed::RESULT_PREFIX;
+use crate::user_models::{Aim, CaseGenerator, Group, ValueFinder};
 
 /// One move of the clock in a walk fires at most this many timers in turn.
 const MAX_FIRINGS: usize = 3;
 /// The kinds of route that a walk can take, from the shortest to the least steered.
 const ROUTE_KINDS: usize = 6;
+
+/// A walk sends each variable that is read later, also those that the model sets itself. This
+/// leaves out all but the model's inputs, unless the walk then goes another way.
+pub(crate) fn with_inputs_only(walk: Case, finder: &ValueFinder, inputs: &BTreeSet<Text>) -> Case {
+    let mut lean = walk.clone();
+    for action in lean.steps.iter_mut().map(|step| &mut step.action) {
+        let is_free = match &*action {
+            Action::Client(Command::Create { .. }) => true,
+            Action::Client(Command::CompleteJob { at, .. } | Command::CompleteUserTask { at, .. }) => {
+                let mut places = at.element.iter().flat_map(|id| finder.graph.named(id));
+                places.all(|it| finder.graph.node(it).outputs.is_empty() && finder.exact_supply(it).is_none())
+            }
+            _ => false,
+        };
+        if let Some(variables) = action.variables_mut().filter(|_| is_free) {
+            variables.retain(|name, _| inputs.contains(name) || name.starts_with(RESULT_PREFIX));
+        }
+    }
+    let outcome = |case: &Case| {
+        let run = Run::of(&case.models, case.steps.iter().map(|step| step.action.clone()));
+        (run.has_incident(), run.history)
+    };
+    if lean.steps == walk.steps || outcome(&lean) == outcome(&walk) { lean } else { walk }
+}
 
 /// Takes the steps of a walk that belong to its first instance, and calls `after_each` until that
 /// says no. The clock moves only to the moments at which a timer is due.
@@ -44,8 +71,9 @@ pub(crate) fn follow(walk: Case, run: &mut Run, after_each: &mut dyn FnMut(&Run)
 
 /// The different ones among `count` random paths, each towards a random element. Every step expects
 /// no incident, and the last where the instance waits. A path stops short of an incident that the
-/// reference model foresees, unless the file `is_proved`: then the case fails, as the proof has.
-pub fn random_paths(group: &Group, seed: u64, count: usize, is_proved: bool) -> Vec<Case> {
+/// reference model foresees, unless the file is proved: then the case fails, as the proof has.
+pub fn random_paths(group: &Group, exploration: &Exploration, seed: u64, count: usize) -> Vec<Case> {
+    let is_proved = exploration.is_proved();
     let generator = CaseGenerator::new(group);
     let mut paths: Vec<Vec<Step>> = Vec::new();
     for number in 0..count {
@@ -54,6 +82,7 @@ pub fn random_paths(group: &Group, seed: u64, count: usize, is_proved: bool) -> 
         let Some(walk) = generator.walk_to(&mut choices, &aim, number % ROUTE_KINDS, &BTreeSet::new()) else {
             continue;
         };
+        let walk = with_inputs_only(walk, &generator.finder, &exploration.inputs);
         let (mut steps, mut waiting) = (Vec::new(), Default::default());
         follow(walk, &mut Run::of(&group.models, []), &mut |run| {
             let mut expectation = run.expectation();

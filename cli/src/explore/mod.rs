@@ -158,10 +158,11 @@ fn explore(args: &Args) -> Result<Vec<FileResult>, Error> {
     }
     let deployable = Vec::from_iter(files.iter().filter(|file| file.model.is_ok()));
     let explored = groups.par_iter().map(|(file, group)| {
-        let mut result = FileResult::explore(&file.path, group, args.seed);
+        let (exploration, seconds) = timed(|| twinrun_explore::explore(group, args.seed));
+        let mut result = FileResult::of(&file.path, group, exploration.clone(), seconds);
         result.command = args.command(group, &deployable);
         result.deny(&|kind| args.strict || args.denied().contains(&kind));
-        result.add_paths_and_tests(group, args.seed, args.path_count, args.tests.is_some());
+        result.add_paths_and_tests(group, &exploration, args.seed, args.path_count, args.tests.is_some());
         result
     });
     let mut explored = explored.collect::<Vec<_>>().into_iter();

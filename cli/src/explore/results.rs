@@ -8,12 +8,11 @@ use twinrun_bpmn::model::Platform;
 use twinrun_bpmn::{ElementId, Refusal, Text};
 use twinrun_core::runner::Found;
 use twinrun_explore::user_models::Group;
-use twinrun_explore::{self as explore, Finding, Kind, ProcessTests};
+use twinrun_explore::{self as explore, Exploration, Finding, Kind, ProcessTests};
 use twinrun_generators::Case;
 use twinrun_generators::case::Model;
 
 use super::accepted::AcceptedFinding;
-use crate::stopwatch::timed;
 
 #[derive(Default, Serialize)]
 pub struct Results {
@@ -69,7 +68,6 @@ pub struct FileResult {
     #[serde(skip)]
     pub refusal: Option<Refusal>,
     /// The command that repeats its result.
-    #[serde(skip)]
     pub command: String,
     /// Its random paths, until they are written.
     #[serde(skip)]
@@ -145,8 +143,7 @@ impl FileResult {
         FileResult { status: Status::Refused, reason, refusal: Some(refusal.clone()), ..blank }
     }
 
-    pub fn explore(path: &Path, group: &Group, seed: u64) -> Self {
-        let (exploration, seconds) = timed(|| explore::explore(group, seed));
+    pub fn of(path: &Path, group: &Group, exploration: Exploration, seconds: f64) -> Self {
         let (model, proved) = (&group.models[0], exploration.is_proved());
         let nodes = model.definitions().processes.iter().flat_map(|process| &process.nodes[1..]);
         let elements = nodes.filter(|node| !node.is_implied).count();
@@ -182,15 +179,15 @@ impl FileResult {
     }
 
     /// Only a Camunda 8 file gets either.
-    pub fn add_paths_and_tests(&mut self, group: &Group, seed: u64, path_count: usize, wants_tests: bool) {
+    pub fn add_paths_and_tests(&mut self, group: &Group, exploration: &Exploration, seed: u64, path_count: usize, wants_tests: bool) {
         if group.models[0].definitions().platform != Platform::Camunda8 {
             return;
         }
         if path_count > 0 && self.findings.is_empty() {
-            self.random_paths = explore::random_paths(group, seed, path_count, self.proved);
+            self.random_paths = explore::random_paths(group, exploration, seed, path_count);
         }
         if wants_tests {
-            let ProcessTests { json, count, covered, uncovered } = explore::process_tests(group, seed);
+            let ProcessTests { json, count, covered, uncovered } = explore::process_tests(group, exploration, seed);
             self.tests = Some(Tests { file: None, count, flows: covered.len() + uncovered.len(), uncovered, json });
         }
     }

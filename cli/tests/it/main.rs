@@ -3,6 +3,7 @@
 mod any_system;
 mod archive;
 mod ci_commands;
+mod explore_in_a_build;
 mod hunt;
 mod limits;
 mod merge;

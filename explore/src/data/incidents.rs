@@ -49,7 +49,7 @@ pub(super) fn of_suspect(probe: Probe<'_>, site @ (place, call): Site, suspect: 
     });
     let is_shown = |run: &Run| call.is_none_or(|it| run.has_reached(graph, it)) && shows(graph, suspect, &holders, run);
     let message = format!("{name} raises an incident: {cause}");
-    match probe.case(&Vec::from_iter(aims), &is_shown) {
+    match (Probe { withheld: suspect.unset.first(), ..probe }).case(&Vec::from_iter(aims), &is_shown) {
         None => Finding::note(graph, Kind::Incident, at, format!("no run was found that shows it, but perhaps {message}")),
         case => Finding { case, ..Finding::new(graph, Kind::Incident, at, message) },
     }

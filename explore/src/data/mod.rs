@@ -15,6 +15,7 @@ mod races;
 mod readings;
 mod results;
 mod scopes;
+mod spelling;
 mod suspects;
 mod unset;
 mod writes;
@@ -28,6 +29,7 @@ use crate::finding::{Finding, Kind, label, quoted};
 use crate::probe::Probe;
 use crate::user_models::TourResult;
 use crate::user_models::graph::{Graph, Place, Vertex};
+use crate::user_models::supply::Extent;
 use propagation::{Propagation, Site};
 use scopes::{Doubt, Outside};
 use suspects::Suspect;
@@ -81,6 +83,8 @@ pub(super) fn judge(probe: Probe<'_>, concurrency: &[Concurrency], live: &BTreeS
     unset.sort_by_key(|it| it.is_note);
     findings.extend(unset.iter().take(MAX_FOLLOWED_UP).map(|it| incidents::of_unset(probe, it)));
     explained.extend(unset.iter().filter(|it| !it.is_note).map(|it| it.site));
+    let said = unset.iter().filter_map(|it| it.path.rsplit('.').next()).collect();
+    findings.extend(spelling::notes(finder, &writes, &said));
     let explained: BTreeSet<_> = explained.into_iter().map(|(place, _)| place).collect();
     findings.extend(unknown_functions(graph, live, &explained));
 
@@ -95,8 +99,8 @@ pub(super) fn judge(probe: Probe<'_>, concurrency: &[Concurrency], live: &BTreeS
 
     let gapless = propagation.gateways.iter().filter(|(_, it)| is_complete && !it.may_find_none);
     let inputs = propagation.readings.by_path.iter().filter(|(path, sites)| {
-        let mut own = sites.iter().filter(|(site, it)| site.1.is_none() && it.result_extent.is_none());
-        !path.contains('.') && own.any(|(_, it)| it.unset.last() > Some(&Outside::Nobody))
+        let mut readings = sites.values().filter(|it| it.result_extent != Some(Extent::Open));
+        !path.contains('.') && readings.any(|it| it.unset.last() > Some(&Outside::Nobody))
     });
     Judged {
         findings,

@@ -58,6 +58,14 @@ pub(super) fn in_expression(
 ) -> Option<Suspect> {
     // The deployment rules have already checked static text.
     let (syntax, names) = (expression.syntax()?, expression.variable_names());
+    // `=PT1H` reads a variable of that name.
+    if let (Syntax::Name(name), Some(timer @ Requirement::Timer(_))) = (syntax, requirement)
+        && scopes.get(name).is_none()
+        && timer.may_be_met_by(&Known::Value(name.clone().into()))
+    {
+        let cause = format!("{} reads a variable, as it has no quotes", quoted(expression));
+        return Some(Suspect { unset: vec![name.clone()], ..Suspect::new(cause, names, scopes) });
+    }
     let suspects = scopes.cases(names).into_iter().filter_map(|case| {
         let known = case.evaluate_once(expression).unwrap_or_else(|| case.evaluate(expression));
         let is_wrong = |known: &&Known| **known == Known::Failure || requirement.is_some_and(|it| !it.may_be_met_by(known));

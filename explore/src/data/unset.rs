@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use twinrun_bpmn::Text;
 use twinrun_bpmn::feel::{Operator, Syntax};
+use twinrun_bpmn::model::NodeKind;
 
 use super::propagation::Site;
 use super::readings::{Reading, Readings};
@@ -115,9 +116,15 @@ impl Names<'_> {
     /// A variable that the model has not written on any path to its reader.
     fn of_all_paths(&self, name: &Text, (place, call): Site, reading: &Reading) -> Option<Verdict> {
         let outside = *reading.unset.last().filter(|_| !self.readings.is_optional(name))?;
-        if call.is_some() {
+        if let Some(call) = call.map(|call| self.graph.node(call)) {
+            let passes_nothing = call.inputs.is_empty()
+                && matches!(&call.kind, NodeKind::Call(call) if !call.propagate_parent_variables);
             let cause = "which the call does not pass".to_owned();
-            return (outside == Outside::Nobody).then_some((cause, !reading.is_used, None));
+            return match outside {
+                Outside::Nobody => Some((cause, !reading.is_used, None)),
+                _ => (passes_nothing && reading.result_extent.is_none())
+                    .then(|| (format!("{cause}; a worker must supply it"), true, None)),
+            };
         }
         let writer = self.first_writer(name);
         let is_callees = writer.is_some_and(|it| it.place.process != place.process && !it.is_local);

@@ -12,6 +12,7 @@ use crate::moves::{place_of, view};
 use crate::run::Run;
 use crate::user_models::assumed::result_name;
 use crate::user_models::graph::{Graph, Place, Vertex};
+use crate::user_models::uses::names_read;
 use crate::user_models::{Group, Resource};
 
 pub(super) struct Script<'a> {
@@ -113,12 +114,15 @@ impl<'a> Script<'a> {
         by_process.into_iter().filter_map(|(process, all)| elements_are("IS_ACTIVE", process, all)).collect()
     }
 
-    /// Mocks each assumed decision that has been called. Its result must be an object.
+    /// Mocks each assumed decision that has been called. A result that is read must be an object.
     fn mock_decisions(&mut self, run: &Run) -> bool {
         let called = self.graph.places().filter(|&place| run.has_reached(self.graph, place));
-        for decision in called.filter_map(|place| self.graph.decision(place)).filter(|it| it.is_assumed()) {
+        for (task, decision) in called.filter_map(|it| Some((it, self.graph.decision(it).filter(|it| it.is_assumed())?))) {
             let name = result_name(&decision.id);
-            let mut sent = run.actions.iter().filter_map(|it| it.clone().variables_mut()?.remove(&name));
+            let sent = run.actions.iter().filter_map(|it| it.clone().variables_mut()?.remove(&name));
+            let is_read = matches!(&self.graph.node(task).kind, NodeKind::Task(Task::Decision { result_variable, .. })
+                if self.group.models.iter().flat_map(names_read).any(|name| name == *result_variable));
+            let mut sent = sent.filter(|_| is_read);
             let result = sent.next().unwrap_or_default();
             if !matches!(result, Value::Object(_) | Value::Null) || sent.any(|other| other != result) {
                 return false;

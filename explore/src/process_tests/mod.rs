@@ -13,7 +13,8 @@ use twinrun_reference::case::Model;
 
 use self::instructions::Script;
 use crate::finding::label;
-use crate::paths::follow;
+use crate::Exploration;
+use crate::paths::{follow, with_inputs_only};
 use crate::run::Run;
 use crate::user_models::graph::{Graph, Place};
 use crate::user_models::{Aim, CaseGenerator, Group};
@@ -58,7 +59,7 @@ fn mark_flows(process: &mut Process) -> Vec<(ElementId, ElementId)> {
 }
 
 /// Writes tests for a Camunda 8 file. Each is one instance, which raises no incident.
-pub fn process_tests(group: &Group, seed: u64) -> ProcessTests {
+pub fn process_tests(group: &Group, exploration: &Exploration, seed: u64) -> ProcessTests {
     let mut definitions = (**group.models[0].definitions()).clone();
     let marks: Vec<_> = definitions.processes.iter_mut().flat_map(mark_flows).collect();
     let mut marked = group.clone();
@@ -76,6 +77,7 @@ pub fn process_tests(group: &Group, seed: u64) -> ProcessTests {
         }
         work += generator.targets().len();
         let Some(walk) = generator.walk_to(&mut choices, &Aim::at(mark), attempt, &uncovered) else { continue };
+        let walk = with_inputs_only(walk, &generator.finder, &exploration.inputs);
         let (mut run, mut script) = (Run::of(&marked.models, []), Script::new(&marked, graph));
         let mut taken = BTreeSet::new();
         follow(walk, &mut run, &mut |run| {

@@ -9,7 +9,7 @@ use twinrun_bpmn::{Expression, Process, Text};
 use twinrun_reference::case::Model;
 
 use super::graph::fixed_text;
-use super::near_miss::{Likeness, likeness};
+use super::near_miss::{Likeness, is_slip, likeness};
 
 /// What a model can name in another file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
@@ -26,7 +26,7 @@ pub enum Resource {
 /// What an id that nothing defines may have been meant to name.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct LookAlike {
-    /// Whether the likeness is close, and nothing else calls it.
+    /// Whether the likeness is close, and either a plain slip or of something that nothing calls.
     pub is_sure: bool,
     pub id: Text,
     pub file: usize,
@@ -111,7 +111,7 @@ impl<'a> Library<'a> {
                 graph.id == *id || graph.find(other).is_some_and(|decision| decision.name == *id)
             });
             let likeness = if is_alias { Likeness::Close } else { likeness(id, other)? };
-            let is_sure = likeness == Likeness::Close && !self.in_use.contains(defined);
+            let is_sure = likeness == Likeness::Close && (!self.in_use.contains(defined) || is_slip(id, other));
             Some(LookAlike { is_sure, id: other.clone(), file })
         });
         look_alikes.max()

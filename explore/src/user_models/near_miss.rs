@@ -49,6 +49,13 @@ pub(crate) fn likeness(one: &str, other: &str) -> Option<Likeness> {
     Some(if is_sure { Likeness::Close } else { Likeness::Slight })
 }
 
+/// Whether two names differ by a letter inside them, and not only in case or separators. Such names
+/// are seldom both meant, while `order_id` and `orderId` may belong to two systems.
+pub(crate) fn is_slip(one: &str, other: &str) -> bool {
+    let ends = |name: &str| (name.chars().next(), name.chars().last());
+    ends(one) == ends(other) && likeness(one, other).is_some() && folded(one) != folded(other)
+}
+
 /// The candidate that is most like the name, if any is.
 pub(crate) fn nearest<'a>(
     name: &str,

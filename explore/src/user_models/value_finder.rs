@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use twinrun_bpmn::feel::Syntax;
-use twinrun_bpmn::model::{NodeIndex, Platform, Trigger};
+use twinrun_bpmn::model::{Mapping, NodeIndex, Platform, Trigger};
 use twinrun_bpmn::{Expression, Process, Text, Value, Variables};
 
 use super::graph::{Graph, Place, Vertex, has_job, waits};
@@ -144,15 +144,19 @@ impl ValueFinder {
         takes_payload && node.outputs.is_empty()
     }
 
-    /// The variables that a node reads at this moment.
+    /// The variables that a node reads at this moment, but for those that its scopes set for it.
     pub fn read_at(&self, vertex: Vertex) -> impl Iterator<Item = Text> {
         let place = vertex.place();
         let process = self.graph.process(place.process);
         let scopes =
             std::iter::successors(Some(&process[place.node]), |node| Some(&process[node.parent?]));
-        let is_item = move |name: &Text| {
-            let mut markers = scopes.clone().filter_map(|scope| scope.multi_instance.as_ref());
-            markers.any(|marker| marker.input_element.as_ref() == Some(name))
+        let is_local = move |name: &Text| {
+            scopes.clone().any(|scope| {
+                let is_item = scope.multi_instance.iter().any(|it| it.input_element.as_ref() == Some(name));
+                let reads = |input: &Mapping| input.source.variable_names().contains(name);
+                let first_use = scope.inputs.iter().find(|input| reads(input) || input.target == *name);
+                is_item || first_use.is_some_and(|input| !reads(input))
+            })
         };
         let names = self
             .graph
@@ -161,7 +165,7 @@ impl ValueFinder {
             .flat_map(|(expression, _)| expression.variable_names());
         let decision = self.graph.decision(place).filter(|_| vertex == Vertex::Entry(place));
         let names = names.chain(decision.into_iter().flat_map(|it| &it.names_read));
-        names.filter(move |name| !ENGINE_NAMES.contains(&name.as_str()) && !is_item(name)).cloned()
+        names.filter(move |name| !ENGINE_NAMES.contains(&name.as_str()) && !is_local(name)).cloned()
     }
 
     /// What a node reads before its output mappings, which read its own result, and its conditions.

@@ -2,13 +2,8 @@
 
 use twinrun_explore::explore;
 
-use crate::drawn::{group, output, script, task};
+use crate::drawn::{group, output, script, task, typed};
 use crate::explore::{boundary, check, process};
-
-/// A task whose job type is this expression.
-fn typed(id: &str, feel: &str) -> String {
-    task(id, "").replace(r#"type="work""#, &format!(r#"type="={feel}""#))
-}
 
 #[test]
 fn an_own_value_of_the_wrong_type_raises_an_incident() {
@@ -35,6 +30,8 @@ fn an_incident_on_one_path_is_found_though_another_gets_past_it() {
 fn a_value_that_a_worker_may_replace_is_not_the_models_own() {
     let nodes = script("set", "x", "null") + &typed("use", "x");
     check("start > set > work > use > end", &nodes, "");
+    let likely = script("set", "x", "7") + &typed("use", "x");
+    check("start > set > work > use > end", &likely, "incident use?, sampled");
     check("start > set > and1 > work > and2 > use > end; and1 > and2", &nodes, "");
     // Output mappings let a worker write only their targets.
     let mapped = |target| nodes.clone() + &task("work", &output(target, "result"));
@@ -84,9 +81,11 @@ fn only_a_model_that_runs_everywhere_without_an_incident_is_proved() {
     assert!(is_proved("start > a > end", ""));
     assert!(!is_proved("start > a > end1; b > end2", ""));
     assert!(!is_proved("start > xor; xor > end1 ? x = 1; xor > end2 ? x = 2", ""));
-    // This reads an input, so it is not the model's own value. Still, no run gets past it.
-    check("start > use", &typed("use", "count(items)"), "incident use?, sampled");
+    // Whatever the input is, this gives a number or null.
+    check("start > use", &typed("use", "count(items)"), "incident use+");
+    // The type of this is not known. Still, no run gets past it.
+    check("start > use", &typed("use", "sum(items)"), "incident use?, sampled");
     // The first values that lead here make it fail, but others do not.
-    let paths = "start > xor; xor > use > end ? is defined(job.kind); xor > end ? true";
+    let paths = "start > xor; xor > end ? true; xor > use > end ? is defined(job.kind)";
     check(paths, &typed("use", "job.kind.name"), "");
 }

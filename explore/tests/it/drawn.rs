@@ -42,6 +42,11 @@ pub fn task(id: &str, extensions: &str) -> String {
     )
 }
 
+/// A task whose job type is this expression.
+pub fn typed(id: &str, feel: &str) -> String {
+    task(id, "").replace(r#"type="work""#, &format!(r#"type="={feel}""#))
+}
+
 pub fn script(id: &str, variable: &str, feel: &str) -> String {
     let script =
         format!(r#"<zeebe:script expression="={}" resultVariable="{variable}"/>"#, escaped(feel));
@@ -53,6 +58,10 @@ pub fn output(target: &str, feel: &str) -> String {
         r#"<zeebe:ioMapping><zeebe:output source="={}" target="{target}"/></zeebe:ioMapping>"#,
         escaped(feel)
     )
+}
+
+pub fn input(target: &str, feel: &str) -> String {
+    output(target, feel).replace("zeebe:output", "zeebe:input")
 }
 
 pub fn header(key: &str, value: &str) -> String {
@@ -70,5 +79,16 @@ pub fn call(process: &str) -> String {
 }
 
 pub fn group(model: &Model) -> Group {
-    Group::all(&[(Path::new("model.bpmn"), model)]).remove(0)
+    group_of(std::slice::from_ref(model))
+}
+
+/// The group of the first of these files.
+pub fn group_of(files: &[Model]) -> Group {
+    Group::all(&Vec::from_iter(files.iter().map(|file| (Path::new(file.name().as_str()), file)))).remove(0)
+}
+
+pub fn file(name: &str, text: &str) -> Model {
+    let file = Model::read(name.into(), text.as_bytes()).unwrap();
+    assert_eq!(file.refusal(), None);
+    file
 }

@@ -117,16 +117,16 @@ fn an_element_that_nothing_leads_to() {
     check("start > a > end1; b > c > end2", "", "unreachable b");
     check("start > end; b > c > b", "", "unreachable b");
     check(
-        "start > xor; xor > end1 ? x >= 0; xor > a > end2 ? x = 0; xor > end3 ? x < 0",
+        "start > xor; xor > a > end2 ? x = 0; xor > end1 ? x >= 0; xor > end3 ? x < 0",
         "",
         "unreachable a",
     );
     // Another call of the same process does not make this one reachable.
     let calls = call("other") + &call("other").replace(r#"id="call""#, r#"id="loose""#);
-    check("start > call > end; loose > end", &calls, "unreachable loose");
+    check("start > call > end; loose > end", &calls, "missing-callee call?, unreachable loose");
     // No values are found for this, which proves nothing.
     check(
-        r#"start > xor; xor > end1 ? matches(x, "^[0-9]{9}$"); xor > end2 ? true"#,
+        r#"start > xor; xor > end2 ? true; xor > end1 ? to base64(x) = "b3Blbg==""#,
         "",
         "unreachable end1?, sampled",
     );
@@ -149,7 +149,7 @@ fn a_loop_with_no_way_out() {
 }
 
 /// The subprocess `sub`, whose start event is `begin`.
-fn subprocess(paths: &str, extra: &str) -> String {
+pub fn subprocess(paths: &str, extra: &str) -> String {
     let inner = process("inner", &paths.replace("begin", "start"), extra);
     let xml = str::from_utf8(inner.xml()).unwrap();
     let content = &xml[xml.find("<startEvent").unwrap()..xml.find("</process>").unwrap()];
@@ -331,4 +331,23 @@ fn pools_that_wait_for_each_other() {
         let model = Model::read("pools.bpmn".into(), xml.as_bytes()).unwrap();
         assert_eq!(said(&explore(&group(&model), 1)), expected);
     }
+}
+
+#[test]
+fn a_dead_flow_names_the_condition_that_wins() {
+    let paths = "start > xor; xor > a > end1 ? x > 100; xor > end2 ? x > 10; xor > end3 ? x <= 10";
+    let findings = explore(&group(&process("p", paths, "")), 1).findings;
+    let expected = "a cannot be reached: xor never takes the flow to it, as whenever `=x > 100` is true, so is \
+                    `=x > 10`, and Zeebe takes the last true flow in the file";
+    assert_eq!(findings[0].message, expected);
+}
+
+#[test]
+fn a_timer_inside_a_scope_whose_own_timer_comes_first() {
+    let scope = |duration| {
+        let reminder = boundary("a", false, &TIMER.replace("PT1H", duration)).replace("event", "remind");
+        subprocess("begin > a > end3", &reminder) + &boundary("sub", true, TIMER)
+    };
+    check("start > sub > end1; event > end2", &scope("PT30M"), "");
+    check("start > sub > end1; event > end2", &scope("PT2H"), "unreachable remind");
 }

@@ -67,7 +67,7 @@ fn a_counter_that_never_changes() {
     check(
         xml,
         "endless-loop g",
-        "the loop through g has no way out: the model's own values never let g take the flow to end",
+        "the loop through g has no way out: it never takes the flow to end, as n can only be 0 after init",
     );
     assert!(explore_text(&xml.replace(r#"target="count""#, r#"target="n""#)).is_proved());
 }
@@ -77,4 +77,55 @@ fn a_search_that_stops_at_its_limit_finds_no_loop_in_the_moves_that_it_left_out(
     let exploration = explore_text(include_str!("models/false-loops.bpmn"));
     assert_eq!(exploration.sampled_because, Some("it has too many states"));
     assert_eq!(said(&exploration), "sampled");
+}
+
+#[test]
+fn a_misspelt_variable_or_callee() {
+    check(
+        include_str!("models/misspelt-variable.bpmn"),
+        "unset-variable g+",
+        "g reads aproval, which nothing writes; review writes approval, which nothing reads",
+    );
+    check(
+        include_str!("models/misspelt-callee.bpmn"),
+        "missing-callee c+",
+        "c calls the process chidl, which is not among these files; did you mean child?",
+    );
+}
+
+#[test]
+fn a_deadlock_behind_a_sum_and_a_pattern() {
+    check(
+        include_str!("models/deadlock-behind-data.bpmn"),
+        "stuck join+",
+        "a token waits for ever at join: the flow from a stays empty once late has interrupted a",
+    );
+}
+
+#[test]
+fn parallel_items_that_share_a_variable() {
+    let xml = include_str!("models/shared-variable.bpmn");
+    check(
+        xml,
+        "write-race make_label+",
+        "make_label writes label once for each parallel item of each_parcel, so print can read another item's value; an input mapping there gives each item its own",
+    );
+    let local = r#"<subProcess id="each_parcel"><extensionElements><zeebe:ioMapping><zeebe:input source="=null" target="label"/></zeebe:ioMapping></extensionElements>"#;
+    assert!(explore_text(&xml.replace(r#"<subProcess id="each_parcel">"#, local)).is_proved());
+    let sequential = r#"<multiInstanceLoopCharacteristics isSequential="true">"#;
+    assert!(explore_text(&xml.replace("<multiInstanceLoopCharacteristics>", sequential)).is_proved());
+}
+
+#[test]
+fn a_reply_that_can_come_too_early() {
+    for xml in [include_str!("models/reply-too-early.bpmn"), include_str!("models/reply-too-early-pools.bpmn")] {
+        assert_eq!(said(&explore_text(xml)), "early-message await_quote?, sampled");
+    }
+}
+
+#[test]
+fn a_parallel_split_that_meets_an_exclusive_merge() {
+    let xml = include_str!("models/runs-twice.bpmn");
+    assert_eq!(said(&explore_text(xml)), "runs-twice close_file?, sampled");
+    assert!(explore_text(&xml.replace("parallelGateway", "eventBasedGateway").replace(r#"id="fork"/>"#, r#"id="fork"><outgoing>fork-reply</outgoing><outgoing>fork-deadline</outgoing></eventBasedGateway>"#)).is_proved());
 }
