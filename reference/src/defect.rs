@@ -6,7 +6,7 @@ use crate::World;
 
 /// A bug of Zeebe 8.10.0. Its known case is `corpus/zeebe-NAME`.
 #[bitflags]
-#[repr(u32)]
+#[repr(u64)]
 #[derive(
     Clone,
     Copy,
@@ -66,15 +66,62 @@ pub enum Defect {
     BackoffNeverEnds,
     /// The result of an awaited instance is never sent if its leader has restarted.
     AwaitedResultLost,
-    /// A command that names the wrong kind of element fails with an exception.
-    WrongElementThrows,
     /// After a modification in an interrupted scope, an error or escalation that one of its event
     /// subprocesses matches is lost, and its thrower hangs.
     ReopenedScopeCatchesNothing,
+
+    // What follows from the rest depends on Zeebe's caches, keys and counters. The reference model
+    // does not play them, and only knows the circumstances in which they show.
+    /// A command that names the wrong kind of element is not refused. It throws an exception, or
+    /// acts on that element.
+    WrongElementNotRefused,
+    /// A modification terminates an element of another process instance, or a called instance
+    /// whose call activity then waits for ever.
+    ModifyTerminatesStranger,
+    /// A definition that was deleted while it had an instance comes back when Zeebe's cache of
+    /// definitions is dropped.
+    DeletedDefinitionReturns,
+    /// A deployment or deletion that is rolled back leaves its mark in the cache of definitions.
+    RollbackKeepsCache,
+    /// After a completion condition or a terminate end event, a child that was queued still starts,
+    /// and may outlive its scope.
+    ChildOutlivesScope,
+    /// A scope completes although an activation that came by no flow is queued in it.
+    ScopeEndsBeforeActivation,
+    /// A multi-instance activity in a multi-instance ad-hoc subprocess throws an exception.
+    AdHocInMultiInstance,
+    /// An ad-hoc subprocess that a modification or a start instruction has made has no output list,
+    /// and throws an exception when a path ends.
+    AdHocWithoutOutputList,
+    /// An interrupting event subprocess of an ad-hoc subprocess is skipped, or does not end it.
+    AdHocInterrupted,
+    /// The start event of an event subprocess takes the oldest trigger that waits in its scope,
+    /// whichever event that is for.
+    HandlerTakesWrongTrigger,
+    /// A modification loses a trigger that has interrupted a scope and has yet to start its event.
+    ModifyLosesTrigger,
+    /// A scope does not end when it is terminated while it runs another scope's compensation
+    /// handler.
+    CancelHangsAfterCompensation,
+    /// A correlation that is sent again is refused, which frees a buffered message that was taken.
+    /// It then goes to a second subscription of the same process.
+    MessageCorrelatesTwice,
+    /// A broadcast that is delivered again triggers again (camunda/camunda#13943).
+    SignalRepeats,
 }
 
 /// A set of defects. See [`Rules`](crate::rule::Rules) for the second parameter.
-pub(crate) type Defects = BitFlags<Defect, u32>;
+pub(crate) type Defects = BitFlags<Defect, u64>;
+
+/// What happens at some point of a case, without which some defects cannot show.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Mishaps {
+    pub leader_crashes: bool,
+    /// A command that changes definitions fails half-way.
+    pub definitions_roll_back: bool,
+    /// A signal has been broadcast, and so can be delivered again.
+    pub has_broadcast: bool,
+}
 
 impl Defect {
     /// Every defect.
@@ -105,6 +152,21 @@ impl World {
 
     pub(crate) fn has_defect(&self, defect: Defect) -> bool {
         self.defects.contains(defect)
+    }
+
+    /// Notes that Zeebe may go wrong here, in a way that is not played.
+    pub(crate) fn suspect(&self, defect: Defect) {
+        self.suspects.set(self.suspects.get() | (self.defects & defect));
+    }
+
+    /// Notes what may have gone wrong if something was sent twice.
+    pub(crate) fn suspect_repeats(&self) {
+        if self.mishaps.has_broadcast {
+            self.suspect(Defect::SignalRepeats);
+        }
+        if self.mailboxes.values().any(|mailbox| mailbox.has_taken_message()) {
+            self.suspect(Defect::MessageCorrelatesTwice);
+        }
     }
 
     /// The same as [`World::plays`], for a defect that shows only sometimes.

@@ -8,6 +8,7 @@ use twinrun_bpmn::model::{Binding, NodeIndex, NodeKind, Trigger};
 use twinrun_bpmn::{ElementId, Expression, Process, Text, Value, Variables};
 
 use super::{CommandResult, require};
+use crate::Defect;
 use crate::case::Model;
 use crate::observation::AwaitedEvent;
 use crate::transcript::RejectionType::{InvalidArgument, InvalidState, NotFound};
@@ -35,6 +36,8 @@ pub(crate) struct Versions {
     highest: u32,
     /// Those not deleted, oldest first.
     remaining: Vec<Rc<Definition>>,
+    /// Whether one was deleted while it had an instance. Only the judge of Zeebe's defects asks.
+    was_deleted_in_use: bool,
 }
 
 impl World {
@@ -70,7 +73,14 @@ impl World {
 
     pub(crate) fn versions(&self, process: &ElementId) -> &[Rc<Definition>] {
         self.touch(Access::Read, Resource::Definitions);
-        self.catalogue.get(process).map_or(&[], |versions| &versions.remaining)
+        if self.mishaps.definitions_roll_back {
+            self.suspect(Defect::RollbackKeepsCache);
+        }
+        let Some(versions) = self.catalogue.get(process) else { return &[] };
+        if versions.was_deleted_in_use {
+            self.suspect(Defect::DeletedDefinitionReturns);
+        }
+        &versions.remaining
     }
 
     pub(super) fn version(
@@ -185,7 +195,11 @@ impl World {
         self.touch(Access::Read, Resource::Clock);
         let version = self.version(process, version)?.version();
         let was_newest = self.newest(process).is_some_and(|newest| newest.version() == version);
+        let is_in_use = self.has_defect(Defect::DeletedDefinitionReturns)
+            && (self.all_elements().map(|element| &element.definition))
+                .any(|it| it.id() == process && it.version() == version);
         if let Some(versions) = Rc::make_mut(&mut self.catalogue).get_mut(process) {
+            versions.was_deleted_in_use |= is_in_use;
             versions.remaining.retain(|definition| definition.version() != version);
         }
         if was_newest {

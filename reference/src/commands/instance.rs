@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use twinrun_bpmn::model::{NodeIndex, NodeKind, Task};
+use twinrun_bpmn::model::{NodeIndex, NodeKind};
 use twinrun_bpmn::{ElementId, Variables};
 
 use super::{BoundTarget, CommandResult, require};
@@ -50,9 +50,7 @@ impl World {
     ) -> CommandResult {
         let element = self.owner(at, TargetKind::Element)?;
         require(element.phase != Phase::Terminating, NotFound)?;
-        let is_native =
-            matches!(&element.node().kind, NodeKind::Task(Task::User(task)) if task.is_native);
-        if is_native && element.does_the_work() && element.phase != Phase::Activating {
+        if element.user_task.is_some() {
             return self.update_with_variables(element.id, variables, is_local);
         }
         self.write_for_client(element.id, variables, is_local);

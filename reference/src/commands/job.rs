@@ -198,7 +198,8 @@ impl World {
         require_workable(&job)?;
         require(job.listener.is_none(), InvalidState)?;
         if let Some(catchers) = self.error_catchers(id, code) {
-            require(self[catchers.owner].taken.is_none(), InvalidState)?;
+            let is_lost = self.is_in_reopened_scope(&catchers);
+            require(self[catchers.owner].taken.is_none() && !is_lost, InvalidState)?;
             self.set_job(id, None);
             self.catch(catchers, variables);
         } else {

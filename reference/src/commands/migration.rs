@@ -13,8 +13,8 @@ use crate::elements::AD_HOC_ELEMENTS;
 use crate::observation::AwaitedEvent;
 use crate::transcript::RejectionType::{InvalidArgument, InvalidState};
 use crate::world::{
-    Access, Definition, Detail, Element, Id, Interruption, Phase, ProcessDetail, Resource, Wait,
-    World,
+    Access, Definition, Detail, Element, Id, Interruption, Phase, ProcessDetail, Resource, Role,
+    Wait, World,
 };
 
 /// What each node and flow of an instance's definition becomes in the target.
@@ -71,6 +71,12 @@ impl Plan {
         })
     }
 
+    /// Whether each compensation record of a scope is either not mapped, or mapped to its like.
+    fn keeps_records(&self, scope: &Element) -> bool {
+        let mut targets = scope.compensable.iter().filter_map(|&event| self.node(event));
+        targets.all(|to| matches!(to.trigger(), Some(Trigger::Compensation { .. })))
+    }
+
     /// Whether an instance is of a kind that can move, and its target is of that kind.
     fn fits(&self, element: &Element) -> bool {
         let (from, Some(to)) = (element.node(), self.node(element.index)) else { return false };
@@ -84,10 +90,10 @@ impl Plan {
         let is_native =
             |node: &Node| matches!(&node.kind, NodeKind::Task(Task::User(it)) if it.is_native);
         let mode = |node: &Node| node.multi_instance.as_ref().map(|it| it.is_sequential);
-        can_move
-            && discriminant(&from.kind) == discriminant(&to.kind)
+        let is_same_kind = discriminant(&from.kind) == discriminant(&to.kind)
             && from.xml_name() == to.xml_name()
-            && is_native(from) == is_native(to)
+            && is_native(from) == is_native(to);
+        (element.role == Role::Body || can_move && is_same_kind)
             && mode(from) == mode(to)
             && from.parent.and_then(|it| self.nodes.get(&it).copied()) == to.parent
     }
@@ -132,7 +138,7 @@ impl World {
             self.touch(Access::Write, Resource::Tokens(id));
             self.edit(id);
         }
-        if members.iter().all(|&id| plan.keeps_tokens(&self[id])) {
+        if members.iter().all(|&id| plan.keeps_tokens(&self[id]) && plan.keeps_records(&self[id])) {
             return self.move_instance(&members, &plan);
         }
         // Where the state is wrong as well, an engine may find either first.

@@ -71,11 +71,8 @@ impl World {
     }
 
     fn refusal_of_wrong_element(&self) -> RejectionType {
-        if self.plays(Defect::WrongElementThrows) {
-            RejectionType::ProcessingError
-        } else {
-            RejectionType::InvalidArgument
-        }
+        self.suspect(Defect::WrongElementNotRefused);
+        RejectionType::InvalidArgument
     }
 
     fn reply_to(&mut self, request: &Request) -> CommandResult<Reply> {

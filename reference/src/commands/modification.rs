@@ -85,7 +85,15 @@ impl World {
         let routes = activations.iter().map(|activation| self.route(id, activation));
         let routes = routes.collect::<CommandResult<Vec<_>>>()?;
         let terminated = terminations.iter().map(|at| self.member(id, at));
-        let terminated = terminated.collect::<CommandResult<Vec<_>>>()?;
+        let terminated = terminated.collect::<CommandResult<Vec<_>>>();
+        let is_stranger = |at| {
+            let is_own = |it: &Element| self.member(id, at).is_ok() && it.scope().is_some();
+            self.owner(at, TargetKind::Element).is_ok_and(|it| !is_own(it))
+        };
+        if terminations.iter().any(is_stranger) {
+            self.suspect(Defect::ModifyTerminatesStranger);
+        }
+        let terminated = terminated?;
         let is_undone = |route: &Route| match route.given.last() {
             Some(ancestor) => terminated.contains(ancestor),
             None => terminated.iter().any(|&id| {
@@ -95,6 +103,13 @@ impl World {
             }),
         };
         require(!routes.iter().any(is_undone), InvalidArgument)?;
+        let is_starting =
+            |id| matches!(self.untraced(id).interruption, Some(Interruption::Starting(..)));
+        if self.has_defect(Defect::ModifyLosesTrigger)
+            && self.subtree(id, false).into_iter().any(is_starting)
+        {
+            self.suspect(Defect::ModifyLosesTrigger);
+        }
         let mut used = Vec::new();
         for route in &routes {
             used.append(&mut self.follow(id, route)?);
@@ -114,6 +129,9 @@ impl World {
             self.touch(Access::Write, Resource::Children(scope));
             self.touch(Access::Write, Resource::Tokens(scope));
             if !self[scope].is_empty() || used.contains(&scope) {
+                if !used.contains(&scope) {
+                    self.suspect_early_end(scope);
+                }
                 self.continue_after_modification(scope);
                 break;
             }

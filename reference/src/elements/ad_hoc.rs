@@ -91,11 +91,15 @@ impl World {
         }
     }
 
+    /// Completes an inner scope or an event subprocess of an ad-hoc subprocess.
     pub(super) fn complete_inner(&mut self, id: Id, ad_hoc: &AdHoc) -> OrIncident {
         let Some(scope) = self[id].scope() else { return Ok(()) };
         let mut item = None;
         if let Some(output) = &ad_hoc.output {
             item = Some((&output.collection, self.evaluate(id, &output.element)?));
+            if !self.untraced(scope).variables.contains_key(&output.collection) {
+                self.suspect(Defect::AdHocWithoutOutputList);
+            }
             if !matches!(self.variable(scope, &output.collection), Some(Value::List(_))) {
                 return Err(ErrorType::ExtractValueError);
             }
@@ -120,7 +124,10 @@ impl World {
         }
         let holds = holds?;
         self.remove_completed(id);
-        if let Some(job) = &ad_hoc.job {
+        if self[scope].interruption.is_some() {
+            self.path_ended(scope);
+            return Ok(());
+        } else if let Some(job) = &ad_hoc.job {
             self.stop_working(scope);
             let job = (!holds).then(|| self.evaluate_job(scope, job).ok()).flatten();
             self.set_job(scope, job);

@@ -110,6 +110,9 @@ impl World {
             NodeKind::Catch(_) => !node.incoming.is_empty(),
             _ => true,
         };
+        if element.phase == Phase::Queued(None) {
+            self.touch(Access::Write, Resource::Tokens(scope));
+        }
         let Element { parked, uncounted, .. } = self.untraced(scope);
         if is_counted
             && element.phase == Phase::Queued(None)
@@ -131,6 +134,9 @@ impl World {
         // The join fires with whichever token arrives first on a flow, so the search must try each
         // order of arrival.
         self.touch(Access::Write, Resource::Arrival(scope, flow.0));
+        if self.has_defect(Defect::JoinTokenUncounted) {
+            self.touch(Access::Add, Resource::Tokens(scope));
+        }
         self.untraced_mut(scope).parked.insert((token.index, flow, id));
         token.definition.reach(token.index);
         if token.node().kind == NodeKind::ParallelGateway {

@@ -242,6 +242,12 @@ impl World {
         match (self[id].role, &node.kind) {
             (Role::Item(index), _) => return self.complete_item(id, index),
             (Role::Inner, NodeKind::AdHoc(ad_hoc)) => return self.complete_inner(id, ad_hoc),
+            (_, NodeKind::EventSubProcess)
+                if let Some(parent) = node.parent
+                    && let NodeKind::AdHoc(ad_hoc) = &definition.process()[parent].kind =>
+            {
+                return self.complete_inner(id, ad_hoc);
+            }
             (_, NodeKind::Process) => self.complete_process(id),
             (_, NodeKind::EventBasedGateway) => self.pass_to_winner(id),
             (_, NodeKind::Throw(Thrown::Link(name))) => self.follow_link(id, name),

@@ -19,6 +19,10 @@ impl World {
             return Err(ErrorType::ExtractValueError);
         };
         let count = items.len();
+        let inner = self[id].scope().map(|scope| self.untraced(scope));
+        if inner.is_some_and(|it| it.role == Role::Inner && it.node().multi_instance.is_some()) {
+            self.suspect(Defect::AdHocInMultiInstance);
+        }
         self.become_active(id)?;
         if let Some(Output { collection, .. }) = &multi_instance.output {
             self.write_local(id, &[(collection.clone(), vec![Value::Null; count].into())].into());

@@ -50,7 +50,8 @@ impl World {
         if let Some(call) = process.parent {
             return self.return_to_call(call, variables);
         }
-        if is_awaited && !(self.has_crash && self.may_play(Defect::AwaitedResultLost)) {
+        if is_awaited && !(self.mishaps.leader_crashes && self.may_play(Defect::AwaitedResultLost))
+        {
             self.results.push((process.label.clone(), variables));
         }
         self.release_start_lock(&process);

@@ -2,8 +2,9 @@
 
 use twinrun_bpmn::model::NodeKind;
 
+use crate::Defect;
 use crate::world::{
-    Access, Detail, Element, Id, Interruption, OrIncident, Phase, Resource, Work, World,
+    Access, Detail, Element, Id, Interruption, OrIncident, Phase, Resource, Role, Work, World,
 };
 
 impl World {
@@ -41,6 +42,7 @@ impl World {
         self.helps(id.emptied());
         let scope = &self[id];
         if !scope.is_empty() {
+            self.suspect_early_end(id);
             return self.recheck_joins(id);
         }
         let is_ending = match (&scope.interruption, &scope.node().kind, &scope.detail) {
@@ -55,6 +57,19 @@ impl World {
             None => self.push_first(Id::of((id, "drained", scope.phase)), Work::LastChildGone(id)),
             Some(true) => self.queue_end(id),
             Some(false) => {}
+        }
+    }
+
+    /// Zeebe takes a scope to be empty if all that it holds is activations that came by no flow.
+    pub(crate) fn suspect_early_end(&self, id: Id) {
+        let scope = self.untraced(id);
+        let mut children = scope.children.values().map(|&child| self.untraced(child));
+        if self.has_defect(Defect::ScopeEndsBeforeActivation)
+            && scope.role != Role::Body
+            && scope.parked.is_empty()
+            && children.all(|child| child.phase == Phase::Queued(None))
+        {
+            self.suspect(Defect::ScopeEndsBeforeActivation);
         }
     }
 

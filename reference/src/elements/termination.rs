@@ -68,6 +68,11 @@ impl World {
 
     fn remove_terminated(&mut self, id: Id) -> Rc<Element> {
         let element = self.remove(id);
+        if element.thrower.is_some()
+            && element.scope().map(|scope| self.untraced(scope).index) != element.node().parent
+        {
+            self.suspect(Defect::CancelHangsAfterCompensation);
+        }
         let has_thrower = element.thrower.is_some_and(|thrower| self.is_live(thrower));
         if !(has_thrower && self.plays(Defect::TerminatedHandlerBlocksThrow)) {
             self.release_thrower(&element);
@@ -101,6 +106,10 @@ impl World {
     /// Ends a scope before its children have. If they `may_go_on`, that can take some steps.
     pub(super) fn end_early(&mut self, id: Id, may_go_on: bool) {
         self.touch(Access::Write, Resource::Children(id));
+        let mut children = self[id].children.values();
+        if may_go_on && children.any(|&child| self.untraced(child).is_token()) {
+            self.suspect(Defect::ChildOutlivesScope);
+        }
         if may_go_on && !self[id].is_empty() && self.does_as_zeebe() {
             self.push(Work::Batch(vec![Work::EndEarly(id)]));
         } else {

@@ -116,8 +116,16 @@ impl World {
         (!events.is_empty()).then_some(Catchers { owner, events })
     }
 
+    /// Whether the catcher is an event subprocess that a defect keeps from being triggered.
+    pub(crate) fn is_in_reopened_scope(&self, Catchers { owner, events }: &Catchers) -> bool {
+        self[*owner].was_interrupted
+            && matches!(self[*owner].definition.process()[events[0]].kind, NodeKind::Start { .. })
+            && self.plays(Defect::ReopenedScopeCatchesNothing)
+    }
+
     /// Hands over an error or an escalation, and says whether that stops its thrower.
     pub(crate) fn catch(&mut self, catchers: Catchers, payload: &Variables) -> bool {
+        let is_lost = self.is_in_reopened_scope(&catchers);
         let Catchers { owner, mut events } = catchers;
         if !self.waives(Rule::OneCatcher) {
             events.truncate(1);
@@ -129,14 +137,8 @@ impl World {
         let is_subprocess = matches!(process[event].kind, NodeKind::Start { .. });
         if is_subprocess && matches!(self[owner].interruption, Some(Interruption::Running(_))) {
             return interrupts && self.plays(Defect::EscalationInHandlerHangs);
-        } else if !self.takes_trigger(owner) || is_subprocess && !self[owner].is_open() {
+        } else if is_lost || !self.takes_trigger(owner) || is_subprocess && !self[owner].is_open() {
             // The owner is about to be terminated, and the thrower with it.
-            return interrupts;
-        }
-        if is_subprocess
-            && self[owner].was_interrupted
-            && self.plays(Defect::ReopenedScopeCatchesNothing)
-        {
             return interrupts;
         }
         // BPMN says of each boundary event that matches that it is triggered.

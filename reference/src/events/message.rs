@@ -89,6 +89,10 @@ impl Mailbox {
         })
     }
 
+    pub fn has_taken_message(&self) -> bool {
+        self.messages.iter().any(|buffered| !buffered.had_by.is_empty())
+    }
+
     fn is_busy(&self, process: &ElementId) -> bool {
         self.subscriptions.values().any(|it| it.state == State::Busy && it.process == *process)
     }

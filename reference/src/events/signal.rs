@@ -45,6 +45,7 @@ impl World {
             self.queue_root(root);
         }
         if self.settings.partitions > 1 {
+            self.mishaps.has_broadcast = true;
             self.broadcasts_in_flight.push(signal.clone());
         }
     }

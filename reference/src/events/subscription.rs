@@ -194,11 +194,26 @@ impl World {
         })
     }
 
+    /// Whether a scope has an event subprocess whose start event is yet to be activated.
+    fn has_starting_subprocess(&self, id: Id) -> bool {
+        let children = |id| self.untraced(id).children.values().map(|&child| self.untraced(child));
+        children(id).filter(|it| it.node().kind == NodeKind::EventSubProcess).any(|it| {
+            matches!(it.phase, Phase::Queued(_) | Phase::Activating)
+                || children(it.id).any(|it| it.is_token() && it.node().trigger().is_some())
+        })
+    }
+
     /// Triggers an event of an instance that takes it.
     pub(crate) fn trigger(&mut self, id: Id, event: NodeIndex, payload: Variables) {
         let (definition, index) = self.place(id);
+        if self.has_defect(Defect::HandlerTakesWrongTrigger) && self.has_starting_subprocess(id) {
+            self.suspect(Defect::HandlerTakesWrongTrigger);
+        }
         match definition.process()[event].kind {
             NodeKind::Start { interrupting: true, .. } => {
+                if matches!(self[id].node().kind, NodeKind::AdHoc(_)) {
+                    self.suspect(Defect::AdHocInterrupted);
+                }
                 self.interrupt(id, Interruption::Starting(event, payload));
             }
             NodeKind::Start { .. } => {

@@ -1,22 +1,36 @@
 //! Says which of Zeebe's defects explains a mismatch.
 
 use super::{Judgement, ad_hoc_list, explain, segment};
-use crate::case::{Action, CaseRef, Role, Schedule};
-use crate::transcript::TranscriptEntry;
+use crate::case::{Action, CaseRef, Command, Role, Schedule};
+use crate::defect::Mishaps;
+use crate::transcript::{Happening, RejectionType, Reply, TranscriptEntry};
 use crate::{ConformanceProfile, Defect, Mismatch, Verdict, World};
 
-fn crashes_leader(action: &Action) -> bool {
+fn mishaps(case: CaseRef<'_>, transcript: &[TranscriptEntry]) -> Mishaps {
+    use RejectionType::{ExceededBatchRecordSize, ProcessingError};
     use Schedule::{Failover, Restart, Upgrade};
-    matches!(
-        action,
-        Action::Schedule(Restart { of: Role::Leader, .. } | Failover { .. } | Upgrade {})
-    )
+    let leader_crashes = case.actions().any(|action| {
+        matches!(
+            action,
+            Action::Schedule(Restart { of: Role::Leader, .. } | Failover { .. } | Upgrade {})
+        )
+    });
+    let definitions_roll_back = transcript.iter().any(|entry| {
+        matches!(
+            entry.happening,
+            Happening::Sent {
+                command: Command::Deploy { .. } | Command::DeleteDefinition { .. },
+                reply: Some(Reply::Rejected(ProcessingError | ExceededBatchRecordSize)),
+            }
+        )
+    });
+    Mishaps { leader_crashes, definitions_roll_back, has_broadcast: false }
 }
 
 /// The defect of Zeebe's that explains a mismatch, or else the first mismatch that none explains.
 ///
-/// A defect explains it only if the rest of the transcript is allowed too while the defects are
-/// played. So a known bug early in a case hides no unknown one later.
+/// The rest of the transcript is judged too, with the defects played. So a known bug early in a
+/// case hides no unknown one later, unless it is one of those that are only recognised.
 pub fn defect_behind<'a>(
     case: impl Into<CaseRef<'a>>,
     transcript: &[TranscriptEntry],
@@ -29,20 +43,20 @@ pub fn defect_behind<'a>(
     let judge_without = |left_out: Option<Defect>| {
         let mut world = World::new(case.models, case.settings);
         world.waived = profile.waived.iter().copied().collect();
-        world.has_crash = case.actions().any(crashes_leader);
+        world.mishaps = mishaps(case, &transcript);
         world.play_defects(Defect::all().filter(|&defect| Some(defect) != left_out));
         explain(world, &segments, profile.sight)
     };
-    let Judgement { verdict, last_step_allowed, defects_played } = judge_without(None);
-    let is_explained = |step_allowed: Option<usize>| step_allowed >= Some(mismatch.step);
-    match verdict {
-        Verdict::Mismatch(later) if is_explained(last_step_allowed) => return Err(later),
-        _ if !is_explained(last_step_allowed) => return Err(mismatch.clone()),
-        _ => {}
+    let is_explained = |judgement: &Judgement| judgement.last_step_allowed >= Some(mismatch.step);
+    let judgement = judge_without(None);
+    let suspect = judgement.suspects.iter().next();
+    if !is_explained(&judgement) {
+        return suspect.ok_or_else(|| mismatch.clone());
+    } else if let (Verdict::Mismatch(later), None) = (judgement.verdict, suspect) {
+        return Err(later);
     }
-    let is_needed = |defect: &Defect| {
-        defects_played.len() == 1 || !is_explained(judge_without(Some(*defect)).last_step_allowed)
-    };
-    let needed = defects_played.iter().find(is_needed);
-    needed.or(defects_played.iter().next()).ok_or_else(|| mismatch.clone())
+    let played = judgement.defects_played;
+    let is_needed =
+        |defect: &Defect| played.len() == 1 || !is_explained(&judge_without(Some(*defect)));
+    played.iter().find(is_needed).or(played.iter().next()).ok_or_else(|| mismatch.clone())
 }

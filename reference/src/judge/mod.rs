@@ -64,6 +64,8 @@ struct Judgement {
     /// The step that ends the last segment which some outcome matched.
     last_step_allowed: Option<usize>,
     defects_played: Defects,
+    /// The defects that may have shown in the segment after that one.
+    suspects: Defects,
 }
 
 fn explain(mut start: World, segments: &[Segment], sight: Sight) -> Judgement {
@@ -82,6 +84,7 @@ fn explain(mut start: World, segments: &[Segment], sight: Sight) -> Judgement {
                 verdict: Verdict::Allowed,
                 last_step_allowed: segments.last().map(|segment| segment.step),
                 defects_played: world.defects_played.get(),
+                suspects: Defects::default(),
             };
         } else if matched > best.0 {
             best = (matched, has_zeebes_order);
@@ -96,16 +99,18 @@ fn explain(mut start: World, segments: &[Segment], sight: Sight) -> Judgement {
         is_waived: false,
         last_step_allowed: None,
         defects_played: Defects::default(),
+        suspects: Defects::default(),
     };
     let verdict = backtracking.run(start);
-    let Backtracking { last_step_allowed, defects_played, .. } = backtracking;
-    Judgement { verdict, last_step_allowed, defects_played }
+    let Backtracking { last_step_allowed, defects_played, suspects, .. } = backtracking;
+    Judgement { verdict, last_step_allowed, defects_played, suspects }
 }
 
 fn forget_shown(world: &mut World) {
     world.completed.clear();
     world.results.clear();
     world.replies.clear();
+    world.suspects.take();
     world.forget_work_in_flight();
 }
 
@@ -126,6 +131,7 @@ struct Backtracking<'a> {
     is_waived: bool,
     last_step_allowed: Option<usize>,
     defects_played: Defects,
+    suspects: Defects,
 }
 
 impl Backtracking<'_> {
@@ -182,9 +188,16 @@ impl Backtracking<'_> {
         self.is_waived |= world.relied_on.get().intersects(world.waived)
             || self.sight.variables && world.has_outdated_values();
         let distance = self.segments[index].distance(&world, self.sight);
+        let step = Some(self.segments[index].step);
+        if step > self.last_step_allowed {
+            if self.segments[index].may_repeat_sends {
+                world.suspect_repeats();
+            }
+            self.suspects |= world.suspects.get();
+        }
         if distance == 0 {
-            let step = Some(self.segments[index].step);
             if step > self.last_step_allowed {
+                self.suspects = Defects::default();
                 (self.last_step_allowed, self.defects_played) = (step, world.defects_played.get());
             }
             forget_shown(&mut world);

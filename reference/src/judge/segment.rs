@@ -7,7 +7,8 @@ use crate::case::CaseRef;
 use crate::case::{Action, Command, Schedule, Settings, Sweep, Target};
 use crate::commands::Expected;
 use crate::observation::{Active, ErrorType, Observation, Sight};
-use crate::transcript::{Happening, RejectionType, Reply, TranscriptEntry};
+use crate::transcript::RejectionType::{ExceededBatchRecordSize, ProcessingError};
+use crate::transcript::{Happening, Reply, TranscriptEntry};
 use crate::world::{Id, World, digest};
 
 /// A segment counts as never going idle once it takes this many steps more than its observation
@@ -24,6 +25,8 @@ pub(super) struct Segment<'a> {
     /// Whether an engine may show something here that the token game does not model.
     pub is_beyond_the_model: bool,
     pub max_steps: usize,
+    /// Whether one of its steps can make an engine send something twice.
+    pub may_repeat_sends: bool,
     has_injected_error: bool,
 }
 
@@ -66,9 +69,19 @@ pub(super) fn split<'a>(
             Happening::NeverIdle => Ending::NeverIdle,
             _ => continue,
         };
-        segments.push(Segment::new(case, entries, ending, last.step, &mut errors));
+        let mut segment = Segment::new(case, entries, ending, last.step, &mut errors);
+        let first = segments.last().map_or(0, |earlier: &Segment| earlier.step);
+        segment.may_repeat_sends = case.actions().take(last.step).skip(first).any(repeats_sends);
+        segments.push(segment);
     }
     (segments, None)
+}
+
+fn repeats_sends(action: &Action) -> bool {
+    use Schedule::{Failover, Lose, Repeat, Restart};
+    let Action::Schedule(choice) = action else { return false };
+    matches!(choice, Repeat { .. } | Lose { .. } | Restart { .. } | Failover { .. })
+        || *choice == Schedule::Sweep { of: Sweep::Resends }
 }
 
 /// How many element instances this one holds, itself included, and whether one was too big.
@@ -88,14 +101,16 @@ impl<'a> Segment<'a> {
         step: usize,
         errors: &mut usize,
     ) -> Self {
+        let has_small_batches =
+            case.settings.batch_limit_bytes < Settings::default().batch_limit_bytes;
         let mut segment = Segment {
             inputs: Vec::new(),
             ending,
             step,
             // A small batch can cut an activation short, or raise an incident that is never seen.
-            is_beyond_the_model: case.settings.batch_limit_bytes
-                < Settings::default().batch_limit_bytes,
+            is_beyond_the_model: has_small_batches,
             has_injected_error: false,
+            may_repeat_sends: false,
             max_steps: MAX_UNEXPLAINED_STEPS,
         };
         *errors += entries.iter().filter(|it| it.happening == Happening::ErrorInjected).count();
@@ -105,16 +120,19 @@ impl<'a> Segment<'a> {
             match happening {
                 Happening::Clock { now_ms } => segment.input(*step, InputKind::Clock(*now_ms)),
                 Happening::Sent { command, reply } => {
+                    let is_too_big = *reply == Some(Reply::Rejected(ExceededBatchRecordSize));
+                    if is_too_big && has_small_batches {
+                        // The model counts no bytes, but such a command must have had no effect.
+                        continue;
+                    }
                     segment.is_beyond_the_model |= match (command, reply) {
-                        (_, Some(Reply::Rejected(RejectionType::ExceededBatchRecordSize))) => true,
+                        _ if is_too_big => true,
                         (Command::ActivateJobs { .. }, _) => has_partitions && *errors > 0,
                         (_, Some(Reply::Rejected(_))) => false,
                         (Command::Deploy { .. } | Command::DeleteDefinition { .. }, _) => is_racing,
                         _ => false,
                     };
-                    if *errors > 0
-                        && *reply == Some(Reply::Rejected(RejectionType::ProcessingError))
-                    {
+                    if *errors > 0 && *reply == Some(Reply::Rejected(ProcessingError)) {
                         *errors -= 1;
                     } else {
                         segment.send(*step, command, reply.as_ref(), is_racing);

@@ -32,7 +32,7 @@ pub(super) use queue::{Queue, Work};
 pub(super) use variables::{OrIncident, evaluate_alone};
 
 use super::commands::{Catalogue, Expected, ResourceId};
-use super::defect::Defects;
+use super::defect::{Defects, Mishaps};
 use super::events::{Mailbox, Signal, StartTimer};
 use super::rule::Rules;
 use crate::case::{Command, Label, Model, START_MS, Settings, Target};
@@ -77,8 +77,9 @@ pub struct World {
     pub(super) relied_on: Cell<Rules>,
     pub(super) defects: Defects,
     pub(super) defects_played: Cell<Defects>,
-    /// Whether a leader crashes at some point of the case, which some defects need.
-    pub(super) has_crash: bool,
+    /// The defects that may have shown since the last observation, though they are not played.
+    pub(super) suspects: Cell<Defects>,
+    pub(super) mishaps: Mishaps,
     /// Whether the likely order is Zeebe's, which takes flows from the last and starts or stops the
     /// children of an instance one by one. Every other order is still allowed.
     pub(super) has_zeebes_order: bool,
@@ -118,7 +119,8 @@ impl World {
             relied_on: Cell::default(),
             defects: Defects::default(),
             defects_played: Cell::default(),
-            has_crash: false,
+            suspects: Cell::default(),
+            mishaps: Mishaps::default(),
             has_zeebes_order: false,
             outdated: Outdated::default(),
             choices: None,
@@ -340,7 +342,8 @@ impl World {
         let before = self.clone();
         change(self).inspect_err(|_| {
             let (trace, defects_played) = (self.trace.clone(), self.defects_played.clone());
-            *self = World { trace, defects_played, choices: self.choices.take(), ..before };
+            let (suspects, choices) = (self.suspects.clone(), self.choices.take());
+            *self = World { trace, defects_played, suspects, choices, ..before };
         })
     }
 }

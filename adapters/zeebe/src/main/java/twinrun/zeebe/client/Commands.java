@@ -97,7 +97,9 @@ final class Commands {
           copy("assignee", "assignee")
               .userTask(step.path("claim").asBoolean() ? "CLAIM" : "ASSIGN");
       case "update_user_task" -> {
-        value.set("changedAttributes", setAttributes(step.get("changes"), value));
+        // The gateway's request for an update has no assignee.
+        ObjectNode changes = step.get("changes").deepCopy();
+        value.set("changedAttributes", setAttributes(changes.without("assignee"), value));
         yield userTask("UPDATE");
       }
       case "complete_user_task" -> userTask("COMPLETE");

@@ -23,6 +23,8 @@ final class Tracker {
     for (LogRecord record : records) {
       if (record.isEvent("PROCESS_INSTANCE_CREATION", "CREATED") && !label.isEmpty()) {
         labels.put(Packing.unpack(record.value()).get("processInstanceKey").asLong(), label);
+        // A later instance of the same batch was started by a signal.
+        label = "";
       } else if (record.isEvent("PROCESS_INSTANCE", "ELEMENT_ACTIVATING")) {
         labelIfNew(Packing.unpack(record.value()));
       } else if (record.isEvent("PROCESS_INSTANCE", "ELEMENT_COMPLETED")) {
