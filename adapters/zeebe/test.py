@@ -84,7 +84,7 @@ class ZeebeTest(unittest.TestCase):
             self.summary(0, "archive", "verify", archive, "--engine", PAST_CACHES)
 
     def test_the_old_release_passes_the_self_test(self) -> None:
-        result = twinrun("adapter", "check", "--engine", f"{RUN} --release 8.2.0")
+        result = twinrun("adapter", "check", "--features=none", "--engine", f"{RUN} --release 8.2.0")
         self.assertEqual(result.returncode, 0, result.stdout + result.stderr)
 
     def test_known_bugs_and_differences_show_on_zeebe_alone(self) -> None:

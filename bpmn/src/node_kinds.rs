@@ -315,3 +315,19 @@ pub fn all_names() -> impl Iterator<Item = &'static str> {
 pub fn all_features() -> impl Iterator<Item = &'static str> {
     all_rows().flat_map(|row| row.features).copied()
 }
+
+/// Every word that describes a node: its names, its features and its ingredients.
+pub fn words(process: &Process, node: &Node) -> impl Iterator<Item = &'static str> {
+    rows(process, node).flat_map(Row::words)
+}
+
+/// Every word that [`words`] can give.
+pub fn all_words() -> impl Iterator<Item = &'static str> {
+    all_rows().copied().flat_map(Row::words)
+}
+
+impl Row {
+    fn words(self) -> impl Iterator<Item = &'static str> {
+        self.features.iter().chain(self.ingredients).copied().chain(self.name)
+    }
+}

@@ -4,6 +4,7 @@ mod adapter;
 mod any_case;
 mod archive;
 mod explore;
+mod features;
 mod generate;
 mod hunt;
 mod log;
@@ -59,6 +60,7 @@ enum Command {
     Run(run::Args),
     Explore(explore::Args),
     Generate(generate::Args),
+    Features(features::Args),
     Repro(repro::Args),
     Shrink(shrink::Args),
     Triage(triage::Args),
@@ -139,6 +141,7 @@ fn dispatch(command: Command, json: bool) -> Result<Outcome, Error> {
         Command::Run(args) => run::main(&args, json),
         Command::Explore(args) => explore::main(&args, json),
         Command::Generate(args) => generate::main(&args, json),
+        Command::Features(args) => features::main(&args, json),
         Command::Repro(args) => repro::main(&args, json),
         Command::Shrink(args) => shrink::main(&args, json),
         Command::Triage(args) => triage::main(&args, json),

@@ -16,6 +16,9 @@ pub enum Error {
     /// The subject or its store cannot be used, or what was asked for makes no sense.
     #[error("{0}")]
     Unusable(String),
+    /// The subject does not have what one case needs. A run counts that case, and goes on.
+    #[error("the subject does not support the case: {0}")]
+    Unsupported(String),
     /// A subject has left out the optional method with this name.
     #[error("the subject declares what needs `{0}`, but does not implement that method")]
     NotImplemented(&'static str),

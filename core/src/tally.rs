@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 use crate::Text;
 
+const MAX_CAUSES: usize = 32;
+
 /// Counts over cases. Its size does not grow with their number.
 #[derive(Clone, Debug, Default)]
 pub struct Tally {
@@ -21,6 +23,8 @@ pub struct Tally {
     pub abstained: BTreeMap<&'static str, u64>,
     /// The cases in which a known bug kept a check from judging.
     pub ended_at_known_bugs: u64,
+    /// The cases that the subject does not support, by cause.
+    pub unsupported: BTreeMap<String, u64>,
     /// How often each kind of error was followed by another try.
     pub retried_errors: BTreeMap<String, u64>,
     /// Whether nobody will read it, as while shrinking, so that counting may be left out.
@@ -43,6 +47,14 @@ impl Tally {
         *self.abstained.entry(check).or_default() += 1;
     }
 
+    /// Counts cases that the subject does not support. An adapter may give each its own cause, so
+    /// only the first few causes are told apart.
+    pub fn count_unsupported(&mut self, cause: String, cases: u64) {
+        let has_room = self.unsupported.len() < MAX_CAUSES || self.unsupported.contains_key(&cause);
+        let cause = if has_room { cause } else { "other causes".to_owned() };
+        *self.unsupported.entry(cause).or_default() += cases;
+    }
+
     /// Counts one case for a feature.
     pub fn count_feature(&mut self, feature: Text) {
         *self.coverage.entry(feature).or_default() += 1;
@@ -58,6 +70,9 @@ impl Tally {
         add(&mut self.abstained, other.abstained);
         add(&mut self.retried_errors, other.retried_errors);
         self.ended_at_known_bugs += other.ended_at_known_bugs;
+        for (cause, cases) in other.unsupported {
+            self.count_unsupported(cause, cases);
+        }
     }
 }
 

@@ -50,7 +50,7 @@ impl Skeleton {
             processes.iter_mut().for_each(|process| strip(process, finder, &mut doubt));
             Model::new(
                 model.name().clone(),
-                Definitions { platform: Platform::Plain, processes, message_flows: Vec::new() },
+                Definitions { platform: Platform::Plain, processes, ..Definitions::default() },
             )
         });
         let models: Vec<_> = models.collect();

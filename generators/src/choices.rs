@@ -2,6 +2,8 @@
 
 use std::ops::{Deref, DerefMut};
 
+use twinrun_bpmn::xml::Dialect;
+
 use crate::swarm::Swarm;
 use crate::{Feature, Features};
 
@@ -10,6 +12,10 @@ use crate::{Feature, Features};
 pub struct Choices {
     stream: twinrun_core::Choices,
     swarm: Swarm,
+    /// The dialect that the models are for.
+    pub(crate) dialect: Dialect,
+    /// Whether messages have correlation keys.
+    pub(crate) has_keys: bool,
 }
 
 impl Deref for Choices {
@@ -38,7 +44,7 @@ impl Choices {
     }
 
     fn new(stream: twinrun_core::Choices) -> Self {
-        Choices { stream, swarm: Swarm::even(Features::all()) }
+        Choices { stream, swarm: Swarm::even(Features::all()), dialect: Dialect::Feel, has_keys: true }
     }
 
     /// Draws this case's swarm: which of the `allowed` features it uses, and which it dwells on.
@@ -49,6 +55,11 @@ impl Choices {
     /// Uses all of these features evenly, and no other.
     pub fn use_features(&mut self, features: Features) {
         self.swarm = Swarm::even(features);
+    }
+
+    /// Uses all of these features often, and no other.
+    pub(crate) fn dwell_on(&mut self, features: Features) {
+        self.swarm = Swarm::dwelling_on(features);
     }
 
     /// Whether the subject has the feature, even if this case's swarm leaves it out.

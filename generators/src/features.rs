@@ -20,6 +20,7 @@ use serde::{Deserialize, Serialize};
     Deserialize,
     strum::Display,
     strum::EnumIter,
+    strum::EnumMessage,
     strum::EnumString,
 )]
 #[serde(rename_all = "kebab-case")]
@@ -78,7 +79,7 @@ pub enum Feature {
     SequentialMultiInstance,
     /// Output collections of multi-instance activities and ad-hoc subprocesses.
     OutputCollection,
-    /// Their completion conditions.
+    /// Completion conditions of multi-instance activities and ad-hoc subprocesses.
     CompletionCondition,
 
     // Kinds of event.

@@ -3,14 +3,17 @@
 pub mod case;
 mod choices;
 mod edit;
+mod feature_guide;
 mod features;
 mod generate;
 pub mod models;
 pub mod needs;
 pub mod path;
+mod restrictions;
 mod shrink;
 mod strategy;
 mod swarm;
+mod trials;
 
 /// Smaller variants of a case, and the search among them.
 pub mod smaller {
@@ -22,6 +25,8 @@ pub use choices::Choices;
 pub use features::{Feature, Features};
 pub use generate::{Options, from_bytes, generate};
 pub use needs::has_twin_flows;
+pub use restrictions::{Exclusion, Restrictions};
 pub use strategy::{CaseTree, Cases};
+pub use trials::trials;
 // The author of a subject needs these too, and finds them here as `twinrun::generators::...`.
 pub use twinrun_reference::{self as reference, observation, transcript};

@@ -65,6 +65,11 @@ impl Swarm {
         Swarm { allowed, used: allowed, focus: Features::default() }
     }
 
+    /// Service tasks keep their usual weight, or they would crowd out what is to be tried.
+    pub(crate) fn dwelling_on(allowed: Features) -> Self {
+        Swarm { allowed, used: allowed, focus: allowed.without(ServiceTask) }
+    }
+
     pub(crate) fn draw(choices: &mut Choices, allowed: Features) -> Self {
         let percent = choices.one_of([20, 35, 50, 75]);
         let mut focus = Features::default();

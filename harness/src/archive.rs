@@ -10,11 +10,11 @@ use twinrun_core::Text;
 use twinrun_core::archive::{Played, Source};
 use twinrun_generators::case::{Action, Settings, kinds};
 use twinrun_generators::transcript::Reply;
-use twinrun_generators::{Case, Feature, Options, generate};
+use twinrun_generators::{Case, Feature, Options, Restrictions};
 
 use crate::driver::{Moment, Run};
 use crate::subject::log::Log;
-use crate::subject::log_of;
+use crate::subject::{Declaration, log_of};
 use crate::{Error, Halt, Subject};
 
 /// Each kind of command and step that can leave a trace in a log, with the features that bring it.
@@ -116,11 +116,13 @@ impl std::ops::Deref for Archive {
 struct Engine<'a> {
     subject: &'a mut dyn Subject,
     options: Options,
+    restrictions: Restrictions,
 }
 
 impl<'a> Engine<'a> {
     fn new(subject: &'a mut dyn Subject) -> Self {
-        Engine { options: Options { features: subject.declaration().features }, subject }
+        let Declaration { features, restrictions, .. } = subject.declaration();
+        Engine { options: Options { features }, restrictions, subject }
     }
 }
 
@@ -128,7 +130,7 @@ impl Source for Engine<'_> {
     type Case = Case;
 
     fn generate(&mut self, seed: u64, number: u64) -> Result<Case, Halt> {
-        Ok(generate(seed, number, &self.options))
+        Ok(self.restrictions.generate(seed, number, &self.options))
     }
 
     fn declared_steps(&mut self) -> Result<BTreeSet<Text>, Halt> {

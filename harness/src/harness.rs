@@ -1,7 +1,7 @@
 //! A subject with its checks and generator: the search over cases with BPMN models.
 
 use twinrun_core::checks::{self as shared, Examiner, Selection};
-use twinrun_generators::{Case, Feature, Features, Options, generate, smaller};
+use twinrun_generators::{Case, Feature, Features, Options, Restrictions, generate, smaller};
 
 use crate::checks::{self, Bpmn, Check, Own};
 use crate::executed::{self, Nodes};
@@ -21,6 +21,7 @@ pub struct Harness {
     wanted_features: Features,
     /// Known once the first worker has asked its subject.
     options: std::sync::OnceLock<Options>,
+    restrictions: std::sync::OnceLock<Restrictions>,
     faults: Vec<String>,
 }
 
@@ -59,6 +60,7 @@ impl Harness {
             selection: Selection::default(),
             wanted_features: Features::all(),
             options: std::sync::OnceLock::new(),
+            restrictions: std::sync::OnceLock::new(),
             faults: Vec::new(),
         }
     }
@@ -96,6 +98,11 @@ impl Harness {
         self.options.get().map_or(self.wanted_features, |options| options.features)
     }
 
+    /// What its subject cannot take, once a worker has asked it.
+    pub(crate) fn restrictions(&self) -> &Restrictions {
+        self.restrictions.get().unwrap_or(const { &Restrictions::NONE })
+    }
+
     pub(crate) fn options(&self) -> Options {
         self.options.get().cloned().unwrap_or(Options { features: self.wanted_features })
     }
@@ -110,6 +117,7 @@ impl Search for Harness {
         let declaration = Declaration::of(subject.as_mut())?;
         let features = self.wanted_features.intersection(declaration.features);
         self.options.get_or_init(|| Options { features });
+        self.restrictions.get_or_init(|| declaration.restrictions.clone());
         let mut checks = checks::of_engines();
         for make in &self.own_checks {
             checks.push(Box::new(Own::new(make(), &declaration)) as Box<dyn shared::Check<Bpmn>>);
@@ -133,7 +141,7 @@ impl Search for Harness {
     }
 
     fn generate(&self, seed: u64, number: u64) -> Case {
-        generate(seed, number, &self.options())
+        self.restrictions().generate(seed, number, &self.options())
     }
 
     fn refusal(&self, worker: &Worker, case: &Case) -> Option<String> {
@@ -151,6 +159,10 @@ impl Search for Harness {
         tally: &mut Tally,
     ) -> Result<Option<Failure>, Error> {
         reached.clear();
+        if let Some(cause) = examiner.declaration.restrictions.objection(case) {
+            tally.count_unsupported(cause, 1);
+            return Ok(None);
+        }
         examiner.examine(
             case,
             focus,

@@ -48,6 +48,8 @@ pub enum Rule {
     OneCatcher,
     /// An escalation that interrupts stops its thrower at once.
     EscalationStopsThrower,
+    /// A modification, a migration or a start instruction is refused wherever Camunda 8 refuses it.
+    OperationLimits,
 }
 
 /// A set of rules. The default for the second parameter would crash Rust 1.95 in `all_or_nothing`.

@@ -49,7 +49,7 @@ maven() {
 build_once() (
     project=$1 output=$2
     shift 2
-    sources=$(find "$project/pom.xml" "$project/src" "$KIT/src" -type f -print0 |
+    sources=$(find -L "$project/pom.xml" "$project/src" "$KIT/src" -type f -print0 |
         LC_ALL=C sort -z | xargs -0 cksum | cksum)
     # Several workers start at once; one builds and the others wait.
     exec 9<"$project/pom.xml"

@@ -12,6 +12,7 @@
 mod datum;
 mod evaluator;
 mod functions;
+pub(crate) mod juel;
 mod number;
 mod operators;
 mod parser;
@@ -34,6 +35,7 @@ pub(crate) use temporal::Temporal;
 pub(crate) use temporal_text::parse_span;
 pub use unary_tests::UnaryTests;
 
+pub use crate::xml::Dialect;
 use crate::{Text, Value};
 
 /// How deep a syntax tree may be. Each operator of a chain counts as a level.
@@ -64,19 +66,6 @@ pub struct SyntaxError(String);
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
 pub struct EvaluationError(pub(crate) String);
-
-/// The language that an engine reads conditions in.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Dialect {
-    /// FEEL, after `=`.
-    #[default]
-    Feel,
-    /// Python.
-    Python,
-    /// JavaScript.
-    JavaScript,
-}
 
 impl Expression {
     /// Reads an attribute's value.
@@ -157,10 +146,14 @@ impl Expression {
     /// Both agree wherever each variable exists and each operand has the type that its operator
     /// expects. Variables are plain names. FEEL is printed as it was written.
     pub fn print(&self, dialect: Dialect) -> Option<String> {
+        let print = |syntax: &Syntax| match dialect.stands_alone() {
+            true => juel::print(syntax),
+            false => printer::print(syntax, dialect),
+        };
         match (dialect, self.syntax()) {
             (Dialect::Feel, _) => Some(self.source.to_string()),
-            (_, Some(syntax)) => printer::print(syntax, dialect),
-            (_, None) => printer::print(&Syntax::String(self.source.clone()), dialect),
+            (_, Some(syntax)) => print(syntax),
+            (_, None) => print(&Syntax::String(self.source.clone())),
         }
     }
 }

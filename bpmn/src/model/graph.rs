@@ -3,6 +3,7 @@
 use std::ops::{Index, IndexMut};
 
 use super::{ElementId, FlowIndex, Node, NodeIndex, NodeKind, id_key};
+use crate::xml::Dialect;
 use crate::{Expression, Text};
 
 /// What one `.bpmn` file holds.
@@ -10,6 +11,8 @@ use crate::{Expression, Text};
 pub struct Definitions {
     /// Whose rules the file is held to.
     pub platform: Platform,
+    /// The dialect in which it is stored. Its graphs mean the same in any.
+    pub dialect: Dialect,
     /// The processes that can run, in file order.
     pub processes: Vec<Process>,
     /// The message flows between pools.

@@ -1,5 +1,6 @@
 //! BPMN 2.0 XML, in and out.
 
+mod dialect;
 mod encoding;
 pub mod limits;
 mod read;
@@ -10,7 +11,8 @@ pub(crate) use encoding::decode;
 pub use read::dmn::read as read_dmn;
 pub use read::{read, read_diagram, read_stored};
 pub use write::dmn::write as write_dmn;
-pub use write::{WriteOptions, write};
+pub use dialect::{Dialect, NO_KEY};
+pub use write::{WriteOptions, obstacle, variables_read, write};
 
 const BPMN_NAMESPACE: &str = "http://www.omg.org/spec/BPMN/20100524/MODEL";
 const BPMNDI_NAMESPACE: &str = "http://www.omg.org/spec/BPMN/20100524/DI";

@@ -1,6 +1,7 @@
 //! Tests of the crate through its public API.
 
 mod conformance_kit;
+mod dialects;
 mod dmn;
 mod feel;
 mod feelin;

@@ -1,11 +1,12 @@
 //! `twinrun adapter`.
 
 mod check;
+mod new;
 
 use std::time::Duration;
 
 use twinrun::builtin::{BuiltIn, Server};
-use twinrun::protocol::{Hello, STORAGE_VARIABLE, serve};
+use twinrun::protocol::{FeaturesToTry, Hello, STORAGE_VARIABLE, serve};
 use twinrun::stores::Location;
 use twinrun::{Error, Subject};
 use twinrun_engine::Fault;
@@ -18,12 +19,16 @@ use crate::subject_options::parse_engine_fault;
 #[derive(clap::Subcommand)]
 #[command(after_help = "Example:\n  twinrun adapter check --engine 'python my_adapter.py'")]
 pub enum Args {
-    /// Test an adapter on small fixed cases, and say which reply is wrong
+    New(new::Args),
+    /// Test an adapter on small cases: say which reply is wrong, and which features work
     #[command(after_help = "Example:\n  twinrun adapter check --engine 'python my_adapter.py'")]
     Check {
         /// The shell command that starts the adapter
         #[arg(long, value_name = "COMMAND")]
         engine: String,
+        /// Which features to try, each alone. `all` shows what more the adapter could declare
+        #[arg(long, value_name = "none|declared|all", default_value = "declared")]
+        features: FeaturesToTry,
     },
     /// Serve the built-in engine over the protocol, on standard input and output
     #[command(after_help = "Example:\n  twinrun run --engine 'twinrun adapter serve --fault R6'")]
@@ -42,7 +47,8 @@ pub enum Args {
 
 pub fn main(args: &Args, json: bool) -> Result<Outcome, Error> {
     let (faults, store, settles_within) = match args {
-        Args::Check { engine } => return check::main(engine, json),
+        Args::New(args) => return new::main(args, json),
+        Args::Check { engine, features } => return check::main(engine, *features, json),
         Args::Serve { faults, store, settles_within } => (faults, store, settles_within),
     };
     let location: Location = store.as_deref().map(str::parse).transpose()?.unwrap_or_default();

@@ -156,6 +156,13 @@ fn abstentions(summary: &Summary) -> Vec<String> {
     abstained.iter().map(|(check, cases)| format!("{check} {cases}")).collect()
 }
 
+/// How many cases the subject did not support, and the commonest cause.
+fn unsupported(summary: &Summary) -> Vec<String> {
+    let commonest = summary.unsupported.iter().max_by_key(|(_, cases)| **cases);
+    let all = count(summary.unsupported.values().sum(), "unsupported case");
+    Vec::from_iter(commonest.map(|(cause, cases)| format!("{all}; {cases} because {cause}")))
+}
+
 /// What a run checked, covered and missed.
 fn figures(summary: &Summary) -> Vec<(&'static str, Vec<String>)> {
     let checked = summary.checks.iter().map(|(name, cases)| format!("{name} {cases}"));
@@ -165,6 +172,7 @@ fn figures(summary: &Summary) -> Vec<(&'static str, Vec<String>)> {
         ResultView::subject_figure(summary),
         ("checked", checked.collect()),
         ("abstained", abstentions(summary)),
+        ("skipped", unsupported(summary)),
         ("not run", summary.checks_not_run.clone()),
         ("retried", retried.collect()),
     ];

@@ -9,6 +9,7 @@ mod merge;
 mod nightly;
 mod other_processes;
 mod own_files;
+mod partial_support;
 mod projection;
 mod protocol;
 mod report;

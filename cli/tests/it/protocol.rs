@@ -187,7 +187,7 @@ fn a_failure_that_comes_and_goes_is_marked_and_not_cleared_by_one_pass() {
 #[test]
 fn the_self_test_names_the_wrong_reply() {
     let folder = tempfile::tempdir().unwrap();
-    let (status, text) = twinrun(folder.path(), "adapter check", &served(""));
+    let (status, text) = twinrun(folder.path(), "adapter check --features none", &served(""));
     assert!(status == 0 && !text.contains("not run"), "{text}");
     let mislabeled = format!(r#"{} | sed -u 's/"label":"a"/"label":"z"/'"#, served(""));
     let (status, text) = twinrun(folder.path(), "adapter check", &mislabeled);
@@ -207,7 +207,7 @@ fn the_self_test_tests_a_declared_log_and_says_what_is_not_declared() {
         ("set-order", 1, "WRONG    a replica in another process"),
     ] {
         let engine = format!("echo >> starts; PYTHONHASHSEED=$(wc -l < starts) {}", chain(bugs));
-        let (status, text) = twinrun(folder.path(), "adapter check", &engine);
+        let (status, text) = twinrun(folder.path(), "adapter check --features none", &engine);
         assert!(status == expected && text.contains(words), "{bugs}: {text}");
     }
 }
@@ -219,7 +219,8 @@ fn every_message_follows_the_schema() {
     let noted = |engine: &str| format!("tee $$.requests | {engine} | tee $$.replies");
     run(folder.path(), 40, &noted(&served("--fault R6")));
     let hands_over = repository().join("adapters/bpmn-engine/run");
-    twinrun(folder.path(), "adapter check", &noted(&format!("'{}'", hands_over.display())));
+    let hands_over = noted(&format!("'{}'", hands_over.display()));
+    twinrun(folder.path(), "adapter check --features none", &hands_over);
     run(folder.path(), 20, &noted(&crate::any_system::bank("")));
     let output = Command::new("sh")
         .current_dir(folder.path())
@@ -249,7 +250,7 @@ fn every_message_follows_the_schema() {
 /// The adapter passes the self-test, and each known bug shows, also without us.
 fn test_real_engine(name: &str, script_of: fn(&str) -> String) {
     let (root, engine) = (repository(), format!("adapters/{name}/run"));
-    let (status, text) = twinrun(&root, "adapter check", &engine);
+    let (status, text) = twinrun(&root, "adapter check --features none", &engine);
     let is_unexpected = |line: &str| line.starts_with("not run") && !line.contains("declared: log");
     assert!(status == 0 && !text.lines().any(is_unexpected), "{text}");
     assert!(!text.contains("restarts stay in one process"), "{text}");

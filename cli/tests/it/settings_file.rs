@@ -14,7 +14,7 @@ fn it_gives_defaults_and_flags_win() {
     assert_eq!(subject("repro plain --engine builtin"), "builtin");
     assert_eq!(subject("repro plain --fault R6"), "builtin");
     assert_eq!(subject("repro plain --store memory"), "builtin");
-    here.run("adapter check", 0);
+    here.run("adapter check --features none", 0);
 
     assert!(here.path("kept").exists() && !here.path("corpus").exists());
     here.add_pending("other");

@@ -81,7 +81,13 @@ impl<D: Domain> Examiner<D> {
         }
         let mut failure = None;
         if !order.is_empty() {
-            failure = self.catch(remake, |it| it.judge(case, focus, &order, tally, count))?.err();
+            match self.catch(remake, |it| it.judge(case, focus, &order, tally, count)) {
+                Err(Error::Unsupported(cause)) => {
+                    tally.count_unsupported(cause, 1);
+                    return Ok(None);
+                }
+                judged => failure = judged?.err(),
+            }
         }
         if let Some(found) = &failure
             && self.follows_from(found, focus.past, case, remake)?

@@ -42,6 +42,13 @@ pub(super) struct Thrown {
     pub kind: Option<String>,
 }
 
+/// The reply to any request that needs what the system does not have.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Unsupported {
+    unsupported: String,
+}
+
 /// One process at a time, with the number and the storage that its successors take over.
 pub(super) struct Link {
     launcher: Launcher,
@@ -109,9 +116,12 @@ impl Link {
         let (rule, headline) = match channel.exchange(&request, &mut reply, self.timeout) {
             Ok(()) => {
                 transcript.note(self.worker, b"< ", &reply);
-                return parse(&reply).map_err(|cause| match parse::<Thrown>(&reply) {
-                    Ok(thrown) => thrown.into_failure().into(),
-                    Err(_) => self.broken(&request, &reply, &cause.to_string()),
+                return parse(&reply).map_err(|cause| {
+                    match (parse::<Thrown>(&reply), parse::<Unsupported>(&reply)) {
+                        (Ok(thrown), _) => thrown.into_failure().into(),
+                        (_, Ok(it)) => Error::Unsupported(one_line(&it.unsupported)).into(),
+                        _ => self.broken(&request, &reply, &cause.to_string()),
+                    }
                 });
             }
             Err(Silence::TooLong) => {

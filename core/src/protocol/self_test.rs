@@ -14,6 +14,33 @@ pub struct Report {
     pub rules: Vec<Finding>,
     /// What a run will not check, and what to declare so that it does.
     pub notes: Vec<String>,
+    /// How each feature of a BPMN engine did, in small cases that have little else.
+    pub features: Vec<FeatureTrial>,
+}
+
+/// How one feature did.
+#[derive(Clone, Debug, Serialize)]
+pub struct FeatureTrial {
+    /// Its name.
+    pub name: String,
+    /// Whether the adapter declares it.
+    pub is_declared: bool,
+    /// What came of it.
+    pub outcome: FeatureOutcome,
+    /// Why, unless it works.
+    pub cause: Option<String>,
+}
+
+/// What came of trying a feature.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum FeatureOutcome {
+    /// A case was judged, and none failed.
+    Works,
+    /// A case failed. That is a mistake of the adapter or a bug of the engine.
+    Fails,
+    /// No case could be judged.
+    Untried,
 }
 
 /// How one question about an adapter came out.

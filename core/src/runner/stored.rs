@@ -39,9 +39,14 @@ pub fn repro<S: Search>(
                 summary.refused.push((folder, cause));
                 return Ok(());
             }
-            if let Some(failure) = reproduce(search, &mut worker, &stored, &mut tally)? {
-                summary.failures.push(Found::new(&stored, &failure, Some(folder)));
-            }
+            let failure = match reproduce(search, &mut worker, &stored, &mut tally) {
+                Err(Error::Unsupported(cause)) => {
+                    summary.refused.push((folder, cause));
+                    return Ok(());
+                }
+                reproduced => reproduced?,
+            };
+            summary.failures.extend(failure.map(|it| Found::new(&stored, &it, Some(folder))));
             summary.cases += 1;
             summary.seed = stored.header.origin.map_or(summary.seed, |origin| origin.seed);
             Ok(())
@@ -66,7 +71,12 @@ pub fn reproduce<S: Search>(
     let Stored { header, case } = stored;
     let focus = Focus { is_written_by_hand: is_written_by_hand(header), ..Focus::ALL };
     let repeats = header.failure.as_ref().and_then(|recorded| recorded.repeats);
-    let mut failure = search.examine(worker, case, focus, tally)?;
+    let mut first_tally = Tally { is_discarded: tally.is_discarded, ..Tally::default() };
+    let mut failure = search.examine(worker, case, focus, &mut first_tally)?;
+    if let Some((cause, _)) = first_tally.unsupported.pop_first() {
+        return Err(Error::Unsupported(cause));
+    }
+    tally.merge(first_tally);
     for _ in 1..repeats.map_or(0, |repeats| repeats.runs_to_clear()) {
         if failure.is_none() {
             failure = search.examine(worker, case, focus, &mut Tally::discarded())?;
@@ -211,7 +221,10 @@ impl<'a, S: Search> CorpusCase<'a, S> {
             return Ok(None);
         }
         let recorded = recorded.filter(|it| self.should_fail || it.is_of_expectation());
-        let failure = self.failure(worker)?.filter(|it| recorded.is_none_or(|old| old.is_like(it)));
+        let failure = match self.failure(worker) {
+            Err(Error::Unsupported(_)) => None,
+            failure => failure?.filter(|it| recorded.is_none_or(|old| old.is_like(it))),
+        };
         Ok(failure.map(|failure| {
             let found = self.found(&failure);
             (KnownBug::new(self.stored.case.clone(), failure, recorded), found)
@@ -231,7 +244,12 @@ impl<'a, S: Search> CorpusCase<'a, S> {
         let everywhere = known.0.iter().filter(|bug| bug.trigger.is_empty());
         let past: Vec<_> = everywhere.map(|bug| bug.failure.clone()).collect();
         let is_recorded = |it: &Failure| header.failure.as_ref().is_some_and(|old| old.is_like(it));
-        let mut failure = self.failure(worker)?;
+        let mut failure = match self.failure(worker) {
+            Err(Error::Unsupported(cause)) => {
+                return Ok(Replayed::Refused(self.folder.to_owned(), cause));
+            }
+            failure => failure?,
+        };
         if failure.as_ref().is_some_and(|failure| {
             !is_recorded(failure)
                 && known.with_symptom_of(failure).any(|(_, bug)| bug.trigger.is_empty())

@@ -54,6 +54,9 @@ pub struct Summary {
     /// The features to leave out, with `--without`, to look past the known bugs that ended cases.
     #[serde(default)]
     pub without: Vec<String>,
+    /// The generated cases that the subject does not support, by cause. None of them was judged.
+    #[serde(default)]
+    pub unsupported: BTreeMap<String, u64>,
     /// The stored cases that the subject cannot run, each with the cause.
     #[serde(default)]
     pub refused: Vec<(PathBuf, String)>,
@@ -132,6 +135,7 @@ impl Summary {
             expected_within: by_name(&scope.expected_within),
             ended_at_known_bugs: tally.ended_at_known_bugs,
             retried_errors: tally.retried_errors,
+            unsupported: tally.unsupported,
             checks,
             checks_not_run: scope.checks_not_run.iter().map(|name| name.to_string()).collect(),
             coverage,
@@ -172,6 +176,7 @@ impl Summary {
         add(&mut self.abstained, other.abstained);
         add(&mut self.retried_errors, other.retried_errors);
         add(&mut self.checks, other.checks);
+        add(&mut self.unsupported, other.unsupported);
         add(&mut self.coverage, other.coverage);
         self.cases_by_elements.merge(other.cases_by_elements);
         self.cases_by_steps.merge(other.cases_by_steps);
@@ -205,6 +210,11 @@ impl Summary {
             };
             return vec![format!("known bugs ended {ended} of {cases} cases; {advice}")];
         }
+        let unsupported: u64 = self.unsupported.values().sum();
+        if unsupported * 2 > cases {
+            let advice = "declare less, or exclude what the engine lacks";
+            return vec![format!("{unsupported} of {cases} cases were unsupported; {advice}")];
+        }
         let has_judged = match cases {
             0 => self.corpus_cases > 0,
             _ => self.checks.values().any(|&count| count > 0),
@@ -212,7 +222,7 @@ impl Summary {
         let mut shortfalls = Vec::new();
         for (check, &enough) in &self.expected_within {
             // Where known bugs end half of the cases, a short run may miss a check by chance.
-            let is_due = cases - ended.min(cases) >= enough;
+            let is_due = cases.saturating_sub(ended + unsupported) >= enough;
             if is_due && self.checks.get(check).is_none_or(|&count| count == 0) {
                 let what = match self.abstained.get(check) {
                     _ if self.checks_not_run.contains(check) => "could not run on this subject",

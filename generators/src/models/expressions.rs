@@ -4,6 +4,7 @@
 
 use smol_str::format_smolstr;
 use twinrun_bpmn::Expression;
+use twinrun_bpmn::xml::Dialect;
 
 use super::builder::Builder;
 use crate::Feature::*;
@@ -139,7 +140,9 @@ impl Builder<'_> {
 
     /// A variable or a path, and a value for it.
     pub fn assignment(&mut self) -> (&'static str, Expression) {
-        if !self.locals.is_empty() && self.choices.chance(55) {
+        // Each engine has its own names for what a loop sets.
+        let knows_locals = self.choices.dialect == Dialect::Feel;
+        if knows_locals && !self.locals.is_empty() && self.choices.chance(55) {
             let local =
                 self.locals[self.locals.len() - 1 - self.choices.small(self.locals.len() - 1)];
             let target = self.choices.one_of(["result", "copy"]);

@@ -28,6 +28,7 @@ mod undeployable;
 mod versions;
 
 use smol_str::format_smolstr;
+use twinrun_bpmn::xml::Dialect;
 use twinrun_bpmn::{Definitions, Process};
 
 use crate::case::Model;
@@ -51,15 +52,17 @@ pub fn generate(choices: &mut Choices, size: usize) -> Files {
     if choices.uses(Feature::UndeployableFile, 25) {
         later.extend(undeployable::from(choices, &processes));
     }
-    let first = if choices.chance(50) {
+    // Many other engines look for a called process only in the caller's file.
+    let first = if choices.chance(50) || choices.dialect != Dialect::Feel {
         vec![processes]
     } else {
         processes.into_iter().map(|process| vec![process]).collect()
     };
+    let dialect = if choices.dialect.stands_alone() { choices.dialect } else { Dialect::Feel };
     let mut number = 0;
     let mut file = |processes: Vec<Process>| {
         number += 1;
-        let definitions = Definitions { processes, ..Definitions::default() };
+        let definitions = Definitions { processes, dialect, ..Definitions::default() };
         Model::new(format_smolstr!("model_{number}.bpmn"), definitions)
     };
     let first = first.into_iter().map(&mut file).collect();

@@ -62,6 +62,7 @@ impl Builder<'_> {
 
     pub fn message(&mut self, name: Name) -> Message {
         let key = match self.choices.below(10) {
+            _ if !self.choices.has_keys => twinrun_bpmn::xml::NO_KEY,
             0..3 => "=\"a\"",
             3 if self.locals.contains(&"loopCounter") => "=loopCounter",
             4 if self.pool_size > 1 => "=x",

@@ -79,6 +79,7 @@ impl Walker<'_> {
         variables: Variables,
         percent: usize,
     ) -> MoveSteps {
+        let key = if self.choices.has_keys { key } else { Text::default() };
         if self.choices.uses(CorrelateMessage, (100 - percent) / 6) {
             return send(Command::CorrelateMessage { name, key, variables });
         }

@@ -2,5 +2,6 @@
 
 mod generated_models;
 mod generated_paths;
+mod restrictions;
 mod shrinking;
 mod written_files;

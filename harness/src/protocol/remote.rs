@@ -4,12 +4,10 @@ use std::time::Duration;
 
 use serde::de::DeserializeOwned;
 use strum::IntoEnumIterator;
-use twinrun_bpmn::feel::Dialect;
-use twinrun_bpmn::xml::{self, WriteOptions};
 use twinrun_core::protocol::Adapter;
 use twinrun_generators::case::{Command, Model, Role, START_MS, Schedule, Settings};
 use twinrun_generators::observation::{Handle, Observation};
-use twinrun_generators::{Feature, Features};
+use twinrun_generators::{Feature, Features, Restrictions};
 use twinrun_reference::{ConformanceProfile, Rule};
 
 use super::wire::{self, Hello, Queued, Request};
@@ -119,15 +117,6 @@ impl Remote {
         self.violation = ran.violation;
         Ok(())
     }
-
-    fn text_of(&self, model: &Model) -> String {
-        match (self.hello.domain.dialect, str::from_utf8(model.xml())) {
-            (Dialect::Feel, Ok(text)) => text.to_owned(),
-            (dialect, _) => {
-                xml::write(model.definitions(), WriteOptions { diagram: false, dialect })
-            }
-        }
-    }
 }
 
 impl Subject for Remote {
@@ -136,7 +125,14 @@ impl Subject for Remote {
         let can_test =
             |feature: &Feature| !(hello.domain.real_clock && NEEDS_FAKE_CLOCK.contains(feature));
         let features: Features = hello.domain.features.iter().copied().filter(can_test).collect();
+        let restrictions = Restrictions {
+            dialect: hello.domain.dialect,
+            exclusions: hello.domain.excludes.clone(),
+            ignores_keys: hello.domain.ignores_keys || hello.domain.dialect.stands_alone(),
+            clock_resolution_ms: hello.domain.clock_resolution_ms.map_or(0, u32::from),
+        };
         Declaration {
+            restrictions,
             standard: self.standard.clone(),
             has_log: hello.log,
             audits: hello.audits,
@@ -168,7 +164,8 @@ impl Subject for Remote {
     ) -> Result<(), Halt> {
         let names = if let Command::Deploy { files } = &command { &files[..] } else { &[] };
         let named = models.iter().filter(|model| names.contains(model.name()));
-        let files = named.map(|model| (model.name().clone(), self.text_of(model))).collect();
+        let dialect = self.hello.domain.dialect;
+        let files = named.map(|it| (it.name().clone(), it.text_in(dialect).into())).collect();
         self.queued.push(Queued { ticket: ticket.0, command, files });
         self.is_behind = true;
         Ok(())

@@ -10,11 +10,12 @@ use twinrun_core::protocol::self_test::{
 use twinrun_generators::case::{Model, Settings};
 use twinrun_generators::{Case, Feature, Features};
 
+use super::feature_trials::{FeaturesToTry, try_features};
 use super::{Hello, Remote};
 use crate::driver::Run;
 use crate::search::{Focus, Search};
 use crate::subject::log_of;
-use crate::{Error, Halt, Harness, Subject, Tally};
+use crate::{Error, Failure, Halt, Harness, Subject, Tally, Worker};
 
 /// The checks that need no log. They come first, so that a wrong log is blamed on its own rule.
 const OF_BEHAVIOUR: [&str; 6] =
@@ -29,7 +30,7 @@ struct Probe {
 }
 
 /// Tests an adapter, of a BPMN engine or of a system with commands of its own.
-pub fn self_test(command: AdapterCommand) -> Result<Report, Error> {
+pub fn self_test(command: AdapterCommand, to_try: FeaturesToTry) -> Result<Report, Error> {
     if command.declares_commands() {
         return twinrun_core::system::self_test(command);
     }
@@ -40,7 +41,15 @@ pub fn self_test(command: AdapterCommand) -> Result<Report, Error> {
         Harness::with_workers(move |worker| Ok(Box::new(Remote::new(command.for_worker(worker)?)?)))
     };
     let mut report = Report::default();
-    let features = test_behaviour(&harness().only_checks(OF_BEHAVIOUR), &mut report)?;
+    let of_behaviour = harness().only_checks(OF_BEHAVIOUR);
+    let mut worker = of_behaviour.worker(0)?;
+    let features = of_behaviour.features();
+    test_behaviour(&of_behaviour, &mut worker, &mut report)?;
+    if !report.is_broken() && features.has(Feature::ServiceTask) {
+        report.features = try_features(&of_behaviour, &mut worker, to_try)?;
+    }
+    // The next worker has the same number, and with it the same ports and schemas.
+    drop(worker);
     test_log(&harness(), &hello, features, &mut report)?;
     report.note_gaps(&hello, features.has(Feature::Restart));
     if !hello.domain.leftovers {
@@ -53,20 +62,24 @@ fn undeclared(needs: &[Feature], features: Features) -> Vec<String> {
     needs.iter().filter(|&&feature| !features.has(feature)).map(Feature::to_string).collect()
 }
 
-/// Gives the features that could be tested.
-fn test_behaviour(harness: &Harness, report: &mut Report) -> Result<Features, Error> {
-    let mut worker = harness.worker(0)?;
-    for probe in probes() {
+fn test_behaviour(harness: &Harness, worker: &mut Worker, report: &mut Report) -> Result<(), Error> {
+    for probe in probes(harness.restrictions().clock_resolution_ms.max(1).into()) {
         report.test(probe.rule, undeclared(probe.needs, harness.features()), || {
             // One more step at a time, so that the last reply is the wrong one.
-            let cases = (0..=probe.steps.len()).map(|length| probe.case(length));
-            let mut outcomes = cases.map(|case| {
-                harness.examine(&mut worker, &case, Focus::ALL, &mut Tally::discarded())
-            });
-            outcomes.find_map(Result::transpose).transpose()
+            for length in 0..=probe.steps.len() {
+                let mut tally = Tally::discarded();
+                let failure = harness.examine(worker, &probe.case(length), Focus::ALL, &mut tally)?;
+                let refusal = tally.unsupported.pop_first().map(|(cause, _)| {
+                    Failure::new("progress", "unsupported", format!("it is declared, but {cause}"))
+                });
+                if let Some(failure) = failure.or(refusal) {
+                    return Ok(Some(failure));
+                }
+            }
+            Ok(None)
         })?;
     }
-    Ok(harness.features())
+    Ok(())
 }
 
 fn test_log(
@@ -139,9 +152,9 @@ fn complete(label: &str, which: &str) -> Json {
     json!({"do": "complete_job", "at": {"instance": label, "element": "task", "which": which}})
 }
 
-fn probes() -> Vec<Probe> {
+fn probes(tick_ms: u64) -> Vec<Probe> {
     use Feature::*;
-    let advance = |ms| json!({"do": "advance", "ms": ms});
+    let advance = |ms: u64| json!({"do": "advance", "ms": ms});
     let probe = |rule, needs, nodes, steps| Probe { rule, needs, nodes, steps };
     vec![
         probe("a deployment is accepted, under its ticket", &[ServiceTask], "", vec![]),
@@ -156,7 +169,7 @@ fn probes() -> Vec<Probe> {
             "`completed` lists the task, the end event and the process, once, and the instance is gone",
             &[ServiceTask],
             "",
-            vec![create("a"), complete("a", "live"), advance(1)],
+            vec![create("a"), complete("a", "live"), advance(tick_ms)],
         ),
         probe(
             "two instances have their own handles",
@@ -183,7 +196,7 @@ fn probes() -> Vec<Probe> {
             &[ServiceTask, TimerEvent, CatchEvent],
             r#"<intermediateCatchEvent id="first"><timerEventDefinition><timeDuration>PT1M</timeDuration></timerEventDefinition></intermediateCatchEvent>
                <sequenceFlow id="on" sourceRef="first" targetRef="task"/>"#,
-            vec![create("a"), advance(59_999), advance(1)],
+            vec![create("a"), advance(59_999 / tick_ms * tick_ms), advance(tick_ms)],
         ),
         probe(
             "after a restart the task still waits, and can be completed",

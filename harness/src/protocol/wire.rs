@@ -1,14 +1,15 @@
 //! The messages of the protocol that only BPMN engines have. Each request gets one reply, on one line.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::num::NonZeroU32;
 
 use serde::{Deserialize, Serialize};
 use twinrun_bpmn::feel::Dialect;
 use twinrun_bpmn::{ElementId, Text};
-use twinrun_generators::Feature;
 use twinrun_generators::case::{Command, Schedule, Settings};
 use twinrun_generators::observation::{Handle, Observation, Sight};
 use twinrun_generators::transcript::Reply;
+use twinrun_generators::{Exclusion, Feature};
 use twinrun_reference::Rule;
 
 use crate::subject::Violation;
@@ -39,9 +40,18 @@ pub struct EngineCapabilities {
     /// How much its observations show.
     #[serde(default)]
     pub sight: Sight,
-    /// The language that it reads conditions in.
+    /// The form in which it reads models.
     #[serde(default)]
     pub dialect: Dialect,
+    /// The combinations of its features that it does not have.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub excludes: Vec<Exclusion>,
+    /// Whether it matches a message by its name alone.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub ignores_keys: bool,
+    /// Its clock moves only in multiples of this.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub clock_resolution_ms: Option<NonZeroU32>,
     /// Whether it runs on the real clock, so that no case can move time.
     #[serde(default)]
     pub real_clock: bool,

@@ -5,10 +5,10 @@ pub use twinrun_core::{Violation, log};
 use std::collections::BTreeSet;
 
 use twinrun_bpmn::{ElementId, Text};
-use twinrun_generators::Features;
 use twinrun_generators::case::{Command, Label, Model, Schedule, Settings};
 use twinrun_generators::observation::{Handle, Instance, Observation, Sight};
 use twinrun_generators::transcript::Reply;
+use twinrun_generators::{Features, Restrictions};
 use twinrun_reference::ConformanceProfile;
 
 use crate::{Error, Halt, panics};
@@ -124,6 +124,8 @@ pub struct Declaration {
     pub name: String,
     /// The elements, commands and schedules that it has.
     pub features: Features,
+    /// The combinations of those that it does not have, and what else it cannot take.
+    pub restrictions: Restrictions,
     /// What its observations show, and which of Camunda's rules it waives.
     pub standard: ConformanceProfile,
     /// Insists on [`Subject::log`]: a subject that does not implement it is then refused.
@@ -145,6 +147,7 @@ impl Declaration {
         Declaration {
             name: name.to_owned(),
             features,
+            restrictions: Restrictions::default(),
             standard: ConformanceProfile { sight: Sight::default(), waived },
             has_log: false,
             audits: false,

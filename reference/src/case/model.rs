@@ -1,8 +1,9 @@
 //! One `.bpmn` file of a case.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
-use twinrun_bpmn::xml::{self, WriteOptions};
+use twinrun_bpmn::xml::{self, Dialect, WriteOptions};
 use twinrun_bpmn::{Definitions, Refusal, Text, rules};
 
 /// A file's name, bytes and graphs. Cheap to clone.
@@ -54,8 +55,20 @@ impl Model {
         if !self.is_generated {
             return self.xml.to_vec();
         }
-        let options = WriteOptions { diagram: true, ..WriteOptions::default() };
+        // A case that was shrunk on another engine may have left the dialect that it was read in.
+        let dialect = Some(self.definitions.dialect);
+        let dialect = dialect.filter(|&it| xml::obstacle(&self.definitions, it).is_none());
+        let options = WriteOptions { diagram: true, dialect: dialect.unwrap_or_default() };
         xml::write(&self.definitions, options).into_bytes()
+    }
+
+    /// The text that an engine with this dialect deploys. A file that is in it already stays as it is.
+    pub fn text_in(&self, dialect: Dialect) -> Cow<'_, str> {
+        let own = if self.is_generated { Dialect::Feel } else { self.definitions.dialect };
+        match str::from_utf8(&self.xml) {
+            Ok(text) if own == dialect || self.definitions.processes.is_empty() => text.into(),
+            _ => xml::write(&self.definitions, WriteOptions { diagram: false, dialect }).into(),
+        }
     }
 
     /// Its graphs.

@@ -66,6 +66,13 @@ impl World {
             return;
         }
         let reply = self.reply_to(request).unwrap_or_else(Reply::Rejected);
+        let moves_tokens = match &request.command {
+            Command::Create { start_at, .. } => !start_at.is_empty(),
+            other => matches!(other, Command::Modify { .. } | Command::Migrate { .. }),
+        };
+        if moves_tokens && matches!(reply, Reply::Rejected(_)) {
+            self.rely_on(crate::Rule::OperationLimits);
+        }
         self.replies.push((request.number, reply));
     }
 

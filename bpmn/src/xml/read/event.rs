@@ -2,6 +2,7 @@
 
 use super::extension::{Reading, Source, expression, extension_of, optional_expression, required};
 use crate::model::{Message, NodeIndex, Thrown, Timer, TimerKind, Trigger};
+use crate::xml::NO_KEY;
 use crate::xml::tree::{Element, Namespace, without_prefix};
 use crate::{Expression, Text};
 
@@ -48,7 +49,10 @@ impl<'a> Source<'_, 'a> {
     pub(super) fn thrown(&self) -> Reading<Thrown> {
         let Some(definition) = self.definition()? else { return Ok(Thrown::None) };
         Ok(match definition.name() {
-            "messageEventDefinition" => Thrown::Message(self.job()?),
+            "messageEventDefinition" => Thrown::Message(match self.file.vendor {
+                Some(vendor) => vendor.job(definition)?,
+                None => self.job()?,
+            }),
             "signalEventDefinition" => {
                 Thrown::Signal(self.named(definition, "signalRef", "name")?)
             }
@@ -94,10 +98,12 @@ impl<'a> Source<'_, 'a> {
     pub(super) fn message(&self, holder: Element<'_>) -> Reading<Message> {
         let message = self.referred(holder, "messageRef")?;
         let subscription = extension_of(message, "subscription");
-        Ok(Message {
-            name: expression(message, "name")?,
-            correlation_key: optional_expression(subscription, "correlationKey")?,
-        })
+        let correlation_key = match self.file.vendor {
+            Some(_) if self.outline.starts_process(self.element) => None,
+            Some(_) => Expression::parse(NO_KEY).ok(),
+            None => optional_expression(subscription, "correlationKey")?,
+        };
+        Ok(Message { name: expression(message, "name")?, correlation_key })
     }
 
     pub(super) fn timer(&self, definition: Element<'_>) -> Reading<Timer> {

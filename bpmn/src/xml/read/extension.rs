@@ -120,6 +120,7 @@ impl<'s, 'a> Source<'s, 'a> {
         name: &str,
     ) -> Reading<Option<Expression>> {
         let text = parent.child(Namespace::Bpmn, name).and_then(Element::text);
+        let parse = if self.file.vendor.is_some() { super::vendor::expression_of } else { parse };
         text.map(|text| parse(text, name)).transpose()
     }
 
@@ -128,6 +129,9 @@ impl<'s, 'a> Source<'s, 'a> {
     }
 
     pub(super) fn mappings_and_listeners(&self, node: &mut Node) -> Reading<()> {
+        if let Some(vendor) = self.file.vendor {
+            node.inputs = vendor.inputs(self.element)?;
+        }
         let groups = self.extensions.into_iter().flat_map(|all| all.children(Namespace::Zeebe));
         for element in groups.flat_map(|group| group.children(Namespace::Zeebe)) {
             match element.name() {

@@ -7,9 +7,11 @@ mod event;
 mod extension;
 mod plain;
 mod process;
+mod vendor;
 
 pub use diagram::read_diagram;
 
+use super::dialect::{DIALECT_ATTRIBUTE, Dialect, Vendor};
 use super::tree::{Element, Namespace, Tree};
 use super::{CAMUNDA_8, encoding};
 use crate::model::{MessageFlow, Platform};
@@ -19,6 +21,8 @@ use crate::{Definitions, Problem, Refusal};
 struct File<'a> {
     /// Whether nodes carry Camunda 8's configuration. If not, the reader makes it up.
     is_configured: bool,
+    /// Whose configuration they carry instead, if we wrote the file for another engine.
+    vendor: Option<&'static Vendor>,
     /// The children of the root, such as messages and errors, in the order of their ids.
     shared: Vec<(&'a str, Element<'a>)>,
     node_count: usize,
@@ -44,15 +48,21 @@ pub fn read_stored(bytes: &[u8]) -> Result<(Definitions, Option<Refusal>), Refus
     let declares_camunda = root
         .attributes()
         .any(|(key, value)| key.ends_with(":executionPlatform") && value == CAMUNDA_8);
-    let is_configured = declares_camunda || tree.elements(Namespace::Zeebe).next().is_some();
+    let dialect = root.attribute(DIALECT_ATTRIBUTE).map_or(Ok(Dialect::Feel), |name| {
+        let known = name.parse().ok().filter(|it: &Dialect| it.stands_alone());
+        let cause = || format!("its {DIALECT_ATTRIBUTE} \"{name}\" is not camunda-7 or flowable");
+        known.ok_or_else(|| Problem::at_line(root.line(), cause()))
+    })?;
+    let vendor = dialect.vendor();
+    let is_configured = declares_camunda || vendor.is_some() || tree.elements(Namespace::Zeebe).next().is_some();
     let is_lowered = root.flag("twinrun:lowered", false);
     let platform = if is_configured && !is_lowered { Platform::Camunda8 } else { Platform::Plain };
 
     let identified = |child| Some((Element::attribute(child, "id")?, child));
     let mut shared: Vec<_> = root.children(Namespace::Bpmn).filter_map(identified).collect();
     shared.sort_by_key(|&(id, _)| id);
-    let mut file = File { is_configured, shared, node_count: 0, problems: Vec::new() };
-    let mut definitions = Definitions { platform, ..Definitions::default() };
+    let mut file = File { is_configured, vendor, shared, node_count: 0, problems: Vec::new() };
+    let mut definitions = Definitions { platform, dialect, ..Definitions::default() };
     for child in root.children(Namespace::Bpmn) {
         match child.name() {
             "process" if !is_configured || child.flag("isExecutable", false) => {
@@ -75,6 +85,9 @@ pub fn read_stored(bytes: &[u8]) -> Result<(Definitions, Option<Refusal>), Refus
             false => "the file has no process with a flow node",
         };
         file.problems.push(Problem::at_line(root.line(), cause));
+    }
+    if vendor.is_some() {
+        file.problems.extend(vendor::check_calls(tree.elements(Namespace::Bpmn), &definitions));
     }
     Refusal::unless_empty(file.problems)?;
     if !is_configured {

@@ -37,6 +37,7 @@ pub(super) fn read<'a>(file: &mut File<'a>, element: Element<'a>) -> Result<Proc
         let source = Source::new(file, &outline, element);
         if parent.is_none() {
             let tag = source.extension("versionTag").and_then(|tag| tag.attribute("value"));
+            let tag = tag.or_else(|| file.vendor?.attribute(element, "versionTag"));
             process.version_tag = tag.map(Into::into);
         }
         match source.node(parent) {
@@ -126,6 +127,13 @@ impl<'a> Outline<'a> {
         self.nodes[index.0 as usize].0
     }
 
+    /// Whether this is a start event of the process itself.
+    pub(super) fn starts_process(&self, element: Element<'_>) -> bool {
+        let index = element.attribute("id").and_then(|id| self.find(id));
+        element.name() == "startEvent"
+            && index.is_some_and(|it| self.nodes[it.0 as usize].1 == Some(NodeIndex::PROCESS))
+    }
+
     /// The nodes that associations tie to this one.
     pub(super) fn associated(&self, id: &str) -> impl Iterator<Item = NodeIndex> {
         self.associations.get(id).into_iter().flatten().filter_map(|other| self.find(other))
@@ -141,9 +149,10 @@ impl Source<'_, '_> {
         node.is_for_compensation = element.flag("isForCompensation", false);
         node.is_implied = element.flag("twinrun:implied", false);
         if node.is_activity() {
-            node.multi_instance = match self.file.is_configured {
-                true => self.multi_instance()?,
-                false => self.plain_multi_instance(),
+            node.multi_instance = match (self.file.vendor, self.file.is_configured) {
+                (Some(vendor), _) => self.vendor_loop(vendor)?,
+                (None, true) => self.multi_instance()?,
+                (None, false) => self.plain_multi_instance(),
             };
         }
         self.mappings_and_listeners(&mut node)?;
@@ -170,7 +179,10 @@ impl Source<'_, '_> {
             "adHocSubProcess" if is_plain => NodeKind::AdHoc(Box::default()),
             "adHocSubProcess" => NodeKind::AdHoc(Box::new(self.ad_hoc()?)),
             "callActivity" if is_plain => self.plain_call()?,
-            "callActivity" => NodeKind::Call(self.call()?),
+            "callActivity" => match self.file.vendor {
+                Some(vendor) => self.vendor_call(vendor)?,
+                None => NodeKind::Call(self.call()?),
+            },
             "startEvent" => NodeKind::Start {
                 trigger: trigger()?,
                 interrupting: element.flag("isInterrupting", true),
@@ -184,7 +196,10 @@ impl Source<'_, '_> {
             "intermediateThrowEvent" => NodeKind::Throw(thrown()?),
             "endEvent" => NodeKind::End(thrown()?),
             _ if is_plain => self.plain_task()?,
-            _ => NodeKind::Task(self.task()?),
+            _ => match self.file.vendor {
+                Some(vendor) => self.vendor_task(vendor)?,
+                None => NodeKind::Task(self.task()?),
+            },
         })
     }
 

@@ -3,29 +3,33 @@
 use super::Writer;
 use super::markup::Markup;
 use super::shared::Referent;
-use crate::Process;
 use crate::model::{Node, Thrown, Trigger};
+use crate::{Expression, Process};
 
 impl<'a> Writer<'a> {
     pub(super) fn trigger(&mut self, event: &Node, trigger: &'a Trigger) {
         match trigger {
             Trigger::None => {}
             Trigger::Message(message) => {
+                self.require_no_key(message);
                 self.definition(event, "messageEventDefinition", Some(message.into()))
             }
-            Trigger::Signal(name) => self.signal(event, name.source()),
+            Trigger::Signal(name) => self.signal(event, name),
             Trigger::Error(code) => self.error(event, code.as_deref()),
             Trigger::Escalation(code) => self.escalation(event, code.as_deref()),
             Trigger::Link(name) => self.link(event, name),
             Trigger::Compensation { .. } => self.compensation(event, None),
             Trigger::Timer(timer) => {
                 self.open_definition(event, "timerEventDefinition");
-                self.open_expression(timer.kind.xml_name()).close_with_text(timer.value.source());
+                let converted = self.vendor.map(|_| self.vendor_timer(timer));
+                let text = converted.as_deref().unwrap_or(timer.value.source());
+                self.open_expression(timer.kind.xml_name()).close_with_text(text);
                 self.xml.close();
             }
             Trigger::Conditional { condition, on_create, on_update } => {
                 self.open_definition(event, "conditionalEventDefinition");
                 if !(*on_create && *on_update) {
+                    self.require(false, "a condition that sees only some writes");
                     let events = match (on_create, on_update) {
                         (true, _) => "create",
                         (_, true) => "update",
@@ -43,10 +47,22 @@ impl<'a> Writer<'a> {
     pub(super) fn thrown(&mut self, process: &Process, event: &Node, thrown: &'a Thrown) {
         match thrown {
             Thrown::None => {}
-            Thrown::Message(_) => self.definition(event, "messageEventDefinition", None),
-            Thrown::Signal(name) => self.signal(event, name.source()),
-            Thrown::Error(code) => self.error(event, Some(code.source())),
-            Thrown::Escalation(code) => self.escalation(event, Some(code.source())),
+            Thrown::Message(job) => {
+                self.open_definition(event, "messageEventDefinition");
+                if let Some(vendor) = self.vendor {
+                    self.worker(vendor, "messageEventDefinition", job);
+                }
+                self.xml.close();
+            }
+            Thrown::Signal(name) => self.signal(event, name),
+            Thrown::Error(code) => {
+                let code = self.fixed_text(code);
+                self.error(event, Some(code))
+            }
+            Thrown::Escalation(code) => {
+                let code = self.fixed_text(code);
+                self.escalation(event, Some(code))
+            }
             Thrown::Link(name) => self.link(event, name),
             Thrown::Terminate => self.definition(event, "terminateEventDefinition", None),
             Thrown::Compensation(activity) => {
@@ -55,7 +71,8 @@ impl<'a> Writer<'a> {
         }
     }
 
-    fn signal(&mut self, event: &Node, name: &'a str) {
+    fn signal(&mut self, event: &Node, name: &'a Expression) {
+        let name = self.fixed_text(name);
         self.definition(event, "signalEventDefinition", Some(Referent::Signal(name)));
     }
 

@@ -7,13 +7,16 @@ mod extension;
 mod markup;
 mod node;
 mod shared;
+mod vendor;
+
+pub use vendor::variables_read;
 
 use self::markup::Markup;
 use self::shared::Shared;
+use super::dialect::{DIALECT_ATTRIBUTE, Dialect, Vendor};
 use super::{
     BPMN_NAMESPACE, BPMNDI_NAMESPACE, CAMUNDA_8, DC_NAMESPACE, DI_NAMESPACE, ZEEBE_NAMESPACE,
 };
-use crate::feel::Dialect;
 use crate::model::{Flow, NodeIndex, Platform};
 use crate::{Definitions, Expression, Process, layout};
 
@@ -25,13 +28,17 @@ const CAMUNDA_VERSION: &str = "8.10.0";
 pub struct WriteOptions {
     /// Whether to lay out a diagram, which takes milliseconds.
     pub diagram: bool,
-    /// The language of conditions. One that cannot be said in it stays FEEL.
+    /// The dialect. Ask [`obstacle`] first whether it can say the whole file.
     pub dialect: Dialect,
 }
 
 struct Writer<'a> {
     xml: Markup,
+    definitions: &'a Definitions,
     dialect: Dialect,
+    vendor: Option<&'static Vendor>,
+    /// The first thing that the dialect could not say.
+    obstacle: Option<&'static str>,
     /// Whether to write what only other tools need: indentation, `xsi:type`, and `incoming` on every node.
     is_verbose: bool,
     has_diagram: bool,
@@ -45,11 +52,28 @@ struct Writer<'a> {
 /// Lines differ, and so do indexes unless each scope's nodes directly follow it. With the default
 /// options the file is one terse line, made to be read again quickly.
 pub fn write(definitions: &Definitions, options: WriteOptions) -> String {
+    write_noting_obstacle(definitions, options).0
+}
+
+/// What a dialect cannot say of these graphs, if anything. Python and JavaScript say everything,
+/// since they keep Camunda 8's extensions, and FEEL where they have no words of their own.
+pub fn obstacle(definitions: &Definitions, dialect: Dialect) -> Option<&'static str> {
+    dialect.vendor()?;
+    write_noting_obstacle(definitions, WriteOptions { diagram: false, dialect }).1
+}
+
+fn write_noting_obstacle(
+    definitions: &Definitions,
+    options: WriteOptions,
+) -> (String, Option<&'static str>) {
     let is_verbose = options != WriteOptions::default();
     let node_count: usize = definitions.processes.iter().map(|process| process.nodes.len()).sum();
     let mut writer = Writer {
         xml: Markup::new(512 + 200 * node_count, is_verbose),
+        definitions,
         dialect: options.dialect,
+        vendor: options.dialect.vendor(),
+        obstacle: None,
         is_verbose,
         has_diagram: options.diagram,
         shared: Shared::default(),
@@ -58,23 +82,36 @@ pub fn write(definitions: &Definitions, options: WriteOptions) -> String {
     writer.open_root(definitions.platform);
     shared::write_collaboration(&mut writer.xml, definitions);
     definitions.processes.iter().for_each(|process| writer.process(process));
-    writer.shared.write(&mut writer.xml);
+    writer.shared.write(&mut writer.xml, writer.vendor.is_none());
     if options.diagram {
         definitions.processes.iter().for_each(|process| diagram::write(&mut writer.xml, process));
     }
     writer.xml.close();
-    writer.xml.finish()
+    (writer.xml.finish(), writer.obstacle)
 }
 
 impl<'a> Writer<'a> {
     fn open_root(&mut self, platform: Platform) {
-        let xml = self.xml.open("definitions");
-        xml.attribute("xmlns", BPMN_NAMESPACE).attribute("xmlns:zeebe", ZEEBE_NAMESPACE);
-        xml.attribute("xmlns:modeler", "http://camunda.org/schema/modeler/1.0");
+        self.require(platform == Platform::Camunda8, "plain BPMN");
+        self.require(!self.definitions.processes.is_empty(), "a file without a process");
+        let xml = self.xml.open("definitions").attribute("xmlns", BPMN_NAMESPACE);
+        let modeler = match self.vendor {
+            Some(vendor) => {
+                xml.attribute(&format!("xmlns:{}", vendor.prefix), vendor.namespace);
+                xml.attribute("xmlns:twinrun", "urn:twinrun");
+                xml.attribute(DIALECT_ATTRIBUTE, self.dialect.into());
+                vendor.platform
+            }
+            None => {
+                xml.attribute("xmlns:zeebe", ZEEBE_NAMESPACE);
+                Some((CAMUNDA_8, CAMUNDA_VERSION))
+            }
+        };
+        xml.optional("xmlns:modeler", modeler.map(|_| "http://camunda.org/schema/modeler/1.0"));
         xml.attribute("targetNamespace", "urn:twinrun");
-        xml.attribute("modeler:executionPlatform", CAMUNDA_8);
+        xml.optional("modeler:executionPlatform", modeler.map(|(name, _)| name));
         if self.is_verbose {
-            xml.attribute("modeler:executionPlatformVersion", CAMUNDA_VERSION);
+            xml.optional("modeler:executionPlatformVersion", modeler.map(|(_, release)| release));
             xml.attribute("xmlns:xsi", "http://www.w3.org/2001/XMLSchema-instance");
             xml.attribute("id", "definitions.0").attribute("exporter", "twinrun");
         }
@@ -82,7 +119,7 @@ impl<'a> Writer<'a> {
             xml.attribute("xmlns:bpmndi", BPMNDI_NAMESPACE);
             xml.attribute("xmlns:dc", DC_NAMESPACE).attribute("xmlns:di", DI_NAMESPACE);
         }
-        if platform == Platform::Plain {
+        if platform == Platform::Plain && self.vendor.is_none() {
             xml.attribute("xmlns:twinrun", "urn:twinrun").attribute("twinrun:lowered", "true");
         }
     }
@@ -116,11 +153,12 @@ impl<'a> Writer<'a> {
 
     fn condition(&mut self, name: &'static str, condition: Option<&Expression>) {
         let Some(condition) = condition else { return };
-        let printed = match self.dialect {
-            Dialect::Feel => None,
-            Dialect::Python => condition.print(self.dialect).zip(Some("python")),
-            Dialect::JavaScript => condition.print(self.dialect).zip(Some("javascript")),
-        };
+        if self.vendor.is_some() {
+            let text = self.juel(condition);
+            return self.open_expression(name).close_with_text(&text);
+        }
+        let language = self.dialect.language();
+        let printed = language.and_then(|_| condition.print(self.dialect)).zip(language);
         let xml = self.open_expression(name);
         match printed {
             Some((text, language)) => xml.attribute("language", language).close_with_text(&text),

@@ -1,13 +1,19 @@
 //! One node's element, its children in the order that the schema asks for.
 
 use super::{Writer, extension};
-use crate::feel::Dialect;
+use crate::feel::{Dialect, Syntax};
 use crate::model::{MultiInstance, Node, NodeIndex, NodeKind, Task, Trigger};
-use crate::{Process, layout};
+use crate::{Expression, Process, layout};
 
 /// The id of the association that ties a compensation boundary event to its handler.
 pub(super) fn association_id(boundary: &Node) -> String {
     format!("{}.association", boundary.id)
+}
+
+/// The length of a list that is written out, if none of its items can fail.
+pub(super) fn fixed_length(collection: &Expression) -> Option<usize> {
+    let Some(Syntax::List(items)) = collection.syntax() else { return None };
+    items.iter().all(|it| matches!(it, Syntax::Number(_) | Syntax::String(_))).then_some(items.len())
 }
 
 impl<'a> Writer<'a> {
@@ -16,7 +22,13 @@ impl<'a> Writer<'a> {
         self.xml.open(node.xml_name()).attribute("id", node.id.as_str());
         self.attributes(process, node);
         let version_tag = process.version_tag.as_deref().filter(|_| node.parent.is_none());
-        extension::write(&mut self.xml, node, version_tag);
+        match self.vendor {
+            Some(vendor) => {
+                self.vendor_attributes(vendor, node, version_tag);
+                self.vendor_extensions(vendor, node);
+            }
+            None => extension::write(&mut self.xml, node, version_tag),
+        }
         // Zeebe counts the flows of a gateway by these elements when it validates a file.
         if self.is_verbose || node.is_gateway() {
             for (name, flows) in [("incoming", &node.incoming), ("outgoing", &node.outgoing)] {
@@ -33,6 +45,9 @@ impl<'a> Writer<'a> {
             | NodeKind::Catch(trigger)
             | NodeKind::Boundary { trigger, .. } => self.trigger(node, trigger),
             NodeKind::Throw(thrown) | NodeKind::End(thrown) => self.thrown(process, node, thrown),
+            NodeKind::Task(Task::Script { expression, result_variable }) => {
+                self.script(expression, result_variable)
+            }
             _ if node.is_scope() => self.contents(process, index),
             _ => {}
         }
@@ -57,6 +72,9 @@ impl<'a> Writer<'a> {
             NodeKind::Call(call) if self.dialect != Dialect::Feel => {
                 xml.optional("calledElement", call.process_id.as_static())
             }
+            NodeKind::Task(Task::Script { .. }) => {
+                xml.optional("scriptFormat", self.dialect.language())
+            }
             NodeKind::Start { interrupting, .. } => xml.flag("isInterrupting", *interrupting, true),
             NodeKind::Boundary { attached_to, interrupting, .. } => {
                 xml.attribute("attachedToRef", process[*attached_to].id.as_str());
@@ -70,14 +88,45 @@ impl<'a> Writer<'a> {
         };
     }
 
+    /// BPMN's own element for a script. Camunda 8 has an extension in its place.
+    fn script(&mut self, expression: &Expression, result_variable: &str) {
+        let text = match self.vendor {
+            Some(_) => Some(self.juel(expression)),
+            None => (self.dialect.language().and_then(|_| expression.print(self.dialect)))
+                .map(|value| format!("{result_variable} = {value}")),
+        };
+        if let Some(text) = text {
+            self.xml.open("script").close_with_text(&text);
+        }
+    }
+
+    /// BPMN's own way to say how often a loop runs, for the dialects with a language of their own.
+    fn cardinality(&mut self, collection: &Expression) {
+        if self.dialect.language().is_none() {
+            return;
+        }
+        let source = match (fixed_length(collection), collection.source().strip_prefix('=')) {
+            (Some(length), _) => format!("={length}"),
+            (None, Some(list)) => format!("=count({list})"),
+            (None, None) => return,
+        };
+        let count = Expression::parse(&source).ok().filter(|it| it.print(self.dialect).is_some());
+        self.condition("loopCardinality", count.as_ref());
+    }
+
     fn multi_instance(&mut self, multi_instance: &MultiInstance) {
         let xml = self.xml.open("multiInstanceLoopCharacteristics");
         xml.flag("isSequential", multi_instance.is_sequential, false);
-        xml.open("extensionElements").open("zeebe:loopCharacteristics");
-        xml.attribute("inputCollection", multi_instance.input_collection.source());
-        xml.optional("inputElement", multi_instance.input_element.as_deref());
-        extension::write_output(xml, &multi_instance.output);
-        xml.close().close();
+        if let Some(vendor) = self.vendor {
+            self.vendor_loop(vendor, multi_instance);
+        } else {
+            xml.open("extensionElements").open("zeebe:loopCharacteristics");
+            xml.attribute("inputCollection", multi_instance.input_collection.source());
+            xml.optional("inputElement", multi_instance.input_element.as_deref());
+            extension::write_output(xml, &multi_instance.output);
+            xml.close().close();
+            self.cardinality(&multi_instance.input_collection);
+        }
         self.condition("completionCondition", multi_instance.completion_condition.as_ref());
         self.xml.close();
     }

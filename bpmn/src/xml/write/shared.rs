@@ -48,11 +48,11 @@ impl<'a> Shared<'a> {
         xml.attribute(attribute, id);
     }
 
-    pub(super) fn write(&self, xml: &mut Markup) {
+    pub(super) fn write(&self, xml: &mut Markup, has_keys: bool) {
         for (referent, id) in &self.0 {
             xml.open(referent.xml_names().0).attribute("id", id);
             match *referent {
-                Referent::Message { name, correlation_key: Some(key) } => {
+                Referent::Message { name, correlation_key: Some(key) } if has_keys => {
                     xml.attribute("name", name).open("extensionElements");
                     xml.open("zeebe:subscription").attribute("correlationKey", key).close().close()
                 }

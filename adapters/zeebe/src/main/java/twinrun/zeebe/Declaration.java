@@ -34,7 +34,7 @@ final class Declaration {
       words(
           """
           first-true-flow incidents inclusive-join-waits shared-variables message-buffer
-          one-correlation global-signals cycle-skips-missed-slots
+          one-correlation global-signals cycle-skips-missed-slots operation-limits
           concurrent-compensation concurrent-tokens one-catcher escalation-stops-thrower
           """);
 

@@ -24,6 +24,16 @@ public interface Adapter {
     return false;
   }
 
+  /** All that another process needs to carry on, if it declares {@code hands_over}. */
+  default String save() {
+    throw Lines.unknown("save");
+  }
+
+  /** Carries on after a restart: from what was saved, or from its own storage if that is null. */
+  default void resume(String saved, Settings settings, long nowMs) {
+    throw Lines.unknown("resume");
+  }
+
   /** Names what is still stored once all is deleted, if it declares {@code leftovers}. */
   default Optional<Violation> leftover() {
     throw new UnsupportedOperationException("this adapter reports no leftovers");

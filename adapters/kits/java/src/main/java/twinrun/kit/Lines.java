@@ -49,6 +49,8 @@ final class Lines {
     String name = request.fieldNames().next();
     try {
       return JSON.writeValueAsString(dispatch.apply(name, request.get(name)));
+    } catch (Unsupported reason) {
+      return JSON.writeValueAsString(Map.of("unsupported", reason.getMessage()));
     } catch (RuntimeException | StackOverflowError | AssertionError error) {
       error.printStackTrace();
       String kind = error.getClass().getSimpleName();

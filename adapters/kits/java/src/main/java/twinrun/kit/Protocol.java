@@ -33,6 +33,14 @@ public final class Protocol {
         return adapter.run(Requests.run(body));
       case "schedule":
         return Map.of("done", adapter.schedule(body));
+      case "save":
+        return Map.of("saved", adapter.save());
+      case "resume":
+        adapter.resume(
+            body.path("saved").textValue(),
+            Requests.settings(body.get("settings")),
+            body.get("now_ms").asLong());
+        return DONE;
       case "leftover":
         return field("violation", adapter.leftover());
       default:

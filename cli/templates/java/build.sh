@@ -1,0 +1,1 @@
+../../../adapters/kits/java/build.sh

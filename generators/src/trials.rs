@@ -1,0 +1,44 @@
+//! Small cases that try one feature, with as few others as it takes.
+
+use crate::path::{self, PoolValues};
+use crate::{Case, Choices, Feature, Features, Restrictions, models};
+
+const CANDIDATES: u64 = 24;
+/// How many cases try a feature that a case can be seen to have, and one that it is only likely to.
+const CERTAIN_CASES: usize = 2;
+const LIKELY_CASES: usize = 4;
+const FLOW_NODES: usize = 8;
+const STEPS: usize = 10;
+
+impl Feature {
+    /// The features of its trial: itself, service tasks, and one of each group of its companions.
+    /// That is the first that the engine has, or else the first.
+    pub fn with_companions(self, available: Features) -> Features {
+        let companions = self.companions().filter_map(|mut group| {
+            group.clone().find(|&it| available.has(it)).or_else(|| group.next())
+        });
+        companions.chain([self, Feature::ServiceTask]).collect()
+    }
+}
+
+/// A few small cases that dwell on a feature. They are the same every time.
+pub fn trials(feature: Feature, available: Features, restrictions: &Restrictions) -> Vec<Case> {
+    let features = feature.with_companions(available);
+    let make = |choices: &mut Choices| {
+        choices.dwell_on(features);
+        let files = models::generate(choices, FLOW_NODES);
+        let mut case = path::walk(choices, files, &mut PoolValues, STEPS);
+        path::lower_batch_bytes(choices, &mut case);
+        case
+    };
+    let (mut certain, mut likely) = (Vec::new(), Vec::new());
+    for number in 0..CANDIDATES {
+        let case = restrictions.draw(&mut Choices::seeded(0, number), make);
+        if case.needs().has(feature) { &mut certain } else { &mut likely }.push(case);
+        if certain.len() == CERTAIN_CASES {
+            break;
+        }
+    }
+    likely.truncate(LIKELY_CASES);
+    if certain.is_empty() { likely } else { certain }
+}
