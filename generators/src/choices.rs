@@ -44,7 +44,12 @@ impl Choices {
     }
 
     fn new(stream: twinrun_core::Choices) -> Self {
-        Choices { stream, swarm: Swarm::even(Features::all()), dialect: Dialect::Feel, has_keys: true }
+        Choices {
+            stream,
+            swarm: Swarm::even(Features::all()),
+            dialect: Dialect::Feel,
+            has_keys: true,
+        }
     }
 
     /// Draws this case's swarm: which of the `allowed` features it uses, and which it dwells on.

@@ -7,7 +7,11 @@ use crate::Feature::{self, *};
 impl Feature {
     /// What it generates, in a sentence or two.
     pub fn description(self) -> String {
-        self.get_documentation().unwrap_or_default().split_whitespace().collect::<Vec<_>>().join(" ")
+        self.get_documentation()
+            .unwrap_or_default()
+            .split_whitespace()
+            .collect::<Vec<_>>()
+            .join(" ")
     }
 
     /// A model or a step that has it, in a few words.

@@ -60,7 +60,8 @@ pub mod bpmn {
 /// Cases: what is in them, what an engine answers and shows, and how to generate them.
 pub mod generators {
     pub use twinrun_generators::{
-        Case, Cases, Choices, Exclusion, Feature, Features, Options, Restrictions, from_bytes, generate, path, smaller,
+        Case, Cases, Choices, Exclusion, Feature, Features, Options, Restrictions, from_bytes,
+        generate, path, smaller,
     };
     pub use twinrun_reference::{observation, transcript};
 

@@ -59,15 +59,17 @@ fn term(syntax: &Syntax) -> Option<String> {
         Syntax::Number(number) => number.as_i64()?.to_string(),
         Syntax::String(text) => format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\"")),
         Syntax::Name(name) if name == LOOP_COUNTER => format!("({LOOP_COUNTER} + 1)"),
-        Syntax::Name(name) => match RENAMED.iter().find(|(feel, juel)| name == feel || name == juel)
-        {
-            Some((feel, juel)) => (name == feel).then(|| juel.to_string())?,
-            None => is_plain_name(name).then(|| name.to_string())?,
-        },
+        Syntax::Name(name) => {
+            match RENAMED.iter().find(|(feel, juel)| name == feel || name == juel) {
+                Some((feel, juel)) => (name == feel).then(|| juel.to_string())?,
+                None => is_plain_name(name).then(|| name.to_string())?,
+            }
+        }
         Syntax::Negation(value) => format!("-{}", operand(value)?),
         Syntax::Binary(operator, sides) => {
             // JUEL's `+` takes texts for numbers, where FEEL's joins them.
-            if *operator == Operator::Add && sides.iter().any(|it| matches!(it, Syntax::String(_))) {
+            if *operator == Operator::Add && sides.iter().any(|it| matches!(it, Syntax::String(_)))
+            {
                 return None;
             }
             let (symbol, _) = OPERATORS.iter().find(|(_, feel)| *feel == operator.symbol())?;
@@ -91,7 +93,8 @@ fn operand(syntax: &Syntax) -> Option<String> {
 
 /// Reads `${...}` as the FEEL that means the same. The error names what has no such FEEL.
 pub(crate) fn parse(text: &str) -> Result<Expression, String> {
-    let inner = text.strip_prefix(['$', '#']).and_then(|it| it.strip_prefix('{')?.strip_suffix('}'));
+    let inner =
+        text.strip_prefix(['$', '#']).and_then(|it| it.strip_prefix('{')?.strip_suffix('}'));
     let mut rest = inner.ok_or("it is not of the form ${...}")?.trim();
     let mut feel = String::from("=");
     while !rest.is_empty() {

@@ -7,11 +7,11 @@ mod read;
 mod tree;
 mod write;
 
+pub use dialect::{Dialect, NO_KEY};
 pub(crate) use encoding::decode;
 pub use read::dmn::read as read_dmn;
 pub use read::{read, read_diagram, read_stored};
 pub use write::dmn::write as write_dmn;
-pub use dialect::{Dialect, NO_KEY};
 pub use write::{WriteOptions, obstacle, variables_read, write};
 
 const BPMN_NAMESPACE: &str = "http://www.omg.org/spec/BPMN/20100524/MODEL";

@@ -56,7 +56,8 @@ fn what_means_something_else_in_juel_is_neither_written_nor_read() {
     for feel in ["=x / 2", "=key + \"a\"", "=empty", "=[1]", "=numberOfActiveInstances", "=0.5"] {
         assert_eq!(Expression::parse(feel).unwrap().print(Dialect::Camunda7), None, "{feel}");
     }
-    for juel in ["${x / 2}", "${bean.call()}", "${f(x)}", "${'open}", "a ${x}", "${!}", "${}", "=x"] {
+    for juel in ["${x / 2}", "${bean.call()}", "${f(x)}", "${'open}", "a ${x}", "${!}", "${}", "=x"]
+    {
         let refusal = feel_of(juel).unwrap_err().to_string();
         assert!(refusal.contains("conditionExpression cannot be read"), "{juel}: {refusal}");
     }

@@ -42,7 +42,9 @@ fn trials(features: &[FeatureTrial]) -> String {
         let cause = one_line(cause.as_deref().unwrap_or_default());
         match outcome {
             FeatureOutcome::Works => working.push(format!("\"{name}\"")),
-            FeatureOutcome::Fails => text += &format!("{}    {name}: {cause}\n", style("fails").red()),
+            FeatureOutcome::Fails => {
+                text += &format!("{}    {name}: {cause}\n", style("fails").red())
+            }
             FeatureOutcome::Untried => text += &format!("untried  {name}: {cause}\n"),
         }
     }

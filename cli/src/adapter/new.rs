@@ -45,7 +45,8 @@ pub fn main(Args { language, folder }: &Args, json: bool) -> Result<Outcome, Err
     if json {
         output::print_json(&serde_json::json!({"folder": folder, "engine": engine}))?;
     } else {
-        let (readme, engine) = (output::quote_path(&folder.join("README.md")), output::quote(&engine));
+        let (readme, engine) =
+            (output::quote_path(&folder.join("README.md")), output::quote(&engine));
         output::print(&format!(
             "wrote an adapter around a toy engine; {readme} says what to replace\n\n\
              now try `twinrun adapter check --engine {engine}`\n"

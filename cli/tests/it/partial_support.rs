@@ -104,7 +104,9 @@ fn what_hello_excludes_never_reaches_the_engine() {
     assert_eq!(status, 0, "{text}");
     let requests = here.read("requests");
     let clocks: Vec<_> = requests.split("\"now_ms\":").skip(1).map(|it| &it[..13]).collect();
-    assert!(clocks.iter().all(|it| it.ends_with("000")) && clocks.iter().any(|it| *it != clocks[0]));
+    assert!(
+        clocks.iter().all(|it| it.ends_with("000")) && clocks.iter().any(|it| *it != clocks[0])
+    );
     assert!(requests.contains("<serviceTask") && !requests.contains("<zeebe:userTask"));
 
     let (status, text) = twinrun(&here.path(""), line, &declaring(r#""excludes":["tusk"]"#));

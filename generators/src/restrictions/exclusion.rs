@@ -59,7 +59,9 @@ impl Side {
             match (of_element, of_case.iter().find(|it| **it == word)) {
                 (Some(word), _) => Ok(word),
                 (_, Some(word)) if is_of_case && *word == text => Ok(*word),
-                (_, Some(_)) => Err(format!("`{word}` is no element, so it can only stand by `with`")),
+                (_, Some(_)) => {
+                    Err(format!("`{word}` is no element, so it can only stand by `with`"))
+                }
                 (None, None) => Err(format!("`{word}` names no kind of element or step")),
             }
         };

@@ -64,7 +64,8 @@ impl Restrictions {
         if self.ignores_keys && has_key(case) {
             return Some("the engine has no correlation keys".to_owned());
         }
-        let is_between_ticks = |it| matches!(it, &Action::Advance { ms } if ms % self.tick_ms() != 0);
+        let is_between_ticks =
+            |it| matches!(it, &Action::Advance { ms } if ms % self.tick_ms() != 0);
         if case.steps.iter().any(|step| is_between_ticks(&step.action)) {
             return Some(format!("the engine's clock moves in steps of {} ms", self.tick_ms()));
         }

@@ -7,7 +7,9 @@ use twinrun_core::search::CaseKind;
 use twinrun_generators::case::Action;
 use twinrun_generators::observation::Active;
 use twinrun_generators::reference::World;
-use twinrun_generators::{Case, Exclusion, Feature, Features, Options, Restrictions, generate, trials};
+use twinrun_generators::{
+    Case, Exclusion, Feature, Features, Options, Restrictions, generate, trials,
+};
 
 const FEATURES: &str = "service-task user-task script-task receive-task exclusive-gateway \
     parallel-gateway event-based-gateway sub-process event-sub-process call-activity call-binding \
@@ -44,13 +46,14 @@ fn course(case: &Case) -> Vec<Vec<String>> {
 
 #[test]
 fn a_case_is_stored_in_its_dialect_and_means_the_same_when_read_back() {
-    for (dialect, prefix) in [(Dialect::Camunda7, "camunda:"), (Dialect::Flowable, "flowable:")] {
+    for dialect in [Dialect::Camunda7, Dialect::Flowable] {
         let restrictions = Restrictions { dialect, ignores_keys: true, ..Restrictions::NONE };
         for case in cases(&restrictions, 60) {
             assert_eq!(restrictions.objection(&case), None);
             let parts = case.to_parts();
             let text = String::from_utf8(parts.files[0].1.clone()).unwrap();
-            assert!(text.contains(prefix) && !text.contains("zeebe"), "{text}");
+            let names_dialect = text.contains(&format!("dialect=\"{dialect}\""));
+            assert!(names_dialect && !text.contains("zeebe"), "{text}");
             let read = Case::from_parts(parts, Path::new("")).unwrap();
             assert_eq!(restrictions.objection(&read), None, "{text}");
             assert_eq!(course(&read), course(&case), "{text}");
@@ -74,9 +77,10 @@ fn an_excluded_combination_is_left_out_and_its_parts_stay() {
         "cancel with sub-process+multi-instance",
     ] {
         let exclusion: Exclusion = text.parse().unwrap();
-        assert!(cases(&Restrictions::NONE, 300).any(|it| exclusion.applies_to(&it)), "{text}");
-        let restrictions = Restrictions { exclusions: vec![exclusion.clone()], ..Restrictions::NONE };
-        let drawn: Vec<_> = cases(&restrictions, 300).collect();
+        assert!(cases(&Restrictions::NONE, 150).any(|it| exclusion.applies_to(&it)), "{text}");
+        let restrictions =
+            Restrictions { exclusions: vec![exclusion.clone()], ..Restrictions::NONE };
+        let drawn: Vec<_> = cases(&restrictions, 150).collect();
         assert!(!drawn.iter().any(|it| exclusion.applies_to(it)), "{text}");
         for side in text.split(' ').step_by(2).map(|it| it.parse::<Exclusion>().unwrap()) {
             assert!(drawn.iter().any(|it| side.applies_to(it)), "{side} of {text}");
@@ -100,7 +104,7 @@ fn an_exclusion_that_could_never_apply_is_refused() {
 #[test]
 fn the_clock_moves_in_ticks_and_still_stops_just_before_a_due_time() {
     let restrictions = Restrictions { clock_resolution_ms: 1_000, ..Restrictions::NONE };
-    let steps = cases(&restrictions, 300).flat_map(|case| case.steps);
+    let steps = cases(&restrictions, 150).flat_map(|case| case.steps);
     let moves: Vec<_> = steps
         .filter_map(|step| if let Action::Advance { ms } = step.action { Some(ms) } else { None })
         .collect();

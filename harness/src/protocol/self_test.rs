@@ -62,13 +62,18 @@ fn undeclared(needs: &[Feature], features: Features) -> Vec<String> {
     needs.iter().filter(|&&feature| !features.has(feature)).map(Feature::to_string).collect()
 }
 
-fn test_behaviour(harness: &Harness, worker: &mut Worker, report: &mut Report) -> Result<(), Error> {
+fn test_behaviour(
+    harness: &Harness,
+    worker: &mut Worker,
+    report: &mut Report,
+) -> Result<(), Error> {
     for probe in probes(harness.restrictions().clock_resolution_ms.max(1).into()) {
         report.test(probe.rule, undeclared(probe.needs, harness.features()), || {
             // One more step at a time, so that the last reply is the wrong one.
             for length in 0..=probe.steps.len() {
                 let mut tally = Tally::discarded();
-                let failure = harness.examine(worker, &probe.case(length), Focus::ALL, &mut tally)?;
+                let failure =
+                    harness.examine(worker, &probe.case(length), Focus::ALL, &mut tally)?;
                 let refusal = tally.unsupported.pop_first().map(|(cause, _)| {
                     Failure::new("progress", "unsupported", format!("it is declared, but {cause}"))
                 });

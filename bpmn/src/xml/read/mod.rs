@@ -54,7 +54,8 @@ pub fn read_stored(bytes: &[u8]) -> Result<(Definitions, Option<Refusal>), Refus
         known.ok_or_else(|| Problem::at_line(root.line(), cause()))
     })?;
     let vendor = dialect.vendor();
-    let is_configured = declares_camunda || vendor.is_some() || tree.elements(Namespace::Zeebe).next().is_some();
+    let is_configured =
+        declares_camunda || vendor.is_some() || tree.elements(Namespace::Zeebe).next().is_some();
     let is_lowered = root.flag("twinrun:lowered", false);
     let platform = if is_configured && !is_lowered { Platform::Camunda8 } else { Platform::Plain };
 

@@ -30,7 +30,8 @@ pub(super) fn check_calls<'a>(
     let problem = |call: Element<'_>| {
         let passed: Vec<_> = extensions(call, "out").map(|it| it.attribute("target")).collect();
         let missing = read.iter().find(|name| !passed.contains(&Some(name.as_str())))?;
-        let cause = format!("it passes some variables back, but not {missing}, which the file reads");
+        let cause =
+            format!("it passes some variables back, but not {missing}, which the file reads");
         let element = call.attribute("id").map(Into::into);
         (!passed.is_empty()).then_some(Problem { line: call.line(), element, cause })
     };
@@ -131,12 +132,14 @@ impl Source<'_, '_> {
             Some(name) => expression_of(&format!("${{{name}}}"), "collection")?,
             None => {
                 let text = marker.child(Namespace::Bpmn, "loopCardinality").and_then(Element::text);
-                let length = text.and_then(|it| it.parse().ok()).filter(|&it| it <= MAX_CARDINALITY);
+                let length =
+                    text.and_then(|it| it.parse().ok()).filter(|&it| it <= MAX_CARDINALITY);
                 let length = length.ok_or_else(|| {
                     format!("it needs a collection, or a loopCardinality up to {MAX_CARDINALITY}")
                 })?;
                 let items: Vec<_> = (1..=length).map(|it: usize| it.to_string()).collect();
-                Expression::parse(&format!("=[{}]", items.join(", "))).map_err(|it| it.to_string())?
+                Expression::parse(&format!("=[{}]", items.join(", ")))
+                    .map_err(|it| it.to_string())?
             }
         };
         Ok(Some(Box::new(MultiInstance {

@@ -13,7 +13,10 @@ pub(super) fn association_id(boundary: &Node) -> String {
 /// The length of a list that is written out, if none of its items can fail.
 pub(super) fn fixed_length(collection: &Expression) -> Option<usize> {
     let Some(Syntax::List(items)) = collection.syntax() else { return None };
-    items.iter().all(|it| matches!(it, Syntax::Number(_) | Syntax::String(_))).then_some(items.len())
+    items
+        .iter()
+        .all(|it| matches!(it, Syntax::Number(_) | Syntax::String(_)))
+        .then_some(items.len())
 }
 
 impl<'a> Writer<'a> {

@@ -119,7 +119,8 @@ impl<'a> Writer<'a> {
         match &call.binding {
             Binding::Latest => {}
             Binding::Deployment => {
-                self.xml.attribute(&vendor.name(vendor.same_deployment.0), vendor.same_deployment.1);
+                self.xml
+                    .attribute(&vendor.name(vendor.same_deployment.0), vendor.same_deployment.1);
             }
             Binding::VersionTag(tag) => {
                 self.require(vendor.has_version_tags, "a call by version tag");
@@ -138,11 +139,15 @@ impl<'a> Writer<'a> {
         let passes_back = call.is_some_and(|call| call.propagate_child_variables);
         let returned = if passes_back { variables_read(self.definitions) } else { BTreeSet::new() };
         self.xml.unless_empty("extensionElements", |xml| {
-            if vendor.pass_all_in.is_none() && call.is_some_and(|it| it.propagate_parent_variables) {
+            if vendor.pass_all_in.is_none() && call.is_some_and(|it| it.propagate_parent_variables)
+            {
                 xml.open(vendor.pass_in).attribute("variables", "all").close();
             }
             for name in returned {
-                xml.open(vendor.pass_out).attribute("source", name).attribute("target", name).close();
+                xml.open(vendor.pass_out)
+                    .attribute("source", name)
+                    .attribute("target", name)
+                    .close();
             }
             xml.unless_empty("camunda:inputOutput", |xml| {
                 for (target, source) in inputs {
