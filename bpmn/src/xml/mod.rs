@@ -1,16 +1,18 @@
 //! BPMN 2.0 XML, in and out.
 
+mod dialect;
 mod encoding;
 pub mod limits;
 mod read;
 mod tree;
 mod write;
 
+pub use dialect::{Dialect, NO_KEY};
 pub(crate) use encoding::decode;
 pub use read::dmn::read as read_dmn;
 pub use read::{read, read_diagram, read_stored};
 pub use write::dmn::write as write_dmn;
-pub use write::{WriteOptions, write};
+pub use write::{WriteOptions, obstacle, variables_read, write};
 
 const BPMN_NAMESPACE: &str = "http://www.omg.org/spec/BPMN/20100524/MODEL";
 const BPMNDI_NAMESPACE: &str = "http://www.omg.org/spec/BPMN/20100524/DI";
