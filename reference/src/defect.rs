@@ -62,13 +62,20 @@ pub enum Defect {
     NestedHandlerNeverStarts,
     /// An event subprocess ends without closing the subscriptions of those inside it.
     NestedHandlerLeaks,
-    /// A backoff that is checked in the millisecond in which it ends may never end.
+    /// A backoff that is checked in the millisecond in which it ends goes on until another backoff
+    /// ends, or for ever.
     BackoffNeverEnds,
     /// The result of an awaited instance is never sent if its leader has restarted.
     AwaitedResultLost,
     /// After a modification in an interrupted scope, an error or escalation that one of its event
     /// subprocesses matches is lost, and its thrower hangs.
     ReopenedScopeCatchesNothing,
+    /// A listener's variables are dropped at a parallel gateway, and at an instance that has taken
+    /// an interrupting trigger.
+    ListenerVariablesDropped,
+    /// When an incident other than a failed expression is resolved, only the first start listener
+    /// runs again.
+    RetrySkipsListeners,
 
     // What follows from the rest depends on Zeebe's caches, keys and counters. The reference model
     // does not play them, and only knows the circumstances in which they show.
@@ -103,6 +110,12 @@ pub enum Defect {
     /// A scope does not end when it is terminated while it runs another scope's compensation
     /// handler.
     CancelHangsAfterCompensation,
+    /// A user task that is migrated during a transition goes on with the listeners of its old
+    /// element.
+    MigratedTaskKeepsElement,
+    /// An interrupting event subprocess leaves the tokens at joins on record, where a migration or a
+    /// modification meets them.
+    DroppedTokensStay,
     /// A correlation that is sent again is refused, which frees a buffered message that was taken.
     /// It then goes to a second subscription of the same process.
     MessageCorrelatesTwice,
@@ -154,9 +167,18 @@ impl World {
         self.defects.contains(defect)
     }
 
+    pub(crate) fn has_played(&self, defect: Defect) -> bool {
+        self.defects_played.get().contains(defect)
+    }
+
     /// Notes that Zeebe may go wrong here, in a way that is not played.
     pub(crate) fn suspect(&self, defect: Defect) {
         self.suspects.set(self.suspects.get() | (self.defects & defect));
+    }
+
+    /// The same, for a late effect of a defect that has been played or noted.
+    pub(crate) fn suspect_if_played(&self, defect: Defect) {
+        self.suspects.set(self.suspects.get() | (self.defects_played.get() & defect));
     }
 
     /// Notes what may have gone wrong if something was sent twice.

@@ -2,12 +2,13 @@
 
 use std::rc::Rc;
 
-use twinrun_bpmn::model::{NodeIndex, NodeKind};
+use twinrun_bpmn::model::{Listener, ListenerEvent, NodeIndex, NodeKind};
 use twinrun_bpmn::{ElementId, Variables};
 
 use super::{BoundTarget, CommandResult, require};
+use crate::Defect;
 use crate::case::{Label, TargetKind};
-use crate::observation::{Job, JobState};
+use crate::observation::{ErrorType, Job, JobState};
 use crate::transcript::RejectionType::{InvalidState, NotFound};
 use crate::world::{Definition, Detail, Element, Id, Phase, ProcessDetail, Work, World};
 
@@ -74,7 +75,15 @@ impl World {
             self.change_job(id, Job { state: JobState::Activatable, ..job });
             return Ok(());
         }
-        self.edit(id).incident = None;
+        let is_start = |listener: &&Listener| listener.event == ListenerEvent::Start;
+        let failed_after_listeners = element.incident.is_some_and(|(_, error_type)| {
+            !matches!(error_type, ErrorType::ExtractValueError | ErrorType::IoMappingError)
+        });
+        let skips_listeners = failed_after_listeners
+            && element.node().listeners.iter().filter(is_start).count() > 1
+            && self.plays(Defect::RetrySkipsListeners);
+        let element = self.edit(id);
+        (element.incident, element.skips_listeners) = (None, skips_listeners);
         match phase {
             _ if has_user_task => self.attempt(id, World::continue_transition),
             _ if !self.may_go_on(id) => {}

@@ -63,10 +63,11 @@ impl World {
             return;
         };
         self.touch_job(&job);
-        let ends_now = job.state == JobState::Backoff { until_ms: self.now_ms };
+        let may_be_missed = matches!(job.state, JobState::Backoff { until_ms }
+            if until_ms == self.now_ms || self.has_played(Defect::BackoffNeverEnds));
         if name.id == id
             && job_deadline_ms(job.state).is_some_and(|due_ms| due_ms <= self.now_ms)
-            && !(ends_now && self.may_play(Defect::BackoffNeverEnds))
+            && !(may_be_missed && self.may_play(Defect::BackoffNeverEnds))
         {
             self.change_job(owner, Job { state: JobState::Activatable, ..job });
         }
@@ -87,6 +88,13 @@ impl World {
             let Some((name, job)) = &owner.job else { continue };
             if job.job_type == *job_type && job.state == JobState::Activatable {
                 let mut variables = self.visible_variables(owner.id);
+                if let Some(state) = &owner.user_task {
+                    // A task listener also sees the variables of the command that it listens to.
+                    let is_completing = job.listener == Some(ListenerEvent::Completing);
+                    variables
+                        .extend(is_completing.then(|| owner.payload.clone()).into_iter().flatten());
+                    variables.extend(state.variables.iter().flat_map(|(set, _)| set.clone()));
+                }
                 variables.retain(|name, _| fetch.is_empty() || fetch.contains(name));
                 let element = self[owner.id].node().id.clone();
                 let shown = ActivatedJob { instance: owner.label.clone(), element, variables };

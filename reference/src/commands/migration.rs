@@ -8,6 +8,7 @@ use twinrun_bpmn::model::{FlowIndex, Node, NodeIndex, NodeKind, Task, Trigger};
 use twinrun_bpmn::{ElementId, Process};
 
 use super::{CommandResult, require};
+use crate::Defect;
 use crate::case::ElementMapping;
 use crate::elements::AD_HOC_ELEMENTS;
 use crate::observation::AwaitedEvent;
@@ -90,9 +91,11 @@ impl Plan {
         let is_native =
             |node: &Node| matches!(&node.kind, NodeKind::Task(Task::User(it)) if it.is_native);
         let mode = |node: &Node| node.multi_instance.as_ref().map(|it| it.is_sequential);
+        let can_become_native =
+            element.phase == Phase::Active && element.job.is_some() && element.incident.is_none();
         let is_same_kind = discriminant(&from.kind) == discriminant(&to.kind)
             && from.xml_name() == to.xml_name()
-            && is_native(from) == is_native(to);
+            && (is_native(from) == is_native(to) || is_native(to) && can_become_native);
         (element.role == Role::Body || can_move && is_same_kind)
             && mode(from) == mode(to)
             && from.parent.and_then(|it| self.nodes.get(&it).copied()) == to.parent
@@ -129,6 +132,7 @@ impl World {
         target: CommandResult<Rc<Definition>>,
         mappings: &[ElementMapping],
     ) -> CommandResult {
+        self.suspect_if_played(Defect::DroppedTokensStay);
         let mut sources = BTreeSet::new();
         require(mappings.iter().all(|it| sources.insert(&it.source)), InvalidArgument)?;
         let plan = Plan::new(self[instance].definition.process(), target?, mappings)?;
@@ -140,6 +144,9 @@ impl World {
         }
         if members.iter().all(|&id| plan.keeps_tokens(&self[id]) && plan.keeps_records(&self[id])) {
             return self.move_instance(&members, &plan);
+        }
+        if !members.iter().all(|&id| plan.keeps_records(&self[id])) {
+            self.suspect(Defect::WrongElementNotRefused);
         }
         // Where the state is wrong as well, an engine may find either first.
         let is_state_wrong = self.clone().move_instance(&members, &plan).is_err();
@@ -172,6 +179,14 @@ impl World {
         let old_names: Vec<_> = self[id].waits.iter().filter_map(message_name).collect();
         self.close_waits(id, |event| !plan.nodes.contains_key(&event));
         move_fields(self.edit(id), plan);
+        if let NodeKind::Task(Task::User(task)) = &plan.target.process()[self[id].index].kind
+            && task.is_native
+        {
+            if self[id].user_task.as_ref().is_some_and(|it| it.task.transition.is_some()) {
+                self.plays(Defect::MigratedTaskKeepsElement);
+            }
+            self.make_task_native(id, task);
+        }
         let mut new_events = self.all_events(id);
         for (from, to) in old_events.iter().filter_map(|it| plan.nodes.get_key_value(it)) {
             let kind = |node: &Node| node.trigger().map(discriminant);

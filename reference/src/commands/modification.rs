@@ -196,6 +196,7 @@ impl World {
             };
             used.push(current);
             if matches!(self[current].interruption, Some(Interruption::Running(_))) {
+                self.suspect_if_played(Defect::DroppedTokensStay);
                 let scope = self.edit(current);
                 (scope.interruption, scope.was_interrupted) = (None, true);
             }

@@ -162,7 +162,7 @@ impl World {
             if !is_defective {
                 self.queue_join_if_ready(id, join);
             } else if self.is_overlooked(id, join)
-                && !self.defects_played.get().contains(Defect::InclusiveJoinSurplusToken)
+                && !self.has_played(Defect::InclusiveJoinSurplusToken)
             {
                 self.plays(Defect::InclusiveJoinHangs);
             }

@@ -1,11 +1,12 @@
 //! Execution listeners, and the part that task listeners share with them.
 
 use twinrun_bpmn::Variables;
-use twinrun_bpmn::model::ListenerEvent;
+use twinrun_bpmn::model::{ListenerEvent, NodeKind};
 
+use crate::Defect;
 use crate::case::JobResult;
 use crate::observation::Job;
-use crate::world::{Id, OrIncident, Phase, World};
+use crate::world::{Id, Interruption, OrIncident, Phase, Role, World};
 
 impl World {
     /// Creates the job of the next listener to this event. False if none is left.
@@ -42,7 +43,22 @@ impl World {
             return;
         }
         let scope = element.scope().unwrap_or(id);
-        self.edit(id).listeners_done += 1;
+        let is_deaf = element.node().kind == NodeKind::ParallelGateway
+            || element.role == Role::Plain
+                && match element.node().kind {
+                    NodeKind::Catch(_) => false,
+                    _ => {
+                        element.taken.is_some()
+                            || matches!(element.interruption, Some(Interruption::Running(_)))
+                    }
+                };
+        let none = Variables::new();
+        let is_dropped =
+            is_deaf && !variables.is_empty() && self.plays(Defect::ListenerVariablesDropped);
+        let variables = if is_dropped { &none } else { variables };
+        let element = self.edit(id);
+        let skips_the_rest = std::mem::take(&mut element.skips_listeners);
+        element.listeners_done += if skips_the_rest { element.node().listeners.len() } else { 1 };
         if event == ListenerEvent::End {
             self.write_local(scope, variables);
             self.attempt(id, World::continue_completion);

@@ -144,7 +144,12 @@ impl World {
     pub(crate) fn interrupt(&mut self, id: Id, interruption: Interruption) {
         let (definition, index) = self.place(id);
         self.reopen(id);
-        self.close_waits(id, |event| definition.subprocess_starts(index).contains(&event));
+        if interruption != Interruption::Ending && !self[id].parked.is_empty() {
+            self.plays(Defect::DroppedTokensStay);
+        }
+        if interruption != Interruption::Ending || !self.leaks_waits(id) {
+            self.close_waits(id, |event| definition.subprocess_starts(index).contains(&event));
+        }
         self.set_job(id, None);
         let scope = self.edit(id);
         scope.incident = None;

@@ -3,9 +3,10 @@
 use twinrun_bpmn::model::{self, JobDefinition, ListenerEvent};
 use twinrun_bpmn::{Expression, Text, Value, user_task_date};
 
+use crate::Defect;
 use crate::case::{JobResult, UserTaskChanges};
 use crate::observation::{ErrorType, UserTask};
-use crate::world::{Id, OrIncident, UserTaskState, Work, World};
+use crate::world::{Detail, Id, OrIncident, UserTaskState, Work, World};
 
 const DEFAULT_PRIORITY: i32 = 50;
 
@@ -48,21 +49,44 @@ impl World {
         if !model.is_native {
             let job = JobDefinition::new(Expression::text(model::UserTask::JOB_TYPE));
             let retries = Some(Expression::text("1"));
-            return self.wait_for_job(id, &JobDefinition { retries, ..job });
+            self.wait_for_job(id, &JobDefinition { retries, ..job })?;
+            task.assignee = assignee.unwrap_or_default();
+            self.edit(id).detail = Detail::UserTaskJob(Box::new(task));
+            return Ok(());
         }
-        if let Some(priority) = &model.priority {
-            let priority = self.number(id, priority)?;
-            if priority.fract() != 0.0 || !(0.0..=100.0).contains(&priority) {
-                return Err(ErrorType::ExtractValueError);
-            }
-            task.priority = priority as i32;
-        }
+        task.priority = self.priority(id, model)?;
         self.become_active(id)?;
         let first_assignee = assignee.filter(|assignee| !assignee.is_empty());
         let state = UserTaskState { task, first_assignee, ..UserTaskState::default() };
         self.edit(id).user_task = Some(Box::new(state));
         self.begin_transition(id, ListenerEvent::Creating, UserTaskChanges::default());
         Ok(())
+    }
+
+    fn priority(&self, id: Id, model: &model::UserTask) -> OrIncident<i32> {
+        let Some(priority) = &model.priority else { return Ok(DEFAULT_PRIORITY) };
+        let priority = self.number(id, priority)?;
+        let is_valid = priority.fract() == 0.0 && (0.0..=100.0).contains(&priority);
+        is_valid.then_some(priority as i32).ok_or(ErrorType::ExtractValueError)
+    }
+
+    /// Replaces the job of a user task that has migrated to a native one. No listener runs.
+    pub(crate) fn make_task_native(&mut self, id: Id, model: &model::UserTask) {
+        let element = self.edit(id);
+        let (Detail::UserTaskJob(task), Some(scope)) = (element.detail.clone(), element.scope())
+        else {
+            return;
+        };
+        element.detail = Detail::None;
+        let assignee = model.assignee.as_ref().and_then(|it| self.text(scope, it).ok());
+        let task = UserTask {
+            assignee: assignee.unwrap_or_else(|| task.assignee.clone()),
+            priority: self.priority(scope, model).unwrap_or(DEFAULT_PRIORITY),
+            ..*task
+        };
+        self.set_job(id, None);
+        self.edit(id).user_task =
+            Some(Box::new(UserTaskState { task, ..UserTaskState::default() }));
     }
 
     fn date(&self, id: Id, expression: &Option<Expression>) -> OrIncident<Text> {
@@ -96,12 +120,16 @@ impl World {
     }
 
     pub(super) fn cancel_user_task(&mut self, id: Id) {
+        if let Some(state) = &mut self.edit(id).user_task {
+            (state.first_assignee, state.variables) = (None, None);
+        }
         self.begin_transition(id, ListenerEvent::Canceling, UserTaskChanges::default());
     }
 
     pub(crate) fn continue_transition(&mut self, id: Id) -> OrIncident {
         let transition = self[id].user_task.as_ref().and_then(|current| current.task.transition);
         let Some(transition) = transition else { return Ok(()) };
+        self.suspect_if_played(Defect::MigratedTaskKeepsElement);
         if self.call_listener(id, transition)? {
             return Ok(());
         }

@@ -6,9 +6,9 @@ use std::rc::Rc;
 use twinrun_bpmn::model::NodeKind;
 use twinrun_bpmn::{Text, Variables};
 
-use crate::Rule;
 use crate::observation::AwaitedEvent;
 use crate::world::{Access, Id, Resource, Work, World};
+use crate::{Defect, Rule};
 
 #[derive(Debug, Hash)]
 pub(crate) struct Signal {
@@ -24,6 +24,7 @@ impl Signal {
 
 impl World {
     pub(crate) fn broadcast(&mut self, signal: &Rc<Signal>) {
+        self.suspect_if_played(Defect::NestedHandlerLeaks);
         let starts = self.start_events(|event| signal.is(event));
         if self.roots.len() + starts.len() > 1 {
             self.rely_on(Rule::GlobalSignals);

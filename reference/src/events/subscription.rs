@@ -140,10 +140,15 @@ impl World {
 
     /// Closes the subscriptions of an instance that completes or terminates.
     pub(crate) fn close_all_waits(&mut self, id: Id) {
-        let leaks = self[id].node().kind == NodeKind::EventSubProcess && !self[id].waits.is_empty();
-        if !(leaks && self.plays(Defect::NestedHandlerLeaks)) {
+        if !self.leaks_waits(id) {
             self.close_waits(id, |_| true);
         }
+    }
+
+    pub(crate) fn leaks_waits(&self, id: Id) -> bool {
+        self[id].node().kind == NodeKind::EventSubProcess
+            && !self[id].waits.is_empty()
+            && self.plays(Defect::NestedHandlerLeaks)
     }
 
     pub(crate) fn close_waits(&mut self, id: Id, closes: impl Fn(NodeIndex) -> bool) {
@@ -187,7 +192,9 @@ impl World {
         let event = wait.event;
         let is_used_up = is_interrupting(&self[owner].definition.process()[event])
             && matches!(wait.awaited, AwaitedEvent::Message { .. } | AwaitedEvent::Condition);
-        self.takes_trigger(owner).then(|| {
+        let is_ending = self[owner].interruption == Some(Interruption::Ending)
+            && self[owner].node().kind == NodeKind::EventSubProcess;
+        (self.takes_trigger(owner) && !is_ending).then(|| {
             self.close_waits(owner, |other| is_used_up && other == event);
             self.trigger(owner, event, payload.clone());
             event

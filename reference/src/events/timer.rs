@@ -63,7 +63,11 @@ impl World {
         }
         let starts = self.start_timers.iter();
         due.extend(starts.map(|it| (it.due_ms, Default::default(), Work::StartTimer(it.id))));
-        due.retain(|&(due_ms, ..)| before_ms < due_ms && due_ms <= now_ms);
+        let has_missed_backoff = self.has_played(Defect::BackoffNeverEnds);
+        due.retain(|(due_ms, _, work)| {
+            let is_backoff = matches!(work, Work::JobDeadline { sweep_is_backoff: true, .. });
+            (before_ms < *due_ms || has_missed_backoff && is_backoff) && *due_ms <= now_ms
+        });
         due.sort_by_key(|&(_, age, _)| age);
         due.into_iter().for_each(|(due_ms, _, work)| self.push_due(due_ms, work));
     }

@@ -38,6 +38,8 @@ pub(crate) struct Element {
     pub payload: Variables,
     /// How many listeners of the current event are done.
     pub listeners_done: usize,
+    /// Whether the listener under way is taken for the last. Only a defect sets this.
+    pub skips_listeners: bool,
     pub job: Option<(Identity, Job)>,
     pub incident: Option<(Identity, ErrorType)>,
     pub user_task: Option<Box<UserTaskState>>,
@@ -125,8 +127,14 @@ pub(crate) enum Detail {
     None,
     Process(ProcessDetail),
     Body(Progress),
-    AdHoc { is_done: bool },
-    CompensationThrow { handlers_left: usize },
+    /// What a user task that is a job would be as a native one.
+    UserTaskJob(Box<UserTask>),
+    AdHoc {
+        is_done: bool,
+    },
+    CompensationThrow {
+        handlers_left: usize,
+    },
 }
 
 #[derive(Clone, Debug, Default, Hash)]
@@ -172,6 +180,7 @@ impl Element {
             variables: Variables::new(),
             payload: Variables::new(),
             listeners_done: 0,
+            skips_listeners: false,
             job: None,
             incident: None,
             user_task: None,

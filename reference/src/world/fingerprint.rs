@@ -75,7 +75,7 @@ fn content(element: &Element) -> u64 {
     digest((
         (label, definition, index, role, phase, variables, payload),
         (listeners_done, user_task, taken, interruption, compensable, detail),
-        (parked, element.uncounted, element.was_interrupted),
+        (parked, element.uncounted, element.was_interrupted, element.skips_listeners),
         (unordered(waits), job, incident, element.thrower.is_some(), element.is_held),
     ))
 }
