@@ -48,6 +48,8 @@ pub enum Rule {
     OneCatcher,
     /// An escalation that interrupts stops its thrower at once.
     EscalationStopsThrower,
+    /// A modification, a migration or a start instruction is refused wherever Camunda 8 refuses it.
+    OperationLimits,
     /// An exclusive gateway takes the last true flow in the file.
     LastTrueFlow,
     /// A subprocess subscribes to its boundary events once its start event has completed, and a

@@ -8,13 +8,14 @@ use twinrun_bpmn::model::{FlowIndex, Node, NodeIndex, NodeKind, Task, Trigger};
 use twinrun_bpmn::{ElementId, Process};
 
 use super::{CommandResult, require};
+use crate::Defect;
 use crate::case::ElementMapping;
 use crate::elements::AD_HOC_ELEMENTS;
 use crate::observation::AwaitedEvent;
 use crate::transcript::RejectionType::{InvalidArgument, InvalidState};
 use crate::world::{
-    Access, Definition, Detail, Element, Id, Interruption, Phase, ProcessDetail, Resource, Wait,
-    World,
+    Access, Definition, Detail, Element, Id, Interruption, Phase, ProcessDetail, Resource, Role,
+    Wait, World,
 };
 
 /// What each node and flow of an instance's definition becomes in the target.
@@ -71,6 +72,12 @@ impl Plan {
         })
     }
 
+    /// Whether each compensation record of a scope is either not mapped, or mapped to its like.
+    fn keeps_records(&self, scope: &Element) -> bool {
+        let mut targets = scope.compensable.iter().filter_map(|&event| self.node(event));
+        targets.all(|to| matches!(to.trigger(), Some(Trigger::Compensation { .. })))
+    }
+
     /// Whether an instance is of a kind that can move, and its target is of that kind.
     fn fits(&self, element: &Element) -> bool {
         let (from, Some(to)) = (element.node(), self.node(element.index)) else { return false };
@@ -84,10 +91,12 @@ impl Plan {
         let is_native =
             |node: &Node| matches!(&node.kind, NodeKind::Task(Task::User(it)) if it.is_native);
         let mode = |node: &Node| node.multi_instance.as_ref().map(|it| it.is_sequential);
-        can_move
-            && discriminant(&from.kind) == discriminant(&to.kind)
+        let can_become_native =
+            element.phase == Phase::Active && element.job.is_some() && element.incident.is_none();
+        let is_same_kind = discriminant(&from.kind) == discriminant(&to.kind)
             && from.xml_name() == to.xml_name()
-            && is_native(from) == is_native(to)
+            && (is_native(from) == is_native(to) || is_native(to) && can_become_native);
+        (element.role == Role::Body || can_move && is_same_kind)
             && mode(from) == mode(to)
             && from.parent.and_then(|it| self.nodes.get(&it).copied()) == to.parent
     }
@@ -123,6 +132,7 @@ impl World {
         target: CommandResult<Rc<Definition>>,
         mappings: &[ElementMapping],
     ) -> CommandResult {
+        self.suspect_if_played(Defect::DroppedTokensStay);
         let mut sources = BTreeSet::new();
         require(mappings.iter().all(|it| sources.insert(&it.source)), InvalidArgument)?;
         let plan = Plan::new(self[instance].definition.process(), target?, mappings)?;
@@ -132,8 +142,11 @@ impl World {
             self.touch(Access::Write, Resource::Tokens(id));
             self.edit(id);
         }
-        if members.iter().all(|&id| plan.keeps_tokens(&self[id])) {
+        if members.iter().all(|&id| plan.keeps_tokens(&self[id]) && plan.keeps_records(&self[id])) {
             return self.move_instance(&members, &plan);
+        }
+        if !members.iter().all(|&id| plan.keeps_records(&self[id])) {
+            self.suspect(Defect::WrongElementNotRefused);
         }
         // Where the state is wrong as well, an engine may find either first.
         let is_state_wrong = self.clone().move_instance(&members, &plan).is_err();
@@ -166,6 +179,14 @@ impl World {
         let old_names: Vec<_> = self[id].waits.iter().filter_map(message_name).collect();
         self.close_waits(id, |event| !plan.nodes.contains_key(&event));
         move_fields(self.edit(id), plan);
+        if let NodeKind::Task(Task::User(task)) = &plan.target.process()[self[id].index].kind
+            && task.is_native
+        {
+            if self[id].user_task.as_ref().is_some_and(|it| it.task.transition.is_some()) {
+                self.plays(Defect::MigratedTaskKeepsElement);
+            }
+            self.make_task_native(id, task);
+        }
         let mut new_events = self.all_events(id);
         for (from, to) in old_events.iter().filter_map(|it| plan.nodes.get_key_value(it)) {
             let kind = |node: &Node| node.trigger().map(discriminant);

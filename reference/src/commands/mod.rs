@@ -67,15 +67,19 @@ impl World {
             return;
         }
         let reply = self.reply_to(request).unwrap_or_else(Reply::Rejected);
+        let moves_tokens = match &request.command {
+            Command::Create { start_at, .. } => !start_at.is_empty(),
+            other => matches!(other, Command::Modify { .. } | Command::Migrate { .. }),
+        };
+        if moves_tokens && matches!(reply, Reply::Rejected(_)) {
+            self.rely_on(crate::Rule::OperationLimits);
+        }
         self.replies.push((request.number, reply));
     }
 
     fn refusal_of_wrong_element(&self) -> RejectionType {
-        if self.plays(Defect::WrongElementThrows) {
-            RejectionType::ProcessingError
-        } else {
-            RejectionType::InvalidArgument
-        }
+        self.suspect(Defect::WrongElementNotRefused);
+        RejectionType::InvalidArgument
     }
 
     fn reply_to(&mut self, request: &Request) -> CommandResult<Reply> {

@@ -140,10 +140,15 @@ impl World {
 
     /// Closes the subscriptions of an instance that completes or terminates.
     pub(crate) fn close_all_waits(&mut self, id: Id) {
-        let leaks = self[id].node().kind == NodeKind::EventSubProcess && !self[id].waits.is_empty();
-        if !(leaks && self.plays(Defect::NestedHandlerLeaks)) {
+        if !self.leaks_waits(id) {
             self.close_waits(id, |_| true);
         }
+    }
+
+    pub(crate) fn leaks_waits(&self, id: Id) -> bool {
+        self[id].node().kind == NodeKind::EventSubProcess
+            && !self[id].waits.is_empty()
+            && self.plays(Defect::NestedHandlerLeaks)
     }
 
     pub(crate) fn close_waits(&mut self, id: Id, closes: impl Fn(NodeIndex) -> bool) {
@@ -187,18 +192,35 @@ impl World {
         let event = wait.event;
         let is_used_up = is_interrupting(&self[owner].definition.process()[event])
             && matches!(wait.awaited, AwaitedEvent::Message { .. } | AwaitedEvent::Condition);
-        self.takes_trigger(owner).then(|| {
+        let is_ending = self[owner].interruption == Some(Interruption::Ending)
+            && self[owner].node().kind == NodeKind::EventSubProcess;
+        (self.takes_trigger(owner) && !is_ending).then(|| {
             self.close_waits(owner, |other| is_used_up && other == event);
             self.trigger(owner, event, payload.clone());
             event
         })
     }
 
+    /// Whether a scope has an event subprocess whose start event is yet to be activated.
+    fn has_starting_subprocess(&self, id: Id) -> bool {
+        let children = |id| self.untraced(id).children.values().map(|&child| self.untraced(child));
+        children(id).filter(|it| it.node().kind == NodeKind::EventSubProcess).any(|it| {
+            matches!(it.phase, Phase::Queued(_) | Phase::Activating)
+                || children(it.id).any(|it| it.is_token() && it.node().trigger().is_some())
+        })
+    }
+
     /// Triggers an event of an instance that takes it.
     pub(crate) fn trigger(&mut self, id: Id, event: NodeIndex, payload: Variables) {
         let (definition, index) = self.place(id);
+        if self.has_defect(Defect::HandlerTakesWrongTrigger) && self.has_starting_subprocess(id) {
+            self.suspect(Defect::HandlerTakesWrongTrigger);
+        }
         match definition.process()[event].kind {
             NodeKind::Start { interrupting: true, .. } => {
+                if matches!(self[id].node().kind, NodeKind::AdHoc(_)) {
+                    self.suspect(Defect::AdHocInterrupted);
+                }
                 self.interrupt(id, Interruption::Starting(event, payload));
             }
             NodeKind::Start { .. } => {
