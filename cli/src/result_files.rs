@@ -78,7 +78,12 @@ impl ResultFiles {
     /// The page comes first, so that the files for CI can tell of an error in writing it.
     fn files(&self) -> impl Iterator<Item = (&Path, Format)> {
         let ResultFiles { page, markdown, junit, sarif } = self;
-        let all = [(page, Format::Page), (markdown, Format::Markdown), (sarif, Format::Sarif), (junit, Format::Junit)];
+        let all = [
+            (page, Format::Page),
+            (markdown, Format::Markdown),
+            (sarif, Format::Sarif),
+            (junit, Format::Junit),
+        ];
         all.into_iter().filter_map(|(path, format)| Some((path.as_deref()?, format)))
     }
 

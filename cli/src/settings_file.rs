@@ -62,7 +62,11 @@ impl Settings {
     }
 
     pub fn declarations(&self) -> Declarations {
-        Declarations { inputs: self.inputs.clone(), outputs: self.outputs.clone(), rules: self.rules.clone() }
+        Declarations {
+            inputs: self.inputs.clone(),
+            outputs: self.outputs.clone(),
+            rules: self.rules.clone(),
+        }
     }
 
     /// Makes its values the defaults of their flags, in a command and all its subcommands.

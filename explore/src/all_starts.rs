@@ -44,7 +44,16 @@ pub(super) fn search(
     let together = MessageFlows::of(graph, judge.group.models[0].definitions())
         .map(|flows| (flows.first_moves(graph), Some(flows)));
     for (first_moves, flows) in alone.chain(together) {
-        let search = Search::run(Subject { graph, first_moves: &first_moves, message_flows: flows.as_ref(), watch: None }, skeleton, judge.seed);
+        let search = Search::run(
+            Subject {
+                graph,
+                first_moves: &first_moves,
+                message_flows: flows.as_ref(),
+                watch: None,
+            },
+            skeleton,
+            judge.seed,
+        );
         searched.count(&search);
         searched.judge_defects(&search, judge, &mut defects_left);
     }

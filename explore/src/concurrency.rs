@@ -55,7 +55,9 @@ fn ranks(process: &Process) -> Vec<usize> {
     let (mut stack, mut next_rank) = (vec![(0, following(0))], count);
     while let Some((at, rest)) = stack.last_mut() {
         match rest.pop() {
-            Some(next) if !std::mem::replace(&mut is_seen[next], true) => stack.push((next, following(next))),
+            Some(next) if !std::mem::replace(&mut is_seen[next], true) => {
+                stack.push((next, following(next)))
+            }
             Some(_) => {}
             None => {
                 next_rank -= 1;
@@ -69,7 +71,8 @@ fn ranks(process: &Process) -> Vec<usize> {
 
 impl Concurrency {
     pub fn of(process: &Process) -> Self {
-        let mut concurrency = Concurrency { ranks: ranks(process), regions: Vec::new(), is_complete: true };
+        let mut concurrency =
+            Concurrency { ranks: ranks(process), regions: Vec::new(), is_complete: true };
         let mut size = 0;
         for (fork, _) in process.indexed_nodes().filter(|(_, node)| node.forks()) {
             if size > MAX_REGION_NODES {
@@ -98,7 +101,8 @@ impl Concurrency {
         loop {
             for (node, branch) in arrivals.drain(..) {
                 let before = branches.get(&node).copied();
-                let now = if before.is_none_or(|it| it == branch) { branch } else { Branch::Several };
+                let now =
+                    if before.is_none_or(|it| it == branch) { branch } else { Branch::Several };
                 if before != Some(now) {
                     branches.insert(node, now);
                     pending.insert((is_join(&process[node]), self.rank(node, false), node));

@@ -10,7 +10,10 @@ use crate::user_models::Group;
 use crate::user_models::graph::{Graph, Place};
 
 fn sends(node: &Node) -> bool {
-    matches!(node.kind, NodeKind::Task(Task::Job(JobTag::Send, _)) | NodeKind::Throw(Thrown::Message(_)))
+    matches!(
+        node.kind,
+        NodeKind::Task(Task::Job(JobTag::Send, _)) | NodeKind::Throw(Thrown::Message(_))
+    )
 }
 
 fn receives(node: &Node) -> bool {
@@ -40,7 +43,9 @@ fn is_drawn_as_reply(group: &Group, graph: &Graph, sender: Place, receiver: Plac
     let pool = |end: &ElementId| graph.named(end).next().map(|it| it.process).ok_or(end.clone());
     let asked = flows.iter().filter(|flow| flow.source == graph.node(sender).id);
     let asked = Vec::from_iter(asked.map(|flow| pool(&flow.target)));
-    flows.iter().any(|flow| flow.target == graph.node(receiver).id && asked.contains(&pool(&flow.source)))
+    flows
+        .iter()
+        .any(|flow| flow.target == graph.node(receiver).id && asked.contains(&pool(&flow.source)))
 }
 
 /// A note for each message that is awaited only once the task that asks for it has completed. In
@@ -55,7 +60,8 @@ pub(super) fn notes(group: &Group, graph: &Graph, live: &BTreeSet<Place>) -> Vec
             continue;
         }
         let (asks, awaits) = (label(graph, sender), label(graph, receiver));
-        let unless = if group.is_plain() { "the engine buffers it" } else { "it has a time to live" };
+        let unless =
+            if group.is_plain() { "the engine buffers it" } else { "it has a time to live" };
         let message = format!(
             "a quick reply to {asks} can come before {awaits} waits for it, and is then lost unless {unless}"
         );

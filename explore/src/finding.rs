@@ -14,7 +14,18 @@ const MAX_LABELS: usize = 3;
 
 /// The ways in which a model can break.
 #[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::Display, strum::EnumString, strum::VariantNames,
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    strum::Display,
+    strum::EnumString,
+    strum::VariantNames,
 )]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
@@ -60,7 +71,14 @@ pub enum Kind {
 impl Kind {
     /// Whether one element can have several of it, each about another name or rule.
     pub fn can_recur(self) -> bool {
-        matches!(self, Kind::UnsetVariable | Kind::Misspelling | Kind::WriteRace | Kind::BrokenRule | Kind::DecisionGap)
+        matches!(
+            self,
+            Kind::UnsetVariable
+                | Kind::Misspelling
+                | Kind::WriteRace
+                | Kind::BrokenRule
+                | Kind::DecisionGap
+        )
     }
 }
 
@@ -122,7 +140,15 @@ impl Finding {
     pub(super) fn new(graph: &Graph, kind: Kind, place: Place, message: String) -> Self {
         let Node { id, line, .. } = drawn(graph, place);
         let (element, line) = (id.clone(), *line);
-        Finding { kind, element, line, message, is_note: false, case: None, depends_on_engine: false }
+        Finding {
+            kind,
+            element,
+            line,
+            message,
+            is_note: false,
+            case: None,
+            depends_on_engine: false,
+        }
     }
 
     pub(super) fn note(graph: &Graph, kind: Kind, place: Place, message: String) -> Self {

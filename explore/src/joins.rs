@@ -29,13 +29,19 @@ pub(super) fn upstream(process: &Process, flow: FlowIndex) -> BTreeSet<NodeIndex
 /// The nodes from which a token can come to an inclusive join but can also go another way, with all
 /// that lies in them.
 pub(super) fn may_miss_an_inclusive_join(graph: &Graph) -> BTreeSet<Place> {
-    let is_inclusive_join = |&place: &Place| is_join(graph.node(place)) && graph.node(place).kind == NodeKind::InclusiveGateway;
+    let is_inclusive_join = |&place: &Place| {
+        is_join(graph.node(place)) && graph.node(place).kind == NodeKind::InclusiveGateway
+    };
     let mut found = BTreeSet::new();
     for join in graph.places().filter(is_inclusive_join).take(MAX_JOINS) {
         let process = graph.process(join.process);
-        let before: BTreeSet<_> = process[join.node].incoming.iter().flat_map(|&it| upstream(process, it)).collect();
-        let leaves = |&&node: &&NodeIndex| process.next_in_scope(node).any(|next| next != join.node && !before.contains(&next));
-        let (mut pending, mut seen) = (Vec::from_iter(before.iter().filter(leaves).copied()), BTreeSet::new());
+        let before: BTreeSet<_> =
+            process[join.node].incoming.iter().flat_map(|&it| upstream(process, it)).collect();
+        let leaves = |&&node: &&NodeIndex| {
+            process.next_in_scope(node).any(|next| next != join.node && !before.contains(&next))
+        };
+        let (mut pending, mut seen) =
+            (Vec::from_iter(before.iter().filter(leaves).copied()), BTreeSet::new());
         while let Some(index) = pending.pop() {
             let node = &process[index];
             if index != join.node && seen.insert(index) {

@@ -126,10 +126,13 @@ pub fn explore(group: &Group, seed: u64) -> Exploration {
     let mut inputs = BTreeSet::new();
     if !is_plain {
         let judged = data::judge(probe, &concurrency, &live, &tour);
-        findings.retain(|it| !(it.kind == Kind::NoFlowTaken && judged.gapless.contains(&it.element)));
+        findings
+            .retain(|it| !(it.kind == Kind::NoFlowTaken && judged.gapless.contains(&it.element)));
         add_data_findings(&mut findings, judged.findings);
         // A finding, or a note on the same matter, explains what real runs could not cover.
-        let explains = |it: &Finding| !it.is_note || matches!(it.kind, Kind::Incident | Kind::Unreachable | Kind::Stuck);
+        let explains = |it: &Finding| {
+            !it.is_note || matches!(it.kind, Kind::Incident | Kind::Unreachable | Kind::Stuck)
+        };
         if !findings.iter().any(explains) {
             findings.extend(data::uncovered(graph, &tour));
         }
@@ -138,7 +141,10 @@ pub fn explore(group: &Group, seed: u64) -> Exploration {
         }
         inputs = judged.inputs;
     }
-    if findings.iter().all(|it| !matches!(it.kind, Kind::Stuck | Kind::MultiplyingTokens | Kind::EndlessLoop)) {
+    if findings
+        .iter()
+        .all(|it| !matches!(it.kind, Kind::Stuck | Kind::MultiplyingTokens | Kind::EndlessLoop))
+    {
         findings.extend(runs_twice::notes(graph, &concurrency, &live));
     }
     findings.extend(early_message::notes(group, graph, &live));
@@ -151,7 +157,9 @@ pub fn explore(group: &Group, seed: u64) -> Exploration {
     }
 
     findings.sort_by_key(|it| (it.line, it.element.clone(), it.kind, it.is_note));
-    findings.dedup_by_key(|it| (it.element.clone(), it.kind, it.kind.can_recur().then(|| it.message.clone())));
+    findings.dedup_by_key(|it| {
+        (it.element.clone(), it.kind, it.kind.can_recur().then(|| it.message.clone()))
+    });
     findings.iter_mut().for_each(causes::blame_the_engine);
     let unreached = tour.unreached.iter().map(|&place| graph.node(place));
     let unreached = unreached.filter(|node| !node.is_implied).map(|node| node.id.clone()).collect();
@@ -166,16 +174,22 @@ fn has_timers_or_signals(graph: &Graph) -> bool {
 /// A finding takes the place of the notes on its element, which were less sure of the same thing.
 /// A gateway's gap is said once.
 fn add_data_findings(findings: &mut Vec<Finding>, mut from_data: Vec<Finding>) {
-    let is_replaced = |note: &Finding| from_data.iter().any(|it| !it.is_note && it.element == note.element);
+    let is_replaced =
+        |note: &Finding| from_data.iter().any(|it| !it.is_note && it.element == note.element);
     findings.retain(|it| !(it.is_note && is_replaced(it)));
-    let has_gap = |note: &Finding| findings.iter().any(|it| it.kind == Kind::NoFlowTaken && it.element == note.element);
+    let has_gap = |note: &Finding| {
+        findings.iter().any(|it| it.kind == Kind::NoFlowTaken && it.element == note.element)
+    };
     from_data.retain(|it| !(it.is_note && it.kind == Kind::Incident && has_gap(it)));
     // What lies behind a certain defect cannot be shown, and is not worth a note of its own.
     if from_data.iter().any(|it| !it.is_note) {
         from_data.retain(|it| !(it.is_note && it.kind == Kind::Incident));
     }
     let others = from_data.iter().filter(|it| it.kind != Kind::Misspelling);
-    let explained: BTreeSet<_> = others.filter(|it| !it.is_note || it.kind == Kind::Incident).map(|it| it.element.clone()).collect();
+    let explained: BTreeSet<_> = others
+        .filter(|it| !it.is_note || it.kind == Kind::Incident)
+        .map(|it| it.element.clone())
+        .collect();
     from_data.retain(|it| !(it.kind == Kind::Misspelling && explained.contains(&it.element)));
     findings.extend(from_data);
 }

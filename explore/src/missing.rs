@@ -33,14 +33,18 @@ pub(super) fn findings(probe: Probe<'_>, live: &BTreeSet<Place>) -> Vec<Finding>
         let message = match look_alike {
             Some(other) => format!("{calls}; did you mean {}?", other.id),
             None if is_fixed => calls,
-            None => format!("{name} computes the id of its {resource}, which may not be among these files"),
+            None => format!(
+                "{name} computes the id of its {resource}, which may not be among these files"
+            ),
         };
         let others = Vec::from_iter(group.assumed.iter().filter(|&it| *it != missing).cloned());
         let models = group.models_assuming(&others);
         let case = (findings.len() < MAX_CASES).then(|| {
-            Probe { models: &models, ..probe }.case(&[Aim::at(place)], &|run| run.has_incident_at(&node.id))
+            Probe { models: &models, ..probe }
+                .case(&[Aim::at(place)], &|run| run.has_incident_at(&node.id))
         });
-        let kind = if resource == Resource::Process { Kind::MissingCallee } else { Kind::MissingDecision };
+        let kind =
+            if resource == Resource::Process { Kind::MissingCallee } else { Kind::MissingDecision };
         let finding = Finding::new(graph, kind, place, message);
         findings.push(Finding { is_note: !is_sure, case: case.flatten(), ..finding });
     }

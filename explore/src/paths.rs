@@ -23,9 +23,13 @@ pub(crate) fn with_inputs_only(walk: Case, finder: &ValueFinder, inputs: &BTreeS
     for action in lean.steps.iter_mut().map(|step| &mut step.action) {
         let is_free = match &*action {
             Action::Client(Command::Create { .. }) => true,
-            Action::Client(Command::CompleteJob { at, .. } | Command::CompleteUserTask { at, .. }) => {
+            Action::Client(
+                Command::CompleteJob { at, .. } | Command::CompleteUserTask { at, .. },
+            ) => {
                 let mut places = at.element.iter().flat_map(|id| finder.graph.named(id));
-                places.all(|it| finder.graph.node(it).outputs.is_empty() && finder.exact_supply(it).is_none())
+                places.all(|it| {
+                    finder.graph.node(it).outputs.is_empty() && finder.exact_supply(it).is_none()
+                })
             }
             _ => false,
         };
@@ -46,14 +50,19 @@ pub(crate) fn follow(walk: Case, run: &mut Run, after_each: &mut dyn FnMut(&Run)
     let mut walk_ms = run.world.now_ms();
     for action in walk.steps.into_iter().map(|step| step.action) {
         let mut take = |run: &mut Run, action| {
-            run.take(action) && run.is_idle && after_each(run) && !run.observation.instances.is_empty()
+            run.take(action)
+                && run.is_idle
+                && after_each(run)
+                && !run.observation.instances.is_empty()
         };
         match action {
             Action::Client(Command::Deploy { .. }) | Action::Schedule(_) => {}
             Action::Advance { ms } => {
                 walk_ms += ms;
                 for _ in 0..MAX_FIRINGS {
-                    let Some(due_ms) = run.world.next_due_ms().filter(|&due| due <= walk_ms) else { break };
+                    let Some(due_ms) = run.world.next_due_ms().filter(|&due| due <= walk_ms) else {
+                        break;
+                    };
                     let ms = (due_ms - run.world.now_ms()).max(1);
                     if !take(run, Action::Advance { ms }) {
                         return;
@@ -72,14 +81,21 @@ pub(crate) fn follow(walk: Case, run: &mut Run, after_each: &mut dyn FnMut(&Run)
 /// The different ones among `count` random paths, each towards a random element. Every step expects
 /// no incident, and the last where the instance waits. A path stops short of an incident that the
 /// reference model foresees, unless the file is proved: then the case fails, as the proof has.
-pub fn random_paths(group: &Group, exploration: &Exploration, seed: u64, count: usize) -> Vec<Case> {
+pub fn random_paths(
+    group: &Group,
+    exploration: &Exploration,
+    seed: u64,
+    count: usize,
+) -> Vec<Case> {
     let is_proved = exploration.is_proved();
     let generator = CaseGenerator::new(group);
     let mut paths: Vec<Vec<Step>> = Vec::new();
     for number in 0..count {
         let mut choices = Choices::seeded(seed, number as u64);
         let Some(aim) = choices.pick(generator.targets()).copied().map(Aim::at) else { break };
-        let Some(walk) = generator.walk_to(&mut choices, &aim, number % ROUTE_KINDS, &BTreeSet::new()) else {
+        let Some(walk) =
+            generator.walk_to(&mut choices, &aim, number % ROUTE_KINDS, &BTreeSet::new())
+        else {
             continue;
         };
         let walk = with_inputs_only(walk, &generator.finder, &exploration.inputs);
@@ -89,7 +105,8 @@ pub fn random_paths(group: &Group, exploration: &Exploration, seed: u64, count: 
             expectation.incidents.values_mut().for_each(Vec::clear);
             if let Some(action) = run.actions.last().filter(|_| is_proved || !run.has_incident()) {
                 waiting = expectation.waiting;
-                let expect = Expectation { incidents: expectation.incidents, ..Expectation::default() };
+                let expect =
+                    Expectation { incidents: expectation.incidents, ..Expectation::default() };
                 steps.push(Step { expect: Some(Box::new(expect)), ..action.clone().into() });
             }
             !run.has_incident()
@@ -101,5 +118,8 @@ pub fn random_paths(group: &Group, exploration: &Exploration, seed: u64, count: 
             }
         }
     }
-    paths.into_iter().map(|steps| Case { models: group.models.clone(), steps, ..Case::default() }).collect()
+    paths
+        .into_iter()
+        .map(|steps| Case { models: group.models.clone(), steps, ..Case::default() })
+        .collect()
 }

@@ -47,7 +47,8 @@ impl<'a> Probe<'a> {
     fn run_until(&self, case: Case, is_shown: &dyn Fn(&Run) -> bool) -> Option<Run> {
         let actions = case.steps.into_iter().map(|step| step.action);
         let mut run = Run::of(self.models, []);
-        for mut action in actions.filter(|it| !matches!(it, Action::Client(Command::Deploy { .. }))) {
+        for mut action in actions.filter(|it| !matches!(it, Action::Client(Command::Deploy { .. })))
+        {
             if let Some((variables, name)) = action.variables_mut().zip(self.withheld) {
                 variables.remove(name);
             }

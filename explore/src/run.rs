@@ -44,7 +44,9 @@ pub(crate) fn deployed(models: &[Model], platform: Platform) -> World {
 }
 
 fn with_files(mut world: World, models: &[Model]) -> World {
-    world.send(&Command::Deploy { files: models.iter().map(|model| model.name().clone()).collect() });
+    world.send(&Command::Deploy {
+        files: models.iter().map(|model| model.name().clone()).collect(),
+    });
     world
 }
 
@@ -60,13 +62,17 @@ impl Run {
     }
 
     /// The same under the rules that the built-in engine follows.
-    pub fn on_the_built_in_engine(models: &[Model], actions: impl IntoIterator<Item = Action>) -> Self {
+    pub fn on_the_built_in_engine(
+        models: &[Model],
+        actions: impl IntoIterator<Item = Action>,
+    ) -> Self {
         Run::within(with_files(World::new(models, Settings::default()), models), models, actions)
     }
 
     fn within(world: World, models: &[Model], actions: impl IntoIterator<Item = Action>) -> Self {
         let processes = models.iter().flat_map(|model| &model.definitions().processes);
-        let repeated = processes.flat_map(|it| &it.nodes).filter(|node| node.multi_instance.is_some());
+        let repeated =
+            processes.flat_map(|it| &it.nodes).filter(|node| node.multi_instance.is_some());
         let (observation, laps, history, first_seen, oldest, labels) = Default::default();
         let mut run = Run {
             world,
@@ -115,7 +121,8 @@ impl Run {
             // The body of a multi-instance activity is older than its items, and outlives them.
             let (before, now) = (self.oldest.get(&element), oldest.get(&element));
             let is_over = now.is_none() || before.is_some() && before != now;
-            if !self.multi_instance.contains(&element) || is_over && counted.insert(element.clone()) {
+            if !self.multi_instance.contains(&element) || is_over && counted.insert(element.clone())
+            {
                 self.history.push((step, element));
             }
         }
@@ -151,8 +158,16 @@ impl Run {
                 Vec::from_iter(subtree(&instance.root).filter(fits).map(|it| it.element.clone()))
             };
             let label = &instance.label;
-            expectation.waiting.entry(label.clone()).or_default().extend(those(|it| it.children.is_empty()));
-            expectation.incidents.entry(label.clone()).or_default().extend(those(|it| !it.incidents.is_empty()));
+            expectation
+                .waiting
+                .entry(label.clone())
+                .or_default()
+                .extend(those(|it| it.children.is_empty()));
+            expectation
+                .incidents
+                .entry(label.clone())
+                .or_default()
+                .extend(those(|it| !it.incidents.is_empty()));
         }
         // An instance that has ended waits nowhere.
         for label in &self.labels {

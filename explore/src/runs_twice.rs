@@ -10,7 +10,12 @@ use crate::finding::{Finding, Kind, label};
 use crate::user_models::graph::{Graph, Place};
 
 /// The first node that sequence flows lead to from two flows that the fork can take together.
-fn merge(graph: &Graph, fork: Place, concurrency: &Concurrency, region: &Region) -> Option<NodeIndex> {
+fn merge(
+    graph: &Graph,
+    fork: Place,
+    concurrency: &Concurrency,
+    region: &Region,
+) -> Option<NodeIndex> {
     let process = graph.process(fork.process);
     let mut arrivals = BTreeMap::<NodeIndex, BTreeSet<FlowIndex>>::new();
     for &first in &process[fork.node].outgoing {
@@ -23,7 +28,8 @@ fn merge(graph: &Graph, fork: Place, concurrency: &Concurrency, region: &Region)
         }
     }
     let merges = arrivals.into_iter().filter(|(node, flows)| {
-        let mut pairs = flows.iter().flat_map(|&one| flows.range(..one).map(move |&other| [one, other]));
+        let mut pairs =
+            flows.iter().flat_map(|&one| flows.range(..one).map(move |&other| [one, other]));
         !is_join(&process[*node]) && pairs.any(|pair| graph.takes_together(fork, pair))
     });
     merges.map(|(node, _)| node).min_by_key(|&node| concurrency.rank(node, false))
@@ -43,7 +49,11 @@ fn next_activity(process: &Process, first: NodeIndex) -> Option<NodeIndex> {
 }
 
 /// A note for each fork whose paths merge in this way. It is valid BPMN, and may be meant.
-pub(super) fn notes(graph: &Graph, concurrency: &[Concurrency], live: &BTreeSet<Place>) -> Vec<Finding> {
+pub(super) fn notes(
+    graph: &Graph,
+    concurrency: &[Concurrency],
+    live: &BTreeSet<Place>,
+) -> Vec<Finding> {
     let mut notes = Vec::new();
     for (process, concurrency) in concurrency.iter().enumerate() {
         for region in &concurrency.regions {
@@ -53,11 +63,17 @@ pub(super) fn notes(graph: &Graph, concurrency: &[Concurrency], live: &BTreeSet<
                 && let Some(merge) = merge(graph, fork, concurrency, region)
                 && let Some(activity) = next_activity(graph.process(process), merge)
             {
-                let [name, fork, merge] = [activity, fork.node, merge].map(|it| label(graph, fork.beside(it)));
+                let [name, fork, merge] =
+                    [activity, fork.node, merge].map(|it| label(graph, fork.beside(it)));
                 let message = format!(
                     "{name} can run twice: {fork} splits the path, and the paths meet at {merge} without waiting for each other"
                 );
-                notes.push(Finding::note(graph, Kind::RunsTwice, Place { process, node: activity }, message));
+                notes.push(Finding::note(
+                    graph,
+                    Kind::RunsTwice,
+                    Place { process, node: activity },
+                    message,
+                ));
             }
         }
     }

@@ -210,8 +210,11 @@ impl<'a> Search<'a> {
     /// move may disturb another token or matter to the rule, except at a gateway, which never waits.
     fn is_enough(&self, state: &State, group: &[usize], tried: &[Option<(State, bool)>]) -> bool {
         let tried = || tried.iter().flatten();
-        let is_gateway = group.iter().all(|&at| matches!(state.enabled_moves[at].step.kind, MoveKind::Choose(_)));
-        let is_unseen = || tried().all(|(next, is_harmless)| *is_harmless && next.progress == state.progress);
+        let is_gateway = group
+            .iter()
+            .all(|&at| matches!(state.enabled_moves[at].step.kind, MoveKind::Choose(_)));
+        let is_unseen =
+            || tried().all(|(next, is_harmless)| *is_harmless && next.progress == state.progress);
         tried().any(|(_, is_harmless)| *is_harmless)
             && !tried().any(|(next, _)| self.compensates(state, next))
             && (self.watch.is_none() || is_gateway || is_unseen())
@@ -306,5 +309,4 @@ impl<'a> Search<'a> {
             self.states[state].expansion = Expansion::Open;
         }
     }
-
 }

@@ -93,7 +93,10 @@ fn strip(process: &mut Process, finder: &ValueFinder, doubt: &mut Option<&'stati
             NodeKind::Task(task) => {
                 *task = match task {
                     Task::Receive(_) => Task::Receive(message()),
-                    Task::Undefined | Task::Manual | Task::Script { .. } | Task::Decision { .. } => Task::Undefined,
+                    Task::Undefined
+                    | Task::Manual
+                    | Task::Script { .. }
+                    | Task::Decision { .. } => Task::Undefined,
                     _ => Task::Job(JobTag::Service, job()),
                 };
             }

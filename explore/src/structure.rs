@@ -32,7 +32,11 @@ pub(super) fn findings(graph: &Graph, live: &BTreeSet<Place>, is_plain: bool) ->
         }
     }
     for (&place, branches) in &graph.branches {
-        if graph.is_own(place) && live.contains(&place) && !is_plain && !branches.outcomes.is_empty() {
+        if graph.is_own(place)
+            && live.contains(&place)
+            && !is_plain
+            && !branches.outcomes.is_empty()
+        {
             findings.extend(dead_flow(graph, live, place));
         }
         if branches.may_find_none && graph.is_own(place) && live.contains(&place) && !is_plain {
@@ -62,10 +66,18 @@ pub(super) fn findings(graph: &Graph, live: &BTreeSet<Place>, is_plain: bool) ->
 fn dead_flow(graph: &Graph, live: &BTreeSet<Place>, gateway: Place) -> Option<Finding> {
     let process = graph.process(gateway.process);
     let taken: BTreeSet<_> = graph.branches[&gateway].outcomes.iter().flatten().collect();
-    let mut dead = graph.node(gateway).outgoing.iter().filter(|flow| !taken.contains(flow) && !process[**flow].is_default);
+    let mut dead = graph
+        .node(gateway)
+        .outgoing
+        .iter()
+        .filter(|flow| !taken.contains(flow) && !process[**flow].is_default);
     let flow = *dead.find(|&&flow| live.contains(&gateway.beside(process[flow].target)))?;
-    let (name, target) = (label(graph, gateway), label(graph, gateway.beside(process[flow].target)));
-    let message = format!("{name} never takes the flow to {target}, as {}", causes::of_dead_flow(graph, gateway, flow));
+    let (name, target) =
+        (label(graph, gateway), label(graph, gateway.beside(process[flow].target)));
+    let message = format!(
+        "{name} never takes the flow to {target}, as {}",
+        causes::of_dead_flow(graph, gateway, flow)
+    );
     Some(Finding::new(graph, Kind::Unreachable, gateway, message))
 }
 
@@ -169,10 +181,17 @@ fn unreachable(
         }
         _ if node.incoming.is_empty() => "no flow leads to it".into(),
         _ => {
-            let is_decided = |flow: &&FlowIndex| is_live(process[**flow].source) && process[process[**flow].source].takes_conditions();
+            let is_decided = |flow: &&FlowIndex| {
+                is_live(process[**flow].source)
+                    && process[process[**flow].source].takes_conditions()
+            };
             let flow = *node.incoming.iter().find(is_decided)?;
             let gateway = place.beside(process[flow].source);
-            format!("{} never takes the flow to it, as {}", label(graph, gateway), causes::of_dead_flow(graph, gateway, flow))
+            format!(
+                "{} never takes the flow to it, as {}",
+                label(graph, gateway),
+                causes::of_dead_flow(graph, gateway, flow)
+            )
         }
     };
     let message = format!("{} cannot be reached: {cause}", label(graph, place));

@@ -74,7 +74,9 @@ impl DefectJudge<'_> {
         let graph = search.graph;
         let mut traces: Vec<_> =
             defect.witnesses.iter().map(|it| (it, trace(search, it.state, it.lap))).collect();
-        traces.sort_by_key(|(_, trace)| defect.kind == Kind::Stuck && decides_a_condition_both_ways(graph, trace));
+        traces.sort_by_key(|(_, trace)| {
+            defect.kind == Kind::Stuck && decides_a_condition_both_ways(graph, trace)
+        });
         let Some((message, mut is_note)) = self.words(search, defect, traces[0].0) else {
             return (None, None);
         };
@@ -164,7 +166,8 @@ impl DefectJudge<'_> {
                 )
             }
             Kind::Stuck => {
-                let how = if search.states[witness.state].is_blocked() { "for ever" } else { "in vain" };
+                let how =
+                    if search.states[witness.state].is_blocked() { "for ever" } else { "in vain" };
                 let cause = causes::of_empty_flow(search, witness.state, defect.place);
                 format!("a token waits {how} at {name}: {cause}")
             }

@@ -10,7 +10,7 @@ mod write;
 pub use dialect::{Dialect, NO_KEY};
 pub(crate) use encoding::decode;
 pub use read::dmn::read as read_dmn;
-pub use read::{Hints, read, read_hints, read_diagram, read_stored};
+pub use read::{Hints, read, read_diagram, read_hints, read_stored};
 pub use write::dmn::write as write_dmn;
 pub use write::{WriteOptions, obstacle, variables_read, write};
 

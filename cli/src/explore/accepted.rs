@@ -61,7 +61,8 @@ impl Accepted {
             };
             let count_before = model.accepted.len();
             for list in [&mut model.findings, &mut model.notes] {
-                let accepted = list.extract_if(.., |it| it.kind == entry.kind && it.element == entry.element);
+                let accepted =
+                    list.extract_if(.., |it| it.kind == entry.kind && it.element == entry.element);
                 model.accepted.extend(accepted);
             }
             if model.findings.is_empty() {

@@ -15,7 +15,11 @@ const MAX_NAME_BYTES: usize = 60;
 
 /// Each case expects the state that it ends in, so the engine confirms it or fails a check. The
 /// built-in engine runs under all checks. Another engine is only asked where its instances end up.
-pub fn keep_and_confirm(results: &mut Results, corpus: &Path, engine: Option<String>) -> Result<(), Error> {
+pub fn keep_and_confirm(
+    results: &mut Results,
+    corpus: &Path,
+    engine: Option<String>,
+) -> Result<(), Error> {
     let mut subject = SubjectOptions { engine, ..SubjectOptions::default() };
     let is_built_in = subject.adapter().is_none();
     if !is_built_in {
@@ -45,9 +49,11 @@ pub fn keep_and_confirm(results: &mut Results, corpus: &Path, engine: Option<Str
             }
         });
     }
-    let refused_paths = summary.refused.iter().filter(|(case, _)| case.starts_with(corpus.join("paths")));
+    let refused_paths =
+        summary.refused.iter().filter(|(case, _)| case.starts_with(corpus.join("paths")));
     results.paths_not_run = refused_paths.count();
-    (results.subject, results.failures, results.error) = (Some(summary.subject), summary.failures, summary.error);
+    (results.subject, results.failures, results.error) =
+        (Some(summary.subject), summary.failures, summary.error);
     Ok(())
 }
 
@@ -65,7 +71,8 @@ impl FileResult {
             let finding = &self.findings[at];
             let Some(case) = finding.run.clone() else { continue };
             let detail = if finding.kind.can_recur() { finding.message.as_str() } else { "" };
-            let name = self.case_name(&finding.kind.to_string(), &format!("{}{detail}", finding.element));
+            let name =
+                self.case_name(&finding.kind.to_string(), &format!("{}{detail}", finding.element));
             let note = format!("{}:{}: {}", self.path, finding.line, finding.message);
             self.findings[at].case = Some(write(case, note, &folder.join(name))?);
         }

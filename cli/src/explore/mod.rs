@@ -99,10 +99,13 @@ impl Args {
     /// The command that repeats one file's result, with the other files that bear on it.
     fn command(&self, group: &Group, files: &[&ModelFile]) -> String {
         let mut command = "twinrun explore".to_owned();
-        for &file in group.files.iter().chain(group.related.iter().filter(|it| !group.files.contains(it))) {
+        for &file in
+            group.files.iter().chain(group.related.iter().filter(|it| !group.files.contains(it)))
+        {
             let path = &files[file].path;
             // A name that starts with a dash would be read as a flag.
-            let short = path.strip_prefix(".").ok().filter(|it| !it.to_string_lossy().starts_with('-'));
+            let short =
+                path.strip_prefix(".").ok().filter(|it| !it.to_string_lossy().starts_with('-'));
             command += &format!(" {}", quote_path(short.unwrap_or(path)));
         }
         if self.seed != DEFAULT_SEED {
@@ -111,22 +114,27 @@ impl Args {
         if self.strict {
             command += " --strict";
         } else if !self.deny.is_empty() {
-            command += &format!(" --deny {}", Vec::from_iter(self.deny.iter().map(Kind::to_string)).join(","));
+            command += &format!(
+                " --deny {}",
+                Vec::from_iter(self.deny.iter().map(Kind::to_string)).join(",")
+            );
         }
         command
     }
 }
 
 pub fn main(args: &Args, json: bool) -> Result<Outcome, Error> {
-    args.result_files.with_page(args.report.clone()).with_sarif(args.sarif.clone()).write_result_of(|| {
-        let results = results(args)?;
-        let mut view = view::of(&results);
-        if args.github {
-            view.note_error(output::print_verbatim(&view.annotations()));
-        }
-        view.print(json.then_some(&results));
-        Ok(view)
-    })
+    args.result_files.with_page(args.report.clone()).with_sarif(args.sarif.clone()).write_result_of(
+        || {
+            let results = results(args)?;
+            let mut view = view::of(&results);
+            if args.github {
+                view.note_error(output::print_verbatim(&view.annotations()));
+            }
+            view.print(json.then_some(&results));
+            Ok(view)
+        },
+    )
 }
 
 fn results(args: &Args) -> Result<Results, Error> {
@@ -139,7 +147,8 @@ fn results(args: &Args) -> Result<Results, Error> {
     let mut results = Results { seed, seconds, bounds, models, stale, ..Results::default() };
     // The findings stand even if their cases or the tests cannot be kept.
     let confirmed = confirmation::keep_and_confirm(&mut results, &args.corpus, args.engine.clone());
-    let written = args.tests.as_ref().map_or(Ok(()), |folder| test_files::write(&mut results.models, folder));
+    let written =
+        args.tests.as_ref().map_or(Ok(()), |folder| test_files::write(&mut results.models, folder));
     if let Err(error) = confirmed.and(written) {
         results.error = Some(error.to_string());
     }
@@ -162,7 +171,13 @@ fn explore(args: &Args) -> Result<Vec<FileResult>, Error> {
         let mut result = FileResult::of(&file.path, group, exploration.clone(), seconds);
         result.command = args.command(group, &deployable);
         result.deny(&|kind| args.strict || args.denied().contains(&kind));
-        result.add_paths_and_tests(group, &exploration, args.seed, args.path_count, args.tests.is_some());
+        result.add_paths_and_tests(
+            group,
+            &exploration,
+            args.seed,
+            args.path_count,
+            args.tests.is_some(),
+        );
         result
     });
     let mut explored = explored.collect::<Vec<_>>().into_iter();
@@ -180,7 +195,11 @@ fn in_settings(cause: String) -> Error {
 
 /// The settings speak of the whole working folder, of which this run may explore only a part. A
 /// name that no model has is an error, unless it may lie in a file that this run refuses.
-fn check_names(declarations: &Declarations, explored: &[ModelFile], corpus: &Path) -> Result<(), Error> {
+fn check_names(
+    declarations: &Declarations,
+    explored: &[ModelFile],
+    corpus: &Path,
+) -> Result<(), Error> {
     let check = |others: &[ModelFile]| {
         let models = explored.iter().chain(others).filter_map(|file| file.model.as_ref().ok());
         declarations.check_names(&Vec::from_iter(models))

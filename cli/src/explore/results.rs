@@ -125,9 +125,21 @@ pub struct ReportedFinding {
 }
 
 impl From<Finding> for ReportedFinding {
-    fn from(Finding { kind, element, line, message, case, depends_on_engine, .. }: Finding) -> Self {
+    fn from(
+        Finding { kind, element, line, message, case, depends_on_engine, .. }: Finding,
+    ) -> Self {
         let steps = case.as_ref().map(super::steps::of).unwrap_or_default();
-        ReportedFinding { kind, element, line, message, steps, case: None, confirmation: None, depends_on_engine, run: case }
+        ReportedFinding {
+            kind,
+            element,
+            line,
+            message,
+            steps,
+            case: None,
+            confirmation: None,
+            depends_on_engine,
+            run: case,
+        }
     }
 }
 
@@ -179,7 +191,14 @@ impl FileResult {
     }
 
     /// Only a Camunda 8 file gets either.
-    pub fn add_paths_and_tests(&mut self, group: &Group, exploration: &Exploration, seed: u64, path_count: usize, wants_tests: bool) {
+    pub fn add_paths_and_tests(
+        &mut self,
+        group: &Group,
+        exploration: &Exploration,
+        seed: u64,
+        path_count: usize,
+        wants_tests: bool,
+    ) {
         if group.models[0].definitions().platform != Platform::Camunda8 {
             return;
         }
@@ -187,8 +206,15 @@ impl FileResult {
             self.random_paths = explore::random_paths(group, exploration, seed, path_count);
         }
         if wants_tests {
-            let ProcessTests { json, count, covered, uncovered } = explore::process_tests(group, exploration, seed);
-            self.tests = Some(Tests { file: None, count, flows: covered.len() + uncovered.len(), uncovered, json });
+            let ProcessTests { json, count, covered, uncovered } =
+                explore::process_tests(group, exploration, seed);
+            self.tests = Some(Tests {
+                file: None,
+                count,
+                flows: covered.len() + uncovered.len(),
+                uncovered,
+                json,
+            });
         }
     }
 }

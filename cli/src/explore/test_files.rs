@@ -11,7 +11,8 @@ use super::results::FileResult;
 
 /// Whether nothing is at the path, or tests that twinrun wrote.
 fn may_replace(path: &Path) -> bool {
-    let json = read_text(path).ok().and_then(|text| serde_json::from_str::<serde_json::Value>(&text).ok());
+    let json =
+        read_text(path).ok().and_then(|text| serde_json::from_str::<serde_json::Value>(&text).ok());
     !path.exists() || json.is_some_and(|json| json["generator"] == "twinrun")
 }
 
@@ -26,7 +27,10 @@ pub fn write(files: &mut [FileResult], folder: &Path) -> Result<(), Error> {
         let name = names.find(|name| taken.insert(name.to_lowercase())).unwrap_or_default();
         let path = folder.join(format!("{name}.test.json"));
         if !may_replace(&path) {
-            return Err(Error::file(&path, "twinrun did not write it, so it stays; name another folder"));
+            return Err(Error::file(
+                &path,
+                "twinrun did not write it, so it stays; name another folder",
+            ));
         }
         write_whole(&path, format!("{:#}\n", tests.json).as_bytes())?;
         tests.file = Some(path);

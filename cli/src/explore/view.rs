@@ -20,7 +20,9 @@ pub fn of(results: &Results) -> ResultView {
 
     let mut items: Vec<_> = explored.map(|file| file_item(file, &bounds)).collect();
     for file in models {
-        items.extend(file.findings.iter().map(|it| finding_item(ItemKind::Finding, file, it, engine)));
+        items.extend(
+            file.findings.iter().map(|it| finding_item(ItemKind::Finding, file, it, engine)),
+        );
         items.extend(file.notes.iter().map(|it| finding_item(ItemKind::Note, file, it, engine)));
         let accepted = file.accepted.iter();
         items.extend(accepted.map(|it| finding_item(ItemKind::AcceptedFinding, file, it, engine)));
@@ -105,7 +107,12 @@ fn refused_item(file: &FileResult) -> ResultItem {
     }
 }
 
-fn finding_item(kind: ItemKind, file: &FileResult, finding: &ReportedFinding, engine: &str) -> ResultItem {
+fn finding_item(
+    kind: ItemKind,
+    file: &FileResult,
+    finding: &ReportedFinding,
+    engine: &str,
+) -> ResultItem {
     let illustration = ModelIllustration {
         subtitle: format!("{}:{}", file.path, finding.line),
         at_fault: vec![finding.element.clone()],
@@ -120,7 +127,9 @@ fn finding_item(kind: ItemKind, file: &FileResult, finding: &ReportedFinding, en
         tag: finding.kind.to_string(),
         message: finding.message.clone(),
         text: match kind {
-            ItemKind::Finding => format!("{}\n{}", headline(file, finding), evidence(finding, engine)),
+            ItemKind::Finding => {
+                format!("{}\n{}", headline(file, finding), evidence(finding, engine))
+            }
             ItemKind::Note => headline(file, finding),
             _ => String::new(),
         },
@@ -184,14 +193,21 @@ fn basis(file: &FileResult) -> String {
         parts.push(format!("sampled because {reason}"));
     }
     if !file.assumed.is_empty() {
-        parts.push(format!("assumed {}", Vec::from_iter(file.assumed.iter().map(|id| id.as_str())).join(", ")));
+        parts.push(format!(
+            "assumed {}",
+            Vec::from_iter(file.assumed.iter().map(|id| id.as_str())).join(", ")
+        ));
     }
     if file.team_rules > 0 {
         parts.push(format!("{} checked", count(file.team_rules as u64, "rule")));
     }
     if let Some(tests) = file.tests.as_ref().filter(|tests| tests.file.is_some()) {
         let covered = tests.flows - tests.uncovered.len();
-        parts.push(format!("{} for {covered} of {} flows", count(tests.count as u64, "test"), tests.flows));
+        parts.push(format!(
+            "{} for {covered} of {} flows",
+            count(tests.count as u64, "test"),
+            tests.flows
+        ));
     }
     if !file.accepted.is_empty() {
         parts.push(format!("{} accepted", file.accepted.len()));

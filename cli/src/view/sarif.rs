@@ -8,7 +8,8 @@ use serde_json::{Value, json};
 use super::{ItemKind, ResultItem, ResultView};
 
 /// What a path cannot hold as it is, once it is a URI.
-const NOT_IN_A_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
+const NOT_IN_A_PATH: &AsciiSet =
+    &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 
 impl ResultView {
     /// A result for each line of a file that an item points at. An accepted finding is suppressed.
@@ -16,10 +17,17 @@ impl ResultView {
         let items = || self.items.iter().filter_map(|item| Some((item, level(item.kind)?)));
         let tags: BTreeSet<_> = items().map(|(item, _)| &item.tag).collect();
         let rules = Vec::from_iter(tags.into_iter().map(|tag| json!({"id": tag})));
-        let results = items().flat_map(|(item, level)| item.lines.iter().map(move |line| result(item, level, line)));
-        let failures = self.items.iter().filter(|item| item.kind == ItemKind::Failure).map(|item| &item.message);
+        let results = items()
+            .flat_map(|(item, level)| item.lines.iter().map(move |line| result(item, level, line)));
+        let failures = self
+            .items
+            .iter()
+            .filter(|item| item.kind == ItemKind::Failure)
+            .map(|item| &item.message);
         let errors = self.errors.iter().chain(failures);
-        let errors = Vec::from_iter(errors.map(|error| json!({"level": "error", "message": message(error)})));
+        let errors = Vec::from_iter(
+            errors.map(|error| json!({"level": "error", "message": message(error)})),
+        );
         let log = json!({
             "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
             "version": "2.1.0",
@@ -50,8 +58,7 @@ fn message(text: &str) -> Value {
 fn result(item: &ResultItem, level: &str, (line, text): &(u32, String)) -> Value {
     let uri = utf8_percent_encode(&item.owner, NOT_IN_A_PATH).to_string();
     let location = json!({"artifactLocation": {"uri": uri}, "region": {"startLine": line.max(&1)}});
-    let mut result =
-        json!({"ruleId": item.tag, "level": level, "message": message(text), "locations": [{"physicalLocation": location}]});
+    let mut result = json!({"ruleId": item.tag, "level": level, "message": message(text), "locations": [{"physicalLocation": location}]});
     if item.kind == ItemKind::AcceptedFinding {
         result["suppressions"] = json!([{"kind": "external"}]);
     }

@@ -233,39 +233,31 @@ fn public_data_runs_and_nearly_all_of_it_is_reached() {
     }
 }
 
-/// Each of these findings was checked against its file, by a model.
+/// Each line was checked against its file, by a model. Every file that is not listed is proved.
 #[test]
 #[ignore = "needs TWINRUN_DATA"]
-fn public_data_has_these_findings() {
+fn public_data_is_proved_but_for_these_files() {
     let mut lines = Vec::new();
-    for data in ["camunda8", "miwg"] {
+    for data in ["camunda8", "projects", "miwg"] {
         let result = on_public_data("explore --json", data);
-        let clean = count(&result, |model| model["status"] == "clean");
-        assert!(
-            count(&result, |model| model["status"] == "clean" && model["proved"] == true) * 100
-                >= clean * 94
-        );
-        for model in models(&result) {
+        for model in
+            models(&result).iter().filter(|it| it["proved"] != true && it["status"] != "refused")
+        {
             let name = Path::new(model["path"].as_str().unwrap()).file_name().unwrap().display();
-            let findings = model["findings"].as_array().unwrap().iter();
-            lines.extend(
-                findings
-                    .map(|it| format!("{name}:{} {}", it["line"], it["kind"].as_str().unwrap())),
-            );
+            let count_before = lines.len();
+            for (list, word) in [("findings", "finding"), ("notes", "note")] {
+                let all = model[list].as_array().unwrap().iter();
+                lines.extend(all.map(|it| {
+                    format!("{data} {name}:{} {word} {}", it["line"], it["kind"].as_str().unwrap())
+                }));
+            }
+            if lines.len() == count_before {
+                lines.push(format!(
+                    "{data} {name} sampled because {}",
+                    model["reason"].as_str().unwrap()
+                ));
+            }
         }
     }
-    let expected = [
-        "Invite-Users-Process.bpmn:16 uncaught-error",
-        "process-compensation-test-with-workers.bpmn:67 unreachable",
-        "process-compensation-test-with-workers.bpmn:70 unreachable",
-        "payment.bpmn:4 unreachable",
-        "order.bpmn:53 unreachable",
-        "connector_test.bpmn:8 endless-loop",
-        "exclusive-gateway-multiple-tasks-no-default.bpmn:21 unreachable",
-        "exclusive-gateway-multiple-tasks.bpmn:21 unreachable",
-        "B.2.0.bpmn:109 stuck",
-        "B.2.0.bpmn:449 stuck",
-        "B.2.0.bpmn:475 uncaught-error",
-    ];
-    assert_eq!(lines, expected);
+    insta::assert_snapshot!(lines.join("\n"));
 }

@@ -23,30 +23,51 @@ pub(super) fn findings(
 ) -> Vec<Finding> {
     let graph = propagation.graph;
     let mut findings = Vec::new();
-    for (&gateway, passage) in propagation.gateways.iter().filter(|(it, _)| !explained.contains(it)) {
+    for (&gateway, passage) in propagation.gateways.iter().filter(|(it, _)| !explained.contains(it))
+    {
         let process = graph.process(gateway.process);
         let possible: BTreeSet<_> = graph.branches[&gateway].outcomes.iter().flatten().collect();
         for &flow in possible.into_iter().filter(|flow| !passage.taken.contains(flow)) {
             let target = gateway.beside(process[flow].target);
             let is_cut_off = !propagation.visited.contains(&target);
             let is_default = process[flow].is_default;
-            if findings.len() == MAX_FINDINGS || is_cut_off && !is_unreached(target) || !is_cut_off && is_default {
+            if findings.len() == MAX_FINDINGS
+                || is_cut_off && !is_unreached(target)
+                || !is_cut_off && is_default
+            {
                 continue;
             }
             let (gateway_name, target_name) = (label(graph, gateway), label(graph, target));
             let cause = cause(propagation, passage);
             // A default flow may be there for the day on which a table or a form gets another value.
-            let is_listed = |&it: &Place| graph.decision(it).is_some() || propagation.finder.supply(it).is_some();
+            let is_listed = |&it: &Place| {
+                graph.decision(it).is_some() || propagation.finder.supply(it).is_some()
+            };
             let is_note = is_default && passage.writers.iter().any(is_listed);
             let (kind, place, message) = if only_goes_round(process, propagation, gateway) {
-                let message = format!("the loop through {gateway_name} has no way out: it never takes the flow to {target_name}");
+                let message = format!(
+                    "the loop through {gateway_name} has no way out: it never takes the flow to {target_name}"
+                );
                 (Kind::EndlessLoop, gateway, message)
             } else if is_cut_off {
-                (Kind::Unreachable, target, format!("{target_name} cannot be reached: {gateway_name} never takes the flow to it"))
+                (
+                    Kind::Unreachable,
+                    target,
+                    format!(
+                        "{target_name} cannot be reached: {gateway_name} never takes the flow to it"
+                    ),
+                )
             } else {
-                (Kind::Unreachable, gateway, format!("{gateway_name} never takes the flow to {target_name}"))
+                (
+                    Kind::Unreachable,
+                    gateway,
+                    format!("{gateway_name} never takes the flow to {target_name}"),
+                )
             };
-            findings.push(Finding { is_note, ..Finding::new(graph, kind, place, format!("{message}, as {cause}")) });
+            findings.push(Finding {
+                is_note,
+                ..Finding::new(graph, kind, place, format!("{message}, as {cause}"))
+            });
         }
     }
     findings
@@ -55,11 +76,16 @@ pub(super) fn findings(
 /// What the gateway's variables can hold, and where that comes from.
 fn cause(propagation: &Propagation<'_>, passage: &Passage) -> String {
     let mut by_name = BTreeMap::<_, Vec<_>>::new();
-    passage.values.iter().for_each(|(name, known)| by_name.entry(name).or_default().push(known.clone()));
+    passage
+        .values
+        .iter()
+        .for_each(|(name, known)| by_name.entry(name).or_default().push(known.clone()));
     let known = by_name.into_iter().map(|(name, all)| (name, Known::one_of(all)));
     let facts = known.filter(|(_, known)| *known != Known::Any).map(|(name, known)| {
         let words = Vec::from_iter(known.alternatives().into_iter().map(|it| match it.entries() {
-            Some(_) if !matches!(it, Known::Value(_)) => "an object that the model makes".to_owned(),
+            Some(_) if !matches!(it, Known::Value(_)) => {
+                "an object that the model makes".to_owned()
+            }
             _ => it.words(),
         }));
         format!("{name} can only be {}", abridged(&words.join(" or ")))

@@ -34,7 +34,9 @@ fn is_always_earlier(first: &Schedule, second: &Schedule) -> bool {
 fn timers_of(graph: &Graph, owner: Place) -> Vec<(Place, Schedule)> {
     let (process, node) = (graph.process(owner.process), graph.node(owner));
     let events = match node.kind {
-        NodeKind::EventBasedGateway => process.next_in_scope(owner.node).map(|it| owner.beside(it)).collect(),
+        NodeKind::EventBasedGateway => {
+            process.next_in_scope(owner.node).map(|it| owner.beside(it)).collect()
+        }
         _ => graph.catchers_of(owner).to_vec(),
     };
     events.into_iter().filter_map(|event| Some((event, delay(graph.node(event))?))).collect()
@@ -57,7 +59,10 @@ fn enders(graph: &Graph, timer: Place) -> Vec<(Place, Schedule)> {
         // Each item has event subprocesses of its own, while all items share the boundary events.
         let is_later = |&(event, _): &(Place, Schedule)| {
             let is_boundary = |it: Place| matches!(graph.node(it).kind, NodeKind::Boundary { .. });
-            scope == owner && is_boundary(timer) && !is_boundary(event) && graph.node(scope).multi_instance.is_some()
+            scope == owner
+                && is_boundary(timer)
+                && !is_boundary(event)
+                && graph.node(scope).multi_instance.is_some()
         };
         enders.extend(timers_of(graph, scope).into_iter().filter(|it| ends(it) && !is_later(it)));
         is_in_event_subprocess = graph.node(scope).kind == NodeKind::EventSubProcess;
@@ -70,10 +75,12 @@ pub(super) fn findings(graph: &Graph, is_candidate: &dyn Fn(Place) -> bool) -> V
     let timers = graph.places().filter(|&place| graph.is_own(place) && is_candidate(place));
     let timers = timers.filter_map(|timer| Some((timer, delay(graph.node(timer))?)));
     let findings = timers.take(MAX_TIMERS).filter_map(|(timer, delay)| {
-        let (winner, earliest) = enders(graph, timer).into_iter().min_by_key(|(_, it)| it.first_due_ms(START_MS))?;
+        let (winner, earliest) =
+            enders(graph, timer).into_iter().min_by_key(|(_, it)| it.first_due_ms(START_MS))?;
         let (name, winner) = (label(graph, timer), label(graph, winner));
         let message = format!("{name} cannot be reached: {winner} always fires before it");
-        is_always_earlier(&earliest, &delay).then(|| Finding::new(graph, Kind::Unreachable, timer, message))
+        is_always_earlier(&earliest, &delay)
+            .then(|| Finding::new(graph, Kind::Unreachable, timer, message))
     });
     findings.collect()
 }

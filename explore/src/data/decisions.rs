@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use twinrun_bpmn::{Value, Variables};
 use twinrun_bpmn::dmn::{Decision, HitPolicy, Logic};
+use twinrun_bpmn::{Value, Variables};
 
 use super::propagation::Propagation;
 use crate::finding::{Finding, Kind, abridged, label};
@@ -17,7 +17,9 @@ use crate::user_models::known::Known;
 const MAX_OVERLAPS: usize = 3;
 
 fn in_words(inputs: &Variables) -> String {
-    let facts = Vec::from_iter(inputs.iter().map(|(name, it)| format!("{name} is {}", abridged(&it.to_string()))));
+    let facts = Vec::from_iter(
+        inputs.iter().map(|(name, it)| format!("{name} is {}", abridged(&it.to_string()))),
+    );
     if facts.is_empty() { "it is called".into() } else { facts.join(" and ") }
 }
 
@@ -36,14 +38,24 @@ pub(super) fn findings(probe: Probe<'_>, propagation: &Propagation<'_>) -> Vec<F
         let Some(called) = graph.decision(task) else { continue };
         let name = label(graph, task);
         for decision in called.with_required().into_iter().filter(|it| seen.insert(&it.id)) {
-            let analysis = if decision.id == called.id { &called.analysis } else { &called.graph().analyse(&decision.id) };
+            let analysis = if decision.id == called.id {
+                &called.analysis
+            } else {
+                &called.graph().analyse(&decision.id)
+            };
             let table = format!("{} ({}:{})", decision.id, called.file_name(), decision.line);
             let is_possible = |inputs: &Variables| can_be_inputs(propagation, task, inputs);
-            if let Some(gap) = analysis.gaps.iter().find(|gap| is_possible(gap) && !collects(decision)) {
-                let message = format!("no rule of {table} matches when {}, so it gives null to {name}", in_words(gap));
+            if let Some(gap) =
+                analysis.gaps.iter().find(|gap| is_possible(gap) && !collects(decision))
+            {
+                let message = format!(
+                    "no rule of {table} matches when {}, so it gives null to {name}",
+                    in_words(gap)
+                );
                 findings.push(Finding::note(graph, Kind::DecisionGap, task, message));
             }
-            let overlaps = analysis.overlaps.iter().filter(|it| is_possible(&it.example)).take(MAX_OVERLAPS);
+            let overlaps =
+                analysis.overlaps.iter().filter(|it| is_possible(&it.example)).take(MAX_OVERLAPS);
             let verdicts = overlaps.map(|overlap| {
                 let [first, second] = overlap.rules.map(|index| index + 1);
                 let message = format!(

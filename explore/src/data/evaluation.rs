@@ -13,16 +13,18 @@ use crate::user_models::known::{Known, VARYING_FUNCTIONS};
 /// The type of a built-in function's result, where that does not depend on its arguments.
 fn result_type(function: &str) -> Known {
     match function {
-        "not" | "is defined" | "is empty" | "is blank" | "contains" | "starts with" | "ends with"
-        | "matches" | "list contains" | "all" | "any" | "odd" | "even" => Known::Boolean,
-        "number" | "count" | "string length" | "floor" | "ceiling" | "decimal" | "modulo" | "sqrt"
-        | "mean" | "median" | "product" => Known::Number,
-        "string" | "upper case" | "lower case" | "substring" | "substring before" | "substring after"
-        | "replace" | "trim" | "string join" | "to base64" | "to json" | "uuid" => Known::Text,
-        "split" | "append" | "concatenate" | "union" | "distinct values" | "flatten" | "reverse"
-        | "sort" | "sublist" | "remove" | "insert before" | "index of" | "get entries" => {
-            Known::list_of(Known::Any)
+        "not" | "is defined" | "is empty" | "is blank" | "contains" | "starts with"
+        | "ends with" | "matches" | "list contains" | "all" | "any" | "odd" | "even" => {
+            Known::Boolean
         }
+        "number" | "count" | "string length" | "floor" | "ceiling" | "decimal" | "modulo"
+        | "sqrt" | "mean" | "median" | "product" => Known::Number,
+        "string" | "upper case" | "lower case" | "substring" | "substring before"
+        | "substring after" | "replace" | "trim" | "string join" | "to base64" | "to json"
+        | "uuid" => Known::Text,
+        "split" | "append" | "concatenate" | "union" | "distinct values" | "flatten"
+        | "reverse" | "sort" | "sublist" | "remove" | "insert before" | "index of"
+        | "get entries" => Known::list_of(Known::Any),
         _ => Known::Any,
     }
 }
@@ -46,7 +48,8 @@ impl Scopes {
 
     /// What it gives at the start of the clock, if the values of all its variables are known.
     pub fn evaluate_once(&self, expression: &Expression) -> Option<Known> {
-        let evaluation = Evaluation { scopes: self, bound: Vec::new(), unknown_functions: Vec::new() };
+        let evaluation =
+            Evaluation { scopes: self, bound: Vec::new(), unknown_functions: Vec::new() };
         evaluation.once(expression.syntax()?)
     }
 
@@ -69,6 +72,10 @@ impl Evaluation<'_> {
     }
 
     fn once(&self, syntax: &Syntax) -> Option<Known> {
+        // A function that the expression defines is no free name, and is not there to be called.
+        if self.bound.iter().any(|(name, _)| syntax.mentions(name)) {
+            return None;
+        }
         let values = syntax.free_names().into_iter().map(|name| match self.variable(&name) {
             Known::Value(value) => Some((name, value)),
             _ => None,
@@ -102,25 +109,34 @@ impl Evaluation<'_> {
                 self.bound.truncate(outer_count);
                 Known::Object(object)
             }
-            Syntax::List(items) => Known::list_of(Known::one_of(items.iter().map(|it| self.known(it)))),
+            Syntax::List(items) => {
+                Known::list_of(Known::one_of(items.iter().map(|it| self.known(it))))
+            }
             Syntax::Loop(LoopKind::For, lists, body) => {
                 let outer_count = self.bound.len();
-                let names = lists.iter().map(|(name, _)| name.clone()).chain([Syntax::PARTIAL.into()]);
+                let names =
+                    lists.iter().map(|(name, _)| name.clone()).chain([Syntax::PARTIAL.into()]);
                 self.bound.extend(names.map(|name| (name, Known::Any)));
                 let item = self.known(body);
                 self.bound.truncate(outer_count);
                 Known::list_of(item)
             }
-            Syntax::Loop(..) | Syntax::Between(_) | Syntax::In(..) | Syntax::InstanceOf(..) => Known::Boolean,
+            Syntax::Loop(..) | Syntax::Between(_) | Syntax::In(..) | Syntax::InstanceOf(..) => {
+                Known::Boolean
+            }
             Syntax::If(parts) => match self.known(&parts[0]) {
                 Known::Value(Value::Bool(true)) => self.known(&parts[1]),
                 Known::Value(_) => self.known(&parts[2]),
                 _ => Known::one_of([self.known(&parts[1]), self.known(&parts[2])]),
             },
-            Syntax::Binary(operator, sides) => binary(*operator, self.known(&sides[0]), self.known(&sides[1])),
+            Syntax::Binary(operator, sides) => {
+                binary(*operator, self.known(&sides[0]), self.known(&sides[1]))
+            }
             Syntax::Call(function, _) => match &**function {
                 Syntax::Name(name) if self.unknown_functions.contains(name) => Known::NULL,
-                Syntax::Name(name) if self.bound.iter().all(|(bound, _)| bound != name) => result_type(name),
+                Syntax::Name(name) if self.bound.iter().all(|(bound, _)| bound != name) => {
+                    result_type(name)
+                }
                 _ => Known::Any,
             },
             _ => Known::Any,
@@ -133,13 +149,18 @@ fn binary(operator: Operator, left: Known, right: Known) -> Known {
     use Operator::{Add, And, Equal, NotEqual, Or};
     let has = |value: Value| [&left, &right].contains(&&Known::Value(value));
     let types = [left.type_only(), right.type_only()];
-    let is_mixed = !types.contains(&Any) && std::mem::discriminant(&types[0]) != std::mem::discriminant(&types[1]);
+    let is_mixed = !types.contains(&Any)
+        && std::mem::discriminant(&types[0]) != std::mem::discriminant(&types[1]);
     match operator {
         And if has(false.into()) => Known::Value(false.into()),
         Or if has(true.into()) => Known::Value(true.into()),
-        Equal | NotEqual if is_mixed && has_value(&left, &right) => equality_of_types(operator, &types),
+        Equal | NotEqual if is_mixed && has_value(&left, &right) => {
+            equality_of_types(operator, &types)
+        }
         And | Or | Equal | NotEqual => Boolean,
-        _ if has(Value::Null) || is_mixed && (operator == Add || operator.is_comparison()) => Known::NULL,
+        _ if has(Value::Null) || is_mixed && (operator == Add || operator.is_comparison()) => {
+            Known::NULL
+        }
         _ if operator.is_comparison() => Boolean,
         Add if types.contains(&Text) => Text,
         Add if types.contains(&Number) => Number,

@@ -36,11 +36,16 @@ struct Outcome {
 impl Propagation<'_> {
     /// Each set of flows that a node may take, with the values under which it does.
     pub fn choose_flows(&mut self, place: Place, scopes: Scopes) -> Vec<(Vec<FlowIndex>, Scopes)> {
-        let (graph, process, node) = (self.graph, self.graph.process(place.process), self.graph.node(place));
+        let (graph, process, node) =
+            (self.graph, self.graph.process(place.process), self.graph.node(place));
         if !graph.branches.contains_key(&place) {
             return vec![(node.outgoing.clone(), scopes)];
         }
-        let conditions = || tried_flows(process, node).into_iter().filter_map(|flow| process[flow].condition.as_ref());
+        let conditions = || {
+            tried_flows(process, node)
+                .into_iter()
+                .filter_map(|flow| process[flow].condition.as_ref())
+        };
         for condition in conditions() {
             self.readings.note(self.site(place), condition, Some(&Requirement::Condition), &scopes);
         }
@@ -51,7 +56,9 @@ impl Propagation<'_> {
             scopes.cases(&names).iter().for_each(|case| _ = self.outcome(place, case));
         }
         let mut choices = Vec::new();
-        for case in scopes.without(&names, |held| held.doubt == Some(Doubt::Replaceable)).cases(&names) {
+        for case in
+            scopes.without(&names, |held| held.doubt == Some(Doubt::Replaceable)).cases(&names)
+        {
             let outcome = self.outcome(place, &case);
             let (writers, doubt) = case.origin_of(&names);
             if outcome.flows.is_empty() && !outcome.has_wrong_type && !names.is_empty() {
@@ -63,7 +70,8 @@ impl Propagation<'_> {
                 false => (outcome.flows, case.clone()),
             };
             if self.calls.is_empty() {
-                let is_decisions_gap = doubt == Some(Doubt::Blank) && writers.iter().any(|&it| graph.decision(it).is_some());
+                let is_decisions_gap = doubt == Some(Doubt::Blank)
+                    && writers.iter().any(|&it| graph.decision(it).is_some());
                 let passage = self.gateways.entry(place).or_default();
                 passage.taken.extend(&flows);
                 passage.may_find_none |= !outcome.surely_takes_one && !is_decisions_gap;
@@ -80,7 +88,8 @@ impl Propagation<'_> {
         let mut outcome = Outcome::default();
         for flow in tried_flows(process, node) {
             let condition = process[flow].condition.as_ref();
-            let suspect = condition.and_then(|it| suspects::in_expression(it, Some(&Requirement::Condition), case));
+            let suspect = condition
+                .and_then(|it| suspects::in_expression(it, Some(&Requirement::Condition), case));
             outcome.has_wrong_type |= suspect.is_some();
             self.suspect(place, suspect);
             let known = condition.map_or(Known::Value(true.into()), |it| case.evaluate(it));

@@ -26,7 +26,11 @@ fn reported(graph: &Graph, (place, call): Site) -> (Place, String) {
 }
 
 /// A finding if a run shows the incident, and otherwise a note.
-pub(super) fn of_suspect(probe: Probe<'_>, site @ (place, call): Site, suspect: &Suspect) -> Finding {
+pub(super) fn of_suspect(
+    probe: Probe<'_>,
+    site @ (place, call): Site,
+    suspect: &Suspect,
+) -> Finding {
     let graph = probe.graph();
     let (at, name) = reported(graph, site);
     let mut cause = suspect.cause.clone();
@@ -38,8 +42,17 @@ pub(super) fn of_suspect(probe: Probe<'_>, site @ (place, call): Site, suspect: 
         cause += &format!("; nothing has written {} on this path", suspect.unset.join(" or "));
     }
     if let Some(doubt) = suspect.doubt {
-        let when = if doubt == Doubt::Blank { "for some inputs" } else { "unless a worker changes what it reads" };
-        return Finding::note(graph, Kind::Incident, at, format!("{name} raises an incident {when}: {cause}"));
+        let when = if doubt == Doubt::Blank {
+            "for some inputs"
+        } else {
+            "unless a worker changes what it reads"
+        };
+        return Finding::note(
+            graph,
+            Kind::Incident,
+            at,
+            format!("{name} raises an incident {when}: {cause}"),
+        );
     }
     let holders = incident_holders(graph, place);
     let vias = writers.iter().copied().chain(call).map(Some).chain([None]);
@@ -47,10 +60,19 @@ pub(super) fn of_suspect(probe: Probe<'_>, site @ (place, call): Site, suspect: 
         let targets = holders.iter().filter(move |&&target| via != Some(target));
         targets.map(move |&target| Aim { via, values: suspect.values.clone(), ..Aim::at(target) })
     });
-    let is_shown = |run: &Run| call.is_none_or(|it| run.has_reached(graph, it)) && shows(graph, suspect, &holders, run);
+    let is_shown = |run: &Run| {
+        call.is_none_or(|it| run.has_reached(graph, it)) && shows(graph, suspect, &holders, run)
+    };
     let message = format!("{name} raises an incident: {cause}");
-    match (Probe { withheld: suspect.unset.first(), ..probe }).case(&Vec::from_iter(aims), &is_shown) {
-        None => Finding::note(graph, Kind::Incident, at, format!("no run was found that shows it, but perhaps {message}")),
+    match (Probe { withheld: suspect.unset.first(), ..probe })
+        .case(&Vec::from_iter(aims), &is_shown)
+    {
+        None => Finding::note(
+            graph,
+            Kind::Incident,
+            at,
+            format!("no run was found that shows it, but perhaps {message}"),
+        ),
         case => Finding { case, ..Finding::new(graph, Kind::Incident, at, message) },
     }
 }
@@ -64,10 +86,15 @@ pub(super) fn of_unset(probe: Probe<'_>, unset: &Unset) -> Finding {
         return Finding::note(graph, Kind::UnsetVariable, at, message);
     }
     let node = graph.node(place);
-    let reads_on_exit = node.outputs.iter().any(|it| it.source.variable_names().contains(&unset.path));
+    let reads_on_exit =
+        node.outputs.iter().any(|it| it.source.variable_names().contains(&unset.path));
     let reader = if reads_on_exit { place } else { incident_holders(graph, place)[0] };
     let is_shown = |run: &Run| {
-        let has_read = if reads_on_exit { run.laps.contains_key(&node.id) } else { run.has_reached(graph, reader) };
+        let has_read = if reads_on_exit {
+            run.laps.contains_key(&node.id)
+        } else {
+            run.has_reached(graph, reader)
+        };
         has_read && call.into_iter().chain(unset.via).all(|it| run.has_reached(graph, it))
     };
     let aim = Aim { via: unset.via.or(call).filter(|&via| via != reader), ..Aim::at(reader) };
@@ -103,15 +130,19 @@ fn shows(graph: &Graph, suspect: &Suspect, holders: &[Place], run: &Run) -> bool
             scopes.filter_map(|scope| scope.active.variables.get(name)).next()
         };
         // The results of a node's earlier mappings are not stored when a later one fails.
-        let is_own = |name: &Text| live.node().inputs.iter().chain(&live.node().outputs).any(|it| it.target == *name);
+        let is_own = |name: &Text| {
+            live.node().inputs.iter().chain(&live.node().outputs).any(|it| it.target == *name)
+        };
         suspect.values.iter().all(|(name, value)| variable(name) == Some(value) || is_own(name))
             && suspect.unset.iter().all(|name| variable(name).is_none())
     };
     let is_stopped = |live: &LiveElement<'_>| {
         let mut types = live.active.incidents.iter().map(|incident| incident.error_type);
-        types.any(|it| it != ErrorType::UnhandledErrorEvent) && holders.contains(&place_of(graph, live))
+        types.any(|it| it != ErrorType::UnhandledErrorEvent)
+            && holders.contains(&place_of(graph, live))
     };
     // Values from several paths may have been merged, so one of their writers is enough.
-    let has_run_a_writer = suspect.writers.is_empty() || suspect.writers.iter().any(|&it| run.has_reached(graph, it));
+    let has_run_a_writer =
+        suspect.writers.is_empty() || suspect.writers.iter().any(|&it| run.has_reached(graph, it));
     has_run_a_writer && view.all.iter().any(|it| is_stopped(it) && sees_own_values(it))
 }

@@ -1,7 +1,7 @@
 //! What a node does to the variables as a token enters and leaves it.
 
-use twinrun_bpmn::model::{Edge, Mapping, MultiInstance, NodeIndex, NodeKind, Thrown, Trigger};
 use twinrun_bpmn::Value;
+use twinrun_bpmn::model::{Edge, Mapping, MultiInstance, NodeIndex, NodeKind, Thrown, Trigger};
 
 use super::propagation::{Next, Propagation};
 use super::scopes::{Held, Outside, Scopes};
@@ -48,9 +48,12 @@ impl Propagation<'_> {
                 subscribing.open_to(Outside::Worker);
             }
             self.examine_configuration(event, &subscribing);
-            let has_inner_writes = node.is_scope() || node.multi_instance.is_some() || has_execution_listener(node);
+            let has_inner_writes =
+                node.is_scope() || node.multi_instance.is_some() || has_execution_listener(node);
             let scopes = match self.graph.node(event).trigger() {
-                Some(Trigger::Compensation { .. }) => self.during(place.beside(NodeIndex::PROCESS), &outer),
+                Some(Trigger::Compensation { .. }) => {
+                    self.during(place.beside(NodeIndex::PROCESS), &outer)
+                }
                 _ if has_inner_writes => self.during(place, &outer),
                 _ => outer.clone(),
             };
@@ -66,11 +69,18 @@ impl Propagation<'_> {
     }
 
     /// The first item sees the values from before, and a later one also what the others have written.
-    fn enter_items(&mut self, place: Place, marker: &MultiInstance, outer: Scopes, next: &mut Next) {
+    fn enter_items(
+        &mut self,
+        place: Place,
+        marker: &MultiInstance,
+        outer: Scopes,
+        next: &mut Next,
+    ) {
         self.examine(place, &marker.input_collection, Some(&Requirement::Collection), &outer);
         let collection = outer.compute(&marker.input_collection, place);
         let later = self.during(place, &outer);
-        let has_items = matches!(&collection.known, Known::Value(Value::List(items)) if !items.is_empty());
+        let has_items =
+            matches!(&collection.known, Known::Value(Value::List(items)) if !items.is_empty());
         if !has_items || collection.doubt.is_some() {
             self.leave(place, later.clone(), next);
         }
@@ -79,12 +89,18 @@ impl Propagation<'_> {
             for output in marker.output.iter() {
                 inner.set_local(&output.collection, Held::new(Known::Any, place));
                 if let Some(name) = output.element.root_name() {
-                    inner.set_local(name, Held { known: Known::NULL, writers: [].into(), doubt: None });
+                    inner.set_local(
+                        name,
+                        Held { known: Known::NULL, writers: [].into(), doubt: None },
+                    );
                 }
             }
-            ENGINE_NAMES.iter().for_each(|name| inner.set_local(name, Held::new(Known::Any, place)));
+            ENGINE_NAMES
+                .iter()
+                .for_each(|name| inner.set_local(name, Held::new(Known::Any, place)));
             if let Some(name) = &marker.input_element {
-                inner.set_local(name, Held { known: collection.known.item(), ..collection.clone() });
+                inner
+                    .set_local(name, Held { known: collection.known.item(), ..collection.clone() });
             }
             self.activate(place, inner, next);
         }
@@ -139,11 +155,14 @@ impl Propagation<'_> {
     fn subscribe_subprocesses(&mut self, scope: Place, scopes: &Scopes, next: &mut Next) {
         let process = self.graph.process(scope.process);
         let children = process[scope.node].children.iter().copied();
-        let subprocesses = children.filter(|&child| process[child].kind == NodeKind::EventSubProcess);
+        let subprocesses =
+            children.filter(|&child| process[child].kind == NodeKind::EventSubProcess);
         let mut during = None;
         for subprocess in subprocesses {
             let children = process[subprocess].children.iter().map(|&child| scope.beside(child));
-            for start in children.filter(|it| matches!(process[it.node].kind, NodeKind::Start { .. })) {
+            for start in
+                children.filter(|it| matches!(process[it.node].kind, NodeKind::Start { .. }))
+            {
                 self.examine_configuration(start, scopes);
             }
             let during = during.get_or_insert_with(|| self.during(scope, scopes));
@@ -153,7 +172,10 @@ impl Propagation<'_> {
 
     pub fn exit(&mut self, place: Place, mut before: Scopes, next: &mut Next) {
         let (graph, node) = (self.graph, self.graph.node(place));
-        let has_waited = waits(node) || holds_tokens(node) || graph.is_catcher(place) || throws_compensation(node);
+        let has_waited = waits(node)
+            || holds_tokens(node)
+            || graph.is_catcher(place)
+            || throws_compensation(node);
         self.disturb(place, &mut before, has_waited);
         let outputs = mappings(node).1;
         // A start event's payload may reach its scope whatever the mappings are.
@@ -177,7 +199,8 @@ impl Propagation<'_> {
                 [&mut inner, &mut after].into_iter().for_each(|it| it.open_to(Outside::Worker));
             }
             for (expression, usage) in uses::on_collecting(node) {
-                let requirement = if let Use::As(requirement) = &usage { Some(requirement) } else { None };
+                let requirement =
+                    if let Use::As(requirement) = &usage { Some(requirement) } else { None };
                 self.examine(place, expression, requirement, &inner);
             }
             if node.multi_instance.is_some() {

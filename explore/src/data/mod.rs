@@ -51,25 +51,38 @@ pub(super) struct Judged {
 }
 
 /// `live` has what the graph does not rule out.
-pub(super) fn judge(probe: Probe<'_>, concurrency: &[Concurrency], live: &BTreeSet<Place>, tour: &TourResult) -> Judged {
+pub(super) fn judge(
+    probe: Probe<'_>,
+    concurrency: &[Concurrency],
+    live: &BTreeSet<Place>,
+    tour: &TourResult,
+) -> Judged {
     let (graph, finder) = (probe.graph(), &probe.generator.finder);
-    let interference: Vec<_> =
-        concurrency.iter().enumerate().map(|(process, it)| Interference::of(finder, process, it)).collect();
+    let interference: Vec<_> = concurrency
+        .iter()
+        .enumerate()
+        .map(|(process, it)| Interference::of(finder, process, it))
+        .collect();
     let propagation = Propagation::run(finder, concurrency, &interference);
     let is_complete = propagation.is_complete();
     let writes: Vec<_> = graph.places().flat_map(|place| writes_at(finder, place)).collect();
     let is_live = |(place, call): Site| live.contains(&call.unwrap_or(place));
 
-    let mut unset = if is_complete { names(probe, &propagation, &writes).unset() } else { Vec::new() };
+    let mut unset =
+        if is_complete { names(probe, &propagation, &writes).unset() } else { Vec::new() };
     unset.retain(|it| is_live(it.site));
     // A variable that is never set is the cause of whatever goes wrong where it is read.
     let never_set = unset.iter().filter(|it| !it.is_note && !it.path.contains('.'));
-    let sites = never_set.flat_map(|it| &propagation.readings.by_path[&it.path]).filter(|(_, it)| !it.is_set);
+    let sites = never_set
+        .flat_map(|it| &propagation.readings.by_path[&it.path])
+        .filter(|(_, it)| !it.is_set);
     let mut explained: BTreeSet<Site> = sites.map(|(site, _)| *site).collect();
 
     let mut findings = Vec::new();
     let suspects = propagation.suspects.iter().filter(|(site, suspect)| {
-        is_live(**site) && !explained.contains(site) && is_worth_judging(&propagation, **site, suspect)
+        is_live(**site)
+            && !explained.contains(site)
+            && is_worth_judging(&propagation, **site, suspect)
     });
     for (&site, suspect) in Vec::from_iter(suspects.take(MAX_FOLLOWED_UP)) {
         let finding = incidents::of_suspect(probe, site, suspect);
@@ -114,17 +127,23 @@ pub(super) fn judge(probe: Probe<'_>, concurrency: &[Concurrency], live: &BTreeS
 fn is_worth_judging(propagation: &Propagation<'_>, (place, call): Site, suspect: &Suspect) -> bool {
     let has_writer = |test: &dyn Fn(Place) -> bool| suspect.writers.iter().copied().any(test);
     let is_callers = !suspect.unset.is_empty() || has_writer(&|it| it.process != place.process);
-    let is_gap = suspect.doubt == Some(Doubt::Blank) && has_writer(&|it| propagation.graph.decision(it).is_some());
+    let is_gap = suspect.doubt == Some(Doubt::Blank)
+        && has_writer(&|it| propagation.graph.decision(it).is_some());
     (call.is_none() || is_callers) && !is_gap
 }
 
-fn names<'a>(probe: Probe<'a>, propagation: &'a Propagation<'_>, writes: &'a [Write<'a>]) -> Names<'a> {
+fn names<'a>(
+    probe: Probe<'a>,
+    propagation: &'a Propagation<'_>,
+    writes: &'a [Write<'a>],
+) -> Names<'a> {
     let (graph, finder) = (probe.graph(), &probe.generator.finder);
     let mut written = BTreeMap::<_, Vec<_>>::new();
     writes.iter().for_each(|write| written.entry(&write.name).or_default().push(write));
     let mut read = probe.group.read_by_callers.clone();
     for place in graph.places() {
-        let uses = graph.uses(Vertex::Entry(place)).into_iter().chain(graph.uses(Vertex::Exit(place)));
+        let uses =
+            graph.uses(Vertex::Entry(place)).into_iter().chain(graph.uses(Vertex::Exit(place)));
         read.extend(uses.flat_map(|(expression, _)| expression.variable_names()).cloned());
         read.extend(graph.decision(place).into_iter().flat_map(|it| it.names_read.clone()));
         read.extend(finder.supply(place).into_iter().flat_map(|it| it.reads.clone()));
@@ -133,8 +152,13 @@ fn names<'a>(probe: Probe<'a>, propagation: &'a Propagation<'_>, writes: &'a [Wr
 }
 
 /// Zeebe makes null of such a call. Where that raises an incident, the incident is reported.
-fn unknown_functions(graph: &Graph, live: &BTreeSet<Place>, explained: &BTreeSet<Place>) -> Vec<Finding> {
-    let places = live.iter().copied().filter(|place| graph.is_own(*place) && !explained.contains(place));
+fn unknown_functions(
+    graph: &Graph,
+    live: &BTreeSet<Place>,
+    explained: &BTreeSet<Place>,
+) -> Vec<Finding> {
+    let places =
+        live.iter().copied().filter(|place| graph.is_own(*place) && !explained.contains(place));
     let findings = places.filter_map(|place| {
         let mut uses = graph.uses(Vertex::Entry(place)).into_iter().chain(graph.uses(Vertex::Exit(place)));
         let (expression, function) = uses.find_map(|(it, _)| Some((it, it.unknown_calls().into_iter().next()?)))?;
@@ -148,7 +172,8 @@ fn unknown_functions(graph: &Graph, live: &BTreeSet<Place>, explained: &BTreeSet
 /// A note on the first thing that keeps real runs from covering the file, if there is one.
 pub(super) fn uncovered(graph: &Graph, tour: &TourResult) -> Option<Finding> {
     if let Some(&place) = tour.stopped.first() {
-        let message = format!("each run that reached {} raised an incident there", label(graph, place));
+        let message =
+            format!("each run that reached {} raised an incident there", label(graph, place));
         return Some(Finding::note(graph, Kind::Incident, place, message));
     }
     let follows_a_reached_node = |&&place: &&Place| {

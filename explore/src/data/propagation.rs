@@ -75,7 +75,9 @@ impl Visits {
         }
         let widens = self.merge_count >= MAX_EXACT_MERGES;
         let all = self.merged.clone().into_iter().chain(fresh);
-        let Some(mut merged) = all.reduce(|sum, next| sum.or(&next, widens)) else { return Vec::new() };
+        let Some(mut merged) = all.reduce(|sum, next| sum.or(&next, widens)) else {
+            return Vec::new();
+        };
         if self.merge_count >= MAX_MERGES {
             merged.forget_all();
         }
@@ -89,7 +91,11 @@ impl Visits {
 
 impl<'a> Propagation<'a> {
     /// Follows each process of the group's own file from each of its start events.
-    pub fn run(finder: &'a ValueFinder, concurrency: &'a [Concurrency], interference: &'a [Interference]) -> Self {
+    pub fn run(
+        finder: &'a ValueFinder,
+        concurrency: &'a [Concurrency],
+        interference: &'a [Interference],
+    ) -> Self {
         let graph = &finder.graph;
         let visits = MAX_VISITS + MAX_VISITS_PER_NODE * graph.places().count();
         let (calls, suspects, readings, visited, gateways, decision_inputs) = Default::default();
@@ -125,17 +131,23 @@ impl<'a> Propagation<'a> {
 
     /// Follows a process that starts with these values, and gives those with which it can end.
     pub fn follow(&mut self, root: Place, first: &Scopes) -> Vec<Scopes> {
-        let (process, concurrency) = (self.graph.process(root.process), &self.concurrency[root.process]);
+        let (process, concurrency) =
+            (self.graph.process(root.process), &self.concurrency[root.process]);
         let mut first = first.clone();
         if has_execution_listener(&process[root.node]) {
             first.open_to(Outside::Worker);
         }
-        let starts = process[root.node].children.iter().filter(|&&child| match &process[child].kind {
-            NodeKind::Start { trigger, .. } => self.calls.is_empty() || *trigger == Trigger::None,
-            _ => false,
-        });
-        let mut next: Next = starts.map(|&start| (Vertex::Entry(root.beside(start)), first.clone())).collect();
-        let (mut pending, mut visits) = (BTreeMap::<_, Vec<_>>::new(), BTreeMap::<_, Visits>::new());
+        let starts =
+            process[root.node].children.iter().filter(|&&child| match &process[child].kind {
+                NodeKind::Start { trigger, .. } => {
+                    self.calls.is_empty() || *trigger == Trigger::None
+                }
+                _ => false,
+            });
+        let mut next: Next =
+            starts.map(|&start| (Vertex::Entry(root.beside(start)), first.clone())).collect();
+        let (mut pending, mut visits) =
+            (BTreeMap::<_, Vec<_>>::new(), BTreeMap::<_, Visits>::new());
         let mut ends = Vec::new();
         while self.is_complete() {
             for (vertex, scopes) in next.drain(..) {
@@ -160,14 +172,21 @@ impl<'a> Propagation<'a> {
     }
 
     /// Notes what an expression reads, and whether it fails or gives what its use does not allow.
-    pub fn examine(&mut self, place: Place, expression: &Expression, requirement: Option<&Requirement>, scopes: &Scopes) {
+    pub fn examine(
+        &mut self,
+        place: Place,
+        expression: &Expression,
+        requirement: Option<&Requirement>,
+        scopes: &Scopes,
+    ) {
         self.readings.note(self.site(place), expression, requirement, scopes);
         self.suspect(place, suspects::in_expression(expression, requirement, scopes));
     }
 
     pub fn suspect(&mut self, place: Place, suspect: Option<Suspect>) {
         let site = self.site(place);
-        let is_surer = |new: &Suspect| self.suspects.get(&site).is_none_or(|old| new.doubt < old.doubt);
+        let is_surer =
+            |new: &Suspect| self.suspects.get(&site).is_none_or(|old| new.doubt < old.doubt);
         if let Some(suspect) = suspect.filter(is_surer) {
             self.suspects.insert(site, suspect);
         }

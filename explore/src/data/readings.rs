@@ -67,7 +67,9 @@ fn tested_for_null(syntax: &Syntax) -> Option<&Syntax> {
             let tests = ["is defined", "get or else"].contains(&function.root_name()?.as_str());
             arguments.first().filter(|_| tests).map(|(_, argument)| argument)
         }
-        Syntax::Binary(Operator::Equal | Operator::NotEqual, sides) if sides.contains(&Syntax::Null) => {
+        Syntax::Binary(Operator::Equal | Operator::NotEqual, sides)
+            if sides.contains(&Syntax::Null) =>
+        {
             sides.iter().find(|side| **side != Syntax::Null)
         }
         Syntax::InstanceOf(value, _) => Some(value),
@@ -119,7 +121,13 @@ impl<'a> Paths<'a> {
 }
 
 impl Readings {
-    pub fn note(&mut self, site: Site, expression: &Expression, requirement: Option<&Requirement>, scopes: &Scopes) {
+    pub fn note(
+        &mut self,
+        site: Site,
+        expression: &Expression,
+        requirement: Option<&Requirement>,
+        scopes: &Scopes,
+    ) {
         self.note_some(site, expression, requirement, scopes, expression.variable_names());
     }
 
@@ -135,7 +143,9 @@ impl Readings {
         let mut paths = Paths::default();
         expression.syntax().into_iter().for_each(|syntax| paths.collect(syntax));
         self.optional.extend(paths.optional);
-        let is_variable = |name: &Text| names.contains(name) && name != CLUSTER_NAME && !ENGINE_NAMES.contains(&name.as_str());
+        let is_variable = |name: &Text| {
+            names.contains(name) && name != CLUSTER_NAME && !ENGINE_NAMES.contains(&name.as_str())
+        };
         for path in paths.read.iter().filter(|path| is_variable(path[0])) {
             for length in (1..=path.len()).filter(|_| self.result_extent.is_none()) {
                 self.mentions.entry(dotted(&path[..length])).or_default().insert(site.0);
@@ -149,12 +159,19 @@ impl Readings {
                     self.note_entries(site, path, held);
                 }
                 _ => {
-                    reading.unset.insert(if held.is_some() { Outside::Nobody } else { scopes.outside });
+                    reading.unset.insert(if held.is_some() {
+                        Outside::Nobody
+                    } else {
+                        scopes.outside
+                    });
                     let names = scopes.visible().map(|(other, _)| other);
-                    reading.alike.extend(names.filter(|other| likeness(name, other).is_some()).cloned());
+                    reading
+                        .alike
+                        .extend(names.filter(|other| likeness(name, other).is_some()).cloned());
                     let mut without = scopes.clone();
                     without.set(name, Held::new(Known::NULL, site.0));
-                    reading.must_be_set |= requirement.is_some_and(|it| !it.may_be_met_by(&without.evaluate(expression)));
+                    reading.must_be_set |= requirement
+                        .is_some_and(|it| !it.may_be_met_by(&without.evaluate(expression)));
                 }
             }
         }
@@ -176,8 +193,14 @@ impl Readings {
             let reading = self.at(dotted(&path[..=depth]), site);
             if !keys.is_empty() && !keys.contains(key) {
                 let is_replaceable = held.doubt == Some(Doubt::Replaceable);
-                reading.unset.insert(if is_replaceable { Outside::Worker } else { Outside::Nobody });
-                reading.alike.extend(keys.into_iter().filter(|it| likeness(key, it).is_some()).cloned());
+                reading.unset.insert(if is_replaceable {
+                    Outside::Worker
+                } else {
+                    Outside::Nobody
+                });
+                reading
+                    .alike
+                    .extend(keys.into_iter().filter(|it| likeness(key, it).is_some()).cloned());
                 reading.writers.extend(&held.writers);
                 return;
             }
@@ -188,7 +211,9 @@ impl Readings {
 
     /// Whether some expression tests this path for null, or one that leads through it.
     pub fn is_optional(&self, path: &str) -> bool {
-        let is_within = |tested: &Text| tested.strip_prefix(path).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'));
+        let is_within = |tested: &Text| {
+            tested.strip_prefix(path).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+        };
         self.optional.iter().any(is_within)
     }
 }

@@ -26,7 +26,8 @@ impl Propagation<'_> {
             }
             scopes
         };
-        let is_process_start = matches!(node.kind, NodeKind::Start { .. }) && node.parent == Some(NodeIndex::PROCESS);
+        let is_process_start =
+            matches!(node.kind, NodeKind::Start { .. }) && node.parent == Some(NodeIndex::PROCESS);
         let mut scopes = before.clone();
         let variables = match (&node.kind, self.finder.supply(place)) {
             (NodeKind::Task(Task::Script { expression, result_variable }), _) => {
@@ -45,13 +46,18 @@ impl Propagation<'_> {
                 }
                 let returned = ends.into_iter().map(|end| {
                     let mut scopes = before.clone();
-                    if end.outside > before.outside || end.outside > Outside::Nobody && !call.propagate_parent_variables {
+                    if end.outside > before.outside
+                        || end.outside > Outside::Nobody && !call.propagate_parent_variables
+                    {
                         scopes.open_to(end.outside);
                     }
                     let variables = end.visible().map(|(name, held)| (name.clone(), held.clone()));
                     let mut scopes = with(scopes, variables.collect());
                     // What was passed in can come back past the call's own scope.
-                    before.locals().filter(|_| !is_local).for_each(|(name, _)| scopes.forget(name, place));
+                    before
+                        .locals()
+                        .filter(|_| !is_local)
+                        .for_each(|(name, _)| scopes.forget(name, place));
                     scopes
                 });
                 return returned.collect();
@@ -79,14 +85,17 @@ impl Propagation<'_> {
             let mut callers = self.calls.iter().chain([&place]);
             fixed_text(&call.process_id).is_some() && callers.all(|caller| caller.process != callee)
         });
-        let Some(process) = callee.filter(|_| self.calls.len() < MAX_CALL_DEPTH && self.may_follow_a_call()) else {
+        let Some(process) =
+            callee.filter(|_| self.calls.len() < MAX_CALL_DEPTH && self.may_follow_a_call())
+        else {
             let mut unknown = before.clone();
             unknown.forget_all();
             return vec![unknown];
         };
         let passes_all = call.propagate_parent_variables;
         let mut first = Scopes::new(if passes_all { before.outside } else { Outside::Nobody });
-        let passed = if passes_all { Vec::from_iter(before.visible()) } else { before.locals().collect() };
+        let passed =
+            if passes_all { Vec::from_iter(before.visible()) } else { before.locals().collect() };
         passed.into_iter().for_each(|(name, held)| first.set(name, held.clone()));
         self.calls.push(place);
         let ends = self.follow(Place { process, node: NodeIndex::PROCESS }, &first);
@@ -124,7 +133,9 @@ impl Propagation<'_> {
             };
             match called.graph().evaluate(&called.id, &|name| values.get(name).cloned(), START_MS) {
                 Ok(value) => results.push(Known::Value(value)),
-                Err(error) => self.suspect(place, Some(Suspect::new(error.to_string(), names, &case))),
+                Err(error) => {
+                    self.suspect(place, Some(Suspect::new(error.to_string(), names, &case)))
+                }
             }
         }
         let (mut writers, doubt) = certain.origin_of(names);

@@ -64,7 +64,9 @@ impl Held {
             Known::Value(Value::String(text)) => text.is_empty(),
             Known::Value(Value::List(items)) => items.is_empty(),
             Known::Value(Value::Object(entries)) => entries.is_empty(),
-            Known::Value(value) => matches!(value, Value::Null | Value::Bool(false) | Value::Int(0)),
+            Known::Value(value) => {
+                matches!(value, Value::Null | Value::Bool(false) | Value::Int(0))
+            }
             _ => false,
         })
     }
@@ -148,7 +150,9 @@ impl Scopes {
 
     pub fn forget_all(&mut self) {
         self.outside = Outside::Worker;
-        self.change_each(&|held| (held.known != Known::Any).then(|| held.holding(Known::Any, None)));
+        self.change_each(&|held| {
+            (held.known != Known::Any).then(|| held.holding(Known::Any, None))
+        });
     }
 
     /// Notes that someone outside may have written any variable.
@@ -163,7 +167,8 @@ impl Scopes {
 
     fn change_each(&mut self, change: &dyn Fn(&Held) -> Option<Rc<Held>>) {
         for frame in &mut self.frames {
-            let changes = frame.iter().filter_map(|(name, held)| Some((name.clone(), change(held)?)));
+            let changes =
+                frame.iter().filter_map(|(name, held)| Some((name.clone(), change(held)?)));
             for (name, held) in Vec::from_iter(changes) {
                 Rc::make_mut(frame).insert(name, held);
             }
@@ -185,7 +190,9 @@ impl Scopes {
     pub fn cases(&self, names: &[Text]) -> Vec<Scopes> {
         let mut cases = vec![self.clone()];
         for name in names {
-            let Some(held @ Held { known: Known::OneOf(all), .. }) = self.get(name) else { continue };
+            let Some(held @ Held { known: Known::OneOf(all), .. }) = self.get(name) else {
+                continue;
+            };
             if cases.len() * all.len() > MAX_CASES {
                 continue;
             }
@@ -195,7 +202,10 @@ impl Scopes {
                 case.set(name, Held { known: known.clone(), doubt, writers: held.writers.clone() });
                 case
             };
-            cases = cases.iter().flat_map(|case| all.iter().map(move |known| chosen(case, known))).collect();
+            cases = cases
+                .iter()
+                .flat_map(|case| all.iter().map(move |known| chosen(case, known)))
+                .collect();
         }
         cases
     }
@@ -210,7 +220,8 @@ impl Scopes {
     /// Whether the same is known in both, whichever nodes wrote it.
     pub fn knows_the_same_as(&self, other: &Scopes) -> bool {
         let is_same = |(own, other): (&Rc<Frame>, &Rc<Frame>)| {
-            let content = |frame| Frame::iter(frame).map(|(name, held)| (name, &held.known, held.doubt));
+            let content =
+                |frame| Frame::iter(frame).map(|(name, held)| (name, &held.known, held.doubt));
             Rc::ptr_eq(own, other) || own.len() == other.len() && content(own).eq(content(other))
         };
         self.outside == other.outside && self.frames.iter().zip(&other.frames).all(is_same)
@@ -218,7 +229,8 @@ impl Scopes {
 
     /// What holds on either path. With `widens`, only the type is kept of what differs.
     pub fn or(&self, other: &Scopes, widens: bool) -> Scopes {
-        let mut merged = Scopes { frames: self.frames.clone(), outside: self.outside.max(other.outside) };
+        let mut merged =
+            Scopes { frames: self.frames.clone(), outside: self.outside.max(other.outside) };
         for (depth, (own, theirs)) in self.frames.iter().zip(&other.frames).enumerate() {
             for name in BTreeSet::from_iter(own.keys().chain(theirs.keys())) {
                 let both = [(own.get(name), self), (theirs.get(name), other)];
@@ -231,7 +243,11 @@ impl Scopes {
                 let known = if widens && known != first { known.type_only() } else { known };
                 let helds = || both.iter().filter_map(|(held, _)| *held);
                 let writers = helds().flat_map(|held| &held.writers).copied().collect();
-                merged.put(depth, name, Held { known, writers, doubt: helds().filter_map(|it| it.doubt).max() });
+                merged.put(
+                    depth,
+                    name,
+                    Held { known, writers, doubt: helds().filter_map(|it| it.doubt).max() },
+                );
             }
         }
         merged

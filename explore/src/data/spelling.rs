@@ -50,11 +50,14 @@ impl Vocabulary {
         while let Some((syntax, is_compared)) = pending.pop() {
             match syntax {
                 Syntax::Path(_, key) => self.add(key, place, true),
-                Syntax::Context(entries) => entries.iter().for_each(|(key, _)| self.add(key, place, false)),
+                Syntax::Context(entries) => {
+                    entries.iter().for_each(|(key, _)| self.add(key, place, false))
+                }
                 Syntax::String(text) => self.add(&format!("\"{text}\""), place, is_compared),
                 _ => {}
             }
-            let compares = matches!(syntax, Syntax::Binary(operator, _) if operator.is_comparison());
+            let compares =
+                matches!(syntax, Syntax::Binary(operator, _) if operator.is_comparison());
             syntax.for_each_child(&mut |child| pending.push((child, compares)));
         }
     }
@@ -75,7 +78,8 @@ impl Vocabulary {
         let (graph, mut words) = (&finder.graph, Vocabulary::default());
         writes.iter().for_each(|write| words.add(&write.name, write.place, false));
         for place in graph.places() {
-            let uses = graph.uses(Vertex::Entry(place)).into_iter().chain(graph.uses(Vertex::Exit(place)));
+            let uses =
+                graph.uses(Vertex::Entry(place)).into_iter().chain(graph.uses(Vertex::Exit(place)));
             uses.for_each(|(expression, _)| words.add_expression(expression, place));
             if let Some(supply) = finder.supply(place) {
                 supply.reads.iter().for_each(|name| words.add(name, place, true));
@@ -92,7 +96,11 @@ impl Vocabulary {
 
 /// A note for each such word that is only read or only written. `said` has the names that have a
 /// finding or a note already.
-pub(super) fn notes(finder: &ValueFinder, writes: &[Write<'_>], said: &BTreeSet<&str>) -> Vec<Finding> {
+pub(super) fn notes(
+    finder: &ValueFinder,
+    writes: &[Write<'_>],
+    said: &BTreeSet<&str>,
+) -> Vec<Finding> {
     let (graph, vocabulary) = (&finder.graph, Vocabulary::of(finder, writes));
     let mut by_ends = BTreeMap::<_, Vec<_>>::new();
     for (word, usage) in vocabulary.0.iter().filter(|(word, _)| !said.contains(word.as_str())) {
@@ -105,15 +113,25 @@ pub(super) fn notes(finder: &ValueFinder, writes: &[Write<'_>], said: &BTreeSet<
         for &(word, letters, usage) in alike.iter().filter(|(.., usage)| usage.rank().0 == 1) {
             let twin = alike.iter().find(|(_, other, theirs)| {
                 let is_read = !usage.readers.is_empty() || !theirs.readers.is_empty();
-                is_read && (theirs.rank(), other) > (usage.rank(), &letters) && is_slip(letters, other)
+                is_read
+                    && (theirs.rank(), other) > (usage.rank(), &letters)
+                    && is_slip(letters, other)
             });
             if let Some((twin, _, theirs)) = twin
-                && let (Some(&place), Some(&other)) = (usage.places().first(), theirs.places().first())
+                && let (Some(&place), Some(&other)) =
+                    (usage.places().first(), theirs.places().first())
                 && graph.is_own(place)
             {
-                let verb = if usage.readers.is_empty() { "writes" } else if word.starts_with('"') { "tests for" } else { "reads" };
+                let verb = if usage.readers.is_empty() {
+                    "writes"
+                } else if word.starts_with('"') {
+                    "tests for"
+                } else {
+                    "reads"
+                };
                 let (name, other) = (label(graph, place), label(graph, other));
-                let message = format!("{name} {verb} {word}, which nothing else uses; {other} has {twin}");
+                let message =
+                    format!("{name} {verb} {word}, which nothing else uses; {other} has {twin}");
                 notes.push(Finding::note(graph, Kind::Misspelling, place, message));
             }
         }

@@ -32,7 +32,9 @@ impl Suspect {
             Known::Value(value) => Some((name.clone(), value.clone())),
             _ => None,
         });
-        let unset = names.iter().filter(|name| scopes.outside == Outside::Nobody && scopes.get(name).is_none());
+        let unset = names
+            .iter()
+            .filter(|name| scopes.outside == Outside::Nobody && scopes.get(name).is_none());
         let (writers, doubt) = scopes.origin_of(names);
         Suspect { cause, values: values.collect(), writers, unset: unset.cloned().collect(), doubt }
     }
@@ -68,11 +70,21 @@ pub(super) fn in_expression(
     }
     let suspects = scopes.cases(names).into_iter().filter_map(|case| {
         let known = case.evaluate_once(expression).unwrap_or_else(|| case.evaluate(expression));
-        let is_wrong = |known: &&Known| **known == Known::Failure || requirement.is_some_and(|it| !it.may_be_met_by(known));
-        let wrong = known.alternatives().into_iter().filter(is_wrong).min_by_key(|it| **it == Known::NULL);
-        let given = wrong.map(Known::words).or_else(|| wrong_kind_of_time(syntax, requirement).map(str::to_owned))?;
+        let is_wrong = |known: &&Known| {
+            **known == Known::Failure || requirement.is_some_and(|it| !it.may_be_met_by(known))
+        };
+        let wrong =
+            known.alternatives().into_iter().filter(is_wrong).min_by_key(|it| **it == Known::NULL);
+        let given = wrong
+            .map(Known::words)
+            .or_else(|| wrong_kind_of_time(syntax, requirement).map(str::to_owned))?;
         let mut cause = match requirement.filter(|_| wrong != Some(&Known::Failure)) {
-            Some(requirement) => format!("{} gives {}, but {}", quoted(expression), abridged(&given), requirement.words()),
+            Some(requirement) => format!(
+                "{} gives {}, but {}",
+                quoted(expression),
+                abridged(&given),
+                requirement.words()
+            ),
             None => format!("{} fails", quoted(expression)),
         };
         if let Some(function) = expression.unknown_calls().first() {
@@ -89,8 +101,10 @@ pub(super) fn in_expression(
 
 /// A suspect for a gateway at which no condition is true.
 pub(super) fn in_gap(names: &[Text], scopes: &Scopes) -> Suspect {
-    let mut suspect = Suspect::new("it has no default flow, and no condition is true".into(), names, scopes);
-    let facts = Vec::from_iter(suspect.values.iter().map(|(name, value)| format!("{name} is {value}")));
+    let mut suspect =
+        Suspect::new("it has no default flow, and no condition is true".into(), names, scopes);
+    let facts =
+        Vec::from_iter(suspect.values.iter().map(|(name, value)| format!("{name} is {value}")));
     if !facts.is_empty() {
         suspect.cause += &format!(" when {}", abridged(&facts.join(" and ")));
     }

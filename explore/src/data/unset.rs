@@ -50,7 +50,9 @@ impl Names<'_> {
                 let (cause, is_note, via) = match path.rsplit_once('.') {
                     Some((object, key)) => self.of_entry(path, object, key, site, reading),
                     None if reading.is_set => self.of_some_paths(path, site, reading),
-                    None => self.of_near_miss(path, site, reading).or_else(|| self.of_all_paths(path, site, reading)),
+                    None => self
+                        .of_near_miss(path, site, reading)
+                        .or_else(|| self.of_all_paths(path, site, reading)),
                 }?;
                 Some(Unset { site, path: path.clone(), cause, is_note, via })
             });
@@ -80,9 +82,17 @@ impl Names<'_> {
         writes.min_by_key(|write| write.is_local)
     }
 
-    fn of_entry(&self, path: &Text, object: &str, key: &str, (place, call): Site, reading: &Reading) -> Option<Verdict> {
+    fn of_entry(
+        &self,
+        path: &Text,
+        object: &str,
+        key: &str,
+        (place, call): Site,
+        reading: &Reading,
+    ) -> Option<Verdict> {
         let is_callers = reading.writers.iter().any(|writer| writer.process != place.process);
-        (!reading.is_set && !self.readings.is_optional(path) && (call.is_none() || is_callers)).then_some(())?;
+        (!reading.is_set && !self.readings.is_optional(path) && (call.is_none() || is_callers))
+            .then_some(())?;
         let writers = labels(self.graph, reading.writers.iter().copied());
         let mut cause = format!("but the {object} that comes from {writers} has no {key}");
         let near = nearest(key, reading.alike.iter().map(Text::as_str));
@@ -90,7 +100,8 @@ impl Names<'_> {
             cause += &format!("; it has {near}");
         }
         // A called process may be written for callers that pass more.
-        let is_sure = !reading.unset.contains(&Outside::Worker) && (call.is_none() || near.is_some());
+        let is_sure =
+            !reading.unset.contains(&Outside::Worker) && (call.is_none() || near.is_some());
         (is_sure || near.is_some()).then_some((cause, !is_sure, None))
     }
 
@@ -99,18 +110,27 @@ impl Names<'_> {
         let (likeness, twin) = nearest(name, reading.alike.iter().map(Text::as_str))?;
         let twin = Text::from(twin);
         let mut others = self.readings.by_path[name].iter().filter(|(site, _)| site.1 == call);
-        let is_input = others.any(|(_, other)| !other.alike.contains(&twin) || other.result_extent == Some(Extent::Open))
-            || self.writes_of(&twin).any(|write| write.reads(name));
-        let writer = self.writes_of(&twin).find(|it| call.is_none() || it.place.process != place.process)?.place;
+        let is_input = others.any(|(_, other)| {
+            !other.alike.contains(&twin) || other.result_extent == Some(Extent::Open)
+        }) || self.writes_of(&twin).any(|write| write.reads(name));
+        let writer = self
+            .writes_of(&twin)
+            .find(|it| call.is_none() || it.place.process != place.process)?
+            .place;
         (!is_input && !self.written.contains_key(name)).then_some(())?;
         let is_read = self.read.contains(&twin);
-        let mut cause = format!("which nothing writes; {} writes {twin}", label(self.graph, writer));
+        let mut cause =
+            format!("which nothing writes; {} writes {twin}", label(self.graph, writer));
         if !is_read {
             cause += ", which nothing reads";
         }
         let is_closed = reading.unset.last() == Some(&Outside::Nobody);
         let is_sure = is_closed || likeness == Likeness::Close && !is_read;
-        (is_sure || likeness == Likeness::Close || !is_read).then_some((cause, !is_sure, Some(writer)))
+        (is_sure || likeness == Likeness::Close || !is_read).then_some((
+            cause,
+            !is_sure,
+            Some(writer),
+        ))
     }
 
     /// A variable that the model has not written on any path to its reader.
@@ -129,20 +149,30 @@ impl Names<'_> {
         let writer = self.first_writer(name);
         let is_callees = writer.is_some_and(|it| it.place.process != place.process && !it.is_local);
         let cause = match writer.map(|write| (label(self.graph, write.place), write)) {
-            Some((writer, _)) if is_callees => format!("which {writer} writes in another process, and no call passes on"),
-            Some((writer, write)) if write.is_local => format!("which {writer} sets only for itself"),
+            Some((writer, _)) if is_callees => {
+                format!("which {writer} writes in another process, and no call passes on")
+            }
+            Some((writer, write)) if write.is_local => {
+                format!("which {writer} sets only for itself")
+            }
             Some((writer, _)) => format!("which is not set until {writer} writes it"),
             None if outside == Outside::Nobody => "which nothing before it writes".into(),
-            None if outside == Outside::Unlikely => "which no form, connector or example before it gives".into(),
-            None if reading.result_extent.is_some_and(|it| it != Extent::Open) && !self.readings.mentions.contains_key(name) => {
+            None if outside == Outside::Unlikely => {
+                "which no form, connector or example before it gives".into()
+            }
+            None if reading.result_extent.is_some_and(|it| it != Extent::Open)
+                && !self.readings.mentions.contains_key(name) =>
+            {
                 "which is not in its result".into()
             }
             None => return None,
         };
         match outside {
             Outside::Nobody => Some((cause, false, None)),
-            Outside::Worker => (is_callees && self.graph.callers[place.process].is_empty() && reading.result_extent.is_none())
-                .then(|| (format!("{cause}; a worker must supply it"), true, None)),
+            Outside::Worker => (is_callees
+                && self.graph.callers[place.process].is_empty()
+                && reading.result_extent.is_none())
+            .then(|| (format!("{cause}; a worker must supply it"), true, None)),
             // What a process that is called expects is judged in its callers.
             _ if is_callees && !self.graph.callers[place.process].is_empty() => None,
             _ => Some((format!("{cause}; whoever starts the process must supply it"), true, None)),
@@ -152,10 +182,18 @@ impl Names<'_> {
     /// A variable that the model writes on some paths to a reader that cannot do without it.
     fn of_some_paths(&self, name: &Text, (_, call): Site, reading: &Reading) -> Option<Verdict> {
         // Where nobody else can have written it, the path has an incident of its own.
-        let is_starters = reading.unset.iter().any(|it| matches!(it, Outside::Unlikely | Outside::Starter));
-        (is_starters && reading.must_be_set && call.is_none() && !self.readings.is_optional(name)).then_some(())?;
+        let is_starters =
+            reading.unset.iter().any(|it| matches!(it, Outside::Unlikely | Outside::Starter));
+        (is_starters && reading.must_be_set && call.is_none() && !self.readings.is_optional(name))
+            .then_some(())?;
         let writer = label(self.graph, self.first_writer(name)?.place);
-        Some((format!("which is set only on paths through {writer}; whoever starts the process must supply it"), true, None))
+        Some((
+            format!(
+                "which is set only on paths through {writer}; whoever starts the process must supply it"
+            ),
+            true,
+            None,
+        ))
     }
 
     /// Two spellings of what comes from outside. The one that fewer nodes read gets a note.
@@ -167,16 +205,31 @@ impl Names<'_> {
         }
         let mut notes = Vec::new();
         for siblings in by_parent.values().filter(|it| it.len() <= MAX_COMPARED) {
-            for &(path, key, places) in siblings.iter().filter(|(path, ..)| !self.written.contains_key(path)) {
-                let rank = |places: &BTreeSet<Place>| (std::cmp::Reverse(places.len()), places.first().copied());
+            for &(path, key, places) in
+                siblings.iter().filter(|(path, ..)| !self.written.contains_key(path))
+            {
+                let rank = |places: &BTreeSet<Place>| {
+                    (std::cmp::Reverse(places.len()), places.first().copied())
+                };
                 let twin = siblings.iter().find(|(twin, other, others)| {
                     likeness(key, other) == Some(Likeness::Close)
                         && rank(others) < rank(places)
                         && !self.writes_of(twin).any(|write| write.reads(path))
                 });
-                if let Some(((twin, _, others), &place)) = twin.zip(places.iter().find(|it| self.graph.is_own(**it))) {
-                    let cause = format!("which nothing writes; {} reads {twin}", labels(self.graph, others.iter().copied().take(1)));
-                    notes.push(Unset { site: (place, None), path: path.clone(), cause, is_note: true, via: None });
+                if let Some(((twin, _, others), &place)) =
+                    twin.zip(places.iter().find(|it| self.graph.is_own(**it)))
+                {
+                    let cause = format!(
+                        "which nothing writes; {} reads {twin}",
+                        labels(self.graph, others.iter().copied().take(1))
+                    );
+                    notes.push(Unset {
+                        site: (place, None),
+                        path: path.clone(),
+                        cause,
+                        is_note: true,
+                        via: None,
+                    });
                 }
             }
         }

@@ -37,10 +37,18 @@ pub(super) fn mappings(node: &Node) -> (&[Mapping], &[Mapping]) {
     use NodeKind::{Catch, End, Throw};
     match &node.kind {
         NodeKind::Task(Task::Undefined | Task::Manual) | NodeKind::Process => (&[], &[]),
-        End(Thrown::Terminate | Thrown::Compensation(_)) | Throw(Thrown::Compensation(_)) => (&[], &[]),
+        End(Thrown::Terminate | Thrown::Compensation(_)) | Throw(Thrown::Compensation(_)) => {
+            (&[], &[])
+        }
         _ if node.is_gateway() => (&[], &[]),
-        NodeKind::Start { .. } | NodeKind::Boundary { .. } | Catch(Trigger::Link(_)) => (&[], &node.outputs),
-        End(thrown) | Throw(thrown) if !matches!(thrown, Thrown::Message(_) | Thrown::Signal(_)) => (&[], &node.outputs),
+        NodeKind::Start { .. } | NodeKind::Boundary { .. } | Catch(Trigger::Link(_)) => {
+            (&[], &node.outputs)
+        }
+        End(thrown) | Throw(thrown)
+            if !matches!(thrown, Thrown::Message(_) | Thrown::Signal(_)) =>
+        {
+            (&[], &node.outputs)
+        }
         _ => (&node.inputs, &node.outputs),
     }
 }
@@ -67,9 +75,15 @@ pub(super) fn writes_at(finder: &ValueFinder, place: Place) -> Vec<Write<'_>> {
     outputs.iter().for_each(|it| add(&it.target, Some(&it.source), false));
     let keeps_result = !outputs.is_empty();
     match &node.kind {
-        NodeKind::Task(Task::Script { expression, result_variable }) => add(result_variable, Some(expression), keeps_result),
-        NodeKind::Task(Task::Decision { result_variable, .. }) => add(result_variable, None, keeps_result),
-        NodeKind::AdHoc(ad_hoc) => ad_hoc.output.iter().for_each(|it| add(&it.collection, None, false)),
+        NodeKind::Task(Task::Script { expression, result_variable }) => {
+            add(result_variable, Some(expression), keeps_result)
+        }
+        NodeKind::Task(Task::Decision { result_variable, .. }) => {
+            add(result_variable, None, keeps_result)
+        }
+        NodeKind::AdHoc(ad_hoc) => {
+            ad_hoc.output.iter().for_each(|it| add(&it.collection, None, false))
+        }
         _ => {}
     }
     let supplied = finder.supply(place).into_iter().flat_map(|supply| supply.variables.keys());
@@ -102,7 +116,11 @@ impl Effects {
             || has_execution_listener(node)
             || matches!(node.kind, NodeKind::AdHoc(_));
         let writes = writes_at(finder, place).into_iter().filter(|write| !write.is_local);
-        Effects { names: writes.map(|it| (it.name, place)).collect(), has_worker, changes_all: false }
+        Effects {
+            names: writes.map(|it| (it.name, place)).collect(),
+            has_worker,
+            changes_all: false,
+        }
     }
 
     fn add(&mut self, other: &Effects) {
@@ -159,7 +177,8 @@ fn side_nodes(process: &Process) -> BTreeSet<NodeIndex> {
     let mut found = BTreeSet::new();
     while let Some(node) = pending.pop() {
         if found.insert(node) {
-            pending.extend(process.next_in_scope(node).chain(process[node].children.iter().copied()));
+            pending
+                .extend(process.next_in_scope(node).chain(process[node].children.iter().copied()));
         }
     }
     found
@@ -191,7 +210,8 @@ impl Interference {
                 }
                 _ => of_all.clone(),
             };
-            let others: BTreeMap<_, _> = by_branch.keys().map(|own| (own, of_others(own))).collect();
+            let others: BTreeMap<_, _> =
+                by_branch.keys().map(|own| (own, of_others(own))).collect();
             for (node, branch) in &region.branches {
                 beside[node.0 as usize].push(others[branch].clone());
             }

@@ -42,9 +42,11 @@ fn elements_are(state: &str, process: &ElementId, elements: BTreeSet<&ElementId>
 
 /// Whether what happens depends on the date, and not only on how much time passes.
 fn reads_the_date(graph: &Graph, place: Place) -> bool {
-    let mut uses = graph.uses(Vertex::Entry(place)).into_iter().chain(graph.uses(Vertex::Exit(place)));
+    let mut uses =
+        graph.uses(Vertex::Entry(place)).into_iter().chain(graph.uses(Vertex::Exit(place)));
     matches!(graph.node(place).trigger(), Some(Trigger::Timer(timer)) if timer.kind != TimerKind::Duration)
-        || uses.any(|(it, _)| it.syntax().is_some_and(|it| it.mentions("now") || it.mentions("today")))
+        || uses
+            .any(|(it, _)| it.syntax().is_some_and(|it| it.mentions("now") || it.mentions("today")))
 }
 
 impl<'a> Script<'a> {
@@ -54,12 +56,14 @@ impl<'a> Script<'a> {
     }
 
     pub fn instructions(&self) -> Vec<Json> {
-        let start = jiff::Timestamp::from_millisecond(START_MS).expect("the clock starts at a date");
+        let start =
+            jiff::Timestamp::from_millisecond(START_MS).expect("the clock starts at a date");
         let needs_clock = self.graph.places().any(|place| reads_the_date(self.graph, place));
         let clock = needs_clock.then(|| json!({"type": "SET_TIME", "time": start.to_string()}));
         // A call that the test leaves waiting still needs its process to be deployed.
         let unmocked = self.assumed(Resource::Process).filter(|id| !self.mocks.contains_key(*id));
-        let unmocked = unmocked.map(|id| json!({"type": "MOCK_CHILD_PROCESS", "processDefinitionId": id}));
+        let unmocked =
+            unmocked.map(|id| json!({"type": "MOCK_CHILD_PROCESS", "processDefinitionId": id}));
         let rest = self.mocks.values().chain(&self.steps).chain(&self.assertions).cloned();
         clock.into_iter().chain(unmocked).chain(rest).collect()
     }
@@ -71,7 +75,8 @@ impl<'a> Script<'a> {
     /// Adds the run's last action. Says no, and adds nothing, if a test cannot take that step.
     pub fn add_step(&mut self, run: &Run) -> bool {
         let started = run.observation.instances.first().map(|it| &it.root.element);
-        let process = self.process.as_ref().or(started).or(run.history.last().map(|(_, id)| id)).cloned();
+        let process =
+            self.process.as_ref().or(started).or(run.history.last().map(|(_, id)| id)).cloned();
         let is_sound = !run.has_incident() && run.observation.instances.len() <= 1;
         let Some((process, action)) = process.zip(run.actions.last()).filter(|_| is_sound) else {
             return false;
@@ -82,13 +87,20 @@ impl<'a> Script<'a> {
         }
         self.steps.extend(steps);
         self.before = run.observation.clone();
-        let nodes = &self.graph.processes().find(|it| *it.id() == process).expect("it was deployed").nodes[1..];
+        let nodes =
+            &self.graph.processes().find(|it| *it.id() == process).expect("it was deployed").nodes
+                [1..];
         let completed = nodes.iter().filter(|it| !it.is_implied && run.laps.contains_key(&it.id));
-        let mut assertions = Vec::from_iter(elements_are("IS_COMPLETED", &process, completed.map(|it| &it.id).collect()));
+        let mut assertions = Vec::from_iter(elements_are(
+            "IS_COMPLETED",
+            &process,
+            completed.map(|it| &it.id).collect(),
+        ));
         // A mock completes at once, so the instance gets further than the run has.
         if !self.awaits_a_mock() {
             assertions.extend(self.waits());
-            let state = if run.observation.instances.is_empty() { "IS_COMPLETED" } else { "IS_ACTIVE" };
+            let state =
+                if run.observation.instances.is_empty() { "IS_COMPLETED" } else { "IS_ACTIVE" };
             assertions.push(json!({"type": "ASSERT_PROCESS_INSTANCE", "processInstanceSelector": selector(&process),
                 "state": state, "hasActiveIncidents": false}));
         }
@@ -108,23 +120,33 @@ impl<'a> Script<'a> {
     fn waits(&self) -> Vec<Json> {
         let view = view(self.graph, &self.before);
         let mut by_process = BTreeMap::<_, BTreeSet<_>>::new();
-        for live in view.all.iter().filter(|live| live.active.children.is_empty() && !live.is_process()) {
+        for live in
+            view.all.iter().filter(|live| live.active.children.is_empty() && !live.is_process())
+        {
             by_process.entry(live.process.id()).or_default().insert(&live.active.element);
         }
-        by_process.into_iter().filter_map(|(process, all)| elements_are("IS_ACTIVE", process, all)).collect()
+        by_process
+            .into_iter()
+            .filter_map(|(process, all)| elements_are("IS_ACTIVE", process, all))
+            .collect()
     }
 
     /// Mocks each assumed decision that has been called. A result that is read must be an object.
     fn mock_decisions(&mut self, run: &Run) -> bool {
         let called = self.graph.places().filter(|&place| run.has_reached(self.graph, place));
-        for (task, decision) in called.filter_map(|it| Some((it, self.graph.decision(it).filter(|it| it.is_assumed())?))) {
+        for (task, decision) in called
+            .filter_map(|it| Some((it, self.graph.decision(it).filter(|it| it.is_assumed())?)))
+        {
             let name = result_name(&decision.id);
-            let sent = run.actions.iter().filter_map(|it| it.clone().variables_mut()?.remove(&name));
+            let sent =
+                run.actions.iter().filter_map(|it| it.clone().variables_mut()?.remove(&name));
             let is_read = matches!(&self.graph.node(task).kind, NodeKind::Task(Task::Decision { result_variable, .. })
                 if self.group.models.iter().flat_map(names_read).any(|name| name == *result_variable));
             let mut sent = sent.filter(|_| is_read);
             let result = sent.next().unwrap_or_default();
-            if !matches!(result, Value::Object(_) | Value::Null) || sent.any(|other| other != result) {
+            if !matches!(result, Value::Object(_) | Value::Null)
+                || sent.any(|other| other != result)
+            {
                 return false;
             }
             let variables = if result == Value::Null { json!({}) } else { json!(result) };
@@ -137,22 +159,27 @@ impl<'a> Script<'a> {
     /// The node and the instance that a step acts on.
     fn target(&self, target: &Target) -> Option<(Place, Active)> {
         let view = view(self.graph, &self.before);
-        let mut named = view.all.iter().filter(|live| Some(&live.active.element) == target.element.as_ref());
-        let live = named.find(|live| live.active.job.is_some() || live.active.user_task.is_some())?;
+        let mut named =
+            view.all.iter().filter(|live| Some(&live.active.element) == target.element.as_ref());
+        let live =
+            named.find(|live| live.active.job.is_some() || live.active.user_task.is_some())?;
         Some((place_of(self.graph, live), live.active.clone()))
     }
 
     fn steps_of(&mut self, action: &Action) -> Option<Vec<Json>> {
         if let Action::Client(Command::CompleteJob { at, variables, .. }) = action
-            && let Some(process) = self.target(at).map(|(place, _)| self.graph.process(place.process).id())
+            && let Some(process) =
+                self.target(at).map(|(place, _)| self.graph.process(place.process).id())
             && self.is_assumed(process)
         {
             let mock = json!({"type": "MOCK_CHILD_PROCESS", "processDefinitionId": process, "variables": variables});
-            return (*self.mocks.entry(process.0.clone()).or_insert(mock.clone()) == mock).then(Vec::new);
+            return (*self.mocks.entry(process.0.clone()).or_insert(mock.clone()) == mock)
+                .then(Vec::new);
         } else if self.awaits_a_mock() {
             return None;
         }
-        let event = |instruction: Json| Some(self.waits().into_iter().chain([instruction]).collect());
+        let event =
+            |instruction: Json| Some(self.waits().into_iter().chain([instruction]).collect());
         let command = match action {
             Action::Advance { ms } => {
                 let duration = jiff::SignedDuration::from_millis(*ms).to_string();
@@ -166,17 +193,23 @@ impl<'a> Script<'a> {
                 json!({"type": "CREATE_PROCESS_INSTANCE", "processDefinitionSelector": selector(process), "variables": variables})
             }
             Command::PublishMessage { name, key, variables, .. } => {
-                return event(json!({"type": "PUBLISH_MESSAGE", "name": name, "correlationKey": key, "variables": variables}));
+                return event(
+                    json!({"type": "PUBLISH_MESSAGE", "name": name, "correlationKey": key, "variables": variables}),
+                );
             }
             Command::BroadcastSignal { name, variables } => {
-                return event(json!({"type": "BROADCAST_SIGNAL", "signalName": name, "variables": variables}));
+                return event(
+                    json!({"type": "BROADCAST_SIGNAL", "signalName": name, "variables": variables}),
+                );
             }
             Command::EvaluateConditions { variables } => {
                 json!({"type": "EVALUATE_CONDITIONAL_START_EVENT", "variables": variables})
             }
             Command::SetVariables { variables, local: false, .. } => {
                 let process = selector(self.process.as_ref()?);
-                return event(json!({"type": "UPDATE_VARIABLES", "processInstanceSelector": process, "variables": variables}));
+                return event(
+                    json!({"type": "UPDATE_VARIABLES", "processInstanceSelector": process, "variables": variables}),
+                );
             }
             Command::CompleteUserTask { at, variables } => {
                 json!({"type": "COMPLETE_USER_TASK", "userTaskSelector": {"elementId": at.element}, "variables": variables})
@@ -190,14 +223,20 @@ impl<'a> Script<'a> {
                     && matches!(self.graph.node(place).kind, NodeKind::Task(Task::User(_)));
                 match result.as_deref() {
                     Some(JobResult::AdHoc(result)) => {
-                        let elements = Vec::from_iter(result.activate.iter().map(|id| json!({"elementId": id})));
+                        let elements = Vec::from_iter(
+                            result.activate.iter().map(|id| json!({"elementId": id})),
+                        );
                         json!({"type": "COMPLETE_JOB_AD_HOC_SUB_PROCESS", "jobSelector": job, "variables": variables,
                             "activateElements": elements, "completionConditionFulfilled": result.complete,
                             "cancelRemainingInstances": result.cancel_remaining})
                     }
                     Some(_) => return None,
-                    None if is_task_listener => json!({"type": "COMPLETE_JOB_USER_TASK_LISTENER", "jobSelector": job}),
-                    None => json!({"type": "COMPLETE_JOB", "jobSelector": job, "variables": variables}),
+                    None if is_task_listener => {
+                        json!({"type": "COMPLETE_JOB_USER_TASK_LISTENER", "jobSelector": job})
+                    }
+                    None => {
+                        json!({"type": "COMPLETE_JOB", "jobSelector": job, "variables": variables})
+                    }
                 }
             }
             _ => return None,

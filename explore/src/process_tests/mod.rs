@@ -12,8 +12,8 @@ use twinrun_generators::Choices;
 use twinrun_reference::case::Model;
 
 use self::instructions::Script;
-use crate::finding::label;
 use crate::Exploration;
+use crate::finding::label;
 use crate::paths::{follow, with_inputs_only};
 use crate::run::Run;
 use crate::user_models::graph::{Graph, Place};
@@ -48,7 +48,8 @@ fn mark_flows(process: &mut Process) -> Vec<(ElementId, ElementId)> {
             continue;
         }
         let named = |role: &str| ElementId(format_smolstr!("{id}.twinrun-{role}"));
-        let task = Node::new(named("mark"), process[target].parent, NodeKind::Task(Task::Undefined));
+        let task =
+            Node::new(named("mark"), process[target].parent, NodeKind::Task(Task::Undefined));
         let mark = process.add_node(Node { is_implied: true, ..task });
         process[index].target = mark;
         process.add_flow(Flow::new(named("rest"), mark, target));
@@ -66,24 +67,32 @@ pub fn process_tests(group: &Group, exploration: &Exploration, seed: u64) -> Pro
     marked.models[0] = Model::new(group.models[0].name().clone(), definitions);
     let generator = CaseGenerator::new(&marked);
     let graph = &generator.finder.graph;
-    let flows: BTreeMap<_, _> =
-        marks.into_iter().filter_map(|(mark, flow)| Some((graph.named(&mark).next()?, flow))).collect();
+    let flows: BTreeMap<_, _> = marks
+        .into_iter()
+        .filter_map(|(mark, flow)| Some((graph.named(&mark).next()?, flow)))
+        .collect();
 
     let mut uncovered: BTreeSet<_> = flows.keys().copied().collect();
     let (mut tests, mut choices, mut work) = (Vec::new(), Choices::seeded(seed, 0), 0);
-    for (attempt, &mark) in (0..ATTEMPTS).flat_map(|it| flows.keys().rev().map(move |mark| (it, mark))) {
+    for (attempt, &mark) in
+        (0..ATTEMPTS).flat_map(|it| flows.keys().rev().map(move |mark| (it, mark)))
+    {
         if !uncovered.contains(&mark) || work > MAX_WORK {
             continue;
         }
         work += generator.targets().len();
-        let Some(walk) = generator.walk_to(&mut choices, &Aim::at(mark), attempt, &uncovered) else { continue };
+        let Some(walk) = generator.walk_to(&mut choices, &Aim::at(mark), attempt, &uncovered)
+        else {
+            continue;
+        };
         let walk = with_inputs_only(walk, &generator.finder, &exploration.inputs);
         let (mut run, mut script) = (Run::of(&marked.models, []), Script::new(&marked, graph));
         let mut taken = BTreeSet::new();
         follow(walk, &mut run, &mut |run| {
             let goes_on = script.add_step(run);
             if goes_on {
-                taken = flows.keys().copied().filter(|&mark| run.has_reached(graph, mark)).collect();
+                taken =
+                    flows.keys().copied().filter(|&mark| run.has_reached(graph, mark)).collect();
             }
             goes_on
         });
@@ -98,7 +107,11 @@ pub fn process_tests(group: &Group, exploration: &Exploration, seed: u64) -> Pro
         json!({"name": name(graph, number, taken, others.map(|(it, _)| it).collect()), "instructions": script.instructions()})
     }).collect();
     let ids = |are_covered: bool| {
-        flows.iter().filter(|(mark, _)| uncovered.contains(mark) != are_covered).map(|(_, id)| id.clone()).collect()
+        flows
+            .iter()
+            .filter(|(mark, _)| uncovered.contains(mark) != are_covered)
+            .map(|(_, id)| id.clone())
+            .collect()
     };
     let json = json!({"$schema": SCHEMA, "generator": "twinrun", "testCases": cases});
     ProcessTests { json, count: tests.len(), covered: ids(true), uncovered: ids(false) }
@@ -107,7 +120,8 @@ pub fn process_tests(group: &Group, exploration: &Exploration, seed: u64) -> Pro
 /// Leaves out each test whose flows the others take too.
 fn drop_needless<T>(tests: &mut Vec<(BTreeSet<Place>, T)>) {
     for at in (0..tests.len()).rev() {
-        let is_shared = |mark: &Place| tests.iter().filter(|(taken, _)| taken.contains(mark)).count() > 1;
+        let is_shared =
+            |mark: &Place| tests.iter().filter(|(taken, _)| taken.contains(mark)).count() > 1;
         if tests[at].0.iter().all(is_shared) {
             tests.remove(at);
         }
@@ -115,10 +129,17 @@ fn drop_needless<T>(tests: &mut Vec<(BTreeSet<Place>, T)>) {
 }
 
 /// Names a test after the last element that it alone leads to.
-fn name(graph: &Graph, number: usize, taken: &BTreeSet<Place>, others: Vec<&BTreeSet<Place>>) -> String {
+fn name(
+    graph: &Graph,
+    number: usize,
+    taken: &BTreeSet<Place>,
+    others: Vec<&BTreeSet<Place>>,
+) -> String {
     let own = taken.iter().rfind(|mark| others.iter().all(|other| !other.contains(mark)));
     let element = own.map(|&mark| match graph.node(mark) {
-        node if node.is_implied => mark.beside(graph.process(mark.process)[node.outgoing[0]].target),
+        node if node.is_implied => {
+            mark.beside(graph.process(mark.process)[node.outgoing[0]].target)
+        }
         _ => mark,
     });
     format!("Path {number}: to {}", element.map(|it| label(graph, it)).unwrap_or_default())

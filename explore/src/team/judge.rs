@@ -28,7 +28,12 @@ pub(crate) fn findings(probe: Probe<'_>, skeleton: &Skeleton) -> (Vec<Finding>, 
         let (mut case, mut is_suspect, mut is_complete) = (None, false, true);
         for start in graph.own_starts().filter(|start| start.process == watch.process) {
             let first_moves = [Move::start(start)];
-            let subject = Subject { graph, first_moves: &first_moves, message_flows: None, watch: Some(&watch) };
+            let subject = Subject {
+                graph,
+                first_moves: &first_moves,
+                message_flows: None,
+                watch: Some(&watch),
+            };
             let search = Search::run(subject, skeleton, probe.seed);
             is_complete &= search.is_complete;
             is_suspect |= search.states.iter().any(|state| state.progress.is_broken);
@@ -43,7 +48,8 @@ pub(crate) fn findings(probe: Probe<'_>, skeleton: &Skeleton) -> (Vec<Finding>, 
         let place = own_place(graph, &watch);
         let message = format!("{}, against the rule {}", words(graph, &watch), watch.rule.demand);
         if case.is_some() {
-            findings.push(Finding { case, ..Finding::new(graph, Kind::BrokenRule, place, message) });
+            findings
+                .push(Finding { case, ..Finding::new(graph, Kind::BrokenRule, place, message) });
         } else if is_suspect {
             let message = format!("no run was found that shows it, but perhaps {message}");
             findings.push(Finding::note(graph, Kind::BrokenRule, place, message));
@@ -63,7 +69,11 @@ fn item_count(watch: &Watch<'_>) -> usize {
     }
 }
 
-fn case_along_a_path(probe: Probe<'_>, search: &Search<'_>, is_shown: &dyn Fn(&Run) -> bool) -> Option<Case> {
+fn case_along_a_path(
+    probe: Probe<'_>,
+    search: &Search<'_>,
+    is_shown: &dyn Fn(&Run) -> bool,
+) -> Option<Case> {
     let broken = (0..search.states.len()).filter(|&at| search.states[at].progress.is_broken);
     let traces: Vec<_> = broken.take(MAX_PATHS).map(|state| trace(search, state, 0)).collect();
     let mut choices = Choices::seeded(probe.seed, 0);
@@ -85,7 +95,8 @@ fn is_broken_in(watch: &Watch<'_>, run: &Run) -> bool {
 
 /// The rule's element, or the call activity of the group's own file that leads to it.
 fn own_place(graph: &Graph, watch: &Watch<'_>) -> Place {
-    let outward = std::iter::successors(Some(watch.element), |it| graph.callers[it.process].first().copied());
+    let outward =
+        std::iter::successors(Some(watch.element), |it| graph.callers[it.process].first().copied());
     let own = outward.take(graph.callers.len()).find(|&place| graph.is_own(place));
     own.unwrap_or(Place { process: watch.process, node: NodeIndex::PROCESS })
 }

@@ -81,8 +81,12 @@ impl TryFrom<WrittenRule> for Rule {
             (Some(demand), None) if demand.other() == Some(&written.element) => {
                 Err("a rule must name two different elements")
             }
-            (Some(demand), None) => Ok(Rule { process: written.process, element: written.element, demand }),
-            _ => Err("a rule needs exactly one of only_after, at_most, never_with and always_followed_by"),
+            (Some(demand), None) => {
+                Ok(Rule { process: written.process, element: written.element, demand })
+            }
+            _ => Err(
+                "a rule needs exactly one of only_after, at_most, never_with and always_followed_by",
+            ),
         }
     }
 }
@@ -125,7 +129,8 @@ impl Declarations {
             let offer = offer(id.as_str(), ids.iter().map(|id| id.as_str()));
             return Err(format!("{part} names the process {id}, which no model has{offer}"));
         }
-        let nodes = processes().flat_map(|process| &process.nodes).filter(|_| !self.outputs.is_empty());
+        let nodes =
+            processes().flat_map(|process| &process.nodes).filter(|_| !self.outputs.is_empty());
         let names: BTreeSet<_> = nodes.flat_map(declarable_names).collect();
         match self.outputs.keys().find(|name| !names.contains(*name)) {
             Some(name) => Err(format!(
@@ -141,7 +146,10 @@ impl Group {
     /// The team's rules for the processes of its own file.
     pub fn rules(&self) -> impl Iterator<Item = &Rule> {
         let processes = &self.models[0].definitions().processes;
-        self.declarations.rules.iter().filter(|rule| processes.iter().any(|it| *it.id() == rule.process))
+        self.declarations
+            .rules
+            .iter()
+            .filter(|rule| processes.iter().any(|it| *it.id() == rule.process))
     }
 
     /// Says so if one of these rules names an element that its process lacks.

@@ -38,9 +38,9 @@ fn find(graph: &Graph, process: usize, id: &ElementId) -> Result<Place, String> 
     let start = format!("a rule for {} names {id}", graph.process(process).id());
     let nodes = || places.iter().map(|&place| (place, graph.node(place)));
     match nodes().find(|(_, node)| node.id == *id) {
-        Some((_, node)) if matches!(node.kind, NodeKind::End(Thrown::Error(_))) => {
-            Err(format!("{start}, an error end event, which never completes; name the event that catches its error"))
-        }
+        Some((_, node)) if matches!(node.kind, NodeKind::End(Thrown::Error(_))) => Err(format!(
+            "{start}, an error end event, which never completes; name the event that catches its error"
+        )),
         Some((place, _)) => Ok(place),
         None => Err(match nodes().find(|(_, node)| node.name.as_ref() == Some(&id.0)) {
             Some((_, node)) => format!("{start}, which is a label; give the id {}", node.id),

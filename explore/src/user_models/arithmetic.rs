@@ -14,9 +14,12 @@ const MAX_NUMBERS: usize = 8;
 /// The same value with its nth number changed. `nth` counts down as numbers are passed.
 fn with_number(value: &Value, nth: &mut isize, number: f64) -> Value {
     match value {
-        Value::List(items) => Vec::from_iter(items.iter().map(|it| with_number(it, nth, number))).into(),
+        Value::List(items) => {
+            Vec::from_iter(items.iter().map(|it| with_number(it, nth, number))).into()
+        }
         Value::Object(entries) => {
-            let entries = entries.iter().map(|(key, it)| (key.clone(), with_number(it, nth, number)));
+            let entries =
+                entries.iter().map(|(key, it)| (key.clone(), with_number(it, nth, number)));
             entries.collect::<Variables>().into()
         }
         Value::Int(_) | Value::Float(_) => {
@@ -44,7 +47,8 @@ fn root(function: &dyn Fn(f64) -> Option<f64>) -> Option<f64> {
 pub(super) fn near_equality(sides: [&Syntax; 2], variables: &Variables) -> Vec<Variables> {
     let names: Vec<Text> = sides.iter().flat_map(|side| side.free_names()).collect();
     let read = variables.iter().filter(|(name, _)| names.contains(name));
-    let read: Value = read.map(|(name, it)| (name.clone(), it.clone())).collect::<Variables>().into();
+    let read: Value =
+        read.map(|(name, it)| (name.clone(), it.clone())).collect::<Variables>().into();
     let mut variants = Vec::new();
     for nth in 0..MAX_NUMBERS as isize {
         let with = |number: f64| {

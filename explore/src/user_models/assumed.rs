@@ -31,7 +31,10 @@ pub(super) fn models(assumed: &[(Resource, Text)], callers: &[Model]) -> Vec<Mod
     }
     let decisions: Vec<_> = ids(Resource::Decision).map(decision).collect();
     if !decisions.is_empty() {
-        models.push(Model::of_decisions("assumed.dmn".into(), &DecisionGraph::new(DECISIONS_ID, decisions)));
+        models.push(Model::of_decisions(
+            "assumed.dmn".into(),
+            &DecisionGraph::new(DECISIONS_ID, decisions),
+        ));
     }
     for id in ids(Resource::Form) {
         let form = serde_json::json!({"id": id, "type": "default", "components": []});

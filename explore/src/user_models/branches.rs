@@ -25,7 +25,8 @@ pub(crate) struct Branches {
 
 /// The flows of a gateway but its default, in the order in which their conditions are tried.
 pub(crate) fn tried_flows(process: &Process, gateway: &Node) -> Vec<FlowIndex> {
-    let mut flows = Vec::from_iter(gateway.outgoing.iter().copied().filter(|&it| !process[it].is_default));
+    let mut flows =
+        Vec::from_iter(gateway.outgoing.iter().copied().filter(|&it| !process[it].is_default));
     // Zeebe starts at the last flow in the file.
     if gateway.kind == NodeKind::ExclusiveGateway {
         flows.reverse();
@@ -62,7 +63,8 @@ impl Branches {
     pub fn of(process: &Process, gateway: &Node) -> Branches {
         let is_exclusive = gateway.kind == NodeKind::ExclusiveGateway;
         let flows = tried_flows(process, gateway);
-        let default = Vec::from_iter(gateway.outgoing.iter().copied().filter(|&it| process[it].is_default));
+        let default =
+            Vec::from_iter(gateway.outgoing.iter().copied().filter(|&it| process[it].is_default));
         let conditions: Vec<_> = flows
             .iter()
             .map(|&flow| process[flow].condition.as_ref().and_then(|it| it.syntax()))

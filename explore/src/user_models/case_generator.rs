@@ -91,7 +91,8 @@ impl CaseGenerator {
 
     /// Aims walks at each node of the group's own file, until the reference model has reached it.
     pub fn tour(&self, seed: u64, allowed: Features) -> Tour {
-        let TourResult { cases, unreached, .. } = self.tour_within(seed, allowed, MAX_ATTEMPTS, &BTreeSet::new());
+        let TourResult { cases, unreached, .. } =
+            self.tour_within(seed, allowed, MAX_ATTEMPTS, &BTreeSet::new());
         Tour { cases, unreached: unreached.into_iter().map(|place| self.ids(place)).collect() }
     }
 
@@ -101,10 +102,17 @@ impl CaseGenerator {
     }
 
     /// A tour that aims at each node at most this often, but at none that is `passed` already.
-    pub(crate) fn tour_within(&self, seed: u64, allowed: Features, attempts: usize, passed: &BTreeSet<Place>) -> TourResult {
+    pub(crate) fn tour_within(
+        &self,
+        seed: u64,
+        allowed: Features,
+        attempts: usize,
+        passed: &BTreeSet<Place>,
+    ) -> TourResult {
         let graph = &self.finder.graph;
         let mut choices = Choices::seeded(seed, 0);
-        let mut unreached: BTreeSet<_> = self.targets.iter().copied().filter(|it| !passed.contains(it)).collect();
+        let mut unreached: BTreeSet<_> =
+            self.targets.iter().copied().filter(|it| !passed.contains(it)).collect();
         let mut never_passed = unreached.clone();
         let mut cases = Vec::new();
         if unreached.is_empty() {
@@ -144,7 +152,8 @@ impl CaseGenerator {
         for target in (&never_passed - &unreached).into_iter().take(MAX_RETRIED_NODES) {
             for attempt in 0..attempts {
                 if never_passed.contains(&target)
-                    && let Some(case) = self.walk_to(&mut choices, &Aim::at(target), attempt, &BTreeSet::new())
+                    && let Some(case) =
+                        self.walk_to(&mut choices, &Aim::at(target), attempt, &BTreeSet::new())
                 {
                     self.play(&case, &mut never_passed);
                 }
@@ -242,8 +251,9 @@ impl CaseGenerator {
         let mut choices = Choices::seeded(seed, number);
         choices.draw_swarm(allowed);
         let target = choices.pick(&self.targets).copied().filter(|_| choices.chance(50));
-        let route =
-            target.and_then(|target| Route::to(&self.finder, &mut choices, 20, &Aim::at(target), &BTreeSet::new()));
+        let route = target.and_then(|target| {
+            Route::to(&self.finder, &mut choices, 20, &Aim::at(target), &BTreeSet::new())
+        });
         let mut route = route.unwrap_or_else(|| Route::anywhere(&self.finder));
         (route.is_strict, route.may_throw) = (false, allowed.has(Feature::ThrowError));
         let length = choices.between(12, 30) + route.stop_count() / 2;

@@ -35,8 +35,9 @@ impl Connector {
     /// The connector that has these headers or properties, if any of them parse.
     pub fn configured_by<'a>(header: &dyn Fn(&str) -> Option<&'a str>) -> Option<Connector> {
         // The runtime takes these as FEEL with or without the `=`.
-        let feel =
-            |name: &str| Expression::parse(&format!("={}", header(name)?.trim_start_matches('='))).ok();
+        let feel = |name: &str| {
+            Expression::parse(&format!("={}", header(name)?.trim_start_matches('='))).ok()
+        };
         let connector = Connector {
             result_variable: header("resultVariable").map(Text::from),
             result_expression: feel("resultExpression"),

@@ -55,7 +55,8 @@ impl CalledDecision {
 
     /// Its expression, if that is all there is to it. It can then be read as a script.
     pub fn as_expression(&self) -> Option<&Expression> {
-        let Decision { logic: Logic::Literal(expression), requires, knowledge, .. } = self.decision()
+        let Decision { logic: Logic::Literal(expression), requires, knowledge, .. } =
+            self.decision()
         else {
             return None;
         };
@@ -69,7 +70,8 @@ impl CalledDecision {
         while let Some(&decision) = all.get(next) {
             next += 1;
             let is_new = |id: &&Text| all.iter().all(|known| known.id != **id);
-            let required = decision.requires.iter().filter(is_new).filter_map(|id| self.graph().find(id));
+            let required =
+                decision.requires.iter().filter(is_new).filter_map(|id| self.graph().find(id));
             all.extend(Vec::from_iter(required));
         }
         all

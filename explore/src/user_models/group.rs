@@ -47,7 +47,8 @@ impl Group {
         let library = Library::new(files);
         let has_process = |&file: &usize| !files[file].1.definitions().processes.is_empty();
         let owners = (0..files.len()).filter(has_process);
-        let mut groups: BTreeMap<_, _> = owners.map(|own| (own, Group::around(own, &library))).collect();
+        let mut groups: BTreeMap<_, _> =
+            owners.map(|own| (own, Group::around(own, &library))).collect();
         let calls: Vec<_> = groups.values().flat_map(|group| group.calls(files)).collect();
         for (caller, callee, id) in calls {
             let group = groups.get_mut(&callee).expect("a called file has a process");
@@ -66,7 +67,8 @@ impl Group {
             let Some(id) = fixed_text(id).filter(|id| *id != process.id().0) else { continue };
             let wanted = (resource, id.clone());
             let defines = |&&file: &&usize| definitions_of(files[file].1).contains(&wanted);
-            if let (Resource::Process, Some(&callee)) = (resource, self.files.iter().find(defines)) {
+            if let (Resource::Process, Some(&callee)) = (resource, self.files.iter().find(defines))
+            {
                 calls.push((self.files[0], callee, ElementId(id)));
             }
         }
@@ -107,7 +109,8 @@ impl Group {
         self.files.push(file);
         let definitions = model.definitions();
         let may_have_hints = !definitions.processes.is_empty()
-            && (definitions.platform == Platform::Camunda8 || !definitions.message_flows.is_empty());
+            && (definitions.platform == Platform::Camunda8
+                || !definitions.message_flows.is_empty());
         let hints = may_have_hints.then(|| read_hints(model.xml()).expect("it was read before"));
         self.hints.push(hints.unwrap_or_default());
         definitions_of(model)

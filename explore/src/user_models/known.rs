@@ -86,9 +86,9 @@ impl Known {
     pub fn entries(&self) -> Option<BTreeMap<Text, Known>> {
         match self {
             Known::Object(entries) => Some(entries.clone()),
-            Known::Value(Value::Object(entries)) => {
-                Some(entries.iter().map(|(key, it)| (key.clone(), Known::Value(it.clone()))).collect())
-            }
+            Known::Value(Value::Object(entries)) => Some(
+                entries.iter().map(|(key, it)| (key.clone(), Known::Value(it.clone()))).collect(),
+            ),
             _ => None,
         }
     }
@@ -97,7 +97,9 @@ impl Known {
     pub fn item(&self) -> Known {
         Known::one_of(self.alternatives().into_iter().map(|list| match list {
             Known::List(item) => (**item).clone(),
-            Known::Value(Value::List(items)) => Known::one_of(items.iter().cloned().map(Known::Value)),
+            Known::Value(Value::List(items)) => {
+                Known::one_of(items.iter().cloned().map(Known::Value))
+            }
             _ => Known::Any,
         }))
     }

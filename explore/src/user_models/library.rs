@@ -41,7 +41,8 @@ pub(super) struct Library<'a> {
 
 /// What a file defines.
 pub(super) fn definitions_of(model: &Model) -> BTreeSet<(Resource, Text)> {
-    let processes = model.definitions().processes.iter().map(|it| (Resource::Process, it.id().0.clone()));
+    let processes =
+        model.definitions().processes.iter().map(|it| (Resource::Process, it.id().0.clone()));
     let decisions = model.decisions().into_iter().flat_map(|graph| &graph.decisions);
     let others = decisions.map(|decision| (Resource::Decision, decision.id.clone()));
     processes.chain(others).chain(model.form_id().map(|id| (Resource::Form, id.clone()))).collect()
@@ -51,13 +52,17 @@ pub(super) fn definitions_of(model: &Model) -> BTreeSet<(Resource, Text)> {
 pub(crate) fn reference(kind: &NodeKind) -> Option<(Resource, &Expression)> {
     match kind {
         NodeKind::Call(call) => Some((Resource::Process, &call.process_id)),
-        NodeKind::Task(Task::Decision { decision_id, .. }) => Some((Resource::Decision, decision_id)),
+        NodeKind::Task(Task::Decision { decision_id, .. }) => {
+            Some((Resource::Decision, decision_id))
+        }
         _ => None,
     }
 }
 
 /// Each call in a file, with the process that makes it.
-pub(super) fn references_of(model: &Model) -> impl Iterator<Item = (&Process, Resource, &Expression)> {
+pub(super) fn references_of(
+    model: &Model,
+) -> impl Iterator<Item = (&Process, Resource, &Expression)> {
     model.definitions().processes.iter().flat_map(|process| {
         let references = process.nodes.iter().filter_map(|node| reference(&node.kind));
         references.map(move |(resource, id)| (process, resource, id))
@@ -71,9 +76,11 @@ impl<'a> Library<'a> {
             for defined in definitions_of(model) {
                 library.definers.entry(defined).or_default().push(number);
             }
-            let calls = references_of(model).filter_map(|(_, kind, id)| Some((kind, fixed_text(id)?)));
+            let calls =
+                references_of(model).filter_map(|(_, kind, id)| Some((kind, fixed_text(id)?)));
             let decisions = model.decisions().into_iter().flat_map(|graph| &graph.decisions);
-            let required = decisions.flat_map(|it| &it.requires).map(|id| (Resource::Decision, id.clone()));
+            let required =
+                decisions.flat_map(|it| &it.requires).map(|id| (Resource::Decision, id.clone()));
             library.in_use.extend(calls.chain(required));
         }
         library
@@ -98,20 +105,23 @@ impl<'a> Library<'a> {
         defined: &BTreeSet<(Resource, Text)>,
     ) -> Option<usize> {
         let candidates = self.definers.get(needed)?.iter().copied();
-        let fitting = candidates.filter(|&file| definitions_of(self.model(file)).is_disjoint(defined));
+        let fitting =
+            candidates.filter(|&file| definitions_of(self.model(file)).is_disjoint(defined));
         fitting.min_by_key(|&file| self.distance(user, file))
     }
 
     /// What a wrong id is most like. A decision is also mistaken for its name or its file's id.
     pub fn look_alike(&self, user: usize, (resource, id): &(Resource, Text)) -> Option<LookAlike> {
-        let candidates = self.definers.iter().filter(|((kind, other), _)| kind == resource && other != id);
+        let candidates =
+            self.definers.iter().filter(|((kind, other), _)| kind == resource && other != id);
         let look_alikes = candidates.filter_map(|(defined @ (_, other), files)| {
             let file = *files.iter().min_by_key(|&&file| self.distance(user, file))?;
             let is_alias = self.model(file).decisions().is_some_and(|graph| {
                 graph.id == *id || graph.find(other).is_some_and(|decision| decision.name == *id)
             });
             let likeness = if is_alias { Likeness::Close } else { likeness(id, other)? };
-            let is_sure = likeness == Likeness::Close && (!self.in_use.contains(defined) || is_slip(id, other));
+            let is_sure = likeness == Likeness::Close
+                && (!self.in_use.contains(defined) || is_slip(id, other));
             Some(LookAlike { is_sure, id: other.clone(), file })
         });
         look_alikes.max()

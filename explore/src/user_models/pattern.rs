@@ -18,7 +18,8 @@ fn write_example(pattern: &Hir, text: &mut String) -> Option<()> {
         HirKind::Literal(literal) => text.push_str(str::from_utf8(&literal.0).ok()?),
         HirKind::Class(Class::Unicode(class)) => {
             let ranges = || class.ranges().iter().map(|range| range.start()..=range.end());
-            let readable = ['a', 'A', '1'].into_iter().find(|it| ranges().any(|range| range.contains(it)));
+            let readable =
+                ['a', 'A', '1'].into_iter().find(|it| ranges().any(|range| range.contains(it)));
             text.push(readable.or_else(|| Some(*ranges().next()?.start()))?);
         }
         HirKind::Class(Class::Bytes(_)) => return None,

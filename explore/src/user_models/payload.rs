@@ -27,9 +27,11 @@ impl ValueFinder {
     ) -> Variables {
         let declared = start.and_then(|start| self.exact_supply(start));
         let is_sent = |name: &&Text| {
-            declared.is_none_or(|it| it.variables.contains_key(*name)) || name.starts_with(RESULT_PREFIX)
+            declared.is_none_or(|it| it.variables.contains_key(*name))
+                || name.starts_with(RESULT_PREFIX)
         };
-        let mut variables = self.values(choices, self.first_names.iter().filter(is_sent), target_values);
+        let mut variables =
+            self.values(choices, self.first_names.iter().filter(is_sent), target_values);
         variables.retain(|_, value| *value != Value::Null);
         variables
     }
@@ -42,7 +44,9 @@ impl ValueFinder {
         node: NodeIndex,
         target_values: &Variables,
     ) -> Variables {
-        if let Some(connector) = Connector::of(&process[node]).filter(Connector::says_what_it_writes) {
+        if let Some(connector) =
+            Connector::of(&process[node]).filter(Connector::says_what_it_writes)
+        {
             return self.connector_result(choices, &connector, target_values);
         }
         match self.graph.place(process, node).and_then(|place| self.exact_supply(place)) {
@@ -76,7 +80,9 @@ impl ValueFinder {
         }
         // A field is left blank only where that is asked for.
         let is_blank_allowed = target_value.is_some();
-        match choices.among(alternatives.iter().filter(|it| is_blank_allowed || ***it != Known::NULL)) {
+        match choices
+            .among(alternatives.iter().filter(|it| is_blank_allowed || ***it != Known::NULL))
+        {
             Some(Known::Value(value)) => value.clone(),
             Some(Known::Boolean) => choices.chance(50).into(),
             Some(Known::Number) => Value::Int(1),

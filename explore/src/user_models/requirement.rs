@@ -62,7 +62,10 @@ impl Requirement {
             Known::Boolean => matches!(self, Condition),
             Known::Number => matches!(self, Retries | Priority | CorrelationKey),
             Known::Text => {
-                matches!(self, Name | CalledProcess | CorrelationKey | Timer(_) | Assignee | TaskDate)
+                matches!(
+                    self,
+                    Name | CalledProcess | CorrelationKey | Timer(_) | Assignee | TaskDate
+                )
             }
             Known::List(_) => matches!(self, Collection | Candidates | Elements(_)),
             Known::Object(_) | Known::Failure => false,

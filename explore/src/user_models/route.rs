@@ -229,7 +229,9 @@ impl Values for Route<'_> {
         // Some variables are left as they are, so that values that the model computes, such as a
         // counter, take effect.
         let place = self.finder.graph.place(process, node);
-        if process[node].outputs.is_empty() && place.is_none_or(|it| self.finder.exact_supply(it).is_none()) {
+        if process[node].outputs.is_empty()
+            && place.is_none_or(|it| self.finder.exact_supply(it).is_none())
+        {
             variables.retain(|name, _| self.current.contains_key(name) || choices.chance(70));
         }
         variables

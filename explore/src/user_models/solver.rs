@@ -75,7 +75,8 @@ impl Solver<'_> {
         let tried = tried_flows(process, gateway).into_iter();
         let others = tried.take_while(|&other| !(stops_at_first && other == first));
         let must_be_false = others.filter(|other| are_all && !flows.contains(other));
-        let goals = flows.iter().copied().filter(|&it| !process[it].is_default).chain(must_be_false);
+        let goals =
+            flows.iter().copied().filter(|&it| !process[it].is_default).chain(must_be_false);
         let goals: Vec<_> = goals
             .filter_map(|each| {
                 Some((
@@ -182,9 +183,12 @@ impl Solver<'_> {
     ) {
         let mut own = Shapes::default();
         own.demand(syntax, &wanted.into());
-        let wanted_number = as_number(wanted).and_then(|_| Expression::parse(&format!("={wanted}")).ok());
+        let wanted_number =
+            as_number(wanted).and_then(|_| Expression::parse(&format!("={wanted}")).ok());
         let sides = match syntax {
-            Syntax::Binary(operator, sides) if operator.is_comparison() => Some([&sides[0], &sides[1]]),
+            Syntax::Binary(operator, sides) if operator.is_comparison() => {
+                Some([&sides[0], &sides[1]])
+            }
             _ => wanted_number.as_ref().and_then(Expression::syntax).map(|it| [syntax, it]),
         };
         for attempt in 0..TRIES {
@@ -203,7 +207,9 @@ impl Solver<'_> {
             }
             let sides = sides.filter(|_| attempt >= TRIES / 2 && attempt % 4 == 0);
             let solved = sides.map(|sides| arithmetic::near_equality(sides, &values));
-            if let Some(good) = [values].into_iter().chain(solved.into_iter().flatten()).find(are_good) {
+            if let Some(good) =
+                [values].into_iter().chain(solved.into_iter().flatten()).find(are_good)
+            {
                 self.target_values = good;
                 return;
             }

@@ -88,8 +88,8 @@ impl Supply {
     /// `None` if nothing comes from outside at this node.
     pub fn at(group: &Group, graph: &Graph, place: Place) -> Option<Supply> {
         let node = Some(graph.node(place)).filter(|node| takes_a_payload(node))?;
-        let is_process_start = node.parent == Some(NodeIndex::PROCESS)
-            && matches!(node.kind, NodeKind::Start { .. });
+        let is_process_start =
+            node.parent == Some(NodeIndex::PROCESS) && matches!(node.kind, NodeKind::Start { .. });
         if is_process_start && matches!(node.trigger(), Some(Trigger::Timer(_))) {
             return Some(Supply::naming([], Extent::Exact));
         }
@@ -120,7 +120,10 @@ impl Supply {
         for field in form.fields.iter().filter(|field| field.is_written) {
             let name = field.path.first()?;
             let other = variables.remove(name);
-            variables.insert(name.clone(), Known::one_of(other.into_iter().chain([known_of_field(field)])));
+            variables.insert(
+                name.clone(),
+                Known::one_of(other.into_iter().chain([known_of_field(field)])),
+            );
         }
         let extent = if variables.is_empty() { Extent::Open } else { Extent::Exact };
         let shown = form.fields.iter().filter(|it| !it.is_written).flat_map(|it| it.path.first());
@@ -130,11 +133,14 @@ impl Supply {
     fn of_connector(connector: &Connector) -> Option<Supply> {
         connector.says_what_it_writes().then_some(())?;
         let mut supply = Supply::naming(connector.result_variable.clone(), Extent::Exact);
-        let mut results = Vec::from_iter(connector.result_expression.iter().flat_map(|it| it.syntax()));
+        let mut results =
+            Vec::from_iter(connector.result_expression.iter().flat_map(|it| it.syntax()));
         while let Some(result) = results.pop() {
             match result {
                 Syntax::Context(entries) => {
-                    supply.variables.extend(entries.iter().map(|(key, _)| (key.clone(), Known::Any)));
+                    supply
+                        .variables
+                        .extend(entries.iter().map(|(key, _)| (key.clone(), Known::Any)));
                 }
                 Syntax::If(parts) => results.extend(&parts[1..]),
                 Syntax::Null => {}
@@ -148,7 +154,9 @@ impl Supply {
     fn of_properties(hints: &Hints) -> Option<Supply> {
         let property = |name: &str| hints.properties.get(name).map(Text::as_str);
         let inbound = Connector::configured_by(&|name| {
-            property(name).or_else(|| property("inbound.variableMapping").filter(|_| name == "resultExpression"))
+            property(name).or_else(|| {
+                property("inbound.variableMapping").filter(|_| name == "resultExpression")
+            })
         });
         if let Some(supply) = inbound.as_ref().and_then(Supply::of_connector) {
             return Some(Supply { extent: Extent::Likely, ..supply });

@@ -80,9 +80,12 @@ impl Solver<'_> {
         self.target_values.remove(*target);
         let wanted = match usage {
             // With one item, what the route passes inside is passed exactly once.
-            Use::ItemsInto(_) if target_value.is_some() || self.item_count > 1 || self.choices.chance(70) => {
+            Use::ItemsInto(_)
+                if target_value.is_some() || self.item_count > 1 || self.choices.chance(70) =>
+            {
                 let shape = self.shapes.at(target);
-                let items = (0..self.item_count).map(|_| shape.sample(self.choices, target_value.as_ref()));
+                let items =
+                    (0..self.item_count).map(|_| shape.sample(self.choices, target_value.as_ref()));
                 Some(Vec::from_iter(items).into())
             }
             Use::IntoItem(_) => target_value.as_ref().and_then(first_item).cloned(),
@@ -92,7 +95,8 @@ impl Solver<'_> {
         self.solve(source, &wanted);
         if let Use::Into(_) = usage {
             // The wanted value is only one of those that meet the conditions further on.
-            let goals = Vec::from_iter(goals.into_iter().filter_map(|it| it.before(target, source)));
+            let goals =
+                Vec::from_iter(goals.into_iter().filter_map(|it| it.before(target, source)));
             let are_met = |variables: &Variables| goals.iter().all(|goal| goal.holds(variables));
             if !are_met(&self.target_values) {
                 self.guess(source, &wanted, &are_met);
@@ -112,7 +116,8 @@ impl Solver<'_> {
         let first = self.choices.below(examples.len().max(1));
         let merit = |(inputs, result): &&(Variables, Value)| {
             let mut variables = self.target_values.clone();
-            let agrees = inputs.iter().all(|(name, it)| variables.get(name).is_none_or(|own| own == it));
+            let agrees =
+                inputs.iter().all(|(name, it)| variables.get(name).is_none_or(|own| own == it));
             variables.extend(inputs.clone());
             variables.insert(result_variable.clone(), result.clone());
             let met = Vec::from_iter(goals.iter().rev().map(|goal| goal.holds(&variables)));

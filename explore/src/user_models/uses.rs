@@ -145,7 +145,10 @@ pub(crate) fn on_exit<'a>(process: &'a Process, node: &'a Node) -> Uses<'a> {
 /// Every variable that an expression of the file reads.
 pub(crate) fn names_read(model: &Model) -> impl Iterator<Item = Text> {
     let uses = model.definitions().processes.iter().flat_map(|process| {
-        process.nodes.iter().flat_map(move |node| on_entry(process, node).into_iter().chain(on_exit(process, node)))
+        process
+            .nodes
+            .iter()
+            .flat_map(move |node| on_entry(process, node).into_iter().chain(on_exit(process, node)))
     });
     uses.flat_map(|(expression, _)| expression.variable_names()).cloned()
 }

@@ -57,7 +57,8 @@ fn infer(graph: &Graph) -> Shapes {
     let mut shapes = Shapes::default();
     // Other values than a table's examples may lie outside what its columns allow.
     for decision in places.iter().filter_map(|&place| graph.decision(place)) {
-        let examples = decision.analysis.examples.iter().filter(|_| decision.as_expression().is_none());
+        let examples =
+            decision.analysis.examples.iter().filter(|_| decision.as_expression().is_none());
         for (name, value) in examples.flat_map(|(inputs, _)| inputs) {
             shapes.add(name, &Shape::from(value).listed());
         }
@@ -152,9 +153,11 @@ impl ValueFinder {
             std::iter::successors(Some(&process[place.node]), |node| Some(&process[node.parent?]));
         let is_local = move |name: &Text| {
             scopes.clone().any(|scope| {
-                let is_item = scope.multi_instance.iter().any(|it| it.input_element.as_ref() == Some(name));
+                let is_item =
+                    scope.multi_instance.iter().any(|it| it.input_element.as_ref() == Some(name));
                 let reads = |input: &Mapping| input.source.variable_names().contains(name);
-                let first_use = scope.inputs.iter().find(|input| reads(input) || input.target == *name);
+                let first_use =
+                    scope.inputs.iter().find(|input| reads(input) || input.target == *name);
                 is_item || first_use.is_some_and(|input| !reads(input))
             })
         };
@@ -190,8 +193,8 @@ impl ValueFinder {
         while let Some(vertex) = pending.pop_front() {
             names.extend(self.read_at(vertex));
             for next in self.graph.successors(vertex) {
-                let is_rewritten = next == Vertex::Exit(vertex.place())
-                    && self.writes_freely(next.place());
+                let is_rewritten =
+                    next == Vertex::Exit(vertex.place()) && self.writes_freely(next.place());
                 if !is_rewritten && seen.len() < MAX_LOOKAHEAD && seen.insert(next) {
                     pending.push_back(next);
                 }

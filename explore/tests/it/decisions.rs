@@ -9,7 +9,8 @@ use twinrun_reference::case::Model;
 use crate::drawn::{group_of, script};
 use crate::explore::{process, said};
 
-const ROUTES: &str = r#"start > rate > xor; xor > a > end1 ? risk = "high"; xor > end2 ? risk = "low""#;
+const ROUTES: &str =
+    r#"start > rate > xor; xor > a > end1 ? risk = "high"; xor > end2 ? risk = "low""#;
 
 /// The decision `risk_level`, which reads `amount`.
 fn table(rules: &[(&str, &str)]) -> Model {
@@ -61,15 +62,25 @@ fn a_gap_is_a_note_and_an_overlap_an_incident() {
     let rules = [("<= 1000", "low"), (">= 1000", "high")];
     let overlap = explored(ROUTES, "risk_level", "", &rules);
     assert_eq!(said(&overlap), "incident rate+");
-    assert!(overlap.findings[0].message.contains("rules 1 and 2"), "{}", overlap.findings[0].message);
+    assert!(
+        overlap.findings[0].message.contains("rules 1 and 2"),
+        "{}",
+        overlap.findings[0].message
+    );
     // No run has the input on which the rules overlap.
-    let fixed = explored("start > set > rate > end", "risk_level", &script("set", "amount", "5"), &rules);
+    let fixed =
+        explored("start > set > rate > end", "risk_level", &script("set", "amount", "5"), &rules);
     assert_eq!(said(&fixed), "");
 }
 
 #[test]
 fn a_branch_that_no_result_takes_and_a_result_that_no_branch_takes() {
-    let dead = explored(&format!(r#"{ROUTES}; xor > b > end3 ? risk = "medium""#), "risk_level", "", &WHOLE);
+    let dead = explored(
+        &format!(r#"{ROUTES}; xor > b > end3 ? risk = "medium""#),
+        "risk_level",
+        "",
+        &WHOLE,
+    );
     assert_eq!(said(&dead), "unreachable b");
     let rules = [("< 10", "none"), ("[10..1000)", "low"), (">= 1000", "high")];
     assert_eq!(said(&explored(ROUTES, "risk_level", "", &rules)), "incident xor+");

@@ -84,7 +84,8 @@ pub fn group(model: &Model) -> Group {
 
 /// The group of the first of these files.
 pub fn group_of(files: &[Model]) -> Group {
-    Group::all(&Vec::from_iter(files.iter().map(|file| (Path::new(file.name().as_str()), file)))).remove(0)
+    Group::all(&Vec::from_iter(files.iter().map(|file| (Path::new(file.name().as_str()), file))))
+        .remove(0)
 }
 
 pub fn file(name: &str, text: &str) -> Model {

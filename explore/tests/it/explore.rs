@@ -104,7 +104,7 @@ fn data_that_rules_a_defect_out_leaves_a_note() {
     check(twice, "", "stuck and2?, sampled");
     let fixed =
         "start > set > and1 > xor; xor > and2 > end1 ? x; xor > end2 ? not(x); and1 > a > and2";
-    check(fixed, &script("set", "x", "true"), "stuck and2?, sampled");
+    check(fixed, &script("set", "x", "true"), "stuck and2?, unreachable end2, sampled");
     check(
         "start > a > xor; xor > end1 ? x = 1; xor > end2 ? x = 2",
         "",
@@ -345,7 +345,8 @@ fn a_dead_flow_names_the_condition_that_wins() {
 #[test]
 fn a_timer_inside_a_scope_whose_own_timer_comes_first() {
     let scope = |duration| {
-        let reminder = boundary("a", false, &TIMER.replace("PT1H", duration)).replace("event", "remind");
+        let reminder =
+            boundary("a", false, &TIMER.replace("PT1H", duration)).replace("event", "remind");
         subprocess("begin > a > end3", &reminder) + &boundary("sub", true, TIMER)
     };
     check("start > sub > end1; event > end2", &scope("PT30M"), "");

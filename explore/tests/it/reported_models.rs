@@ -113,12 +113,17 @@ fn parallel_items_that_share_a_variable() {
     let local = r#"<subProcess id="each_parcel"><extensionElements><zeebe:ioMapping><zeebe:input source="=null" target="label"/></zeebe:ioMapping></extensionElements>"#;
     assert!(explore_text(&xml.replace(r#"<subProcess id="each_parcel">"#, local)).is_proved());
     let sequential = r#"<multiInstanceLoopCharacteristics isSequential="true">"#;
-    assert!(explore_text(&xml.replace("<multiInstanceLoopCharacteristics>", sequential)).is_proved());
+    assert!(
+        explore_text(&xml.replace("<multiInstanceLoopCharacteristics>", sequential)).is_proved()
+    );
 }
 
 #[test]
 fn a_reply_that_can_come_too_early() {
-    for xml in [include_str!("models/reply-too-early.bpmn"), include_str!("models/reply-too-early-pools.bpmn")] {
+    for xml in [
+        include_str!("models/reply-too-early.bpmn"),
+        include_str!("models/reply-too-early-pools.bpmn"),
+    ] {
         assert_eq!(said(&explore_text(xml)), "early-message await_quote?, sampled");
     }
 }

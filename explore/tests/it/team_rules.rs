@@ -8,7 +8,8 @@ use crate::explore::{TIMER, boundary, process, said, subprocess};
 /// The files are `p` with these paths, and `child`, which has the task `inner`.
 #[track_caller]
 fn check(paths: &str, extra: &str, element: &str, demand: Demand, expected: &str) {
-    let mut group = group_of(&[process("p", paths, extra), process("child", "start > inner > end9", "")]);
+    let mut group =
+        group_of(&[process("p", paths, extra), process("child", "start > inner > end9", "")]);
     let rules = vec![Rule { process: "p".into(), element: element.into(), demand }];
     group.declarations = Declarations { rules, ..Declarations::default() }.into();
     let result = group.check_rules().map(|()| said(&explore(&group, 1)));
@@ -21,8 +22,20 @@ fn only_after() {
     check("start > pay > ship > end", "", "ship", rule(), "");
     check("start > and1 > pay > and2 > ship > end; and1 > pack > and2", "", "ship", rule(), "");
     // Only some orders of the two branches break it.
-    check("start > and1 > pay > and2 > end; and1 > z1 > z2 > ship > and2", "", "ship", rule(), "broken-rule ship+");
-    check("start > pay > ship > end; event > ship", &boundary("pay", true, TIMER), "ship", rule(), "broken-rule ship+");
+    check(
+        "start > and1 > pay > and2 > end; and1 > z1 > z2 > ship > and2",
+        "",
+        "ship",
+        rule(),
+        "broken-rule ship+",
+    );
+    check(
+        "start > pay > ship > end; event > ship",
+        &boundary("pay", true, TIMER),
+        "ship",
+        rule(),
+        "broken-rule ship+",
+    );
 }
 
 #[test]
@@ -40,7 +53,13 @@ fn at_most() {
 #[test]
 fn never_with() {
     let rule = || Demand::NeverWith("refund".into());
-    check("start > xor; xor > ship > end1 ? x; xor > refund > end2 ? not(x)", "", "ship", rule(), "");
+    check(
+        "start > xor; xor > ship > end1 ? x; xor > refund > end2 ? not(x)",
+        "",
+        "ship",
+        rule(),
+        "",
+    );
     // The timer must fire after the first task in its scope, and before the second.
     let scope = subprocess("begin > ship > mail > end3", "") + &boundary("sub", true, TIMER);
     check("start > sub > end1; event > refund > end2", &scope, "ship", rule(), "broken-rule ship+");
@@ -50,7 +69,13 @@ fn never_with() {
 fn always_followed_by() {
     let rule = || Demand::AlwaysFollowedBy("bill".into());
     check("start > ship > bill > end", "", "ship", rule(), "");
-    check("start > and > ship > bill > end; and > cancel > stop", "", "ship", rule(), "broken-rule ship+");
+    check(
+        "start > and > ship > bill > end; and > cancel > stop",
+        "",
+        "ship",
+        rule(),
+        "broken-rule ship+",
+    );
     check("start > bill > ship > end", "", "ship", rule(), "broken-rule ship+");
 }
 

@@ -8,7 +8,8 @@ use twinrun_explore::{Declarations, explore};
 use crate::drawn::{call, file, group, group_of, header, input, output, script, task, typed};
 use crate::explore::{TIMER, boundary, check, process, said, subprocess};
 
-const CHOICE: &str = r#"start > a > xor; xor > b > end1 ? answer = "yes"; xor > end2 ? answer = "no""#;
+const CHOICE: &str =
+    r#"start > a > xor; xor > b > end1 ? answer = "yes"; xor > end2 ? answer = "no""#;
 
 fn names(all: &[&str]) -> BTreeSet<Text> {
     all.iter().copied().map(Text::from).collect()
@@ -32,7 +33,8 @@ fn a_near_miss_is_a_finding_only_if_nothing_reads_the_other_name() {
 #[test]
 fn two_spellings_of_an_input() {
     let reads = |id, path: &str| task(id, &input("copy", path));
-    let nodes = reads("a", "order.amount") + &reads("b", "order.amout") + &reads("c", "order.amount");
+    let nodes =
+        reads("a", "order.amount") + &reads("b", "order.amout") + &reads("c", "order.amount");
     check("start > a > b > c > end", &nodes, "unset-variable b?, sampled");
 }
 
@@ -40,7 +42,11 @@ fn two_spellings_of_an_input() {
 fn a_slip_in_a_result_or_in_a_string() {
     let maps = |id, source: &str, target| task(id, &output(target, source));
     let row = "start > a > b > end";
-    check(row, &(maps("a", "result.address", "x") + &maps("b", "reply.adress", "y")), "misspelling b?, sampled");
+    check(
+        row,
+        &(maps("a", "result.address", "x") + &maps("b", "reply.adress", "y")),
+        "misspelling b?, sampled",
+    );
     check(row, &maps("a", "order_id", "orderId"), "");
     let paths = r#"start > set > xor; xor > end1 ? true; xor > end2 ? given = "Helthy""#;
     check(paths, &script("set", "state", r#""Healthy""#), "misspelling xor?, sampled");
@@ -53,7 +59,11 @@ fn a_variable_that_is_read_before_its_writer_or_outside_its_scope() {
     check("start > set > use > end", &(reads.clone() + &writes), "");
     let skips = "start > xor; xor > set > use > end ? x; xor > use ? not(x)";
     check(skips, &(reads.clone() + &writes), "unset-variable use?, sampled");
-    let scope = subprocess("begin > end3", "").replacen('>', &format!("><extensionElements>{}</extensionElements>", input("kind", r#""work""#)), 1);
+    let scope = subprocess("begin > end3", "").replacen(
+        '>',
+        &format!("><extensionElements>{}</extensionElements>", input("kind", r#""work""#)),
+        1,
+    );
     check("start > sub > use > end", &(reads + &scope), "unset-variable use?, sampled");
 }
 
@@ -75,9 +85,17 @@ fn declarations_turn_what_the_outside_may_supply_into_findings() {
 #[test]
 fn values_pass_through_subprocesses_items_and_joins() {
     let (set, uses) = (script("set", "x", "1"), typed("use", "x"));
-    check("start > sub > use > end", &(subprocess("begin > set > end3", &set) + &uses), "incident use+");
+    check(
+        "start > sub > use > end",
+        &(subprocess("begin > set > end3", &set) + &uses),
+        "incident use+",
+    );
     let mapped = task("a", &output("y", "result"));
-    check("start > and1 > set > and2 > use > end; and1 > a > and2", &(set + &uses + &mapped), "incident use+");
+    check(
+        "start > and1 > set > and2 > use > end; and1 > a > and2",
+        &(set + &uses + &mapped),
+        "incident use+",
+    );
     let items = |list: &str| {
         let marker = format!(
             r#"<multiInstanceLoopCharacteristics><extensionElements><zeebe:loopCharacteristics
@@ -99,10 +117,14 @@ fn values_pass_into_a_call_and_back() {
     let reader = ("start > inner > end1", reads.as_str());
     assert_eq!(explored(reader, &passes(r#""work""#)), "");
     assert_eq!(explored(reader, &passes("1")), "incident call+");
-    let withholds = passes(r#""work""#).replace(" processId", r#" propagateAllParentVariables="false" processId"#);
+    let withholds = passes(r#""work""#)
+        .replace(" processId", r#" propagateAllParentVariables="false" processId"#);
     assert_eq!(explored(reader, &withholds), "unset-variable call+");
     let returns = script("inner", "y", "[x]");
-    assert_eq!(explored(("start > inner > end1", &returns), &(passes("1") + &typed("use", "y"))), "incident use+");
+    assert_eq!(
+        explored(("start > inner > end1", &returns), &(passes("1") + &typed("use", "y"))),
+        "incident use+"
+    );
 }
 
 #[test]
@@ -130,20 +152,40 @@ fn a_connector_and_example_data_say_what_a_task_writes() {
     let example = r#"<zeebe:properties><zeebe:property name="camundaModeler:exampleOutputJson"
         value='{"order": {"kind": "a"}}'/></zeebe:properties>"#;
     check("start > a > use > end", &(task("a", example) + &typed("use", "order.kind")), "");
-    check("start > a > use > end", &(task("a", example) + &typed("use", "order.knid")), "incident use?, sampled");
+    check(
+        "start > a > use > end",
+        &(task("a", example) + &typed("use", "order.knid")),
+        "incident use?, sampled",
+    );
 }
 
 #[test]
 fn an_unknown_function_or_entry_is_a_finding_also_without_an_incident() {
     check("start > set > end", &script("set", "x", "uper case(name)"), "unknown-function set");
     let object = script("set", "order", "{total: given}");
-    check("start > set > a > end", &(object.clone() + &task("a", &input("sum", "order.totl"))), "unset-variable a+");
-    check("start > set > a > end", &(object + &task("a", &input("sum", "get or else(order.tax, 0)"))), "");
+    check(
+        "start > set > a > end",
+        &(object.clone() + &task("a", &input("sum", "order.totl"))),
+        "unset-variable a+",
+    );
+    check(
+        "start > set > a > end",
+        &(object + &task("a", &input("sum", "get or else(order.tax, 0)"))),
+        "",
+    );
+}
+
+#[test]
+fn a_function_that_an_expression_defines_is_known_to_it() {
+    let object = script("set", "x", r#"{same: function(it) it, kind: same("work"), other: given}"#);
+    check("start > set > use > end", &(object + &typed("use", "x.kind")), "");
 }
 
 #[test]
 fn a_timer_of_the_wrong_kind() {
-    for feel in ["=PT1H", "=count(items)", "=date and time(deadline)", r#"=now() + duration("PT1H")"#] {
+    for feel in
+        ["=PT1H", "=count(items)", "=date and time(deadline)", r#"=now() + duration("PT1H")"#]
+    {
         let timer = boundary("a", true, &TIMER.replace("PT1H", feel));
         check("start > a > end1; event > end2", &timer, "incident event+");
     }
@@ -154,7 +196,11 @@ fn parallel_branches_that_write_one_variable() {
     let paths = "start > and1 > a > and2 > c > end; and1 > b > and2";
     let writes = |id, name| task(id, &output(name, "result"));
     let reads = task("c", &input("copy", "price"));
-    check(paths, &(writes("a", "price") + &writes("b", "price") + &reads), "write-race b?, sampled");
+    check(
+        paths,
+        &(writes("a", "price") + &writes("b", "price") + &reads),
+        "write-race b?, sampled",
+    );
     check(paths, &(writes("a", "price") + &writes("b", "weight") + &reads), "");
 }
 

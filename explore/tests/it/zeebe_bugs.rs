@@ -11,7 +11,11 @@ fn check(paths: &str, extra: &str, report: &str) {
     assert_eq!(said(&exploration), "stuck or2+", "{paths}");
     let finding = &exploration.findings[0];
     assert!(finding.depends_on_engine);
-    assert!(finding.message.contains("a bug of Zeebe's") && finding.message.contains(report), "{}", finding.message);
+    assert!(
+        finding.message.contains("a bug of Zeebe's") && finding.message.contains(report),
+        "{}",
+        finding.message
+    );
 }
 
 #[test]
@@ -19,7 +23,11 @@ fn an_inclusive_join_hangs_if_the_branch_that_it_awaits_takes_another_way() {
     let both = "start > and > a > or2 > end1; and > b > or2; event > end2";
     check(both, &boundary("a", true, TIMER), "#19460");
     check(both, &boundary("b", true, TIMER), "#19460");
-    check("start > and > a > xor; xor > or2 > end1 ? x; xor > end2 ? not(x); and > b > or2", "", "#19460");
+    check(
+        "start > and > a > xor; xor > or2 > end1 ? x; xor > end2 ? not(x); and > b > or2",
+        "",
+        "#19460",
+    );
 }
 
 #[test]

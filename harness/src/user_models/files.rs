@@ -49,7 +49,11 @@ impl ModelFinder<'_> {
                 found.push(path.clone());
             }
         }
-        let folders: BTreeSet<_> = paths.iter().filter(|path| path.is_file()).map(|path| path.with_file_name("")).collect();
+        let folders: BTreeSet<_> = paths
+            .iter()
+            .filter(|path| path.is_file())
+            .map(|path| path.with_file_name(""))
+            .collect();
         for folder in folders {
             let beside = self.search(&Path::new(".").join(folder), Some(1))?;
             found.extend(beside.into_iter().filter(|path| companion_kind(path).is_some()));
@@ -60,11 +64,19 @@ impl ModelFinder<'_> {
             let names: Vec<_> = paths.iter().map(|path| path.display().to_string()).collect();
             return Err(Error::Unusable(format!("there is no .bpmn file in {}", names.join(", "))));
         }
-        let mut files: Vec<_> = found.into_par_iter().map(|path| ModelFile { model: read(&path), path }).collect();
+        let mut files: Vec<_> =
+            found.into_par_iter().map(|path| ModelFile { model: read(&path), path }).collect();
         // Other tools use these extensions too, so such a file is refused only if it may be missed.
-        let is_broken = |file: &ModelFile| companion_kind(&file.path).filter(|_| file.model.is_err() && !paths.contains(&file.path));
+        let is_broken = |file: &ModelFile| {
+            companion_kind(&file.path)
+                .filter(|_| file.model.is_err() && !paths.contains(&file.path))
+        };
         if files.iter().any(|file| is_broken(file).is_some()) {
-            let missed: BTreeSet<_> = groups(&files).into_iter().flat_map(|(_, group)| group.assumed).map(|(kind, _)| kind).collect();
+            let missed: BTreeSet<_> = groups(&files)
+                .into_iter()
+                .flat_map(|(_, group)| group.assumed)
+                .map(|(kind, _)| kind)
+                .collect();
             files.retain(|file| is_broken(file).is_none_or(|kind| missed.contains(&kind)));
         }
         Ok(files)
@@ -105,7 +117,8 @@ impl ModelFinder<'_> {
         }
         let corpus = self.corpus.and_then(|corpus| corpus.canonicalize().ok());
         let is_in_corpus = corpus.zip(case.canonicalize().ok()).is_some_and(|(corpus, case)| {
-            let homes = [corpus.join("pending"), corpus.join("findings"), corpus.join("paths"), corpus];
+            let homes =
+                [corpus.join("pending"), corpus.join("findings"), corpus.join("paths"), corpus];
             homes.iter().any(|home| case.parent() == Some(home))
         });
         is_in_corpus || is_generated_case_file(model)
@@ -117,7 +130,11 @@ impl ModelFinder<'_> {
 pub fn groups(files: &[ModelFile]) -> Vec<(&ModelFile, Group)> {
     let deployable = || files.iter().filter_map(|file| Some((file, file.model.as_ref().ok()?)));
     let models: Vec<_> = deployable().map(|(file, model)| (file.path.as_path(), model)).collect();
-    deployable().filter(|(_, model)| model.is_bpmn()).map(|(file, _)| file).zip(Group::all(&models)).collect()
+    deployable()
+        .filter(|(_, model)| model.is_bpmn())
+        .map(|(file, _)| file)
+        .zip(Group::all(&models))
+        .collect()
 }
 
 /// The threads that read and explore files.

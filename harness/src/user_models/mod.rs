@@ -9,9 +9,9 @@ use std::sync::atomic::Ordering;
 use serde::Serialize;
 use twinrun_bpmn::ElementId;
 use twinrun_explore::user_models::Group;
-use twinrun_generators::{Case, Feature};
 use twinrun_generators::case::Model;
 use twinrun_generators::transcript::Reply;
+use twinrun_generators::{Case, Feature};
 
 pub use self::files::{
     ModelFile, ModelFinder, groups, is_input_name, refusal_lines, rules, thread_pool,
@@ -76,7 +76,9 @@ pub fn run(harness: &Harness, paths: &[PathBuf], mut plan: Plan) -> Result<Model
     let finder = ModelFinder { excludes: &[], corpus: plan.corpus.as_ref().map(Corpus::root) };
     let files = thread_pool(plan.jobs)?.install(|| finder.read_all(paths))?;
     let mut groups = groups(&files).into_iter().map(|(_, group)| group);
-    let files = Vec::from_iter(files.iter().filter(|file| file.model.as_ref().ok().is_none_or(Model::is_bpmn)));
+    let files = Vec::from_iter(
+        files.iter().filter(|file| file.model.as_ref().ok().is_none_or(Model::is_bpmn)),
+    );
 
     let mut search = ModelSearch::new(harness);
     let mut worker = harness.worker(0)?;
