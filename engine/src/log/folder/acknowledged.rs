@@ -2,7 +2,8 @@
 //!
 //! The bytes of a log cannot always tell damage to its end from a write that a crash tore. This
 //! file can: a frame that it covers was synced, so the frame was not torn. The file is written
-//! after each sync and is not synced itself, so it may lag behind the log but is never ahead of it.
+//! after each sync of the log, so it is never ahead of the log. It is synced before the append
+//! returns, as otherwise a power failure could let the next writer cut a damaged end in silence.
 
 use std::fs::File;
 use std::io::{self, Seek, Write};
@@ -21,8 +22,8 @@ pub(super) struct Writer(Option<File>);
 impl Writer {
     /// Notes that the log is durable up to this position and epoch.
     pub fn note(&mut self, folder: &Folder, end: Position, epoch: Epoch) {
-        // The append is durable already, and a file that lags is safe, so an error must not fail
-        // it.
+        // The append is durable already and other processes can read it, so an error must not fail
+        // it. The next append writes the file again.
         let _ = self.write(folder, end, epoch);
     }
 
@@ -31,13 +32,16 @@ impl Writer {
             Some(file) => file,
             None => {
                 let path = folder.path.join(FILE_NAME);
-                File::options().write(true).create(true).truncate(false).open(path)?
+                let file = File::options().write(true).create(true).truncate(false).open(path)?;
+                folder.handle.sync_all()?;
+                file
             }
         };
         let mut bytes = Vec::new();
         frame::append(&mut bytes, [end.0, epoch.0].map(u64::to_le_bytes).as_flattened())?;
         file.rewind()?;
         file.write_all(&bytes)?;
+        file.sync_data()?;
         self.0 = Some(file);
         Ok(())
     }
