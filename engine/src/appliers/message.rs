@@ -26,6 +26,12 @@ impl Applier<'_> {
                 messages.ids.remove(&(name, correlation_key, message_id));
                 messages.correlated.remove_prefix(key);
             }
+            MessageEvent::Held(held) => {
+                messages.held.insert((held.recipient.clone(), key), held.variables.clone());
+            }
+            MessageEvent::Released(recipient) => {
+                messages.held.remove(&((**recipient).clone(), key));
+            }
         }
     }
 

@@ -3,7 +3,7 @@
 use super::Applier;
 use crate::Key;
 use crate::records::{MessageSubscriptionEvent, ProcessMessageSubscriptionEvent, Receipt};
-use crate::state::{MessageSubscription, ProcessSubscription};
+use crate::state::{MessageSubscription, MessageSubscriptions, ProcessSubscription, State};
 
 impl Applier<'_> {
     pub(super) fn message_subscription(&mut self, key: Key, event: &MessageSubscriptionEvent) {
@@ -50,6 +50,26 @@ impl Applier<'_> {
             && !group.deliveries.contains(&key)
         {
             group.free.insert(row.free_entry(key), ());
+        }
+    }
+
+    /// Version 2 also lists the subscriptions that are busy, and can deliver a held message that
+    /// has left the buffer.
+    pub(super) fn message_subscription_v2(&mut self, key: Key, event: &MessageSubscriptionEvent) {
+        let entry = |group: &MessageSubscriptions| {
+            Some((group.subscriptions.get(&key)?.value.recipient(), key))
+        };
+        let group = &mut self.state.message_subscriptions;
+        if let Some(entry) = entry(group) {
+            group.busy.remove(&entry);
+        }
+        self.message_subscription(key, event);
+        let State { message_subscriptions: group, messages, .. } = &mut *self.state;
+        if let (Some(entry), Some(delivery)) = (entry(group), group.deliveries.get(&key)) {
+            group.busy.insert(entry, ());
+            if !messages.messages.contains(&delivery.message_key) {
+                messages.correlated.remove_prefix(delivery.message_key);
+            }
         }
     }
 

@@ -17,16 +17,21 @@ mod user_task;
 mod variable;
 
 use crate::definition_cache::DefinitionCache;
-use crate::records::{ErrorEvent, Event, JobEvent, ProcessEvent};
+use crate::records::{ErrorEvent, Event, JobEvent, MessageSubscriptionEvent, ProcessEvent};
 use crate::state::State;
 use crate::{Config, Fault, Faults, Key, Release};
 
 impl Event {
     /// The version in which a release writes it. The release can apply every version up to that.
     pub fn version(&self, release: Release) -> u8 {
+        use MessageSubscriptionEvent::{Correlated, Correlating, Migrated, Rejected};
         match (self, release) {
             (Event::Job(JobEvent::Created(_)), Release::Current) => 2,
             (Event::Process(ProcessEvent::Created(process)), _) if process.borrows_file() => 2,
+            (
+                Event::MessageSubscription(Correlating(_) | Correlated(_) | Rejected | Migrated(_)),
+                _,
+            ) => 2,
             _ => 1,
         }
     }
@@ -79,6 +84,9 @@ impl<'a> Applier<'a> {
             Event::ProcessInstanceResult(_) => self.result(key),
             Event::Message(event) => self.message(key, event),
             Event::MessageStartEventSubscription(event) => self.message_start(key, event),
+            Event::MessageSubscription(event) if self.version >= 2 => {
+                self.message_subscription_v2(key, event)
+            }
             Event::MessageSubscription(event) => self.message_subscription(key, event),
             Event::ProcessMessageSubscription(event) => {
                 self.process_message_subscription(key, event)

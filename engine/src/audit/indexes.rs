@@ -128,6 +128,11 @@ fn subscriptions(words: Wording) -> Verdict {
     let group = &words.state.message_subscriptions;
     agrees(words, &group.free, &group.subscriptions, |&key, it| {
         (!it.is_spent && !group.deliveries.contains(&key)).then(|| (it.free_entry(key), ()))
+    })?;
+    // Whether a delivery has an entry depends on the version of the event that sent it.
+    agrees(words, &group.busy, &group.deliveries, |&key, _| {
+        let entry = (group.subscriptions.get(&key)?.value.recipient(), key);
+        group.busy.contains(&entry).then_some((entry, ()))
     })
 }
 

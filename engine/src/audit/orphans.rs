@@ -212,6 +212,11 @@ fn messages(words: Wording) -> Verdict {
     belong(words, &messages.correlated, |(key, _), _| {
         require(messages.messages.contains(key), "a buffered message", "there is none")
     })?;
+    belong(words, &messages.held, |(recipient, key), _| {
+        require(group.is_busy(recipient), "a busy subscription to wait for", "there is none")?;
+        let has_had = messages.has_reached(*key, &recipient.bpmn_process_id);
+        require(!has_had, "a message that the process has not had", "it has had it")
+    })?;
     belong(words, &messages.locks, |&key, lock| {
         lies_in(words, key, lock.process_instance_key)?;
         with_element(words, key, |holder| {

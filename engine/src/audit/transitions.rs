@@ -123,6 +123,8 @@ pub(super) fn transition(event: &Event) -> Option<(Entity, Transition)> {
         Event::CommandDistribution(it) => {
             plain!(Distribution, it: CommandDistributionEvent, Started, Finished)
         }
+        // A hold can outlive its message.
+        Event::Message(MessageEvent::Held(_) | MessageEvent::Released(_)) => return None,
         Event::Message(it) => plain!(Message, it: MessageEvent, Published, Expired),
         Event::MessageStartEventSubscription(
             MessageStartEvent::LockMigrated(_) | MessageStartEvent::LockReleased(_),

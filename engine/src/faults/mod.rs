@@ -116,6 +116,8 @@ faults! {
         "A migrated instance keeps its message start lock under the old process id",
     S23 CompensationLeavesSubscriptions:
         "A terminated compensation throw event leaves its subscriptions behind",
+    S25 BusySubscriptionMissesMessage:
+        "A message passes by a subscription that has yet to confirm the one before",
 }
 
 impl fmt::Display for Fault {

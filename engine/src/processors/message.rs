@@ -2,7 +2,7 @@
 
 use twinrun_bpmn::{ElementId, Text};
 
-use super::{message_subscription, start_events};
+use super::{held_messages, message_subscription, start_events};
 use crate::context::Context;
 use crate::records::{
     Message, MessageCommand, MessageEvent, MessageRecord, MessageStartEvent, MessageStartRecord,
@@ -56,6 +56,7 @@ fn publish(context: &mut Context, message: Message) -> Result<Option<Key>, Rejec
             first_receiver.get_or_insert(start_instance(context, start, key, &message));
         }
     }
+    held_messages::hold(context, key, &message);
     if *time_to_live_ms <= 0 {
         context.event(key, MessageEvent::Expired);
     }
@@ -95,6 +96,7 @@ fn start_instance(
         correlation_key: message.correlation_key.clone(),
         process_instance_key,
     };
+    held_messages::release(context, message_key, message.recipient(&lock.bpmn_process_id));
     let record = MessageStartRecord { message_key, lock };
     context.event(subscription_key, MessageStartEvent::Correlated(record));
     start_events::start(context, process_instance_key, &subscription, &message.variables);

@@ -2,6 +2,7 @@
 
 use twinrun_bpmn::Variables;
 
+use super::held_messages;
 use crate::context::Context;
 use crate::records::{
     Closing, Delivery, MessageSubscriptionCommand as Command, MessageSubscriptionEvent as Event,
@@ -11,21 +12,26 @@ use crate::records::{
 use crate::{Fault, Key};
 
 pub(super) fn process(context: &mut Context, key: Key, command: &Command) -> Result<(), Rejection> {
+    let subscription = context.state().message_subscriptions.subscriptions.get(&key);
+    let recipient = subscription.map(|row| row.value.recipient());
     match command {
-        Command::Create(opening) => open(context, key, opening),
+        Command::Create(opening) => open(context, key, opening)?,
         Command::Correlate(receipt) => {
             awaited_delivery(context, key, receipt.number)?;
             context.event(key, Event::Correlated(*receipt));
-            take_buffered(context, key);
-            Ok(())
+            let held = recipient.as_ref().and_then(|it| held_messages::oldest(context, it));
+            take_oldest(context, key, held.map(|(key, variables)| (key, variables.clone())));
         }
         Command::Reject(number) => {
             let delivery = awaited_delivery(context, key, *number)?;
             take_back(context, key, &delivery);
-            Ok(())
         }
-        Command::Delete(closing) => close(context, key, *closing),
+        Command::Delete(closing) => close(context, key, *closing)?,
     }
+    if let Some(recipient) = recipient {
+        held_messages::release_if_unwanted(context, &recipient);
+    }
+    Ok(())
 }
 
 fn open(context: &mut Context, key: Key, opening: &Opening) -> Result<(), Rejection> {
@@ -46,7 +52,7 @@ fn open(context: &mut Context, key: Key, opening: &Opening) -> Result<(), Reject
         None => {
             context.event(key, Event::Created(record));
             context.send(key.partition(), key, answer);
-            take_buffered(context, key);
+            take_oldest(context, key, None);
         }
     }
     Ok(())
@@ -112,13 +118,15 @@ pub(super) fn send(
         bpmn_process_id: row.value.bpmn_process_id.clone(),
         variables: variables.clone(),
     });
+    held_messages::release(context, message_key, row.value.recipient());
     context.event(key, Event::Correlating(delivery.clone()));
     context.send(key.partition(), key, Answer::Correlate(delivery));
     Some(process_instance_key)
 }
 
-/// Sends a subscription the oldest buffered message that its process has not had.
-fn take_buffered(context: &mut Context, key: Key) {
+/// Sends a subscription the oldest buffered message that its process has not had, or a held one
+/// that is older.
+fn take_oldest(context: &mut Context, key: Key, held: Option<(Key, Variables)>) {
     let state = context.state();
     let subscription = state.message_subscriptions.subscriptions.get(&key);
     let Some(row) = subscription.filter(|row| !row.is_spent) else { return };
@@ -127,8 +135,8 @@ fn take_buffered(context: &mut Context, key: Key) {
     let now_ms =
         if context.fault(Fault::ExpiredMessageCorrelates) { i64::MIN } else { context.now_ms() };
     let oldest = state.messages.oldest_for(bpmn_process_id, message_name, correlation_key, now_ms);
-    if let Some((message_key, record)) = oldest {
-        let variables = record.message.variables.clone();
+    let buffered = oldest.map(|(key, record)| (key, record.message.variables.clone()));
+    if let Some((message_key, variables)) = buffered.into_iter().chain(held).min_by_key(|it| it.0) {
         send(context, key, message_key, &variables);
     }
 }

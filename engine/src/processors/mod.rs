@@ -5,6 +5,7 @@ mod conditional_subscription;
 mod creation;
 mod deployment;
 mod distribution;
+mod held_messages;
 mod incident;
 pub(crate) mod instance_end;
 mod job;

@@ -33,6 +33,28 @@ pub struct MessageRecord {
     pub deadline: i64,
 }
 
+/// The subscriptions of one process id to one message name and correlation key.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Recipient {
+    /// The name of the message.
+    pub message_name: Text,
+    /// The correlation key.
+    pub correlation_key: Text,
+    /// The id of the process, which gets each message once.
+    pub bpmn_process_id: ElementId,
+}
+
+/// A message that waits for a busy subscription. The record's key is the message's.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct HeldMessageRecord {
+    /// The subscriptions that it waits for.
+    pub recipient: Recipient,
+    /// The message's payload, which outlives the message's time to live.
+    pub variables: Variables,
+}
+
 /// A message that has started an instance, and so holds its process's lock for its key.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -74,6 +96,10 @@ intents! {
         Published(Box<MessageRecord>),
         /// The message is gone.
         Expired,
+        /// The message waits until a subscription has answered the delivery before it.
+        Held(Box<HeldMessageRecord>),
+        /// The message no longer waits for these subscriptions.
+        Released(Box<Recipient>),
     }
 }
 
@@ -91,5 +117,16 @@ intents! {
         LockMigrated(StartLock),
         /// The instance has ended, and its lock is free.
         LockReleased(StartLock),
+    }
+}
+
+impl Message {
+    /// The subscriptions of a process id that it could go to.
+    pub(crate) fn recipient(&self, process_id: &ElementId) -> Recipient {
+        Recipient {
+            message_name: self.name.clone(),
+            correlation_key: self.correlation_key.clone(),
+            bpmn_process_id: process_id.clone(),
+        }
     }
 }

@@ -6,7 +6,7 @@
 use serde::{Deserialize, Serialize};
 use twinrun_bpmn::{ElementId, Text, Variables};
 
-use super::{Owner, intents};
+use super::{Owner, Recipient, intents};
 use crate::Key;
 
 /// The half on the instance's partition.
@@ -148,5 +148,16 @@ intents! {
         /// The subscription belongs to another definition, and the message's partition has yet to
         /// confirm that.
         Migrated(Box<ProcessMessageSubscriptionRecord>),
+    }
+}
+
+impl MessageSubscriptionRecord {
+    /// The subscriptions that it shares its messages with.
+    pub(crate) fn recipient(&self) -> Recipient {
+        Recipient {
+            message_name: self.message_name.clone(),
+            correlation_key: self.correlation_key.clone(),
+            bpmn_process_id: self.bpmn_process_id.clone(),
+        }
     }
 }

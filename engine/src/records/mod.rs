@@ -64,10 +64,11 @@ pub use job::{
     AdHocResult, JobActivation, JobBatchCommand, JobBatchEvent, JobChanges, JobCommand,
     JobCompletion, JobError, JobEvent, JobFailure, JobKind, JobRecord, JobResult,
 };
-pub use message::{Message, MessageCommand};
 pub(crate) use message::{
-    MessageEvent, MessageRecord, MessageStartEvent, MessageStartRecord, StartLock,
+    HeldMessageRecord, MessageEvent, MessageRecord, MessageStartEvent, MessageStartRecord,
+    Recipient, StartLock,
 };
+pub use message::{Message, MessageCommand};
 pub(crate) use message_subscription::{
     Closing, Delivery, MessageSubscriptionCommand, MessageSubscriptionEvent,
     MessageSubscriptionRecord, Opening, ProcessMessageSubscriptionCommand,

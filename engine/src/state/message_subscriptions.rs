@@ -5,8 +5,8 @@ use twinrun_bpmn::{ElementId, Text};
 
 use super::families;
 use crate::records::{
-    Closing, Delivery, MessageSubscriptionCommand, MessageSubscriptionRecord, Opening,
-    ProcessMessageSubscriptionRecord, Receipt,
+    Closing, Delivery, Message, MessageSubscriptionCommand, MessageSubscriptionRecord, Opening,
+    ProcessMessageSubscriptionRecord, Receipt, Recipient,
 };
 use crate::{Key, PartitionId};
 
@@ -20,6 +20,8 @@ families! {
             Table<(Text, Text, ElementId, Key), ()>,
         /// The delivery that each subscription has yet to answer, if any.
         MESSAGE_SUBSCRIPTION_DELIVERIES deliveries: Table<Key, Box<Delivery>>,
+        /// The subscriptions with such a delivery, if it was sent by version 2 of `CORRELATING`.
+        MESSAGE_SUBSCRIPTION_BUSY busy: Table<(Recipient, Key), ()>,
         /// The highest count of closings that each partition has sent. A request to open that
         /// carries a lower one may be for a subscription that has been closed since.
         MESSAGE_SUBSCRIPTION_FENCES fences: Table<PartitionId, u64>,
@@ -75,6 +77,21 @@ impl MessageSubscription {
 }
 
 impl MessageSubscriptions {
+    /// Whether one of these subscriptions has yet to answer a delivery.
+    pub fn is_busy(&self, recipient: &Recipient) -> bool {
+        self.busy.prefix(recipient.clone()).next().is_some()
+    }
+
+    /// Each process id that has a busy subscription to a message.
+    pub fn busy_for(&self, message: &Message) -> impl Iterator<Item = &Recipient> {
+        let first_from = move |recipient: Recipient, key: Key| {
+            let ((found, _), ()) = self.busy.range((recipient, key)..).next()?;
+            (*found == message.recipient(&found.bpmn_process_id)).then_some(found)
+        };
+        let first = first_from(message.recipient(&ElementId::default()), Key::NONE);
+        std::iter::successors(first, move |&before| first_from(before.clone(), Key(i64::MAX)))
+    }
+
     /// The oldest free subscription of each process id with this name and key, from an id on.
     pub fn oldest_free(
         &self,

@@ -1,10 +1,10 @@
 //! Buffered messages, and the locks of the instances that messages started.
 
-use twinrun_bpmn::{ElementId, Text};
+use twinrun_bpmn::{ElementId, Text, Variables};
 
 use super::families;
 use crate::Key;
-use crate::records::{MessageRecord, StartLock};
+use crate::records::{MessageRecord, Recipient, StartLock};
 
 families! {
     /// The messages whose correlation keys belong to this partition.
@@ -19,6 +19,8 @@ families! {
         MESSAGE_IDS ids: Table<(Text, Text, Text), Key>,
         /// The process ids that have had each message, or that it is on its way to.
         MESSAGE_CORRELATED correlated: Table<(Key, ElementId), ()>,
+        /// The payload of each message that waits for a busy subscription, oldest first.
+        MESSAGE_HELD held: Table<(Recipient, Key), Variables>,
         /// The instance that holds each start lock, by process id and correlation key.
         MESSAGE_PROCESSES_ACTIVE_BY_CORRELATION_KEY lock_holders: Table<(ElementId, Text), Key>,
         /// The start lock of each instance that holds one.

@@ -3,7 +3,7 @@
 use twinrun_bpmn::{ElementId, Text};
 
 use super::{JobState, Note, Phase, State};
-use crate::records::{Body, Channel, Command, Owner, Queue, Record};
+use crate::records::{Body, Channel, Command, Owner, Queue, Recipient, Record};
 use crate::{Key, PartitionId};
 
 /// Puts things in words, by looking up in one partition's state what their keys stand for.
@@ -117,6 +117,9 @@ in_words! { words:
     Channel, Channel { partition_id, queue } => match queue {
         Queue::Definitions => format!("the definitions for partition {partition_id}"),
         Queue::Signals => format!("the signals for partition {partition_id}"),
+    };
+    Recipient, Recipient { message_name, correlation_key, bpmn_process_id } => {
+        words.of((message_name, correlation_key, bpmn_process_id))
     };
     Note, note => match note {
         Note::Resent(to, key) => format!("a resend of {} to partition {to}", words.of(key)),

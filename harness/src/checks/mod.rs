@@ -6,6 +6,7 @@ mod cleanup;
 mod domain;
 mod expect;
 mod facts;
+mod guarantees;
 mod own;
 mod progress;
 mod reference;
@@ -27,6 +28,7 @@ pub(crate) fn of_engines() -> Vec<Box<dyn twinrun_core::checks::Check<Bpmn>>> {
         Box::new(progress::Progress),
         Box::new(expect::Expect),
         Box::new(reference::Reference),
+        Box::new(guarantees::Guarantees),
         Box::new(cleanup::Cleanup),
     ]
 }

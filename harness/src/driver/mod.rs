@@ -1,7 +1,7 @@
 //! Takes a subject through the steps of a case.
 
 mod budget;
-mod targets;
+pub(crate) mod targets;
 
 use std::cell::{Cell, OnceCell};
 use std::collections::BTreeSet;

@@ -7,7 +7,7 @@ use twinrun_generators::observation::{Active, Handle, Observation};
 const UNKNOWN_HANDLE: i64 = (1 << 51) + (1 << 50);
 
 /// `earlier` yields the past observations, newest first.
-pub(super) fn find<'a>(
+pub(crate) fn find<'a>(
     kind: TargetKind,
     target: &Target,
     now: &Observation,

@@ -17,8 +17,8 @@ use crate::subject::log_of;
 use crate::{Error, Halt, Harness, Subject, Tally};
 
 /// The checks that need no log. They come first, so that a wrong log is blamed on its own rule.
-const OF_BEHAVIOUR: [&str; 6] =
-    ["invariants", "failover", "progress", "reference", "rejection", "cleanup"];
+const OF_BEHAVIOUR: [&str; 7] =
+    ["invariants", "failover", "progress", "reference", "guarantees", "rejection", "cleanup"];
 
 struct Probe {
     rule: &'static str,

@@ -2,6 +2,7 @@
 
 mod archives;
 mod fresh_process;
+mod guarantees;
 mod known_bugs;
 mod many_instances;
 mod misbehaving_subjects;

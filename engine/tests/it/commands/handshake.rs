@@ -34,6 +34,22 @@ scenes! {
         scene.hold();
     };
 
+    messages_with_no_time_to_live_wait_for_a_busy_subscription: 2, |scene| {
+        let delivery = send_to_one_of(scene, REMINDERS, 1);
+        for payload in [r#""n": 2"#, r#""n": 3"#] {
+            scene.queue(Key::NONE, MessageCommand::Publish(Box::new(message(0, payload))));
+        }
+        scene.process();
+        scene.deliver(delivery);
+    };
+
+    a_held_message_is_dropped_when_the_subscription_takes_no_more: 2, |scene| {
+        let delivery = send_to_one_of(scene, CATCH, 1);
+        scene.queue(Key::NONE, MessageCommand::Publish(Box::new(message(0, ""))));
+        scene.process();
+        scene.deliver(delivery);
+    };
+
     a_lost_receipt_does_not_free_the_message_for_another_instance: 2, |scene| {
         let delivery = send_to_one_of(scene, CATCH, 2);
         scene.deliver(delivery);

@@ -1,0 +1,81 @@
+//! A message that is published to an open subscription arrives.
+
+use std::collections::BTreeMap;
+
+use twinrun_bpmn::model::{Node, NodeKind, Task, Trigger};
+use twinrun_bpmn::{ElementId, Text};
+use twinrun_generators::case::Command;
+use twinrun_generators::observation::AwaitedEvent;
+
+use super::nodes::{Nodes, is_or_starts_with};
+use super::window::{self, Window, is_held_up};
+use super::{Outcome, broken};
+
+/// A process id gets each message once. So if one of its subscriptions was open from before a
+/// message until after it, the message must have reached some element of that process.
+pub(super) fn check(window: &Window, nodes: &Nodes) -> Outcome {
+    let mut published = BTreeMap::<(&Text, &Text), usize>::new();
+    for (command, is_accepted) in window.commands() {
+        if let Command::PublishMessage { name, key, .. }
+        | Command::CorrelateMessage { name, key, .. } = command
+            && is_accepted
+        {
+            *published.entry((name, key)).or_default() += 1;
+        }
+    }
+    if published.is_empty() {
+        return Ok(false);
+    }
+    // Among several things, a message may reach an element that is terminated before it shows.
+    if window.entries.len() > 1 && window.may_terminate(nodes) {
+        return Ok(false);
+    }
+    let survivors = window.survivors();
+    // For each process id, an event that waited all the time, unless some subscription has closed.
+    let mut waiting = BTreeMap::<(&ElementId, &Text, &Text), Option<&ElementId>>::new();
+    for (holder, awaited) in window::subscriptions(window.before) {
+        if let AwaitedEvent::Message { name, key } = &awaited.event
+            && published.contains_key(&(name, key))
+        {
+            let event =
+                waiting.entry((holder.process, name, key)).or_insert(Some(&awaited.element));
+            let later = survivors.get(&holder.active.handle);
+            let has_stayed = later.is_some_and(|it| it.awaits.contains(awaited) && !is_held_up(it));
+            if !has_stayed || is_held_up(holder.active) {
+                *event = None;
+            }
+        }
+    }
+    let mut has_checked = false;
+    for ((process_id, name, key), event) in waiting {
+        let Some(event) = event else { continue };
+        let arrived = window.arrivals(|id| {
+            nodes.named(id).any(|(process, node)| {
+                process.id() == process_id && is_or_starts_with(process, node, |it| takes(it, name))
+            })
+        });
+        let expected = published[&(name, key)];
+        if arrived < expected {
+            let about = format!("the message {name} with the key \"{key}\", which {event} awaits");
+            let evidence = [about, format!("{expected} published"), format!("{arrived} arrived")];
+            return broken(
+                "message",
+                window.step,
+                "a message to an open subscription is lost",
+                evidence,
+            );
+        }
+        has_checked = true;
+    }
+    Ok(has_checked)
+}
+
+/// Whether a node may wait for a message with this name.
+fn takes(node: &Node, name: &str) -> bool {
+    match (&node.kind, node.trigger()) {
+        (NodeKind::Task(Task::Receive(message)), _) | (_, Some(Trigger::Message(message))) => {
+            message.name.as_static().is_none_or(|own| own == name)
+        }
+        _ => false,
+    }
+}
