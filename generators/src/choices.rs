@@ -73,6 +73,11 @@ impl Choices {
         odds > 0 && self.chance(100 * odds / (odds + 100 - percent))
     }
 
+    /// Whether this is one of the few cases that use a costly feature, whatever the swarm.
+    pub(crate) fn seldom_uses(&mut self, feature: Feature, one_in: usize) -> bool {
+        self.allows(feature) && self.below(one_in) == one_in / 2
+    }
+
     /// One of the items, each with the feature that it needs and its usual weight.
     pub(crate) fn featured<T: Copy>(&mut self, items: &[(Feature, usize, T)]) -> Option<T> {
         let swarm = self.swarm;

@@ -142,6 +142,8 @@ pub enum Feature {
     CrossingFlow,
     /// Exclusive gateways at which several conditions can be true at once.
     OverlappingConditions,
+    /// In a few cases, dozens of blocks of one kind in a row.
+    LongModel,
 
     // Data.
     /// Input mappings.
@@ -214,6 +216,8 @@ pub enum Feature {
     EndedTarget,
     /// Commands for what never existed.
     UnknownTarget,
+    /// In a few cases, steps that lead back to where they began are taken hundreds of times.
+    LongPath,
 
     // Schedules.
     /// Steps that do not wait for the engine to go idle.

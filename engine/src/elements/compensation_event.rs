@@ -103,6 +103,8 @@ pub(super) fn after_end(context: &mut Context, element: &Element) {
     let compensations = &context.state().compensations;
     let Some(&key) = compensations.by_handler.get(&element.key) else { return };
     let Some(subscription) = compensations.subscriptions.get(&key).cloned() else { return };
+    #[cfg(feature = "faults")]
+    let (key, subscription) = confused_with(context, key, subscription);
     let throw_key = subscription.throw_event_instance_key;
     if !context.fault(Fault::CompensationLeavesSubscriptions)
         || context.state().instances.takes_trigger(throw_key)
@@ -110,6 +112,24 @@ pub(super) fn after_end(context: &mut Context, element: &Element) {
         context.event(key, Event::Completed(subscription));
         complete_if_done(context, throw_key);
     }
+}
+
+/// The planted fault S26 knows a subscription only by its process instance and its boundary event.
+#[cfg(feature = "faults")]
+fn confused_with(context: &Context, key: Key, own: Subscription) -> (Key, Subscription) {
+    let is_alike = |other: &Subscription| {
+        other.process_instance_key == own.process_instance_key
+            && other.boundary_event_id == own.boundary_event_id
+            && other.throw_event_instance_key != Key::NONE
+            && other.scope_key != own.scope_key
+    };
+    if context.fault(Fault::HandlerCompletesOtherThrow) {
+        let mut older = context.state().compensations.subscriptions.range(..key);
+        if let Some((&key, other)) = older.find(|(_, other)| is_alike(other)) {
+            return (key, other.clone());
+        }
+    }
+    (key, own)
 }
 
 fn complete_if_done(context: &mut Context, throw_key: Key) {

@@ -118,6 +118,8 @@ faults! {
         "A terminated compensation throw event leaves its subscriptions behind",
     S25 BusySubscriptionMissesMessage:
         "A message passes by a subscription that has yet to confirm the one before",
+    S26 HandlerCompletesOtherThrow:
+        "A compensation handler that ends completes the throw event of another scope",
 }
 
 impl fmt::Display for Fault {

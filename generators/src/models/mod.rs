@@ -20,6 +20,7 @@ mod listeners;
 mod loops;
 mod mappings;
 mod multi_instance;
+mod rows;
 mod scopes;
 mod tasks;
 mod timers;

@@ -1,9 +1,10 @@
 //! Processes, embedded subprocesses and event subprocesses.
 
 use twinrun_bpmn::ElementId;
-use twinrun_bpmn::model::{NodeIndex, NodeKind, Process, Trigger};
+use twinrun_bpmn::model::{MultiInstance, NodeIndex, NodeKind, Process, Trigger};
 
 use super::builder::{Builder, OpenEnds, Place, after};
+use super::expressions::feel;
 use super::triggers::{Catch, Name, Position};
 use crate::Feature::*;
 
@@ -17,9 +18,17 @@ impl Builder<'_> {
         let place = Place { scope: NodeIndex::PROCESS, depth, is_awaited: false };
         let (open_ends, starts_itself) = self.start_events(place);
         let open_ends = self.merge(place, open_ends);
+        let open_ends = self.row(place, open_ends);
         // An event subprocess could throw the signal again ahead of the task that waits.
         let names = (!starts_itself).then(Vec::new);
-        self.body(place, open_ends, size, names);
+        if depth == 0
+            && self.choices.allows(SubProcess)
+            && self.choices.uses(ParallelMultiInstance, 9)
+        {
+            self.doubled_body(place, open_ends, size, names);
+        } else {
+            self.body(place, open_ends, size, names);
+        }
         self.crossing_flows();
         for index in (0..self.process.nodes.len() as u32).map(NodeIndex) {
             self.event_mappings(index);
@@ -82,6 +91,30 @@ impl Builder<'_> {
         self.with_event_sub_processes(place, size, names, |this, size| {
             this.path(place, open_ends, size)
         });
+    }
+
+    /// Builds the body in a scope that runs twice side by side, so that whatever the body uses is
+    /// used by two live instances of one scope.
+    fn doubled_body(
+        &mut self,
+        place: Place,
+        open_ends: OpenEnds,
+        size: usize,
+        names: Option<Vec<Name>>,
+    ) {
+        let scope = self.add(place, open_ends, NodeKind::SubProcess);
+        self.process[scope].multi_instance = Some(Box::new(MultiInstance {
+            is_sequential: false,
+            input_collection: feel("=[1, 2]"),
+            input_element: None,
+            output: None,
+            completion_condition: None,
+        }));
+        self.locals.push("loopCounter");
+        let start = self.add(place.inside(scope), Vec::new(), NONE_START);
+        self.body(place.inside(scope), after(start), size, names);
+        self.locals.pop();
+        self.end(place, after(scope));
     }
 
     /// Chooses a scope's event subprocesses first, so that `content` knows what it may throw.

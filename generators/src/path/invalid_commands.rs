@@ -1,9 +1,10 @@
 //! Commands that are sent twice, or for a target that has ended or never existed.
 
-use super::view::View;
+use super::view::{LiveElement, View};
 use super::walker::{MoveSteps, Walker, send};
 use crate::Feature::*;
 use crate::case::{Action, Command, Liveness, Step, Target};
+use crate::edit::scopes_around;
 
 /// How many of the latest commands may be sent again.
 const RECENT_COUNT: usize = 8;
@@ -48,6 +49,32 @@ impl Walker<'_> {
     pub fn repeat_command(&mut self, _view: &View<'_>) -> MoveSteps {
         let place = self.choices.small(3);
         send(recent_commands(&self.steps).nth(place)?.clone())
+    }
+
+    /// Sends the last command again while the engine is still busy with it.
+    pub fn burst(&mut self, _view: &View<'_>) -> MoveSteps {
+        send(recent_commands(&self.steps).next()?.clone())
+    }
+
+    /// Completes another instance of the task that was completed last, so that instances of one
+    /// scope reach the same places at the same time.
+    pub fn keep_abreast(&mut self, view: &View<'_>) -> MoveSteps {
+        let last = recent_commands(&self.steps).next().filter(|_| !self.is_racing)?;
+        let (Command::CompleteJob { at, .. } | Command::CompleteUserTask { at, .. }) = last else {
+            return None;
+        };
+        let (completed, _) = self.last_aim?;
+        let mut others = view.all.iter().filter(|live| {
+            *live.label == at.instance
+                && Some(&live.active.element) == at.element.as_ref()
+                && live.active.children.is_empty()
+        });
+        let is_in_body = |live: &LiveElement<'_>| {
+            scopes_around(live.process, live.index)
+                .any(|it| live.process[it].multi_instance.is_some())
+        };
+        others.find(|live| live.active.handle != completed && is_in_body(live))?;
+        send(last.clone())
     }
 
     /// Whether the subject is meant to get this command, given that it is rejected.

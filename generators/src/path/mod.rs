@@ -8,6 +8,7 @@ mod incidents;
 mod instances;
 mod invalid_commands;
 mod jobs;
+mod laps;
 mod messages;
 mod migration;
 mod modification;

@@ -20,7 +20,7 @@ impl<'a> Walker<'a> {
             () if self.wanted_instance_count > 0 => 120 * self.wanted_instance_count + 80,
             () => has(SeveralInstances, 7),
         };
-        let mut moves: [(usize, Move<'a>); 26] = [
+        let mut moves: [(usize, Move<'a>); 28] = [
             (creation, Self::start_instance),
             (100, Self::complete_job),
             (80, Self::complete_user_task),
@@ -52,6 +52,8 @@ impl<'a> Walker<'a> {
             (has(DeleteDefinition, 2), Self::delete_definition),
             (has(EndedTarget, 2) + has(UnknownTarget, 2), Self::miss_target),
             (has(InvalidCommand, 2), Self::repeat_command),
+            (if self.is_racing { 60 } else { 0 }, Self::burst),
+            (250, Self::keep_abreast),
         ];
         for _ in 0..moves.len() {
             let place = self.choices.weighted(moves.iter().map(|&(weight, _)| weight).zip(0..))?;

@@ -6,6 +6,7 @@ use twinrun_bpmn::model::NodeIndex;
 use twinrun_bpmn::{Process, Variables};
 
 use super::Values;
+use super::laps::Laps;
 use super::view::{LiveElement, View};
 use crate::Choices;
 use crate::Feature::{self, *};
@@ -39,7 +40,7 @@ pub(super) struct Walker<'a> {
     /// The root instance that the last move aimed at.
     pub aimed_at: Option<Label>,
     /// The element instance and the node that it aimed at.
-    last_aim: Option<(Handle, NodeIndex)>,
+    pub last_aim: Option<(Handle, NodeIndex)>,
     /// For how many more moves no sweep runs, although something is due.
     pub moves_without_sweeps: usize,
     /// Whether the engine is still busy with the last step.
@@ -88,7 +89,7 @@ impl<'a> Walker<'a> {
         }
     }
 
-    pub fn walk(mut self, length: usize) -> Vec<Step> {
+    pub fn walk(mut self, mut length: usize) -> Vec<Step> {
         self.upgrade_at = self.settings.earlier_release.then(|| self.choices.between(2, length));
         // An instance is banned only when an internal command fails, and only a small batch limit
         // leaves such a command queued.
@@ -96,6 +97,7 @@ impl<'a> Walker<'a> {
         let mut bans_from = (can_ban && self.choices.uses(InjectedError, 10))
             .then(|| self.choices.between(1, length * 2 / 3));
         let max_active = MAX_ACTIVE + self.world.node_count();
+        let mut laps = Laps::wanted(self.choices);
         let mut idle_step_count = 0;
         let mut goes_idle = self.first_deployment();
         let mut observation = self.world.observe();
@@ -123,6 +125,14 @@ impl<'a> Walker<'a> {
             // A racing command is often chosen from the state before the step that it races with.
             if !self.is_racing || self.choices.chance(50) {
                 observation = self.world.observe();
+            }
+            let is_at_rest = goes_idle && !self.is_racing;
+            let looking = laps.as_mut().filter(|_| is_at_rest);
+            if let Some(lap) = looking.and_then(|laps| laps.note(&observation, &self.steps)) {
+                let step_count = self.steps.len();
+                goes_idle = self.repeat_lap(&lap, &observation);
+                length += self.steps.len() - step_count;
+                (laps, observation) = (None, self.world.observe());
             }
         }
         if !(goes_idle && self.world.run_until_idle()) {
