@@ -103,11 +103,12 @@ pub enum Task {
         /// Where the result goes.
         result_variable: Text,
     },
-    /// A business rule task with a `zeebe:calledDecision`. It waits as a job whose type is the
-    /// decision id, and its result is that job's variable `result_variable`, or null.
+    /// A business rule task with a `zeebe:calledDecision`.
     Decision {
         /// The decision that it calls.
         decision_id: Expression,
+        /// Which version it calls.
+        binding: Binding,
         /// Where the result goes.
         result_variable: Text,
     },
@@ -175,7 +176,7 @@ pub struct Call {
     pub propagate_child_variables: bool,
 }
 
-/// Which version of a process is called.
+/// Which version of a process or a decision is called.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum Binding {
     /// The newest, at activation.

@@ -74,7 +74,8 @@ impl Builder<'_> {
             UserTask | UserTaskJob => return Task::User(self.user_task(kind == UserTask).into()),
             DecisionTask => {
                 let result_variable = self.choices.one_of(["result", "x"]).into();
-                return Task::Decision { decision_id: self.text("decide"), result_variable };
+                let (decision_id, binding) = (self.text("decide"), model::Binding::Latest);
+                return Task::Decision { decision_id, binding, result_variable };
             }
             SendTask => JobTag::Send,
             ScriptJob => JobTag::Script,

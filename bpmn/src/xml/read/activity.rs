@@ -4,7 +4,7 @@ use super::extension::{
     Reading, Source, expression, extension_of, optional_expression, output, read_headers, required,
 };
 use crate::model::{AdHoc, Binding, Call, JobTag, MultiInstance, Task, UserTask};
-use crate::xml::tree::Namespace;
+use crate::xml::tree::{Element, Namespace};
 
 impl Source<'_, '_> {
     pub(super) fn task(&self) -> Reading<Task> {
@@ -31,6 +31,8 @@ impl Source<'_, '_> {
             "businessRuleTask" => match instead_of_job("calledDecision")? {
                 Some(decision) => Task::Decision {
                     decision_id: expression(decision, "decisionId")?,
+                    // Stored logs may hold files with a wrong binding, and must still open.
+                    binding: binding(decision).unwrap_or_default(),
                     result_variable: required(decision, "resultVariable")?.into(),
                 },
                 None => Task::Job(JobTag::BusinessRule, self.job()?),
@@ -58,15 +60,9 @@ impl Source<'_, '_> {
 
     pub(super) fn call(&self) -> Reading<Call> {
         let called = self.required_extension("calledElement")?;
-        let binding = match called.attribute("bindingType") {
-            None | Some("latest") => Binding::Latest,
-            Some("deployment") => Binding::Deployment,
-            Some("versionTag") => Binding::VersionTag(required(called, "versionTag")?.into()),
-            Some(other) => return Err(format!("\"{other}\" is not a bindingType")),
-        };
         Ok(Call {
             process_id: expression(called, "processId")?,
-            binding,
+            binding: binding(called)?,
             propagate_parent_variables: called.flag("propagateAllParentVariables", true),
             propagate_child_variables: called.flag("propagateAllChildVariables", true),
         })
@@ -95,5 +91,14 @@ impl Source<'_, '_> {
             output: output(Some(settings))?,
             completion_condition: self.text_expression(marker, "completionCondition")?,
         })))
+    }
+}
+
+fn binding(called: Element<'_>) -> Reading<Binding> {
+    match called.attribute("bindingType") {
+        None | Some("latest") => Ok(Binding::Latest),
+        Some("deployment") => Ok(Binding::Deployment),
+        Some("versionTag") => Ok(Binding::VersionTag(required(called, "versionTag")?.into())),
+        Some(other) => Err(format!("\"{other}\" is not a bindingType")),
     }
 }

@@ -34,8 +34,9 @@ fn configuration(xml: &mut Markup, kind: &NodeKind) {
             xml.open("zeebe:script").attribute("expression", expression.source());
             xml.attribute("resultVariable", result_variable).close();
         }
-        NodeKind::Task(Task::Decision { decision_id, result_variable }) => {
+        NodeKind::Task(Task::Decision { decision_id, binding, result_variable }) => {
             xml.open("zeebe:calledDecision").attribute("decisionId", decision_id.source());
+            write_binding(xml, binding);
             xml.attribute("resultVariable", result_variable).close();
         }
         NodeKind::Task(Task::User(task)) => user_task(xml, task),
@@ -88,17 +89,21 @@ fn user_task(xml: &mut Markup, task: &UserTask) {
 
 fn called_element(xml: &mut Markup, call: &Call) {
     xml.open("zeebe:calledElement").attribute("processId", call.process_id.source());
-    match &call.binding {
-        Binding::Latest => &mut *xml,
+    write_binding(xml, &call.binding);
+    xml.flag("propagateAllParentVariables", call.propagate_parent_variables, true);
+    // Modelers and the engine disagree on this one's default, so it is always written.
+    let propagates = call.propagate_child_variables;
+    xml.flag("propagateAllChildVariables", propagates, !propagates).close();
+}
+
+fn write_binding(xml: &mut Markup, binding: &Binding) {
+    match binding {
+        Binding::Latest => xml,
         Binding::Deployment => xml.attribute("bindingType", "deployment"),
         Binding::VersionTag(tag) => {
             xml.attribute("bindingType", "versionTag").attribute("versionTag", tag)
         }
     };
-    xml.flag("propagateAllParentVariables", call.propagate_parent_variables, true);
-    // Modelers and the engine disagree on this one's default, so it is always written.
-    let propagates = call.propagate_child_variables;
-    xml.flag("propagateAllChildVariables", propagates, !propagates).close();
 }
 
 fn mappings(xml: &mut Markup, node: &Node) {
