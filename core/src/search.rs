@@ -137,8 +137,8 @@ pub struct Scope {
 pub trait CaseKind: Clone + Send + Sync + Sized {
     /// Its `kind` in `case.json`.
     const KIND: &'static str;
-    /// The extension of the files beside `case.json` that belong to a case that names none.
-    const FILE_EXTENSION: Option<&'static str> = None;
+    /// The extensions of the files beside `case.json` that belong to a case that names none.
+    const FILE_EXTENSIONS: &'static [&'static str] = &[];
     /// Its `settings` in `case.json`.
     type Settings: Serialize + DeserializeOwned + Default;
     /// One of its `steps` in `case.json`.

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::ops::Deref;
 use std::sync::{Arc, Weak};
 
+use twinrun_bpmn::dmn::{self, DecisionGraph};
 use twinrun_bpmn::model::Binding;
 use twinrun_bpmn::{ElementId, Process, Refusal};
 use xxhash_rust::xxh3::xxh3_128;
@@ -58,6 +59,7 @@ impl Definition {
 #[derive(Debug, Default)]
 pub(crate) struct DefinitionCache {
     by_key: RefCell<BTreeMap<Key, Arc<Definition>>>,
+    decisions: RefCell<BTreeMap<Key, Arc<DecisionGraph>>>,
     /// The files that a definition still uses, by checksum.
     files: RefCell<BTreeMap<u128, Weak<ParsedFile>>>,
     pub shared: Option<ParsedFiles>,
@@ -115,9 +117,21 @@ impl DefinitionCache {
         Some(definition)
     }
 
+    /// The `.dmn` file with a key that the state names.
+    pub fn decisions(&self, state: &State, key: Key) -> Option<Arc<DecisionGraph>> {
+        let mut cached = self.decisions.borrow_mut();
+        if let Some(graph) = cached.get(&key) {
+            return Some(graph.clone());
+        }
+        let graph = Arc::new(dmn::read(&state.decisions.files.get(&key)?.file.resource.0).ok()?);
+        cached.insert(key, graph.clone());
+        Some(graph)
+    }
+
     /// Drops what is cached under a key that is deleted, or is used again after a rollback.
     pub fn forget(&mut self, key: Key) {
         self.by_key.get_mut().remove(&key);
+        self.decisions.get_mut().remove(&key);
     }
 }
 

@@ -36,7 +36,7 @@ pub enum Feature {
     BusinessRuleJob,
     /// Script tasks with a FEEL script.
     ScriptTask,
-    /// Business rule tasks that call a decision.
+    /// Business rule tasks that call a decision. Without [`Feature::Decision`] it is missing.
     DecisionTask,
     /// Native user tasks.
     UserTask,
@@ -170,6 +170,8 @@ pub enum Feature {
     SeveralProcesses,
     /// Deployments after the first: new versions and duplicates.
     SeveralVersions,
+    /// `.dmn` files: tables with every hit policy, literal expressions and required decisions.
+    Decision,
     /// Deployments that break a rule.
     UndeployableFile,
 

@@ -38,6 +38,7 @@ const THEMES: &[&[Feature]] = &[
     &[InputMapping, OutputMapping, Incident, ResolveIncident, RichExpression],
     // With few waits, one command sets off much work, which batches cut up.
     &[UndefinedTask, ScriptTask, ParallelMultiInstance, ParallelGateway, BatchLimit, BatchBytes],
+    &[DecisionTask, CallBinding, SeveralVersions, Incident, ExclusiveGateway, Restart],
     &[ConditionalEvent, SetVariables, NonInterrupting, ScriptTask],
     &[ActivateJobs, FailJob, UpdateJob, ThrowError, ResolveIncident, Sweep, BatchBytes],
     &[UserTask, TaskListener, ExecutionListener, AssignUserTask, UpdateUserTask],

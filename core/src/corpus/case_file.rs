@@ -130,7 +130,7 @@ impl<C: CaseKind> Stored<C> {
             return Err(Error::file(&path, format!("it is a {kind} case, not a {} one", C::KIND)));
         }
         let file = CaseFile::<C::Settings, C::Step>::parse(&path, &text)?;
-        let names = file.files.map_or_else(|| files_in(folder, C::FILE_EXTENSION), Ok)?;
+        let names = file.files.map_or_else(|| files_in(folder, C::FILE_EXTENSIONS), Ok)?;
         let mut total_bytes = 0;
         let read = |name: String| {
             let bytes = read_bytes(&file_to_read(folder, &name)?)?;
@@ -225,9 +225,9 @@ fn file_to_read(folder: &Path, name: &str) -> Result<PathBuf, Error> {
     Ok(folder.join(name))
 }
 
-fn files_in(folder: &Path, extension: Option<&str>) -> Result<Vec<String>, Error> {
+fn files_in(folder: &Path, extensions: &[&str]) -> Result<Vec<String>, Error> {
     let is_model = |path: &PathBuf| {
-        path.extension().zip(extension).is_some_and(|(it, wanted)| it.eq_ignore_ascii_case(wanted))
+        path.extension().is_some_and(|it| extensions.iter().any(|wanted| it.eq_ignore_ascii_case(wanted)))
     };
     let models = super::entries(folder)?.into_iter().filter(is_model);
     Ok(models.filter_map(|path| Some(path.file_name()?.to_string_lossy().into_owned())).collect())

@@ -3,6 +3,7 @@
 
 mod compensation_subscription;
 mod conditional_subscription;
+mod decision;
 mod definition;
 mod distribution;
 mod incident;
@@ -104,12 +105,14 @@ impl<'a> Applier<'a> {
             Event::ConditionalSubscription(event) => self.conditional_subscription(key, event),
             Event::CompensationSubscription(event) => self.compensation_subscription(key, event),
             Event::JobBatch(event) => self.job_batch(event),
+            Event::DecisionRequirements(event) => self.decision_requirements(key, event),
             // These only sum up what other events did.
             Event::Deployment(_)
             | Event::ProcessInstanceModification(_)
             | Event::ProcessInstanceMigration(_)
             | Event::ConditionalEvaluation(_)
             | Event::VariableDocument(_)
+            | Event::DecisionEvaluation(_)
             | Event::Escalation(_)
             | Event::Signal(_) => {}
         }

@@ -4,8 +4,13 @@
 use super::{Verdict, broken, evidence};
 use crate::state::Wording;
 
-/// The families that outlive everything: counters, and the marks by which a repeat is known.
-const LASTING_FAMILIES: [&str; 7] = [
+/// The families that outlive everything: counters, the marks by which a repeat is known, and
+/// decisions, which no command deletes.
+const LASTING_FAMILIES: [&str; 11] = [
+    "DMN_DECISION_REQUIREMENTS",
+    "DMN_DECISION_BY_ID_AND_VERSION",
+    "DMN_DECISION_BY_ID_AND_DEPLOYMENT_KEY",
+    "DMN_DECISION_BY_ID_AND_VERSION_TAG",
     "KEY",
     "LAST_PROCESSED",
     "BANNED_INSTANCE",

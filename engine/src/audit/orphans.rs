@@ -2,6 +2,8 @@
 
 use std::fmt::Display;
 
+use twinrun_bpmn::Text;
+
 use super::{Verdict, broken, evidence};
 use crate::Key;
 use crate::records::{ElementType, Owner, ProcessInstanceRecord};
@@ -243,6 +245,15 @@ fn messages(words: Wording) -> Verdict {
 
 fn definitions(words: Wording) -> Verdict {
     let State { definitions, distributions, instances, .. } = words.state;
+    let decisions = &words.state.decisions;
+    let is_in_file = |id: &Text, key: &Key| {
+        let file = decisions.files.get(key);
+        let has_it = file.is_some_and(|file| file.decisions.iter().any(|it| it.decision_id == *id));
+        require(has_it, "a deployed file that holds the decision", "there is none")
+    };
+    belong(words, &decisions.by_version, |(id, _), key| is_in_file(id, key))?;
+    belong(words, &decisions.by_deployment, |(id, _), key| is_in_file(id, key))?;
+    belong(words, &decisions.by_tag, |(id, ..), key| is_in_file(id, key))?;
     belong(words, &definitions.awaited, |&key, _| is_a(words, key, ElementType::Process))?;
     belong(words, &definitions.processes, |&key, it| {
         let highest = definitions.highest_versions.get(&it.metadata.bpmn_process_id);

@@ -40,7 +40,7 @@ impl<O: Observer> Engine<O> {
         }
     }
 
-    /// Deploys one `.bpmn` file, and gives its processes.
+    /// Deploys one `.bpmn` or `.dmn` file, and gives its processes.
     pub fn deploy(
         &mut self,
         name: &str,

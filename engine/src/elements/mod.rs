@@ -10,6 +10,7 @@ mod call_activity;
 mod compensation_event;
 pub(crate) mod conditional_event;
 pub(crate) mod data;
+mod decision_task;
 mod element;
 pub(crate) mod error_event;
 mod escalation_event;

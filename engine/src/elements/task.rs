@@ -1,11 +1,11 @@
 //! Tasks.
 
-use twinrun_bpmn::Variables;
 use twinrun_bpmn::model::{JobDefinition, NodeKind, Task};
+use twinrun_bpmn::{Text, Value, Variables};
 
 use super::data::expressions::Evaluator;
 use super::lifecycle::{activation, completion, jobs, subscriptions};
-use super::{Element, Failure, user_task};
+use super::{Element, Failure, decision_task, user_task};
 use crate::context::Context;
 use crate::records::{JobKind, JobRecord, ProcessInstanceEvent};
 
@@ -19,17 +19,23 @@ pub(super) fn activate(
         Task::Receive(_) => activation::enter(context, element),
         Task::Job(_, definition) => activate_job(context, element, definition),
         Task::User(settings) => user_task::activate(context, element, settings),
-        Task::Decision { decision_id, .. } => {
-            let decision_id = Evaluator::new(context, element.key).text(decision_id)?;
-            wait_for(context, element, jobs::of_type(element, decision_id))
+        Task::Decision { decision_id, binding, result_variable } => {
+            let result = decision_task::decide(context, element, decision_id, binding)?;
+            pass_with(context, element, result_variable, result);
+            Ok(())
         }
         Task::Script { expression, result_variable } => {
             let result = Evaluator::new(context, element.key).value(expression)?;
-            activation::enter(context, element)?;
-            completion::queue_with(context, element, &[(result_variable.clone(), result)].into());
+            pass_with(context, element, result_variable, result);
             Ok(())
         }
     }
+}
+
+/// Activates a task that has its result already, and so subscribes to no boundary event.
+fn pass_with(context: &mut Context, element: &Element, name: &Text, result: Value) {
+    element.write(context, ProcessInstanceEvent::ElementActivated);
+    completion::queue_with(context, element, &[(name.clone(), result)].into());
 }
 
 /// Activates a task or a message throw event that a worker does.
@@ -56,6 +62,7 @@ pub(super) fn wait_for(
 
 /// Queues the completion of an element whose job is done.
 pub(crate) fn job_completed(context: &mut Context, element: &Element, result: &Variables) {
+    // Only a log from before decisions were evaluated has a job for one.
     if let NodeKind::Task(Task::Decision { result_variable: name, .. }) = &element.node().kind {
         let decided = result.get(name).cloned().unwrap_or_default();
         completion::queue_with(context, element, &[(name.clone(), decided)].into());

@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::sync::Arc;
 
-use twinrun_bpmn::Process;
+use twinrun_bpmn::{Process, dmn, form};
 
-use super::{distribution, start_events};
+use super::{decisions, distribution, start_events};
 use crate::context::Context;
 use crate::parsed_files::ParsedFile;
 use crate::records::{
@@ -34,12 +34,15 @@ pub(super) fn deploy(
     if deployment.resources.is_empty() {
         return Err(Rejection::invalid_argument("a deployment needs a file"));
     }
-    let files: Vec<_> =
-        deployment.resources.iter().map(|file| (file, read(context, file))).collect();
+    let decision_files = decisions::read(&deployment.resources)?;
+    // The engine shows no forms, so it has no use for their files.
+    let is_bpmn = |name: &str| !dmn::is_dmn(name) && !form::is_form(name);
+    let files = deployment.resources.iter().filter(|file| is_bpmn(&file.resource_name));
+    let files: Vec<_> = files.map(|file| (file, read(context, file))).collect();
     let is_duplicate = files.iter().all(|(file, parsed)| {
         let is_known = |process| newest_if_same(context, file, process).is_some();
         parsed.as_ref().is_ok_and(|parsed| parsed.graphs.processes.iter().all(is_known))
-    });
+    }) && decision_files.iter().all(|file| file.is_deployed(context));
     let copied_bytes = files.iter().map(|(file, parsed)| {
         parsed.as_ref().map_or(0, |it| it.graphs.processes.len() * file.resource.0.len())
     });
@@ -70,12 +73,20 @@ pub(super) fn deploy(
             added.push(record);
         }
     }
+    let new_files = decision_files.iter().filter(|_| !is_duplicate);
+    let decisions: Vec<_> = new_files.map(|file| file.deploy(context, key)).collect();
     let event =
         DeploymentEvent::Created(DeploymentRecord { processes_metadata, duplicate: is_duplicate });
     context.respond(Response::Event(key, Box::new(event.clone().into())));
     context.event(key, event);
     if !is_duplicate {
-        distribution::start(context, key, || Distributed::Deployment(added));
+        distribution::start(context, key, || {
+            if decisions.is_empty() {
+                Distributed::Deployment(added)
+            } else {
+                Distributed::DeploymentWithDecisions(added, decisions)
+            }
+        });
     }
     Ok(())
 }
@@ -141,7 +152,7 @@ fn require_first_partition(context: &Context) -> Result<(), Rejection> {
     Ok(())
 }
 
-fn invalid(file: &Resource, cause: impl Display) -> Rejection {
+pub(super) fn invalid(file: &Resource, cause: impl Display) -> Rejection {
     Rejection::invalid_argument(format!("{}: {cause}", file.resource_name))
 }
 

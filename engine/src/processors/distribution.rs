@@ -1,10 +1,10 @@
 //! Passes work on to the other partitions, so that each does it once and in order.
 
-use super::{deployment, signal};
+use super::{decisions, deployment, signal};
 use crate::context::Context;
 use crate::records::{
     Channel, CommandDistributionCommand as Command, CommandDistributionEvent as Event, Distributed,
-    Rejection,
+    ProcessRecord, Rejection,
 };
 use crate::{Key, PartitionId};
 
@@ -44,16 +44,20 @@ fn receive(context: &mut Context, key: Key, work: &Distributed) -> Result<(), Re
     }
     context.event(key, Event::Received(from));
     match work {
-        Distributed::Deployment(records) => {
-            for record in records {
-                deployment::add(context, record)?;
-            }
+        Distributed::Deployment(processes) => add_processes(context, processes)?,
+        Distributed::DeploymentWithDecisions(processes, files) => {
+            add_processes(context, processes)?;
+            files.iter().for_each(|file| decisions::add(context, file));
         }
         Distributed::Deletion(definition_key) => deployment::remove(context, *definition_key)?,
         Distributed::Signal(record) => signal::deliver(context, key, record),
     }
     context.send(from.partition_id, key, answer);
     Ok(())
+}
+
+fn add_processes(context: &mut Context, records: &[ProcessRecord]) -> Result<(), Rejection> {
+    records.iter().try_for_each(|record| deployment::add(context, record).map(drop))
 }
 
 fn acknowledge(context: &mut Context, key: Key, channel: Channel) -> Result<(), Rejection> {

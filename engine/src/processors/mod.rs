@@ -3,6 +3,7 @@
 mod ad_hoc;
 mod conditional_subscription;
 mod creation;
+mod decisions;
 mod deployment;
 mod distribution;
 mod held_messages;

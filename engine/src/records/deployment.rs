@@ -14,13 +14,13 @@ use crate::{Key, Release};
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct Content(pub Arc<[u8]>);
 
-/// A `.bpmn` file.
+/// A `.bpmn`, `.dmn` or `.form` file.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Resource {
     /// The file's name.
     pub resource_name: Text,
-    /// The file's XML.
+    /// The file's content.
     pub resource: Content,
 }
 

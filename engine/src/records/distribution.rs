@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{ProcessRecord, SignalRecord, intents};
+use super::{DecisionRequirementsRecord, ProcessRecord, SignalRecord, intents};
 use crate::{Key, PartitionId};
 
 /// What every partition must do once.
@@ -15,6 +15,8 @@ pub enum Distributed {
     Deletion(Key),
     /// Trigger the instances that wait for this signal.
     Signal(SignalRecord),
+    /// Add these definitions and these `.dmn` files.
+    DeploymentWithDecisions(Vec<ProcessRecord>, Vec<DecisionRequirementsRecord>),
 }
 
 /// The distributions of one queue reach each partition in order, one at a time.
@@ -67,7 +69,7 @@ impl Distributed {
     /// The queue that it travels in.
     pub(crate) fn queue(&self) -> Queue {
         match self {
-            Distributed::Deployment(_) | Distributed::Deletion(_) => Queue::Definitions,
+            Distributed::Deployment(_) | Distributed::DeploymentWithDecisions(..) | Distributed::Deletion(_) => Queue::Definitions,
             Distributed::Signal(_) => Queue::Signals,
         }
     }

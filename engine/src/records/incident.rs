@@ -44,6 +44,10 @@ pub enum ErrorType {
     UnhandledErrorEvent,
     /// The records would not fit in a batch.
     MessageSizeExceeded,
+    /// The called decision is not deployed.
+    CalledDecisionError,
+    /// The called decision failed.
+    DecisionEvaluationError,
 }
 
 intents! {

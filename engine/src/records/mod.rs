@@ -7,6 +7,7 @@
 mod ad_hoc;
 mod compensation_subscription;
 mod conditional_subscription;
+mod decision;
 mod deployment;
 mod distribution;
 mod element_type;
@@ -37,6 +38,10 @@ pub(crate) use compensation_subscription::{
 };
 pub(crate) use conditional_subscription::{
     ConditionalSubscriptionCommand, ConditionalSubscriptionEvent, ConditionalSubscriptionRecord,
+};
+pub(crate) use decision::{
+    DecisionEvaluationEvent, DecisionEvaluationRecord, DecisionMetadata, DecisionRequirementsEvent,
+    DecisionRequirementsRecord,
 };
 pub use deployment::{
     Content, Deployment, DeploymentCommand, ProcessEvent, ProcessMetadata, Resource,
@@ -159,5 +164,7 @@ value_types! {
         ProcessMessageSubscription(ProcessMessageSubscriptionEvent),
         Signal(SignalEvent),
         SignalSubscription(SignalSubscriptionEvent),
+        DecisionRequirements(DecisionRequirementsEvent),
+        DecisionEvaluation(DecisionEvaluationEvent),
     }
 }

@@ -4,6 +4,7 @@ mod bookkeeping;
 mod compare;
 mod compensations;
 mod conditions;
+mod decisions;
 mod definitions;
 mod distributions;
 mod family;
@@ -24,6 +25,7 @@ pub(crate) use bookkeeping::{Bookkeeping, Note, Transient};
 pub use compare::Difference;
 pub(crate) use compensations::Compensations;
 pub(crate) use conditions::Conditions;
+pub(crate) use decisions::Decisions;
 pub(crate) use definitions::Definitions;
 pub(crate) use distributions::Distributions;
 pub(crate) use family::Family;
@@ -87,4 +89,5 @@ state! {
     message_subscriptions: MessageSubscriptions,
     process_subscriptions: ProcessSubscriptions,
     signals: Signals,
+    decisions: Decisions,
 }

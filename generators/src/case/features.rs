@@ -17,7 +17,8 @@ impl Case {
             Action::Advance { .. } => Vec::new(),
             Action::Schedule(choice) => Vec::from_iter(of_choice(*choice)),
         });
-        of_nodes.chain(of_steps).chain(of_settings(self.settings)).collect()
+        let of_files = self.models.iter().filter_map(|model| model.decisions()).map(|_| Decision);
+        of_nodes.chain(of_files).chain(of_steps).chain(of_settings(self.settings)).collect()
     }
 }
 

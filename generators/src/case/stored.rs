@@ -17,7 +17,7 @@ const YEAR_MS: i64 = 365 * 24 * 60 * 60 * 1_000;
 
 impl CaseKind for Case {
     const KIND: &'static str = "process";
-    const FILE_EXTENSION: Option<&'static str> = Some("bpmn");
+    const FILE_EXTENSIONS: &'static [&'static str] = &["bpmn", "dmn", "form"];
     type Settings = Settings;
     type Step = Step;
 

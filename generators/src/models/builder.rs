@@ -4,6 +4,7 @@ use twinrun_bpmn::model::{Flow, Node, NodeIndex, NodeKind, Process, Task, Thrown
 use twinrun_bpmn::{ElementId, Expression};
 
 use super::calls::Callee;
+use super::decisions::Planned;
 use super::triggers::Name;
 use crate::Feature::*;
 use crate::edit::{id_stem, numbered_id};
@@ -49,6 +50,8 @@ pub(super) struct Builder<'a> {
     pub unavoidable: Vec<NodeIndex>,
     /// The processes that are called and not yet built.
     pub callees: Vec<Callee>,
+    /// The decisions that tasks call, each after those that it requires.
+    pub decisions: Vec<Planned>,
     /// How many more nodes the processes that are still to be finished may have.
     pub room: usize,
     pub process_count: usize,
@@ -93,6 +96,7 @@ impl<'a> Builder<'a> {
             locals: Vec::new(),
             unavoidable: Vec::new(),
             callees: Vec::new(),
+            decisions: Vec::new(),
             room: usize::MAX,
             process_count: 0,
             id_count: 0,

@@ -8,7 +8,7 @@ use super::triggers::Name;
 use crate::Feature::*;
 use crate::edit::numbered_id;
 
-/// The version tag of every process that a call names by tag.
+/// The version tag of every process or decision that is called by tag.
 pub(super) const VERSION_TAG: &str = "stable";
 
 /// A process that is called and not yet built. Only unbuilt processes get new callers, so no call
@@ -24,7 +24,7 @@ pub(super) struct Callee {
 
 impl Builder<'_> {
     /// Builds a deployment's processes, each caller before what it calls.
-    pub fn processes(mut self, size: usize) -> Vec<Process> {
+    pub fn processes(&mut self, size: usize) -> Vec<Process> {
         let count = if self.choices.uses(SeveralProcesses, 30) { 2 } else { 1 };
         self.room = size + size / 3;
         let mut processes = Vec::new();
@@ -53,13 +53,18 @@ impl Builder<'_> {
         self.activity(place, open_ends, room, kind, Vec::new())
     }
 
-    /// A call that still needs its [`callee`](Self::callee).
-    pub fn call(&mut self) -> NodeKind {
-        let binding = match self.choices.uses(CallBinding, 25) {
+    /// Which version of a process or a decision to call.
+    pub fn binding(&mut self) -> Binding {
+        match self.choices.uses(CallBinding, 25) {
             true if self.choices.chance(50) => Binding::Deployment,
             true => Binding::VersionTag(VERSION_TAG.into()),
             false => Binding::Latest,
-        };
+        }
+    }
+
+    /// A call that still needs its [`callee`](Self::callee).
+    pub fn call(&mut self) -> NodeKind {
+        let binding = self.binding();
         // Without its caller's variables a process raises incidents.
         let holds_back = self.choices.has(Incident) && self.choices.uses(CallBinding, 10);
         NodeKind::Call(Call {

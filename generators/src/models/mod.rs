@@ -12,6 +12,7 @@ mod builder;
 mod calls;
 mod compensation;
 mod crossing;
+mod decisions;
 mod events;
 mod expressions;
 mod gateways;
@@ -29,9 +30,11 @@ mod undeployable;
 mod versions;
 
 use smol_str::format_smolstr;
+use twinrun_bpmn::dmn::DecisionGraph;
 use twinrun_bpmn::{Definitions, Process};
 
 use crate::case::Model;
+use crate::edit::decision_file;
 use crate::{Choices, Feature};
 use builder::Builder;
 
@@ -46,7 +49,12 @@ pub struct Files {
 
 /// Generates files whose first deployment has about `size` flow nodes.
 pub fn generate(choices: &mut Choices, size: usize) -> Files {
-    let processes = Builder::new(choices).processes(size);
+    let mut builder = Builder::new(choices);
+    let processes = builder.processes(size);
+    let planned = std::mem::take(&mut builder.decisions);
+    let has_new_decisions = !planned.is_empty() && builder.choices.uses(Feature::SeveralVersions, 40);
+    let later_decisions = has_new_decisions.then(|| builder.changed_decisions(&planned));
+    let decisions: Vec<_> = planned.into_iter().map(|it| it.decision).collect();
     let later = versions::of(choices, &processes, size / 2);
     let mut later: Vec<_> = later.into_iter().map(|process| vec![process]).collect();
     if choices.uses(Feature::UndeployableFile, 25) {
@@ -64,5 +72,11 @@ pub fn generate(choices: &mut Choices, size: usize) -> Files {
         Model::new(format_smolstr!("model_{number}.bpmn"), definitions)
     };
     let first = first.into_iter().map(&mut file).collect();
-    Files { first, later: later.into_iter().map(file).collect() }
+    let mut files = Files { first, later: later.into_iter().map(file).collect() };
+    let dmn = |name: &str, decisions| decision_file(name.into(), &DecisionGraph::new("decisions", decisions));
+    if !decisions.is_empty() {
+        files.first.extend(dmn("decisions_1.dmn", decisions));
+    }
+    files.later.extend(later_decisions.and_then(|decisions| dmn("decisions_2.dmn", decisions)));
+    files
 }

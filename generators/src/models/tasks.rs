@@ -18,10 +18,9 @@ const WAITING: [(Feature, usize); 6] = [
     (UserTaskJob, 3),
 ];
 
-/// The other tasks. A called decision is among them, since the deployment rules assume that it does
-/// not wait.
+/// The other tasks.
 const OTHERS: [(Feature, usize); 5] =
-    [(DecisionTask, 3), (ReceiveTask, 8), (ScriptTask, 10), (ManualTask, 3), (UndefinedTask, 7)];
+    [(DecisionTask, 7), (ReceiveTask, 8), (ScriptTask, 10), (ManualTask, 3), (UndefinedTask, 7)];
 
 impl Builder<'_> {
     pub fn task(&mut self, place: Place, open_ends: OpenEnds, room: usize) -> OpenEnds {
@@ -35,10 +34,12 @@ impl Builder<'_> {
     /// A task of any kind. A receive task adds its message to `names`.
     pub fn any_task(&mut self, names: &mut Vec<Name>) -> Option<Task> {
         let has_messages = self.choices.allows(MessageEvent);
+        let can_decide = self.choices.allows(Decision) || self.choices.has(Incident);
         let kinds: [_; 11] = std::array::from_fn(|place| {
             let (kind, weight) =
                 WAITING.get(place).copied().unwrap_or_else(|| OTHERS[place - WAITING.len()]);
-            (kind, if kind == ReceiveTask && !has_messages { 0 } else { weight }, kind)
+            let is_ruled_out = kind == ReceiveTask && !has_messages || kind == DecisionTask && !can_decide;
+            (kind, if is_ruled_out { 0 } else { weight }, kind)
         });
         match self.choices.featured(&kinds) {
             Some(ReceiveTask) => {
@@ -51,6 +52,7 @@ impl Builder<'_> {
                 let result_variable = if target.contains('.') { "result" } else { target }.into();
                 Some(Task::Script { expression, result_variable })
             }
+            Some(DecisionTask) => Some(self.decision_task()),
             Some(ManualTask) => Some(Task::Manual),
             Some(UndefinedTask) => Some(Task::Undefined),
             Some(kind) => Some(self.waiting_task_of(kind)),
@@ -72,11 +74,6 @@ impl Builder<'_> {
     fn waiting_task_of(&mut self, kind: Feature) -> Task {
         let tag = match kind {
             UserTask | UserTaskJob => return Task::User(self.user_task(kind == UserTask).into()),
-            DecisionTask => {
-                let result_variable = self.choices.one_of(["result", "x"]).into();
-                let (decision_id, binding) = (self.text("decide"), model::Binding::Latest);
-                return Task::Decision { decision_id, binding, result_variable };
-            }
             SendTask => JobTag::Send,
             ScriptJob => JobTag::Script,
             BusinessRuleJob => JobTag::BusinessRule,
@@ -130,6 +127,6 @@ impl Builder<'_> {
         if self.choices.uses(ComputedAttribute, 30) {
             return self.attribute("=[\"ann\", \"bob\"]");
         }
-        feel(self.choices.one_of(["ann", "ann,bob", "ann, ,bob"]))
+        feel(self.choices.one_of(["ann", "ann,bob", "ann, bob"]))
     }
 }

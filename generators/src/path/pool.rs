@@ -1,7 +1,7 @@
 //! Values for the variables of generated models.
 
 use serde_json::json;
-use twinrun_bpmn::model::{NodeIndex, NodeKind, Task, Trigger};
+use twinrun_bpmn::model::{NodeIndex, Trigger};
 use twinrun_bpmn::{Process, Text, Value, Variables};
 
 use super::Values;
@@ -93,9 +93,6 @@ impl Values for PoolValues {
             if (BASICS.contains(&name.as_str()) || name == "result") && choices.chance(75) {
                 variables.extend([risky_value(choices, name)]);
             }
-        }
-        if let NodeKind::Task(Task::Decision { result_variable, .. }) = &node.kind {
-            variables.extend([risky_value(choices, result_variable)]);
         }
         if choices.chance(40) {
             let name = choices.one_of(["x", "x", "y", "ok", "key", "items", "result", "result"]);

@@ -3,6 +3,7 @@
 //! Each variant is simpler than its case by construction. Where several elements would have the
 //! same effect, the passes prefer one of them, so that one bug tends to end in one minimal case.
 
+mod decisions;
 mod expressions;
 mod files;
 mod graph;

@@ -40,7 +40,7 @@ fn has_options(node: &Node) -> bool {
     use NodeKind::{AdHoc, Call, End, Throw};
     matches!(
         node.kind,
-        NodeKind::Task(Task::Job(..) | Task::User(_)) | AdHoc(_) | Call(_) | Throw(_) | End(_)
+        NodeKind::Task(Task::Job(..) | Task::User(_) | Task::Decision { .. }) | AdHoc(_) | Call(_) | Throw(_) | End(_)
     )
 }
 
@@ -70,6 +70,7 @@ fn drop_option(node: &mut Node, option: usize) {
                 ..UserTask::default()
             };
         }
+        (NodeKind::Task(Task::Decision { binding, .. }), 0) => *binding = Binding::Latest,
         (NodeKind::Call(call), 0) => call.binding = Binding::Latest,
         (NodeKind::Call(call), 1) => call.propagate_parent_variables = true,
         (NodeKind::Call(call), _) => call.propagate_child_variables = true,

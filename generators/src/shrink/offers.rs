@@ -110,6 +110,11 @@ impl<'a> Offers<'a> {
     }
 }
 
+/// Whether a file holds processes, rather than decisions or a form.
+pub(super) fn is_bpmn(model: &Model) -> bool {
+    !model.definitions().processes.is_empty()
+}
+
 fn has(model: &Model, id: &ElementId) -> bool {
     model.definitions().processes.iter().any(|process| process.find(id).is_some())
 }
@@ -143,6 +148,9 @@ pub(super) fn rewrite(
     model: &mut Model,
     change: impl FnOnce(&mut Definitions) -> Option<()>,
 ) -> Option<()> {
+    if !is_bpmn(model) {
+        return None;
+    }
     let mut definitions = Definitions::clone(model.definitions());
     change(&mut definitions)?;
     let Definitions { processes, message_flows, .. } = &mut definitions;

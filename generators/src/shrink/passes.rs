@@ -7,7 +7,7 @@ use xxhash_rust::xxh3::Xxh3Default;
 
 use super::offers::Offers;
 use super::{
-    expressions, files, graph, kinds, needed_features, node_options, scopes, second_changes, steps,
+    decisions, expressions, files, graph, kinds, needed_features, node_options, scopes, second_changes, steps,
     tidy,
 };
 use crate::{Case, Features, has_twin_flows};
@@ -27,7 +27,7 @@ const UNUSUAL_SHAPES: [fn(&Case) -> bool; 2] = [has_twin_flows, |case| has_stuck
 type Pass = fn(&mut Offers<'_>);
 
 /// Passes whose variants are tried as they are, biggest cuts first.
-const MAIN_PASSES: [Pass; 26] = [
+const MAIN_PASSES: [Pass; 27] = [
     steps::drop_instances,
     steps::drop_runs,
     steps::simplify_settings,
@@ -53,6 +53,7 @@ const MAIN_PASSES: [Pass; 26] = [
     steps::simplify,
     steps::schedule_sooner,
     expressions::simplify,
+    decisions::simplify,
     files::merge_files,
 ];
 

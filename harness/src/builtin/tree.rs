@@ -85,6 +85,8 @@ fn error_type(error_type: records::ErrorType) -> ErrorType {
         Engine::ConditionError => ErrorType::ConditionError,
         Engine::ExtractValueError => ErrorType::ExtractValueError,
         Engine::CalledElementError => ErrorType::CalledElementError,
+        Engine::CalledDecisionError => ErrorType::CalledDecisionError,
+        Engine::DecisionEvaluationError => ErrorType::DecisionEvaluationError,
         Engine::UnhandledErrorEvent => ErrorType::UnhandledErrorEvent,
         Engine::MessageSizeExceeded => ErrorType::MessageSizeExceeded,
     }

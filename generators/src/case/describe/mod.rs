@@ -1,5 +1,6 @@
 //! A case in words.
 
+mod decisions;
 mod model;
 mod step;
 

@@ -22,6 +22,9 @@ pub(super) fn models(models: &[Model]) -> Vec<String> {
             }
             writer.scope(NodeIndex::PROCESS, if count > 1 { "  " } else { "" });
         }
+        if let Some(graph) = model.decisions() {
+            lines.extend(super::decisions::decisions(model.name(), graph));
+        }
         lines.extend(model.refusal().map(|refusal| format!("undeployable: {refusal}")));
     }
     lines
@@ -127,6 +130,7 @@ fn detail(kind: &NodeKind) -> Option<String> {
             _ => None,
         },
         NodeKind::Task(Task::Receive(message)) => Some(message.name.to_string()),
+        NodeKind::Task(Task::Decision { decision_id, .. }) => Some(decision_id.to_string()),
         NodeKind::Call(call) => Some(call.process_id.to_string()),
         _ => None,
     }
