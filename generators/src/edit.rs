@@ -2,16 +2,8 @@
 //! both make them.
 
 use smol_str::format_smolstr;
-use twinrun_bpmn::dmn::{self, DecisionGraph};
+use twinrun_bpmn::ElementId;
 use twinrun_bpmn::model::{Flow, Node, NodeIndex, NodeKind, Process, Thrown, Trigger};
-use twinrun_bpmn::{ElementId, Text};
-
-use crate::case::Model;
-
-/// Decisions as a file of a case, unless they cannot be deployed.
-pub(crate) fn decision_file(name: Text, graph: &DecisionGraph) -> Option<Model> {
-    Model::read(name, dmn::write(graph).as_bytes()).ok().filter(|file| file.refusal().is_none())
-}
 
 /// A tidy id, such as `task_3`.
 pub(crate) fn numbered_id(stem: &str, number: usize) -> ElementId {

@@ -1,7 +1,7 @@
 //! Applies the events of definitions, and of the results that clients await.
 
 use super::Applier;
-use crate::records::{CreationEvent, ProcessEvent, ProcessMetadata, ProcessRecord};
+use crate::records::{CreationEvent, FormEvent, ProcessEvent, ProcessMetadata, ProcessRecord};
 use crate::state::Definitions;
 use crate::{Fault, Key};
 
@@ -43,6 +43,10 @@ impl Applier<'_> {
                 }
             }
         }
+    }
+
+    pub(super) fn form(&mut self, FormEvent::Created(form): &FormEvent) {
+        self.state.definitions.forms.insert(form.form_id.clone(), form.file.clone());
     }
 
     pub(super) fn creation(&mut self, key: Key, CreationEvent::Created(record): &CreationEvent) {

@@ -39,6 +39,7 @@ impl Applier<'_> {
             Event::ElementMigrated(value) => self.migrate_instance(key, value),
             Event::SequenceFlowTaken(flow) => self.take_flow(flow),
             Event::ActivationQueued(token) => self.queue_token(key, token),
+            Event::JoinsEmptied(_) => self.drop_tokens_at_joins(key),
             Event::ScopeInterrupted(_) => {
                 let elements = &mut self.state.instances.elements;
                 elements.update(&key, |scope| scope.interruption = Some(Interruption::Clearing));

@@ -40,6 +40,8 @@ impl Applier<'_> {
                 tasks.tasks.remove(&key);
                 tasks.by_element.remove(&task.owner.element_instance_key);
             }
+            Event::Deferred(deferral) => tasks.deferred.insert(key, deferral.clone()),
+            Event::DeferralEnded => _ = tasks.deferred.remove(&key),
             Event::Migrated(task) => {
                 let owner = task.owner.clone();
                 tasks.transitions.update(&key, |transition| transition.intended.owner = owner);

@@ -5,8 +5,9 @@ use super::{Verdict, broken, evidence};
 use crate::state::Wording;
 
 /// The families that outlive everything: counters, the marks by which a repeat is known, and
-/// decisions, which no command deletes.
-const LASTING_FAMILIES: [&str; 11] = [
+/// decisions and forms, which no command deletes.
+const LASTING_FAMILIES: [&str; 12] = [
+    "FORMS",
     "DMN_DECISION_REQUIREMENTS",
     "DMN_DECISION_BY_ID_AND_VERSION",
     "DMN_DECISION_BY_ID_AND_DEPLOYMENT_KEY",

@@ -186,6 +186,9 @@ fn work(words: Wording) -> Verdict {
         Some(task) => is_same_owner(words, &task.owner, &it.intended.owner),
         None => mismatch("the user task that it changes", "there is none"),
     })?;
+    belong(words, &user_tasks.deferred, |key, _| {
+        require(user_tasks.transitions.contains(key), "a transition under way", "there is none")
+    })?;
     belong(words, &compensations.subscriptions, |_, it| {
         let is_in_instance = |key| lies_in(words, key, it.process_instance_key);
         is_in_instance(it.scope_key)?;

@@ -61,8 +61,8 @@ fn subscriptions(words: Wording) -> Verdict {
         .chain(state.conditions.subscriptions.iter().map(|(entry, _)| entry));
     for &(owner_key, key) in entries {
         let actual = phase(state, owner_key);
-        let fits = actual.is_none_or(|phase| phase == Phase::Activated);
-        let headline = "an element instance that is not activated has a subscription";
+        let fits = actual.is_none_or(|phase| matches!(phase, Phase::Activated | Phase::Completing));
+        let headline = "an element instance that is activating or terminating has a subscription";
         ensure(fits, "state-subscription-phase", headline, || {
             let is = |phase| format!("{} is {}", words.of(owner_key), words.of(phase));
             evidence(words.of(key), is(Some(Phase::Activated)), is(actual))

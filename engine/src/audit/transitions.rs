@@ -152,7 +152,7 @@ fn element(event: &ProcessInstanceEvent) -> Option<Transition> {
         ElementCompleted(_) => Move(&[Finishing], Gone),
         ElementTerminating(_) => Move(&[Beginning, Active, Finishing], Stopping),
         ElementTerminated(_) => Move(&[Stopping], Gone),
-        ElementMigrated(_) | ScopeInterrupted(_) => Stay,
+        ElementMigrated(_) | ScopeInterrupted(_) | JoinsEmptied(_) => Stay,
         SequenceFlowTaken(_) | ActivationQueued(_) => return None,
     })
 }
@@ -169,7 +169,7 @@ fn user_task(event: &UserTaskEvent) -> Transition {
         Completed(_) => Move(&[Finishing], Gone),
         Canceling(_) => Move(&[Beginning, Active, Busy, Finishing], Stopping),
         Canceled(_) => Move(&[Stopping], Gone),
-        Corrected(_) | Migrated(_) => Stay,
+        Corrected(_) | Migrated(_) | Deferred(_) | DeferralEnded => Stay,
     }
 }
 

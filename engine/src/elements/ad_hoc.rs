@@ -7,33 +7,43 @@ use twinrun_bpmn::{ElementId, Expression, Text, Value, Variables};
 
 use super::data::expressions::{Evaluator, as_text, wrong_type};
 use super::data::variables::{append_item, propagate};
-use super::lifecycle::{activation, jobs, scope};
-use super::{Element, Failure, queue_activation, task, write_local};
+use super::lifecycle::{activation, completion, jobs, scope};
+use super::{Element, Failure, queue_activation, queue_termination, task, write_local};
 use crate::context::Context;
 use crate::records::ProcessInstanceEvent::{ElementActivated, ElementActivating, ElementCompleted};
 use crate::records::{AdHocEvent, AdHocResult, ElementType, ErrorType, JobKind, Rejection};
+
+/// Whether a child of an ad-hoc subprocess can be activated. A compensation handler can.
+fn is_entry(node: &Node) -> bool {
+    node.is_ad_hoc_entry() || node.is_for_compensation
+}
 
 /// The elements with these ids, or what is wrong with one of them.
 pub(crate) fn entries(ad_hoc: &Element, ids: &[ElementId]) -> Result<Vec<NodeIndex>, String> {
     let process = ad_hoc.process();
     let is_own = |&node: &NodeIndex| {
-        process[node].parent == Some(ad_hoc.index) && process[node].is_ad_hoc_entry()
+        process[node].parent == Some(ad_hoc.index) && is_entry(&process[node])
     };
     let wrong = |id| format!("`{id}` cannot be activated in `{}`", ad_hoc.node().id);
     ids.iter().map(|id| process.find(id).filter(is_own).ok_or_else(|| wrong(id))).collect()
 }
 
-/// Sets the list of its elements, and its empty output list.
-pub(super) fn set_locals(context: &mut Context, ad_hoc: &Element, settings: &AdHoc) {
+/// The variable that lists its elements.
+pub(crate) fn element_list(ad_hoc: &Element) -> Variables {
     let describe = |node: &Node| {
         let id = ("elementId".into(), node.id.0.clone().into());
-        let name = ("elementName".into(), node.name.clone().unwrap_or_default().into());
-        Value::from(Variables::from([id, name]))
+        let name = node.name.clone().filter(|name| !name.is_empty());
+        let name = name.map(|name| ("elementName".into(), name.into()));
+        Value::from(Variables::from_iter([id].into_iter().chain(name)))
     };
     let children = ad_hoc.node().children.iter().map(|&child| &ad_hoc.process()[child]);
-    let elements: Vec<_> = children.filter(|node| node.is_ad_hoc_entry()).map(describe).collect();
-    let mut locals =
-        Variables::from([(Text::new_static("adHocSubProcessElements"), elements.into())]);
+    let elements: Vec<_> = children.filter(|node| is_entry(node)).map(describe).collect();
+    Variables::from([(Text::new_static("adHocSubProcessElements"), elements.into())])
+}
+
+/// Sets the list of its elements, and its empty output list.
+pub(super) fn set_locals(context: &mut Context, ad_hoc: &Element, settings: &AdHoc) {
+    let mut locals = element_list(ad_hoc);
     if let Some(output) = &settings.output {
         locals.insert(output.collection.clone(), Vec::new().into());
     }
@@ -72,12 +82,16 @@ fn evaluate_list(
 
 /// Queues each element in a new inner scope.
 pub(crate) fn start(context: &mut Context, ad_hoc: &Element, elements: &[NodeIndex]) {
+    let NodeKind::AdHoc(settings) = &ad_hoc.node().kind else { return };
+    let output_name = settings.output.iter().filter_map(|output| output.element.root_name());
+    let locals: Variables = output_name.map(|name| (name.clone(), Value::Null)).collect();
     for &element in elements {
         let mut inner = ad_hoc.child(context.next_key(), ad_hoc.index);
         inner.value.bpmn_element_type = ElementType::AdHocSubProcessInnerInstance;
         inner.write(context, ElementActivating);
         inner.write(context, ElementActivated);
-        queue_activation(context, &inner, element);
+        write_local(context, &inner, &locals);
+        queue_activation(context, &inner, element, Variables::new());
     }
 }
 
@@ -106,16 +120,26 @@ pub(super) fn complete_inner_scope(
         }
         collected = Some((collection, item));
     }
-    let is_fulfilled = condition.map_or(Ok(false), |holds| scope.with(&appended).boolean(holds))?;
+    let around = Evaluator::new(context, ad_hoc_key).with(&appended);
+    let is_fulfilled = condition.map_or(Ok(false), |holds| around.boolean(holds))?;
     if let Some((collection, item)) = collected {
         append_item(context, inner, collection, item);
     }
     inner.write(context, ElementCompleted);
     let Some(ad_hoc) = inner.scope(context) else { return Ok(()) };
-    if is_fulfilled {
-        finish(context, &ad_hoc, settings.cancel_remaining);
+    let is_over = is_fulfilled || is_done(context, &ad_hoc);
+    // A worker decides anew after each path.
+    jobs::cancel(context, ad_hoc.key);
+    if is_over && settings.cancel_remaining {
+        scope::interrupt(context, &ad_hoc);
+    } else if is_fulfilled && context.state().instances.is_idle(ad_hoc.key) {
+        completion::queue(context, &ad_hoc);
     } else {
-        renew_job(context, &ad_hoc, settings);
+        if let Some(definition) = settings.job.as_ref().filter(|_| !is_over)
+            && let Ok(job) = jobs::evaluate(context, &ad_hoc, definition, JobKind::AdHocSubProcess)
+        {
+            jobs::create(context, job);
+        }
         scope::continue_if_idle(context, &ad_hoc);
     }
     Ok(())
@@ -123,30 +147,6 @@ pub(super) fn complete_inner_scope(
 
 fn is_done(context: &Context, ad_hoc: &Element) -> bool {
     context.state().instances.elements.get(&ad_hoc.key).is_some_and(|ad_hoc| ad_hoc.is_done)
-}
-
-/// Replaces the worker's job, because a path has ended since that job was created.
-fn renew_job(context: &mut Context, ad_hoc: &Element, settings: &AdHoc) {
-    let first = context.state().instances.ad_hoc_workers.get(&ad_hoc.key).cloned();
-    if let (Some((job_type, retries)), Some(definition)) = (first, &settings.job)
-        && !is_done(context, ad_hoc)
-    {
-        jobs::cancel(context, ad_hoc.key);
-        let mut job = jobs::of_type(ad_hoc, job_type);
-        (job.job_kind, job.retries) = (JobKind::AdHocSubProcess, retries);
-        job.custom_headers = definition.headers.clone();
-        jobs::create(context, job);
-    }
-}
-
-fn finish(context: &mut Context, ad_hoc: &Element, cancels_remaining: bool) {
-    if cancels_remaining {
-        return scope::interrupt(context, ad_hoc);
-    }
-    if !is_done(context, ad_hoc) {
-        context.event(ad_hoc.key, AdHocEvent::Completed);
-    }
-    scope::continue_if_idle(context, ad_hoc);
 }
 
 /// Whether a scope is an ad-hoc subprocess that stays although nothing runs in it.
@@ -163,10 +163,11 @@ pub(crate) fn check_decision(
     ad_hoc: &Element,
     decision: &AdHocResult,
 ) -> Result<Vec<NodeIndex>, Rejection> {
-    if decision.complete && !decision.activate.is_empty() {
+    let elements = entries(ad_hoc, &decision.activate).map_err(Rejection::not_found)?;
+    if decision.complete && !elements.is_empty() {
         return Err(Rejection::invalid_argument("a result cannot both activate and complete"));
     }
-    entries(ad_hoc, &decision.activate).map_err(Rejection::invalid_argument)
+    Ok(elements)
 }
 
 /// Does what the worker has decided.
@@ -177,11 +178,19 @@ pub(crate) fn job_completed(
     decision: Option<&AdHocResult>,
 ) -> Result<(), Rejection> {
     propagate(context, ad_hoc, ad_hoc.key, variables);
-    if let Some(decision) = decision {
-        let elements = check_decision(ad_hoc, decision)?;
-        start(context, ad_hoc, &elements);
-        if decision.complete {
-            finish(context, ad_hoc, decision.cancel_remaining);
+    let Some(decision) = decision else { return Ok(()) };
+    let elements = check_decision(ad_hoc, decision)?;
+    if decision.cancel_remaining && !elements.is_empty() {
+        let children: Vec<_> = context.state().instances.children_of(ad_hoc.key).collect();
+        children.into_iter().for_each(|child| queue_termination(context, child));
+    }
+    start(context, ad_hoc, &elements);
+    if decision.complete {
+        context.event(ad_hoc.key, AdHocEvent::Completed);
+        if decision.cancel_remaining {
+            scope::interrupt(context, ad_hoc);
+        } else {
+            scope::continue_if_idle(context, ad_hoc);
         }
     }
     Ok(())

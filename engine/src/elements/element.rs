@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use twinrun_bpmn::Process;
-use twinrun_bpmn::model::{MultiInstance, Node, NodeIndex};
+use twinrun_bpmn::model::{MultiInstance, Node, NodeIndex, NodeKind};
 
 use crate::Key;
 use crate::context::Context;
@@ -98,6 +98,11 @@ impl Element {
         if self.is_outermost() { &self.node().boundaries } else { &[] }
     }
 
+    /// Whether the instance is the event that won at an event-based gateway.
+    pub fn follows_event_gateway(&self) -> bool {
+        follows_event_gateway(self.process(), self.node())
+    }
+
     pub fn owner(&self) -> Owner {
         self.value.owner(self.key)
     }
@@ -120,4 +125,10 @@ impl Element {
         );
         context.event(self.key, event(self.value.clone()));
     }
+}
+
+/// Whether a flow leads from an event-based gateway to a node.
+pub(crate) fn follows_event_gateway(process: &Process, node: &Node) -> bool {
+    let mut sources = node.incoming.iter().map(|&flow| &process[process[flow].source]);
+    sources.any(|source| source.kind == NodeKind::EventBasedGateway)
 }

@@ -1,6 +1,6 @@
 //! Error events, and the errors that jobs throw.
 
-use twinrun_bpmn::model::{NodeIndex, Trigger};
+use twinrun_bpmn::model::NodeIndex;
 use twinrun_bpmn::{Expression, Text, Variables};
 
 use super::data::expressions::Evaluator;
@@ -16,17 +16,19 @@ pub(crate) struct Catcher {
     pub event: NodeIndex,
 }
 
-pub(crate) fn find_catcher(
-    context: &Context,
-    thrower_key: Key,
-    code: &Text,
-) -> Result<Catcher, Failure> {
-    let code_of: catching::CodeOf = |trigger| match trigger {
-        Trigger::Error(code) => Some(code),
-        _ => None,
-    };
+impl Catcher {
+    /// An instance that takes no trigger is about to be terminated, and the thrower with it.
+    fn trigger(&self, context: &mut Context, payload: &Variables) {
+        if triggers::can_trigger(context, self.instance.key, &self.instance.process()[self.event].id) {
+            triggers::fire(context, &self.instance, self.event, payload);
+        }
+    }
+}
+
+/// Looks for the catcher from the instance with this key outward.
+pub(crate) fn find_catcher(context: &Context, key: Key, code: &Text) -> Result<Catcher, Failure> {
     let (instance, event) =
-        catching::find(context, thrower_key, code_of, code).ok_or_else(|| {
+        catching::find(context, key, catching::Thrown::Error, code).ok_or_else(|| {
             Failure::new(
                 ErrorType::UnhandledErrorEvent,
                 format!("nothing catches the error `{code}`"),
@@ -37,12 +39,12 @@ pub(crate) fn find_catcher(
 
 /// Triggers the event that catches an error, which in time terminates the thrower.
 pub(crate) fn catch(context: &mut Context, catcher: &Catcher, code: &Text, payload: &Variables) {
-    triggers::fire(context, &catcher.instance, catcher.event, payload);
+    catcher.trigger(context, payload);
     if context.fault(Fault::CaughtErrorReachesCaller)
         && let Ok(second) =
             find_catcher(context, catcher.instance.value.parent_element_instance_key, code)
     {
-        triggers::fire(context, &second.instance, second.event, payload);
+        second.trigger(context, payload);
     }
 }
 
@@ -53,7 +55,7 @@ pub(super) fn throw(
     code: &Expression,
 ) -> Result<(), Failure> {
     let code = Evaluator::new(context, event.key).text(code)?;
-    let catcher = find_catcher(context, event.key, &code)?;
+    let catcher = find_catcher(context, event.value.flow_scope_key, &code)?;
     activation::enter(context, event)?;
     catch(context, &catcher, &code, &Variables::new());
     Ok(())

@@ -1,6 +1,5 @@
 //! Escalation events.
 
-use twinrun_bpmn::model::Trigger;
 use twinrun_bpmn::{Expression, Variables};
 
 use super::data::expressions::Evaluator;
@@ -17,11 +16,10 @@ pub(super) fn throw(
     code: &Expression,
 ) -> Result<(), Failure> {
     let code = Evaluator::new(context, event.key).text(code)?;
-    let code_of: catching::CodeOf = |trigger| match trigger {
-        Trigger::Escalation(code) => Some(code),
-        _ => None,
-    };
-    let catcher = catching::find(context, event.key, code_of, &code);
+    let catcher = catching::find(context, event.value.flow_scope_key, catching::Thrown::Escalation, &code);
+    let catcher = catcher.filter(|(instance, catch)| {
+        triggers::can_trigger(context, instance.key, &instance.process()[*catch].id)
+    });
     activation::enter(context, event)?;
     let mut record = EscalationRecord {
         process_instance_key: event.value.process_instance_key,

@@ -5,9 +5,9 @@ use twinrun_bpmn::model::{NodeIndex, NodeKind};
 
 use super::lifecycle::triggers::{self, Impact};
 use super::lifecycle::{scope, subscriptions, tokens};
-use super::{Element, Failure, start_event};
+use super::{Element, start_event};
 use crate::context::Context;
-use crate::records::{Effect, ElementType};
+use crate::records::Effect;
 
 /// The start events of the event subprocesses directly in a scope.
 pub(super) fn start_events(scope: &Element) -> impl Iterator<Item = NodeIndex> {
@@ -16,28 +16,6 @@ pub(super) fn start_events(scope: &Element) -> impl Iterator<Item = NodeIndex> {
     (children.iter())
         .filter(|&&child| matches!(process[child].kind, NodeKind::EventSubProcess))
         .filter_map(|&child| start_event::of(process, child))
-}
-
-/// Whether a scope is past its own start event, and not interrupted.
-pub(super) fn can_start_in(context: &Context, scope: &Element) -> bool {
-    let instances = &context.state().instances;
-    // A start event is its scope's first child.
-    let first =
-        instances.children_of(scope.key).next().and_then(|key| instances.elements.get(&key));
-    first.is_none_or(|child| child.value.bpmn_element_type != ElementType::StartEvent)
-        && instances.elements.get(&scope.key).is_some_and(|scope| scope.interruption.is_none())
-}
-
-/// Opens the event subprocess subscriptions of the scope that a completing start event lies in.
-pub(super) fn subscribe_around(context: &mut Context, start: &Element) -> Result<(), Failure> {
-    let Some(scope) = start.scope(context) else { return Ok(()) };
-    let mut events = start_events(&scope).peekable();
-    if events.peek().is_none() {
-        return Ok(());
-    }
-    // An incident on an end listener runs this a second time.
-    unsubscribe(context, &scope);
-    subscriptions::open(context, &scope, &mut events)
 }
 
 /// Closes a scope's event subprocess subscriptions. Those of its boundary events stay.

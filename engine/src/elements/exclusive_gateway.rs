@@ -9,7 +9,8 @@ use crate::context::Context;
 use crate::records::ErrorType;
 
 pub(super) fn activate(context: &mut Context, gateway: &Element) -> Result<(), Failure> {
-    let flows = &gateway.node().outgoing;
+    // Zeebe tests the flows from the last in the file to the first.
+    let flows = &Vec::from_iter(gateway.node().outgoing.iter().rev().copied());
     #[cfg(feature = "faults")]
     let flows = &in_faulty_order(context, gateway, flows);
     let chosen = choose(context, gateway, flows, 1)?;

@@ -1,28 +1,18 @@
-//! PendingCommand for messages, in events and receive tasks. Sending one is a job like any other.
+//! Waiting for messages, in events and receive tasks. Sending one is a job like any other.
 
-use twinrun_bpmn::model::{Message, Node, NodeKind};
+use twinrun_bpmn::model::{Message, Node};
 use twinrun_bpmn::{ElementId, Text, Value};
 
 use super::data::expressions::{Evaluator, wrong_type};
+use super::lifecycle::triggers;
 use super::{Element, Failure};
 use crate::Key;
 use crate::context::Context;
 use crate::records::{ProcessMessageSubscriptionEvent as Event, ProcessMessageSubscriptionRecord};
 
-/// Evaluates a correlation key. The key of a boundary event does not see its activity's local
-/// variables.
-pub(super) fn correlation_key(
-    context: &Context,
-    element: &Element,
-    event: &Node,
-    message: &Message,
-) -> Result<Text, Failure> {
+pub(super) fn correlation_key(scope: Evaluator, message: &Message) -> Result<Text, Failure> {
     let Some(expression) = &message.correlation_key else { return Ok(Text::default()) };
-    let scope_key = match event.kind {
-        NodeKind::Boundary { .. } => element.value.flow_scope_key,
-        _ => element.key,
-    };
-    match Evaluator::new(context, scope_key).value(expression)? {
+    match scope.value(expression)? {
         Value::String(key) => Ok(key),
         Value::Int(number) => Ok(number.to_string().into()),
         Value::Float(number) => Ok((number.0 as i64).to_string().into()),
@@ -37,16 +27,11 @@ pub(super) fn open(
     message_name: Text,
     correlation_key: Text,
 ) {
-    let stays_open = matches!(
-        event.kind,
-        NodeKind::Boundary { interrupting: false, .. }
-            | NodeKind::Start { interrupting: false, .. }
-    );
     let subscription = ProcessMessageSubscriptionRecord {
         message_name,
         correlation_key,
         catch_event_id: event.id.clone(),
-        interrupting: !stays_open,
+        interrupting: triggers::is_interrupting(event),
         owner: element.owner(),
     };
     let key = context.next_key();

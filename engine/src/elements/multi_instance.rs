@@ -28,11 +28,11 @@ pub(super) fn activate(
         other => return Err(wrong_type(&settings.input_collection, "a list", &other)),
     };
     let (total, is_sequential) = (items.len(), settings.is_sequential);
+    subscriptions::subscribe(context, body)?;
     if let Some(output) = &settings.output {
         let list = Value::from(vec![Value::Null; total]);
         write_local(context, body, &[(output.collection.clone(), list)].into());
     }
-    subscriptions::subscribe(context, body)?;
     let process_instance_key = body.value.process_instance_key;
     let record =
         MultiInstanceRecord { process_instance_key, input_collection: items, is_sequential };
@@ -65,12 +65,10 @@ fn item_index(context: &Context, child: &Element) -> u32 {
     instance.and_then(|instance| instance.item_index).unwrap_or(0)
 }
 
-/// Gives an activating child its item and its counter, unless an earlier attempt did.
+/// Gives an activating child its item and its counter.
 pub(super) fn set_locals(context: &mut Context, child: &Element, settings: &MultiInstance) {
     let index = if context.fault(Fault::RetriedChildTakesWrongItem) {
         progress(context, child).activated - 1
-    } else if context.state().variables.values.contains(&(child.key, LOOP_COUNTER)) {
-        return;
     } else {
         item_index(context, child)
     };
@@ -93,7 +91,11 @@ pub(super) fn before_output_mappings(
     child: &Element,
     settings: &MultiInstance,
 ) {
-    if !context.fault(Fault::OutputMappedBeforeCollected) {
+    let is_read = settings.output.iter().any(|output| {
+        let mut sources = child.node().outputs.iter().map(|mapping| &mapping.source);
+        sources.any(|source| source.variable_names().contains(&output.collection))
+    });
+    if is_read && !context.fault(Fault::OutputMappedBeforeCollected) {
         // An error is ignored here, because the mappings may still correct the output. If they do
         // not, storing it again after them raises the incident.
         store_output(context, child, settings).ok();

@@ -3,10 +3,10 @@
 use twinrun_bpmn::model::{NodeIndex, NodeKind, Trigger};
 use twinrun_bpmn::{Process, Variables};
 
-use super::Element;
-use super::lifecycle::{activation, completion, triggers};
+use super::lifecycle::{activation, completion, subscriptions, triggers};
+use super::{Element, Failure};
 use crate::context::Context;
-use crate::records::Effect;
+use crate::records::{Effect, ElementType};
 
 /// Where a scope begins unless a trigger says otherwise: at its none start event, or at the only
 /// one of an event subprocess.
@@ -24,8 +24,21 @@ pub(super) fn start(context: &mut Context, scope: &Element) {
     match triggered.or_else(|| Some((of(scope.process(), scope.index)?, Variables::new()))) {
         Some((event, payload)) => {
             let event = scope.child(context.next_key(), event);
-            activation::pass_triggered(context, &event, &payload);
+            if scope.is(ElementType::Process) || payload.is_empty() {
+                return activation::pass_triggered(context, &event, &payload);
+            }
+            // The start event of an event subprocess writes its payload only as it completes.
+            activation::pass_triggered(context, &event, &Variables::new());
+            triggers::hold(context, &event, event.index, Effect::Caught, &payload);
         }
         None => completion::queue(context, scope),
     }
+}
+
+/// Opens the subscriptions of the scope that a start event lies in, as the event completes.
+pub(super) fn subscribe_scope(context: &mut Context, start: &Element) -> Result<(), Failure> {
+    let Some(scope) = start.scope(context) else { return Ok(()) };
+    // In a log from before scopes waited for their start events, the scope has some already.
+    subscriptions::unsubscribe_all(context, &scope);
+    subscriptions::subscribe(context, &scope)
 }

@@ -1,7 +1,7 @@
 //! Tasks.
 
-use twinrun_bpmn::model::{JobDefinition, NodeKind, Task};
-use twinrun_bpmn::{Text, Value, Variables};
+use twinrun_bpmn::model::{JobDefinition, Task};
+use twinrun_bpmn::{Text, Value};
 
 use super::data::expressions::Evaluator;
 use super::lifecycle::{activation, completion, jobs, subscriptions};
@@ -60,13 +60,3 @@ pub(super) fn wait_for(
     Ok(())
 }
 
-/// Queues the completion of an element whose job is done.
-pub(crate) fn job_completed(context: &mut Context, element: &Element, result: &Variables) {
-    // Only a log from before decisions were evaluated has a job for one.
-    if let NodeKind::Task(Task::Decision { result_variable: name, .. }) = &element.node().kind {
-        let decided = result.get(name).cloned().unwrap_or_default();
-        completion::queue_with(context, element, &[(name.clone(), decided)].into());
-    } else {
-        completion::queue_with(context, element, result);
-    }
-}

@@ -43,11 +43,7 @@ pub(super) fn create(context: &mut Context, creation: &Creation) -> Result<(), R
         .map_err(modification::refused)?;
     for element_id in creation.start_instructions.iter().cloned() {
         let activation = Activation { element_id, ..Activation::default() };
-        ActivationPlan::new(context, &root, &activation)?.carry_out(
-            context,
-            &root,
-            &Default::default(),
-        )?;
+        ActivationPlan::new(context, &root, &activation)?.carry_out(context, &root)?;
     }
     Ok(())
 }

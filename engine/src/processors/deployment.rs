@@ -6,11 +6,11 @@ use std::sync::Arc;
 
 use twinrun_bpmn::{Process, dmn, form};
 
-use super::{decisions, distribution, start_events};
+use super::{decisions, distribution, forms, start_events};
 use crate::context::Context;
 use crate::parsed_files::ParsedFile;
 use crate::records::{
-    Content, Deployment, DeploymentEvent, DeploymentRecord, Distributed, ProcessEvent,
+    Content, Deployment, DeploymentEvent, DeploymentRecord, Distributed, FormEvent, ProcessEvent,
     ProcessMetadata, ProcessRecord, Rejection, Resource, Response, Selector,
 };
 use crate::{Key, PartitionId};
@@ -35,14 +35,15 @@ pub(super) fn deploy(
         return Err(Rejection::invalid_argument("a deployment needs a file"));
     }
     let decision_files = decisions::read(&deployment.resources)?;
-    // The engine shows no forms, so it has no use for their files.
+    let forms = forms::read(&deployment.resources)?;
     let is_bpmn = |name: &str| !dmn::is_dmn(name) && !form::is_form(name);
     let files = deployment.resources.iter().filter(|file| is_bpmn(&file.resource_name));
     let files: Vec<_> = files.map(|file| (file, read(context, file))).collect();
     let is_duplicate = files.iter().all(|(file, parsed)| {
         let is_known = |process| newest_if_same(context, file, process).is_some();
         parsed.as_ref().is_ok_and(|parsed| parsed.graphs.processes.iter().all(is_known))
-    }) && decision_files.iter().all(|file| file.is_deployed(context));
+    }) && decision_files.iter().all(|file| file.is_deployed(context))
+ && forms.iter().all(|it| context.state().definitions.forms.get(&it.form_id) == Some(&it.file));
     let copied_bytes = files.iter().map(|(file, parsed)| {
         parsed.as_ref().map_or(0, |it| it.graphs.processes.len() * file.resource.0.len())
     });
@@ -72,6 +73,9 @@ pub(super) fn deploy(
             processes_metadata.push(record.metadata.clone());
             added.push(record);
         }
+    }
+    for form in forms.into_iter().filter(|_| !is_duplicate) {
+        context.event(key, FormEvent::Created(Box::new(form)));
     }
     let new_files = decision_files.iter().filter(|_| !is_duplicate);
     let decisions: Vec<_> = new_files.map(|file| file.deploy(context, key)).collect();

@@ -3,13 +3,12 @@
 use twinrun_bpmn::Text;
 use twinrun_bpmn::model::ListenerEvent;
 
-use super::user_task::check_priority;
 use crate::Key;
 use crate::context::Context;
-use crate::elements::lifecycle::incidents;
-use crate::elements::{Element, Failure, ad_hoc, error_event, task, write_local};
+use crate::elements::lifecycle::{completion, incidents};
+use crate::elements::{Element, Failure, ad_hoc, error_event, write_local};
 use crate::records::{
-    AdHocResult, ErrorType, ExecutionListenerRecord, JobChanges, JobCommand, JobCompletion,
+    AdHocResult, Effect, ErrorType, ExecutionListenerRecord, JobChanges, JobCommand, JobCompletion,
     JobError, JobEvent, JobFailure, JobKind, JobRecord, JobResult, ProcessInstanceCommand,
     Rejection, TaskListenerRecord, UserTaskCommand,
 };
@@ -77,12 +76,12 @@ fn complete(
     report: &JobCompletion,
 ) -> Result<(), Rejection> {
     let kind = job.value.job_kind;
-    check_result(element, kind, report)?;
     let mut job = reported(job)?;
+    check_result(context, element, kind, report)?;
     job.variables = report.variables.clone();
     context.event(key, JobEvent::Completed(job));
     match kind {
-        JobKind::BpmnElement => task::job_completed(context, element, &report.variables),
+        JobKind::BpmnElement => completion::queue_with(context, element, &report.variables),
         JobKind::AdHocSubProcess => {
             ad_hoc::job_completed(context, element, &report.variables, decision(report))?;
         }
@@ -116,9 +115,7 @@ fn decision(report: &JobCompletion) -> Option<&AdHocResult> {
     }
 }
 
-/// The result is checked before the job's state, so that a wrong argument is always rejected as
-/// such.
-fn check_result(element: &Element, kind: JobKind, report: &JobCompletion) -> Result<(), Rejection> {
+fn check_result(context: &Context, element: &Element, kind: JobKind, report: &JobCompletion) -> Result<(), Rejection> {
     match (kind, report.result.as_deref()) {
         (JobKind::AdHocSubProcess, Some(JobResult::AdHoc(decision))) => {
             ad_hoc::check_decision(element, decision).map(drop)
@@ -132,11 +129,23 @@ fn check_result(element: &Element, kind: JobKind, report: &JobCompletion) -> Res
             {
                 Err(Rejection::invalid_argument("creating and canceling cannot be denied"))
             }
-            Some(JobResult::Correct(changes)) => check_priority(changes),
+            Some(JobResult::Correct(changes))
+                if event == ListenerEvent::Creating
+                    && changes.assignee.is_some()
+                    && is_assigned_by_model(context, element) =>
+            {
+                Err(Rejection::invalid_argument("the model gives the assignee of a new task"))
+            }
             _ => Ok(()),
         },
         _ => Ok(()),
     }
+}
+
+fn is_assigned_by_model(context: &Context, element: &Element) -> bool {
+    let tasks = &context.state().user_tasks;
+    let creating = tasks.of_element(element.key).and_then(|(key, _)| tasks.transitions.get(&key));
+    creating.is_some_and(|creating| !creating.intended.assignee.is_empty())
 }
 
 fn fail(
@@ -185,6 +194,9 @@ fn throw_error(
     job.error_message = shortened(&report.error_message);
     match error_event::find_catcher(context, owner.element_instance_key, code) {
         Ok(catcher) => {
+            if context.state().instances.trigger(catcher.instance.key, Effect::Boundary).is_some() {
+                return Err(Rejection::invalid_state("another event has interrupted its catcher"));
+            }
             job.catch_event_id = Some(catcher.instance.process()[catcher.event].id.clone());
             context.event(key, JobEvent::ErrorThrown(job));
             error_event::catch(context, &catcher, code, &report.variables);
@@ -207,14 +219,18 @@ fn update(
     if retries.is_none() && timeout_ms.is_none() {
         return Err(Rejection::invalid_argument("there is nothing to change"));
     }
-    if retries.is_some_and(|retries| retries < 1) || timeout_ms.is_some_and(|timeout| timeout < 1) {
-        return Err(Rejection::invalid_argument("retries and time-outs must be at least 1"));
+    if retries.is_some_and(|retries| retries < 1) {
+        return Err(Rejection::invalid_argument("the retries must be at least 1"));
     }
     let Job { state, mut value } = job;
     value.retries = retries.unwrap_or(value.retries);
     if let Some(timeout_ms) = timeout_ms {
         if !matches!(state, JobState::Activated { .. }) {
-            return Err(Rejection::invalid_state("only an activated job has a time-out"));
+            let reason = "only an activated job has a time-out";
+            return Err(match retries {
+                Some(_) => Rejection::invalid_argument(reason),
+                None => Rejection::invalid_state(reason),
+            });
         }
         value.timeout = Some(timeout_ms);
         value.deadline = Some(context.now_ms().saturating_add(timeout_ms));

@@ -6,6 +6,7 @@ mod creation;
 mod decisions;
 mod deployment;
 mod distribution;
+mod forms;
 mod held_messages;
 mod incident;
 pub(crate) mod instance_end;
@@ -104,7 +105,7 @@ pub(crate) fn process_too_large(
 /// for a client's command.
 pub(crate) fn instance_of(state: &State, key: Key, command: &Command) -> Option<Key> {
     let element_key = match command {
-        Command::ProcessInstance(ProcessInstanceCommand::ActivateElement(value)) => {
+        Command::ProcessInstance(ProcessInstanceCommand::ActivateElement(value) | ProcessInstanceCommand::ActivateWithLocals(value)) => {
             value.flow_scope_key
         }
         Command::ProcessInstance(_)

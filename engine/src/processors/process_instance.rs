@@ -1,12 +1,13 @@
 //! Processes the commands that move element instances through their lifecycle.
 
+use twinrun_bpmn::Variables;
 use twinrun_bpmn::model::ListenerEvent;
 
 use crate::Key;
 use crate::context::Context;
-use crate::elements::lifecycle::{activation, completion, incidents, listeners, termination};
+use crate::elements::lifecycle::{activation, completion, incidents, listeners, termination, triggers};
 use crate::elements::{Element, Failure, queue_termination, unsubscribe};
-use crate::records::{ElementType, ExecutionListenerRecord, ProcessInstanceCommand, Rejection};
+use crate::records::{Effect, ElementType, ExecutionListenerRecord, ProcessInstanceCommand, Rejection};
 use crate::state::Phase;
 
 pub(super) fn process(
@@ -15,8 +16,8 @@ pub(super) fn process(
     command: &ProcessInstanceCommand,
 ) -> Result<(), Rejection> {
     match command {
-        ProcessInstanceCommand::ActivateElement(value) => {
-            let element = activation::admit(context, key, value)?;
+        ProcessInstanceCommand::ActivateElement(value) | ProcessInstanceCommand::ActivateWithLocals(value) => {
+            let element = activation::admit(context, key, value, has_locals(command))?;
             activation::begin(context, &element);
         }
         ProcessInstanceCommand::CompleteElement(_) => {
@@ -43,7 +44,7 @@ pub(super) fn process_too_large(
     command: &ProcessInstanceCommand,
 ) -> Option<Result<(), Rejection>> {
     let element = match command {
-        ProcessInstanceCommand::ActivateElement(value) => activation::admit(context, key, value),
+        ProcessInstanceCommand::ActivateElement(value) | ProcessInstanceCommand::ActivateWithLocals(value) => activation::admit(context, key, value, has_locals(command)),
         // A completing element must take no trigger while its incident lasts, so it unsubscribes.
         ProcessInstanceCommand::CompleteElement(_) => {
             completion::admit(context, key).inspect(|_| unsubscribe(context, key, &|_| true))
@@ -57,6 +58,10 @@ pub(super) fn process_too_large(
         incidents::raise(context, element.owner(), Key::NONE, Failure::too_large())
     };
     Some(element.map(stop))
+}
+
+fn has_locals(command: &ProcessInstanceCommand) -> bool {
+    matches!(command, ProcessInstanceCommand::ActivateWithLocals(_))
 }
 
 fn in_phase(
@@ -89,17 +94,16 @@ fn waiting_for(
 }
 
 fn cancel(context: &mut Context, key: Key) -> Result<(), Rejection> {
-    let instance = context.state().instances.elements.get(&key);
-    let instance =
-        instance.filter(|instance| instance.value.bpmn_element_type == ElementType::Process);
-    let instance =
-        instance.ok_or_else(|| Rejection::not_found("no process instance has this key"))?;
-    if instance.value.parent_key().is_some() {
+    let root = in_phase(context, key, |phase| phase != Phase::Terminating).ok();
+    let root = root.filter(|root| root.is(ElementType::Process));
+    let root = root.ok_or_else(|| Rejection::not_found("no active process instance has this key"))?;
+    if root.value.parent_key().is_some() {
         return Err(Rejection::invalid_state("a called instance is canceled through its root"));
     }
-    if instance.phase == Phase::Terminating {
-        return Err(Rejection::invalid_state("the instance is already terminating"));
+    if context.state().instances.trigger(key, Effect::Cancel).is_some() {
+        return Err(Rejection::invalid_state("the instance is already canceled"));
     }
+    triggers::hold(context, &root, root.index, Effect::Cancel, &Variables::new());
     queue_termination(context, key);
     Ok(())
 }

@@ -99,6 +99,7 @@ pub(super) fn evaluate_conditions(
         let Some(record) = conditions.subscriptions.get(&(definition_key, key)) else { continue };
         if let Some((definition, start)) = find(context, &record.owner, &record.catch_event_id)
             && let Some(Trigger::Conditional { condition, .. }) = definition[start].trigger()
+            && is_concerned(condition, variables)
             && condition.evaluate(&|name| variables.get(name).cloned(), context.now_ms())
                 == Ok(Value::Bool(true))
         {
@@ -109,9 +110,15 @@ pub(super) fn evaluate_conditions(
     let instance_keys: Vec<Key> = chosen.iter().map(|_| context.next_key()).collect();
     context.event(key, ConditionalEvaluationEvent::Evaluated(instance_keys.clone()));
     for ((definition, start), key) in chosen.iter().zip(instance_keys) {
-        elements::start_instance(context, key, definition, *start, variables, &Variables::new());
+        elements::start_instance(context, key, definition, *start, &Variables::new(), variables);
     }
     Ok(())
+}
+
+/// Whether a condition names one of the variables, or names none at all.
+fn is_concerned(condition: &Expression, variables: &Variables) -> bool {
+    let names = condition.variable_names();
+    names.is_empty() || names.iter().any(|name| variables.contains_key(name))
 }
 
 fn find(context: &Context, owner: &Owner, id: &ElementId) -> Option<(Arc<Definition>, NodeIndex)> {

@@ -6,7 +6,7 @@ use crate::Key;
 use crate::context::Context;
 use crate::elements::{Element, user_task};
 use crate::records::{
-    Rejection, TaskListenerRecord, UserTaskChanges, UserTaskCommand as Command,
+    Deferral, Rejection, TaskListenerRecord, UserTaskCommand as Command,
     UserTaskEvent as Event, UserTaskRecord,
 };
 
@@ -20,7 +20,7 @@ pub(super) fn process(context: &mut Context, key: Key, command: &Command) -> Res
         }
         Command::DenyTaskListener(done) => return deny(context, key, task, done),
         Command::Claim(claim) if claim.assignee.is_empty() => {
-            return Err(Rejection::invalid_argument("a claim needs an assignee"));
+            return Err(Rejection::invalid_state("a claim needs an assignee"));
         }
         Command::Claim(claim) if !task.assignee.is_empty() && task.assignee != claim.assignee => {
             return Err(Rejection::invalid_state("someone else has the task"));
@@ -30,7 +30,6 @@ pub(super) fn process(context: &mut Context, key: Key, command: &Command) -> Res
             Event::Assigning(task)
         }
         Command::Update(changes) => {
-            check_priority(changes)?;
             let assignee = task.assignee.clone();
             Event::Updating(Box::new(UserTaskRecord { assignee, ..task.changed(changes) }))
         }
@@ -44,15 +43,6 @@ pub(super) fn process(context: &mut Context, key: Key, command: &Command) -> Res
     }
     user_task::begin(context, &element, key, event);
     Ok(())
-}
-
-pub(super) fn check_priority(changes: &UserTaskChanges) -> Result<(), Rejection> {
-    match changes.priority {
-        Some(priority) if !user_task::PRIORITIES.contains(&priority) => {
-            Err(Rejection::invalid_argument("the priority must be from 0 to 100"))
-        }
-        _ => Ok(()),
-    }
 }
 
 /// The task as it is to become, unless a termination has dropped the listener's transition.
@@ -74,8 +64,11 @@ fn continue_after_listener(
     done: &TaskListenerRecord,
 ) -> Result<(), Rejection> {
     let intended = intended(context, key, done)?;
-    if let Some(corrections) = &done.corrections {
-        context.event(key, Event::Corrected(Box::new(intended.changed(corrections))));
+    if let Some(mut corrections) = done.corrections.clone() {
+        if let Some(assignee) = corrections.assignee.take_if(|_| done.event == ListenerEvent::Creating) {
+            context.event(key, Event::Deferred(Box::new(Deferral::Assignee(assignee))));
+        }
+        context.event(key, Event::Corrected(Box::new(intended.changed(&corrections))));
     }
     user_task::run_listeners(context, element, key, done.index + 1);
     Ok(())
@@ -94,6 +87,7 @@ fn deny(
         ListenerEvent::Completing => Event::CompletionDenied(task),
         _ => return Err(Rejection::invalid_argument("this transition cannot be denied")),
     };
+    user_task::end_deferral(context, key);
     context.event(key, event);
     Ok(())
 }

@@ -1,10 +1,13 @@
 //! Sets variables for a client.
 
+use twinrun_bpmn::model::{NodeKind, Task};
+
 use crate::Key;
 use crate::context::Context;
-use crate::elements::data::variables::propagate;
-use crate::elements::{Element, write_local};
-use crate::records::{Rejection, VariableDocumentCommand, VariableDocumentEvent};
+use crate::elements::data::variables::write_document;
+use crate::elements::{Element, user_task};
+use crate::records::{Deferral, Rejection, UserTaskEvent, VariableDocumentCommand};
+use crate::state::Phase;
 
 pub(super) fn process(
     context: &mut Context,
@@ -12,14 +15,24 @@ pub(super) fn process(
     command: &VariableDocumentCommand,
 ) -> Result<(), Rejection> {
     let VariableDocumentCommand::Update(document) = command;
-    let element = Element::load(context, key);
+    let state = context.state();
+    let phase = state.instances.elements.get(&key).map(|instance| instance.phase);
+    let element = Element::load(context, key).filter(|_| phase != Some(Phase::Terminating));
     let element =
-        element.ok_or_else(|| Rejection::not_found("no element instance has this key"))?;
-    context.event(key, VariableDocumentEvent::Updated(document.clone()));
-    if document.local {
-        write_local(context, &element, &document.variables);
-    } else {
-        propagate(context, &element, key, &document.variables);
+        element.ok_or_else(|| Rejection::not_found("no active element instance has this key"))?;
+    let is_native = matches!(&element.node().kind, NodeKind::Task(Task::User(it)) if it.is_native);
+    if !is_native || element.is_wrapper() || phase == Some(Phase::Activating) {
+        write_document(context, &element, document.clone());
+        return Ok(());
     }
+    // On a native user task it is an update, which the task's listeners can deny.
+    let tasks = &state.user_tasks;
+    let at_rest = tasks.of_element(key).filter(|(key, _)| !tasks.transitions.contains(key));
+    let Some((task_key, task)) = at_rest else {
+        return Err(Rejection::invalid_state("the task waits for its listeners, or has completed"));
+    };
+    context.event(task_key, UserTaskEvent::Updating(Box::new(task.clone())));
+    context.event(task_key, UserTaskEvent::Deferred(Box::new(Deferral::Variables(document.clone()))));
+    user_task::run_listeners(context, &element, task_key, 0);
     Ok(())
 }

@@ -48,7 +48,8 @@ pub struct Activation {
     pub element_id: ElementId,
     /// The instance of a scope around it, below which every scope is to be new.
     pub ancestor_scope_key: Option<Key>,
-    /// The variables to set first, each set in a scope around it or, with none, in the process.
+    /// The variables to set first, each set in the element, in a scope around it or, with none, in
+    /// the process.
     pub variables: Vec<(Option<ElementId>, Variables)>,
 }
 
@@ -106,7 +107,7 @@ intents! {
 intents! {
     /// The events of modifications.
     pub enum ModificationEvent {
-        /// The modification's activations and terminations are queued.
+        /// The modification's activations are queued, and its terminations are done.
         Modified(Modification),
     }
 }

@@ -15,6 +15,7 @@ mod envelope;
 mod error;
 mod escalation;
 mod export;
+mod form;
 mod incident;
 mod instance_command;
 mod job;
@@ -56,6 +57,7 @@ pub(crate) use element_type::EventType;
 pub use envelope::{Body, Origin, Record};
 pub(crate) use error::{ErrorEvent, ErrorRecord};
 pub(crate) use escalation::{EscalationEvent, EscalationRecord};
+pub(crate) use form::{FormEvent, FormRecord};
 pub use incident::{ErrorType, IncidentCommand, IncidentEvent, IncidentRecord};
 pub use instance_command::{
     Activation, ConditionalEvaluation, ConditionalEvaluationCommand, Creation, CreationCommand,
@@ -97,7 +99,7 @@ pub(crate) use signal::{NameSubscriptionRecord, SignalEvent, SignalSubscriptionE
 pub use signal::{SignalCommand, SignalRecord};
 pub use timer::TimerEvent;
 pub(crate) use timer::{TimerCommand, TimerRecord};
-pub(crate) use user_task::{TaskListenerRecord, UserTaskEvent};
+pub(crate) use user_task::{Deferral, TaskListenerRecord, UserTaskEvent};
 pub use user_task::{
     UserTaskAssignment, UserTaskChanges, UserTaskCommand, UserTaskCompletion, UserTaskRecord,
 };
@@ -166,5 +168,6 @@ value_types! {
         SignalSubscription(SignalSubscriptionEvent),
         DecisionRequirements(DecisionRequirementsEvent),
         DecisionEvaluation(DecisionEvaluationEvent),
+        Form(FormEvent),
     }
 }

@@ -36,6 +36,8 @@ pub enum Effect {
     Boundary,
     /// The trigger interrupts the scope, and then starts an event subprocess.
     EventSubProcess,
+    /// A client has canceled the process instance, whose termination is queued.
+    Cancel,
 }
 
 intents! {

@@ -87,7 +87,8 @@ pub struct TokenRecord {
     pub element_id: ElementId,
     /// The scope that holds the token.
     pub flow_scope_key: Key,
-    /// The payload of the event that triggered an event subprocess.
+    /// The payload of the event that triggered an event subprocess, or the locals that a
+    /// modification gives.
     pub variables: Variables,
 }
 
@@ -127,6 +128,8 @@ intents! {
         Cancel,
         /// Goes on after an execution listener.
         CompleteExecutionListener(ExecutionListenerRecord),
+        /// Turns a token into an element instance, whose locals are the token's variables.
+        ActivateWithLocals(ProcessInstanceRecord),
     }
 }
 
@@ -153,6 +156,8 @@ intents! {
         ActivationQueued(TokenRecord),
         /// The scope has dropped its tokens, and its children may do nothing more.
         ScopeInterrupted(ProcessInstanceRecord),
+        /// The scope has dropped the tokens at its joins, which a migration then sends anew.
+        JoinsEmptied(ProcessInstanceRecord),
     }
 }
 

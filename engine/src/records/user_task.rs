@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use twinrun_bpmn::model::ListenerEvent;
 use twinrun_bpmn::{Text, Variables};
 
-use super::{Owner, intents};
+use super::{Owner, VariableDocumentRecord, intents};
 
 /// A native user task.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -60,6 +60,16 @@ pub struct UserTaskAssignment {
 pub struct UserTaskCompletion {
     /// The task's variables.
     pub variables: Variables,
+}
+
+/// What a transition does after its last listener, beyond the task as it is to become.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+pub enum Deferral {
+    /// The task is created with this assignee, whom a listener has named.
+    Assignee(Text),
+    /// These variables are set on the task's element instance.
+    Variables(VariableDocumentRecord),
 }
 
 /// A task listener whose job is done.
@@ -125,6 +135,10 @@ intents! {
         Corrected(Box<UserTaskRecord>),
         /// The task belongs to another definition.
         Migrated(Box<UserTaskRecord>),
+        /// The transition under way has this to do at its end.
+        Deferred(Box<Deferral>),
+        /// The transition ends or is dropped, and with it what it had deferred.
+        DeferralEnded,
     }
 }
 

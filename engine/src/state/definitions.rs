@@ -3,7 +3,7 @@
 use twinrun_bpmn::{ElementId, Text};
 
 use super::families;
-use crate::records::{ProcessRecord, Selector};
+use crate::records::{ProcessRecord, Resource, Selector};
 use crate::{Key, RequestId};
 
 families! {
@@ -21,6 +21,8 @@ families! {
             Table<(ElementId, Text, u32), Key>,
         /// The highest version that each process id has ever had.
         PROCESS_VERSION highest_versions: Table<ElementId, u32>,
+        /// The newest file of each form, on the first partition.
+        FORMS forms: Table<Text, Resource>,
         /// The request that awaits each process instance's result, if one does.
         AWAIT_WORKFLOW_RESULT awaited: Table<Key, RequestId>,
     }

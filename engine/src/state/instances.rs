@@ -82,7 +82,7 @@ pub(crate) enum Interruption {
 pub(crate) struct Token {
     /// The element that the token activates.
     pub element_id: ElementId,
-    /// The payload for an event subprocess's start event.
+    /// The payload for an event subprocess's start event, or the new instance's locals.
     pub variables: Variables,
 }
 

@@ -5,7 +5,7 @@ use twinrun_bpmn::model::ListenerEvent;
 
 use super::families;
 use crate::Key;
-use crate::records::UserTaskRecord;
+use crate::records::{Deferral, UserTaskRecord};
 
 families! {
     /// The native user tasks that are not yet done.
@@ -16,6 +16,8 @@ families! {
         USER_TASK_BY_ELEMENT by_element: Table<Key, Key>,
         /// The transition that is under way, for each task that has one.
         USER_TASK_INTERMEDIATE_STATES transitions: Table<Key, Transition>,
+        /// What else a transition has to do at its end, if anything.
+        USER_TASK_DEFERRALS deferred: Table<Key, Box<Deferral>>,
     }
 }
 

@@ -111,11 +111,11 @@ impl Builder<'_> {
         Expression::text(text)
     }
 
-    /// An attribute that is this number.
-    pub fn number(&mut self, number: usize) -> Expression {
+    /// An attribute that is this number, perhaps with a fraction.
+    pub fn number(&mut self, number: usize, may_have_fraction: bool) -> Expression {
         let source = format_smolstr!("={number}");
         if self.choices.uses(ComputedAttribute, 20) {
-            let fraction = self.choices.one_of(["", "", ".75"]);
+            let fraction = if may_have_fraction { self.choices.one_of(["", "", ".75"]) } else { "" };
             return self.attribute(&format_smolstr!("{source}{fraction}"));
         }
         Expression::text(&source[1..])

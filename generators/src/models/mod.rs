@@ -34,7 +34,6 @@ use twinrun_bpmn::dmn::DecisionGraph;
 use twinrun_bpmn::{Definitions, Process};
 
 use crate::case::Model;
-use crate::edit::decision_file;
 use crate::{Choices, Feature};
 use builder::Builder;
 
@@ -73,10 +72,10 @@ pub fn generate(choices: &mut Choices, size: usize) -> Files {
     };
     let first = first.into_iter().map(&mut file).collect();
     let mut files = Files { first, later: later.into_iter().map(file).collect() };
-    let dmn = |name: &str, decisions| decision_file(name.into(), &DecisionGraph::new("decisions", decisions));
+    let dmn = |name: &str, decisions| Model::of_decisions(name.into(), &DecisionGraph::new("decisions", decisions));
     if !decisions.is_empty() {
-        files.first.extend(dmn("decisions_1.dmn", decisions));
+        files.first.push(dmn("decisions_1.dmn", decisions));
     }
-    files.later.extend(later_decisions.and_then(|decisions| dmn("decisions_2.dmn", decisions)));
+    files.later.extend(later_decisions.map(|decisions| dmn("decisions_2.dmn", decisions)));
     files
 }

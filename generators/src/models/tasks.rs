@@ -91,7 +91,7 @@ impl Builder<'_> {
 
     pub fn job_of_type(&mut self, job_type: &str) -> JobDefinition {
         let retries = self.choices.one_of([1, 2, 5]);
-        let retries = self.choices.chance(15).then(|| self.number(retries));
+        let retries = self.choices.chance(15).then(|| self.number(retries, true));
         JobDefinition { retries, ..JobDefinition::new(self.text(job_type)) }
     }
 
@@ -117,7 +117,9 @@ impl Builder<'_> {
         }
         if is_native && self.choices.chance(20) {
             let priority = self.choices.one_of([0, 75, 100]);
-            task.priority = Some(self.number(priority));
+            // A fraction is cut from retries, but is an incident in a priority.
+            let has_fraction = self.choices.has(Incident);
+            task.priority = Some(self.number(priority, has_fraction));
         }
         task.headers = self.headers();
         task

@@ -2,7 +2,7 @@
 
 use std::mem::discriminant;
 
-use twinrun_bpmn::Process;
+use twinrun_bpmn::{ElementId, Process};
 use twinrun_bpmn::model::{Node, NodeIndex, NodeKind, Trigger};
 
 use super::view::{LiveElement, View};
@@ -53,6 +53,9 @@ impl Walker<'_> {
                 })
             })
             .collect();
+        if self.choices.chance(75) {
+            mappings.extend(joins_and_their_flows(source, target, &mappings));
+        }
         if !mappings.is_empty() && self.choices.uses(crate::Feature::InvalidCommand, 20) {
             let places: Vec<_> = (0..mappings.len()).collect();
             let kind = |place: usize| {
@@ -106,4 +109,16 @@ impl Walker<'_> {
         self.choices
             .among(indexes.filter(|&other| node_kinds::name(target, &target[other]) == kind))
     }
+}
+
+/// Maps each join that the target has too, and the flows into it, to themselves. A token at a join
+/// does not show, so any of them may hold one.
+fn joins_and_their_flows(source: &Process, target: &Process, mapped: &[ElementMapping]) -> Vec<ElementMapping> {
+    let joins = source.nodes.iter().filter(|node| {
+        matches!(node.kind, NodeKind::ParallelGateway | NodeKind::InclusiveGateway) && node.incoming.len() > 1
+    });
+    let ids = joins.flat_map(|join| join.incoming.iter().map(|&flow| &source[flow].id).chain([&join.id]));
+    let is_shared = |id: &&ElementId| target.find(id).is_some() || target.flows.iter().any(|it| it.id == **id);
+    let unmapped = ids.filter(is_shared).filter(|&id| mapped.iter().all(|it| it.source != *id));
+    unmapped.map(|id| ElementMapping { source: id.clone(), target: id.clone() }).collect()
 }

@@ -68,7 +68,7 @@ impl Walker<'_> {
                 node.kind,
                 NodeKind::Process | NodeKind::Start { .. } | NodeKind::Boundary { .. }
             );
-            (takes_any || !is_refused && !node.is_for_compensation)
+            (takes_any || !is_refused)
                 && (scope.is_none() || node.parent == scope)
         });
         let nodes: Vec<_> = nodes.map(|(index, _)| index).collect();
@@ -98,7 +98,7 @@ impl Walker<'_> {
         let mut variables = Vec::new();
         if self.choices.chance(25) {
             let scopes =
-                (0..process.nodes.len() as u32).map(NodeIndex).filter(|&scope| is_around(scope));
+                (0..process.nodes.len() as u32).map(NodeIndex).filter(|&scope| scope == node || is_around(scope));
             let scope = self.choices.among(scopes).filter(|&scope| scope != NodeIndex::PROCESS);
             let values = self.values.payload(self.choices, process, node);
             variables.push(ScopedVariables {

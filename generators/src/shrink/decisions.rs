@@ -5,7 +5,7 @@ use twinrun_bpmn::dmn::{Decision, DecisionGraph, HitPolicy, Logic, Table};
 use twinrun_bpmn::feel::UnaryTests;
 
 use super::offers::Offers;
-use crate::edit::decision_file;
+use crate::case::Model;
 
 pub(super) fn simplify(offers: &mut Offers<'_>) {
     for (file, model) in offers.case.models.iter().enumerate() {
@@ -14,8 +14,8 @@ pub(super) fn simplify(offers: &mut Offers<'_>) {
             offers.offer(|case| {
                 let mut graph = DecisionGraph::clone(graph);
                 change(&mut graph);
-                let changed = decision_file(model.name().clone(), &graph)?;
-                (changed.xml() != model.xml()).then(|| case.models[file] = changed)
+                let changed = Model::of_decisions(model.name().clone(), &graph);
+                (changed.refusal().is_none() && changed.xml() != model.xml()).then(|| case.models[file] = changed)
             });
         };
         for (place, decision) in graph.decisions.iter().enumerate().rev() {

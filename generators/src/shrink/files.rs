@@ -3,7 +3,7 @@
 use twinrun_bpmn::model::NodeKind;
 use twinrun_bpmn::{ElementId, Expression, Process};
 
-use super::offers::{Offers, is_bpmn, rewrite};
+use super::offers::{Offers, rewrite};
 use super::scopes::aim_at_root;
 use crate::Case;
 use crate::case::{Action, Command};
@@ -98,7 +98,7 @@ fn replace_process(case: &mut Case, old: &ElementId, new: &ElementId) {
 /// Moves a file's processes into the first file.
 pub(super) fn merge_files(offers: &mut Offers<'_>) {
     let models = &offers.case.models;
-    for file in (1..models.len()).filter(|&file| is_bpmn(&models[file])) {
+    for file in (1..models.len()).filter(|&file| models[file].is_bpmn()) {
         offers.offer_models(|case| {
             let gone = case.models.remove(file);
             let processes = gone.definitions().processes.iter().cloned();

@@ -110,11 +110,6 @@ impl<'a> Offers<'a> {
     }
 }
 
-/// Whether a file holds processes, rather than decisions or a form.
-pub(super) fn is_bpmn(model: &Model) -> bool {
-    !model.definitions().processes.is_empty()
-}
-
 fn has(model: &Model, id: &ElementId) -> bool {
     model.definitions().processes.iter().any(|process| process.find(id).is_some())
 }
@@ -148,7 +143,7 @@ pub(super) fn rewrite(
     model: &mut Model,
     change: impl FnOnce(&mut Definitions) -> Option<()>,
 ) -> Option<()> {
-    if !is_bpmn(model) {
+    if !model.is_bpmn() {
         return None;
     }
     let mut definitions = Definitions::clone(model.definitions());
@@ -186,9 +181,13 @@ pub(super) fn repair(process: &mut Process) {
 /// Drops the steps, and the parts of steps, that name a file or an element that has gone.
 fn align_steps(before: &Case, case: &mut Case) {
     let models = &case.models;
+    let holds = |model: &Model, id: &ElementId| {
+        let mut flows = model.definitions().processes.iter().flat_map(|process| &process.flows);
+        has(model, id) || flows.any(|flow| flow.id == *id)
+    };
     let stays = |id: &ElementId| {
-        models.iter().any(|model| has(model, id))
-            || !before.models.iter().any(|model| has(model, id))
+        models.iter().any(|model| holds(model, id))
+            || !before.models.iter().any(|model| holds(model, id))
     };
     let target_stays = |target: &Target| target.element.as_ref().is_none_or(stays);
     case.steps.retain_mut(|step| {

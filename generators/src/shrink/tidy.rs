@@ -6,7 +6,7 @@ use smol_str::format_smolstr;
 use twinrun_bpmn::model::{NodeIndex, NodeKind};
 use twinrun_bpmn::{Definitions, ElementId, Expression, Text};
 
-use super::offers::{Offers, is_bpmn, retarget};
+use super::offers::{Offers, retarget};
 use crate::Case;
 use crate::case::{Action, Command, JobResult, Label, Model};
 use crate::edit::{id_stem, numbered_id};
@@ -60,11 +60,11 @@ fn rename_files(case: &mut Case) {
     let numbered = case
         .models
         .iter()
-        .filter(|model| is_bpmn(model))
+        .filter(|model| model.is_bpmn())
         .zip(1..)
         .map(|(model, number)| (model.name().clone(), format_smolstr!("model_{number}.bpmn")));
     let names: BTreeMap<Text, Text> = numbered.collect();
-    for model in case.models.iter_mut().filter(|model| is_bpmn(model)) {
+    for model in case.models.iter_mut().filter(|model| model.is_bpmn()) {
         *model = Model::new(names[model.name()].clone(), Definitions::clone(model.definitions()));
     }
     for command in commands(case) {
@@ -91,7 +91,7 @@ fn rename_elements(case: &mut Case) {
             });
         }
     }
-    for model in case.models.iter_mut().filter(|model| is_bpmn(model)) {
+    for model in case.models.iter_mut().filter(|model| model.is_bpmn()) {
         let mut definitions = Definitions::clone(model.definitions());
         for process in &mut definitions.processes {
             process.flows.iter_mut().for_each(|flow| rename(&ids, &mut flow.id));

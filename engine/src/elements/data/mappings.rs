@@ -1,25 +1,51 @@
 //! Input and output mappings, and the payloads that output mappings filter.
 
-use std::sync::Arc;
-
-use twinrun_bpmn::model::Mapping;
-use twinrun_bpmn::{Text, Value, Variables};
+use twinrun_bpmn::Variables;
+use twinrun_bpmn::model::{Mapping, NodeKind, Thrown, Trigger};
 
 use super::expressions::Evaluator;
+use super::mapping_context::MappingContext;
 use super::variables::{propagate, write_local};
 use crate::context::Context;
 use crate::elements::{Element, Failure, multi_instance};
 use crate::records::{ElementType, ErrorType, EventType};
 
-/// Whether the mappings of the element's node are for this instance.
-fn has_mappings(element: &Element) -> bool {
-    !element.is_wrapper() && !element.is(ElementType::Task) && !element.is(ElementType::ManualTask)
+/// Whether the instance is an activity or an event subprocess that has mappings at all.
+fn is_mapped_work(element: &Element) -> bool {
+    let is_work = element.node().is_activity() || element.is(ElementType::EventSubProcess);
+    is_work
+        && !element.is_wrapper()
+        && !element.is(ElementType::Task)
+        && !element.is(ElementType::ManualTask)
+}
+
+/// The input mappings that apply to an instance.
+fn inputs(element: &Element) -> &[Mapping] {
+    let applies = match &element.node().kind {
+        NodeKind::Catch(trigger) => !matches!(trigger, Trigger::Link(_)),
+        NodeKind::Throw(thrown) | NodeKind::End(thrown) => {
+            matches!(thrown, Thrown::Message(_) | Thrown::Signal(_))
+        }
+        _ => is_mapped_work(element),
+    };
+    if applies { &element.node().inputs } else { &[] }
+}
+
+/// The output mappings that apply to an instance.
+fn outputs(element: &Element) -> &[Mapping] {
+    let applies = match &element.node().kind {
+        NodeKind::Throw(thrown) | NodeKind::End(thrown) => {
+            !matches!(thrown, Thrown::Terminate | Thrown::Compensation(_))
+        }
+        _ => element.node().trigger().is_some() || is_mapped_work(element),
+    };
+    if applies { &element.node().outputs } else { &[] }
 }
 
 /// Writes the element's input mappings as local variables. If one fails, none is written.
 pub(crate) fn apply_inputs(context: &mut Context, element: &Element) -> Result<(), Failure> {
-    let inputs = &element.node().inputs;
-    if !inputs.is_empty() && has_mappings(element) {
+    let inputs = inputs(element);
+    if !inputs.is_empty() {
         let locals = evaluate(Evaluator::new(context, element.key), inputs, false)?;
         write_local(context, element, &locals);
     }
@@ -32,12 +58,9 @@ pub(crate) fn apply_outputs(
     element: &Element,
     payload: &Variables,
 ) -> Result<(), Failure> {
-    let outputs = &element.node().outputs;
-    if outputs.is_empty() || !has_mappings(element) {
-        match element.value.bpmn_event_type {
-            EventType::Error => write_local(context, element, payload),
-            _ => propagate(context, element, element.key, payload),
-        }
+    let outputs = outputs(element);
+    if outputs.is_empty() {
+        pass_on(context, element, payload);
         return Ok(());
     }
     write_local(context, element, payload);
@@ -51,31 +74,21 @@ pub(crate) fn apply_outputs(
     Ok(())
 }
 
-/// The results by root name. With `merges`, a dotted target starts from the visible variable.
-fn evaluate(scope: Evaluator, mappings: &[Mapping], merges: bool) -> Result<Variables, Failure> {
-    let mut results = Variables::new();
-    for Mapping { source, target } in mappings {
-        let value = scope.with(&results).value(source);
-        let value = value.map_err(|failure| failure.of_type(ErrorType::IoMappingError))?;
-        let (root, path) = match target.split_once('.') {
-            Some((root, path)) => (Text::new(root), Some(path)),
-            None => (target.clone(), None),
-        };
-        let visible = |root: &Text| (merges && path.is_some()).then(|| scope.variable(root))?;
-        let slot = results.entry(root).or_insert_with_key(|root| visible(root).unwrap_or_default());
-        *path.into_iter().flat_map(|path| path.split('.')).fold(slot, entry) = value;
+/// Without output mappings, a payload propagates. An event that got its payload as local variables
+/// propagates all of those, unless the payload is an error's.
+fn pass_on(context: &mut Context, element: &Element, payload: &Variables) {
+    let is_boundary = element.is(ElementType::BoundaryEvent);
+    if is_boundary && element.value.bpmn_event_type == EventType::Error {
+        write_local(context, element, payload);
+    } else if !payload.is_empty() {
+        propagate(context, element, element.key, payload);
+    } else if is_boundary || element.is(ElementType::StartEvent) || element.follows_event_gateway() {
+        let locals = context.state().variables.locals(element.key);
+        propagate(context, element, element.value.flow_scope_key, &locals);
     }
-    Ok(results)
 }
 
-/// An object's entry with this name. A value that is not an object is replaced by an empty one
-/// first.
-fn entry<'a>(value: &'a mut Value, name: &str) -> &'a mut Value {
-    match value {
-        Value::Object(entries) => Arc::make_mut(entries).entry(name.into()).or_default(),
-        other => {
-            *other = Variables::new().into();
-            entry(other, name)
-        }
-    }
+fn evaluate(scope: Evaluator, mappings: &[Mapping], merges: bool) -> Result<Variables, Failure> {
+    let results = MappingContext::of(mappings).evaluate(scope, merges);
+    results.map_err(|failure| failure.of_type(ErrorType::IoMappingError))
 }

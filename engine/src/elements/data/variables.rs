@@ -7,7 +7,7 @@ use crate::context::Context;
 use crate::elements::conditional_event::{self, Change};
 use crate::elements::{Element, Failure};
 use crate::records::{
-    ErrorType, ProcessInstanceRecord, VariableEvent, VariableItemRecord, VariableRecord,
+    ErrorType, ProcessInstanceRecord, VariableDocumentEvent, VariableDocumentRecord, VariableEvent, VariableItemRecord, VariableRecord,
 };
 
 /// Creates or updates variables in an instance's own scope.
@@ -25,8 +25,8 @@ pub(crate) fn write_in(
     write(context, element, variables, &|_, _| scope_key);
 }
 
-/// Updates each variable in the nearest scope that has it, from `scope_key` outward, or else
-/// creates it at the root of the element's process instance.
+/// Updates each variable in the nearest scope that has it with another value, from `scope_key`
+/// outward, or else writes it at the root of the element's process instance.
 pub(crate) fn propagate(
     context: &mut Context,
     element: &Element,
@@ -35,10 +35,20 @@ pub(crate) fn propagate(
 ) {
     write(context, element, variables, &|context, name| {
         let state = context.state();
-        let holds = |scope: &Key| state.variables.values.contains(&(*scope, name.clone()));
-        let holder = state.instances.scopes_from(scope_key).find(holds);
+        let differs = |scope: &Key| state.variables.local(*scope, name).is_some_and(|old| old != variables[name]);
+        let holder = state.instances.scopes_from(scope_key).find(differs);
         holder.unwrap_or(element.value.process_instance_key)
     });
+}
+
+/// Sets the variables that a client has sent for an instance.
+pub(crate) fn write_document(context: &mut Context, element: &Element, document: VariableDocumentRecord) {
+    context.event(element.key, VariableDocumentEvent::Updated(document.clone()));
+    if document.local {
+        write_local(context, element, &document.variables);
+    } else {
+        propagate(context, element, element.key, &document.variables);
+    }
 }
 
 fn write(

@@ -10,16 +10,18 @@ use crate::elements::data::mappings;
 use crate::elements::{
     Element, Failure, ad_hoc, call_activity, compensation_event, error_event, escalation_event,
     exclusive_gateway, inclusive_gateway, multi_instance, parallel_gateway, signal_event,
-    start_event, task,
+    start_event, task, write_local,
 };
 use crate::records::ProcessInstanceEvent::{ElementActivated, ElementActivating};
 use crate::records::{Effect, ElementType, ProcessInstanceRecord, Rejection};
 
-/// Turns the token behind a queued activation into an instance, if it is still there.
+/// Turns the token behind a queued activation into an instance, if it is still there. The token's
+/// variables become its locals, or else the payload of its start event.
 pub(crate) fn admit(
     context: &mut Context,
     key: Key,
     value: &ProcessInstanceRecord,
+    has_locals: bool,
 ) -> Result<Element, Rejection> {
     let scope = Element::load(context, value.flow_scope_key);
     let instances = &context.state().instances;
@@ -43,7 +45,9 @@ pub(crate) fn admit(
     let payload = token.map(|token| token.variables.clone()).unwrap_or_default();
     let element = scope.child(key, index);
     element.write(context, ElementActivating);
-    if !payload.is_empty()
+    if has_locals {
+        write_local(context, &element, &payload);
+    } else if !payload.is_empty()
         && let Some(start) = start_event::of(element.process(), index)
     {
         triggers::hold(context, &element, start, Effect::Start, &payload);
@@ -90,7 +94,8 @@ pub(super) fn finish(context: &mut Context, element: &Element) -> Result<(), Fai
     }
     match &node.kind {
         NodeKind::Process | NodeKind::SubProcess | NodeKind::EventSubProcess => {
-            enter(context, element)?;
+            // Its start event will open its subscriptions.
+            element.write(context, ElementActivated);
             start_event::start(context, element);
             Ok(())
         }
@@ -129,19 +134,18 @@ pub(crate) fn enter(context: &mut Context, element: &Element) -> Result<(), Fail
     Ok(())
 }
 
-/// Activates an element that does not wait.
+/// Activates an element that does not wait, and so subscribes to nothing.
 pub(crate) fn pass(context: &mut Context, element: &Element) -> Result<(), Failure> {
-    enter(context, element)?;
+    element.write(context, ElementActivated);
     completion::queue(context, element);
     Ok(())
 }
 
-/// Activates an event that has already happened, with no mappings, listeners or subscriptions.
+/// Activates an event that has already happened, with no mappings, listeners or subscriptions, and
+/// with its payload as its locals.
 pub(crate) fn pass_triggered(context: &mut Context, event: &Element, payload: &Variables) {
     event.write(context, ElementActivating);
     event.write(context, ElementActivated);
-    if !payload.is_empty() {
-        triggers::hold(context, event, event.index, Effect::Caught, payload);
-    }
+    write_local(context, event, payload);
     completion::queue(context, event);
 }

@@ -6,50 +6,55 @@ use twinrun_bpmn::model::{NodeIndex, Trigger};
 use crate::Key;
 use crate::context::Context;
 use crate::elements::{Element, event_sub_process};
+use crate::state::Phase;
 
-/// Gives a catch event's code if the event is of the kind that is thrown. An event with no code
-/// catches every code.
-pub(crate) type CodeOf = fn(&Trigger) -> Option<&Option<Text>>;
+/// The kinds of thing that are thrown with a code.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Thrown {
+    Error,
+    Escalation,
+}
 
-/// The nearest instance that catches a code, from the thrower outward, with its event.
+/// The nearest instance with an event for a code, from the instance with this key outward. The
+/// instance may no longer take a trigger.
 pub(crate) fn find(
     context: &Context,
-    thrower_key: Key,
-    code_of: CodeOf,
+    mut key: Key,
+    thrown: Thrown,
     code: &Text,
 ) -> Option<(Element, NodeIndex)> {
-    let mut key = thrower_key;
+    let instances = &context.state().instances.elements;
     loop {
         let element = Element::load(context, key)?;
-        let instances = &context.state().instances;
-        if instances.takes_trigger(key) {
-            let is_open = instances.elements.get(&key)?.is_open();
-            let starts = event_sub_process::start_events(&element).filter(|_| is_open);
-            let boundaries = element.boundaries().iter().copied();
-            let event = best(&element, starts, code_of, code)
-                .or_else(|| best(&element, boundaries, code_of, code));
-            if let Some(event) = event {
-                return Some((element, event));
-            }
-        } else if key != thrower_key {
-            return None;
+        let is_open = instances.get(&key)?.is_open();
+        if (is_open || thrown == Thrown::Escalation)
+            && let Some(event) = best(&element, thrown, code)
+        {
+            return Some((element, event));
         }
-        key = element.value.parent_key()?;
+        key = match element.value.flow_scope_key.some().filter(|_| is_open) {
+            Some(scope_key) => scope_key,
+            // The scopes around one that is not open are passed over, up to its process's caller.
+            None => {
+                let caller_key = element.value.parent_element_instance_key;
+                (instances.get(&caller_key)?.phase == Phase::Activated).then_some(caller_key)?
+            }
+        };
     }
 }
 
-/// The event with the exact code, or else the one that catches all.
-fn best(
-    element: &Element,
-    events: impl Iterator<Item = NodeIndex>,
-    code_of: CodeOf,
-    code: &Text,
-) -> Option<NodeIndex> {
+/// The instance's event with the exact code, or else one that catches all. Among equals, an event
+/// subprocess comes before a boundary event.
+fn best(element: &Element, thrown: Thrown, code: &Text) -> Option<NodeIndex> {
     let mut catch_all = None;
-    for event in events {
-        match element.process()[event].trigger().and_then(code_of) {
-            Some(Some(caught)) if caught == code => return Some(event),
-            Some(None) => catch_all = catch_all.or(Some(event)),
+    for event in event_sub_process::start_events(element).chain(element.boundaries().iter().copied()) {
+        match (thrown, element.process()[event].trigger()) {
+            (Thrown::Error, Some(Trigger::Error(caught)))
+            | (Thrown::Escalation, Some(Trigger::Escalation(caught))) => match caught {
+                Some(caught) if caught == code => return Some(event),
+                Some(_) => {}
+                None => catch_all = catch_all.or(Some(event)),
+            },
             _ => {}
         }
     }

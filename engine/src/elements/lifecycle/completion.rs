@@ -7,8 +7,8 @@ use super::{incidents, jobs, listeners, scope, subscriptions, tokens, triggers};
 use crate::context::Context;
 use crate::elements::data::{mappings, variables};
 use crate::elements::{
-    Element, Failure, ad_hoc, compensation_event, event_based_gateway, event_sub_process,
-    inclusive_gateway, link_event, multi_instance, process,
+    Element, Failure, ad_hoc, compensation_event, event_based_gateway,
+    inclusive_gateway, link_event, multi_instance, process, start_event,
 };
 use crate::records::ProcessInstanceEvent::{ElementActivated, ElementCompleted, ElementCompleting};
 use crate::records::{Effect, ElementType, ProcessInstanceCommand, Rejection};
@@ -65,7 +65,6 @@ pub(crate) fn run(context: &mut Context, element: &Element) {
 }
 
 fn prepare(context: &mut Context, element: &Element) -> Result<(), Failure> {
-    subscriptions::unsubscribe_all(context, element);
     let node = element.node();
     let collected = match (element.value.bpmn_element_type, &node.kind) {
         (ElementType::EventBasedGateway, _) => return finish(context, element),
@@ -81,18 +80,19 @@ fn prepare(context: &mut Context, element: &Element) -> Result<(), Failure> {
     if let Some(output) = collected {
         variables::propagate_collection(context, element, &output.collection);
     }
-    let mut pending = context.state().instances.triggers.prefix(element.key);
-    let payload = pending.next().map(|(_, trigger)| trigger.variables.clone()).unwrap_or_default();
-    drop(pending);
+    let payload = triggers::take_payload(context, element);
     mappings::apply_outputs(context, element, &payload)?;
-    if element.is(ElementType::StartEvent) {
-        event_sub_process::subscribe_around(context, element)?;
-    }
+    subscriptions::unsubscribe_all(context, element);
     listeners::run_from(context, element, ListenerEvent::End, 0)
 }
 
 /// Runs the rest of the completion, after the end listeners.
 pub(super) fn finish(context: &mut Context, element: &Element) -> Result<(), Failure> {
+    // A migration may have subscribed it again while its listeners ran.
+    subscriptions::unsubscribe_all(context, element);
+    if element.is(ElementType::StartEvent) {
+        start_event::subscribe_scope(context, element)?;
+    }
     if let Some(settings) = element.as_child_of_body() {
         return multi_instance::complete_child(context, element, settings);
     }

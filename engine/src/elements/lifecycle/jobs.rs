@@ -8,7 +8,7 @@ use crate::Key;
 use crate::context::Context;
 use crate::elements::data::expressions::Evaluator;
 use crate::elements::{Element, Failure};
-use crate::records::{JobEvent, JobKind, JobRecord};
+use crate::records::{ErrorType, JobEvent, JobKind, JobRecord};
 
 const DEFAULT_RETRIES: i32 = 3;
 
@@ -27,6 +27,10 @@ pub(crate) fn evaluate(
 ) -> Result<Box<JobRecord>, Failure> {
     let scope = Evaluator::new(context, element.key);
     let mut job = of_type(element, scope.text(&definition.job_type)?);
+    if job.job_type.is_empty() {
+        let message = format!("the job type `{}` must not be empty", definition.job_type);
+        return Err(Failure::new(ErrorType::ExtractValueError, message));
+    }
     if let Some(retries) = &definition.retries {
         job.retries = scope.whole_number(retries)?;
     }

@@ -10,4 +10,4 @@ pub(super) mod scope;
 pub(super) mod subscriptions;
 pub(crate) mod termination;
 pub(super) mod tokens;
-pub(super) mod triggers;
+pub(crate) mod triggers;

@@ -6,6 +6,7 @@ use twinrun_bpmn::model::NodeIndex;
 use super::{completion, jobs, subscriptions, termination};
 use crate::context::Context;
 use crate::elements::{Element, Failure, ad_hoc, event_sub_process, write_local};
+use crate::records::ElementType;
 use crate::records::ProcessInstanceEvent::{ElementActivated, ElementActivating, ScopeInterrupted};
 
 /// Stops everything in a scope. When nothing is left, the scope carries on.
@@ -33,9 +34,11 @@ pub(crate) fn create_scope(
     context: &mut Context,
     parent: &Element,
     node: NodeIndex,
+    element_type: ElementType,
     locals: &Variables,
 ) -> Result<Element, Failure> {
-    let scope = parent.child(context.next_key(), node);
+    let mut scope = parent.child(context.next_key(), node);
+    scope.value.bpmn_element_type = element_type;
     open_without_start(context, scope, locals)
 }
 
@@ -47,7 +50,7 @@ pub(crate) fn open_without_start(
 ) -> Result<Element, Failure> {
     scope.write(context, ElementActivating);
     write_local(context, &scope, locals);
-    subscriptions::subscribe_missing(context, &scope, &|_| false)?;
+    subscriptions::subscribe(context, &scope)?;
     scope.write(context, ElementActivated);
     Ok(scope)
 }

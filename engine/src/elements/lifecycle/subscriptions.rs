@@ -29,7 +29,7 @@ pub(crate) fn needs_subscription(node: &Node) -> bool {
         || matches!(node.trigger(), Some(Message(_) | Timer(_) | Signal(_) | Conditional { .. }))
 }
 
-/// The events that an instance subscribes to as it activates.
+/// The instance itself if it waits, the events after it if it is a gateway, and its boundary events.
 fn own_events(element: &Element) -> impl Iterator<Item = NodeIndex> {
     let is_gateway = element.is(ElementType::EventBasedGateway);
     let flows = if is_gateway { &element.node().outgoing[..] } else { &[] };
@@ -40,34 +40,23 @@ fn own_events(element: &Element) -> impl Iterator<Item = NodeIndex> {
         .chain(element.boundaries().iter().copied())
 }
 
-/// Opens the subscriptions of an instance that activates. Its event subprocesses wait for its start
-/// event, unless it is an ad-hoc subprocess, which has none.
-pub(crate) fn subscribe(context: &mut Context, element: &Element) -> Result<(), Failure> {
-    if element.is(ElementType::AdHocSubProcess) {
-        subscribe_missing(context, element, &|_| false)
-    } else {
-        open(context, element, &mut own_events(element))
-    }
+/// Every event that can reach an instance: its own, and those of its event subprocesses.
+pub(crate) fn events_of(element: &Element) -> impl Iterator<Item = NodeIndex> {
+    own_events(element).chain(event_sub_process::start_events(element))
 }
 
-/// Opens each subscription that an activated instance should have, but for those that it has.
+/// Subscribes an instance to its events: to all of them, or to none.
+pub(crate) fn subscribe(context: &mut Context, element: &Element) -> Result<(), Failure> {
+    subscribe_missing(context, element, &|_| false)
+}
+
+/// As [`subscribe`], but for the events that it has already.
 pub(crate) fn subscribe_missing(
     context: &mut Context,
     element: &Element,
     has: &dyn Fn(&ElementId) -> bool,
 ) -> Result<(), Failure> {
-    let is_listening = event_sub_process::can_start_in(context, element);
-    let starts = event_sub_process::start_events(element).filter(|_| is_listening);
-    let events = own_events(element).chain(starts);
-    open(context, element, &mut events.filter(|&event| !has(&element.process()[event].id)))
-}
-
-/// Subscribes an instance to events: to all of them, or to none.
-pub(crate) fn open(
-    context: &mut Context,
-    element: &Element,
-    events: &mut dyn Iterator<Item = NodeIndex>,
-) -> Result<(), Failure> {
+    let events = events_of(element).filter(|&event| !has(&element.process()[event].id));
     let mut waits = Vec::new();
     for event in events.map(|event| &element.process()[event]) {
         if let Some(wait) = evaluate(context, element, event)? {
@@ -94,7 +83,7 @@ fn evaluate(context: &Context, element: &Element, event: &Node) -> Result<Option
         (NodeKind::Task(Task::Receive(message)), _) | (_, Some(Trigger::Message(message))) => {
             Wait::Message {
                 name: scope.text(&message.name)?,
-                correlation_key: message_event::correlation_key(context, element, event, message)?,
+                correlation_key: message_event::correlation_key(scope, message)?,
             }
         }
         (_, Some(Trigger::Signal(name))) => Wait::Signal { name: scope.text(name)? },
@@ -109,9 +98,9 @@ fn evaluate(context: &Context, element: &Element, event: &Node) -> Result<Option
 }
 
 /// Closes every subscription of an instance.
-pub(super) fn unsubscribe_all(context: &mut Context, element: &Element) {
+pub(crate) fn unsubscribe_all(context: &mut Context, element: &Element) {
     // Most kinds of element cannot have a subscription, and skipping them saves four look-ups.
-    if own_events(element).next().is_some() || element.node().is_scope() {
+    if events_of(element).next().is_some() {
         unsubscribe(context, element.key, &|_| true);
     }
 }

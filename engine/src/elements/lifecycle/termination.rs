@@ -1,6 +1,9 @@
 //! Stopping element instances. Scopes begin to terminate from the outside in, and end from the
 //! inside out.
 
+use twinrun_bpmn::Variables;
+use twinrun_bpmn::model::NodeIndex;
+
 use super::{jobs, scope, subscriptions, triggers};
 use crate::context::Context;
 use crate::elements::{Element, boundary_event, compensation_event, inclusive_gateway, user_task};
@@ -40,11 +43,44 @@ pub(crate) fn run(context: &mut Context, element: Element) {
 
 /// Stops an instance, and says whether it has nothing to wait for.
 fn begin(context: &mut Context, element: &Element) -> bool {
+    stop(context, element);
+    user_task::cancel(context, element) && !clear(context, element)
+}
+
+fn stop(context: &mut Context, element: &Element) {
+    triggers::release(context, element, Effect::Cancel);
     element.write(context, ElementTerminating);
     jobs::cancel(context, element.key);
     subscriptions::unsubscribe_all(context, element);
     compensation_event::abort(context, element);
-    user_task::cancel(context, element) && !clear(context, element)
+}
+
+/// Removes an instance and all that is in it in this step, as a modification does. No listener
+/// runs, no pending boundary event starts, and its scope is not told.
+pub(crate) fn run_at_once(context: &mut Context, element: Element) {
+    let mut path = vec![(element, false)];
+    while let Some((element, is_stopped)) = path.pop() {
+        let instances = &context.state().instances;
+        let child = instances.children_of(element.key).next();
+        if !is_stopped {
+            if instances.elements.get(&element.key).is_some_and(|it| it.phase == Phase::Terminating) {
+                jobs::cancel(context, element.key);
+            } else {
+                stop(context, &element);
+            }
+            user_task::cancel_at_once(context, &element);
+        }
+        match child.and_then(|key| Element::load(context, key)) {
+            Some(child) => path.extend([(element, true), (child, false)]),
+            None => _ = erase(context, &element),
+        }
+    }
+}
+
+/// Lets a scope go on, in which [`run_at_once`] has removed an instance.
+pub(crate) fn after_removal(context: &mut Context, scope: Element) {
+    let next = carry_on(context, scope);
+    next.into_iter().for_each(|scope| finish(context, scope));
 }
 
 /// Removes a terminating instance that waits for nothing, and each one above that waited for it.
@@ -55,8 +91,8 @@ pub(crate) fn finish(context: &mut Context, element: Element) {
     }
 }
 
-/// Removes one instance. Gives its parent, if that is to be removed too.
-fn remove(context: &mut Context, element: &Element) -> Option<Element> {
+/// Takes a terminating instance out of the state, and gives its pending boundary event.
+fn erase(context: &mut Context, element: &Element) -> Option<(NodeIndex, Variables)> {
     compensation_event::drop_subscriptions(context, element);
     let boundary = triggers::release(context, element, Effect::Boundary);
     element.write(context, ElementTerminated);
@@ -64,7 +100,12 @@ fn remove(context: &mut Context, element: &Element) -> Option<Element> {
         instance_end::after_end(context, element.key, element.definition.key);
     }
     compensation_event::after_end(context, element);
-    match boundary {
+    boundary
+}
+
+/// Removes one instance. Gives its parent, if that is to be removed too.
+fn remove(context: &mut Context, element: &Element) -> Option<Element> {
+    match erase(context, element) {
         Some((event, payload)) if element.is_in_open_scope(context) => {
             boundary_event::activate(context, element, event, &payload);
             inclusive_gateway::test_joins(context, element.value.flow_scope_key);
@@ -77,22 +118,27 @@ fn remove(context: &mut Context, element: &Element) -> Option<Element> {
     }
     let parent = Element::load(context, element.value.parent_key()?)?;
     let instances = &context.state().instances;
-    let row = instances.elements.get(&parent.key)?;
+    let forgets_event_sub_process = context.fault(Fault::BoundaryBlocksEventSubProcess)
+        && element.is(ElementType::BoundaryEvent)
+        && instances.elements.get(&parent.key)?.phase != Phase::Terminating
+        && instances.trigger(parent.key, Effect::EventSubProcess).is_some();
+    if forgets_event_sub_process { None } else { carry_on(context, parent) }
+}
+
+/// Goes on in a scope that has lost a child. Gives the scope, if it is to be removed too.
+fn carry_on(context: &mut Context, scope: Element) -> Option<Element> {
+    let instances = &context.state().instances;
+    let row = instances.elements.get(&scope.key)?;
     if row.phase == Phase::Terminating {
-        return (!instances.has_children(parent.key)).then_some(parent);
+        return (!instances.has_children(scope.key)).then_some(scope);
     }
-    if row.interruption == Some(Interruption::Clearing) {
-        let forgets_event_sub_process = context.fault(Fault::BoundaryBlocksEventSubProcess)
-            && element.is(ElementType::BoundaryEvent)
-            && instances.trigger(parent.key, Effect::EventSubProcess).is_some();
-        if !forgets_event_sub_process {
-            scope::continue_if_idle(context, &parent);
-        }
+    if row.interruption == Some(Interruption::Clearing) || scope.is(ElementType::AdHocSubProcess) {
+        scope::continue_if_idle(context, &scope);
         return None;
     }
-    if instances.is_idle(parent.key) {
-        return begin(context, &parent).then_some(parent);
+    if instances.is_idle(scope.key) {
+        return begin(context, &scope).then_some(scope);
     }
-    inclusive_gateway::test_joins(context, parent.key);
+    inclusive_gateway::test_joins(context, scope.key);
     None
 }

@@ -6,7 +6,7 @@ use twinrun_bpmn::model::{FlowIndex, NodeIndex, NodeKind};
 
 use crate::Key;
 use crate::context::Context;
-use crate::elements::{Element, parallel_gateway};
+use crate::elements::{Element, inclusive_gateway, parallel_gateway};
 use crate::records::{
     Arrival, ProcessInstanceCommand, ProcessInstanceEvent, SequenceFlowRecord, TokenRecord,
 };
@@ -42,21 +42,37 @@ pub(crate) fn request_activation(context: &mut Context, element: Element) {
     context.command(element.key, ProcessInstanceCommand::ActivateElement(element.value));
 }
 
-/// Sends a token straight to a node in a scope, and gives the key of its future instance.
-pub(crate) fn queue_activation(context: &mut Context, scope: &Element, node: NodeIndex) -> Key {
-    let key = context.next_key();
-    send(context, scope.child(key, node), Variables::new());
-    key
+/// Sends a token straight to a node in a scope. The node's instance starts with these locals.
+pub(crate) fn queue_activation(context: &mut Context, scope: &Element, node: NodeIndex, locals: Variables) {
+    let element = scope.child(context.next_key(), node);
+    if locals.is_empty() {
+        return send(context, element, locals);
+    }
+    queue_token(context, &element, locals);
+    context.command(element.key, ProcessInstanceCommand::ActivateWithLocals(element.value));
+}
+
+/// Replaces the tokens at a scope's joins with one on each of these flows.
+pub(crate) fn retake_flows(context: &mut Context, scope: &Element, flows: &[FlowIndex]) {
+    scope.write(context, ProcessInstanceEvent::JoinsEmptied);
+    for &flow in flows {
+        take_flow(context, &scope.child(Key::NONE, scope.process()[flow].source), flow);
+    }
+    inclusive_gateway::test_joins(context, scope.key);
 }
 
 /// Sends the token for a future instance, by no flow.
 pub(crate) fn send(context: &mut Context, element: Element, payload: Variables) {
+    queue_token(context, &element, payload);
+    request_activation(context, element);
+}
+
+fn queue_token(context: &mut Context, element: &Element, variables: Variables) {
     let token = TokenRecord {
         process_instance_key: element.value.process_instance_key,
         element_id: element.value.element_id.clone(),
         flow_scope_key: element.value.flow_scope_key,
-        variables: payload,
+        variables,
     };
     context.event(element.key, ProcessInstanceEvent::ActivationQueued(token));
-    request_activation(context, element);
 }

@@ -1,12 +1,12 @@
 //! Events reaching the element instances that wait for them.
 
-use twinrun_bpmn::model::{NodeIndex, NodeKind};
+use twinrun_bpmn::model::{Node, NodeIndex, NodeKind};
 use twinrun_bpmn::{ElementId, Variables};
 
 use super::completion;
 use crate::Key;
 use crate::context::Context;
-use crate::elements::{Element, boundary_event, event_sub_process};
+use crate::elements::{Element, boundary_event, conditional_event, event_sub_process, message_event};
 use crate::records::{Effect, ElementType, ProcessEventEvent, ProcessEventRecord};
 
 /// What a trigger did to the instance that took it.
@@ -16,6 +16,12 @@ pub(crate) enum Impact {
     Interrupted,
     /// The instance goes on, beside a new path.
     Undisturbed,
+}
+
+/// Whether an event happens at most once for the instance that waits for it.
+pub(crate) fn is_interrupting(event: &Node) -> bool {
+    use NodeKind::{Boundary, Start};
+    !matches!(event.kind, Start { interrupting: false, .. } | Boundary { interrupting: false, .. })
 }
 
 /// Whether an instance takes a trigger for one of its events. An instance that refuses never takes
@@ -36,6 +42,11 @@ pub(crate) fn trigger(
     payload: &Variables,
 ) {
     if let Some((element, event)) = find(context, element_key, event_id) {
+        // Other subscriptions, and one to a signal, stay until the instance closes them all.
+        if is_interrupting(&element.process()[event]) {
+            message_event::unsubscribe(context, element_key, &|id| id == event_id);
+            conditional_event::close(context, element_key, &|id| id == event_id);
+        }
         fire(context, &element, event, payload);
     }
 }
@@ -94,4 +105,12 @@ pub(crate) fn release(
     let payload = std::mem::take(&mut trigger.variables);
     context.event(key, ProcessEventEvent::Triggered(trigger));
     Some((target, payload))
+}
+
+/// Uses up the payload of an instance that completes, so that a retry does not write it again.
+pub(super) fn take_payload(context: &mut Context, element: &Element) -> Variables {
+    let mut pending = context.state().instances.triggers.prefix(element.key).map(|(_, it)| it);
+    let effect = pending.find(|trigger| !trigger.variables.is_empty()).map(|it| it.effect);
+    drop(pending);
+    effect.and_then(|effect| release(context, element, effect)).map(|it| it.1).unwrap_or_default()
 }

@@ -3,15 +3,15 @@
 mod plan;
 mod subscriptions;
 
-use twinrun_bpmn::model::{NodeKind, Thrown};
+use twinrun_bpmn::model::{FlowIndex, NodeKind, Trigger};
 
 use self::plan::{MigrationPlan, cannot_migrate};
 use super::modification::process_instance;
 use super::{deployment, message};
 use crate::context::Context;
-use crate::elements::{self, Element};
+use crate::elements::{self, Element, ad_hoc};
 use crate::records::{
-    Effect, IncidentEvent, IncidentRecord, JobEvent, JobRecord, MessageStartEvent, Migration,
+    Effect, ElementType, IncidentEvent, IncidentRecord, JobEvent, JobRecord, MessageStartEvent, Migration,
     MigrationEvent, Owner, ProcessInstanceEvent, ProcessInstanceRecord, Rejection, Response,
     Selector, StartLock, UserTaskEvent, UserTaskRecord,
 };
@@ -24,40 +24,41 @@ pub(super) fn migrate(
     migration: &Migration,
 ) -> Result<(), Rejection> {
     let source = process_instance(context, key)?.definition;
-    let target = context.select_definition(&migration.target)?;
-    let plan = MigrationPlan::new(source, target, &migration.mappings)?;
+    let plan = MigrationPlan::new(context, source, migration)?;
 
     let mut migrated = Vec::new();
     let mut pending = vec![key];
-    while let Some(element) = pending.pop().and_then(|key| Element::load(context, key)) {
+    while let Some(before) = pending.pop().and_then(|key| Element::load(context, key)) {
         // A called process instance is migrated on its own.
-        if element.value.process_instance_key != key {
+        if before.value.process_instance_key != key {
             continue;
         }
-        pending.extend(context.state().instances.children_of(element.key));
-        let target = plan.active(element.index)?;
+        pending.extend(context.state().instances.children_of(before.key));
+        let flows = flows_with_tokens(&context.state().instances, &plan, &before)?;
+        let index = plan.active(before.node())?;
         let value = ProcessInstanceRecord {
             bpmn_process_id: plan.target.id().clone(),
             version: plan.target.version,
             process_definition_key: plan.target.key,
-            element_id: plan.target[target].id.clone(),
-            ..element.value.clone()
+            element_id: plan.target[index].id.clone(),
+            ..before.value.clone()
         };
-        let owner = value.owner(element.key);
-        let kept = subscriptions::migrate(context, &plan, target, &owner)?;
-        require_at_rest(&context.state().instances, &element)?;
-        context.event(element.key, ProcessInstanceEvent::ElementMigrated(value));
-        migrate_work(context, &owner);
-        migrated.push((element.key, kept));
+        let after = Element { key: before.key, value, definition: plan.target.clone(), index };
+        let message_names = subscriptions::message_names(context, before.key);
+        subscriptions::migrate(context, &plan, &before, &after)?;
+        require_at_rest(&context.state().instances, &before)?;
+        after.write(context, ProcessInstanceEvent::ElementMigrated);
+        migrate_work(context, &after.owner());
+        migrated.push((after, message_names, flows));
     }
-    for (key, kept) in migrated {
-        let instance = context.state().instances.elements.get(&key);
-        if instance.is_some_and(|instance| instance.phase == Phase::Activated)
-            && let Some(element) = Element::load(context, key)
-        {
-            elements::subscribe_missing(context, &element, &|id| kept.contains(id))
-                .map_err(|failure| Rejection::invalid_state(failure.message.to_string()))?;
+    for (element, message_names, _) in &migrated {
+        subscriptions::add_new(context, &plan, element, message_names)?;
+        if element.is(ElementType::AdHocSubProcess) {
+            elements::write_local(context, element, &ad_hoc::element_list(element));
         }
+    }
+    for (scope, _, flows) in migrated.iter().filter(|(.., flows)| !flows.is_empty()) {
+        elements::retake_flows(context, scope, flows);
     }
     migrate_start_lock(context, key, &plan)?;
     deployment::forget_if_drained(context, plan.source.key);
@@ -68,25 +69,49 @@ pub(super) fn migrate(
     Ok(())
 }
 
+/// The flows of the target that the tokens at a scope's joins move to.
+fn flows_with_tokens(
+    instances: &Instances,
+    plan: &MigrationPlan,
+    scope: &Element,
+) -> Result<Vec<FlowIndex>, Rejection> {
+    let mut flows = Vec::new();
+    for ((_, join, flow), &count) in instances.join_tokens.prefix(scope.key).filter(|it| *it.1 > 0) {
+        let target = plan.flow_to_join(join, flow)?;
+        if flows.contains(&target) {
+            return Err(Rejection::invalid_argument(format!("{flow} shares its target with another flow")));
+        }
+        if count > 1 {
+            return Err(cannot_migrate(scope.node(), "holds two tokens on one flow"));
+        }
+        flows.push(target);
+    }
+    Ok(flows)
+}
+
 /// Queued work names elements of the source definition, so an instance with queued work cannot
-/// migrate.
+/// migrate. Nor can an element that would not wait but for a listener, an incident or a job.
 fn require_at_rest(instances: &Instances, element: &Element) -> Result<(), Rejection> {
+    use ElementType::{BoundaryEvent, EndEvent, IntermediateThrowEvent, ManualTask, StartEvent, Task};
     let (key, node) = (element.key, element.node());
-    let is_stopping = instances.elements.get(&key).is_some_and(|instance| {
-        instance.phase == Phase::Terminating
-            || instance.interruption == Some(Interruption::Clearing)
-    });
-    let is_triggered = instances.triggers.prefix(key).any(|(_, it)| it.effect != Effect::Result);
-    let compensates = matches!(
-        node.kind,
-        NodeKind::Throw(Thrown::Compensation(_)) | NodeKind::End(Thrown::Compensation(_))
-    );
-    if instances.has_tokens(key) {
-        Err(cannot_migrate(node, "holds a token, in flight or at a join"))
+    let Some(instance) = instances.elements.get(&key) else { return Ok(()) };
+    let is_stopping =
+        instance.phase == Phase::Terminating || instance.interruption == Some(Interruption::Clearing);
+    let is_triggered = instance.phase != Phase::Completing
+        && instances.triggers.prefix(key).any(|(_, it)| it.effect != Effect::Result);
+    let has_queued_token = instances.tokens.prefix(key).next().is_some()
+        || instances.bodies.get(&key).is_some_and(|body| body.activated < body.created);
+    let passes = matches!(
+        element.value.bpmn_element_type,
+        StartEvent | BoundaryEvent | IntermediateThrowEvent | EndEvent | ManualTask | Task
+    ) || matches!(node.kind, NodeKind::Catch(Trigger::Link(_)))
+        || element.follows_event_gateway();
+    if has_queued_token {
+        Err(cannot_migrate(node, "holds a token in flight"))
     } else if is_stopping || is_triggered {
         Err(cannot_migrate(node, "is being triggered or terminated"))
-    } else if compensates || node.is_for_compensation {
-        Err(cannot_migrate(node, "is compensating"))
+    } else if passes {
+        Err(cannot_migrate(node, "is of a kind that cannot be migrated"))
     } else {
         Ok(())
     }

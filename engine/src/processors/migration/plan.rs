@@ -1,72 +1,100 @@
 //! Which element becomes which in a migration, and whether it may.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::mem::discriminant;
 use std::sync::Arc;
 
-use twinrun_bpmn::model::{Node, NodeIndex, NodeKind, Task, Trigger};
+use twinrun_bpmn::model::{Flow, FlowIndex, Node, NodeIndex, NodeKind, Task, Trigger};
 use twinrun_bpmn::{ElementId, Process};
 
+use crate::context::Context;
 use crate::definition_cache::Definition;
-use crate::records::Rejection;
+use crate::elements::{Element, events_of};
+use crate::records::{Migration, Rejection};
 
 /// A migration whose arguments are valid.
 pub(super) struct MigrationPlan {
     pub source: Arc<Definition>,
     pub target: Arc<Definition>,
-    targets: BTreeMap<NodeIndex, NodeIndex>,
+    /// What each mapped node or flow becomes.
+    targets: BTreeMap<ElementId, ElementId>,
+    /// The nodes and flows that some mapping leads to.
+    reached: BTreeSet<ElementId>,
 }
 
 impl MigrationPlan {
-    pub fn new(
-        source: Arc<Definition>,
-        target: Arc<Definition>,
-        mappings: &[(ElementId, ElementId)],
-    ) -> Result<Self, Rejection> {
-        let mut targets = BTreeMap::from([(NodeIndex::PROCESS, NodeIndex::PROCESS)]);
-        for (from, to) in mappings {
-            if targets.insert(flow_node(&source, from)?, flow_node(&target, to)?).is_some() {
+    pub fn new(context: &Context, source: Arc<Definition>, migration: &Migration) -> Result<Self, Rejection> {
+        let mut targets = BTreeMap::new();
+        for (from, to) in &migration.mappings {
+            if targets.insert(from.clone(), to.clone()).is_some() {
                 return Err(Rejection::invalid_argument(format!("{from} is mapped twice")));
             }
         }
-        Ok(MigrationPlan { source, target, targets })
+        let target = context.select_definition(&migration.target)?;
+        require_known(&source, targets.keys())?;
+        require_known(&target, targets.values())?;
+        targets.insert(source.id().clone(), target.id().clone());
+        let reached = targets.values().cloned().collect();
+        Ok(MigrationPlan { source, target, targets, reached })
     }
 
-    /// What an element of the source becomes, if it is mapped.
+    /// The node that an element of the source becomes, if it is mapped to one.
     pub fn mapped(&self, id: &ElementId) -> Option<&Node> {
-        Some(&self.target[*self.targets.get(&self.source.find(id)?)?])
+        Some(&self.target[self.target.find(self.targets.get(id)?)?])
+    }
+
+    /// Whether some mapping leads to an element of the target.
+    pub fn leads_to(&self, id: &ElementId) -> bool {
+        self.reached.contains(id)
     }
 
     /// What an active element becomes.
-    pub fn active(&self, element: NodeIndex) -> Result<NodeIndex, Rejection> {
-        let from = &self.source[element];
-        let Some(&target) = self.targets.get(&element) else {
+    pub fn active(&self, from: &Node) -> Result<NodeIndex, Rejection> {
+        let Some(target) = self.targets.get(&from.id) else {
             return Err(cannot_migrate(from, "is active, but not mapped"));
         };
-        let to = &self.target[target];
-        if !is_same_kind(from, to) {
-            return Err(cannot_migrate(from, "is mapped to another kind of element"));
-        }
-        if to.parent != from.parent.and_then(|scope| self.targets.get(&scope).copied()) {
+        let target = self.target.find(target).filter(|&to| is_same_kind(from, &self.target[to]));
+        let target = target.ok_or_else(|| cannot_migrate(from, "is mapped to another kind of element"))?;
+        if !self.stays_in_scope(from, &self.target[target]) {
             return Err(cannot_migrate(from, "is mapped out of its scope"));
         }
         Ok(target)
     }
 
-    /// The target of an event that an instance is subscribed to. `holder` is the element that the
-    /// instance becomes.
-    pub fn event(&self, id: &ElementId, holder: NodeIndex) -> Result<Option<ElementId>, Rejection> {
-        let (Some(from), Some(to)) = (self.source.find(id), self.mapped(id)) else {
-            return Ok(None);
-        };
-        let from = &self.source[from];
-        if !is_same_kind(from, to) || is_interrupting(from) != is_interrupting(to) {
-            return Err(cannot_migrate(from, "is mapped to another kind of event"));
+    fn stays_in_scope(&self, from: &Node, to: &Node) -> bool {
+        let scope = from.parent.and_then(|scope| self.targets.get(&self.source[scope].id));
+        scope == to.parent.map(|scope| &self.target[scope].id)
+    }
+
+    /// The target of each mapped event of an instance, given the instance as it is to become.
+    pub fn events(&self, before: &Element, after: &Element) -> Result<BTreeMap<ElementId, &Node>, Rejection> {
+        let events = events_of(after).map(|event| &self.target[event]);
+        let mut free: BTreeMap<_, _> = events.map(|event| (&event.id, event)).collect();
+        let mut targets = BTreeMap::new();
+        for from in events_of(before).map(|event| &self.source[event]) {
+            let Some(id) = self.targets.get(&from.id) else { continue };
+            let Some(to) = free.remove(id) else {
+                return Err(cannot_migrate(from, "is not mapped to an event of its own on its element"));
+            };
+            if from.trigger().map(discriminant::<Trigger>) != to.trigger().map(discriminant) {
+                return Err(cannot_migrate(from, "is mapped to another kind of event"));
+            }
+            targets.insert(from.id.clone(), to);
         }
-        if !is_event_of(&self.target, to, holder) {
-            return Err(cannot_migrate(from, "is mapped to an event of another element"));
-        }
-        Ok(Some(to.id.clone()))
+        Ok(targets)
+    }
+
+    /// The flow of the target for a token that waits on this flow at this join.
+    pub fn flow_to_join(&self, join: &ElementId, flow: &ElementId) -> Result<FlowIndex, Rejection> {
+        let from = self.source.find(join).map(|join| &self.source[join]);
+        let to = from.zip(self.mapped(join)).filter(|(from, to)| {
+            from.kind == to.kind && to.incoming.len() >= from.incoming.len() && self.stays_in_scope(from, to)
+        });
+        let mut incoming = to.into_iter().flat_map(|(_, to)| &to.incoming).copied();
+        incoming.find(|&it| Some(&self.target[it].id) == self.targets.get(flow)).ok_or_else(|| {
+            let reason = format!("a token waits on {flow} at {join}, which are not mapped to their like");
+            Rejection::invalid_argument(reason)
+        })
     }
 }
 
@@ -74,44 +102,21 @@ pub(super) fn cannot_migrate(node: &Node, rule: &str) -> Rejection {
     Rejection::invalid_state(format!("{} {rule}", node.id))
 }
 
-fn flow_node(process: &Process, id: &ElementId) -> Result<NodeIndex, Rejection> {
-    let node = process.find(id).filter(|&node| node != NodeIndex::PROCESS);
-    node.ok_or_else(|| {
-        Rejection::invalid_argument(format!("{} has no flow node {id}", process.id()))
-    })
+fn require_known<'a>(process: &Process, ids: impl Iterator<Item = &'a ElementId>) -> Result<(), Rejection> {
+    let flows: BTreeSet<_> = process.flows.iter().map(|Flow { id, .. }| id).collect();
+    for id in ids {
+        if process.find(id).is_none() && !flows.contains(id) {
+            return Err(Rejection::invalid_argument(format!("{} has no element {id}", process.id())));
+        }
+    }
+    Ok(())
 }
 
 fn is_same_kind(from: &Node, to: &Node) -> bool {
-    use NodeKind::{AdHoc, End, Throw};
     let mode = |node: &Node| node.multi_instance.as_ref().map(|it| it.is_sequential);
-    let definition = |node: &Node| node.trigger().map(discriminant::<Trigger>);
-    let is_same_variant = match (&from.kind, &to.kind) {
-        (NodeKind::Task(from), NodeKind::Task(to)) => match (from, to) {
-            (Task::Job(from, _), Task::Job(to, _)) => from == to,
-            (Task::User(from), Task::User(to)) => from.is_native == to.is_native,
-            _ => discriminant(from) == discriminant(to),
-        },
-        (AdHoc(from), AdHoc(to)) => from.job.is_some() == to.job.is_some(),
-        (Throw(from), Throw(to)) | (End(from), End(to)) => discriminant(from) == discriminant(to),
-        (from, to) => discriminant(from) == discriminant(to),
-    };
-    is_same_variant && mode(from) == mode(to) && definition(from) == definition(to)
-}
-
-fn is_interrupting(event: &Node) -> bool {
-    use NodeKind::{Boundary, Start};
-    !matches!(event.kind, Start { interrupting: false, .. } | Boundary { interrupting: false, .. })
-}
-
-fn is_event_of(process: &Process, event: &Node, holder: NodeIndex) -> bool {
-    match event.kind {
-        NodeKind::Boundary { attached_to, .. } => attached_to == holder,
-        NodeKind::Start { .. } => event.parent.map(|scope| &process[scope]).is_some_and(|scope| {
-            scope.kind == NodeKind::EventSubProcess && scope.parent == Some(holder)
-        }),
-        _ => {
-            event.id == process[holder].id
-                || event.incoming.iter().any(|&flow| process[flow].source == holder)
-        }
-    }
+    let is_native = |node: &Node| matches!(&node.kind, NodeKind::Task(Task::User(it)) if it.is_native);
+    discriminant(&from.kind) == discriminant(&to.kind)
+        && from.xml_name() == to.xml_name()
+        && is_native(from) == is_native(to)
+        && mode(from) == mode(to)
 }

@@ -1,56 +1,74 @@
 //! Carries an element instance's subscriptions over to the target of a migration.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
-use twinrun_bpmn::ElementId;
-use twinrun_bpmn::model::{NodeIndex, Trigger};
+use twinrun_bpmn::Text;
+use twinrun_bpmn::model::Trigger;
 
 use super::plan::{MigrationPlan, cannot_migrate};
 use crate::context::Context;
-use crate::elements::message_event;
+use crate::elements::lifecycle::triggers::is_interrupting;
+use crate::elements::{Element, message_event};
 use crate::records::{
-    CompensationSubscriptionEvent, ConditionalSubscriptionEvent, Event, Owner,
+    CompensationSubscriptionEvent, ConditionalSubscriptionEvent, Event,
     ProcessMessageSubscriptionEvent, Rejection, SignalSubscriptionEvent, TimerEvent,
 };
-use crate::state::{NameSubscriptions, State};
+use crate::state::{NameSubscriptions, Phase, State};
 use crate::{Key, elements};
 
-/// Moves the subscriptions whose events are mapped, and closes the rest. Gives the target's events
-/// that now have one.
+/// The names of the messages that an instance is subscribed to.
+pub(super) fn message_names(context: &Context, key: Key) -> BTreeSet<Text> {
+    let open = context.state().process_subscriptions.of_owner(key);
+    open.map(|(_, subscription)| subscription.message_name.clone()).collect()
+}
+
+/// Subscribes a migrated instance to the events that no mapping leads to. None of them may wait for
+/// a message that the instance waited for before.
+pub(super) fn add_new(
+    context: &mut Context,
+    plan: &MigrationPlan,
+    element: &Element,
+    earlier_names: &BTreeSet<Text>,
+) -> Result<(), Rejection> {
+    let instance = context.state().instances.elements.get(&element.key);
+    if instance.is_none_or(|it| it.phase == Phase::Activating || it.interruption.is_some()) {
+        return Ok(());
+    }
+    elements::subscribe_missing(context, element, &|id| plan.leads_to(id))
+        .map_err(|failure| Rejection::invalid_state(failure.message.to_string()))?;
+    let mut open = context.state().process_subscriptions.of_owner(element.key).map(|(_, it)| it);
+    if open.any(|it| !plan.leads_to(&it.catch_event_id) && earlier_names.contains(&it.message_name)) {
+        return Err(cannot_migrate(element.node(), "waits for a message whose event is not mapped"));
+    }
+    Ok(())
+}
+
+/// Moves the subscriptions whose events are mapped, and closes the rest.
 pub(super) fn migrate(
     context: &mut Context,
     plan: &MigrationPlan,
-    holder: NodeIndex,
-    owner: &Owner,
-) -> Result<BTreeSet<ElementId>, Rejection> {
-    let key = owner.key();
-    let (mut targets, mut kept) = (BTreeMap::new(), BTreeSet::new());
-    for id in awaited_events(context.state(), key) {
-        let Some(target) = plan.event(id, holder)? else { continue };
-        if !kept.insert(target.clone()) {
-            return Err(cannot_migrate(
-                &plan.target[holder],
-                "would be subscribed twice to one event",
-            ));
-        }
-        targets.insert(id.clone(), target);
-    }
+    before: &Element,
+    after: &Element,
+) -> Result<(), Rejection> {
+    let (key, owner, targets) = (before.key, after.owner(), plan.events(before, after)?);
     elements::unsubscribe(context, key, &|id| !targets.contains_key(id));
 
     let state = context.state();
     // Each record names its event in a field of its own.
     macro_rules! moved {
-        ($group:ident, $event_id:ident, $event:ident) => {
+        ($group:ident, $event_id:ident, $event:ident $(, $interrupting:ident)?) => {
             state.$group.of_owner(key).filter_map(|(key, record)| {
                 let mut record = Box::new(record.clone());
-                record.$event_id = targets.get(&record.$event_id)?.clone();
+                let target = targets.get(&record.$event_id)?;
+                record.$event_id = target.id.clone();
+                $(record.$interrupting = is_interrupting(target);)?
                 record.owner = owner.clone();
                 Some((key, $event::Migrated(record)))
             })
         };
     }
     let messages: Vec<_> =
-        moved!(process_subscriptions, catch_event_id, ProcessMessageSubscriptionEvent).collect();
+        moved!(process_subscriptions, catch_event_id, ProcessMessageSubscriptionEvent, interrupting).collect();
     let mut others: Vec<(Key, Event)> = Vec::new();
     others.extend(moved!(timers, target_element_id, TimerEvent).map(wrapped));
     others.extend(moved!(signals, catch_event_id, SignalSubscriptionEvent).map(wrapped));
@@ -60,19 +78,11 @@ pub(super) fn migrate(
         message_event::change(context, key, event);
     }
     others.into_iter().for_each(|(key, event)| context.event(key, event));
-    Ok(kept)
+    Ok(())
 }
 
 fn wrapped((key, event): (Key, impl Into<Event>)) -> (Key, Event) {
     (key, event.into())
-}
-
-fn awaited_events(state: &State, key: Key) -> impl Iterator<Item = &ElementId> {
-    let messages = state.process_subscriptions.of_owner(key).map(|(_, it)| &it.catch_event_id);
-    messages
-        .chain(state.timers.of_owner(key).map(|(_, it)| &it.target_element_id))
-        .chain(state.signals.of_owner(key).map(|(_, it)| &it.catch_event_id))
-        .chain(state.conditions.of_owner(key).map(|(_, it)| &it.catch_event_id))
 }
 
 fn compensations(
