@@ -20,7 +20,7 @@ pub struct UserTaskRecord {
     pub due_date: Text,
     /// The task's follow-up date; empty for none.
     pub follow_up_date: Text,
-    /// The task's priority, from 0 to 100.
+    /// The task's priority.
     pub priority: i32,
     /// The task's result, while it completes.
     pub variables: Variables,
@@ -42,7 +42,7 @@ pub struct UserTaskChanges {
     pub due_date: Option<Text>,
     /// The task's follow-up date; empty for none.
     pub follow_up_date: Option<Text>,
-    /// The task's priority, from 0 to 100.
+    /// The task's priority.
     pub priority: Option<i32>,
 }
 
