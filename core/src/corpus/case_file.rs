@@ -115,7 +115,7 @@ fn skim(path: &Path, text: &str) -> Result<(String, Header), Error> {
 
 impl<C: CaseKind> Stored<C> {
     /// Reads a case's folder. Without `files` in `case.json`, its files are those in the folder
-    /// that have its kind's extension.
+    /// that have one of its kind's extensions.
     pub fn read(folder: &Path) -> Result<Self, Error> {
         let path = folder.join(CASE_FILE);
         let text = read_text(&path)?;
@@ -227,7 +227,8 @@ fn file_to_read(folder: &Path, name: &str) -> Result<PathBuf, Error> {
 
 fn files_in(folder: &Path, extensions: &[&str]) -> Result<Vec<String>, Error> {
     let is_model = |path: &PathBuf| {
-        path.extension().is_some_and(|it| extensions.iter().any(|wanted| it.eq_ignore_ascii_case(wanted)))
+        let extension = path.extension().unwrap_or_default();
+        extensions.iter().any(|wanted| extension.eq_ignore_ascii_case(wanted))
     };
     let models = super::entries(folder)?.into_iter().filter(is_model);
     Ok(models.filter_map(|path| Some(path.file_name()?.to_string_lossy().into_owned())).collect())

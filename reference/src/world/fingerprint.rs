@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{Element, Id, World, digest, unordered};
+use crate::observation::AwaitedEvent;
 
 impl World {
     /// A hash of all that decides what can happen next, but for the clock. Idle worlds that differ
@@ -24,7 +25,7 @@ impl World {
         let buffers = self.mailboxes.iter().map(|(address, mailbox)| (address, mailbox.buffered()));
         let timers = unordered(self.start_timers.iter().map(|timer| timer.content()));
         let waivers = (self.relied_on.get(), self.defects_played.get(), &self.outdated);
-        digest((trees, unordered(buffers), timers, &self.catalogue, waivers))
+        digest((trees, unordered(buffers), timers, &self.catalogue, &self.resources, waivers))
     }
 
     /// A hash that also covers every name, the queue, and what is yet to be observed.
@@ -37,7 +38,16 @@ impl World {
             [unordered(&self.completed), unordered(&self.results), unordered(&self.replies)];
         let events = (&self.mailboxes, timers, unordered(&self.broadcasts_in_flight));
         let waivers = (self.relied_on.get(), self.defects_played.get(), &self.outdated);
-        digest((elements, queue, events, shown, &self.catalogue, waivers, self.requests))
+        digest((
+            elements,
+            queue,
+            events,
+            shown,
+            &self.catalogue,
+            &self.resources,
+            waivers,
+            self.requests,
+        ))
     }
 }
 
@@ -56,12 +66,16 @@ fn content(element: &Element) -> u64 {
     let Element { listeners_done, user_task, taken, interruption, compensable, detail, .. } =
         element;
     let parked = unordered(element.parked.iter().map(|&(_, flow, _): &(_, _, Id)| flow));
-    let waits = element.waits.iter().map(|wait| (wait.event, &wait.awaited, wait.firings_left));
+    let waits = element.waits.iter().map(|wait| {
+        let condition = (wait.awaited == AwaitedEvent::Condition).then_some(&wait.origin);
+        (wait.event, &wait.awaited, wait.firings_left, condition)
+    });
     let job = element.job.as_ref().map(|(_, job)| job);
     let incident = element.incident.map(|(_, error_type)| error_type);
     digest((
         (label, definition, index, role, phase, variables, payload),
         (listeners_done, user_task, taken, interruption, compensable, detail),
-        (parked, unordered(waits), job, incident, element.thrower.is_some(), element.is_held),
+        (parked, element.uncounted, element.was_interrupted),
+        (unordered(waits), job, incident, element.thrower.is_some(), element.is_held),
     ))
 }
