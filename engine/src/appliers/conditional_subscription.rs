@@ -1,10 +1,13 @@
 //! Applies the events of conditional subscriptions.
 
+use twinrun_bpmn::Text;
 use twinrun_bpmn::model::Trigger;
 
 use super::Applier;
 use crate::Key;
-use crate::records::{ConditionalSubscriptionEvent as Event, ConditionalSubscriptionRecord};
+use crate::records::{
+    ConditionalSubscriptionEvent as Event, ConditionalSubscriptionRecord, KeptConditionRecord,
+};
 
 impl Applier<'_> {
     pub(super) fn conditional_subscription(&mut self, key: Key, event: &Event) {
@@ -26,7 +29,19 @@ impl Applier<'_> {
                 self.unwatch(key, owner.key());
             }
             Event::Triggered(_) => {}
+            Event::ConditionKept(record) => self.keep_condition(key, record),
         }
+        // Version 2 also removes the condition that the subscription has kept.
+        if let (Event::Deleted(subscription), 2..) = (event, self.version) {
+            self.state.conditions.kept.remove(&(subscription.owner.key(), key));
+        }
+    }
+
+    fn keep_condition(&mut self, key: Key, record: &KeptConditionRecord) {
+        let element_key = record.element_instance_key;
+        self.state.conditions.kept.insert((element_key, key), record.condition.clone());
+        self.unwatch(key, element_key);
+        self.watch_names(key, element_key, &record.variable_names);
     }
 
     /// Lists an instance's subscription under each variable that could concern it.
@@ -35,14 +50,18 @@ impl Applier<'_> {
         let definition = self.definition(subscription.owner.process_definition_key)?;
         let event = &definition[definition.find(&subscription.catch_event_id)?];
         let Trigger::Conditional { condition, .. } = event.trigger()? else { return None };
+        self.watch_names(key, element_key, condition.variable_names());
+        Some(())
+    }
+
+    fn watch_names(&mut self, key: Key, element_key: Key, names: &[Text]) {
         let conditions = &mut self.state.conditions;
-        for name in condition.variable_names() {
+        for name in names {
             for scope_key in self.state.instances.scopes_from(element_key) {
                 conditions.by_variable.insert((scope_key, name.clone(), element_key, key), ());
                 conditions.watched.insert((key, scope_key, name.clone()), ());
             }
         }
-        Some(())
     }
 
     fn unwatch(&mut self, key: Key, element_key: Key) {

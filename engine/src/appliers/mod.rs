@@ -18,7 +18,10 @@ mod user_task;
 mod variable;
 
 use crate::definition_cache::DefinitionCache;
-use crate::records::{ErrorEvent, Event, JobEvent, MessageSubscriptionEvent, ProcessEvent};
+use crate::records::{
+    ConditionalSubscriptionEvent, ErrorEvent, Event, JobEvent, MessageSubscriptionEvent,
+    ProcessEvent,
+};
 use crate::state::State;
 use crate::{Config, Fault, Faults, Key, Release};
 
@@ -33,6 +36,7 @@ impl Event {
                 Event::MessageSubscription(Correlating(_) | Correlated(_) | Rejected | Migrated(_)),
                 _,
             ) => 2,
+            (Event::ConditionalSubscription(ConditionalSubscriptionEvent::Deleted(_)), _) => 2,
             _ => 1,
         }
     }

@@ -75,7 +75,10 @@ fn is_banned(state: &State, key: Key, command: &Command) -> bool {
 /// for.
 fn instance_of(state: &State, key: Key, command: &Command) -> Option<Key> {
     let element_key = match command {
-        Command::ProcessInstance(ProcessInstanceCommand::ActivateElement(it) | ProcessInstanceCommand::ActivateWithLocals(it)) => it.flow_scope_key,
+        Command::ProcessInstance(
+            ProcessInstanceCommand::ActivateElement(it)
+            | ProcessInstanceCommand::ActivateWithLocals(it),
+        ) => it.flow_scope_key,
         Command::ConditionalSubscription(ConditionalSubscriptionCommand::Trigger(it)) => {
             it.owner.element_instance_key
         }

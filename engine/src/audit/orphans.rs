@@ -204,6 +204,9 @@ fn subscriptions(words: Wording) -> Verdict {
     };
     belong(words, &state.timers.timers, |_, it| exists(words, &it.owner))?;
     belong(words, &state.conditions.subscriptions, |&(key, _), it| is_under(key, &it.owner))?;
+    belong(words, &state.conditions.kept, |entry, _| {
+        require(state.conditions.subscriptions.contains(entry), "a subscription", "there is none")
+    })?;
     for rows in [&state.signals.by_owner, &state.message_starts.by_owner] {
         belong(words, rows, |&(key, _), it| is_under(key, &it.owner))?;
     }

@@ -57,7 +57,7 @@ pub(super) fn check_definitions(leaders: &[Leader]) -> Verdict {
         let mut queued = first.distributions.queued.iter();
         let holds = queued.any(|((channel, _), _)| channel.partition_id == partition)
             || first.definitions.by_version.iter().eq(other.definitions.by_version.iter())
- && first.decisions.by_version.iter().eq(other.decisions.by_version.iter());
+                && first.decisions.by_version.iter().eq(other.decisions.by_version.iter());
         let headline = "a partition has acknowledged other definitions than the first has";
         ensure(holds, "partitions-definitions", headline, || {
             let subject = format!("the definitions on partition {partition}");
@@ -72,7 +72,8 @@ fn list_definitions(state: &State) -> String {
         format!("version {version} of {id} (key {})", key.counter())
     };
     let decisions = state.decisions.by_version.iter();
-    let decisions = decisions.map(|((id, version), key)| describe((&(ElementId(id.clone()), *version), key)));
+    let decisions =
+        decisions.map(|((id, version), key)| describe((&(ElementId(id.clone()), *version), key)));
     let all: Vec<_> = state.definitions.by_version.iter().map(describe).chain(decisions).collect();
     if all.is_empty() { "none".to_owned() } else { all.join(", ") }
 }

@@ -12,7 +12,11 @@ pub(super) fn check(words: Wording, leader: &Leader) -> Verdict {
         if origin == Origin::Sweep {
             swept.push((key, command.value_type(), command.intent()));
         }
-        if let Command::ProcessInstance(ProcessInstanceCommand::ActivateElement(_) | ProcessInstanceCommand::ActivateWithLocals(_)) = command {
+        if let Command::ProcessInstance(
+            ProcessInstanceCommand::ActivateElement(_)
+            | ProcessInstanceCommand::ActivateWithLocals(_),
+        ) = command
+        {
             activations.push(key);
         }
     }

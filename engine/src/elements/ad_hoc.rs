@@ -21,9 +21,8 @@ fn is_entry(node: &Node) -> bool {
 /// The elements with these ids, or what is wrong with one of them.
 pub(crate) fn entries(ad_hoc: &Element, ids: &[ElementId]) -> Result<Vec<NodeIndex>, String> {
     let process = ad_hoc.process();
-    let is_own = |&node: &NodeIndex| {
-        process[node].parent == Some(ad_hoc.index) && is_entry(&process[node])
-    };
+    let is_own =
+        |&node: &NodeIndex| process[node].parent == Some(ad_hoc.index) && is_entry(&process[node]);
     let wrong = |id| format!("`{id}` cannot be activated in `{}`", ad_hoc.node().id);
     ids.iter().map(|id| process.find(id).filter(is_own).ok_or_else(|| wrong(id))).collect()
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use twinrun_bpmn::model::Trigger;
-use twinrun_bpmn::{ElementId, Text, Value};
+use twinrun_bpmn::{ElementId, Expression, Text, Value};
 
 use super::data::expressions::Evaluator;
 use crate::Key;
@@ -73,9 +73,16 @@ fn test(
     let subscription = context.state().conditions.subscriptions.get(&(element_key, key))?.clone();
     let definition = context.definition(subscription.owner.process_definition_key).ok()?;
     let event = &definition[definition.find(&subscription.catch_event_id)?];
-    let &Trigger::Conditional { ref condition, on_create, on_update } = event.trigger()? else {
-        return None;
-    };
+    let (condition, on_create, on_update) =
+        match context.state().conditions.kept.get(&(element_key, key)) {
+            Some(kept) => (&Expression::parse(&kept.source).ok()?, kept.on_create, kept.on_update),
+            None => match event.trigger()? {
+                Trigger::Conditional { condition, on_create, on_update } => {
+                    (condition, *on_create, *on_update)
+                }
+                _ => return None,
+            },
+        };
     let holds = kinds
         .is_none_or(|kinds| (kinds.creation && on_create) || (kinds.update && on_update))
         && matches!(Evaluator::new(context, element_key).value(condition), Ok(Value::Bool(true)));

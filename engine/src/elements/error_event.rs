@@ -19,7 +19,11 @@ pub(crate) struct Catcher {
 impl Catcher {
     /// An instance that takes no trigger is about to be terminated, and the thrower with it.
     fn trigger(&self, context: &mut Context, payload: &Variables) {
-        if triggers::can_trigger(context, self.instance.key, &self.instance.process()[self.event].id) {
+        if triggers::can_trigger(
+            context,
+            self.instance.key,
+            &self.instance.process()[self.event].id,
+        ) {
             triggers::fire(context, &self.instance, self.event, payload);
         }
     }
@@ -27,8 +31,8 @@ impl Catcher {
 
 /// Looks for the catcher from the instance with this key outward.
 pub(crate) fn find_catcher(context: &Context, key: Key, code: &Text) -> Result<Catcher, Failure> {
-    let (instance, event) =
-        catching::find(context, key, catching::Thrown::Error, code).ok_or_else(|| {
+    let (instance, event) = catching::find(context, key, catching::Thrown::Error, code)
+        .ok_or_else(|| {
             Failure::new(
                 ErrorType::UnhandledErrorEvent,
                 format!("nothing catches the error `{code}`"),

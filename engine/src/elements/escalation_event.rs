@@ -16,7 +16,8 @@ pub(super) fn throw(
     code: &Expression,
 ) -> Result<(), Failure> {
     let code = Evaluator::new(context, event.key).text(code)?;
-    let catcher = catching::find(context, event.value.flow_scope_key, catching::Thrown::Escalation, &code);
+    let catcher =
+        catching::find(context, event.value.flow_scope_key, catching::Thrown::Escalation, &code);
     let catcher = catcher.filter(|(instance, catch)| {
         triggers::can_trigger(context, instance.key, &instance.process()[*catch].id)
     });

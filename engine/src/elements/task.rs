@@ -59,4 +59,3 @@ pub(super) fn wait_for(
     element.write(context, ProcessInstanceEvent::ElementActivated);
     Ok(())
 }
-

@@ -40,8 +40,10 @@ fn evaluate(
     element: &Element,
     settings: &UserTask,
 ) -> Result<Box<UserTaskRecord>, Failure> {
-    let names = |it: &Option<Expression>| it.as_ref().map_or(Ok(Vec::new()), |it| candidates(scope, it));
-    let date = |it: &Option<Expression>| it.as_ref().map_or(Ok(Text::default()), |it| date(scope, it));
+    let names =
+        |it: &Option<Expression>| it.as_ref().map_or(Ok(Vec::new()), |it| candidates(scope, it));
+    let date =
+        |it: &Option<Expression>| it.as_ref().map_or(Ok(Text::default()), |it| date(scope, it));
     let priority = match settings.priority.as_ref().filter(|_| settings.is_native) {
         Some(expression) => priority(scope, expression)?,
         None => DEFAULT_PRIORITY,

@@ -38,7 +38,8 @@ impl DecisionFile<'_> {
     pub fn is_deployed(&self, context: &Context) -> bool {
         let decisions = &context.state().decisions;
         self.graph.decisions.iter().all(|decision| {
-            let newest = decisions.newest(&decision.id).and_then(|(_, key)| decisions.files.get(&key));
+            let newest =
+                decisions.newest(&decision.id).and_then(|(_, key)| decisions.files.get(&key));
             newest.is_some_and(|newest| newest.file == *self.file)
         })
     }

@@ -43,7 +43,9 @@ pub(super) fn deploy(
         let is_known = |process| newest_if_same(context, file, process).is_some();
         parsed.as_ref().is_ok_and(|parsed| parsed.graphs.processes.iter().all(is_known))
     }) && decision_files.iter().all(|file| file.is_deployed(context))
- && forms.iter().all(|it| context.state().definitions.forms.get(&it.form_id) == Some(&it.file));
+        && forms
+            .iter()
+            .all(|it| context.state().definitions.forms.get(&it.form_id) == Some(&it.file));
     let copied_bytes = files.iter().map(|(file, parsed)| {
         parsed.as_ref().map_or(0, |it| it.graphs.processes.len() * file.resource.0.len())
     });

@@ -115,7 +115,12 @@ fn decision(report: &JobCompletion) -> Option<&AdHocResult> {
     }
 }
 
-fn check_result(context: &Context, element: &Element, kind: JobKind, report: &JobCompletion) -> Result<(), Rejection> {
+fn check_result(
+    context: &Context,
+    element: &Element,
+    kind: JobKind,
+    report: &JobCompletion,
+) -> Result<(), Rejection> {
     match (kind, report.result.as_deref()) {
         (JobKind::AdHocSubProcess, Some(JobResult::AdHoc(decision))) => {
             ad_hoc::check_decision(element, decision).map(drop)

@@ -105,9 +105,10 @@ pub(crate) fn process_too_large(
 /// for a client's command.
 pub(crate) fn instance_of(state: &State, key: Key, command: &Command) -> Option<Key> {
     let element_key = match command {
-        Command::ProcessInstance(ProcessInstanceCommand::ActivateElement(value) | ProcessInstanceCommand::ActivateWithLocals(value)) => {
-            value.flow_scope_key
-        }
+        Command::ProcessInstance(
+            ProcessInstanceCommand::ActivateElement(value)
+            | ProcessInstanceCommand::ActivateWithLocals(value),
+        ) => value.flow_scope_key,
         Command::ProcessInstance(_)
         | Command::ProcessInstanceBatch(_)
         | Command::ProcessInstanceModification(_)

@@ -5,9 +5,13 @@ use twinrun_bpmn::model::ListenerEvent;
 
 use crate::Key;
 use crate::context::Context;
-use crate::elements::lifecycle::{activation, completion, incidents, listeners, termination, triggers};
+use crate::elements::lifecycle::{
+    activation, completion, incidents, listeners, termination, triggers,
+};
 use crate::elements::{Element, Failure, queue_termination, unsubscribe};
-use crate::records::{Effect, ElementType, ExecutionListenerRecord, ProcessInstanceCommand, Rejection};
+use crate::records::{
+    Effect, ElementType, ExecutionListenerRecord, ProcessInstanceCommand, Rejection,
+};
 use crate::state::Phase;
 
 pub(super) fn process(
@@ -16,7 +20,8 @@ pub(super) fn process(
     command: &ProcessInstanceCommand,
 ) -> Result<(), Rejection> {
     match command {
-        ProcessInstanceCommand::ActivateElement(value) | ProcessInstanceCommand::ActivateWithLocals(value) => {
+        ProcessInstanceCommand::ActivateElement(value)
+        | ProcessInstanceCommand::ActivateWithLocals(value) => {
             let element = activation::admit(context, key, value, has_locals(command))?;
             activation::begin(context, &element);
         }
@@ -44,7 +49,10 @@ pub(super) fn process_too_large(
     command: &ProcessInstanceCommand,
 ) -> Option<Result<(), Rejection>> {
     let element = match command {
-        ProcessInstanceCommand::ActivateElement(value) | ProcessInstanceCommand::ActivateWithLocals(value) => activation::admit(context, key, value, has_locals(command)),
+        ProcessInstanceCommand::ActivateElement(value)
+        | ProcessInstanceCommand::ActivateWithLocals(value) => {
+            activation::admit(context, key, value, has_locals(command))
+        }
         // A completing element must take no trigger while its incident lasts, so it unsubscribes.
         ProcessInstanceCommand::CompleteElement(_) => {
             completion::admit(context, key).inspect(|_| unsubscribe(context, key, &|_| true))
@@ -96,7 +104,8 @@ fn waiting_for(
 fn cancel(context: &mut Context, key: Key) -> Result<(), Rejection> {
     let root = in_phase(context, key, |phase| phase != Phase::Terminating).ok();
     let root = root.filter(|root| root.is(ElementType::Process));
-    let root = root.ok_or_else(|| Rejection::not_found("no active process instance has this key"))?;
+    let root =
+        root.ok_or_else(|| Rejection::not_found("no active process instance has this key"))?;
     if root.value.parent_key().is_some() {
         return Err(Rejection::invalid_state("a called instance is canceled through its root"));
     }

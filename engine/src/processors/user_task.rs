@@ -6,8 +6,8 @@ use crate::Key;
 use crate::context::Context;
 use crate::elements::{Element, user_task};
 use crate::records::{
-    Deferral, Rejection, TaskListenerRecord, UserTaskCommand as Command,
-    UserTaskEvent as Event, UserTaskRecord,
+    Deferral, Rejection, TaskListenerRecord, UserTaskCommand as Command, UserTaskEvent as Event,
+    UserTaskRecord,
 };
 
 pub(super) fn process(context: &mut Context, key: Key, command: &Command) -> Result<(), Rejection> {
@@ -65,7 +65,9 @@ fn continue_after_listener(
 ) -> Result<(), Rejection> {
     let intended = intended(context, key, done)?;
     if let Some(mut corrections) = done.corrections.clone() {
-        if let Some(assignee) = corrections.assignee.take_if(|_| done.event == ListenerEvent::Creating) {
+        if let Some(assignee) =
+            corrections.assignee.take_if(|_| done.event == ListenerEvent::Creating)
+        {
             context.event(key, Event::Deferred(Box::new(Deferral::Assignee(assignee))));
         }
         context.event(key, Event::Corrected(Box::new(intended.changed(&corrections))));

@@ -32,7 +32,8 @@ pub(super) fn process(
         return Err(Rejection::invalid_state("the task waits for its listeners, or has completed"));
     };
     context.event(task_key, UserTaskEvent::Updating(Box::new(task.clone())));
-    context.event(task_key, UserTaskEvent::Deferred(Box::new(Deferral::Variables(document.clone()))));
+    context
+        .event(task_key, UserTaskEvent::Deferred(Box::new(Deferral::Variables(document.clone()))));
     user_task::run_listeners(context, &element, task_key, 0);
     Ok(())
 }

@@ -69,7 +69,9 @@ impl Distributed {
     /// The queue that it travels in.
     pub(crate) fn queue(&self) -> Queue {
         match self {
-            Distributed::Deployment(_) | Distributed::DeploymentWithDecisions(..) | Distributed::Deletion(_) => Queue::Definitions,
+            Distributed::Deployment(_)
+            | Distributed::DeploymentWithDecisions(..)
+            | Distributed::Deletion(_) => Queue::Definitions,
             Distributed::Signal(_) => Queue::Signals,
         }
     }

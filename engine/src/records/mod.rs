@@ -38,7 +38,8 @@ pub(crate) use compensation_subscription::{
     CompensationSubscriptionEvent, CompensationSubscriptionRecord,
 };
 pub(crate) use conditional_subscription::{
-    ConditionalSubscriptionCommand, ConditionalSubscriptionEvent, ConditionalSubscriptionRecord,
+    Condition, ConditionalSubscriptionCommand, ConditionalSubscriptionEvent,
+    ConditionalSubscriptionRecord, KeptConditionRecord,
 };
 pub(crate) use decision::{
     DecisionEvaluationEvent, DecisionEvaluationRecord, DecisionMetadata, DecisionRequirementsEvent,

@@ -4,7 +4,7 @@ use twinrun_bpmn::Text;
 
 use super::families;
 use crate::Key;
-use crate::records::ConditionalSubscriptionRecord;
+use crate::records::{Condition, ConditionalSubscriptionRecord};
 
 families! {
     /// The open conditional subscriptions.
@@ -21,6 +21,9 @@ families! {
         CONDITIONAL_SUBSCRIPTION_BY_VARIABLE by_variable: Table<(Key, Text, Key, Key), ()>,
         /// The same entries by subscription, scope and name.
         CONDITIONAL_SUBSCRIPTION_VARIABLES watched: Table<(Key, Key, Text), ()>,
+        /// The condition of each migrated subscription whose new event has another, by element
+        /// instance and key.
+        CONDITIONAL_SUBSCRIPTION_KEPT kept: Table<(Key, Key), Condition>,
     }
 }
 

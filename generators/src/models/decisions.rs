@@ -32,7 +32,8 @@ const NUMBER: Cells = Cells {
     partition: &["< 1", "[1..2]", "> 2"],
     overlapping: &["-", "-", "1", "<= 1", ">= 1", "]0..3[", "0, 2", "not(1)", "> y", "? != 2"],
 };
-const BOOLEAN: Cells = Cells { partition: &["true", "false"], overlapping: &["-", "true", "false"] };
+const BOOLEAN: Cells =
+    Cells { partition: &["true", "false"], overlapping: &["-", "true", "false"] };
 const STRING: Cells = Cells {
     partition: &["\"a\"", "not(\"a\")"],
     overlapping: &["-", "\"a\"", "\"a\", \"b\"", "not(\"b\")"],
@@ -53,7 +54,8 @@ impl Builder<'_> {
         }
         let is_new = self.decisions.is_empty()
             || self.decisions.len() < MAX_DECISIONS && self.choices.chance(60);
-        let place = if is_new { self.add_decision() } else { self.choices.below(self.decisions.len()) };
+        let place =
+            if is_new { self.add_decision() } else { self.choices.below(self.decisions.len()) };
         let binding = self.binding();
         let Planned { decision, gives_number } = &mut self.decisions[place];
         if let Binding::VersionTag(_) = binding {
@@ -61,7 +63,11 @@ impl Builder<'_> {
         }
         let result_variable = if *gives_number && self.choices.chance(70) { "x" } else { "result" };
         let id = decision.id.clone();
-        Task::Decision { decision_id: self.text(&id), binding, result_variable: result_variable.into() }
+        Task::Decision {
+            decision_id: self.text(&id),
+            binding,
+            result_variable: result_variable.into(),
+        }
     }
 
     /// Adds a decision, often with another that it requires, and gives its place.
@@ -106,7 +112,8 @@ impl Builder<'_> {
 
     fn table(&mut self, gives_number: bool, required: Option<&Text>) -> Table {
         use HitPolicy::{Any, Collect, OutputOrder, Priority, RuleOrder, Unique};
-        let gives_list = |policy: &HitPolicy| matches!(policy, RuleOrder | OutputOrder | Collect(None));
+        let gives_list =
+            |policy: &HitPolicy| matches!(policy, RuleOrder | OutputOrder | Collect(None));
         let policies = HitPolicy::ALL.into_iter().filter(|it| !(gives_number && gives_list(it)));
         let hit_policy = self.choices.among(policies).unwrap_or(Unique);
         let is_ranked = matches!(hit_policy, Priority | OutputOrder);
@@ -117,8 +124,11 @@ impl Builder<'_> {
             columns.push((feel(source), cells));
         }
         let aggregates = hit_policy.aggregation().is_some();
-        let names: &[&str] =
-            if gives_number || aggregates || self.choices.chance(70) { &["total"] } else { &["total", "rank"] };
+        let names: &[&str] = if gives_number || aggregates || self.choices.chance(70) {
+            &["total"]
+        } else {
+            &["total", "rank"]
+        };
         let mut output = |name: &&str| Output {
             priorities: is_ranked.then(|| self.choices.one_of(["3,2,1,0", "1,3,0,2"]).into()),
             default: self.choices.chance(20).then(|| feel("=0")),
@@ -135,10 +145,18 @@ impl Builder<'_> {
             // A table that must give a number has no gap.
             let takes_all = gives_number && (must_part || number + 1 == count);
             let mut tests: Vec<_> = (columns.iter())
-                .map(|(_, cells)| if takes_all { "-" } else { cells.overlapping[self.choices.below(cells.overlapping.len())] })
+                .map(|(_, cells)| {
+                    if takes_all {
+                        "-"
+                    } else {
+                        cells.overlapping[self.choices.below(cells.overlapping.len())]
+                    }
+                })
                 .collect();
             tests[0] = first_tests.get(number).unwrap_or(&tests[0]);
-            let tests = tests.iter().map(|it| UnaryTests::parse(it).expect("the generator's own tests parse"));
+            let tests = tests
+                .iter()
+                .map(|it| UnaryTests::parse(it).expect("the generator's own tests parse"));
             let choices = RESULTS.len() - usize::from(is_ranked);
             let results = names.iter().map(|_| feel(RESULTS[self.choices.below(choices)]));
             rules.push(Rule::new(tests.collect(), results.collect()));

@@ -115,7 +115,8 @@ impl Builder<'_> {
     pub fn number(&mut self, number: usize, may_have_fraction: bool) -> Expression {
         let source = format_smolstr!("={number}");
         if self.choices.uses(ComputedAttribute, 20) {
-            let fraction = if may_have_fraction { self.choices.one_of(["", "", ".75"]) } else { "" };
+            let fraction =
+                if may_have_fraction { self.choices.one_of(["", "", ".75"]) } else { "" };
             return self.attribute(&format_smolstr!("{source}{fraction}"));
         }
         Expression::text(&source[1..])

@@ -51,7 +51,8 @@ pub fn generate(choices: &mut Choices, size: usize) -> Files {
     let mut builder = Builder::new(choices);
     let processes = builder.processes(size);
     let planned = std::mem::take(&mut builder.decisions);
-    let has_new_decisions = !planned.is_empty() && builder.choices.uses(Feature::SeveralVersions, 40);
+    let has_new_decisions =
+        !planned.is_empty() && builder.choices.uses(Feature::SeveralVersions, 40);
     let later_decisions = has_new_decisions.then(|| builder.changed_decisions(&planned));
     let decisions: Vec<_> = planned.into_iter().map(|it| it.decision).collect();
     let later = versions::of(choices, &processes, size / 2);
@@ -72,7 +73,9 @@ pub fn generate(choices: &mut Choices, size: usize) -> Files {
     };
     let first = first.into_iter().map(&mut file).collect();
     let mut files = Files { first, later: later.into_iter().map(file).collect() };
-    let dmn = |name: &str, decisions| Model::of_decisions(name.into(), &DecisionGraph::new("decisions", decisions));
+    let dmn = |name: &str, decisions| {
+        Model::of_decisions(name.into(), &DecisionGraph::new("decisions", decisions))
+    };
     if !decisions.is_empty() {
         files.first.push(dmn("decisions_1.dmn", decisions));
     }

@@ -38,7 +38,8 @@ impl Builder<'_> {
         let kinds: [_; 11] = std::array::from_fn(|place| {
             let (kind, weight) =
                 WAITING.get(place).copied().unwrap_or_else(|| OTHERS[place - WAITING.len()]);
-            let is_ruled_out = kind == ReceiveTask && !has_messages || kind == DecisionTask && !can_decide;
+            let is_ruled_out =
+                kind == ReceiveTask && !has_messages || kind == DecisionTask && !can_decide;
             (kind, if is_ruled_out { 0 } else { weight }, kind)
         });
         match self.choices.featured(&kinds) {

@@ -1,6 +1,8 @@
 //! Other versions of processes, for later deployments and as targets of migration.
 
-use twinrun_bpmn::model::{Binding, Call, JobTag, NodeIndex, NodeKind, Process, Task, Thrown, Trigger};
+use twinrun_bpmn::model::{
+    Binding, Call, JobTag, NodeIndex, NodeKind, Process, Task, Thrown, Trigger,
+};
 use twinrun_bpmn::{ElementId, Expression};
 
 use super::builder::{Builder, Place, after};
@@ -39,7 +41,8 @@ impl Builder<'_> {
         self.process = original;
         // This file is deployed alone, where a call finds nothing that was deployed with it.
         for node in &mut self.process.nodes {
-            if let NodeKind::Call(Call { binding, .. }) | NodeKind::Task(Task::Decision { binding, .. }) = &mut node.kind
+            if let NodeKind::Call(Call { binding, .. })
+            | NodeKind::Task(Task::Decision { binding, .. }) = &mut node.kind
                 && *binding == Binding::Deployment
             {
                 *binding = Binding::Latest;

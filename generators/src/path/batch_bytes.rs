@@ -17,7 +17,8 @@ pub(crate) fn lower_batch_bytes(choices: &mut Choices, case: &mut Case) {
         return;
     }
     // A file is logged once for each process in it.
-    let files = case.models.iter().map(|it| it.xml().len() * it.definitions().processes.len().max(1));
+    let files =
+        case.models.iter().map(|it| it.xml().len() * it.definitions().processes.len().max(1));
     let limit_bytes = (files.sum::<usize>() + (1 << 10)).max(Settings::MIN_BATCH_BYTES as usize);
     if limit_bytes > MAX_LIMIT_BYTES {
         return;

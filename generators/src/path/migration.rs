@@ -2,8 +2,8 @@
 
 use std::mem::discriminant;
 
-use twinrun_bpmn::{ElementId, Process};
 use twinrun_bpmn::model::{Node, NodeIndex, NodeKind, Trigger};
+use twinrun_bpmn::{ElementId, Process};
 
 use super::view::{LiveElement, View};
 use super::walker::{MoveSteps, Walker, send};
@@ -113,12 +113,19 @@ impl Walker<'_> {
 
 /// Maps each join that the target has too, and the flows into it, to themselves. A token at a join
 /// does not show, so any of them may hold one.
-fn joins_and_their_flows(source: &Process, target: &Process, mapped: &[ElementMapping]) -> Vec<ElementMapping> {
+fn joins_and_their_flows(
+    source: &Process,
+    target: &Process,
+    mapped: &[ElementMapping],
+) -> Vec<ElementMapping> {
     let joins = source.nodes.iter().filter(|node| {
-        matches!(node.kind, NodeKind::ParallelGateway | NodeKind::InclusiveGateway) && node.incoming.len() > 1
+        matches!(node.kind, NodeKind::ParallelGateway | NodeKind::InclusiveGateway)
+            && node.incoming.len() > 1
     });
-    let ids = joins.flat_map(|join| join.incoming.iter().map(|&flow| &source[flow].id).chain([&join.id]));
-    let is_shared = |id: &&ElementId| target.find(id).is_some() || target.flows.iter().any(|it| it.id == **id);
+    let ids =
+        joins.flat_map(|join| join.incoming.iter().map(|&flow| &source[flow].id).chain([&join.id]));
+    let is_shared =
+        |id: &&ElementId| target.find(id).is_some() || target.flows.iter().any(|it| it.id == **id);
     let unmapped = ids.filter(is_shared).filter(|&id| mapped.iter().all(|it| it.source != *id));
     unmapped.map(|id| ElementMapping { source: id.clone(), target: id.clone() }).collect()
 }

@@ -68,8 +68,7 @@ impl Walker<'_> {
                 node.kind,
                 NodeKind::Process | NodeKind::Start { .. } | NodeKind::Boundary { .. }
             );
-            (takes_any || !is_refused)
-                && (scope.is_none() || node.parent == scope)
+            (takes_any || !is_refused) && (scope.is_none() || node.parent == scope)
         });
         let nodes: Vec<_> = nodes.map(|(index, _)| index).collect();
         if !takes_any {
@@ -97,8 +96,9 @@ impl Walker<'_> {
         let ancestor = self.choices.chance(30).then(|| self.choices.among(ancestors)).flatten();
         let mut variables = Vec::new();
         if self.choices.chance(25) {
-            let scopes =
-                (0..process.nodes.len() as u32).map(NodeIndex).filter(|&scope| scope == node || is_around(scope));
+            let scopes = (0..process.nodes.len() as u32)
+                .map(NodeIndex)
+                .filter(|&scope| scope == node || is_around(scope));
             let scope = self.choices.among(scopes).filter(|&scope| scope != NodeIndex::PROCESS);
             let values = self.values.payload(self.choices, process, node);
             variables.push(ScopedVariables {

@@ -15,7 +15,8 @@ pub(super) fn simplify(offers: &mut Offers<'_>) {
                 let mut graph = DecisionGraph::clone(graph);
                 change(&mut graph);
                 let changed = Model::of_decisions(model.name().clone(), &graph);
-                (changed.refusal().is_none() && changed.xml() != model.xml()).then(|| case.models[file] = changed)
+                (changed.refusal().is_none() && changed.xml() != model.xml())
+                    .then(|| case.models[file] = changed)
             });
         };
         for (place, decision) in graph.decisions.iter().enumerate().rev() {

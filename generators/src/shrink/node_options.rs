@@ -40,7 +40,11 @@ fn has_options(node: &Node) -> bool {
     use NodeKind::{AdHoc, Call, End, Throw};
     matches!(
         node.kind,
-        NodeKind::Task(Task::Job(..) | Task::User(_) | Task::Decision { .. }) | AdHoc(_) | Call(_) | Throw(_) | End(_)
+        NodeKind::Task(Task::Job(..) | Task::User(_) | Task::Decision { .. })
+            | AdHoc(_)
+            | Call(_)
+            | Throw(_)
+            | End(_)
     )
 }
 

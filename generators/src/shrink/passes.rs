@@ -7,8 +7,8 @@ use xxhash_rust::xxh3::Xxh3Default;
 
 use super::offers::Offers;
 use super::{
-    decisions, expressions, files, graph, kinds, needed_features, node_options, scopes, second_changes, steps,
-    tidy,
+    decisions, expressions, files, graph, kinds, needed_features, node_options, scopes,
+    second_changes, steps, tidy,
 };
 use crate::{Case, Features, has_twin_flows};
 use twinrun_reference::has_stuck_join;

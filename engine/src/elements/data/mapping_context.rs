@@ -26,7 +26,8 @@ impl<'a> MappingContext<'a> {
 
     /// A later mapping replaces whatever is at, inside or around its target, and keeps that place.
     fn insert(&mut self, target: &'a str, source: &'a Expression) {
-        let (name, rest) = target.split_once('.').map_or((target, None), |(name, rest)| (name, Some(rest)));
+        let (name, rest) =
+            target.split_once('.').map_or((target, None), |(name, rest)| (name, Some(rest)));
         let place = self.0.len();
         let (_, entry) = self.0.entry(name).or_insert((place, Entry::Source(source)));
         match (rest, entry) {
@@ -59,7 +60,9 @@ impl<'a> MappingContext<'a> {
         for (&name, (_, entry)) in entries {
             let value = match entry {
                 Entry::Source(source) => scope.with(&seen).value(source)?,
-                Entry::Nested(inner) => inner.added_to(base(name).unwrap_or_default(), scope, &seen)?,
+                Entry::Nested(inner) => {
+                    inner.added_to(base(name).unwrap_or_default(), scope, &seen)?
+                }
             };
             seen.insert(Text::new(name), value.clone());
             results.insert(Text::new(name), value);
@@ -74,6 +77,8 @@ impl<'a> MappingContext<'a> {
             _ => None,
         };
         let results = self.level(scope, outer, &|name| fields.as_ref()?.get(name).cloned())?;
-        Ok(fields.map_or(Value::Null, |fields| Variables::from_iter(fields.into_iter().chain(results)).into()))
+        Ok(fields.map_or(Value::Null, |fields| {
+            Variables::from_iter(fields.into_iter().chain(results)).into()
+        }))
     }
 }

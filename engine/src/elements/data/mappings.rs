@@ -82,7 +82,8 @@ fn pass_on(context: &mut Context, element: &Element, payload: &Variables) {
         write_local(context, element, payload);
     } else if !payload.is_empty() {
         propagate(context, element, element.key, payload);
-    } else if is_boundary || element.is(ElementType::StartEvent) || element.follows_event_gateway() {
+    } else if is_boundary || element.is(ElementType::StartEvent) || element.follows_event_gateway()
+    {
         let locals = context.state().variables.locals(element.key);
         propagate(context, element, element.value.flow_scope_key, &locals);
     }

@@ -7,7 +7,8 @@ use crate::context::Context;
 use crate::elements::conditional_event::{self, Change};
 use crate::elements::{Element, Failure};
 use crate::records::{
-    ErrorType, ProcessInstanceRecord, VariableDocumentEvent, VariableDocumentRecord, VariableEvent, VariableItemRecord, VariableRecord,
+    ErrorType, ProcessInstanceRecord, VariableDocumentEvent, VariableDocumentRecord, VariableEvent,
+    VariableItemRecord, VariableRecord,
 };
 
 /// Creates or updates variables in an instance's own scope.
@@ -35,14 +36,20 @@ pub(crate) fn propagate(
 ) {
     write(context, element, variables, &|context, name| {
         let state = context.state();
-        let differs = |scope: &Key| state.variables.local(*scope, name).is_some_and(|old| old != variables[name]);
+        let differs = |scope: &Key| {
+            state.variables.local(*scope, name).is_some_and(|old| old != variables[name])
+        };
         let holder = state.instances.scopes_from(scope_key).find(differs);
         holder.unwrap_or(element.value.process_instance_key)
     });
 }
 
 /// Sets the variables that a client has sent for an instance.
-pub(crate) fn write_document(context: &mut Context, element: &Element, document: VariableDocumentRecord) {
+pub(crate) fn write_document(
+    context: &mut Context,
+    element: &Element,
+    document: VariableDocumentRecord,
+) {
     context.event(element.key, VariableDocumentEvent::Updated(document.clone()));
     if document.local {
         write_local(context, element, &document.variables);

@@ -47,7 +47,9 @@ pub(crate) fn find(
 /// subprocess comes before a boundary event.
 fn best(element: &Element, thrown: Thrown, code: &Text) -> Option<NodeIndex> {
     let mut catch_all = None;
-    for event in event_sub_process::start_events(element).chain(element.boundaries().iter().copied()) {
+    for event in
+        event_sub_process::start_events(element).chain(element.boundaries().iter().copied())
+    {
         match (thrown, element.process()[event].trigger()) {
             (Thrown::Error, Some(Trigger::Error(caught)))
             | (Thrown::Escalation, Some(Trigger::Escalation(caught))) => match caught {

@@ -7,8 +7,8 @@ use super::{incidents, jobs, listeners, scope, subscriptions, tokens, triggers};
 use crate::context::Context;
 use crate::elements::data::{mappings, variables};
 use crate::elements::{
-    Element, Failure, ad_hoc, compensation_event, event_based_gateway,
-    inclusive_gateway, link_event, multi_instance, process, start_event,
+    Element, Failure, ad_hoc, compensation_event, event_based_gateway, inclusive_gateway,
+    link_event, multi_instance, process, start_event,
 };
 use crate::records::ProcessInstanceEvent::{ElementActivated, ElementCompleted, ElementCompleting};
 use crate::records::{Effect, ElementType, ProcessInstanceCommand, Rejection};

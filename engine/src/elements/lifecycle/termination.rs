@@ -63,7 +63,8 @@ pub(crate) fn run_at_once(context: &mut Context, element: Element) {
         let instances = &context.state().instances;
         let child = instances.children_of(element.key).next();
         if !is_stopped {
-            if instances.elements.get(&element.key).is_some_and(|it| it.phase == Phase::Terminating) {
+            if instances.elements.get(&element.key).is_some_and(|it| it.phase == Phase::Terminating)
+            {
                 jobs::cancel(context, element.key);
             } else {
                 stop(context, &element);

@@ -43,7 +43,12 @@ pub(crate) fn request_activation(context: &mut Context, element: Element) {
 }
 
 /// Sends a token straight to a node in a scope. The node's instance starts with these locals.
-pub(crate) fn queue_activation(context: &mut Context, scope: &Element, node: NodeIndex, locals: Variables) {
+pub(crate) fn queue_activation(
+    context: &mut Context,
+    scope: &Element,
+    node: NodeIndex,
+    locals: Variables,
+) {
     let element = scope.child(context.next_key(), node);
     if locals.is_empty() {
         return send(context, element, locals);

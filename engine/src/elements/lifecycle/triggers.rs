@@ -6,7 +6,9 @@ use twinrun_bpmn::{ElementId, Variables};
 use super::completion;
 use crate::Key;
 use crate::context::Context;
-use crate::elements::{Element, boundary_event, conditional_event, event_sub_process, message_event};
+use crate::elements::{
+    Element, boundary_event, conditional_event, event_sub_process, message_event,
+};
 use crate::records::{Effect, ElementType, ProcessEventEvent, ProcessEventRecord};
 
 /// What a trigger did to the instance that took it.

@@ -11,9 +11,9 @@ use super::{deployment, message};
 use crate::context::Context;
 use crate::elements::{self, Element, ad_hoc};
 use crate::records::{
-    Effect, ElementType, IncidentEvent, IncidentRecord, JobEvent, JobRecord, MessageStartEvent, Migration,
-    MigrationEvent, Owner, ProcessInstanceEvent, ProcessInstanceRecord, Rejection, Response,
-    Selector, StartLock, UserTaskEvent, UserTaskRecord,
+    Effect, ElementType, IncidentEvent, IncidentRecord, JobEvent, JobRecord, MessageStartEvent,
+    Migration, MigrationEvent, Owner, ProcessInstanceEvent, ProcessInstanceRecord, Rejection,
+    Response, Selector, StartLock, UserTaskEvent, UserTaskRecord,
 };
 use crate::state::{Instances, Interruption, Phase};
 use crate::{Fault, Key};
@@ -76,10 +76,13 @@ fn flows_with_tokens(
     scope: &Element,
 ) -> Result<Vec<FlowIndex>, Rejection> {
     let mut flows = Vec::new();
-    for ((_, join, flow), &count) in instances.join_tokens.prefix(scope.key).filter(|it| *it.1 > 0) {
+    for ((_, join, flow), &count) in instances.join_tokens.prefix(scope.key).filter(|it| *it.1 > 0)
+    {
         let target = plan.flow_to_join(join, flow)?;
         if flows.contains(&target) {
-            return Err(Rejection::invalid_argument(format!("{flow} shares its target with another flow")));
+            return Err(Rejection::invalid_argument(format!(
+                "{flow} shares its target with another flow"
+            )));
         }
         if count > 1 {
             return Err(cannot_migrate(scope.node(), "holds two tokens on one flow"));
@@ -92,11 +95,13 @@ fn flows_with_tokens(
 /// Queued work names elements of the source definition, so an instance with queued work cannot
 /// migrate. Nor can an element that would not wait but for a listener, an incident or a job.
 fn require_at_rest(instances: &Instances, element: &Element) -> Result<(), Rejection> {
-    use ElementType::{BoundaryEvent, EndEvent, IntermediateThrowEvent, ManualTask, StartEvent, Task};
+    use ElementType::{
+        BoundaryEvent, EndEvent, IntermediateThrowEvent, ManualTask, StartEvent, Task,
+    };
     let (key, node) = (element.key, element.node());
     let Some(instance) = instances.elements.get(&key) else { return Ok(()) };
-    let is_stopping =
-        instance.phase == Phase::Terminating || instance.interruption == Some(Interruption::Clearing);
+    let is_stopping = instance.phase == Phase::Terminating
+        || instance.interruption == Some(Interruption::Clearing);
     let is_triggered = instance.phase != Phase::Completing
         && instances.triggers.prefix(key).any(|(_, it)| it.effect != Effect::Result);
     let has_queued_token = instances.tokens.prefix(key).next().is_some()

@@ -23,7 +23,11 @@ pub(super) struct MigrationPlan {
 }
 
 impl MigrationPlan {
-    pub fn new(context: &Context, source: Arc<Definition>, migration: &Migration) -> Result<Self, Rejection> {
+    pub fn new(
+        context: &Context,
+        source: Arc<Definition>,
+        migration: &Migration,
+    ) -> Result<Self, Rejection> {
         let mut targets = BTreeMap::new();
         for (from, to) in &migration.mappings {
             if targets.insert(from.clone(), to.clone()).is_some() {
@@ -54,7 +58,8 @@ impl MigrationPlan {
             return Err(cannot_migrate(from, "is active, but not mapped"));
         };
         let target = self.target.find(target).filter(|&to| is_same_kind(from, &self.target[to]));
-        let target = target.ok_or_else(|| cannot_migrate(from, "is mapped to another kind of element"))?;
+        let target =
+            target.ok_or_else(|| cannot_migrate(from, "is mapped to another kind of element"))?;
         if !self.stays_in_scope(from, &self.target[target]) {
             return Err(cannot_migrate(from, "is mapped out of its scope"));
         }
@@ -67,14 +72,21 @@ impl MigrationPlan {
     }
 
     /// The target of each mapped event of an instance, given the instance as it is to become.
-    pub fn events(&self, before: &Element, after: &Element) -> Result<BTreeMap<ElementId, &Node>, Rejection> {
+    pub fn events(
+        &self,
+        before: &Element,
+        after: &Element,
+    ) -> Result<BTreeMap<ElementId, &Node>, Rejection> {
         let events = events_of(after).map(|event| &self.target[event]);
         let mut free: BTreeMap<_, _> = events.map(|event| (&event.id, event)).collect();
         let mut targets = BTreeMap::new();
         for from in events_of(before).map(|event| &self.source[event]) {
             let Some(id) = self.targets.get(&from.id) else { continue };
             let Some(to) = free.remove(id) else {
-                return Err(cannot_migrate(from, "is not mapped to an event of its own on its element"));
+                return Err(cannot_migrate(
+                    from,
+                    "is not mapped to an event of its own on its element",
+                ));
             };
             if from.trigger().map(discriminant::<Trigger>) != to.trigger().map(discriminant) {
                 return Err(cannot_migrate(from, "is mapped to another kind of event"));
@@ -88,11 +100,14 @@ impl MigrationPlan {
     pub fn flow_to_join(&self, join: &ElementId, flow: &ElementId) -> Result<FlowIndex, Rejection> {
         let from = self.source.find(join).map(|join| &self.source[join]);
         let to = from.zip(self.mapped(join)).filter(|(from, to)| {
-            from.kind == to.kind && to.incoming.len() >= from.incoming.len() && self.stays_in_scope(from, to)
+            from.kind == to.kind
+                && to.incoming.len() >= from.incoming.len()
+                && self.stays_in_scope(from, to)
         });
         let mut incoming = to.into_iter().flat_map(|(_, to)| &to.incoming).copied();
         incoming.find(|&it| Some(&self.target[it].id) == self.targets.get(flow)).ok_or_else(|| {
-            let reason = format!("a token waits on {flow} at {join}, which are not mapped to their like");
+            let reason =
+                format!("a token waits on {flow} at {join}, which are not mapped to their like");
             Rejection::invalid_argument(reason)
         })
     }
@@ -102,11 +117,17 @@ pub(super) fn cannot_migrate(node: &Node, rule: &str) -> Rejection {
     Rejection::invalid_state(format!("{} {rule}", node.id))
 }
 
-fn require_known<'a>(process: &Process, ids: impl Iterator<Item = &'a ElementId>) -> Result<(), Rejection> {
+fn require_known<'a>(
+    process: &Process,
+    ids: impl Iterator<Item = &'a ElementId>,
+) -> Result<(), Rejection> {
     let flows: BTreeSet<_> = process.flows.iter().map(|Flow { id, .. }| id).collect();
     for id in ids {
         if process.find(id).is_none() && !flows.contains(id) {
-            return Err(Rejection::invalid_argument(format!("{} has no element {id}", process.id())));
+            return Err(Rejection::invalid_argument(format!(
+                "{} has no element {id}",
+                process.id()
+            )));
         }
     }
     Ok(())
@@ -114,7 +135,8 @@ fn require_known<'a>(process: &Process, ids: impl Iterator<Item = &'a ElementId>
 
 fn is_same_kind(from: &Node, to: &Node) -> bool {
     let mode = |node: &Node| node.multi_instance.as_ref().map(|it| it.is_sequential);
-    let is_native = |node: &Node| matches!(&node.kind, NodeKind::Task(Task::User(it)) if it.is_native);
+    let is_native =
+        |node: &Node| matches!(&node.kind, NodeKind::Task(Task::User(it)) if it.is_native);
     discriminant(&from.kind) == discriminant(&to.kind)
         && from.xml_name() == to.xml_name()
         && is_native(from) == is_native(to)

@@ -2,16 +2,17 @@
 
 use std::collections::BTreeSet;
 
-use twinrun_bpmn::Text;
 use twinrun_bpmn::model::Trigger;
+use twinrun_bpmn::{Expression, Text};
 
 use super::plan::{MigrationPlan, cannot_migrate};
 use crate::context::Context;
 use crate::elements::lifecycle::triggers::is_interrupting;
 use crate::elements::{Element, message_event};
 use crate::records::{
-    CompensationSubscriptionEvent, ConditionalSubscriptionEvent, Event,
-    ProcessMessageSubscriptionEvent, Rejection, SignalSubscriptionEvent, TimerEvent,
+    CompensationSubscriptionEvent, Condition, ConditionalSubscriptionEvent, Event,
+    KeptConditionRecord, ProcessMessageSubscriptionEvent, Rejection, SignalSubscriptionEvent,
+    TimerEvent,
 };
 use crate::state::{NameSubscriptions, Phase, State};
 use crate::{Key, elements};
@@ -37,8 +38,12 @@ pub(super) fn add_new(
     elements::subscribe_missing(context, element, &|id| plan.leads_to(id))
         .map_err(|failure| Rejection::invalid_state(failure.message.to_string()))?;
     let mut open = context.state().process_subscriptions.of_owner(element.key).map(|(_, it)| it);
-    if open.any(|it| !plan.leads_to(&it.catch_event_id) && earlier_names.contains(&it.message_name)) {
-        return Err(cannot_migrate(element.node(), "waits for a message whose event is not mapped"));
+    if open.any(|it| !plan.leads_to(&it.catch_event_id) && earlier_names.contains(&it.message_name))
+    {
+        return Err(cannot_migrate(
+            element.node(),
+            "waits for a message whose event is not mapped",
+        ));
     }
     Ok(())
 }
@@ -67,12 +72,18 @@ pub(super) fn migrate(
             })
         };
     }
-    let messages: Vec<_> =
-        moved!(process_subscriptions, catch_event_id, ProcessMessageSubscriptionEvent, interrupting).collect();
+    let messages: Vec<_> = moved!(
+        process_subscriptions,
+        catch_event_id,
+        ProcessMessageSubscriptionEvent,
+        interrupting
+    )
+    .collect();
     let mut others: Vec<(Key, Event)> = Vec::new();
     others.extend(moved!(timers, target_element_id, TimerEvent).map(wrapped));
     others.extend(moved!(signals, catch_event_id, SignalSubscriptionEvent).map(wrapped));
     others.extend(moved!(conditions, catch_event_id, ConditionalSubscriptionEvent).map(wrapped));
+    others.extend(kept_conditions(state, plan, key).map(wrapped));
     others.extend(compensations(state, plan, key).map(wrapped));
     for (key, event) in messages {
         message_event::change(context, key, event);
@@ -83,6 +94,27 @@ pub(super) fn migrate(
 
 fn wrapped((key, event): (Key, impl Into<Event>)) -> (Key, Event) {
     (key, event.into())
+}
+
+/// A subscription keeps its condition, which takes an event unless its new element has the same.
+fn kept_conditions(
+    state: &State,
+    plan: &MigrationPlan,
+    element_instance_key: Key,
+) -> impl Iterator<Item = (Key, ConditionalSubscriptionEvent)> {
+    state.conditions.of_owner(element_instance_key).filter_map(move |(key, subscription)| {
+        let id = &subscription.catch_event_id;
+        let target = Condition::of(plan.mapped(id)?)?;
+        let condition = match state.conditions.kept.get(&(element_instance_key, key)) {
+            Some(kept) => kept.clone(),
+            None => {
+                Condition::of(&plan.source[plan.source.find(id)?]).filter(|it| *it != target)?
+            }
+        };
+        let variable_names = Expression::parse(&condition.source).ok()?.variable_names().to_vec();
+        let record = KeptConditionRecord { condition, variable_names, element_instance_key };
+        Some((key, ConditionalSubscriptionEvent::ConditionKept(Box::new(record))))
+    })
 }
 
 fn compensations(

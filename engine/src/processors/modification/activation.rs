@@ -29,9 +29,14 @@ pub(in crate::processors) struct ActivationPlan {
 }
 
 impl ActivationPlan {
-    pub fn new(context: &Context, root: &Element, activation: &Activation) -> Result<Self, Rejection> {
+    pub fn new(
+        context: &Context,
+        root: &Element,
+        activation: &Activation,
+    ) -> Result<Self, Rejection> {
         let (process, id) = (root.process(), &activation.element_id);
-        let element = process.find(id).ok_or_else(|| invalid(format!("there is no element {id}")))?;
+        let element =
+            process.find(id).ok_or_else(|| invalid(format!("there is no element {id}")))?;
         if let Some(what) = why_not_activatable(process, element) {
             return Err(invalid(format!("{id} cannot be activated: it is {what}")));
         }
@@ -39,7 +44,8 @@ impl ActivationPlan {
         let mut variables = BTreeMap::<_, Variables>::new();
         for (scope_id, given) in &activation.variables {
             let scope_id = scope_id.as_ref().unwrap_or(process.id());
-            let is_around = |node: &NodeIndex| *node == element || levels.iter().any(|it| it.0 == *node);
+            let is_around =
+                |node: &NodeIndex| *node == element || levels.iter().any(|it| it.0 == *node);
             let node = process.find(scope_id).filter(is_around);
             let node = node.ok_or_else(|| invalid(format!("{scope_id} does not enclose {id}")))?;
             variables.entry(node).or_default().extend(given.clone());
@@ -48,10 +54,13 @@ impl ActivationPlan {
             return Ok(ActivationPlan { element, levels, variables, chosen: None });
         };
         let instances = &context.state().instances;
-        let is_activated = instances.elements.get(&key).is_some_and(|it| it.phase == Phase::Activated);
-        let ancestor = level_of(context, key).filter(|_| is_activated && lies_in(instances, key, root.key));
+        let is_activated =
+            instances.elements.get(&key).is_some_and(|it| it.phase == Phase::Activated);
+        let ancestor =
+            level_of(context, key).filter(|_| is_activated && lies_in(instances, key, root.key));
         let depth = levels.iter().position(|level| Some(*level) == ancestor);
-        let depth = depth.ok_or_else(|| invalid(format!("{key} is no active scope around {id}")))?;
+        let depth =
+            depth.ok_or_else(|| invalid(format!("{key} is no active scope around {id}")))?;
         let mut chosen: Vec<Key> = instances.scopes_from(key).collect();
         chosen.reverse();
         // A compensation handler runs in its throw's scope, which need not be the one around it.
@@ -85,7 +94,8 @@ impl ActivationPlan {
                 let id = &root.process()[node].id;
                 return Err(invalid(format!("the multi-instance {id} cannot get a new instance")));
             } else if is_open(context, &scope) {
-                scope = elements::create_scope(context, &scope, node, element_type, &locals).map_err(refused)?;
+                scope = elements::create_scope(context, &scope, node, element_type, &locals)
+                    .map_err(refused)?;
             } else {
                 return Ok(used);
             }
@@ -107,7 +117,9 @@ fn levels_around(process: &Process, element: NodeIndex) -> Vec<Level> {
     let (mut levels, mut inner) = (Vec::new(), element);
     while let Some(scope) = process[inner].parent {
         let node = &process[scope];
-        if matches!(node.kind, NodeKind::AdHoc(_)) && process[inner].kind != NodeKind::EventSubProcess {
+        if matches!(node.kind, NodeKind::AdHoc(_))
+            && process[inner].kind != NodeKind::EventSubProcess
+        {
             levels.push((scope, ElementType::AdHocSubProcessInnerInstance));
         }
         levels.push((scope, ElementType::of(&node.kind)));
@@ -129,11 +141,16 @@ fn why_not_activatable(process: &Process, element: NodeIndex) -> Option<&'static
         NodeKind::Process => Some("the process"),
         NodeKind::Start { .. } => Some("a start event"),
         NodeKind::Boundary { .. } => Some("a boundary event"),
-        _ => follows_event_gateway(process, &process[element]).then_some("after an event-based gateway"),
+        _ => follows_event_gateway(process, &process[element])
+            .then_some("after an event-based gateway"),
     }
 }
 
-fn only_instance(context: &Context, scope: &Element, level: Level) -> Result<Option<Key>, Rejection> {
+fn only_instance(
+    context: &Context,
+    scope: &Element,
+    level: Level,
+) -> Result<Option<Key>, Rejection> {
     let children = context.state().instances.children_of(scope.key);
     let mut found = children.filter(|&child| level_of(context, child) == Some(level));
     match (found.next(), found.next()) {
