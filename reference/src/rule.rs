@@ -58,6 +58,8 @@ pub enum Rule {
     /// An exact code comes before any catch-all of an activity, and an interrupted scope ends the
     /// look-up within its process.
     ZeebeCatchLookup,
+    /// A modification, a migration or a start instruction is refused wherever Camunda 8 refuses it.
+    OperationLimits,
 }
 
 impl crate::World {

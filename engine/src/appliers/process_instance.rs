@@ -39,6 +39,9 @@ impl Applier<'_> {
             Event::ElementMigrated(value) => self.migrate_instance(key, value),
             Event::SequenceFlowTaken(flow) => self.take_flow(flow),
             Event::ActivationQueued(token) => self.queue_token(key, token),
+            Event::ScopeReopened(_) => {
+                self.state.instances.elements.update(&key, |scope| scope.interruption = None);
+            }
             Event::JoinsEmptied(_) => self.drop_tokens_at_joins(key),
             Event::ScopeInterrupted(_) => {
                 let elements = &mut self.state.instances.elements;
@@ -72,6 +75,9 @@ impl Applier<'_> {
     pub(super) fn ad_hoc(&mut self, key: Key, event: &AdHocEvent) {
         if let AdHocEvent::Completed = event {
             self.state.instances.elements.update(&key, |ad_hoc| ad_hoc.is_done = true);
+        }
+        if let AdHocEvent::Resumed = event {
+            self.state.instances.elements.update(&key, |ad_hoc| ad_hoc.is_done = false);
         }
     }
 

@@ -152,7 +152,7 @@ fn element(event: &ProcessInstanceEvent) -> Option<Transition> {
         ElementCompleted(_) => Move(&[Finishing], Gone),
         ElementTerminating(_) => Move(&[Beginning, Active, Finishing], Stopping),
         ElementTerminated(_) => Move(&[Stopping], Gone),
-        ElementMigrated(_) | ScopeInterrupted(_) | JoinsEmptied(_) => Stay,
+        ElementMigrated(_) | ScopeInterrupted(_) | JoinsEmptied(_) | ScopeReopened(_) => Stay,
         SequenceFlowTaken(_) | ActivationQueued(_) => return None,
     })
 }

@@ -7,7 +7,7 @@ use twinrun_bpmn::{ElementId, Expression, Text, Value, Variables};
 
 use super::data::expressions::{Evaluator, as_text, wrong_type};
 use super::data::variables::{append_item, propagate};
-use super::lifecycle::{activation, completion, jobs, scope};
+use super::lifecycle::{activation, jobs, scope};
 use super::{Element, Failure, queue_activation, queue_termination, task, write_local};
 use crate::context::Context;
 use crate::records::ProcessInstanceEvent::{ElementActivated, ElementActivating, ElementCompleted};
@@ -99,46 +99,45 @@ pub(super) fn complete_inner_scope(
     inner: &Element,
     settings: &AdHoc,
 ) -> Result<(), Failure> {
-    let ad_hoc_key = inner.value.flow_scope_key;
-    let scope = Evaluator::new(context, inner.key);
+    let Some(ad_hoc) = inner.scope(context) else { return Ok(()) };
     let condition = settings.completion_condition.as_ref().filter(|_| settings.job.is_none());
-    let store = &context.state().variables;
-    let (mut collected, mut appended) = (None, Variables::new());
+    let state = context.state();
+    let (mut item, mut whole) = (None, Variables::new());
     if let Some(Output { collection, element }) = &settings.output {
-        let item = scope.value(element)?;
-        if store.list(ad_hoc_key, collection).is_none() {
-            let message = format!("the variable `{collection}` is no longer a list");
-            return Err(Failure::new(ErrorType::ExtractValueError, message));
+        let value = Evaluator::new(context, inner.key).value(element)?;
+        // Only a condition that reads the list needs a copy with the item, ahead of the write. So
+        // does a subprocess that a modification made, which has no list of its own.
+        let is_own = state.variables.list(ad_hoc.key, collection).is_some();
+        if !is_own || condition.is_some_and(|holds| holds.variable_names().contains(collection)) {
+            let Some(Value::List(mut list)) = state.variable(ad_hoc.key, collection) else {
+                let message = format!("the variable `{collection}` is no longer a list");
+                return Err(Failure::new(ErrorType::ExtractValueError, message));
+            };
+            Arc::make_mut(&mut list).push(value.clone());
+            whole.insert(collection.clone(), Value::List(list));
         }
-        // Only a condition that reads the list needs a copy with the item, ahead of the write.
-        if condition.is_some_and(|holds| holds.variable_names().contains(collection))
-            && let Some(Value::List(mut list)) = store.local(ad_hoc_key, collection)
-        {
-            Arc::make_mut(&mut list).push(item.clone());
-            appended.insert(collection.clone(), Value::List(list));
-        }
-        collected = Some((collection, item));
+        item = is_own.then_some((collection, value));
     }
-    let around = Evaluator::new(context, ad_hoc_key).with(&appended);
-    let is_fulfilled = condition.map_or(Ok(false), |holds| around.boolean(holds))?;
-    if let Some((collection, item)) = collected {
-        append_item(context, inner, collection, item);
+    let was_done = is_done(context, &ad_hoc);
+    let around = Evaluator::new(context, ad_hoc.key).with(&whole);
+    let is_over = condition.map_or(Ok(was_done), |holds| around.boolean(holds))?;
+    match item {
+        Some((collection, item)) => append_item(context, inner, collection, item),
+        None => write_local(context, &ad_hoc, &whole),
     }
     inner.write(context, ElementCompleted);
-    let Some(ad_hoc) = inner.scope(context) else { return Ok(()) };
-    let is_over = is_fulfilled || is_done(context, &ad_hoc);
-    // A worker decides anew after each path.
-    jobs::cancel(context, ad_hoc.key);
+    if is_over != was_done {
+        context.event(ad_hoc.key, if is_over { AdHocEvent::Completed } else { AdHocEvent::Resumed });
+    }
+    if let Some(definition) = &settings.job {
+        // A worker decides anew after each path.
+        jobs::cancel(context, ad_hoc.key);
+        let job = jobs::evaluate(context, &ad_hoc, definition, JobKind::AdHocSubProcess);
+        job.into_iter().filter(|_| !is_over).for_each(|job| jobs::create(context, job));
+    }
     if is_over && settings.cancel_remaining {
         scope::interrupt(context, &ad_hoc);
-    } else if is_fulfilled && context.state().instances.is_idle(ad_hoc.key) {
-        completion::queue(context, &ad_hoc);
     } else {
-        if let Some(definition) = settings.job.as_ref().filter(|_| !is_over)
-            && let Ok(job) = jobs::evaluate(context, &ad_hoc, definition, JobKind::AdHocSubProcess)
-        {
-            jobs::create(context, job);
-        }
         scope::continue_if_idle(context, &ad_hoc);
     }
     Ok(())

@@ -1,7 +1,5 @@
 //! Sets variables for a client.
 
-use twinrun_bpmn::model::{NodeKind, Task};
-
 use crate::Key;
 use crate::context::Context;
 use crate::elements::data::variables::write_document;
@@ -20,17 +18,14 @@ pub(super) fn process(
     let element = Element::load(context, key).filter(|_| phase != Some(Phase::Terminating));
     let element =
         element.ok_or_else(|| Rejection::not_found("no active element instance has this key"))?;
-    let is_native = matches!(&element.node().kind, NodeKind::Task(Task::User(it)) if it.is_native);
-    if !is_native || element.is_wrapper() || phase == Some(Phase::Activating) {
+    let Some((task_key, task)) = state.user_tasks.of_element(key) else {
         write_document(context, &element, document.clone());
         return Ok(());
-    }
-    // On a native user task it is an update, which the task's listeners can deny.
-    let tasks = &state.user_tasks;
-    let at_rest = tasks.of_element(key).filter(|(key, _)| !tasks.transitions.contains(key));
-    let Some((task_key, task)) = at_rest else {
-        return Err(Rejection::invalid_state("the task waits for its listeners, or has completed"));
     };
+    // On a native user task it is an update, which the task's listeners can deny.
+    if state.user_tasks.transitions.contains(&task_key) {
+        return Err(Rejection::invalid_state("the task waits for its listeners"));
+    }
     context.event(task_key, UserTaskEvent::Updating(Box::new(task.clone())));
     context
         .event(task_key, UserTaskEvent::Deferred(Box::new(Deferral::Variables(document.clone()))));

@@ -28,5 +28,7 @@ intents! {
         Activated(AdHocInstruction),
         /// The subprocess is done, and completes when its last child has ended.
         Completed,
+        /// The subprocess is no longer done, as its completion condition has become false again.
+        Resumed,
     }
 }

@@ -158,6 +158,8 @@ intents! {
         ScopeInterrupted(ProcessInstanceRecord),
         /// The scope has dropped the tokens at its joins, which a migration then sends anew.
         JoinsEmptied(ProcessInstanceRecord),
+        /// A modification has opened a scope again that an event subprocess had interrupted.
+        ScopeReopened(ProcessInstanceRecord),
     }
 }
 

@@ -18,7 +18,8 @@ impl Case {
             Action::Schedule(choice) => Vec::from_iter(of_choice(*choice)),
         });
         let of_files = self.models.iter().filter_map(|model| model.decisions()).map(|_| Decision);
-        of_nodes.chain(of_files).chain(of_steps).chain(of_settings(self.settings)).collect()
+        let forms = self.models.iter().filter_map(|model| model.form_id()).map(|_| Form);
+        of_nodes.chain(of_files).chain(forms).chain(of_steps).chain(of_settings(self.settings)).collect()
     }
 }
 

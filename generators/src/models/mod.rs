@@ -31,6 +31,7 @@ mod versions;
 
 use smol_str::format_smolstr;
 use twinrun_bpmn::dmn::DecisionGraph;
+use twinrun_bpmn::xml::Dialect;
 use twinrun_bpmn::{Definitions, Process};
 
 use crate::case::Model;
@@ -60,15 +61,17 @@ pub fn generate(choices: &mut Choices, size: usize) -> Files {
     if choices.uses(Feature::UndeployableFile, 25) {
         later.extend(undeployable::from(choices, &processes));
     }
-    let first = if choices.chance(50) {
+    // Many other engines look for a called process only in the caller's file.
+    let first = if choices.chance(50) || choices.dialect != Dialect::Feel {
         vec![processes]
     } else {
         processes.into_iter().map(|process| vec![process]).collect()
     };
+    let dialect = if choices.dialect.stands_alone() { choices.dialect } else { Dialect::Feel };
     let mut number = 0;
     let mut file = |processes: Vec<Process>| {
         number += 1;
-        let definitions = Definitions { processes, ..Definitions::default() };
+        let definitions = Definitions { processes, dialect, ..Definitions::default() };
         Model::new(format_smolstr!("model_{number}.bpmn"), definitions)
     };
     let first = first.into_iter().map(&mut file).collect();
@@ -80,5 +83,18 @@ pub fn generate(choices: &mut Choices, size: usize) -> Files {
         files.first.push(dmn("decisions_1.dmn", decisions));
     }
     files.later.extend(later_decisions.map(|decisions| dmn("decisions_2.dmn", decisions)));
+    if choices.uses(Feature::Form, 4) {
+        files.first.push(form(1));
+        if choices.has(Feature::SeveralVersions) {
+            files.later.push(form(2));
+        }
+    }
     files
+}
+
+/// One version of the form `form_1`.
+fn form(version: usize) -> Model {
+    let field = format!(r#"{{"type": "number", "id": "field_1", "key": "x", "label": "{version}"}}"#);
+    let text = format!(r#"{{"id": "form_1", "type": "default", "components": [{field}]}}"#);
+    Model::read(format_smolstr!("form_{version}.form"), text.as_bytes()).expect("any form can be read")
 }

@@ -3,7 +3,7 @@
 mod plan;
 mod subscriptions;
 
-use twinrun_bpmn::model::{FlowIndex, NodeKind, Trigger};
+use twinrun_bpmn::model::{FlowIndex, NodeKind, Task, Trigger};
 
 use self::plan::{MigrationPlan, cannot_migrate};
 use super::modification::process_instance;
@@ -95,9 +95,7 @@ fn flows_with_tokens(
 /// Queued work names elements of the source definition, so an instance with queued work cannot
 /// migrate. Nor can an element that would not wait but for a listener, an incident or a job.
 fn require_at_rest(instances: &Instances, element: &Element) -> Result<(), Rejection> {
-    use ElementType::{
-        BoundaryEvent, EndEvent, IntermediateThrowEvent, ManualTask, StartEvent, Task,
-    };
+    use NodeKind::{Boundary, Catch, End, Start, Throw};
     let (key, node) = (element.key, element.node());
     let Some(instance) = instances.elements.get(&key) else { return Ok(()) };
     let is_stopping = instance.phase == Phase::Terminating
@@ -107,9 +105,9 @@ fn require_at_rest(instances: &Instances, element: &Element) -> Result<(), Rejec
     let has_queued_token = instances.tokens.prefix(key).next().is_some()
         || instances.bodies.get(&key).is_some_and(|body| body.activated < body.created);
     let passes = matches!(
-        element.value.bpmn_element_type,
-        StartEvent | BoundaryEvent | IntermediateThrowEvent | EndEvent | ManualTask | Task
-    ) || matches!(node.kind, NodeKind::Catch(Trigger::Link(_)))
+        node.kind,
+        Start { .. } | Boundary { .. } | Throw(_) | End(_) | Catch(Trigger::Link(_)) | NodeKind::Task(Task::Undefined | Task::Manual)
+    )
         || element.follows_event_gateway();
     if has_queued_token {
         Err(cannot_migrate(node, "holds a token in flight"))

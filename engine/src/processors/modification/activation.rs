@@ -9,8 +9,8 @@ use super::{invalid, lies_in, refused};
 use crate::Key;
 use crate::context::Context;
 use crate::elements::{self, Element, follows_event_gateway};
-use crate::records::{Activation, ElementType, Rejection};
-use crate::state::Phase;
+use crate::records::{Activation, ElementType, ProcessInstanceEvent, Rejection};
+use crate::state::{Interruption, Phase};
 
 /// One of the scopes around an element. A multi-instance body shares its node with its child, and
 /// an ad-hoc subprocess with its inner scope.
@@ -88,6 +88,7 @@ impl ActivationPlan {
                 None => only_instance(context, &scope, (node, element_type))?,
             };
             if let Some(existing) = existing.and_then(|key| Element::load(context, key)) {
+                reopen(context, &existing);
                 elements::write_local(context, &existing, &locals);
                 scope = existing;
             } else if root.process()[node].multi_instance.is_some() && !is_inner {
@@ -159,6 +160,14 @@ fn only_instance(
             let id = &scope.process()[level.0].id;
             Err(invalid(format!("{id} has several instances, so one must be named as ancestor")))
         }
+    }
+}
+
+/// Lifts the interruption of a scope whose event subprocess has begun.
+fn reopen(context: &mut Context, scope: &Element) {
+    let instance = context.state().instances.elements.get(&scope.key);
+    if instance.is_some_and(|it| matches!(it.interruption, Some(Interruption::By(_)))) {
+        scope.write(context, ProcessInstanceEvent::ScopeReopened);
     }
 }
 
