@@ -4,7 +4,7 @@
 
 use crate::Key;
 use crate::records::{
-    Body, Command, ConditionalSubscriptionCommand, Event, JobBatchEvent, Origin,
+    Body, Command, ConditionalSubscriptionCommand, Effect, Event, JobBatchEvent, Origin,
     ProcessInstanceBatchCommand, ProcessInstanceCommand, Record, RejectionType,
 };
 use crate::state::{Phase, State, Wording};
@@ -33,7 +33,10 @@ pub(super) fn check_rejection(words: Wording, origin: Origin, record: &Record) -
     }
     let can_stop = state.instances.elements.get(&record.key).is_some_and(|element| {
         let is_target = element.value.parent_key().is_none() || origin == Origin::FollowUp;
-        is_target && element.phase != Phase::Terminating
+        let is_repeat = origin != Origin::FollowUp
+ && state.instances.trigger(record.key, Effect::Cancel).is_some()
+ && !is_banned(state, record.key, command);
+        is_target && !is_repeat && element.phase != Phase::Terminating
     });
     let headline = "the termination of a running element is rejected";
     ensure(!(can_stop && stops_element(command)), "ban-cancel", headline, || {

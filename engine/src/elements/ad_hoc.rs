@@ -8,10 +8,12 @@ use twinrun_bpmn::{ElementId, Expression, Text, Value, Variables};
 use super::data::expressions::{Evaluator, as_text, wrong_type};
 use super::data::variables::{append_item, propagate};
 use super::lifecycle::{activation, jobs, scope};
-use super::{Element, Failure, queue_activation, queue_termination, task, write_local};
+use super::{Element, Failure, compensation_event, queue_activation, queue_termination, task, write_local};
 use crate::context::Context;
 use crate::records::ProcessInstanceEvent::{ElementActivated, ElementActivating, ElementCompleted};
 use crate::records::{AdHocEvent, AdHocResult, ElementType, ErrorType, JobKind, Rejection};
+
+const ELEMENT_LIST: Text = Text::new_static("adHocSubProcessElements");
 
 /// Whether a child of an ad-hoc subprocess can be activated. A compensation handler can.
 fn is_entry(node: &Node) -> bool {
@@ -28,7 +30,7 @@ pub(crate) fn entries(ad_hoc: &Element, ids: &[ElementId]) -> Result<Vec<NodeInd
 }
 
 /// The variable that lists its elements.
-pub(crate) fn element_list(ad_hoc: &Element) -> Variables {
+fn element_list(ad_hoc: &Element) -> Variables {
     let describe = |node: &Node| {
         let id = ("elementId".into(), node.id.0.clone().into());
         let name = node.name.clone().filter(|name| !name.is_empty());
@@ -37,7 +39,14 @@ pub(crate) fn element_list(ad_hoc: &Element) -> Variables {
     };
     let children = ad_hoc.node().children.iter().map(|&child| &ad_hoc.process()[child]);
     let elements: Vec<_> = children.filter(|node| is_entry(node)).map(describe).collect();
-    Variables::from([(Text::new_static("adHocSubProcessElements"), elements.into())])
+    Variables::from([(ELEMENT_LIST, elements.into())])
+}
+
+/// Lists the elements of the definition that it has migrated to, if it has listed any.
+pub(crate) fn renew_element_list(context: &mut Context, ad_hoc: &Element) {
+    if context.state().variables.values.contains(&(ad_hoc.key, ELEMENT_LIST)) {
+        write_local(context, ad_hoc, &element_list(ad_hoc));
+    }
 }
 
 /// Sets the list of its elements, and its empty output list.
@@ -94,12 +103,14 @@ pub(crate) fn start(context: &mut Context, ad_hoc: &Element, elements: &[NodeInd
     }
 }
 
-pub(super) fn complete_inner_scope(
-    context: &mut Context,
-    inner: &Element,
-    settings: &AdHoc,
-) -> Result<(), Failure> {
-    let Some(ad_hoc) = inner.scope(context) else { return Ok(()) };
+/// The ad-hoc subprocess in which an instance is one path: an inner scope, or an event subprocess.
+pub(super) fn around_path(context: &Context, element: &Element) -> Option<Element> {
+    let is_path = element.is(ElementType::AdHocSubProcessInnerInstance) || element.is(ElementType::EventSubProcess);
+    is_path.then(|| element.scope(context))?.filter(|scope| scope.is(ElementType::AdHocSubProcess))
+}
+
+pub(super) fn complete_path(context: &mut Context, inner: &Element, ad_hoc: Element) -> Result<(), Failure> {
+    let NodeKind::AdHoc(settings) = &ad_hoc.node().kind else { return Ok(()) };
     let condition = settings.completion_condition.as_ref().filter(|_| settings.job.is_none());
     let state = context.state();
     let (mut item, mut whole) = (None, Variables::new());
@@ -125,11 +136,14 @@ pub(super) fn complete_inner_scope(
         Some((collection, item)) => append_item(context, inner, collection, item),
         None => write_local(context, &ad_hoc, &whole),
     }
+    compensation_event::before_completed(context, inner);
     inner.write(context, ElementCompleted);
     if is_over != was_done {
-        context.event(ad_hoc.key, if is_over { AdHocEvent::Completed } else { AdHocEvent::Resumed });
+        context
+            .event(ad_hoc.key, if is_over { AdHocEvent::Completed } else { AdHocEvent::Resumed });
     }
-    if let Some(definition) = &settings.job {
+    let is_open = context.state().instances.elements.get(&ad_hoc.key).is_some_and(|it| it.is_open());
+    if let Some(definition) = settings.job.as_ref().filter(|_| is_open) {
         // A worker decides anew after each path.
         jobs::cancel(context, ad_hoc.key);
         let job = jobs::evaluate(context, &ad_hoc, definition, JobKind::AdHocSubProcess);

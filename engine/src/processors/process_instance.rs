@@ -109,10 +109,12 @@ fn cancel(context: &mut Context, key: Key) -> Result<(), Rejection> {
     if root.value.parent_key().is_some() {
         return Err(Rejection::invalid_state("a called instance is canceled through its root"));
     }
-    if context.state().instances.trigger(key, Effect::Cancel).is_some() {
+    if context.state().instances.trigger(key, Effect::Cancel).is_none() {
+        triggers::hold(context, &root, root.index, Effect::Cancel, &Variables::new());
+    } else if !context.state().bookkeeping.banned.contains(&key) {
+        // In a banned instance, the error may have struck the termination that was queued.
         return Err(Rejection::invalid_state("the instance is already canceled"));
     }
-    triggers::hold(context, &root, root.index, Effect::Cancel, &Variables::new());
     queue_termination(context, key);
     Ok(())
 }

@@ -19,7 +19,12 @@ impl Case {
         });
         let of_files = self.models.iter().filter_map(|model| model.decisions()).map(|_| Decision);
         let forms = self.models.iter().filter_map(|model| model.form_id()).map(|_| Form);
-        of_nodes.chain(of_files).chain(forms).chain(of_steps).chain(of_settings(self.settings)).collect()
+        of_nodes
+            .chain(of_files)
+            .chain(forms)
+            .chain(of_steps)
+            .chain(of_settings(self.settings))
+            .collect()
     }
 }
 

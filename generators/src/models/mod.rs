@@ -94,7 +94,9 @@ pub fn generate(choices: &mut Choices, size: usize) -> Files {
 
 /// One version of the form `form_1`.
 fn form(version: usize) -> Model {
-    let field = format!(r#"{{"type": "number", "id": "field_1", "key": "x", "label": "{version}"}}"#);
+    let field =
+        format!(r#"{{"type": "number", "id": "field_1", "key": "x", "label": "{version}"}}"#);
     let text = format!(r#"{{"id": "form_1", "type": "default", "components": [{field}]}}"#);
-    Model::read(format_smolstr!("form_{version}.form"), text.as_bytes()).expect("any form can be read")
+    Model::read(format_smolstr!("form_{version}.form"), text.as_bytes())
+        .expect("any form can be read")
 }

@@ -96,11 +96,11 @@ pub(super) fn finish(context: &mut Context, element: &Element) -> Result<(), Fai
     if let Some(settings) = element.as_child_of_body() {
         return multi_instance::complete_child(context, element, settings);
     }
+    if let Some(ad_hoc) = ad_hoc::around_path(context, element) {
+        return ad_hoc::complete_path(context, element, ad_hoc);
+    }
     match &element.node().kind {
         NodeKind::Process => process::complete(context, element),
-        NodeKind::AdHoc(settings) if element.is(ElementType::AdHocSubProcessInnerInstance) => {
-            return ad_hoc::complete_inner_scope(context, element, settings);
-        }
         NodeKind::EventBasedGateway => event_based_gateway::complete(context, element),
         NodeKind::Throw(Thrown::Link(name)) => link_event::complete(context, element, name),
         NodeKind::End(Thrown::Terminate) => {

@@ -35,7 +35,7 @@ pub(super) fn migrate(
         }
         pending.extend(context.state().instances.children_of(before.key));
         let flows = flows_with_tokens(&context.state().instances, &plan, &before)?;
-        let index = plan.active(before.node())?;
+        let index = plan.active(&before)?;
         let value = ProcessInstanceRecord {
             bpmn_process_id: plan.target.id().clone(),
             version: plan.target.version,
@@ -54,7 +54,7 @@ pub(super) fn migrate(
     for (element, message_names, _) in &migrated {
         subscriptions::add_new(context, &plan, element, message_names)?;
         if element.is(ElementType::AdHocSubProcess) {
-            elements::write_local(context, element, &ad_hoc::element_list(element));
+            ad_hoc::renew_element_list(context, element);
         }
     }
     for (scope, _, flows) in migrated.iter().filter(|(.., flows)| !flows.is_empty()) {
@@ -106,14 +106,18 @@ fn require_at_rest(instances: &Instances, element: &Element) -> Result<(), Rejec
         || instances.bodies.get(&key).is_some_and(|body| body.activated < body.created);
     let passes = matches!(
         node.kind,
-        Start { .. } | Boundary { .. } | Throw(_) | End(_) | Catch(Trigger::Link(_)) | NodeKind::Task(Task::Undefined | Task::Manual)
-    )
-        || element.follows_event_gateway();
+        Start { .. }
+            | Boundary { .. }
+            | Throw(_)
+            | End(_)
+            | Catch(Trigger::Link(_))
+            | NodeKind::Task(Task::Undefined | Task::Manual)
+    ) || element.follows_event_gateway();
     if has_queued_token {
         Err(cannot_migrate(node, "holds a token in flight"))
     } else if is_stopping || is_triggered {
         Err(cannot_migrate(node, "is being triggered or terminated"))
-    } else if passes {
+    } else if passes && !element.is(ElementType::MultiInstanceBody) {
         Err(cannot_migrate(node, "is of a kind that cannot be migrated"))
     } else {
         Ok(())

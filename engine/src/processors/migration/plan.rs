@@ -10,7 +10,7 @@ use twinrun_bpmn::{ElementId, Process};
 use crate::context::Context;
 use crate::definition_cache::Definition;
 use crate::elements::{Element, events_of};
-use crate::records::{Migration, Rejection};
+use crate::records::{ElementType, Migration, Rejection};
 
 /// A migration whose arguments are valid.
 pub(super) struct MigrationPlan {
@@ -53,11 +53,16 @@ impl MigrationPlan {
     }
 
     /// What an active element becomes.
-    pub fn active(&self, from: &Node) -> Result<NodeIndex, Rejection> {
+    pub fn active(&self, element: &Element) -> Result<NodeIndex, Rejection> {
+        let from = element.node();
+        let mode = |node: &Node| node.multi_instance.as_ref().map(|it| it.is_sequential);
+        // A body may become that of any activity.
+        let is_body = element.is(ElementType::MultiInstanceBody);
+        let fits = |to: &Node| mode(from) == mode(to) && (is_body || is_same_kind(from, to));
         let Some(target) = self.targets.get(&from.id) else {
             return Err(cannot_migrate(from, "is active, but not mapped"));
         };
-        let target = self.target.find(target).filter(|&to| is_same_kind(from, &self.target[to]));
+        let target = self.target.find(target).filter(|&to| fits(&self.target[to]));
         let target =
             target.ok_or_else(|| cannot_migrate(from, "is mapped to another kind of element"))?;
         if !self.stays_in_scope(from, &self.target[target]) {
@@ -134,11 +139,9 @@ fn require_known<'a>(
 }
 
 fn is_same_kind(from: &Node, to: &Node) -> bool {
-    let mode = |node: &Node| node.multi_instance.as_ref().map(|it| it.is_sequential);
     let is_native =
         |node: &Node| matches!(&node.kind, NodeKind::Task(Task::User(it)) if it.is_native);
     discriminant(&from.kind) == discriminant(&to.kind)
         && from.xml_name() == to.xml_name()
         && is_native(from) == is_native(to)
-        && mode(from) == mode(to)
 }

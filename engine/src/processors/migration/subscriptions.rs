@@ -10,7 +10,7 @@ use crate::context::Context;
 use crate::elements::lifecycle::triggers::is_interrupting;
 use crate::elements::{Element, message_event};
 use crate::records::{
-    CompensationSubscriptionEvent, Condition, ConditionalSubscriptionEvent, Event,
+    CompensationSubscriptionEvent, CompensationSubscriptionRecord, Condition, ConditionalSubscriptionEvent, Event,
     KeptConditionRecord, ProcessMessageSubscriptionEvent, Rejection, SignalSubscriptionEvent,
     TimerEvent,
 };
@@ -84,7 +84,7 @@ pub(super) fn migrate(
     others.extend(moved!(signals, catch_event_id, SignalSubscriptionEvent).map(wrapped));
     others.extend(moved!(conditions, catch_event_id, ConditionalSubscriptionEvent).map(wrapped));
     others.extend(kept_conditions(state, plan, key).map(wrapped));
-    others.extend(compensations(state, plan, key).map(wrapped));
+    others.extend(compensations(state, plan, key)?.into_iter().map(wrapped));
     for (key, event) in messages {
         message_event::change(context, key, event);
     }
@@ -121,15 +121,18 @@ fn compensations(
     state: &State,
     plan: &MigrationPlan,
     scope_key: Key,
-) -> impl Iterator<Item = (Key, CompensationSubscriptionEvent)> {
-    state.compensations.of_scope(scope_key).map(|(key, record)| {
+) -> Result<Vec<(Key, CompensationSubscriptionEvent)>, Rejection> {
+    let migrate = |(key, record): (Key, &CompensationSubscriptionRecord)| {
         let mut record = record.clone();
-        match plan.mapped(&record.boundary_event_id) {
-            Some(event) if matches!(event.trigger(), Some(Trigger::Compensation { .. })) => {
-                record.boundary_event_id = event.id.clone();
-                (key, CompensationSubscriptionEvent::Migrated(record))
-            }
-            _ => (key, CompensationSubscriptionEvent::Deleted(record)),
+        let Some(event) = plan.mapped(&record.boundary_event_id) else {
+            return Ok((key, CompensationSubscriptionEvent::Deleted(record)));
+        };
+        if !matches!(event.trigger(), Some(Trigger::Compensation { .. })) {
+            let reason = format!("{} is no compensation boundary event", event.id);
+            return Err(Rejection::invalid_argument(reason));
         }
-    })
+        record.boundary_event_id = event.id.clone();
+        Ok((key, CompensationSubscriptionEvent::Migrated(record)))
+    };
+    state.compensations.of_scope(scope_key).map(migrate).collect()
 }
