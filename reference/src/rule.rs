@@ -48,6 +48,8 @@ pub enum Rule {
     OneCatcher,
     /// An escalation that interrupts stops its thrower at once.
     EscalationStopsThrower,
+    /// A modification, a migration or a start instruction is refused wherever Camunda 8 refuses it.
+    OperationLimits,
     /// An exclusive gateway takes the last true flow in the file.
     LastTrueFlow,
     /// A subprocess subscribes to its boundary events once its start event has completed, and a
@@ -58,8 +60,6 @@ pub enum Rule {
     /// An exact code comes before any catch-all of an activity, and an interrupted scope ends the
     /// look-up within its process.
     ZeebeCatchLookup,
-    /// A modification, a migration or a start instruction is refused wherever Camunda 8 refuses it.
-    OperationLimits,
 }
 
 impl crate::World {
