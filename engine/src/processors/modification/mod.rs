@@ -27,7 +27,9 @@ pub(super) fn modify(
         if plans.iter().any(|plan| plan.needs(context, terminated))
             && !context.fault(Fault::ModificationAddsToTerminatedScope)
         {
-            return Err(invalid(format!("{terminated} is both terminated and added to")));
+            let element = Element::load(context, terminated).map(|it| it.value.element_id);
+            let id = element.unwrap_or_default();
+            return Err(invalid(format!("{id} is both terminated and added to")));
         }
     }
     let mut used = BTreeSet::new();

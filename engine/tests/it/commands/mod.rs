@@ -1,6 +1,7 @@
 //! What commands do to definitions, messages and whole instances: a few steps, and a snapshot of
 //! the log.
 
+mod decisions;
 mod definitions;
 mod handshake;
 mod instances;

@@ -3,7 +3,7 @@
 use twinrun_engine::log::Batch;
 use twinrun_engine::records::{
     Body, Command, Content, Creation, CreationCommand, Deployment, DeploymentCommand, ElementType,
-    Event, JobCommand, JobCompletion, Message, MessageCommand, Origin, ProcessEvent,
+    Event, IncidentEvent, JobCommand, JobCompletion, Message, MessageCommand, Origin, ProcessEvent,
     ProcessInstanceEvent, Record, Resource, ResourceDeletionCommand, ResultEvent, Selector,
     VariableEvent,
 };
@@ -70,6 +70,7 @@ fn line(record: &Record) -> Option<String> {
             Event::Variable(VariableEvent::Created(it) | VariableEvent::Updated(it)) => {
                 format!("{} = {}", it.name, it.value)
             }
+            Event::Incident(IncidentEvent::Created(it)) => format!("{:?}", it.error_type),
             Event::ProcessInstanceResult(ResultEvent::Completed(it)) => {
                 serde_json::json!(it).to_string()
             }

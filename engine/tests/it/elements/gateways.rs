@@ -4,7 +4,7 @@ use super::script::{Step, complete, create, publish, resolve, set};
 use super::scripts;
 
 scripts! {
-    an_exclusive_gateway_takes_the_first_true_flow: r#"<startEvent id="start"/>
+    an_exclusive_gateway_takes_the_last_true_flow: r#"<startEvent id="start"/>
         <exclusiveGateway id="choice"/><endEvent id="small"/><endEvent id="large"/>
         start -> choice -> small if n > 1
         choice -> large if n > 2"#,

@@ -58,8 +58,9 @@ scripts! {
         activate("a"),
         activate("b"),
         complete("a", r#""enough": true"#),
-        activate("a"),
         complete("b", r#""enough": false"#),
+        activate("a"),
+        complete("a", r#""enough": true"#),
     ];
 
     an_ad_hoc_worker_is_asked_after_each_path: r#"<startEvent id="start"/>
