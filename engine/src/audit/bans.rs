@@ -34,8 +34,8 @@ pub(super) fn check_rejection(words: Wording, origin: Origin, record: &Record) -
     let can_stop = state.instances.elements.get(&record.key).is_some_and(|element| {
         let is_target = element.value.parent_key().is_none() || origin == Origin::FollowUp;
         let is_repeat = origin != Origin::FollowUp
- && state.instances.trigger(record.key, Effect::Cancel).is_some()
- && !is_banned(state, record.key, command);
+            && state.instances.trigger(record.key, Effect::Cancel).is_some()
+            && !is_banned(state, record.key, command);
         is_target && !is_repeat && element.phase != Phase::Terminating
     });
     let headline = "the termination of a running element is rejected";

@@ -8,7 +8,9 @@ use twinrun_bpmn::{ElementId, Expression, Text, Value, Variables};
 use super::data::expressions::{Evaluator, as_text, wrong_type};
 use super::data::variables::{append_item, propagate};
 use super::lifecycle::{activation, jobs, scope};
-use super::{Element, Failure, compensation_event, queue_activation, queue_termination, task, write_local};
+use super::{
+    Element, Failure, compensation_event, queue_activation, queue_termination, task, write_local,
+};
 use crate::context::Context;
 use crate::records::ProcessInstanceEvent::{ElementActivated, ElementActivating, ElementCompleted};
 use crate::records::{AdHocEvent, AdHocResult, ElementType, ErrorType, JobKind, Rejection};
@@ -105,11 +107,16 @@ pub(crate) fn start(context: &mut Context, ad_hoc: &Element, elements: &[NodeInd
 
 /// The ad-hoc subprocess in which an instance is one path: an inner scope, or an event subprocess.
 pub(super) fn around_path(context: &Context, element: &Element) -> Option<Element> {
-    let is_path = element.is(ElementType::AdHocSubProcessInnerInstance) || element.is(ElementType::EventSubProcess);
+    let is_path = element.is(ElementType::AdHocSubProcessInnerInstance)
+        || element.is(ElementType::EventSubProcess);
     is_path.then(|| element.scope(context))?.filter(|scope| scope.is(ElementType::AdHocSubProcess))
 }
 
-pub(super) fn complete_path(context: &mut Context, inner: &Element, ad_hoc: Element) -> Result<(), Failure> {
+pub(super) fn complete_path(
+    context: &mut Context,
+    inner: &Element,
+    ad_hoc: Element,
+) -> Result<(), Failure> {
     let NodeKind::AdHoc(settings) = &ad_hoc.node().kind else { return Ok(()) };
     let condition = settings.completion_condition.as_ref().filter(|_| settings.job.is_none());
     let state = context.state();
@@ -142,7 +149,8 @@ pub(super) fn complete_path(context: &mut Context, inner: &Element, ad_hoc: Elem
         context
             .event(ad_hoc.key, if is_over { AdHocEvent::Completed } else { AdHocEvent::Resumed });
     }
-    let is_open = context.state().instances.elements.get(&ad_hoc.key).is_some_and(|it| it.is_open());
+    let is_open =
+        context.state().instances.elements.get(&ad_hoc.key).is_some_and(|it| it.is_open());
     if let Some(definition) = settings.job.as_ref().filter(|_| is_open) {
         // A worker decides anew after each path.
         jobs::cancel(context, ad_hoc.key);

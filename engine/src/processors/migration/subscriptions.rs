@@ -10,9 +10,9 @@ use crate::context::Context;
 use crate::elements::lifecycle::triggers::is_interrupting;
 use crate::elements::{Element, message_event};
 use crate::records::{
-    CompensationSubscriptionEvent, CompensationSubscriptionRecord, Condition, ConditionalSubscriptionEvent, Event,
-    KeptConditionRecord, ProcessMessageSubscriptionEvent, Rejection, SignalSubscriptionEvent,
-    TimerEvent,
+    CompensationSubscriptionEvent, CompensationSubscriptionRecord, Condition,
+    ConditionalSubscriptionEvent, Event, KeptConditionRecord, ProcessMessageSubscriptionEvent,
+    Rejection, SignalSubscriptionEvent, TimerEvent,
 };
 use crate::state::{NameSubscriptions, Phase, State};
 use crate::{Key, elements};
