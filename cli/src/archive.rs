@@ -1,11 +1,13 @@
 //! `twinrun archive`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use twinrun::archive::Archive;
 use twinrun::protocol::one_line;
 use twinrun::{Error, Halt};
+use twinrun_core::Failure;
 use twinrun_core::corpus::{Stored, read_header};
+use twinrun_core::output::write_whole;
 use twinrun_core::search::{CaseKind, Search};
 use twinrun_generators::Case;
 
@@ -73,18 +75,20 @@ pub fn main(args: &Args, json: bool) -> Result<Outcome, Error> {
         Err(Halt::Failed(failure)) => (Archive::default(), Some(failure)),
         Err(Halt::Error(error)) => return Err(error),
     };
+    let kept = failure.as_deref().map_or(Ok(Vec::new()), |failure| keep_files(file, failure))?;
     let ((logs, snapshots), lacks) = (archive.counts(), Vec::from_iter(archive.lacks()));
     if json {
         let failures = failure.as_slice();
-        let summary = serde_json::json!({"logs": logs, "snapshots": snapshots, "lacks": lacks, "failures": failures});
+        let summary = serde_json::json!({"logs": logs, "snapshots": snapshots, "lacks": lacks, "failures": failures, "files": kept});
         output::print_json(&summary)?;
     } else if let Some(failure) = &failure {
         let details: String =
             failure.details.iter().map(|line| format!("  {}\n", one_line(line))).collect();
+        let kept: String = kept.iter().map(|path| format!("  see {}\n", one_line(path))).collect();
         let advice = "a released entry must keep its meaning: give the change a new version";
         let advice = if failure.check == "archive" { advice } else { "find it with `twinrun run`" };
         output::print(&format!(
-            "{}: {}\n\n{details}\n  {advice}\n",
+            "{}: {}\n\n{details}\n{kept}  {advice}\n",
             failure.check,
             one_line(&failure.headline)
         ))?;
@@ -101,6 +105,16 @@ pub fn main(args: &Args, json: bool) -> Result<Outcome, Error> {
         }
     }
     Ok(Outcome::found_if(failure.is_some()))
+}
+
+/// Writes the files of the entry that failed into a folder beside the archive, and gives their paths.
+fn keep_files(archive: &Path, failure: &Failure) -> Result<Vec<String>, Error> {
+    let folder = archive.with_added_extension("failure");
+    let keep = |(name, text): (&String, &String)| {
+        let path = folder.join(name);
+        write_whole(&path, text.as_bytes()).map(|()| path.display().to_string())
+    };
+    failure.playback.iter().flat_map(|playback| &playback.files).map(keep).collect()
 }
 
 fn record(

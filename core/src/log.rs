@@ -75,6 +75,12 @@ pub trait Log {
         vec![String::from_utf8_lossy(entry).into_owned()]
     }
 
+    /// An entry as files for the system's own tools, by name. A failure keeps those of its log's
+    /// last entry.
+    fn files(&mut self, _entry: &Bytes) -> BTreeMap<String, String> {
+        BTreeMap::new()
+    }
+
     /// The kinds of record in an entry, each version apart. An archive keeps a
     /// log for each kind, or, if there are none, for each kind of element and step, besides those
     /// for each way in which rows change.

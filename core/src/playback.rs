@@ -2,9 +2,12 @@
 //!
 //! It is recorded when the case is kept, so that a report needs neither the subject nor its faults.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
-use crate::log::{History, Log};
+use crate::corpus::is_free_name;
+use crate::log::{Bytes, History, Log};
 use crate::{Halt, Text};
 
 /// The most records of one partition that are recorded.
@@ -23,6 +26,9 @@ pub struct Playback {
     pub logs: Vec<Vec<Batch>>,
     /// Whether steps, tokens or records were left out for their number.
     pub is_abridged: bool,
+    /// The log in the forms that the subject's own tools read, by name. Each is a file of its own.
+    #[serde(skip)]
+    pub files: BTreeMap<String, String>,
 }
 
 /// What a subject showed after one step.
@@ -85,6 +91,9 @@ impl Playback {
     /// Records the entries of a subject's log, in words.
     pub fn note_logs(&mut self, log: &mut dyn Log) -> Result<(), Halt> {
         for entries in log.history()?.logs {
+            if let Some(last) = entries.last() {
+                self.note_files(log, &last.bytes);
+            }
             let (mut batches, mut room) = (Vec::new(), MAX_RECORDS);
             for entry in entries {
                 let mut records = log.describe(&entry.bytes);
@@ -100,6 +109,11 @@ impl Playback {
             self.logs.push(batches);
         }
         Ok(())
+    }
+
+    /// Keeps an entry's files, but for any whose name would leave a case's folder or is ours.
+    pub(crate) fn note_files(&mut self, log: &mut dyn Log, entry: &Bytes) {
+        self.files.extend(log.files(entry).into_iter().filter(|(name, _)| is_free_name(name)));
     }
 
     /// Notes which step wrote each entry. A subject gives its history once a case, so

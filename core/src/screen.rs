@@ -41,6 +41,10 @@ pub fn failure<C: CaseKind>(stored: &Stored<C>, failure: &Failure) -> String {
         }
     }
     shrunk.into_iter().for_each(|remark| _ = writeln!(text, "{remark:>WIDTH$}"));
+    let files: Vec<_> = failure.playback.iter().flat_map(|it| it.files.keys().cloned()).collect();
+    if !files.is_empty() {
+        line(&mut text, &format!("  files   {}, in the case's folder", files.join(", ")), None);
+    }
     text
 }
 

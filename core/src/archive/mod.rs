@@ -102,6 +102,12 @@ impl Archive {
         Ok(())
     }
 
+    /// Puts the shortest logs first, so that the first one that fails is the easiest to read.
+    pub(crate) fn sort_by_size(&mut self) {
+        let size = |log: &Recording| log.entries.iter().map(|it| it.bytes.len()).sum::<usize>();
+        self.recordings.sort_by_key(size);
+    }
+
     /// Replays every log, from its start and from each of its snapshots, and fails at the first
     /// state that is not the recorded one. An archive that holds no row is an error.
     pub fn verify(&self, log: &mut dyn Log) -> Result<(), Halt> {

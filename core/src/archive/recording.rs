@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use crate::diff::Difference;
 use crate::log::{Bytes, Entry, Log, Place, ReplicaStart, Snapshot, State};
+use crate::playback::Playback;
 use crate::{Failure, Halt};
 
 const CHECK: &str = "archive";
@@ -44,7 +45,11 @@ pub(super) struct RecordedSnapshot {
 fn replay(log: &mut dyn Log, entry: &Bytes, place: &str) -> Result<(), Halt> {
     log.replay(entry)?.map_err(|reason| {
         let headline = format!("this build stops at {place}");
-        Failure::new(CHECK, "stopped", headline).with_details([reason]).into()
+        let mut playback = Box::<Playback>::default();
+        playback.note_files(log, entry);
+        let failure = Failure::new(CHECK, "stopped", headline);
+        let failure = failure.with_details(reason.lines().map(str::to_owned));
+        Failure { playback: Some(playback), ..failure }.into()
     })
 }
 

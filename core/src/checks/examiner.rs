@@ -28,6 +28,9 @@ pub struct Examiner<D: Domain> {
     pub subject: Box<D::Subject>,
     /// What it says of itself.
     pub declaration: D::Declaration,
+    /// A run of the next case, if the subject has just made one and passed every audit in it. The
+    /// checks then judge that run, and watch none.
+    pub finished_run: Option<D::Run>,
     capabilities: Capabilities,
     checks: Vec<Box<dyn Check<D>>>,
     scope: Scope,
@@ -44,7 +47,16 @@ impl<D: Domain> Examiner<D> {
         selection: &Selection,
     ) -> Result<Self, Error> {
         let (checks, scope) = selection.apply(own, name, &capabilities, &generated)?;
-        Ok(Examiner { subject, declaration, capabilities, checks, scope, fresh_process: None })
+        let (finished_run, fresh_process) = (None, None);
+        Ok(Examiner {
+            subject,
+            declaration,
+            finished_run,
+            capabilities,
+            checks,
+            scope,
+            fresh_process,
+        })
     }
 
     /// The subject's name, and which checks run.
@@ -181,9 +193,12 @@ impl<D: Domain> Examiner<D> {
         count: &mut Count<'_, D>,
     ) -> Result<(), Halt> {
         let Examiner { subject, declaration, capabilities, checks, fresh_process, .. } = self;
-        let run = D::drive(subject, case, &BTreeSet::new(), &mut |moment, subject, run| {
-            order.iter().try_for_each(|&index| checks[index].watch(moment, subject, run))
-        })?;
+        let run = match self.finished_run.take() {
+            Some(run) => run,
+            None => D::drive(subject, case, &BTreeSet::new(), &mut |moment, subject, run| {
+                order.iter().try_for_each(|&index| checks[index].watch(moment, subject, run))
+            })?,
+        };
         let trial = Trial {
             case,
             declaration: &*declaration,

@@ -202,7 +202,8 @@ impl<'a, D: Domain> Replica<'a, D> {
                 let place = self.trial.history(self.subject)?.name(self.place(entry));
                 let headline = format!("{} stopped at {place}", self.witness.who);
                 let failure = Failure::new(self.witness.check, STOPPED, headline);
-                return Err(failure.at(self.place(entry)).with_details([reason]).into());
+                let lines = reason.lines().map(str::to_owned);
+                return Err(failure.at(self.place(entry)).with_details(lines).into());
             }
             if let Some(last) = stretch.last().filter(|last| needs_pause(last)) {
                 self.compare(last)?;

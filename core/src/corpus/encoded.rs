@@ -68,10 +68,9 @@ impl Encoded {
     }
 
     fn all_files(&self, header: &Header) -> Result<Files, String> {
-        let reserved = [CASE_FILE, TRANSCRIPT_FILE, PLAYBACK_FILE, MANIFEST_FILE];
         let mut files = Files::new();
         for (name, bytes) in &self.files {
-            if !is_plain_name(name) || reserved.contains(&name.as_str()) {
+            if !is_free_name(name) {
                 return Err(format!("{name:?} cannot be the name of a case's file"));
             }
             files.push((name.clone(), bytes.to_vec()));
@@ -81,6 +80,11 @@ impl Encoded {
             files.push((TRANSCRIPT_FILE.to_owned(), transcript.into_bytes()));
         }
         let playback = failure.and_then(|it| it.playback.as_ref());
+        for (name, text) in playback.iter().flat_map(|it| &it.files) {
+            if self.files.iter().all(|(own, _)| own != name) {
+                files.push((name.clone(), text.clone().into_bytes()));
+            }
+        }
         if let Some(playback) = playback.filter(|_| header.status != Status::Fixed) {
             files.push((PLAYBACK_FILE.to_owned(), json(playback).into_bytes()));
         }
@@ -103,6 +107,12 @@ impl Encoded {
         field(&mut fields, "origin", origin);
         format!("{{\n{fields}{}\n}}\n", self.body)
     }
+}
+
+/// Whether a file with this name lies in a case's folder, and is none of those that every case has.
+pub(crate) fn is_free_name(name: &str) -> bool {
+    let reserved = [CASE_FILE, TRANSCRIPT_FILE, PLAYBACK_FILE, MANIFEST_FILE];
+    is_plain_name(name) && !reserved.contains(&name)
 }
 
 fn field(text: &mut String, name: &str, value: &impl Serialize) {

@@ -10,6 +10,7 @@ mod runs;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
+pub(crate) use self::encoded::is_free_name;
 pub use case_file::{CASE_FILE, Stored, folder_of, is_generated_case_file, read_header};
 pub use header::{Header, Origin, Status};
 pub(crate) use in_flight::{InFlight, is_fatal};

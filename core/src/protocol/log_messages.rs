@@ -1,5 +1,7 @@
 //! The requests about a log and its replica, and their replies.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use crate::log::{Divergence, Place, Recovery, State};
@@ -124,4 +126,6 @@ pub(super) struct Reprocessed {
 #[serde(default, deny_unknown_fields)]
 pub(super) struct Described {
     pub lines: Option<Vec<String>>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub files: BTreeMap<String, String>,
 }

@@ -1,5 +1,7 @@
 //! The log of a system behind the protocol, with its replica in another process.
 
+use std::collections::BTreeMap;
+
 use super::Adapter;
 use super::log_messages::{self as wire, LogRequest};
 use super::quoting::{cited, one_line};
@@ -10,7 +12,17 @@ use crate::log::{
     Snapshot, State, replay_each,
 };
 
+/// A replica's reason for stopping, with each of its lines marked as the adapter's.
+fn cited_lines(reason: &str) -> String {
+    reason.split('\n').map(cited).collect::<Vec<_>>().join("\n")
+}
+
 impl Adapter {
+    /// Leaves these families out of all later states, as if they were declared `transient`.
+    pub fn leave_out(&mut self, families: impl IntoIterator<Item = String>) {
+        self.hello.transient.extend(families);
+    }
+
     fn drop_transient(&self, state: &mut State) {
         state.0.retain(|family, _| !self.hello.transient.contains(family));
     }
@@ -46,7 +58,7 @@ impl Log for Adapter {
         let wire::Replayed { stopped, digest } =
             self.ask_replica(&LogRequest::Replay { entry: (self.coding.encode)(entry) })?;
         self.replica_digest = digest;
-        Ok(stopped.map_or(Ok(()), |reason| Err(cited(&reason))))
+        Ok(stopped.map_or(Ok(()), |reason| Err(cited_lines(&reason))))
     }
 
     fn replay_all(
@@ -70,7 +82,7 @@ impl Log for Adapter {
                 format!("the reply to `replay_all` names entry {index} of {count}, counted from 0");
             return Err(self.broken(&cause).into());
         }
-        Ok(Some(Divergence { index, stopped: stopped.as_deref().map(cited) }))
+        Ok(Some(Divergence { index, stopped: stopped.as_deref().map(cited_lines) }))
     }
 
     fn replica_state(&mut self) -> Result<State, Halt> {
@@ -100,11 +112,16 @@ impl Log for Adapter {
         Ok(entries.map(|entries| entries.into_iter().map(self.coding.decode).collect()))
     }
 
-    // The last two only improve the words for a failure that is already certain.
+    // The last three only improve the words for a failure that is already certain.
     fn describe(&mut self, entry: &Bytes) -> Vec<String> {
         let entry = (self.coding.encode)(entry);
         let described = self.ask::<wire::Described>(&LogRequest::Describe { entry: entry.clone() });
         described.ok().and_then(|it| it.lines).unwrap_or(vec![entry])
+    }
+
+    fn files(&mut self, entry: &Bytes) -> BTreeMap<String, String> {
+        let request = LogRequest::Describe { entry: (self.coding.encode)(entry) };
+        self.ask::<wire::Described>(&request).unwrap_or_default().files
     }
 
     fn explain(&mut self, log: &[Entry], family: &str, key: &str) -> Explanation {

@@ -121,7 +121,8 @@ fn answer_about_log(log: &mut dyn Log, request: LogRequest) -> Result<Vec<u8>, H
             reply(&wire::Reprocessed { entries })
         }
         LogRequest::Describe { entry } => {
-            reply(&wire::Described { lines: Some(log.describe(&(BASE64.decode)(entry))) })
+            let entry = (BASE64.decode)(entry);
+            reply(&wire::Described { lines: Some(log.describe(&entry)), files: log.files(&entry) })
         }
         LogRequest::Explain { entries, family, key } => {
             reply(&log.explain(&BASE64.read_entries(entries), &family, &key))

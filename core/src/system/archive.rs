@@ -24,14 +24,19 @@ impl<S: SystemSubject> SystemSearch<S> {
         kept: &[SystemCase<S::Command>],
     ) -> Result<Archive, Halt> {
         let source = &mut SystemSource { search: self, worker: self.worker(0)? };
+        source.worker.subject().begin_archive();
         let mut archive = Archive::record(source, seed, cases)?;
         kept.iter().try_for_each(|case| archive.add(source, case))?;
+        if source.worker.subject().declaration().archives_every_case {
+            archive.sort_by_size();
+        }
         Ok(archive)
     }
 
     /// Replays an archive, and fails at the first state that is not the recorded one.
     pub fn verify_archive(&self, archive: &Archive) -> Result<(), Halt> {
         let mut worker = self.worker(0)?;
+        worker.subject().begin_archive();
         worker.subject().reset(Settings::default())?;
         archive.verify(Systems::log_of(worker.subject())?)
     }
@@ -71,7 +76,12 @@ impl<S: SystemSubject> Source for SystemSource<'_, S> {
                 steps.insert(step.name());
             }
         }
-        Ok(Some(Played { history: self.log()?.history()?, steps, other_kinds: BTreeSet::new() }))
+        // An archive keeps a case that has a new kind, so here each path is a kind of its own.
+        let mut other_kinds = BTreeSet::new();
+        if subject.declaration().archives_every_case {
+            other_kinds.insert(case.steps.iter().map(Step::describe).collect::<String>().into());
+        }
+        Ok(Some(Played { history: self.log()?.history()?, steps, other_kinds }))
     }
 
     fn log(&mut self) -> Result<&mut dyn Log, Halt> {

@@ -5,7 +5,7 @@ use std::mem::discriminant;
 
 use serde_json::Value;
 
-use super::run::Driver;
+use super::run::{Driver, Run};
 use super::step::{from_line, name_of, to_line};
 use super::{Command, Declaration, Role, Schedule, Step, SystemCase, SystemSubject};
 use crate::{Choices, Error, Halt, Text};
@@ -31,14 +31,18 @@ pub(super) struct Generator {
 impl Generator {
     /// Fills an empty case with the steps that a seed and a number stand for. If the subject fails
     /// on the way, the case ends with the step at which it did.
+    ///
+    /// A subject in another process may have to run the case for it to be drawn. That run is dear,
+    /// so it is returned to be judged, unless an audit failed in it.
     pub fn fill<S: SystemSubject>(
         &self,
         case: &mut SystemCase<S::Command>,
         subject: &mut S,
         (seed, number): (u64, u64),
-    ) -> Result<(), Halt> {
+    ) -> Result<Option<Run<S>>, Halt> {
         let choices = &mut Choices::seeded(seed, number);
-        let usual = MAX_USUAL_STEPS.min(6 + number as usize / 4);
+        let longest_usual = self.declaration.usual_steps.unwrap_or(MAX_USUAL_STEPS);
+        let usual = longest_usual.clamp(2, MAX_STEPS).min(6 + number as usize / 4);
         let is_long = choices.chance(2);
         let length = choices.between(2, if is_long { MAX_STEPS } else { usual });
         case.settings.earlier_release = self.declaration.has("upgrade") && choices.chance(40);
@@ -53,6 +57,19 @@ impl Generator {
         if driver.is_some() {
             subject.reset(case.settings)?;
         }
+        let mut run = (driver.is_some() && subject.is_remote()).then(Run::new);
+        let mut add = |subject: &mut S, step| -> Result<(), Halt> {
+            case.steps.push(step);
+            let Some((driver, step)) = driver.as_mut().zip(case.steps.last()) else {
+                return Ok(());
+            };
+            let Some(so_far) = &mut run else { return driver.take(subject, step).map(drop) };
+            so_far.take(driver, subject, Some(step))?;
+            if subject.audit()?.is_some() {
+                run = None;
+            }
+            Ok(())
+        };
         for index in 0..length {
             let is_schedule = index > 0 && choices.chance(25);
             let step = match choices.pick(&schedules) {
@@ -64,16 +81,13 @@ impl Generator {
                     (None, _) => continue,
                 },
             };
-            case.steps.push(step);
-            if let Some((driver, step)) = driver.as_mut().zip(case.steps.last()) {
-                driver.take(subject, step)?;
-            }
+            add(subject, step)?;
         }
         // The last state has the most in it for a snapshot to lose.
         if self.declaration.has("snapshot") && choices.chance(50) {
-            case.steps.push(Step::Schedule(Schedule::Snapshot { of: Role::Leader }));
+            add(subject, Step::Schedule(Schedule::Snapshot { of: Role::Leader }))?;
         }
-        Ok(())
+        Ok(run)
     }
 
     fn draw_command<S: SystemSubject>(

@@ -73,27 +73,35 @@ impl<S: SystemSubject> Run<S> {
         omitted: &BTreeSet<usize>,
         watcher: &mut dyn FnMut(&mut S, &Self) -> Result<(), Halt>,
     ) -> Result<Self, Halt> {
-        let mut run = Run { outcomes: Vec::with_capacity(case.steps.len()), has_crashed: false };
-        let mut driver = Driver::new();
+        let (mut run, mut driver) = (Run::new(), Driver::new());
         subject.reset(case.settings)?;
         for (number, step) in (1..).zip(&case.steps) {
-            let mut take = || {
-                let (reply, has_acted) = if omitted.contains(&number) {
-                    (None, false)
-                } else {
-                    driver.take(subject, step)?
-                };
-                run.has_crashed |= has_acted && matches!(step, Step::Schedule(it) if is_crash(*it));
-                let view = subject.view()?;
-                run.outcomes.push(Outcome { reply, view, has_acted, now_ms: driver.now_ms });
-                watcher(subject, &run)
-            };
-            take().map_err(|halt| match halt {
+            let step = Some(step).filter(|_| !omitted.contains(&number));
+            let taken = run.take(&mut driver, subject, step).and_then(|()| watcher(subject, &run));
+            taken.map_err(|halt| match halt {
                 Halt::Failed(failure) => Failure { step: Some(number), ..*failure }.into(),
                 error => error,
             })?;
         }
         Ok(run)
+    }
+
+    pub(super) fn new() -> Self {
+        Run { outcomes: Vec::new(), has_crashed: false }
+    }
+
+    /// Carries out the next step, unless it is left out, and notes what came of it.
+    pub(super) fn take(
+        &mut self,
+        driver: &mut Driver<S::Command>,
+        subject: &mut S,
+        step: Option<&Step<S::Command>>,
+    ) -> Result<(), Halt> {
+        let (reply, has_acted) = step.map_or(Ok((None, false)), |it| driver.take(subject, it))?;
+        self.has_crashed |= has_acted && matches!(step, Some(Step::Schedule(it)) if is_crash(*it));
+        let view = subject.view()?;
+        self.outcomes.push(Outcome { reply, view, has_acted, now_ms: driver.now_ms });
+        Ok(())
     }
 }
 

@@ -26,6 +26,8 @@ const SAMPLE_COMMANDS: u64 = 1_000;
 
 /// The seed and the number of a generated case.
 type Origin = (u64, u64);
+/// A generated case, and the run in which it was drawn.
+type Drawn<S> = (SystemCase<<S as SystemSubject>::Command>, Option<Run<S>>);
 type MakeSubject<S> = dyn Fn(usize) -> Result<Box<S>, Error> + Sync;
 
 /// Tests one kind of system. Give it to [`test`](crate::test()) or to the [runner](crate::runner).
@@ -99,21 +101,32 @@ impl<S: SystemSubject> SystemSearch<S> {
     /// The case with this number in this seed's sequence, with its steps drawn.
     pub fn draw(
         &self,
-        SystemWorker { number, examiner, generator, .. }: &mut SystemWorker<S>,
+        worker: &mut SystemWorker<S>,
         origin: (u64, u64),
     ) -> Result<SystemCase<S::Command>, Error> {
+        self.draw_with_run(worker, origin).map(|(case, _)| case)
+    }
+
+    /// The same, with the run that drawing it took, if that can be judged.
+    fn draw_with_run(
+        &self,
+        SystemWorker { number, examiner, generator, .. }: &mut SystemWorker<S>,
+        origin: (u64, u64),
+    ) -> Result<Drawn<S>, Error> {
         let mut case = SystemCase { settings: Settings::default(), steps: Vec::new() };
         let fill =
             |it: &mut Examiner<Systems<S>>| generator.fill(&mut case, &mut *it.subject, origin);
         // A failure in a step shows again when the case is run. Any other is the generator's.
-        if let Err(failure) = examiner.catch(&|| (self.make_subject)(*number), fill)? {
-            let drive = |it: &mut Examiner<Systems<S>>| drive(&mut *it.subject, &case).map(drop);
-            if examiner.catch(&|| (self.make_subject)(*number), drive)?.is_ok() {
-                let cause = [vec![failure.headline], failure.details].concat().join(": ");
-                return Err(Error::Unusable(format!("no command could be drawn: {cause}")));
-            }
+        let failure = match examiner.catch(&|| (self.make_subject)(*number), fill)? {
+            Ok(run) => return Ok((case, run)),
+            Err(failure) => failure,
+        };
+        let drive = |it: &mut Examiner<Systems<S>>| drive(&mut *it.subject, &case).map(drop);
+        if examiner.catch(&|| (self.make_subject)(*number), drive)?.is_ok() {
+            let cause = [vec![failure.headline], failure.details].concat().join(": ");
+            return Err(Error::Unusable(format!("no command could be drawn: {cause}")));
         }
-        Ok(case)
+        Ok((case, None))
     }
 
     /// A misspelt name would leave nothing out. With no sample, the commands' names are not known.
@@ -181,8 +194,12 @@ impl<S: SystemSubject> Search for SystemSearch<S> {
         self.verify_left_out(&sample)?;
         let pools_ids = sample.iter().any(has_id);
         let name = declaration.name.clone();
+        let mut selection = self.selection.clone();
+        if selection.only.is_none() {
+            selection.left_out.extend_from_slice(&declaration.skipped_checks);
+        }
         let subject = (name.as_str(), subject, declaration);
-        let examiner = Examiner::new(subject, capabilities, checks::own(), &self.selection)?;
+        let examiner = Examiner::new(subject, capabilities, checks::own(), &selection)?;
         let generator =
             Generator { declaration: generated, left_out: self.left_out.clone(), pools_ids };
         Ok(SystemWorker { number, examiner, generator, drawn: None })
@@ -216,9 +233,19 @@ impl<S: SystemSubject> Search for SystemSearch<S> {
         tally: &mut Tally,
     ) -> Result<Option<Failure>, Error> {
         let (origin, number) = (case.stands_for(), worker.number);
-        let case = self.with_steps(worker, case)?;
+        let case = match origin.filter(|it| worker.drawn.as_ref().is_none_or(|last| last.0 != *it))
+        {
+            Some(origin) => {
+                let (case, run) = self.draw_with_run(worker, origin)?;
+                worker.examiner.finished_run = run;
+                Cow::Owned(case)
+            }
+            None => self.with_steps(worker, case)?,
+        };
         let remake = || (self.make_subject)(number);
-        let failure = worker.examiner.examine(&case, focus, tally, &mut count, &remake)?;
+        let failure = worker.examiner.examine(&case, focus, tally, &mut count, &remake);
+        worker.examiner.finished_run = None;
+        let failure = failure?;
         if failure.is_some() {
             self.learn_values(worker)?;
             worker.drawn = origin.map(|origin| (origin, case.into_owned())).or(worker.drawn.take());

@@ -60,6 +60,9 @@ pub trait SystemSubject: 'static {
     /// Its log, if it keeps one.
     fn log(&mut self) -> Option<&mut dyn Log>;
 
+    /// From now on its log's states hold only what a later build must replay alike.
+    fn begin_archive(&mut self) {}
+
     /// Has the next reset, and the run after it, happen in another process, if it has one.
     fn begin_twin(&mut self) {}
 
@@ -85,6 +88,12 @@ pub struct Declaration {
     pub audits: bool,
     /// Whether the commands that it draws depend on its state, so that it must run to draw them.
     pub draws_from_state: bool,
+    /// The most steps of a usual case, if that is not 20.
+    pub usual_steps: Option<usize>,
+    /// The checks whose rule it does not promise. They run only if the user names them.
+    pub skipped_checks: Vec<String>,
+    /// Whether an archive keeps every case, and not only those that have something new.
+    pub archives_every_case: bool,
 }
 
 impl Declaration {

@@ -9,6 +9,8 @@ use crate::system::schema::Schema;
 
 /// How many commands are drawn to learn their names and their values.
 const SAMPLE_COUNT: u64 = 1_000;
+/// Offers are filled in from the samples, so a system with many commands needs more of them.
+const SAMPLES_A_NAME: u64 = 100;
 /// The other commands are mostly rejected, and a rejection must be tested too.
 const OFFERED_PERCENT: usize = 75;
 
@@ -28,7 +30,8 @@ impl Commands {
         let schema = Schema::read(document)?;
         let names = schema.listed_texts("do");
         let draw = |number| schema.generate(&mut Choices::seeded(0, number));
-        let samples: Vec<_> = (0..SAMPLE_COUNT).map(draw).collect();
+        let count = SAMPLE_COUNT.max(SAMPLES_A_NAME * names.len() as u64);
+        let samples: Vec<_> = (0..count).map(draw).collect();
         let has_name = |command: &&Value| name_of(command).is_some_and(|it| names.contains(it));
         if let Some(nameless) = samples.iter().find(|command| !has_name(command)) {
             return Err(format!(

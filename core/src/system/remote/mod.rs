@@ -57,6 +57,10 @@ impl RemoteSystem {
 
     fn ask_to_show(&mut self) -> Result<Shown, Halt> {
         let mut shown: Shown = self.adapter.ask(&Request::Show { now_ms: self.now_ms })?;
+        if let Some(cause) = &shown.unusable {
+            let cause = format!("{} cannot be tested: {}", self.hello.name, one_line(cause));
+            return Err(Error::Unusable(cause).into());
+        }
         shown.state.0.retain(|family, _| !self.hello.transient.contains(family));
         let is_declared = |offer: &&Map<String, Value>| {
             offer
@@ -101,8 +105,15 @@ fn declaration(hello: &Hello<SystemCapabilities>) -> Declaration {
         schedules.push("repeat".to_owned());
     }
     schedules.extend(hello.domain.schedules.iter().map(ToString::to_string));
-    let (name, draws_from_state) = (hello.name.clone(), hello.domain.offers);
-    Declaration { name, schedules, audits: hello.audits, draws_from_state }
+    Declaration {
+        name: hello.name.clone(),
+        schedules,
+        audits: hello.audits,
+        draws_from_state: hello.domain.offers,
+        usual_steps: hello.domain.usual_steps.map(usize::from),
+        skipped_checks: hello.domain.skips.clone(),
+        archives_every_case: hello.domain.archive.keeps_all,
+    }
 }
 
 impl SystemSubject for RemoteSystem {
@@ -196,6 +207,10 @@ impl SystemSubject for RemoteSystem {
 
     fn log(&mut self) -> Option<&mut dyn Log> {
         if self.hello.log { Some(&mut self.adapter) } else { None }
+    }
+
+    fn begin_archive(&mut self) {
+        self.adapter.leave_out(self.hello.domain.archive.leaves_out.clone());
     }
 
     fn begin_twin(&mut self) {

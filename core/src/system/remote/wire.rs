@@ -22,6 +22,24 @@ pub(super) struct SystemCapabilities {
     /// Whether its replies to `show` offer commands.
     #[serde(default)]
     pub offers: bool,
+    /// The most steps of a usual case, if its paths are longer than most systems'.
+    #[serde(default)]
+    pub usual_steps: Option<u16>,
+    /// The checks whose rule it does not promise. They run only if the user names them.
+    #[serde(default)]
+    pub skips: Vec<String>,
+    #[serde(default)]
+    pub archive: ArchiveRules,
+}
+
+/// What an archive holds of the system.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct ArchiveRules {
+    /// Whether every case is kept, since each path may have code of its own.
+    pub keeps_all: bool,
+    /// The families that a later build may replay otherwise.
+    pub leaves_out: Vec<String>,
 }
 
 /// The schedules that need the system's help.
@@ -62,6 +80,9 @@ pub(super) struct Shown {
     /// Commands that make sense now. Each may leave out fields, which are then drawn.
     #[serde(default)]
     pub offers: Vec<Map<String, Value>>,
+    /// Why the adapter cannot test what it was given. That ends the run, and blames no system.
+    #[serde(default)]
+    pub unusable: Option<String>,
 }
 
 #[derive(Deserialize)]

@@ -126,6 +126,7 @@ impl<S: EventSourced> SystemSubject for InProcess<S> {
             schedules: always.into_iter().chain(repeat).chain(upgrade).map(str::to_owned).collect(),
             audits: !self.invariants.is_empty(),
             draws_from_state: self.commands.sees_state(),
+            ..Declaration::default()
         }
     }
 
