@@ -31,6 +31,45 @@ fn the_sound_example_passes_and_every_check_has_something_to_check() {
     assert!(status == 0 && !text.contains("not run") && !text.contains("note"), "{text}");
 }
 
+/// The sound version passes with something to check, and with `--bug` the first failure has these words.
+fn assert_example(script: &str, words: &str) {
+    let (here, engine) =
+        (Workspace::new(), format!("'{}/../{script}'", env!("CARGO_MANIFEST_DIR")));
+    let summary = run(&here.path(""), 100, &engine);
+    assert_eq!(summary["failures"], json!([]));
+    for check in ["invariants", "replay", "failover", "rejection", "rerun"] {
+        assert!(summary["checks"][check].as_u64().unwrap() > 0, "{check}: {summary}");
+    }
+    let summary = run(&here.path(""), 40, &format!("{engine} --bug"));
+    let failure = &summary["failures"][0];
+    assert_eq!(failure["check"], "replay", "{summary}");
+    assert!(failure["screen"].as_str().unwrap().contains(words), "{summary}");
+}
+
+#[test]
+#[ignore = "needs Python packages; scripts/test runs it"]
+fn an_aggregate_of_the_library_eventsourcing_is_tested() {
+    assert_example("examples/python-eventsourcing/run", "3. renew book");
+}
+
+#[test]
+#[ignore = "needs a JDK and Maven; scripts/test runs it"]
+fn an_aggregate_in_java_is_tested() {
+    assert_example("adapters/kits/java/run-example", "2025-01-01T03:00:00Z");
+}
+
+#[test]
+fn a_failure_keeps_the_adapters_files_but_none_that_would_leave_its_folder() {
+    let here = Workspace::new();
+    let files = r#"{"files": {"log.txt": "mine", "..\/out.txt": "", "case.json": ""}, "lines""#;
+    let engine = format!(r#"{} | sed -u 's/{{"lines"/{files}/'"#, bank("--bug"));
+    let failure = &run(&here.path(""), 30, &engine)["failures"][0];
+    let folder = here.path("").join(failure["case"].as_str().unwrap());
+    assert_eq!(std::fs::read_to_string(folder.join("log.txt")).unwrap(), "mine");
+    assert!(!folder.join("../out.txt").exists());
+    assert!(failure["screen"].as_str().unwrap().contains("files   log.txt, in the case's folder"));
+}
+
 #[test]
 fn its_replay_bug_is_found_shrunk_and_repeated() {
     let here = Workspace::new();
