@@ -106,6 +106,21 @@ jobs:
           name: zeebe
           path: corpus/pending
 
+  temporal:
+    needs: build
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-java@v4
+        with:
+          distribution: temurin
+          java-version: 21
+      - uses: actions/download-artifact@v4
+        with:
+          name: binary
+      - run: chmod +x twinrun
+      - run: TWINRUN_SEEDS='1 2 3' TWINRUN_CASES=2000 python3 adapters/temporal/test.py twinrun
+
   merge:
     needs: [search, fuzz]
     if: ${{ !cancelled() }}

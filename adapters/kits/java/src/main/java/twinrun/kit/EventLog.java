@@ -47,6 +47,11 @@ public interface EventLog {
     return List.of(entry);
   }
 
+  /** An entry as files for the system's own tools, by name. A failure keeps its last entry's. */
+  default Map<String, String> files(String entry) {
+    return Map.of();
+  }
+
   /** Says what a row is, given the entries up to where two states differ in it. */
   default Explanation explain(List<Entry> entries, String family, String key) {
     return new Explanation(null, null, Map.of());

@@ -6,6 +6,7 @@ import static twinrun.kit.Lines.unknown;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
@@ -39,7 +40,9 @@ final class LogRequests {
             "entries",
             log.reprocess(body.get("partition").asInt(), Requests.entries(body.get("entries"))));
       case "describe":
-        return Map.of("lines", log.describe(body.get("entry").asText()));
+        String entry = body.get("entry").asText();
+        Map<String, String> files = log.files(entry);
+        return new Described(log.describe(entry), files.isEmpty() ? null : files);
       case "explain":
         return log.explain(
             Requests.entries(body.get("entries")),
@@ -49,6 +52,8 @@ final class LogRequests {
         throw unknown(name);
     }
   }
+
+  private record Described(List<String> lines, Map<String, String> files) {}
 
   /** The entry that the replica refused, or after which its digest was not the expected one. */
   private record Divergence(int index, String stopped) {}

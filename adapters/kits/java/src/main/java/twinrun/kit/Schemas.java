@@ -19,6 +19,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.function.UnaryOperator;
 
 /** Makes JSON Schemas of Java types, whose values a given Jackson mapper reads as those types. */
@@ -49,7 +50,7 @@ public final class Schemas {
           "java.util.Locale", List.of("de", "en"));
 
   private final ObjectMapper json;
-  private final Map<String, JsonNode> given;
+  private final Function<String, JsonNode> given;
   private final UnaryOperator<ObjectNode> narrow;
 
   /** The types that are being described, the outermost first. */
@@ -57,16 +58,17 @@ public final class Schemas {
 
   /** Gives each type its plain schema. */
   public Schemas(ObjectMapper json) {
-    this(json, Map.of(), UnaryOperator.identity());
+    this(json, name -> null, UnaryOperator.identity());
   }
 
   /**
    * Gives each type its plain schema, with exceptions.
    *
-   * @param given schemas to take as they are, by a class's simple name or by {@code Class.field}
+   * @param given the schema to take for a class's simple name or for {@code Class.field}, or null
    * @param narrow changes the schema of each plain text and number
    */
-  public Schemas(ObjectMapper json, Map<String, JsonNode> given, UnaryOperator<ObjectNode> narrow) {
+  public Schemas(
+      ObjectMapper json, Function<String, JsonNode> given, UnaryOperator<ObjectNode> narrow) {
     this.json = json;
     this.given = given;
     this.narrow = narrow;
@@ -94,7 +96,7 @@ public final class Schemas {
   private ObjectNode of(JavaType type) {
     Class<?> raw = type.isPrimitive() ? boxed(type.getRawClass()) : type.getRawClass();
     ObjectNode schema = json.createObjectNode();
-    if (given.get(raw.getSimpleName()) instanceof ObjectNode own) {
+    if (given.apply(raw.getSimpleName()) instanceof ObjectNode own) {
       return own.deepCopy();
     } else if (raw == Void.class) {
       return schema.put("type", "null");
@@ -117,6 +119,8 @@ public final class Schemas {
       return schema;
     } else if (type.isContainerType()) {
       return ofContainer(type);
+    } else if (isOpaque(raw)) {
+      throw new IllegalArgumentException(raw.getName() + " is not read from JSON by its fields");
     } else if (isExhausted(type)) {
       return schema.put("type", "null");
     }
@@ -126,6 +130,13 @@ public final class Schemas {
     } finally {
       open.removeLast();
     }
+  }
+
+  /** Whether it is a protobuf message, or one of Java's own classes that is not listed above. */
+  private static boolean isOpaque(Class<?> raw) {
+    return ClassUtil.isJDKClass(raw)
+        || ClassUtil.findSuperClasses(raw, null, false).stream()
+            .anyMatch(parent -> parent.getName().startsWith("com.google.protobuf."));
   }
 
   private static Class<?> boxed(Class<?> primitive) {
@@ -166,7 +177,7 @@ public final class Schemas {
     for (BeanPropertyDefinition field : bean.findProperties()) {
       String name = field.getName();
       if (field.couldDeserialize() && !bean.getIgnoredPropertyNames().contains(name)) {
-        JsonNode own = given.get(type.getRawClass().getSimpleName() + "." + name);
+        JsonNode own = given.apply(type.getRawClass().getSimpleName() + "." + name);
         properties.set(name, own != null ? own : of(field.getPrimaryType()));
         required.add(name);
       }

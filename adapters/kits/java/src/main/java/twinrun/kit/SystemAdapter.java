@@ -25,7 +25,11 @@ public interface SystemAdapter {
    */
   Object submit(ObjectNode command, long nowMs);
 
-  /** Sets the clock, does what is due, and shows the result. */
+  /**
+   * Sets the clock, does what is due, and shows the result.
+   *
+   * @throws Unusable if the adapter has met something that it cannot test
+   */
   Shown show(long nowMs);
 
   /** Carries out a declared schedule, and says whether there was anything to do. */

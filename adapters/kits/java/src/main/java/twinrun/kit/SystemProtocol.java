@@ -32,7 +32,7 @@ public final class SystemProtocol {
       case "submit":
         return submit((ObjectNode) body.get("command"), nowMs);
       case "show":
-        return adapter.show(nowMs);
+        return show(nowMs);
       case "schedule":
         return Map.of("done", adapter.schedule(body));
       case "save":
@@ -51,6 +51,14 @@ public final class SystemProtocol {
       return Map.of("accepted", Objects.requireNonNullElse(result, NullNode.instance));
     } catch (Rejected rejected) {
       return Map.of("rejected", String.valueOf(rejected.getMessage()));
+    }
+  }
+
+  private Object show(long nowMs) {
+    try {
+      return adapter.show(nowMs);
+    } catch (Unusable unusable) {
+      return Map.of("state", Lines.DONE, "unusable", unusable.getMessage());
     }
   }
 

@@ -1,0 +1,33 @@
+package example.versions.first;
+
+import example.versions.Carrier;
+import example.versions.Shipping;
+import io.temporal.failure.ActivityFailure;
+import io.temporal.workflow.Workflow;
+import java.time.Duration;
+
+/** The build that is in production. */
+public final class ShippingImpl implements Shipping {
+  private final Carrier carrier = Carrier.stub(Duration.ofMinutes(1));
+  private Boolean triesAgain;
+
+  @Override
+  public String ship(String customer, String product) {
+    carrier.pack(product);
+    carrier.label(customer);
+    try {
+      return carrier.book("usual");
+    } catch (ActivityFailure failure) {
+      triesAgain = null;
+      if (!Workflow.await(Duration.ofDays(2), () -> triesAgain != null) || !triesAgain) {
+        return "given up";
+      }
+      return carrier.book("other");
+    }
+  }
+
+  @Override
+  public void decide(boolean again) {
+    triesAgain = again;
+  }
+}
