@@ -201,7 +201,8 @@ class TemporalTest(unittest.TestCase):
             shutil.copy(ADAPTER.parent / name, self.folder / name)
         for name in ("temporal/src", "kits/java/src", "bin", "jdk/bin"):
             (self.folder / name).mkdir(parents=True)
-        for tool in "bash dirname readlink sed find sort xargs cksum flock cat rm".split():
+        tools = ["bash", "dirname", "readlink", "sed", "find", "sort", "xargs", "cksum", "flock", "cat", "rm"]
+        for tool in tools:
             (self.folder / "bin" / tool).symlink_to(shutil.which(tool) or tool)
         (self.folder / "jdk/bin/javac").touch(0o755)
         (self.folder / "jdk/release").write_text('JAVA_VERSION="21"')

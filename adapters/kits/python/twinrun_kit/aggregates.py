@@ -53,10 +53,10 @@ class AggregateSystem(System):
         self.log = MemoryLog(lambda _: _Rebuilt(self._mapper))
 
     def hello(self, worker: int) -> Json:
-        any_command = pydantic.TypeAdapter[Any](typing.Union[*self._models.values()])
+        any_command: Any = typing.Union[*self._models.values()]
         return {
             "name": self._class.__name__,
-            "commands": any_command.json_schema(schema_generator=_Schemas),
+            "commands": pydantic.TypeAdapter(any_command).json_schema(schema_generator=_Schemas),
             "offers": True,
             "audits": bool(self._invariants),
             "schedules": ["restart"],
@@ -182,7 +182,8 @@ def _plain(value: Any) -> object:
             return sorted(map(_plain, value), key=lambda item: json.dumps(item, sort_keys=True))
         case list() | tuple():
             return [_plain(item) for item in value]
-        case _ if type(value).__str__ is object.__str__ and hasattr(value, "__dict__"):
+        # An object with no text of its own would show its address, or a set in any order.
+        case _ if hasattr(value, "__dict__") and str(value) == repr(value):
             return _plain(vars(value))
         case _:
             return str(value)
