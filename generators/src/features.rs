@@ -37,7 +37,7 @@ pub enum Feature {
     BusinessRuleJob,
     /// Script tasks with a FEEL script.
     ScriptTask,
-    /// Business rule tasks that call a decision.
+    /// Business rule tasks that call a decision. Without [`Feature::Decision`] it is missing.
     DecisionTask,
     /// Native user tasks.
     UserTask,
@@ -143,6 +143,8 @@ pub enum Feature {
     CrossingFlow,
     /// Exclusive gateways at which several conditions can be true at once.
     OverlappingConditions,
+    /// In a few cases, dozens of blocks of one kind in a row.
+    LongModel,
 
     // Data.
     /// Input mappings.
@@ -169,6 +171,10 @@ pub enum Feature {
     SeveralProcesses,
     /// Deployments after the first: new versions and duplicates.
     SeveralVersions,
+    /// `.dmn` files: tables with every hit policy, literal expressions and required decisions.
+    Decision,
+    /// `.form` files, which are deployed beside the processes and which no task names.
+    Form,
     /// Deployments that break a rule.
     UndeployableFile,
 
@@ -215,6 +221,8 @@ pub enum Feature {
     EndedTarget,
     /// Commands for what never existed.
     UnknownTarget,
+    /// In a few cases, steps that lead back to where they began are taken hundreds of times.
+    LongPath,
 
     // Schedules.
     /// Steps that do not wait for the engine to go idle.

@@ -2,6 +2,8 @@
 
 use std::fmt::Display;
 
+use twinrun_bpmn::Text;
+
 use super::{Verdict, broken, evidence};
 use crate::Key;
 use crate::records::{ElementType, Owner, ProcessInstanceRecord};
@@ -184,6 +186,9 @@ fn work(words: Wording) -> Verdict {
         Some(task) => is_same_owner(words, &task.owner, &it.intended.owner),
         None => mismatch("the user task that it changes", "there is none"),
     })?;
+    belong(words, &user_tasks.deferred, |key, _| {
+        require(user_tasks.transitions.contains(key), "a transition under way", "there is none")
+    })?;
     belong(words, &compensations.subscriptions, |_, it| {
         let is_in_instance = |key| lies_in(words, key, it.process_instance_key);
         is_in_instance(it.scope_key)?;
@@ -199,6 +204,9 @@ fn subscriptions(words: Wording) -> Verdict {
     };
     belong(words, &state.timers.timers, |_, it| exists(words, &it.owner))?;
     belong(words, &state.conditions.subscriptions, |&(key, _), it| is_under(key, &it.owner))?;
+    belong(words, &state.conditions.kept, |entry, _| {
+        require(state.conditions.subscriptions.contains(entry), "a subscription", "there is none")
+    })?;
     for rows in [&state.signals.by_owner, &state.message_starts.by_owner] {
         belong(words, rows, |&(key, _), it| is_under(key, &it.owner))?;
     }
@@ -211,6 +219,11 @@ fn messages(words: Wording) -> Verdict {
     let State { messages, message_subscriptions: group, .. } = words.state;
     belong(words, &messages.correlated, |(key, _), _| {
         require(messages.messages.contains(key), "a buffered message", "there is none")
+    })?;
+    belong(words, &messages.held, |(recipient, key), _| {
+        require(group.is_busy(recipient), "a busy subscription to wait for", "there is none")?;
+        let has_had = messages.has_reached(*key, &recipient.bpmn_process_id);
+        require(!has_had, "a message that the process has not had", "it has had it")
     })?;
     belong(words, &messages.locks, |&key, lock| {
         lies_in(words, key, lock.process_instance_key)?;
@@ -238,6 +251,15 @@ fn messages(words: Wording) -> Verdict {
 
 fn definitions(words: Wording) -> Verdict {
     let State { definitions, distributions, instances, .. } = words.state;
+    let decisions = &words.state.decisions;
+    let is_in_file = |id: &Text, key: &Key| {
+        let file = decisions.files.get(key);
+        let has_it = file.is_some_and(|file| file.decisions.iter().any(|it| it.decision_id == *id));
+        require(has_it, "a deployed file that holds the decision", "there is none")
+    };
+    belong(words, &decisions.by_version, |(id, _), key| is_in_file(id, key))?;
+    belong(words, &decisions.by_deployment, |(id, _), key| is_in_file(id, key))?;
+    belong(words, &decisions.by_tag, |(id, ..), key| is_in_file(id, key))?;
     belong(words, &definitions.awaited, |&key, _| is_a(words, key, ElementType::Process))?;
     belong(words, &definitions.processes, |&key, it| {
         let highest = definitions.highest_versions.get(&it.metadata.bpmn_process_id);

@@ -116,6 +116,10 @@ faults! {
         "A migrated instance keeps its message start lock under the old process id",
     S23 CompensationLeavesSubscriptions:
         "A terminated compensation throw event leaves its subscriptions behind",
+    S25 BusySubscriptionMissesMessage:
+        "A message passes by a subscription that has yet to confirm the one before",
+    S26 HandlerCompletesOtherThrow:
+        "A compensation handler that ends completes the throw event of another scope",
 }
 
 impl fmt::Display for Fault {

@@ -17,7 +17,14 @@ impl Case {
             Action::Advance { .. } => Vec::new(),
             Action::Schedule(choice) => Vec::from_iter(of_choice(*choice)),
         });
-        of_nodes.chain(of_steps).chain(of_settings(self.settings)).collect()
+        let of_files = self.models.iter().filter_map(|model| model.decisions()).map(|_| Decision);
+        let forms = self.models.iter().filter_map(|model| model.form_id()).map(|_| Form);
+        of_nodes
+            .chain(of_files)
+            .chain(forms)
+            .chain(of_steps)
+            .chain(of_settings(self.settings))
+            .collect()
     }
 }
 
