@@ -1,19 +1,21 @@
 //! One failure, finding or model of a page.
 
+use std::path::Path;
+
 use serde::Serialize;
 use twinrun::builtin::BuiltIn;
 use twinrun::playback::Playback;
 use twinrun::subject::log::Place;
 use twinrun::{Error, Failure};
-use twinrun_bpmn::diagram::Plane;
-use twinrun_bpmn::{ElementId, Text, xml};
+use twinrun_bpmn::Text;
 use twinrun_core::corpus::{Header, Status};
+use twinrun_core::input::read_bytes;
 use twinrun_core::runner::Found;
 use twinrun_core::search::CaseKind;
 use twinrun_generators::Case;
-use twinrun_generators::case::Model;
 use twinrun_generators::case::describe;
 
+use super::diagram::Diagram;
 use crate::any_case::{self, AnyCase};
 use crate::output;
 use crate::view::{Illustration, ItemKind, ModelIllustration, ResultItem};
@@ -23,6 +25,16 @@ const EVIDENCE_TITLE: &str = "what differs";
 /// What a page shows of one thing in its list.
 #[derive(Default, Serialize)]
 pub struct ReportEntry {
+    /// What a link calls it. It stays the same when the page is written again.
+    pub id: String,
+    /// What it is, which gives it its colour.
+    severity: Severity,
+    /// The user's file that it is about.
+    path: Option<String>,
+    /// Whether it stands for that file, and not for something found in it.
+    is_whole_file: bool,
+    /// The ids and names of that file's processes, for the filter.
+    processes: Vec<Text>,
     /// The heading that it is listed under.
     group: &'static str,
     /// One word for its kind, such as the check.
@@ -46,23 +58,14 @@ pub struct ReportEntry {
     place: Option<Place>,
 }
 
-/// A model's diagram.
-#[derive(Serialize)]
-struct Diagram {
-    name: Text,
-    planes: Vec<Plane>,
-    /// The elements to mark as at fault.
-    findings: Vec<ElementId>,
-    /// The elements to mark as never reached.
-    unreached: Vec<ElementId>,
-}
-
-impl Diagram {
-    fn of(model: &Model) -> Self {
-        // A model was read already, so its diagram can be.
-        let planes = xml::read_diagram(model.xml()).unwrap_or_default();
-        Diagram { name: model.name().clone(), planes, findings: Vec::new(), unreached: Vec::new() }
-    }
+#[derive(Default, Serialize)]
+#[serde(rename_all = "snake_case")]
+enum Severity {
+    #[default]
+    Problem,
+    Note,
+    Accepted,
+    Clean,
 }
 
 impl ReportEntry {
@@ -72,12 +75,24 @@ impl ReportEntry {
             Illustration::Model(illustration) => ReportEntry::of_model(item, illustration),
             Illustration::StoredCase(found) => ReportEntry::of_failure(item.kind, found),
         };
-        Some(ReportEntry { tag: item.tag.clone(), command: item.command.clone(), ..entry })
+        let severity = match item.kind {
+            ItemKind::Note => Severity::Note,
+            ItemKind::AcceptedFinding | ItemKind::KnownBug => Severity::Accepted,
+            ItemKind::Passed => Severity::Clean,
+            _ => Severity::Problem,
+        };
+        Some(ReportEntry {
+            severity,
+            tag: item.tag.clone(),
+            command: item.command.clone(),
+            ..entry
+        })
     }
 
     /// The entry that says why a run is no pass.
     pub fn of_shortfalls(sentences: Vec<String>) -> Self {
         ReportEntry {
+            id: "no pass".into(),
             group: "No pass",
             headline: "Not all that was asked for was checked".into(),
             sections: vec![("why".into(), sentences)],
@@ -89,34 +104,63 @@ impl ReportEntry {
         let ModelIllustration { subtitle, details, model, at_fault, unreached, case, steps } =
             illustration;
         let mut entry = case.as_ref().map(|it| ReportEntry::of_case(it, None)).unwrap_or_default();
-        let marked = model.as_ref().map(|model| Diagram {
-            findings: at_fault.clone(),
-            unreached: unreached.clone(),
-            ..Diagram::of(model)
-        });
+        let mut marked = model.as_ref().map(Diagram::of);
+        if let Some(diagram) = &mut marked {
+            (diagram.findings, diagram.unreached) = (at_fault.clone(), unreached.clone());
+            case.iter().for_each(|case| diagram.note_joins(case));
+        }
         // The case's first model is the user's file.
         entry.files.splice(..entry.files.len().min(1), marked);
-        let (group, headline) = match item.kind {
-            ItemKind::Finding => ("Findings", &item.message),
-            ItemKind::Note => ("Notes", &item.message),
-            ItemKind::AcceptedFinding => ("Accepted", &item.message),
-            _ => ("Files", &item.owner),
+        let (group, is_whole_file) = match item.kind {
+            ItemKind::Finding => ("Findings", false),
+            ItemKind::Note => ("Notes", false),
+            ItemKind::AcceptedFinding => ("Accepted", false),
+            ItemKind::RefusedFile => ("Refused files", true),
+            ItemKind::FileWithFindings => ("Files with findings", true),
+            _ => ("Clean files", true),
         };
-        ReportEntry {
+        let processes = model.iter().flat_map(|model| &model.definitions().processes);
+        let names = processes.flat_map(|it| [Some(it.id().0.clone()), it.nodes[0].name.clone()]);
+        let mut entry = ReportEntry {
+            id: if is_whole_file {
+                item.owner.clone()
+            } else {
+                format!("{} {}", item.owner, item.name)
+            },
             group,
-            headline: headline.clone(),
+            headline: if is_whole_file { &item.owner } else { &item.message }.clone(),
             subtitle: subtitle.clone(),
+            path: Some(item.owner.clone()),
+            is_whole_file,
+            processes: names.flatten().collect(),
             sections: vec![(item.tag.clone(), details.clone())],
             steps: steps.clone(),
             failing_step: case.as_ref().map(|case| case.steps.len()),
             ..entry
+        };
+        if item.kind == ItemKind::RefusedFile {
+            entry.draw_refused(&item.owner);
         }
+        entry
+    }
+
+    /// A file that cannot run may still have a diagram, on which its problems can be pointed out.
+    fn draw_refused(&mut self, path: &str) {
+        let Ok(bytes) = read_bytes(Path::new(path)) else { return };
+        let mut diagram = Diagram::of_file(path.into(), &bytes);
+        let problems = &mut self.sections[0].1;
+        diagram.mark_named(problems.iter());
+        for problem in problems {
+            let cause = problem.strip_prefix(path).unwrap_or(problem);
+            let place = if cause.len() < problem.len() { path } else { "" };
+            *problem = format!("{place}{}", diagram.with_labels(cause));
+        }
+        self.files = Vec::from_iter(Some(diagram).filter(|it| !it.is_empty()));
     }
 
     /// A case with its recording, or else with a run of it on the built-in engine.
     fn of_case(case: &Case, playback: Option<Playback>) -> Self {
-        let settings = case.describe().into_iter().filter(|(title, _)| *title == "engine");
-        let settings = settings.flat_map(|(_, lines)| lines);
+        let settings = section_of(case, "engine").into_iter();
         let play = || twinrun::playback::record(&mut BuiltIn::new(), case).0;
         ReportEntry {
             remarks: settings.map(|line| format!("Engine: {line}.")).collect(),
@@ -140,6 +184,7 @@ impl ReportEntry {
         };
         let header = stored.map(|stored| stored.header().clone()).unwrap_or_default();
         (entry.headline, entry.subtitle) = (found.headline.clone(), found.signature.to_string());
+        entry.id = format!("{} {}", header.subject.as_deref().unwrap_or_default(), found.signature);
         entry.group = match (kind, header.status) {
             (ItemKind::KnownBug, _) => "Known bugs",
             (_, Status::Pending) => "Pending",
@@ -163,6 +208,10 @@ impl ReportEntry {
             Some(case) => ReportEntry::of_unrecorded(case, header),
             None => ReportEntry::without_diagram(stored.describe(), recording),
         };
+        // Listeners, mappings and conditions are not drawn, and in a minimal case each one matters.
+        if let Some(case) = stored.process_case() {
+            entry.sections.push(("model".to_owned(), section_of(case, "model")));
+        }
         if let Some(note) = &header.note {
             entry.remarks.push(format!("Note: {note}"));
         }
@@ -210,10 +259,21 @@ impl ReportEntry {
                 repeats.failed, repeats.of
             ));
         }
+        // An indented line gives a value, which may name elements that are not at fault.
+        let subjects = failure.details.iter().filter(|line| !line.starts_with(' '));
+        for diagram in &mut self.files {
+            diagram.mark_named(subjects.clone().chain([&failure.headline]));
+        }
         self.sections.insert(0, (EVIDENCE_TITLE.to_owned(), failure.details));
         if let Some(transcript) = failure.transcript {
             let lines = transcript.lines().map(str::to_owned).collect();
             self.sections.push(("transcript".to_owned(), lines));
         }
     }
+}
+
+/// One section of a case in words.
+fn section_of(case: &Case, wanted: &str) -> Vec<String> {
+    let sections = case.describe().into_iter().filter(|(title, _)| *title == wanted);
+    sections.flat_map(|(_, lines)| lines).collect()
 }

@@ -1,5 +1,6 @@
 //! `twinrun report`, and the page that it writes.
 
+mod diagram;
 mod entry;
 mod page;
 

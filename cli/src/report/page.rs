@@ -12,12 +12,16 @@ use crate::view::{ItemKind, ResultView};
 const SHELL: &str = include_str!("assets/page.html");
 const STYLE: &str = include_str!("assets/page.css");
 /// They become one script without their imports, so each comes after those that it imports.
-const SCRIPTS: [&str; 6] = [
+const SCRIPTS: [&str; 10] = [
     include_str!("assets/dom.js"),
     include_str!("assets/shapes.js"),
+    include_str!("assets/viewport.js"),
     include_str!("assets/diagram.js"),
+    include_str!("assets/log.js"),
     include_str!("assets/player.js"),
     include_str!("assets/coverage.js"),
+    include_str!("assets/address.js"),
+    include_str!("assets/list.js"),
     include_str!("assets/page.js"),
 ];
 
@@ -59,13 +63,14 @@ impl Page {
     fn of(view: &ResultView) -> Self {
         let mut items: Vec<_> = view.items.iter().collect();
         items.sort_by_key(|item| {
-            (item.kind, (item.kind == ItemKind::Failure).then_some(&item.name))
+            (!item.kind.fails(), item.kind, (item.kind == ItemKind::Failure).then_some(&item.name))
         });
         let mut entries: Vec<_> = items.into_iter().filter_map(ReportEntry::of_item).collect();
         let reasons = [&view.shortfalls[..], &view.errors].concat();
         if !reasons.is_empty() {
             entries.insert(0, ReportEntry::of_shortfalls(reasons));
         }
+        number_twins(&mut entries);
         let mut facts = figure(view, "subject");
         facts.push(view.extent.trim().to_owned());
         facts.retain(|fact| !fact.is_empty());
@@ -85,6 +90,17 @@ impl Coverage {
             checks: summary.checks.clone(),
             checks_not_run: summary.checks_not_run.clone(),
             features: summary.coverage.clone(),
+        }
+    }
+}
+
+/// Gives entries that would share an id a number each, from the second on.
+fn number_twins(entries: &mut [ReportEntry]) {
+    let mut counts = BTreeMap::new();
+    for entry in entries {
+        let count = *counts.entry(entry.id.clone()).and_modify(|it| *it += 1).or_insert(1);
+        if count > 1 {
+            entry.id += &format!(" {count}");
         }
     }
 }

@@ -107,7 +107,7 @@ pub struct ModelIllustration {
 
 impl ItemKind {
     /// Whether it makes the command exit with 1.
-    fn fails(self) -> bool {
+    pub fn fails(self) -> bool {
         matches!(self, ItemKind::Failure | ItemKind::Finding | ItemKind::RefusedFile)
     }
 

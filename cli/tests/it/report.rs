@@ -87,13 +87,124 @@ fn a_missing_corpus_is_an_error() {
     assert!(ran.status == 2 && ran.text.contains("nowhere: no such folder"), "{}", ran.text);
 }
 
+/// Adds failures of other checks to the corpus, after it has kept the report as `earlier.html`.
+fn write_second_report(folder: &Path) {
+    fs::rename(folder.join("pages/report.html"), folder.join("pages/earlier.html")).unwrap();
+    let job = r#"<extensionElements><zeebe:taskDefinition type="work"/></extensionElements>"#;
+    let create = json!({"do": "create", "instance": "a", "process": "p"});
+    let leftover = format!(
+        r#"<startEvent id="start"/><serviceTask id="task">{}</serviceTask>{}"#,
+        job.replace("</ext", r#"<zeebe:ioMapping><zeebe:output source="=assert(x, false)" target="y"/></zeebe:ioMapping></ext"#),
+        flows(&["start task"]),
+    );
+    let at = json!({"instance": "a", "element": "task"});
+    let steps = json!([create, {"do": "complete_job", "at": at, "variables": {"x": 1}}, {"do": "cancel", "instance": "a"}]);
+    let awaited = format!(
+        r#"<startEvent id="start"><messageEventDefinition messageRef="paid"/></startEvent>
+           <intermediateCatchEvent id="catch"><messageEventDefinition messageRef="paid"/></intermediateCatchEvent>{}"#,
+        flows(&["start catch"]),
+    );
+    let publish = json!([{"do": "publish_message", "name": "paid", "key": "a", "ttl_ms": 1000}]);
+    for (fault, nodes, steps) in [("S18", leftover, steps), ("S10", awaited, publish)] {
+        let case = folder.join(fault);
+        fs::create_dir_all(&case).unwrap();
+        fs::write(case.join("p.bpmn"), model("p", &nodes)).unwrap();
+        fs::write(case.join("case.json"), json!({"version": 1, "steps": steps}).to_string())
+            .unwrap();
+        let shrunk = run(folder, &format!("shrink {fault} --fault {fault}"));
+        assert_eq!(shrunk.status, 1, "{}", shrunk.text);
+    }
+    assert_eq!(run(folder, "report --out pages/report.html").status, 0);
+}
+
+/// A Camunda 8 file with one process, and a message `paid`.
+fn model(name: &str, nodes: &str) -> String {
+    format!(
+        r#"<definitions xmlns="http://www.omg.org/spec/BPMN/20100524/MODEL" xmlns:m="urn:modeler" id="d" targetNamespace="d"
+          xmlns:zeebe="http://camunda.org/schema/zeebe/1.0" m:executionPlatform="Camunda Cloud">
+          <message id="paid" name="paid"><extensionElements><zeebe:subscription correlationKey="=&quot;a&quot;"/></extensionElements></message>
+          <process id="p" name="{name}" isExecutable="true">{nodes}</process></definitions>"#
+    )
+}
+
+/// Flows from "SOURCE TARGET", or from "SOURCE TARGET ID CONDITION" with or without the condition.
+fn flows(flows: &[&str]) -> String {
+    let flow = |words: &&str| {
+        let words: Vec<_> = words.split(' ').collect();
+        let id = words.get(2).map_or_else(|| words.join("_"), |id| (*id).to_owned());
+        let condition =
+            words.get(3).map(|it| format!("<conditionExpression>={it}</conditionExpression>"));
+        let (source, target, condition) = (words[0], words[1], condition.unwrap_or_default());
+        format!(
+            r#"<sequenceFlow id="{id}" sourceRef="{source}" targetRef="{target}">{condition}</sequenceFlow>"#
+        )
+    };
+    flows.iter().map(flow).collect()
+}
+
+/// Explores a hundred clean models, a wide one with a finding, and one for each other kind of entry.
+fn write_exploration(folder: &Path) {
+    let write = |path: &str, name: &str, nodes: &str| {
+        fs::create_dir_all(folder.join(path).parent().unwrap()).unwrap();
+        fs::write(folder.join(path), model(name, nodes)).unwrap();
+    };
+    for n in 0..100 {
+        let path = format!("teams/a-team-with-a-long-name/processes/clean-{n}.bpmn");
+        write(&path, &format!("Process number{n}"), r#"<startEvent id="start"/>"#);
+    }
+    let stuck = |label: &str, length: usize| {
+        let tasks = (1..=length)
+            .map(|n| format!(r#"<task id="n{n}"/>{}"#, flows(&[&format!("n{} n{n}", n - 1)])));
+        let choice = [
+            &format!("n{length} split"),
+            "split join taken true",
+            "split other other_way false",
+            "other join not_taken",
+        ];
+        format!(
+            r#"<startEvent id="n0"/>{}<exclusiveGateway id="split"/><task id="other"/><parallelGateway id="join" name="{label}"/>{}"#,
+            tasks.collect::<String>(),
+            flows(&choice),
+        )
+    };
+    write("wide.bpmn", "Wide", &stuck("All checked", 40));
+    write("sketch.bpmn", "Sketch", &stuck("Never both", 1));
+    let gap = flows(&["start split", "split a low x&lt;1", "split b high x>2"]);
+    write(
+        "gap.bpmn",
+        "Gap",
+        &format!(
+            r#"<startEvent id="start"/><exclusiveGateway id="split"/><task id="a"/><task id="b"/>{gap}"#
+        ),
+    );
+    let draft = flows(&["start bill"]);
+    write(
+        "draft.bpmn",
+        "Draft",
+        &format!(r#"<startEvent id="start"/><serviceTask id="bill" name="Send the bill"/>{draft}"#),
+    );
+    let accepted = "[[accept]]\nfile = 'sketch.bpmn'\nkind = 'stuck'\nelement = 'join'\nreason = 'It is only a sketch.'";
+    fs::write(folder.join("twinrun-accepted.toml"), accepted).unwrap();
+    let explored = run(folder, "explore . --report ../pages/explore.html");
+    assert_eq!(explored.status, 1, "{}", explored.text);
+}
+
 #[test]
-#[ignore = "needs Chromium and npm ci --prefix tools"]
-fn it_works_in_a_browser() {
+#[ignore = "needs Chromium, Firefox and npm ci --prefix tools"]
+fn it_works_in_chromium_and_firefox() {
     let folder = tempfile::tempdir().unwrap();
     write_report(folder.path());
-    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/../tools/check-report.js");
-    let page = folder.path().join("pages/report.html");
-    let output = Command::new("node").arg(script).arg(page).arg(MARKUP).output().unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    write_second_report(folder.path());
+    write_exploration(&folder.path().join("models"));
+    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/../tools/report/check.js");
+    for browser in ["chromium", "firefox"] {
+        let mut node = Command::new("node");
+        let output = node
+            .args([script, browser])
+            .arg(folder.path().join("pages"))
+            .arg(MARKUP)
+            .output()
+            .unwrap();
+        assert!(output.status.success(), "{browser}: {}", String::from_utf8_lossy(&output.stderr));
+    }
 }

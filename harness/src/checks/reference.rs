@@ -6,8 +6,6 @@ use twinrun_reference::{Defect, Mismatch, Verdict, defect_behind};
 use super::{Bpmn, Engine, Trial};
 use crate::{Failure, Halt};
 
-const MAX_DIFFERENCES: usize = 4;
-
 pub(super) struct Reference;
 
 impl Check<Bpmn> for Reference {
@@ -55,13 +53,10 @@ impl Reference {
             None => (aspect.to_string(), format!("no allowed outcome matches after {when}")),
         };
         let mut details = Vec::new();
-        for difference in differences.iter().take(MAX_DIFFERENCES) {
+        for difference in differences {
             details.push(difference.about.clone());
             details.push(format!("  expected   {}", difference.expected));
             details.push(format!("  engine     {}", difference.actual));
-        }
-        if differences.len() > MAX_DIFFERENCES {
-            details.push(format!("and {} more", differences.len() - MAX_DIFFERENCES));
         }
         let step = Some(*step).filter(|step| *step > 0);
         Failure { step, details, ..Failure::new(self.name(), rule, headline) }

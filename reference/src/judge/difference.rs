@@ -13,7 +13,7 @@ use crate::observation::{
 use crate::transcript::Reply;
 use crate::{Difference, Mismatch, World};
 
-const MAX_DIFFERENCES: usize = 5;
+const MAX_DIFFERENCES: usize = 50;
 const MAX_CHARACTERS: usize = 100;
 
 /// The most telling first.

@@ -11,6 +11,7 @@ mod observe;
 mod outdated;
 mod queue;
 mod variables;
+mod waiting_joins;
 
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};

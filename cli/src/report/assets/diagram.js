@@ -1,23 +1,26 @@
 // An entry's diagrams, with tokens and marks on them.
 
-import { html, reveal, scroller, svg } from './dom.js';
+import { html, scroller, svg } from './dom.js';
 import { drawEdge, drawShape } from './shapes.js';
+import { Viewport } from './viewport.js';
 
 const MARGIN = 12;
 /** A diagram first shrinks to its box, but no further than keeps its labels legible. */
 const SMALLEST_FIT = 0.6;
+/** How far before its join a waiting token is drawn. */
+const TOKEN_GAP = 22;
 
 /** @typedef {{ group: SVGElement, shape: Shape }} Placed */
+/** @typedef {{ group: SVGElement, edge: Edge, file: ModelFile }} Line */
 
-/** The diagrams of one entry, in one box that scrolls and zooms. */
+/** The diagrams of one entry, in one box. */
 export class Diagrams {
   /** @param {ModelFile[]} files */
   constructor(files) {
     /** @type {Map<string, Map<string, Placed>>} the shapes of each file, by element */
     this.shapes = new Map();
-    /** @type {SVGElement[]} */
-    this.pictures = [];
-    this.scale = 1;
+    /** @type {Line[]} */
+    this.lines = [];
     const isSeveral = files.flatMap((file) => file.planes).length > 1;
     const figures = files.flatMap((file) =>
       file.planes.map((plane) =>
@@ -25,6 +28,7 @@ export class Diagrams {
       ),
     );
     this.box = scroller('Diagram', 'diagrams', figures);
+    this.viewport = new Viewport(this.box, [...this.box.querySelectorAll('svg')]);
   }
 
   /** @type {(file: ModelFile, plane: Plane) => SVGElement} */
@@ -34,6 +38,7 @@ export class Diagrams {
     const [findings, unreached] = [new Set(file.findings), new Set(file.unreached)];
     /** @type {(group: SVGElement, drawn: Drawn) => SVGElement} */
     const marked = (group, { element }) => {
+      group.setAttribute('data-element', element);
       group.classList.toggle('finding', findings.has(element));
       group.classList.toggle('unreached', unreached.has(element));
       return group;
@@ -43,34 +48,25 @@ export class Diagrams {
       placed.set(shape.element, { group, shape });
       return group;
     });
-    const edges = plane.edges.map((edge) => marked(drawEdge(edge), edge));
-    const picture = svg('svg', { role: 'img', 'aria-label': `Diagram of ${plane.element}` }, [...shapes, ...edges]);
-    this.pictures.push(picture);
-    return picture;
+    const lines = plane.edges.map((edge) => ({ group: marked(drawEdge(edge), edge), edge, file }));
+    this.lines.push(...lines);
+    return svg('svg', { role: 'img', 'aria-label': `Diagram of ${plane.element}` }, [...shapes, ...lines.map((line) => line.group)]);
   }
 
   /** Sizes the pictures, which can be measured only once they are on the page. */
   measure() {
-    for (const picture of this.pictures) {
-      const { x, y, width, height } = /** @type {SVGSVGElement} */ (picture).getBBox();
+    for (const picture of this.viewport.pictures) {
+      const { x, y, width, height } = picture.getBBox();
       picture.setAttribute('viewBox', [x - MARGIN, y - MARGIN, width + 2 * MARGIN, height + 2 * MARGIN].join(' '));
     }
-    this.zoomTo(Math.max(SMALLEST_FIT, this.fittingScale()));
-    reveal(this.box, this.box.querySelector('.finding'));
+    this.viewport.zoomTo(Math.max(SMALLEST_FIT, this.viewport.fittingScale()));
+    this.box.scrollTo(0, 0);
+    this.leadToFinding();
   }
 
-  /** @type {(picture: SVGElement) => number} */
-  static width = (picture) => /** @type {SVGSVGElement} */ (picture).viewBox.baseVal.width;
-
-  /** @returns {number} */
-  fittingScale() {
-    return Math.min(1, ...this.pictures.map((picture) => (this.box.clientWidth - 24) / Diagrams.width(picture)));
-  }
-
-  /** @param {number} scale */
-  zoomTo(scale) {
-    this.scale = Math.min(3, Math.max(0.02, scale));
-    for (const picture of this.pictures) picture.style.width = `${Diagrams.width(picture) * this.scale}px`;
+  leadToFinding() {
+    const finding = this.box.querySelector('.finding .body, .finding polyline');
+    if (finding) this.viewport.leadTo(finding);
   }
 
   /** @type {(spot: Spot) => Placed | undefined} */
@@ -79,10 +75,11 @@ export class Diagrams {
   }
 
   /**
-   * Shows the last of these frames, and what completed in any of them.
-   * @param {Frame[]} frames
+   * Shows the tokens after a step, and what completed until then.
+   * @param {number} step
+   * @param {Frame[]} frames those up to that step
    */
-  show(frames) {
+  show(step, frames) {
     this.box.querySelectorAll('.token').forEach((token) => token.remove());
     this.box.querySelectorAll('.done, .live').forEach((group) => group.classList.remove('done', 'live'));
     for (const spot of frames.flatMap((frame) => frame.completed)) this.find(spot)?.group.classList.add('done');
@@ -95,23 +92,46 @@ export class Diagrams {
       if (placed && isShown) held.set(placed, [...(held.get(placed) ?? []), token]);
     }
     for (const [{ group, shape }, tokens] of held) group.closest('svg')?.append(drawToken(shape, tokens));
-    const moved = frames.at(-1)?.completed.map((spot) => this.find(spot)?.group).filter(Boolean).at(-1);
-    const badges = [...this.box.querySelectorAll('.token')];
-    const distance = (/** @type {Element} */ badge) => {
+    for (const { group, edge, file } of this.lines) {
+      group.classList.toggle('awaited', file.awaited_flows[step]?.includes(edge.element) ?? false);
+      if (file.flows_with_token[step]?.includes(edge.element)) group.closest('svg')?.append(drawWaitingToken(edge));
+    }
+    this.leadToNewestToken(frames.at(-1));
+  }
+
+  /** @param {Frame | undefined} frame */
+  leadToNewestToken(frame) {
+    const moved = frame?.completed.map((spot) => this.find(spot)?.group).filter(Boolean).at(-1);
+    /** @type {(badge: Element) => number} */
+    const distance = (badge) => {
       const [a, b] = [badge.getBoundingClientRect(), (moved ?? this.box).getBoundingClientRect()];
       return Math.hypot(a.x - b.x, a.y - b.y);
     };
-    reveal(this.box, badges.sort((a, b) => distance(a) - distance(b))[0] ?? moved);
+    const badges = [...this.box.querySelectorAll('.token')];
+    this.viewport.leadTo(badges.sort((a, b) => distance(a) - distance(b))[0] ?? moved);
   }
 }
+
+/** @type {(element: string, at: Point, kind: string, title: string, text: string) => SVGElement} */
+const drawBadge = (element, { x, y }, kind, title, text) =>
+  svg('g', { class: `token ${kind}`, transform: `translate(${x} ${y})`, 'data-element': element }, [
+    svg('title', {}, [title]),
+    svg('circle', { r: 11 }),
+    svg('text', { y: 4 }, [text]),
+  ]);
 
 /** @type {(shape: Shape, tokens: Token[]) => SVGElement} */
 function drawToken({ element, bounds }, tokens) {
   const hasIncident = tokens.some((token) => token.has_incident);
-  const transform = `translate(${bounds.x + bounds.width - 4} ${bounds.y + 2})`;
-  return svg('g', { class: hasIncident ? 'token incident' : 'token', transform, 'data-element': element }, [
-    svg('title', {}, [tokens.map((token) => `${token.instance}: ${token.waits.join('; ')}`).join('\n')]),
-    svg('circle', { r: 11 }),
-    svg('text', { y: 4 }, [`${hasIncident ? '!' : ''}${hasIncident && tokens.length === 1 ? '' : tokens.length}`]),
-  ]);
+  const title = tokens.map((token) => `${token.instance}: ${token.waits.join('; ')}`).join('\n');
+  const text = `${hasIncident ? '!' : ''}${hasIncident && tokens.length === 1 ? '' : tokens.length}`;
+  return drawBadge(element, { x: bounds.x + bounds.width - 4, y: bounds.y + 2 }, hasIncident ? 'incident' : '', title, text);
+}
+
+/** @type {(edge: Edge) => SVGElement} */
+function drawWaitingToken({ element, waypoints }) {
+  const [from, to] = waypoints.slice(-2);
+  const share = Math.min(1, TOKEN_GAP / Math.hypot(to.x - from.x, to.y - from.y));
+  const at = { x: to.x + (from.x - to.x) * share, y: to.y + (from.y - to.y) * share };
+  return drawBadge(element, at, 'waiting', 'A token waits here for the join', '');
 }

@@ -47,15 +47,16 @@ export const scroller = (label, kind, content) =>
 export function reveal(box, element) {
   if (!element) return;
   const [outer, inner] = [box.getBoundingClientRect(), element.getBoundingClientRect()];
-  if (inner.top < outer.top || inner.bottom > outer.bottom) {
-    box.scrollTop += inner.top - outer.top - outer.height / 3;
-  }
-  if (inner.left < outer.left || inner.left > outer.right - 40) {
-    box.scrollLeft += inner.left - outer.left - outer.width / 2;
-  }
+  if (inner.top < outer.top || inner.bottom > outer.bottom) box.scrollTop += inner.top - outer.top - outer.height / 5;
 }
 
 /** @type {(elements: Element[], current: number) => void} */
 export function markCurrent(elements, current) {
   elements.forEach((element, index) => element.setAttribute('aria-current', String(index === current)));
 }
+
+/**
+ * An entry's word, in the colour of its severity.
+ * @type {(entry: Entry) => Content}
+ */
+export const tagOf = ({ tag, severity }) => tag && html('span', { class: `tag ${severity}` }, [tag]);

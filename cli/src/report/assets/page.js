@@ -1,41 +1,54 @@
-// The list of entries, and the keys that work everywhere.
+// Shows the entry that the address names, and has the keys that work everywhere.
 
-import { button, html, markCurrent } from './dom.js';
-import { Player } from './player.js';
+import { linkTo, readAddress } from './address.js';
 import { coveragePage } from './coverage.js';
+import { button, html } from './dom.js';
+import { EntryList } from './list.js';
+import { Player } from './player.js';
+
+const COVERAGE_ID = 'coverage';
 
 /** @type {Page} */
 const page = JSON.parse(document.getElementById('data')?.textContent ?? '');
 const main = html('main');
-/** The entries' buttons, then the one for coverage. */
-const items = page.entries.map((entry, index) => {
-  const size = entry.steps.length > 0 && ` ${entry.steps.length} ${entry.steps.length === 1 ? 'step' : 'steps'}`;
-  const content = [
-    entry.tag && html('span', { class: 'tag', 'data-tag': entry.tag }, [entry.tag]),
-    html('span', { class: 'quiet' }, [size]),
-    html('span', { class: 'headline' }, [entry.headline]),
-    html('code', { class: 'quiet' }, [entry.subtitle]),
-  ];
-  return button({}, content, () => choose(index));
-});
-if (page.run) items.push(button({}, ['What was covered and missed'], () => choose(page.entries.length)));
+const list = new EntryList(page.entries, page.run && COVERAGE_ID);
 
-let chosen = 0;
+/** @type {string | null} */
+let chosen = null;
 /** @type {Player | null} */
 let player = null;
 
-/** @param {number} wanted */
-function choose(wanted) {
-  chosen = Math.max(0, Math.min(items.length - 1, wanted));
-  const entry = page.entries[chosen];
-  player = entry ? new Player(entry) : null;
-  const empty = html('p', {}, ['There is nothing to show.']);
-  main.replaceChildren(player?.element ?? (page.run ? coveragePage(page.run) : empty));
-  main.scrollTop = 0;
-  player?.open();
-  markCurrent(items, chosen);
-  items[chosen]?.scrollIntoView({ block: 'nearest' });
-  history.replaceState(null, '', `#${chosen + 1}`);
+/** @type {(id: string | null) => HTMLElement} */
+const missingPage = (id) =>
+  id === null
+    ? html('p', {}, ['There is nothing to show.'])
+    : html('article', {}, [
+        html('h2', {}, ['This entry has gone']),
+        html('p', {}, ['The link names ', html('code', {}, [id]), ', which is not in this report. It may have been fixed since.']),
+      ]);
+
+function showAddress() {
+  const address = readAddress();
+  const id = address.id ?? list.items[0]?.id ?? null;
+  if (id !== chosen || !player) {
+    chosen = id;
+    const entry = page.entries.find((each) => each.id === id);
+    const sameFile = page.entries.filter((other) => other.path && other.path === entry?.path && other !== entry);
+    player = entry ? new Player(entry, sameFile) : null;
+    main.replaceChildren(player?.element ?? (page.run && id === COVERAGE_ID ? coveragePage(page.run) : missingPage(id)));
+    main.scrollTop = 0;
+    player?.open();
+    list.mark(id);
+  }
+  player?.go(address.step ?? player.openingStep);
+}
+
+/** @param {number} distance */
+function move(distance) {
+  const id = list.neighbour(chosen, distance);
+  if (id === undefined) return;
+  history.pushState(null, '', linkTo(id));
+  showAddress();
 }
 
 function switchTheme() {
@@ -46,43 +59,43 @@ function switchTheme() {
 
 /** @type {Record<string, (() => void) | undefined>} */
 const KEYS = {
-  j: () => choose(chosen + 1),
-  k: () => choose(chosen - 1),
+  j: () => move(1),
+  k: () => move(-1),
   ArrowRight: () => player?.go(player.step + 1),
   ArrowLeft: () => player?.go(player.step - 1),
   Home: () => player?.go(0),
   End: () => player?.go(Infinity),
-  '+': () => player?.diagrams.zoomTo(player.diagrams.scale * 1.25),
-  '-': () => player?.diagrams.zoomTo(player.diagrams.scale / 1.25),
-  0: () => player?.diagrams.zoomTo(player.diagrams.fittingScale()),
+  '+': () => player?.diagrams.viewport.zoomIn(),
+  '-': () => player?.diagrams.viewport.zoomOut(),
+  0: () => player?.diagrams.viewport.fit(),
+  '/': () => list.filter.focus(),
   t: switchTheme,
 };
 
 addEventListener('keydown', (event) => {
-  // In a box that has the keyboard's focus and more to show, the arrows scroll it.
-  const box = document.activeElement?.closest('.box:focus-visible');
-  const scrolls = event.key.startsWith('Arrow') && box && box.scrollWidth > box.clientWidth;
+  if (event.target === list.filter) {
+    if (event.key === 'Enter' && !list.shown().some((item) => item.id === chosen)) move(0);
+    if (event.key === 'Enter' || event.key === 'Escape') list.filter.blur();
+    return;
+  }
   const action = KEYS[event.key];
-  if (!action || scrolls || event.ctrlKey || event.metaKey || event.altKey) return;
+  if (!action || event.ctrlKey || event.metaKey || event.altKey) return;
   event.preventDefault();
-  action();
+  const sideways = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
+  if (sideways && event.shiftKey) document.activeElement?.closest('.box')?.scrollBy(sideways * 80, 0);
+  else action();
 });
 
-const listed = items.flatMap((item, index) => {
-  const [group, before] = [page.entries[index]?.group ?? 'Run', page.entries[index - 1]?.group];
-  return [group !== before && html('h3', {}, [group]), item];
-});
 document.title = `twinrun: ${page.title}`;
 document.body.append(
   html('header', {}, [
     html('h1', {}, [document.title]),
-    html('span', { class: 'quiet facts' }, [page.facts.join(' · ')]),
-    html('span', { class: 'quiet' }, ['j k entries · ← → steps · + − 0 zoom']),
+    html('span', { class: 'quiet facts', title: page.facts.join('\n') }, [page.facts.join(' · ')]),
+    html('span', { class: 'quiet keys' }, ['j k entries · ← → steps · + − 0 zoom']),
     button({}, ['Light or dark'], switchTheme),
   ]),
-  html('nav', { 'aria-label': 'Entries' }, listed),
+  list.element,
   main,
 );
-const chooseByAddress = () => choose((parseInt(location.hash.slice(1), 10) || 1) - 1);
-addEventListener('hashchange', chooseByAddress);
-chooseByAddress();
+addEventListener('hashchange', showAddress);
+showAddress();

@@ -1,7 +1,9 @@
 // One entry: its evidence, and its case step by step.
 
-import { button, html, markCurrent, reveal, scroller, section } from './dom.js';
+import { linkTo } from './address.js';
 import { Diagrams } from './diagram.js';
+import { button, html, markCurrent, reveal, scroller, section, tagOf } from './dom.js';
+import { LogBox } from './log.js';
 
 /** @type {(ms: number) => string} */
 function clock(ms) {
@@ -38,30 +40,33 @@ function stateOf(frame, hasModels) {
   ];
 }
 
+/** What an entry is, where its word and its colour may not say so. */
+const SEVERITY_REMARKS = new Map([
+  ['note', 'This is a note: it may be intended, and it does not fail the run.'],
+  ['accepted', 'This is accepted, so it does not fail the run.'],
+]);
+
 /** An entry's page, at one step of its case. */
 export class Player {
-  /** @param {Entry} entry */
-  constructor(entry) {
+  /**
+   * @param {Entry} entry
+   * @param {Entry[]} sameFile the other entries about its file
+   */
+  constructor(entry, sameFile) {
     this.entry = entry;
     this.frames = entry.playback?.frames ?? [];
     this.first = this.frames[0]?.step ?? 1;
     this.diagrams = new Diagrams(entry.files);
     this.state = scroller('State after the step', 'state', []);
     this.counter = html('span', { class: 'counter', 'aria-live': 'polite' });
-    const divergent = entry.place && entry.playback?.logs[entry.place.partition]?.find((batch) => this.hasDiverged(entry.place?.partition ?? 0, batch));
-    this.failingStep = divergent?.step ?? entry.failing_step;
-    this.step = this.failingStep ?? entry.steps.length;
+    this.logs = (entry.playback?.logs ?? []).map((log, partition) => new LogBox(entry, log, partition));
+    this.failingStep = this.logs.find((log) => log.divergent)?.divergent?.step ?? entry.failing_step;
+    this.openingStep = this.failingStep ?? entry.steps.length;
+    this.step = this.openingStep;
     const words = entry.playback ? ['deploy the models', ...entry.steps].slice(this.first) : [];
     this.stepButtons = words.map((text, index) => this.stepButton(this.first + index, text));
     this.stepList = scroller('Steps', 'steps', this.stepButtons);
-    /** @type {{ box: HTMLElement, batches: [Batch, HTMLElement][] }[]} */
-    this.logs = (entry.playback?.logs ?? []).map((log, partition) => this.log(log, partition));
-    this.element = html('article', {}, this.content());
-  }
-
-  /** @type {(partition: number, batch: Batch) => boolean} */
-  hasDiverged(partition, batch) {
-    return this.entry.place?.partition === partition && batch.position >= this.entry.place.position;
+    this.element = html('article', { class: entry.severity }, [...this.heading(), this.picture(), this.playback(), ...this.appendix(sameFile)]);
   }
 
   /** @type {(step: number, text: string) => HTMLElement} */
@@ -76,76 +81,80 @@ export class Player {
     return button({ tabindex: -1 }, content, () => this.go(step));
   }
 
-  /** @type {(log: Batch[], partition: number) => { box: HTMLElement, batches: [Batch, HTMLElement][] }} */
-  log(log, partition) {
-    const divergent = log.find((batch) => this.hasDiverged(partition, batch));
-    // The evidence names the record that last wrote each row that differs.
-    const evidence = this.entry.sections[0]?.[1] ?? [];
-    const writers = evidence.map((line) => /^last written by .* position (\d+)$/.exec(line)?.[1]);
-    const batches = log.map((batch) => {
-      const records = batch.records.map((record) => {
-        const [, head, rest] = /^(.*?)(, key .*)?$/s.exec(record) ?? [];
-        const isWriter = batch === divergent && writers.includes(record.split(' ')[0]);
-        return html(isWriter ? 'mark' : 'div', {}, [head, rest && html('span', { class: 'quiet' }, [rest])]);
-      });
-      const title = batch === divergent && html('strong', { class: 'bad' }, ['The states diverge in this batch']);
-      const element = html('div', { class: batch === divergent ? 'batch parting' : 'batch' }, [title, ...records]);
-      return /** @type {[Batch, HTMLElement]} */ ([batch, element]);
-    });
-    return { box: scroller(`Log of partition ${partition + 1}`, 'log', batches.map(([, element]) => element)), batches };
+  /** @returns {Content[]} */
+  heading() {
+    const { entry } = this;
+    const remarks = [SEVERITY_REMARKS.get(entry.severity), ...entry.remarks, entry.playback?.is_abridged && 'The recording is cut short.'];
+    return [
+      html('h2', {}, [tagOf(entry), entry.headline]),
+      html('p', { class: 'quiet' }, [html('code', {}, [entry.subtitle]), html('br'), remarks.filter(Boolean).join(' ')]),
+      entry.command && commandLine(entry.command),
+    ];
   }
 
-  /** @returns {HTMLElement} */
+  /** @returns {Content} the step's controls, the legend and the zoom */
   toolbar() {
-    const { diagrams, entry } = this;
-    const hasSteps = this.stepButtons.length > 0;
+    const { files } = this.entry;
+    const [hasSteps, { viewport }] = [this.stepButtons.length > 0, this.diagrams];
     /** @type {(kind: string, text: string) => HTMLElement} */
     const key = (kind, text) => html('span', { class: `key ${kind}` }, [text]);
-    return html('div', { class: 'toolbar' }, [
-      hasSteps && button({ 'aria-label': 'Previous step' }, ['←'], () => this.go(this.step - 1)),
-      hasSteps && button({ 'aria-label': 'Next step' }, ['→'], () => this.go(this.step + 1)),
-      hasSteps && this.counter,
+    const steps = [
+      button({ 'aria-label': 'Previous step' }, ['←'], () => this.go(this.step - 1)),
+      button({ 'aria-label': 'Next step' }, ['→'], () => this.go(this.step + 1)),
+      this.counter,
+    ];
+    const view = html('span', { class: 'view' }, [
       html('span', { class: 'legend' }, [
         hasSteps && key('live', 'live'),
         hasSteps && key('done', 'completed'),
-        entry.files.some((file) => file.findings.length > 0) && key('finding', 'finding'),
-        entry.files.some((file) => file.unreached.length > 0) && key('unreached', 'not reached'),
+        files.some((file) => file.findings.length > 0) && key('finding', this.entry.severity === 'note' ? 'noted' : 'at fault'),
+        files.some((file) => file.awaited_flows.flat().length > 0) && key('awaited', 'empty flow'),
+        files.some((file) => file.unreached.length > 0) && key('unreached', 'not reached'),
       ]),
-      button({ 'aria-label': 'Zoom out' }, ['−'], () => diagrams.zoomTo(diagrams.scale / 1.25)),
-      button({ 'aria-label': 'Zoom in' }, ['+'], () => diagrams.zoomTo(diagrams.scale * 1.25)),
-      button({}, ['Fit'], () => diagrams.zoomTo(diagrams.fittingScale())),
+      button({ 'aria-label': 'Zoom out' }, ['−'], () => viewport.zoomOut()),
+      button({ 'aria-label': 'Zoom in' }, ['+'], () => viewport.zoomIn()),
+      button({}, ['Fit'], () => viewport.fit()),
+    ]);
+    return (hasSteps || files.length > 0) && html('div', { class: 'toolbar' }, [...(hasSteps ? steps : []), files.length > 0 && view]);
+  }
+
+  /** @returns {HTMLElement} the evidence beside the diagram */
+  picture() {
+    const { files, sections } = this.entry;
+    const [toolbar, evidence] = [this.toolbar(), sections[0] && textBlock(sections[0], 'evidence')];
+    return html('div', { class: this.stepButtons.length > 0 ? 'picture' : 'picture tall' }, [
+      evidence,
+      toolbar && html('section', { class: 'drawing' }, [toolbar, files.length > 0 && this.diagrams.box]),
     ]);
   }
 
-  /** @returns {Content[]} */
-  content() {
-    const { entry } = this;
-    const blocks = entry.sections.map(([title, lines]) =>
-      lines.length > 0 && section(title, [scroller(title, 'evidence', [html('pre', {}, [lines.join('\n')])])]),
-    );
-    const remarks = [...entry.remarks, entry.playback?.is_abridged ? 'The recording is cut short.' : ''];
+  /** @returns {Content} */
+  playback() {
+    if (this.stepButtons.length === 0) return null;
     const logTitle = (/** @type {number} */ index) => (this.logs.length > 1 ? `log of partition ${index + 1}` : 'log');
+    return html('div', { class: 'columns' }, [
+      html('div', {}, [section('steps', [this.stepList]), section('after the step', [this.state])]),
+      this.logs.length > 0 && html('div', {}, this.logs.map(({ box }, index) => section(logTitle(index), [box]))),
+    ]);
+  }
+
+  /** @type {(sameFile: Entry[]) => Content[]} */
+  appendix(sameFile) {
+    const links = sameFile.map((other) => html('li', {}, [html('a', { href: linkTo(other.id) }, [tagOf(other), other.headline])]));
     return [
-      html('h2', {}, [entry.tag && html('span', { class: 'tag', 'data-tag': entry.tag }, [entry.tag]), entry.headline]),
-      html('p', { class: 'quiet' }, [html('code', {}, [entry.subtitle]), html('br'), remarks.join(' ')]),
-      entry.command && commandLine(entry.command),
-      entry.files.length > 0 && html('section', {}, [this.toolbar(), this.diagrams.box]),
-      html('div', { class: 'columns' }, [
-        this.stepButtons.length > 0 && html('div', {}, [section('steps', [this.stepList]), section('after the step', [this.state])]),
-        blocks.some(Boolean) && html('div', {}, blocks),
-      ]),
-      ...this.logs.map(({ box }, index) => section(logTitle(index), [box])),
+      links.length > 0 && section('in this file', [html('ul', { class: 'related' }, links)]),
+      ...this.entry.sections.slice(1).map((it) => textBlock(it, 'text')),
     ];
   }
 
   /** Called once it is on the page. */
   open() {
     this.diagrams.measure();
-    if (this.stepButtons.length > 0) this.go(this.step);
   }
 
   /** @param {number} wanted */
   go(wanted) {
+    if (this.stepButtons.length === 0) return;
     const last = this.entry.steps.length;
     const step = (this.step = Math.min(last, Math.max(this.first, wanted)));
     const frame = this.frames.find((each) => each.step === step);
@@ -153,13 +162,14 @@ export class Player {
     reveal(this.stepList, this.stepButtons[step - this.first]);
     this.counter.replaceChildren(`Step ${step} of ${last}: ${this.entry.steps[step - 1] ?? 'deploy the models'}`);
     this.state.replaceChildren(html('div', {}, stateOf(frame, this.entry.files.length > 0)));
-    this.diagrams.show(this.frames.filter((each) => each.step <= step));
-    for (const { box, batches } of this.logs) {
-      for (const [batch, element] of batches) {
-        element.classList.toggle('now', batch.step === step);
-        element.classList.toggle('later', (batch.step ?? 0) > step);
-      }
-      reveal(box, ['.now mark', '.now.parting', '.now', '.parting'].map((it) => box.querySelector(it)).find(Boolean));
-    }
+    this.diagrams.show(step, this.frames.filter((each) => each.step <= step));
+    if (step === this.openingStep) this.diagrams.leadToFinding();
+    for (const log of this.logs) log.show(step);
+    history.replaceState(null, '', linkTo(this.entry.id, step));
   }
+}
+
+/** @type {(titled: [string, string[]], kind: string) => Content} */
+function textBlock([title, lines], kind) {
+  return lines.length > 0 && section(title, [scroller(title, kind, [html('pre', {}, [lines.join('\n')])])]);
 }

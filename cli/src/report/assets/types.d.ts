@@ -14,6 +14,11 @@ interface Coverage {
 }
 
 interface Entry {
+  id: string;
+  severity: 'problem' | 'note' | 'accepted' | 'clean';
+  path: string | null;
+  is_whole_file: boolean;
+  processes: string[];
   group: string;
   tag: string;
   headline: string;
@@ -28,7 +33,15 @@ interface Entry {
   place: { partition: number; position: number } | null;
 }
 
-interface ModelFile { name: string; planes: Plane[]; findings: string[]; unreached: string[] }
+interface ModelFile {
+  name: string;
+  planes: Plane[];
+  findings: string[];
+  unreached: string[];
+  flows_with_token: string[][];
+  awaited_flows: string[][];
+}
+
 interface Plane { element: string; shapes: Shape[]; edges: Edge[] }
 interface Point { x: number; y: number }
 interface Bounds extends Point { width: number; height: number }
