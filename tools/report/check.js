@@ -52,7 +52,7 @@ async function aWrongElementIsMarked(reader) {
 /** @type {Check} */
 async function aLongModelFollowsItsTokenAndItsTextStaysText(reader) {
   await reader.open(report);
-  await reader.follow('nav', 'long');
+  await reader.follow('nav', 'known/unrecorded');
   assert.equal(await reader.count('.shape'), 100);
   assert.equal(await reader.count('.shape rect[x="14700"][y="77"]'), 1);
   assert.deepEqual(await reader.elements('.token'), ['task_99']);
@@ -68,7 +68,7 @@ async function aLongModelFollowsItsTokenAndItsTextStaysText(reader) {
 
   await reader.page.focus('.command button');
   const reached = new Set();
-  for (let press = 0; press < 9; press++) {
+  for (let press = 0; press < 10; press++) {
     await reader.press('Tab');
     reached.add(await reader.page.evaluate(() => document.activeElement?.getAttribute('aria-label')));
   }
@@ -78,7 +78,7 @@ async function aLongModelFollowsItsTokenAndItsTextStaysText(reader) {
 /** @type {Check} */
 async function theArrowsStepAfterAClickInTheLog(reader) {
   await reader.open(report);
-  await reader.follow('nav', 'long');
+  await reader.follow('nav', 'known/unrecorded');
   const { x, y } = await reader.centre('.log');
   await reader.page.mouse.click(x, y);
   for (const [key, step] of /** @type {const} */ ([['ArrowLeft', 1], ['ArrowLeft', 0], ['End', 2]])) {
@@ -155,8 +155,8 @@ async function eachKindOfEntryLooksLikeWhatItIs(reader) {
   colours.add(await reader.style('.finding .body', 'stroke'));
   assert.equal(colours.size, 3);
   await reader.follow('nav', 'draft.bpmn');
-  assert.match(await reader.text('.evidence'), /"Send the bill" \(bill\)/);
-  assert.deepEqual(await reader.elements('.shape.finding'), ['bill']);
+  assert.match(await reader.text('.evidence'), /"Send the bill" \(task_2\)/);
+  assert.deepEqual(await reader.elements('.shape.finding'), ['task_2']);
 }
 
 /** @type {Check} */

@@ -75,8 +75,17 @@ export class Reader {
 
   /** @type {(list: string, text: string) => Promise<void>} clicks the link that has this text */
   async follow(list, text) {
-    await this.page.$$eval(`${list} a`, (all, wanted) => all.find((link) => link.textContent?.includes(wanted))?.click(), text);
-    await this.waitForHeading(text);
+    const target = await this.page.$$eval(
+      `${list} a`,
+      (all, wanted) => {
+        const link = all.find((each) => each.textContent?.includes(wanted));
+        link?.click();
+        return link?.href;
+      },
+      text,
+    );
+    assert.ok(target, `no link has "${text}"`);
+    await this.page.waitForFunction((href) => document.querySelector('nav a[aria-current="true"]')?.href === href, {}, target);
   }
 
   /** @param {string} text */

@@ -7,7 +7,7 @@ use twinrun::Error;
 use twinrun_bpmn::ElementId;
 use twinrun_explore::Kind;
 
-use super::results::{FileResult, Status};
+use super::results::{FileResult, ReportedFinding, Status};
 
 pub const USUAL_FILE: &str = "twinrun-accepted.toml";
 
@@ -63,7 +63,7 @@ impl Accepted {
                 let at = list.iter().position(|finding| {
                     finding.kind == entry.kind && finding.element == entry.element
                 })?;
-                Some(list.remove(at))
+                Some(ReportedFinding { reason: Some(entry.reason.clone()), ..list.remove(at) })
             });
             let is_found = finding.map(|finding| model.accepted.push(finding)).is_some();
             if model.findings.is_empty() {

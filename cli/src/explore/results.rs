@@ -80,6 +80,9 @@ pub struct ReportedFinding {
     pub steps: Vec<String>,
     /// The folder of the case that shows it.
     pub case: Option<PathBuf>,
+    /// Why the team has accepted it, if it has.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
     #[serde(skip)]
     pub run: Option<Case>,
 }
@@ -87,7 +90,7 @@ pub struct ReportedFinding {
 impl From<Finding> for ReportedFinding {
     fn from(Finding { kind, element, line, message, case, .. }: Finding) -> Self {
         let steps = case.as_ref().map(super::steps::of).unwrap_or_default();
-        ReportedFinding { kind, element, line, message, steps, case: None, run: case }
+        ReportedFinding { kind, element, line, message, steps, case: None, reason: None, run: case }
     }
 }
 

@@ -91,6 +91,7 @@ fn refused_item(file: &FileResult) -> ResultItem {
 fn finding_item(kind: ItemKind, file: &FileResult, finding: &ReportedFinding) -> ResultItem {
     let illustration = ModelIllustration {
         subtitle: format!("{}:{}", file.path, finding.line),
+        details: Vec::from_iter(finding.reason.clone()),
         at_fault: vec![finding.element.clone()],
         case: finding.run.clone(),
         steps: finding.steps.clone(),

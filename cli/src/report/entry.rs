@@ -133,7 +133,7 @@ impl ReportEntry {
             path: Some(item.owner.clone()),
             is_whole_file,
             processes: names.flatten().collect(),
-            sections: vec![(item.tag.clone(), details.clone())],
+            sections: vec![("why".to_owned(), details.clone())],
             steps: steps.clone(),
             failing_step: case.as_ref().map(|case| case.steps.len()),
             ..entry

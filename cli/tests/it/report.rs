@@ -98,13 +98,14 @@ fn write_second_report(folder: &Path) {
         flows(&["start task"]),
     );
     let at = json!({"instance": "a", "element": "task"});
-    let steps = json!([create, {"do": "complete_job", "at": at, "variables": {"x": 1}}, {"do": "cancel", "instance": "a"}]);
+    let steps = json!([create, {"do": "complete_job", "at": at, "variables": {"x": 1}}, {"do": "cancel", "at": {"instance": "a"}}]);
     let awaited = format!(
         r#"<startEvent id="start"><messageEventDefinition messageRef="paid"/></startEvent>
-           <intermediateCatchEvent id="catch"><messageEventDefinition messageRef="paid"/></intermediateCatchEvent>{}"#,
-        flows(&["start catch"]),
+           <intermediateCatchEvent id="catch_1"><messageEventDefinition messageRef="paid"/></intermediateCatchEvent>{}"#,
+        flows(&["start catch_1"]),
     );
-    let publish = json!([{"do": "publish_message", "name": "paid", "key": "a", "ttl_ms": 1000}]);
+    let publish =
+        json!([{"do": "publish_message", "name": "paid", "key": "a", "time_to_live_ms": 1000}]);
     for (fault, nodes, steps) in [("S18", leftover, steps), ("S10", awaited, publish)] {
         let case = folder.join(fault);
         fs::create_dir_all(&case).unwrap();
@@ -177,12 +178,9 @@ fn write_exploration(folder: &Path) {
             r#"<startEvent id="start"/><exclusiveGateway id="split"/><task id="a"/><task id="b"/>{gap}"#
         ),
     );
-    let draft = flows(&["start bill"]);
-    write(
-        "draft.bpmn",
-        "Draft",
-        &format!(r#"<startEvent id="start"/><serviceTask id="bill" name="Send the bill"/>{draft}"#),
-    );
+    let draft = long_model()
+        .replace(r#"<task id="task_2"/>"#, r#"<serviceTask id="task_2" name="Send the bill"/>"#);
+    fs::write(folder.join("draft.bpmn"), draft).unwrap();
     let accepted = "[[accept]]\nfile = 'sketch.bpmn'\nkind = 'stuck'\nelement = 'join'\nreason = 'It is only a sketch.'";
     fs::write(folder.join("twinrun-accepted.toml"), accepted).unwrap();
     let explored = run(folder, "explore . --report ../pages/explore.html");

@@ -37,10 +37,10 @@ export class Viewport {
     });
   }
 
-  /** @type {(element: Element) => boolean} */
-  shows(element) {
+  /** @type {(element: Element, margin: number) => boolean} */
+  shows(element, margin) {
     const [{ left, right, top, bottom }, { x, y }] = [this.box.getBoundingClientRect(), centreOf(element)];
-    return x > left + BOX_EDGE && x < right - BOX_EDGE && y > top + BOX_EDGE && y < bottom - BOX_EDGE;
+    return x > left + margin && x < right - margin && y > top + margin && y < bottom - margin;
   }
 
   /**
@@ -55,7 +55,7 @@ export class Viewport {
   /** @param {Element | null | undefined} element */
   leadTo(element) {
     this.focus = element;
-    if (element && !this.shows(element)) this.centreOn(centreOf(element));
+    if (element && !this.shows(element, BOX_EDGE)) this.centreOn(centreOf(element));
   }
 
   /** @returns {number} */
@@ -68,7 +68,7 @@ export class Viewport {
    * @param {number} scale
    */
   zoomTo(scale) {
-    const anchor = this.focus && this.shows(this.focus) ? this.focus : null;
+    const anchor = this.focus && this.shows(this.focus, 0) ? this.focus : null;
     const [middle, before] = [centreOf(this.box), this.pictures[0]?.getBoundingClientRect()];
     const old = this.scale;
     this.scale = Math.min(MAX_SCALE, Math.max(MIN_SCALE, scale));
