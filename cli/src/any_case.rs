@@ -102,11 +102,8 @@ pub fn repro_flags(folder: &Path) -> String {
         Some(builtin::NAME) if has_default_engine && header.faults.is_empty() => {
             " --engine builtin"
         }
-        None | Some(builtin::NAME) => "",
-        Some(JobTracking::NAME) => " --store postgres://...",
-        Some(name) if name.starts_with(SqlProjection::NAME_PREFIX) => {
-            " --projection FILE --store postgres://..."
-        }
+        None | Some(builtin::NAME | JobTracking::NAME) => "",
+        Some(name) if name.starts_with(SqlProjection::NAME_PREFIX) => " --projection FILE",
         Some(_) if has_default_engine => "",
         Some(_) if kind == AnySystemCase::KIND => {
             " --engine COMMAND    # for a system in Rust, run its `cargo test`"
@@ -129,10 +126,6 @@ pub fn is_projection(case: &Path, subject: &SubjectOptions) -> Result<bool, Erro
         Some(name) if subject.projection.is_none() => Err(Error::file(
             case,
             format!("it is a case of {name}; name that with --projection FILE"),
-        )),
-        _ if is_projection && subject.store.is_none() => Err(Error::file(
-            case,
-            "a read model's case runs on a server; add --store postgres://...",
         )),
         _ => Ok(is_projection),
     }

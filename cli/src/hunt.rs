@@ -23,14 +23,14 @@ use crate::{Outcome, output, progress};
 Examples:
   twinrun hunt
   twinrun hunt R6 S1 --seed 7
-  twinrun hunt --store postgres://localhost/postgres    the engine's faults in memory, then P1 to P10
+  twinrun hunt --store postgres://localhost/postgres    the engine's faults in memory, then P1 to P11
 
 Exits with 1 if a fault is missed, and with 2 if the hunt is interrupted before that.")]
 pub struct Args {
     /// The faults [default: all]
     #[arg(value_name = "ID", value_parser = parse_fault)]
     faults: Vec<AnyFault>,
-    /// Where the engine keeps its logs; PostgreSQL is used for P1 to P10 and for faults that are named
+    /// Where the engine keeps its logs; PostgreSQL is used for P1 to P11 and for faults that are named
     #[arg(long, value_name = "memory|DIR|postgres://...")]
     store: Option<String>,
     /// The seed of the cases [default: a new one]

@@ -44,7 +44,7 @@ pub fn main(args: &Args, json: bool) -> Result<Outcome, Error> {
     let Args { search: options, subject, models, .. } = args;
     args.result_files.write_result_of(|| {
         if subject.is_projection() {
-            return search(&subject.projection_check()?, options, subject, json);
+            return crate::projection::search(subject, options, json);
         }
         if models.is_empty()
             && let Some(system) = subject.system(&args.without)?

@@ -11,7 +11,7 @@ use twinrun_core::runner::{Plan, Shard};
 
 use crate::settings_file::DEFAULT_CORPUS;
 
-#[derive(clap::Args)]
+#[derive(clap::Args, Clone)]
 pub struct SearchOptions {
     /// Run this many cases [default: 10000, or 30 seconds if that is sooner]
     #[arg(long, value_name = "N")]

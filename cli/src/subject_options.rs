@@ -115,19 +115,24 @@ impl SubjectOptions {
 
     pub fn projection_check(&self) -> Result<ProjectionCheck, Error> {
         let refuse = |cause: &str| Err(Error::Unusable(cause.into()));
-        let Location::Postgres(server) = self.location()? else {
-            return refuse("a read model is checked on a server; add --store postgres://...");
+        let server = || match self.location()? {
+            Location::Postgres(server) => Ok(*server),
+            _ if self.store.is_none() => Ok(projection::Server::throwaway()?),
+            _ => Err(Error::Unusable(
+                "a read model is checked on a server; give --store postgres://..., or no --store"
+                    .into(),
+            )),
         };
         match (&self.projection, self.split_faults()) {
             _ if !self.checks.is_empty() => refuse("--checks is for engines, not for read models"),
             (Some(file), _) if self.faults.is_empty() => {
-                Ok(ProjectionCheck::new(SqlProjection::read(file)?, *server))
+                Ok(ProjectionCheck::new(SqlProjection::read(file)?, server()?))
             }
             (None, (others, faults)) if others.is_empty() => {
-                Ok(ProjectionCheck::built_in(*server, faults.into_iter().collect()))
+                Ok(ProjectionCheck::built_in(server()?, faults.into_iter().collect()))
             }
             _ => refuse(
-                "P1 to P10 go into the built-in job tracking, and no other fault into a read model",
+                "P1 to P11 go into the built-in job tracking, and no other fault into a read model",
             ),
         }
     }
@@ -190,7 +195,7 @@ impl fmt::Display for AnyFault {
 
 pub fn parse_fault(id: &str) -> Result<AnyFault, String> {
     let fault = id.parse().map(AnyFault::Engine).or_else(|_| id.parse().map(AnyFault::Projection));
-    fault.map_err(|_| "the faults are R1 to R15, S1 to S23 and P1 to P10".to_owned())
+    fault.map_err(|_| "the faults are R1 to R15, S1 to S23 and P1 to P11".to_owned())
 }
 
 pub fn parse_engine_fault(id: &str) -> Result<Fault, String> {

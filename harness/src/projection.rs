@@ -11,8 +11,8 @@ use twinrun_engine::log::Batch;
 use twinrun_generators::{Features, Options, generate};
 pub use twinrun_read_models::{
     Assertion, Connection, Contract, Delivery, Emitted, Event, EventType, Fault, Faults, Handler,
-    Isolation, JobTracking, Part, Projection, ProjectionCase, ProjectionCheck, Promise, Server,
-    Shape, Sql, SqlError, Streams, Sweeping, Times, When,
+    HandlerCommand, Isolation, JobTracking, Part, Projection, ProjectionCase, ProjectionCheck,
+    Promise, Server, Shape, Sql, SqlError, Streams, Sweeping, Times, When,
 };
 
 use crate::Error;
@@ -52,6 +52,14 @@ impl Projection for SqlProjection {
 
     fn retries(&self) -> Option<u32> {
         self.0.retries()
+    }
+
+    fn acknowledges_each_event(&self) -> bool {
+        self.0.acknowledges_each_event()
+    }
+
+    fn program(&self) -> Option<&HandlerCommand> {
+        self.0.program()
     }
 
     fn sweep(

@@ -26,6 +26,12 @@ impl Error {
         Error { code: CONNECTION_FAILURE.into(), ..Error::new(message) }
     }
 
+    /// The same error with this SQLSTATE.
+    #[must_use]
+    pub fn with_code(self, code: &str) -> Self {
+        Error { code: code.into(), ..self }
+    }
+
     /// Puts what was being done before the message.
     #[must_use]
     pub fn context(self, context: impl fmt::Display) -> Self {

@@ -9,8 +9,12 @@ mod options;
 mod password_file;
 mod scratch;
 mod server;
+#[cfg(unix)]
+mod throwaway;
 mod time;
 mod tls;
+#[cfg(feature = "wire")]
+pub mod wire;
 
 pub use connection::{Connection, Parameters, Sql, quote_identifier, transaction};
 pub use error::Error;

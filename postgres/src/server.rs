@@ -2,10 +2,12 @@
 
 use std::fmt;
 use std::str::FromStr;
+use std::sync::Arc;
 use std::time::Duration;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use postgres::Config;
+use rustls::ClientConfig;
 use tokio_postgres_rustls::MakeRustlsConnect;
 
 use crate::options::{Environment, Options};
@@ -21,18 +23,32 @@ const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'
 /// Neither `Display` nor `Debug` shows the password.
 #[derive(Clone)]
 pub struct Server {
-    config: Config,
+    pub(crate) config: Config,
     /// The hosts and their ports, as a URL has them.
     address: String,
     /// The URL's query without its password, so that a printed URL connects in the same way.
     query: String,
-    tls: MakeRustlsConnect,
+    pub(crate) tls: Arc<ClientConfig>,
+    /// A server of our own runs until the last copy of this value is dropped.
+    _throwaway: Option<Arc<dyn Send + Sync>>,
 }
 
 impl Server {
+    /// Starts a server from the installed binaries, in a temporary folder. It is stopped and
+    /// deleted with the last copy of this value, or when the process ends in any other way.
+    #[cfg(unix)]
+    pub fn throwaway() -> Result<Server, Error> {
+        use crate::throwaway::{Throwaway, USER};
+        let throwaway = Throwaway::start()?;
+        let socket_folder = throwaway.folder.path().to_string_lossy();
+        let host = utf8_percent_encode(&socket_folder, ESCAPED);
+        let server = Server::read(&format!("postgres://{USER}@{host}/postgres"), &|_| None)?;
+        Ok(Server { _throwaway: Some(Arc::new(throwaway)), ..server })
+    }
+
     /// Opens a connection.
     pub fn connect(&self) -> Result<Connection, Error> {
-        match self.config.connect(self.tls.clone()) {
+        match self.config.connect(MakeRustlsConnect::new(ClientConfig::clone(&self.tls))) {
             Ok(client) => Ok(client.into()),
             Err(error) => Err(Error::disconnected(format!(
                 "cannot connect to {self}: {}",
@@ -70,7 +86,8 @@ impl Server {
             false => format!("{}:{port}", utf8_percent_encode(host, ESCAPED)),
         });
         let address = servers.collect::<Vec<_>>().join(",");
-        Ok(Server { config, address, query: options.printable_query, tls })
+        let (query, tls) = (options.printable_query, Arc::new(tls));
+        Ok(Server { config, address, query, tls, _throwaway: None })
     }
 }
 

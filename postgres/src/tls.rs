@@ -14,7 +14,6 @@ use rustls::version::{TLS12, TLS13};
 use rustls::{
     ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme, SupportedProtocolVersion,
 };
-use tokio_postgres_rustls::MakeRustlsConnect;
 
 use crate::Error;
 use crate::options::{Environment, Options, is_socket};
@@ -26,11 +25,11 @@ enum Verify {
     IssuerAndName,
 }
 
-/// Whether the driver must use TLS, and the connector that verifies what the options ask for.
+/// Whether the driver must use TLS, and the configuration that verifies what the options ask for.
 pub(crate) fn configure(
     options: &Options,
     environment: Environment,
-) -> Result<(SslMode, MakeRustlsConnect), Error> {
+) -> Result<(SslMode, ClientConfig), Error> {
     let default_file = |name| {
         let path = Path::new(&environment("HOME")?).join(".postgresql").join(name);
         path.exists().then_some(path)
@@ -69,7 +68,7 @@ pub(crate) fn configure(
     config.enable_sni = options.get("sslsni") != Some("0");
     // A server takes `sslnegotiation=direct` only from a client that names the protocol.
     config.alpn_protocols = vec![b"postgresql".to_vec()];
-    Ok((mode, MakeRustlsConnect::new(config)))
+    Ok((mode, config))
 }
 
 fn mode(options: &Options, has_root_file: bool) -> Result<(SslMode, Verify), Error> {

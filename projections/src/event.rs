@@ -42,3 +42,25 @@ pub trait Handler: Send {
         Ok(())
     }
 }
+
+impl<H: Handler + ?Sized> Handler for Box<H> {
+    fn wants(&self, event: &Event) -> bool {
+        (**self).wants(event)
+    }
+
+    fn handle(&mut self, sql: &mut dyn Sql, event: &Event) -> Result<(), Error> {
+        (**self).handle(sql, event)
+    }
+
+    fn flush(&mut self, sql: &mut dyn Sql) -> Result<(), Error> {
+        (**self).flush(sql)
+    }
+
+    fn discard(&mut self) {
+        (**self).discard();
+    }
+
+    fn clear(&self, sql: &mut dyn Sql) -> Result<(), Error> {
+        (**self).clear(sql)
+    }
+}

@@ -37,6 +37,9 @@ pub enum Fault {
     /// There are no saga instances here, so it is an event that the handler does not want.
     #[strum(serialize = "P10")]
     UnwantedEventNeverAcknowledged,
+    /// The checkpoint passes an event that waits in memory for its retry (kurrent-io/KurrentDB#1301).
+    #[strum(serialize = "P11")]
+    CheckpointOverlooksRetryQueue,
 }
 
 impl Fault {

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use twinrun_postgres::{to_timestamp, transaction};
+use twinrun_postgres::transaction;
 
+use crate::checkpoint::Checkpoint;
 use crate::{Error, Event, Fault, Faults, Handler, Sql};
 
 /// A log that a [`Reader`] can follow.
@@ -42,14 +43,24 @@ pub enum Progress {
     NotOwner,
 }
 
+impl Progress {
+    /// What a poll did that began at this checkpoint, and has handled all of the page.
+    pub(crate) fn after(page: &Page, checkpoint: i64) -> Progress {
+        match page {
+            Page { is_last: true, .. } => Progress::CaughtUp,
+            Page { end, .. } if *end > checkpoint => Progress::Advanced,
+            _ => Progress::Waiting,
+        }
+    }
+}
+
 /// Follows a [`Source`] and commits each batch's rows together with the checkpoint.
 ///
 /// Any number of nodes may poll under one name. One holds the claim; if it stalls for longer than
 /// [`claim_ms`](Reader::claim_ms), another takes over, and the first one's batch is rolled back.
 /// An event that the handler can never apply goes to `projection_dead_letter` and is skipped.
 pub struct Reader<S, H> {
-    name: String,
-    owner: String,
+    checkpoint: Checkpoint,
     source: S,
     handler: H,
     /// The most events in one transaction: 500 unless changed.
@@ -68,8 +79,8 @@ enum RollbackCause {
 impl<S: Source, H: Handler> Reader<S, H> {
     /// A reader for the checkpoint `name`. `owner` tells this node from the others.
     pub fn new(name: &str, owner: &str, source: S, handler: H) -> Self {
-        let (name, owner, faults) = (name.into(), owner.into(), Faults::default());
-        Reader { name, owner, source, handler, batch_size: 500, claim_ms: 30_000, faults }
+        let (checkpoint, faults) = (Checkpoint::new(name, owner), Faults::default());
+        Reader { checkpoint, source, handler, batch_size: 500, claim_ms: 30_000, faults }
     }
 
     /// Switches planted faults on.
@@ -80,7 +91,9 @@ impl<S: Source, H: Handler> Reader<S, H> {
 
     /// Handles the next batch. Call it outside any transaction; after an error, call it again.
     pub fn poll(&mut self, sql: &mut dyn Sql, now_ms: i64) -> Result<Progress, Error> {
-        let Some(checkpoint) = self.claim(sql, now_ms)? else { return Ok(Progress::NotOwner) };
+        let Some(checkpoint) = self.checkpoint.claim(sql, now_ms, self.claim_ms)? else {
+            return Ok(Progress::NotOwner);
+        };
         let mut page = self.source.read(sql, checkpoint, self.batch_size.max(1), now_ms)?;
         if self.faults.has(Fault::UnwantedEventNeverAcknowledged)
             && let Some(unrouted) = page.events.iter().position(|event| !self.handler.wants(event))
@@ -91,11 +104,7 @@ impl<S: Source, H: Handler> Reader<S, H> {
         if page.end > checkpoint && !self.commit(sql, checkpoint, &page.events, page.end)? {
             return Ok(Progress::NotOwner);
         }
-        Ok(match page {
-            Page { is_last: true, .. } => Progress::CaughtUp,
-            Page { end, .. } if end > checkpoint => Progress::Advanced,
-            _ => Progress::Waiting,
-        })
+        Ok(Progress::after(&page, checkpoint))
     }
 
     /// Goes back to the start of the log, to rebuild a read model. Call it outside any transaction.
@@ -105,22 +114,9 @@ impl<S: Source, H: Handler> Reader<S, H> {
     pub fn rewind(&self, sql: &mut dyn Sql) -> Result<(), Error> {
         transaction(sql, |sql| {
             // The checkpoint goes first, so that no batch in flight can commit after the clearing.
-            sql.query("DELETE FROM projection_checkpoint WHERE name = $1", &[&self.name])?;
-            sql.query("DELETE FROM projection_dead_letter WHERE name = $1", &[&self.name])?;
+            self.checkpoint.delete(sql)?;
             self.handler.clear(sql)
         })
-    }
-
-    fn claim(&self, sql: &mut dyn Sql, now_ms: i64) -> Result<Option<i64>, Error> {
-        let until = to_timestamp(now_ms.saturating_add(self.claim_ms));
-        let claimed = sql.query(
-            "INSERT INTO projection_checkpoint AS held VALUES ($1, 0, $2, $3)
-             ON CONFLICT (name) DO UPDATE SET owner = $2, claimed_until = $3
-             WHERE held.owner = $2 OR held.claimed_until <= $4
-             RETURNING position",
-            &[&self.name, &self.owner, &until, &to_timestamp(now_ms)],
-        )?;
-        Ok(claimed.first().map(|row| row.get(0)))
     }
 
     /// Commits events and moves the checkpoint to `end`. Each event that can never be applied
@@ -186,10 +182,7 @@ impl<S: Source, H: Handler> Reader<S, H> {
     ) -> Result<(), Error> {
         for event in events {
             if let Some(error) = refused.get(&event.position) {
-                sql.query(
-                    "INSERT INTO projection_dead_letter VALUES ($1, $2, $3) ON CONFLICT DO NOTHING",
-                    &[&self.name, &event.position, &error.replace('\0', "")],
-                )?;
+                self.checkpoint.add_dead_letter(sql, event.position, error)?;
             } else if self.handler.wants(event) {
                 self.handler.handle(sql, event).inspect_err(|error| {
                     let position = event.position;
@@ -200,18 +193,7 @@ impl<S: Source, H: Handler> Reader<S, H> {
         }
         self.handler.flush(sql)?;
         // The row is locked last, so that a node stalled in a handler does not block a takeover.
-        let moved = sql.query(
-            "UPDATE projection_checkpoint SET position = $4
-             WHERE name = $1 AND (owner = $2 AND position = $3 OR $5) RETURNING 1",
-            &[
-                &self.name,
-                &self.owner,
-                &checkpoint,
-                &end,
-                &self.faults.has(Fault::ClaimIgnoresOwner),
-            ],
-        )?;
-        if moved.is_empty() {
+        if !self.checkpoint.advance(sql, checkpoint, end, self.faults)? {
             *cause = Some(RollbackCause::ClaimLost);
             return Err(Error::new("another node has taken the claim"));
         }

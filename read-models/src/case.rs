@@ -43,6 +43,9 @@ pub struct Settings {
     /// With this, a delivery is an append to a table, which readers poll in batches of this size.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reader_batch: Option<usize>,
+    /// Whether those readers are subscriptions, which acknowledge event by event.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub subscribes: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -77,6 +80,8 @@ pub enum Action {
     Resume,
     /// The worker loses its transaction and its memory.
     Crash,
+    /// The worker loses its connection and its transaction, and keeps its memory.
+    Disconnect,
     AdvanceMs(u32),
 }
 
@@ -100,6 +105,13 @@ impl fmt::Display for Emitted {
     }
 }
 
+impl Action {
+    /// Whether it breaks off the work of a held worker.
+    pub fn interrupts(&self) -> bool {
+        matches!(self, Action::Crash | Action::Disconnect)
+    }
+}
+
 impl Step {
     pub fn event(&self) -> Option<&Emitted> {
         match &self.action {
@@ -108,16 +120,19 @@ impl Step {
         }
     }
 
-    fn describe(&self, has_reader: bool) -> String {
+    fn describe(&self, settings: Settings) -> String {
+        let has_reader = settings.reader_batch.is_some();
         let action = match &self.action {
             Action::Deliver(event) if has_reader => format!("appends {event}"),
             Action::Deliver(event) => format!("handles {event}"),
             Action::Redeliver(event) => format!("gets {event} again"),
             Action::Abandon => "takes a position and rolls back".into(),
+            Action::Poll if settings.subscribes => "polls the log, event by event".into(),
             Action::Poll => "polls the log".into(),
             Action::Sweep => "sweeps".into(),
             Action::Resume => "goes on".into(),
             Action::Crash => "crashes".into(),
+            Action::Disconnect => "loses its connection".into(),
             Action::AdvanceMs(ms) => {
                 return format!("{:#} pass", jiff::SignedDuration::from_millis(i64::from(*ms)));
             }
@@ -180,25 +195,26 @@ impl CaseKind for ProjectionCase {
             kinds.insert("pause".into());
         }
         if self.settings.reader_batch.is_some() {
-            kinds.insert("reader".into());
+            kinds.insert(if self.settings.subscribes { "subscription" } else { "reader" }.into());
         }
         kinds
     }
 
     fn is_weighty(kind: &str) -> bool {
-        ["crash", "pause", "redeliver", "sweep"].contains(&kind)
+        ["crash", "disconnect", "pause", "redeliver", "sweep"].contains(&kind)
     }
 
     fn describe(&self) -> Vec<(&'static str, Vec<String>)> {
         let has_reader = self.settings.reader_batch.is_some();
         let numbered =
-            |(number, step): (usize, &Step)| format!("{number}. {}", step.describe(has_reader));
+            |(number, step): (usize, &Step)| format!("{number}. {}", step.describe(self.settings));
         let mut ending = Vec::new();
         if self.steps.iter().any(|step| step.pause_after.is_some()) {
             ending.push("the workers finish, and what is unacknowledged comes again".into());
         }
         if has_reader {
-            ending.push("worker 1 polls until it has caught up".into());
+            let restarts = if self.settings.subscribes { "restarts, and " } else { "" };
+            ending.push(format!("worker 1 {restarts}polls until it has caught up"));
         }
         vec![("steps", (1..).zip(&self.steps).map(numbered).collect()), ("then", ending)]
     }

@@ -39,6 +39,11 @@ impl ProjectionCheck {
         ProjectionCheck { faults, ..ProjectionCheck::new(JobTracking::new(faults), server) }
     }
 
+    /// Whether its handlers are in a user's program, of which each thread starts five processes.
+    pub fn has_program(&self) -> bool {
+        self.projection.program().is_some()
+    }
+
     /// Each check that the contract calls for, with a number of cases among which some are sure to
     /// give it something to check.
     fn checks(&self) -> impl Iterator<Item = (&'static str, u64)> {
@@ -92,11 +97,11 @@ impl Search for ProjectionCheck {
     type Case = ProjectionCase;
     type Worker = Database;
 
-    fn worker(&self, _number: usize) -> Result<Database, Error> {
+    fn worker(&self, number: usize) -> Result<Database, Error> {
         if let Err(cause) = &self.recorded {
             return Err(Error::Unusable(format!("{}: {cause}", self.projection.contract().name)));
         }
-        Database::create(&self.server, self.projection.as_ref())
+        Database::create(&self.server, self.projection.as_ref(), number)
     }
 
     fn scope(&self, _worker: &Database) -> Scope {
@@ -105,6 +110,7 @@ impl Search for ProjectionCheck {
         let steps = [
             ("deliver", true),
             ("crash", true),
+            ("disconnect", true),
             ("redeliver", repeats),
             ("sweep", contract.sweeping.is_some()),
             ("poll", contract.also_through_reader),

@@ -21,26 +21,33 @@ pub(crate) fn generate(
     choices: &mut Choices,
 ) -> ProjectionCase {
     let has_reader = contract.also_through_reader && choices.chance(60);
-    let settings = Settings { reader_batch: has_reader.then(|| choices.one_of([500, 500, 2, 1])) };
+    let may_repeat = contract.delivery.promise == Promise::AtLeastOnce;
+    let settings = Settings {
+        reader_batch: has_reader.then(|| choices.one_of([500, 500, 2, 1])),
+        subscribes: has_reader && may_repeat && choices.chance(35),
+    };
     let mut events = events(contract, recorded, choices);
     let has_malformed = has_reader && choices.chance(50);
     events.retain(|event| has_malformed || !contract.is_malformed(&event.event_type));
 
     // Each case leaves some kinds of step out and has many of others, so that rare orders occur.
     let mut weight = |is_allowed: bool| usize::from(is_allowed) * choices.one_of([0, 1, 1, 4]);
-    let repeats = contract.delivery.promise == Promise::AtLeastOnce && !has_reader;
+    let repeats = may_repeat && !has_reader;
     let weights = [
         (weight(repeats), Kind::Redeliver),
         (weight(has_reader), Kind::Abandon),
         (usize::from(has_reader) + 2 * weight(has_reader), Kind::Poll),
         (2 * weight(contract.sweeping.is_some()), Kind::Sweep),
         (weight(true), Kind::Crash),
+        (weight(true), Kind::Disconnect),
         (weight(true), Kind::Resume),
         (weight(has_reader || contract.sweeping.is_some()), Kind::Advance),
     ];
     let mut schedule = Schedule {
         event_pause_percent: choices.one_of([0, 30, 60, 90]),
         periodic_pause_percent: choices.one_of([0, 30, 80]),
+        // A subscription differs from a reader only in what it does after an error.
+        interrupt_percent: if settings.subscribes { 70 } else { 0 },
         other_percent: choices.one_of([30, 60, 85]),
         weights,
         steps: Vec::new(),
@@ -98,16 +105,19 @@ enum Kind {
     Poll,
     Sweep,
     Crash,
+    Disconnect,
     Resume,
     Advance,
 }
 
 struct Schedule<'a> {
     choices: &'a mut Choices,
-    weights: [(usize, Kind); 7],
+    weights: [(usize, Kind); 8],
     event_pause_percent: usize,
     /// For polls and sweeps.
     periodic_pause_percent: usize,
+    /// How often a poll that is held is broken off there and then.
+    interrupt_percent: usize,
     other_percent: usize,
     steps: Vec<Step>,
     /// The workers that were told to pause, and may still be at work.
@@ -137,6 +147,7 @@ impl Schedule<'_> {
             Some(Kind::Poll) => self.start(Action::Poll, 8),
             Some(Kind::Sweep) => self.start(Action::Sweep, 2),
             Some(Kind::Crash) => self.act_on_held(Action::Crash),
+            Some(Kind::Disconnect) => self.act_on_held(Action::Disconnect),
             Some(Kind::Resume) => self.act_on_held(Action::Resume),
             Some(Kind::Advance) => {
                 let seconds = self.choices.one_of([5, 20, 90, 7_200, 90_000, 3_000_000]);
@@ -169,7 +180,14 @@ impl Schedule<'_> {
             let statements = self.choices.between(1, most);
             if self.choices.chance(15) { 0 } else { statements as u32 }
         });
+        let is_interrupted = action == Action::Poll
+            && pause_after.is_some()
+            && self.choices.chance(self.interrupt_percent);
         self.push(Step { worker, action, pause_after });
+        if is_interrupted {
+            let action = if self.choices.chance(25) { Action::Crash } else { Action::Disconnect };
+            self.push(Step { worker, action, pause_after: None });
+        }
     }
 
     fn act_on_held(&mut self, action: Action) {

@@ -4,7 +4,8 @@
 //! statement back until the case lets it run. It repeats deliveries and crashes workers, as far as
 //! the [`Contract`] allows, and compares the rows with those of a rebuild from the log.
 //!
-//! Handlers in SQL are an [`SqlProjection`]; handlers in Rust implement [`Projection`].
+//! A TOML file is an [`SqlProjection`], whether its handlers are SQL or a program in any language.
+//! Handlers in Rust implement [`Projection`].
 //!
 //! ```no_run
 //! use twinrun_read_models::{ProjectionCheck, SqlProjection};
@@ -25,14 +26,18 @@ mod job_tracking;
 mod judge;
 mod lexer;
 mod play;
+mod program;
 mod shrink;
 mod sql;
 mod streams;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use case::{Emitted, ProjectionCase};
 pub use check::ProjectionCheck;
 pub use contract::{Assertion, Contract, Delivery, Isolation, Promise, Streams, Sweeping, When};
 pub use job_tracking::JobTracking;
+pub use program::HandlerCommand;
 pub use sql::{EngineLogs, SqlProjection};
 pub use streams::{EventType, Part, Shape, Times};
 pub use twinrun_core::{Error, Failure, corpus, runner, test};
@@ -56,6 +61,18 @@ pub trait Projection: Send + Sync {
         None
     }
 
+    /// Whether each event is acknowledged by itself, so that it may come again alone. Otherwise a
+    /// consumer goes back to an offset, and the later events with its ordering key come again too.
+    fn acknowledges_each_event(&self) -> bool {
+        false
+    }
+
+    /// The program that has its handlers and its sweeper, if they are not in Rust. The
+    /// [`handler`](Projection::handler) is then only asked which events it wants.
+    fn program(&self) -> Option<&HandlerCommand> {
+        None
+    }
+
     /// One run of its sweeper on the node with this name, if [`Contract::sweeping`] says that it
     /// has one. Each event that is sent and that the handler wants joins the log.
     fn sweep(
@@ -67,4 +84,9 @@ pub trait Projection: Send + Sync {
     ) -> Result<(), SqlError> {
         Ok(())
     }
+}
+
+/// Locks a mutex even if a handler panicked while it held it: that panic is reported as its error.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

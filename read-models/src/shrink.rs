@@ -6,7 +6,7 @@ use twinrun_core::Choices;
 use twinrun_core::shrink::{Passes, Stage};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::case::{Action, Step};
+use crate::case::{Action, Settings, Step};
 use crate::streams::{Placeholders, keeps_references};
 use crate::{Contract, Emitted, ProjectionCase, Shape};
 
@@ -18,13 +18,14 @@ const MANY_STEPS: usize = 200;
 /// Gives the variants of its offer with this number, from 0, or `None` after its last offer.
 type Pass = fn(&Contract, &ProjectionCase, usize) -> Option<Vec<ProjectionCase>>;
 
-const PASSES: [Pass; 10] = [
+const PASSES: [Pass; 11] = [
     without_a_kind,
     without_a_stream,
     without_a_stretch,
     without_an_item,
     without_a_step,
     without_a_crash,
+    with_a_crash_for_a_disconnect,
     with_a_shorter_pause,
     with_a_lower_worker,
     with_a_later_repeat,
@@ -80,12 +81,12 @@ fn without_a_kind(
     let mut variant = case.clone();
     match offer {
         0 => {
-            variant.steps.retain(|step| !matches!(step.action, Action::Resume | Action::Crash));
+            variant.steps.retain(|step| step.action != Action::Resume && !step.action.interrupts());
             variant.steps.iter_mut().for_each(|step| step.pause_after = None);
         }
         1 => {
             variant.steps.retain(|step| !matches!(step.action, Action::Poll | Action::Abandon));
-            variant.settings.reader_batch = None;
+            variant.settings = Settings::default();
         }
         _ => {
             let kind = |step: &Step| <&str>::from(&step.action);
@@ -206,13 +207,13 @@ fn without_a_step(
     Some(variants)
 }
 
-/// Takes a crash out together with the pause before it, or with all the work that it undid.
+/// Takes a crash or a disconnect out together with the pause before it, or with all the work that it undid.
 fn without_a_crash(
     _: &Contract,
     case: &ProjectionCase,
     offer: usize,
 ) -> Option<Vec<ProjectionCase>> {
-    let mut crashes = case.steps.iter().enumerate().filter(|(_, it)| it.action == Action::Crash);
+    let mut crashes = case.steps.iter().enumerate().filter(|(_, it)| it.action.interrupts());
     let (crash, step) = crashes.nth(offer)?;
     let is_undone = |it: &Step| it.worker == step.worker && it.pause_after.is_some();
     let mut variants = Vec::new();
@@ -226,6 +227,18 @@ fn without_a_crash(
         }
     }
     Some(variants)
+}
+
+/// A bug that either of the two shows must have one signature.
+fn with_a_crash_for_a_disconnect(
+    _: &Contract,
+    case: &ProjectionCase,
+    offer: usize,
+) -> Option<Vec<ProjectionCase>> {
+    let mut variant = case.clone();
+    let mut disconnects = variant.steps.iter_mut().filter(|it| it.action == Action::Disconnect);
+    disconnects.nth(offer)?.action = Action::Crash;
+    Some(vec![variant])
 }
 
 fn with_a_shorter_pause(

@@ -2,6 +2,7 @@
 
 export { Rejected } from './adapter.js';
 export { Budget, Handles, engineAnswers } from './engine.js';
+export { handlerAnswers } from './handlers.js';
 export { MemoryLog, Stopped } from './log.js';
 export { Unsupported, serve } from './protocol.js';
 export { systemAnswers } from './system.js';
@@ -14,3 +15,5 @@ export { systemAnswers } from './system.js';
 /** @typedef {import('./system.js').System} System */
 /** @typedef {import('./log.js').EventLog} EventLog */
 /** @typedef {import('./log.js').State} State */
+/** @typedef {import('./handlers.js').Event} Event */
+/** @typedef {import('./handlers.js').Handlers} Handlers */

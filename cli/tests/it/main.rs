@@ -3,6 +3,8 @@
 mod any_system;
 mod archive;
 mod ci_commands;
+mod handler_examples;
+mod handler_programs;
 mod hunt;
 mod limits;
 mod merge;

@@ -278,7 +278,7 @@ fn the_built_in_job_tracking_passes() {
 #[ignore = "needs PostgreSQL"]
 fn each_planted_faults_case_fails_with_it_and_only_with_it() {
     let corpus = Path::new(concat!(env!("CARGO_MANIFEST_DIR"), "/../corpus"));
-    let cases: Vec<_> = (1..=10).map(|number| format!("p{number}")).collect();
+    let cases: Vec<_> = (1..=11).map(|number| format!("p{number}")).collect();
     let ran = run(corpus, &format!("repro {} --store {}", cases.join(" "), url()));
     assert_eq!(ran.status, 0, "{}", ran.text);
     for case in cases {

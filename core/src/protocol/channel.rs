@@ -58,20 +58,36 @@ impl Channel {
         reply: &mut Vec<u8>,
         limit: Duration,
     ) -> Result<(), Silence> {
-        let deadline = now().checked_add(limit);
-        (self.requests.deadline, self.replies.get_mut().deadline) = (deadline, deadline);
-        let is_timeout = |error: &io::Error| error.kind() == ErrorKind::TimedOut;
-        if self.requests.write_all(request).as_ref().is_err_and(is_timeout) {
-            return Err(Silence::TimedOut);
+        let began = now();
+        self.send(request, limit)?;
+        self.receive(reply, limit.saturating_sub(now() - began))
+    }
+
+    /// Sends a line. A process that takes no input is no error here, since it may have written
+    /// something that explains why.
+    pub fn send(&mut self, request: &[u8], limit: Duration) -> Result<(), Silence> {
+        self.requests.deadline = now().checked_add(limit);
+        match self.requests.write_all(request) {
+            Err(error) if is_timeout(&error) => Err(Silence::TimedOut),
+            _ => Ok(()),
         }
-        // Even a process that took no input may have written something that explains why.
-        match self.replies.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', reply) {
+    }
+
+    /// Reads the rest of a line into `reply`.
+    pub fn receive(&mut self, reply: &mut Vec<u8>, limit: Duration) -> Result<(), Silence> {
+        self.replies.get_mut().deadline = now().checked_add(limit);
+        let room = MAX_LINE_BYTES - reply.len() as u64;
+        match self.replies.by_ref().take(room).read_until(b'\n', reply) {
             Err(error) if is_timeout(&error) => Err(Silence::TimedOut),
             _ if reply.ends_with(b"\n") => Ok(()),
             _ if reply.len() as u64 == MAX_LINE_BYTES => Err(Silence::TooLong),
             _ => Err(Silence::Closed),
         }
     }
+}
+
+fn is_timeout(error: &io::Error) -> bool {
+    error.kind() == ErrorKind::TimedOut
 }
 
 /// The real time, which only tells a hang from a slow reply.

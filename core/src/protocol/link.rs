@@ -16,8 +16,8 @@ use super::transcript::Transcript;
 use crate::{Error, Failure, Halt};
 
 /// An adapter may install its engine before it first answers.
-const HELLO_TIMEOUT: Duration = Duration::from_secs(600);
-const MAX_SHOWN_ERROR_LINES: usize = 8;
+pub(super) const HELLO_TIMEOUT: Duration = Duration::from_secs(600);
+pub(super) const MAX_SHOWN_ERROR_LINES: usize = 8;
 
 /// A reply to `hello`, with the fields of its kind of system still unread.
 pub(super) type AnyHello = Hello<Map<String, Value>>;

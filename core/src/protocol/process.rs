@@ -37,7 +37,12 @@ impl Process {
     pub fn of_shell(command: &str, storage: &Path) -> io::Result<Self> {
         let mut shell = Command::new("sh");
         shell.args(["-c", command]).env(super::STORAGE_VARIABLE, storage);
-        let mut process = Process::spawn(shell.stdin(Stdio::piped()).stdout(Stdio::piped()))?;
+        Process::piped(&mut shell)
+    }
+
+    /// Starts a program, and talks to it over its standard input and output.
+    pub fn piped(program: &mut Command) -> io::Result<Self> {
+        let mut process = Process::spawn(program.stdin(Stdio::piped()).stdout(Stdio::piped()))?;
         let pipes = process.child.stdin.take().zip(process.child.stdout.take());
         let (requests, replies) = pipes.expect("both are piped");
         process.channel = Some(Channel::new(requests.into(), replies.into())?);

@@ -3,6 +3,7 @@
 mod engine_feed;
 mod jobs;
 mod reader;
+mod subscription;
 
 use twinrun_postgres::{Connection, Scratch};
 

@@ -3,7 +3,7 @@ use twinrun_projections::{Error, Event, EventTable, Handler, Progress, Reader, S
 use super::database;
 
 /// Handles every event, and writes nothing.
-struct Accepting;
+pub struct Accepting;
 
 impl Handler for Accepting {
     fn handle(&mut self, _: &mut dyn Sql, _: &Event) -> Result<(), Error> {
@@ -11,7 +11,7 @@ impl Handler for Accepting {
     }
 }
 
-fn append(sql: &mut dyn Sql, streams: &str) {
+pub fn append(sql: &mut dyn Sql, streams: &str) {
     for stream in streams.split(' ').map(String::from) {
         let event_type = "Happened".into();
         let event = Event { position: 0, stream, event_type, timestamp_ms: 0, payload: 1.into() };
@@ -24,7 +24,7 @@ fn counting_reader() -> Reader<EventTable, StreamTotals> {
 }
 
 /// The totals, and the positions of the dead letters.
-fn outcome(sql: &mut dyn Sql) -> (Vec<String>, Vec<i64>) {
+pub fn outcome(sql: &mut dyn Sql) -> (Vec<String>, Vec<i64>) {
     let totals = sql.query("SELECT stream || events FROM stream_total ORDER BY 1", &[]).unwrap();
     let letters = sql.query("SELECT position FROM projection_dead_letter ORDER BY 1", &[]).unwrap();
     (totals.iter().map(|it| it.get(0)).collect(), letters.iter().map(|it| it.get(0)).collect())

@@ -1,7 +1,6 @@
 //! A connection whose statements read the check's clock.
 
 use std::collections::BTreeMap;
-use std::sync::atomic::Ordering;
 
 use twinrun_postgres::{Parameters, Row};
 
@@ -88,18 +87,12 @@ impl Sql for ClockedConnection {
             if self.rewritten.len() == MAX_REMEMBERED_STATEMENTS {
                 self.rewritten.clear();
             }
-            self.rewritten.insert(statement.into(), self.clock.rewriter.statement(statement));
+            self.rewritten.insert(statement.into(), self.clock.rewrite(statement));
         }
         let rewritten = self.rewritten[statement].as_deref();
         if rewritten.is_some() || self.clock.is_read_by_schema {
-            self.clock.was_read.store(true, Ordering::Relaxed);
-            let statement_ms = self.clock.tick();
-            let transaction_ms = self.transaction_ms.unwrap_or(statement_ms);
-            // Unlike a query, `SET` does not make the transaction take its snapshot.
-            self.plain.script(&format!(
-                "SET twinrun.transaction_ms = '{transaction_ms}';
-                 SET twinrun.statement_ms = '{statement_ms}'"
-            ))?;
+            let mut transaction_ms = self.transaction_ms;
+            self.plain.script(&self.clock.settings(&mut transaction_ms).join(";"))?;
         }
         self.plain.query(rewritten.unwrap_or(statement), parameters)
     }

@@ -47,7 +47,7 @@ pub(crate) struct Clock {
     was_read: Arc<AtomicBool>,
     rewriter: Rewriter,
     /// Whether a default, function, view or the like reads it, so that any statement may.
-    is_read_by_schema: bool,
+    pub is_read_by_schema: bool,
 }
 
 impl Clock {
@@ -85,6 +85,31 @@ impl Clock {
     /// Moves it on by a millisecond, since no two transactions of a real server begin at once.
     fn tick(&self) -> i64 {
         self.time_ms.fetch_add(1, Ordering::Relaxed) + 1
+    }
+
+    pub fn now_ms(&self) -> i64 {
+        self.time_ms.load(Ordering::Relaxed)
+    }
+
+    /// The statement on this clock, or `None` if its text reads no clock.
+    pub fn rewrite(&self, statement: &str) -> Option<String> {
+        self.rewriter.statement(statement)
+    }
+
+    /// What to run before a statement that reads it. A transaction with no time yet gets that of
+    /// the statement. Unlike a query, `SET` does not make the transaction take its snapshot.
+    pub fn settings(&self, transaction_ms: &mut Option<i64>) -> [String; 2] {
+        self.note_read();
+        let statement_ms = self.tick();
+        let transaction_ms = transaction_ms.get_or_insert(statement_ms);
+        [
+            format!("SET twinrun.transaction_ms = '{transaction_ms}'"),
+            format!("SET twinrun.statement_ms = '{statement_ms}'"),
+        ]
+    }
+
+    pub fn note_read(&self) {
+        self.was_read.store(true, Ordering::Relaxed);
     }
 
     /// Whether a statement may have read it since this was last asked.

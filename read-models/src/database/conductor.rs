@@ -3,20 +3,25 @@
 //! A statement either ends or waits for another worker's lock. The server is asked which, so how
 //! long anything takes never changes what happens.
 
+use std::sync::Arc;
+use std::sync::atomic::Ordering::SeqCst;
 use std::sync::mpsc::{Receiver, Sender, channel};
+use std::thread::JoinHandle;
 use std::time::Duration;
 
 use twinrun_core::Error;
 use twinrun_postgres::{Connection, Sql};
 
-use super::session::{self, Message, Order, Report, Work};
-use crate::SqlError;
+use super::session::{Session, Work};
+use super::turn::{Message, Order, Report, Turn};
 use crate::case::WORKERS;
-use crate::clock::{Clock, ClockedConnection};
+use crate::{SqlError, lock};
 
 /// How long to wait for a report before asking the server for the reason. It only saves queries.
 const REPORT_WAIT: Duration = Duration::from_millis(2);
 const MAX_WAITS: usize = 30_000;
+/// A worker waits for itself for a moment while one of its connections is being closed.
+const MAX_WAITS_FOR_ITSELF: usize = 2_000;
 
 #[derive(Clone, Copy, PartialEq)]
 enum State {
@@ -30,9 +35,14 @@ enum State {
 }
 
 struct Worker {
+    works: Sender<Work>,
     orders: Sender<Order>,
-    process_id: i32,
+    turn: Arc<Turn>,
     state: State,
+    /// The server's process in which it last waited for a lock.
+    waiting_process: i32,
+    /// Whether its current work has committed anything.
+    has_committed: bool,
 }
 
 /// Work that has ended, and its worker's index.
@@ -40,6 +50,8 @@ pub struct Finished(pub usize, pub Result<(), SqlError>);
 
 pub struct Conductor {
     workers: Vec<Worker>,
+    /// The threads that have a user's program, which must end before the database does.
+    program_threads: Vec<JoinHandle<()>>,
     reports: Receiver<Message>,
     monitor: Connection,
     /// The work that has ended since this was last emptied.
@@ -51,29 +63,42 @@ pub struct Conductor {
 }
 
 impl Conductor {
+    /// Starts a thread for each worker, with the session that it gets for its index and its turn.
     pub(super) fn start(
-        connect: impl Fn() -> Result<Connection, SqlError>,
-        clock: &Clock,
+        monitor: Connection,
+        session_for: impl Fn(usize, Arc<Turn>) -> Result<Session, SqlError>,
     ) -> Result<Self, Error> {
         let (sender, reports) = channel();
-        let mut workers = Vec::new();
-        for index in 0..WORKERS {
-            let mut connection = connect()?;
-            let process_id = connection.query("SELECT pg_backend_pid()", &[])?[0].get(0);
-            let connection = ClockedConnection::new(connection, clock);
-            let orders = session::spawn(index, connection, sender.clone())
-                .map_err(|error| Error::Unusable(format!("cannot start a thread: {error}")))?;
-            workers.push(Worker { orders, process_id, state: State::Idle });
-        }
-        let (monitor, finished) = (connect()?, Vec::new());
-        Ok(Conductor {
-            workers,
+        let mut conductor = Conductor {
+            workers: Vec::new(),
+            program_threads: Vec::new(),
             reports,
             monitor,
-            finished,
+            finished: Vec::new(),
             has_committed: false,
             has_blocked: false,
-        })
+        };
+        for index in 0..WORKERS {
+            let ((works, its_works), (orders, its_orders)) = (channel(), channel());
+            let turn = Arc::new(Turn::new(index, its_orders, sender.clone()));
+            let (session, its_turn) = (session_for(index, Arc::clone(&turn))?, Arc::clone(&turn));
+            let has_program = matches!(session, Session::Program(_));
+            let thread = std::thread::Builder::new()
+                .spawn(move || session.serve(&its_turn, its_works))
+                .map_err(|error| Error::Unusable(format!("cannot start a thread: {error}")))?;
+            if has_program {
+                conductor.program_threads.push(thread);
+            }
+            let (state, waiting_process, has_committed) = (State::Idle, 0, false);
+            let worker = Worker { works, orders, turn, state, waiting_process, has_committed };
+            conductor.workers.push(worker);
+        }
+        Ok(conductor)
+    }
+
+    /// Whether the worker's current work has committed anything.
+    pub fn has_work_committed(&self, worker: usize) -> bool {
+        self.workers[worker].has_committed
     }
 
     pub fn is_idle(&self) -> bool {
@@ -105,41 +130,38 @@ impl Conductor {
 
     /// Gives an idle worker something to do, and holds it before its first statement.
     pub fn assign(&mut self, worker: usize, work: Work) -> Result<(), Error> {
-        self.order(worker, Order::Start(work))
+        self.workers[worker].has_committed = false;
+        self.workers[worker].works.send(work).map_err(|_| lost())?;
+        self.settle(worker)
     }
 
-    /// Lets a held worker run one statement.
-    pub fn proceed(&mut self, worker: usize) -> Result<(), Error> {
-        self.order(worker, Order::Proceed)
-    }
-
-    /// Ends a held worker's work and rolls it back.
-    pub fn crash(&mut self, worker: usize) -> Result<(), Error> {
-        self.order(worker, Order::Crash)
+    /// Says what becomes of a held worker's statement.
+    pub fn order(&mut self, worker: usize, order: Order) -> Result<(), Error> {
+        self.workers[worker].orders.send(order).map_err(|_| lost())?;
+        self.settle(worker)
     }
 
     /// Crashes whatever is still at work.
     pub fn abandon(&mut self) -> Result<(), Error> {
         while let Some(worker) = (0..WORKERS).find(|&worker| self.is_held(worker)) {
-            self.crash(worker)?;
+            self.order(worker, Order::Crash)?;
         }
         self.finished.clear();
         Ok(())
     }
 
-    /// Gives an order, and returns once each worker is idle, held, or waiting for a held one.
-    fn order(&mut self, worker: usize, order: Order) -> Result<(), Error> {
-        let lost = || Error::Unusable("a handler neither ran a statement nor returned".into());
-        self.workers[worker].orders.send(order).map_err(|_| lost())?;
+    /// Returns once each worker is idle, held, or waiting for a held one, after this one was let go.
+    fn settle(&mut self, worker: usize) -> Result<(), Error> {
         self.workers[worker].state = State::Running { blocker: None };
-        let mut cancelled = None;
-        for _ in 0..MAX_WAITS {
+        let (mut cancelled, mut waits, mut waits_for_itself) = (None, 0, 0);
+        while waits < MAX_WAITS {
             let running = |worker: &Worker| matches!(worker.state, State::Running { .. });
             if !self.workers.iter().any(running) {
                 return Ok(());
             }
             if let Ok((index, report, has_committed)) = self.reports.recv_timeout(REPORT_WAIT) {
                 self.has_committed |= has_committed;
+                self.workers[index].has_committed |= has_committed;
                 self.workers[index].state = match report {
                     Report::Held => State::Held,
                     Report::Finished(result) => {
@@ -149,7 +171,11 @@ impl Conductor {
                 };
                 continue;
             }
-            self.find_blockers()?;
+            // While a program runs no statement, its own time limit applies.
+            if !self.find_blockers()? {
+                continue;
+            }
+            waits += 1;
             let mut waiting = (0..WORKERS).filter(|&index| running(&self.workers[index]));
             if waiting.all(|index| self.next_to_move(index).is_some()) {
                 self.has_blocked = true;
@@ -158,28 +184,73 @@ impl Conductor {
             // The server would pick a deadlock's victim by a timer; this picks the one that closed it.
             let is_deadlocked = |&index: &usize| self.chain(index).skip(1).any(|it| it == index);
             let victim = std::iter::once(worker).chain(0..WORKERS).find(is_deadlocked);
-            if let Some(victim) = victim.filter(|_| victim != cancelled) {
-                cancelled = Some(victim);
-                self.monitor
-                    .query("SELECT pg_cancel_backend($1)", &[&self.workers[victim].process_id])?;
+            let Some(victim) = victim.filter(|_| victim != cancelled) else { continue };
+            if self.chain(victim).nth(1) == Some(victim) {
+                waits_for_itself += 1;
+                if waits_for_itself == MAX_WAITS_FOR_ITSELF {
+                    return self.cancel(victim).and(Err(Error::Unusable(WAITS_FOR_ITSELF.into())));
+                }
+                continue;
             }
+            cancelled = Some(victim);
+            self.cancel(victim)?;
         }
         Err(lost())
     }
 
-    fn find_blockers(&mut self) -> Result<(), Error> {
-        let process_ids: Vec<i32> = self.workers.iter().map(|worker| worker.process_id).collect();
+    fn cancel(&mut self, worker: usize) -> Result<(), Error> {
+        let Worker { turn, waiting_process, .. } = &self.workers[worker];
+        turn.is_deadlock_victim.store(true, SeqCst);
+        self.monitor.query("SELECT pg_cancel_backend($1)", &[waiting_process])?;
+        Ok(())
+    }
+
+    /// Asks the server whose lock each running worker waits for. Says whether any may be in a statement.
+    fn find_blockers(&mut self) -> Result<bool, Error> {
+        let (mut indexes, mut process_ids) = (Vec::new(), Vec::new());
+        for (index, worker) in self.workers.iter_mut().enumerate() {
+            if let State::Running { blocker } = &mut worker.state {
+                *blocker = None;
+                for (id, _) in lock(&worker.turn.processes).iter().filter(|(_, runs)| **runs) {
+                    indexes.push(index);
+                    process_ids.push(*id);
+                }
+            }
+        }
+        if process_ids.is_empty() {
+            return Ok(false);
+        }
         let rows = self.monitor.query(
-            "SELECT pg_blocking_pids(id) FROM unnest($1::int[]) WITH ORDINALITY AS worker (id, place)
+            "SELECT id, pg_blocking_pids(id) FROM unnest($1::int[]) WITH ORDINALITY AS worker (id, place)
              ORDER BY place",
             &[&process_ids],
         )?;
-        for (worker, row) in self.workers.iter_mut().zip(rows) {
-            if let State::Running { blocker } = &mut worker.state {
-                let blockers: Vec<i32> = row.get(0);
-                *blocker = process_ids.iter().position(|id| blockers.contains(id));
+        for (index, row) in indexes.into_iter().zip(rows) {
+            let blockers: Vec<i32> = row.get(1);
+            let blocker = self.workers.iter().position(|worker| {
+                lock(&worker.turn.processes).keys().any(|id| blockers.contains(id))
+            });
+            if blocker.is_some() {
+                self.workers[index].state = State::Running { blocker };
+                self.workers[index].waiting_process = row.get(0);
             }
         }
-        Ok(())
+        Ok(true)
     }
+}
+
+impl Drop for Conductor {
+    fn drop(&mut self) {
+        // Without its senders, a held worker crashes and an idle one ends.
+        self.workers.clear();
+        self.program_threads.drain(..).for_each(|thread| _ = thread.join());
+    }
+}
+
+const WAITS_FOR_ITSELF: &str = "a handler waits on one connection for a lock that it holds on \
+    another. If it runs the two transactions at once, run them in turn: the check holds one \
+    statement of a worker at a time";
+
+fn lost() -> Error {
+    Error::Unusable("a handler neither ran a statement nor returned".into())
 }

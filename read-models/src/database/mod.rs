@@ -5,18 +5,25 @@ mod rows;
 mod serials;
 mod session;
 mod tables;
+mod turn;
+
+use std::sync::Arc;
 
 pub(super) use conductor::{Conductor, Finished};
 pub(super) use rows::{Places, Rows};
-pub(super) use session::{Work, without_panic};
+pub(super) use session::{Host, Work, without_panic};
+pub(super) use turn::{Order, Turn};
 
+use session::{Gate, Session};
 use tables::Tables;
 use twinrun_core::Error;
 use twinrun_core::diff::Difference;
 use twinrun_postgres::{Connection, Scratch, Server, Sql};
 use twinrun_projections::READER_SCHEMA;
 
+use crate::case::WORKERS;
 use crate::clock::{Clock, ClockedConnection};
+use crate::program::{Program, Upstream};
 use crate::{Assertion, Projection, SqlError};
 
 /// Deleted rows are cleared away after this many resets.
@@ -27,6 +34,8 @@ pub struct Database {
     pub(super) conductor: Conductor,
     /// The connection for resets, rebuilds, assertions and reading the rows.
     pub(super) inspector: ClockedConnection,
+    /// Where a user's program has the handlers, the process for rebuilds, in which no case runs.
+    rebuilder: Option<Program>,
     pub(super) clock: Clock,
     /// The rows that the schema itself made.
     pub(super) seed_rows: Rows,
@@ -36,20 +45,30 @@ pub struct Database {
     _scratch: Scratch,
 }
 
+/// Crashes are the workers', never the server's, so nothing needs to reach the disk. The check
+/// breaks deadlocks itself, and holds transactions open on purpose.
+pub(super) const SESSION_SETTINGS: [(&str, &str); 5] = [
+    ("synchronous_commit", "off"),
+    ("jit", "off"),
+    ("statement_timeout", "20s"),
+    ("lock_timeout", "0"),
+    ("idle_in_transaction_session_timeout", "0"),
+];
+
 fn connect(scratch: &Scratch) -> Result<Connection, SqlError> {
     let mut connection = scratch.server().connect()?;
-    // Crashes are the workers', never the server's, so nothing needs to reach the disk. The check
-    // breaks deadlocks itself, and holds transactions open on purpose.
-    connection.script(
-        "SET synchronous_commit = off; SET TIME ZONE 'UTC'; SET jit = off;
-         SET statement_timeout = '20s'; SET lock_timeout = 0;
-         SET idle_in_transaction_session_timeout = 0",
-    )?;
+    let settings = SESSION_SETTINGS.map(|(name, value)| format!("SET {name} = '{value}';"));
+    connection.script(&format!("{} SET TIME ZONE 'UTC'", settings.concat()))?;
     Ok(connection)
 }
 
 impl Database {
-    pub(super) fn create(server: &Server, projection: &dyn Projection) -> Result<Database, Error> {
+    /// Makes the database of the thread with this number, from 0.
+    pub(super) fn create(
+        server: &Server,
+        projection: &dyn Projection,
+        number: usize,
+    ) -> Result<Database, Error> {
         let (scratch, contract) = (Scratch::create(server)?, projection.contract());
         projection.create_schema(&mut scratch.server().connect()?)?;
         let mut inspector = connect(&scratch)?;
@@ -62,17 +81,40 @@ impl Database {
         for assertion in &contract.assertions {
             inspector.prepare(&assertion.query()).map_err(|error| assertion.blame(error))?;
         }
-        let conductor = Conductor::start(|| connect(&scratch), &clock)?;
+        let monitor = connect(&scratch)?;
+        let (conductor, rebuilder) = match projection.program() {
+            Some(command) => {
+                let upstream = Arc::new(Upstream::new(scratch.server(), &clock)?);
+                let start = |index, turn| {
+                    Program::start(command, number * (WORKERS + 1) + index, &upstream, turn)
+                };
+                let session = |index, turn| Ok(Session::Program(start(index, Some(turn))?.into()));
+                (Conductor::start(monitor, session)?, Some(start(WORKERS, None)?))
+            }
+            None => {
+                let session = |_, turn| {
+                    let connection = ClockedConnection::new(connect(&scratch)?, &clock);
+                    Ok(Session::Gate(Gate::new(connection, turn)?.into()))
+                };
+                (Conductor::start(monitor, session)?, None)
+            }
+        };
         let inspector = ClockedConnection::new(inspector, &clock);
         Ok(Database {
             conductor,
             inspector,
+            rebuilder,
             clock,
             seed_rows,
             tables,
             resets: 0,
             _scratch: scratch,
         })
+    }
+
+    /// Where a rebuild's handlers run.
+    pub(super) fn rebuild_host(&mut self) -> Host<'_> {
+        self.rebuilder.as_mut().map_or(Host::Sql(&mut self.inspector), Host::Program)
     }
 
     /// Puts the tables back as the schema left them. No worker may be at work.

@@ -1,39 +1,40 @@
-//! A worker's thread and connection. It runs a statement only when it is told to.
+//! A worker's thread, and where its handlers run: on a connection of ours, or in a user's program.
 
-use std::sync::mpsc::{Receiver, Sender, channel};
+use std::sync::Arc;
+use std::sync::mpsc::Receiver;
 
 use twinrun_core::panics;
 use twinrun_postgres::{Parameters, Row, Sql};
 
-use crate::SqlError;
+use super::turn::{Order, Turn};
 use crate::clock::{ClockedConnection, Control};
+use crate::program::Program;
+use crate::{SqlError, lock};
+
+/// Where handlers run.
+pub(crate) enum Host<'a> {
+    Sql(&'a mut dyn Sql),
+    Program(&'a mut Program),
+}
 
 /// What a worker is given to do.
-pub type Work = Box<dyn FnOnce(&mut dyn Sql) -> Result<(), SqlError> + Send>;
+pub(crate) type Work = Box<dyn FnOnce(Host<'_>) -> Result<(), SqlError> + Send>;
 
-pub(super) enum Order {
-    Start(Work),
-    Proceed,
-    Crash,
+pub(super) enum Session {
+    Gate(Box<Gate>),
+    Program(Box<Program>),
 }
 
-pub(super) enum Report {
-    /// It waits to run its next statement.
-    Held,
-    Finished(Result<(), SqlError>),
-}
-
-/// A report, from the worker with this index, and whether it has committed since its last report.
-pub(super) type Message = (usize, Report, bool);
-
-/// The connection that a handler is given. Each statement waits in it for its order.
-struct Gate {
-    index: usize,
-    connection: ClockedConnection,
-    orders: Receiver<Order>,
-    reports: Sender<Message>,
-    has_committed: bool,
-    has_crashed: bool,
+impl Session {
+    /// Does each piece of work, until their sender is dropped.
+    pub fn serve(mut self, turn: &Turn, works: Receiver<Work>) {
+        for work in works {
+            turn.finish(match &mut self {
+                Session::Gate(gate) => gate.run(work),
+                Session::Program(program) => without_panic(|| work(Host::Program(program))),
+            });
+        }
+    }
 }
 
 /// Runs a user's code. A panic in it is an error like any other.
@@ -43,52 +44,61 @@ pub fn without_panic(work: impl FnOnce() -> Result<(), SqlError>) -> Result<(), 
     })
 }
 
-/// Starts the thread, which ends when the sender of its orders is dropped.
-pub(super) fn spawn(
-    index: usize,
+/// The connection that a handler in Rust is given. Each statement waits in it for its order.
+pub(super) struct Gate {
     connection: ClockedConnection,
-    reports: Sender<Message>,
-) -> std::io::Result<Sender<Order>> {
-    let (sender, orders) = channel();
-    let gate =
-        Gate { index, connection, orders, reports, has_committed: false, has_crashed: false };
-    std::thread::Builder::new().spawn(move || gate.serve())?;
-    Ok(sender)
+    turn: Arc<Turn>,
+    /// Whether the connection broke in a transaction that the handler has not yet given up.
+    is_broken: bool,
 }
 
 impl Gate {
-    fn serve(mut self) {
-        while let Ok(Order::Start(work)) = self.orders.recv() {
-            let mut result = without_panic(|| work(&mut self));
-            if std::mem::take(&mut self.has_crashed) || self.connection.is_in_transaction() {
-                let unfinished = result.and(Err(SqlError::new("it left a transaction open")));
-                result = self.connection.abandon().and(unfinished);
-            }
-            self.report(Report::Finished(result));
-        }
+    pub fn new(mut connection: ClockedConnection, turn: Arc<Turn>) -> Result<Gate, SqlError> {
+        let process_id = connection.plain.query("SELECT pg_backend_pid()", &[])?[0].get(0);
+        lock(&turn.processes).insert(process_id, true);
+        Ok(Gate { connection, turn, is_broken: false })
     }
 
-    fn report(&mut self, report: Report) {
-        // If the conductor is gone, so are its orders, and the next wait for one ends the thread.
-        let _ = self.reports.send((self.index, report, std::mem::take(&mut self.has_committed)));
+    fn run(&mut self, work: Work) -> Result<(), SqlError> {
+        self.is_broken = false;
+        let result = without_panic(|| work(Host::Sql(self)));
+        if self.turn.has_crashed() || self.connection.is_in_transaction() {
+            let unfinished = result.and(Err(SqlError::new("it left a transaction open")));
+            return self.connection.abandon().and(unfinished);
+        }
+        result
     }
 }
 
 impl Sql for Gate {
     fn query(&mut self, statement: &str, parameters: &Parameters) -> Result<Vec<Row>, SqlError> {
         let control = Control::of(statement);
-        // No other worker can tell when a transaction began, so holding it there would add nothing.
-        if !self.has_crashed && !matches!(control, Some(Control::Begin | Control::SetTransaction)) {
-            self.report(Report::Held);
-            self.has_crashed = !matches!(self.orders.recv(), Ok(Order::Proceed));
-        }
-        if self.has_crashed {
-            return Err(SqlError::disconnected("the worker crashed"));
+        let ends_transaction = matches!(control, Some(Control::Commit | Control::Rollback));
+        let order = match control {
+            _ if self.turn.has_crashed() => Order::Crash,
+            _ if self.is_broken => Order::Disconnect,
+            // No other worker can tell when a transaction began, so holding it there would add nothing.
+            Some(Control::Begin | Control::SetTransaction) => Order::Proceed,
+            _ => self.turn.wait(),
+        };
+        match order {
+            Order::Proceed => {}
+            Order::Crash => return Err(SqlError::disconnected("the worker crashed")),
+            // As with a pool, the statement after the broken transaction gets a new connection.
+            Order::Disconnect => {
+                let is_in_transaction = self.is_broken || self.connection.is_in_transaction();
+                self.is_broken = is_in_transaction && !ends_transaction;
+                self.connection.abandon()?;
+                return Err(SqlError::disconnected("the connection broke"));
+            }
         }
         let result = self.connection.query(statement, parameters);
-        self.has_committed |= result.is_ok()
+        if result.is_ok()
             && !self.connection.is_in_transaction()
-            && control != Some(Control::Rollback);
+            && control != Some(Control::Rollback)
+        {
+            self.turn.note_commit();
+        }
         result
     }
 }

@@ -58,10 +58,10 @@ impl Judge<'_> {
         Ok((played, verdict))
     }
 
-    /// Takes the repeats out of a case, and then the crashes, until its rows are right.
+    /// Takes the repeats out of a case, and then the crashes and disconnects, until its rows are right.
     fn blame(&mut self, case: &ProjectionCase) -> Result<(&'static str, &'static str), Error> {
         let unrepeated = case.retaining(|step| !matches!(step.action, Action::Redeliver(_)));
-        let uncrashed = unrepeated.retaining(|step| step.action != Action::Crash);
+        let uncrashed = unrepeated.retaining(|step| !step.action.interrupts());
         let mut is_right = |variant| {
             let (_, verdict) = self.compare(variant)?;
             Ok::<_, Error>(matches!(verdict, Verdict::Equal | Verdict::NothingWritten))
@@ -69,7 +69,10 @@ impl Judge<'_> {
         Ok(if unrepeated != *case && is_right(&unrepeated)? {
             ("redelivery", "an event that is delivered again changes the rows")
         } else if uncrashed != unrepeated && is_right(&uncrashed)? {
-            ("failover", "a worker's crash changes the rows")
+            match case.steps.iter().any(|step| step.action == Action::Disconnect) {
+                true => ("failover", "a lost connection changes the rows"),
+                false => ("failover", "a worker's crash changes the rows"),
+            }
         } else {
             ("rebuild", "the rows differ from those of a rebuild, one event at a time")
         })
@@ -94,10 +97,10 @@ impl Judge<'_> {
         played: &mut Played,
     ) -> Result<Verdict, Halt> {
         let Some(log) = &played.log else { return Ok(Verdict::NotCompared) };
-        let has_reader = played.has_reader;
+        let has_totals = played.has_totals;
         let live = self.database.rows()?;
         self.database.clock.take_was_read();
-        let mut rebuild = Rebuild::start(self, has_reader, Timing::OnTime)?;
+        let mut rebuild = Rebuild::start(self, has_totals, Timing::OnTime)?;
         // The rows at the end do not tell: a stream's last event may delete all that it wrote.
         let mut has_written = false;
         for event in log {
@@ -112,7 +115,7 @@ impl Judge<'_> {
             || self.database.difference([&live, &rebuilt], LIVE_AND_REBUILT, &left_out).is_some()
         {
             let failures =
-                self.rebuild_again((log, has_reader), &rebuilt, reads_clock, &mut left_out)?;
+                self.rebuild_again((log, has_totals), &rebuilt, reads_clock, &mut left_out)?;
             played.failures.extend(failures);
         }
         match self.database.difference([&live, &rebuilt], LIVE_AND_REBUILT, &left_out) {
@@ -129,13 +132,13 @@ impl Judge<'_> {
     /// rebuilds disagree are added to `left_out`, as they can say nothing about the schedule.
     fn rebuild_again(
         &mut self,
-        (log, has_reader): (&[Event], bool),
+        (log, has_totals): (&[Event], bool),
         first: &Rows,
         reads_clock: bool,
         left_out: &mut Places,
     ) -> Result<Vec<Failure>, Error> {
         let mut rebuild_at = |timing| {
-            let mut rebuild = Rebuild::start(self, has_reader, timing)?;
+            let mut rebuild = Rebuild::start(self, has_totals, timing)?;
             match log.iter().try_for_each(|event| rebuild.handle(event)) {
                 Ok(()) => self.database.rows().map(Ok),
                 Err(Halt::Failed(refusal)) => Ok(Err(refusal)),

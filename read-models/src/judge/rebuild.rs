@@ -5,7 +5,7 @@ use twinrun_projections::StreamTotals;
 
 use super::{Judge, LIVE_AND_REBUILT};
 use crate::clock::{START_MS, earliest_ms, happened_ms};
-use crate::database::without_panic;
+use crate::database::{Host, without_panic};
 use crate::play::{Sweep, apply, handler_failure, refuse_if_unusable};
 use crate::{Event, Handler, Sql, SqlError};
 
@@ -29,7 +29,7 @@ pub(super) struct Rebuild<'a, 'b> {
 impl<'a, 'b> Rebuild<'a, 'b> {
     pub fn start(
         judge: &'a mut Judge<'b>,
-        has_reader: bool,
+        has_totals: bool,
         timing: Timing,
     ) -> Result<Self, Error> {
         judge.database.reset()?;
@@ -38,8 +38,11 @@ impl<'a, 'b> Rebuild<'a, 'b> {
             Timing::OnTime | Timing::Early => START_MS,
         });
         let mut handler = judge.projection.handler();
-        if has_reader {
+        if has_totals {
             handler = Box::new(StreamTotals::new(handler));
+        }
+        if let Host::Program(program) = judge.database.rebuild_host() {
+            program.become_node("rebuild");
         }
         Ok(Rebuild { judge, handler, timing })
     }
@@ -55,7 +58,7 @@ impl<'a, 'b> Rebuild<'a, 'b> {
             Timing::Late { .. } => {}
         }
         let (handler, isolation) = (self.handler.as_mut(), contract.delivery.isolation);
-        let result = without_panic(|| apply(handler, &mut database.inspector, event, isolation));
+        let result = without_panic(|| apply(handler, database.rebuild_host(), event, isolation));
         let Some(error) = self.recover(result)? else { return Ok(()) };
         let when = if matches!(self.timing, Timing::Late { .. }) { " years later" } else { "" };
         let headline = format!("{} of {} fails in a rebuild{when}", event.event_type, event.stream);
@@ -68,8 +71,10 @@ impl<'a, 'b> Rebuild<'a, 'b> {
     pub fn sweep(&mut self, Sweep { node, now_ms, .. }: &Sweep) -> Result<bool, Error> {
         let (projection, database) = (self.judge.projection, &mut *self.judge.database);
         database.clock.advance_to(*now_ms);
-        let result =
-            without_panic(|| projection.sweep(&mut database.inspector, node, *now_ms, &mut drop));
+        let result = without_panic(|| match database.rebuild_host() {
+            Host::Sql(sql) => projection.sweep(sql, node, *now_ms, &mut drop),
+            Host::Program(program) => program.sweep(*now_ms, &mut |_, _| ()),
+        });
         Ok(self.recover(result)?.is_none())
     }
 

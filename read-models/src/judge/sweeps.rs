@@ -70,7 +70,7 @@ impl Judge<'_> {
         (log, played): (&[Event], &Played),
         timing: Timing,
     ) -> Result<Option<Rows>, Error> {
-        let mut rebuild = Rebuild::start(self, played.has_reader, timing)?;
+        let mut rebuild = Rebuild::start(self, played.has_totals, timing)?;
         for sweeps_done in 0..=played.writing_sweeps.len() {
             let mut due = log.iter().zip(order).filter(|(_, place)| **place == sweeps_done);
             match due.try_for_each(|(event, _)| rebuild.handle(event)) {

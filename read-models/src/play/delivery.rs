@@ -113,14 +113,15 @@ impl Play<'_> {
     /// Delivers an event again. Returns whether it is in the log, and the promise allows that.
     pub(super) fn redeliver(&mut self, name: &Emitted, worker: usize) -> Result<bool, Halt> {
         let repeats =
-            self.contract.delivery.promise == Promise::AtLeastOnce && self.reader_batch.is_none();
+            self.contract.delivery.promise == Promise::AtLeastOnce && !self.played.has_reader;
         let index = self.log.iter().rposition(|logged| logged.emitted.is_like(name));
         let Some(index) = index.filter(|_| repeats) else { return Ok(false) };
         self.finish(worker)?;
         self.finish_deliveries(|play, other| play.share_key(index, other))?;
-        // An ordered consumer goes back to an offset, and so gets the later events again too.
+        // An ordered consumer that goes back to an offset gets the later events again too.
+        let goes_back = !self.projection.acknowledges_each_event();
         for later in index..self.log.len() {
-            if later == index || self.share_key(index, later) {
+            if later == index || goes_back && self.share_key(index, later) {
                 self.log[later].is_owed = true;
                 self.log[later].errors.clear();
             }
@@ -160,7 +161,8 @@ impl Play<'_> {
         }
     }
 
-    /// Takes note of how a delivery ended. There is no error after a crash, which uses up no retry.
+    /// Takes note of how a delivery ended. There is no error after a crash or a disconnect, which
+    /// use up no retry.
     pub(super) fn end_delivery(
         &mut self,
         index: usize,

@@ -19,10 +19,11 @@ pub(crate) use sweeps::Sweep;
 use twinrun_core::{Error, Failure, Halt};
 use twinrun_projections::Progress;
 
-use crate::case::{Action, Step, WORKERS};
+use crate::case::{Action, Settings, Step, WORKERS};
 use crate::clock::START_MS;
-use crate::database::{Database, Finished, Work};
-use crate::{Contract, Event, Faults, Projection, ProjectionCase, When};
+use crate::database::{Database, Finished, Order, Work};
+use crate::program::UNUSABLE_PROGRAM;
+use crate::{Contract, Event, Faults, Projection, ProjectionCase, Promise, When};
 
 const EVENT_INTERVAL_MS: i64 = 1_000;
 const MAX_STATEMENTS: usize = 100_000;
@@ -45,6 +46,8 @@ pub(crate) struct Played {
     /// The sweeps that changed rows, in the order in which they ended, if they were noted.
     pub writing_sweeps: Vec<Sweep>,
     pub has_reader: bool,
+    /// Whether the handler was wrapped in one that counts each stream's events.
+    pub has_totals: bool,
     pub failures: Vec<Failure>,
     pub coverage: BTreeSet<&'static str>,
     /// The checks that the case gave something to check.
@@ -62,10 +65,12 @@ pub(crate) struct Play<'a> {
     projection: &'a Arc<dyn Projection>,
     contract: &'a Contract,
     faults: Faults,
-    reader_batch: Option<usize>,
+    settings: Settings,
     notes_writing_sweeps: bool,
     nodes: Vec<Node>,
     tasks: [Option<Task>; WORKERS],
+    /// For each worker, whether its task has met a crash or a disconnect, which explains its error.
+    is_interrupted: [bool; WORKERS],
     log: Vec<Logged>,
     now_ms: i64,
     /// A count that puts the beginnings and ends of tasks in order.
@@ -82,22 +87,26 @@ impl<'a> Play<'a> {
         case: &ProjectionCase,
     ) -> Self {
         let contract = projection.contract();
-        let reader_batch = case.settings.reader_batch.filter(|_| contract.also_through_reader);
-        let node = |worker| Node::start(projection, worker, reader_batch, faults);
+        let settings =
+            if contract.also_through_reader { case.settings } else { Settings::default() };
+        let has_reader = settings.reader_batch.is_some();
+        let has_totals = has_reader && !settings.subscribes;
+        let node = |worker| Node::start(projection, worker, settings, faults);
         Play {
             nodes: (0..WORKERS).map(node).collect(),
             tasks: Default::default(),
+            is_interrupted: [false; WORKERS],
             log: Vec::new(),
             now_ms: START_MS,
             moment: 0,
             statements: 0,
-            played: Played { has_reader: reader_batch.is_some(), ..Played::default() },
+            played: Played { has_reader, has_totals, ..Played::default() },
             notes_writing_sweeps: false,
             database,
             projection,
             contract,
             faults,
-            reader_batch,
+            settings,
         }
     }
 
@@ -145,7 +154,7 @@ impl<'a> Play<'a> {
         Step { worker, action, pause_after }: &Step,
     ) -> Result<(), Halt> {
         let worker = worker - 1;
-        let has_reader = self.reader_batch.is_some();
+        let has_reader = self.played.has_reader;
         let took_effect = match action {
             Action::AdvanceMs(ms) => {
                 self.now_ms += i64::from(*ms);
@@ -153,7 +162,8 @@ impl<'a> Play<'a> {
                 true
             }
             Action::Resume => self.database.conductor.is_held(worker),
-            Action::Crash => self.crash(worker)?,
+            Action::Crash => self.interrupt(worker, Order::Crash)?,
+            Action::Disconnect => self.interrupt(worker, Order::Disconnect)?,
             Action::Deliver(emitted)
                 if !has_reader && self.contract.is_malformed(&emitted.event_type) =>
             {
@@ -204,7 +214,7 @@ impl<'a> Play<'a> {
         self.tasks[worker] = Some(task);
         let work = work(self);
         self.database.conductor.assign(worker, work)?;
-        self.collect(None)
+        self.collect()
     }
 
     fn poll(&mut self, worker: usize) -> Result<(), Halt> {
@@ -217,8 +227,8 @@ impl<'a> Play<'a> {
             let headline = format!("the workers are not done after {MAX_STATEMENTS} statements");
             return Err(Failure::new("progress", "endless", headline).into());
         }
-        self.watching_sweeps(worker, |play| play.database.conductor.proceed(worker))?;
-        self.collect(None)
+        self.watching_sweeps(worker, |play| play.database.conductor.order(worker, Order::Proceed))?;
+        self.collect()
     }
 
     /// Runs a worker to the end of its task. Workers that it waits for run until they free it.
@@ -233,30 +243,41 @@ impl<'a> Play<'a> {
         (0..WORKERS).try_for_each(|worker| self.finish(worker))
     }
 
-    fn crash(&mut self, worker: usize) -> Result<bool, Halt> {
-        if !self.database.conductor.is_held(worker) {
+    /// Crashes a held worker, or breaks its connection. Returns whether that was possible.
+    fn interrupt(&mut self, worker: usize, order: Order) -> Result<bool, Halt> {
+        // Once the checkpoint is committed the event does not come again, whatever else is to do.
+        let is_acknowledged = self.contract.delivery.promise == Promise::Checkpoint
+            && matches!(self.tasks[worker], Some(Task::Deliver { .. }))
+            && self.database.conductor.has_work_committed(worker);
+        if !self.database.conductor.is_held(worker) || is_acknowledged {
             return Ok(false);
         }
-        self.watching_sweeps(worker, |play| play.database.conductor.crash(worker))?;
+        self.is_interrupted[worker] = true;
+        self.watching_sweeps(worker, |play| play.database.conductor.order(worker, order))?;
         self.played.exercised.insert("failover");
-        self.collect(Some(worker))?;
-        self.nodes[worker] = Node::start(self.projection, worker, self.reader_batch, self.faults);
+        self.collect()?;
+        if order == Order::Crash {
+            self.nodes[worker] = Node::start(self.projection, worker, self.settings, self.faults);
+        }
         Ok(true)
     }
 
     /// Takes note of the tasks that have ended, and looks at what must hold at every moment.
-    fn collect(&mut self, crashed: Option<usize>) -> Result<(), Halt> {
+    fn collect(&mut self) -> Result<(), Halt> {
         let mut finished = std::mem::take(&mut self.database.conductor.finished);
         finished.sort_by_key(|Finished(worker, _)| *worker);
         for Finished(worker, result) in finished {
-            let result = result.map_err(|error| (crashed != Some(worker)).then_some(error));
+            let is_interrupted = std::mem::take(&mut self.is_interrupted[worker]);
+            let result = result.map_err(|error| {
+                (!is_interrupted || error.code() == UNUSABLE_PROGRAM).then_some(error)
+            });
             if let Err(Some(error)) = &result {
                 refuse_if_unusable(error)?;
                 self.played.coverage.insert("retry");
             }
             match self.tasks[worker].take() {
                 Some(Task::Deliver { index }) => self.end_delivery(index, worker, result)?,
-                Some(Task::Sweep(sweep)) => self.end_sweep(worker, sweep, result),
+                Some(Task::Sweep(sweep)) => self.end_sweep(worker, sweep, result, is_interrupted),
                 Some(Task::Poll | Task::Abandon) | None => {}
             }
         }
@@ -267,9 +288,13 @@ impl<'a> Play<'a> {
     fn end(&mut self) -> Result<(), Halt> {
         self.finish_all()?;
         (0..self.log.len()).try_for_each(|index| self.complete(index, 0))?;
-        if self.reader_batch.is_some() {
+        if self.played.has_reader {
             const PAST_ANY_CLAIM_MS: i64 = 3_600_000;
             self.now_ms += PAST_ANY_CLAIM_MS;
+            // What a subscription has yet to retry must outlast its memory.
+            if self.settings.subscribes {
+                self.nodes[0] = Node::start(self.projection, 0, self.settings, self.faults);
+            }
             let mut polls = 0..self.log.len() + 3;
             loop {
                 self.poll(0)?;

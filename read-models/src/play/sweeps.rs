@@ -6,16 +6,23 @@ use std::sync::{Arc, Mutex};
 use twinrun_core::{Error, Failure, Halt};
 
 use super::errors::is_conflict;
-use super::node::lock;
 use super::{Play, Task};
 use crate::case::WORKERS;
 use crate::streams::{Placeholders, plain_text};
-use crate::{Emitted, SqlError};
+use crate::{Emitted, SqlError, lock};
+
+/// What a sweep has sent so far.
+#[derive(Default)]
+pub(super) struct Outbox {
+    pub events: Vec<Emitted>,
+    /// Whether it has begun to send, and must therefore still have its lease.
+    pub is_sending: bool,
+}
 
 /// A sweep that is under way.
 pub(super) struct RunningSweep {
     pub now_ms: i64,
-    pub sent: Arc<Mutex<Vec<Emitted>>>,
+    pub sent: Arc<Mutex<Outbox>>,
     began_at: u64,
     has_written: bool,
 }
@@ -33,23 +40,24 @@ pub(crate) struct Sweep {
 impl Play<'_> {
     pub(super) fn begin_sweep(&mut self, worker: usize) -> Result<(), Halt> {
         self.finish(worker)?;
-        let sent = Arc::<Mutex<Vec<Emitted>>>::default();
+        let sent = Arc::<Mutex<Outbox>>::default();
         let (now_ms, began_at) = (self.now_ms, self.next_moment());
         let sweep = RunningSweep { now_ms, sent: Arc::clone(&sent), began_at, has_written: false };
         self.begin(worker, Task::Sweep(sweep), |play| play.nodes[worker].sweep(play.now_ms, sent))
     }
 
-    /// Takes note of how a sweep ended. After a crash there is no error.
+    /// Takes note of how a sweep ended. After a crash or a disconnect there is no error.
     pub(super) fn end_sweep(
         &mut self,
         worker: usize,
         sweep: RunningSweep,
         result: Result<(), Option<SqlError>>,
+        is_interrupted: bool,
     ) {
         if sweep.has_written {
             let (node, span) =
                 (self.nodes[worker].name.clone(), sweep.began_at..=self.next_moment());
-            let is_complete = result.is_ok();
+            let is_complete = result.is_ok() && !is_interrupted;
             self.played.writing_sweeps.push(Sweep {
                 node,
                 now_ms: sweep.now_ms,
@@ -59,7 +67,7 @@ impl Play<'_> {
         }
         match result {
             Ok(()) => {
-                for sent in std::mem::take(&mut *lock(&sweep.sent)) {
+                for sent in std::mem::take(&mut lock(&sweep.sent).events) {
                     self.append_sent(sent);
                 }
             }

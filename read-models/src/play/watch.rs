@@ -3,9 +3,8 @@
 use serde_json::json;
 use twinrun_core::{Failure, Halt};
 
-use super::node::lock;
 use super::{Play, Task};
-use crate::When;
+use crate::{When, lock};
 
 impl Play<'_> {
     /// Keeps the first failure of each rule. The case goes on, as another check may fail too.
@@ -30,7 +29,7 @@ impl Play<'_> {
         for (worker, task) in (1..).zip(&self.tasks) {
             if let Some(Task::Sweep(sweep)) = task {
                 sweeping += 1;
-                if self.now_ms < sweep.now_ms + lease_ms && !lock(&sweep.sent).is_empty() {
+                if self.now_ms < sweep.now_ms + lease_ms && lock(&sweep.sent).is_sending {
                     sending.push(worker);
                 }
             }

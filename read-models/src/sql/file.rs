@@ -1,7 +1,9 @@
-//! The TOML file that describes a read model in SQL.
+//! The TOML file that describes a read model.
 
 use std::collections::BTreeMap;
+use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use serde::Deserialize;
 use serde_json::Value;
@@ -11,9 +13,12 @@ use twinrun_core::input::read_text;
 use super::schema::Migration;
 use super::{EngineLogs, flyway, sample};
 use crate::streams::{Placeholders, field, plain_text};
-use crate::{Assertion, Emitted, EventType, Isolation, Part, Promise, Shape, Streams, Times};
+use crate::{
+    Assertion, Emitted, EventType, HandlerCommand, Isolation, Part, Promise, Shape, Streams, Times,
+};
 
 const MAX_ITEMS: u32 = 200;
+const DEFAULT_TIMEOUT_MS: u32 = 10_000;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -22,10 +27,12 @@ pub(super) struct File {
     #[serde(default)]
     pub ignore: Vec<String>,
     schema: Schema,
+    handlers: Option<Handlers>,
     pub delivery: DeliveryTable,
     #[serde(default)]
     source: Source,
     stream: Option<Stream>,
+    #[serde(default)]
     pub events: BTreeMap<String, Handling>,
     pub sweeper: Option<Sweeper>,
     #[serde(default, rename = "assert")]
@@ -37,9 +44,23 @@ pub(super) struct File {
 pub(super) struct DeliveryTable {
     pub promise: Promise,
     pub ordering_key: String,
-    #[serde(default)]
-    pub isolation: Isolation,
+    pub isolation: Option<Isolation>,
     pub retries: Option<u32>,
+    pub acknowledge: Option<Acknowledge>,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(super) enum Acknowledge {
+    Offset,
+    Event,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Handlers {
+    command: String,
+    timeout_ms: Option<NonZeroU32>,
 }
 
 #[derive(Deserialize)]
@@ -92,8 +113,10 @@ pub(super) struct Handling {
 #[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Sweeper {
+    #[serde(default)]
     pub sql: String,
     pub sends: Option<String>,
+    pub lease_ms: Option<NonZeroU32>,
 }
 
 impl File {
@@ -125,6 +148,18 @@ impl File {
         let place = format!("{}: schema.sql", path.display());
         migrations.extend(sql.clone().map(|sql| Migration::new(place, sql)));
         Ok(migrations)
+    }
+
+    /// The program that has the handlers. It starts in the file's folder.
+    pub fn program(&self, path: &Path) -> Option<HandlerCommand> {
+        let Handlers { command, timeout_ms } = self.handlers.as_ref()?;
+        let timeout_ms = timeout_ms.map_or(DEFAULT_TIMEOUT_MS, NonZeroU32::get);
+        let timeout = Duration::from_millis(timeout_ms.into());
+        Some(HandlerCommand {
+            command: command.clone(),
+            folder: beside(path, ".".as_ref()),
+            timeout,
+        })
     }
 
     pub fn streams(&self, path: &Path, engine_logs: EngineLogs) -> Result<Streams, Error> {
@@ -169,14 +204,16 @@ impl File {
 
     /// Refuses what would make the check test less than its author thinks.
     fn validate(&self, streams: &Streams) -> Result<(), String> {
-        let DeliveryTable { promise, ordering_key, isolation, .. } = &self.delivery;
-        if (*promise, *isolation) == (Promise::Checkpoint, Isolation::Autocommit) {
-            return Err(
-                "delivery: a checkpoint in the same transaction rules out autocommit".into()
-            );
-        }
-        let is_field =
-            self.events.keys().any(|name| !values_of(streams, name, ordering_key).is_empty());
+        self.validate_settings()?;
+        let ordering_key = &self.delivery.ordering_key;
+        let is_field = match streams {
+            Streams::Shaped(_) => {
+                self.events.keys().any(|name| !values_of(streams, name, ordering_key).is_empty())
+            }
+            Streams::Recorded(logs) => {
+                logs.iter().flatten().any(|event| field(&event.payload, ordering_key).is_some())
+            }
+        };
         if !is_field && !["log", "stream", "item", "none"].contains(&ordering_key.as_str()) {
             return Err(format!(
                 "delivery.ordering_key: {ordering_key:?} is not log, stream, item, none or a field"
@@ -191,9 +228,6 @@ impl File {
         {
             return Err(format!("events.{name}: no stream has such an event"));
         }
-        if self.events.values().all(|handling| handling.sql.trim().is_empty()) {
-            return Err("no event has any sql".into());
-        }
         let mut named: Vec<_> = self.sent_type().into_iter().collect();
         if let Streams::Shaped(shape) = streams {
             validate_shape(shape)?;
@@ -203,6 +237,42 @@ impl File {
             Some(name) => Err(format!("there is no [events.{name}]")),
             None => Ok(()),
         }
+    }
+
+    /// Refuses settings that do not go together.
+    fn validate_settings(&self) -> Result<(), &'static str> {
+        let DeliveryTable { promise, isolation, acknowledge, .. } = self.delivery;
+        let (has_program, has_checkpoint) =
+            (self.handlers.is_some(), promise == Promise::Checkpoint);
+        let has_sql = self.events.values().any(|handling| !handling.sql.trim().is_empty());
+        let sweeper_has_sql = self.sweeper.as_ref().map(|it| !it.sql.trim().is_empty());
+        let has_lease = self.sweeper.as_ref().is_some_and(|it| it.lease_ms.is_some());
+        let mistakes = [
+            (
+                has_checkpoint && isolation == Some(Isolation::Autocommit),
+                "delivery: a checkpoint in the same transaction rules out autocommit",
+            ),
+            (
+                has_checkpoint && acknowledge.is_some(),
+                "delivery.acknowledge goes with the promise at-least-once",
+            ),
+            (!has_program && !has_sql, "no event has any sql, and there is no [handlers]"),
+            (!has_program && sweeper_has_sql == Some(false), "the sweeper has no sql"),
+            (!has_program && has_lease, "sweeper.lease_ms is for a sweeper in [handlers]"),
+            (
+                has_program && (has_sql || sweeper_has_sql == Some(true)),
+                "with [handlers], the program has the statements; leave each sql of an event or a sweeper out",
+            ),
+            (
+                has_program && isolation.is_some(),
+                "delivery.isolation: with [handlers], the program opens its own transactions",
+            ),
+            (
+                self.events.is_empty() && (self.source.sample.is_none() || self.stream.is_some()),
+                "there are no events: add an [events.TYPE] for each type, or a sample in [source]",
+            ),
+        ];
+        mistakes.into_iter().find(|(is_made, _)| *is_made).map_or(Ok(()), |(_, cause)| Err(cause))
     }
 }
 

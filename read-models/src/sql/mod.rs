@@ -1,4 +1,4 @@
-//! A read model whose handlers are SQL statements in a TOML file.
+//! A read model in a TOML file, whose handlers are SQL statements or a program.
 
 mod file;
 mod flyway;
@@ -11,26 +11,30 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use file::{DeliveryTable, File, Sweeper, values_of};
+use file::{Acknowledge, DeliveryTable, File, Sweeper, values_of};
 use parameter::ParameterType;
 use schema::Migration;
 use serde_json::{Value, json};
 use statement::Script;
+pub(crate) use statement::VERBS;
 use twinrun_core::Error;
 
 use crate::streams::{field, plain_text};
 use crate::{
-    Connection, Contract, Delivery, Emitted, Event, Handler, Projection, Sql, SqlError, Sweeping,
+    Connection, Contract, Delivery, Emitted, Event, Handler, HandlerCommand, Projection, Sql,
+    SqlError, Sweeping,
 };
 
 /// Gives logs of an engine, with only the events whose types are wanted.
 pub type EngineLogs<'a> = &'a dyn Fn(&dyn Fn(&str) -> bool) -> Result<Vec<Vec<Emitted>>, Error>;
 
-/// A read model whose handlers are SQL statements in a TOML file.
+/// A read model in a TOML file, whose handlers are SQL statements or a program.
 pub struct SqlProjection {
     path: PathBuf,
     contract: Contract,
     retries: Option<u32>,
+    acknowledge: Option<Acknowledge>,
+    program: Option<HandlerCommand>,
     migrations: Vec<Migration>,
     handlers: BTreeMap<String, String>,
     sweeper: Option<Sweeper>,
@@ -67,20 +71,36 @@ impl SqlProjection {
         let file = File::read(path)?;
         let (migrations, streams) = (file.migrations(path)?, file.streams(path, engine)?);
         let stem = path.file_stem().unwrap_or_default().to_string_lossy();
-        let DeliveryTable { promise, ordering_key, isolation, retries } = file.delivery;
+        let program = file.program(path);
+        let DeliveryTable { promise, ordering_key, isolation, retries, acknowledge } =
+            file.delivery;
+        let isolation = isolation.unwrap_or_default();
         let contract = Contract {
             name: format!("{}{}", Self::NAME_PREFIX, file.name.as_deref().unwrap_or(&stem)),
             streams,
             delivery: Delivery { promise, ordering_key, isolation },
             also_through_reader: false,
-            sweeping: file.sweeper.as_ref().map(|_| Sweeping::default()),
+            sweeping: file
+                .sweeper
+                .as_ref()
+                .map(|it| Sweeping { lease_ms: it.lease_ms.map(|ms| ms.get().into()) }),
             ignored: file.ignore,
             assertions: file.assertions,
         };
         let handlers =
             file.events.into_iter().map(|(name, handling)| (name, handling.sql)).collect();
         let (path, sweeper, prepared) = (path.to_owned(), file.sweeper, Arc::default());
-        Ok(SqlProjection { path, contract, retries, migrations, handlers, sweeper, prepared })
+        Ok(SqlProjection {
+            path,
+            contract,
+            retries,
+            acknowledge,
+            program,
+            migrations,
+            handlers,
+            sweeper,
+            prepared,
+        })
     }
 
     /// The type of a handler's parameter, if events of this type have one with this name.
@@ -122,7 +142,7 @@ impl Projection for SqlProjection {
         // A dump empties the search path, but the handlers will have the usual one.
         connection.script("RESET ALL")?;
         let path = self.path.display();
-        let sweeper = self.sweeper.as_ref().map(|Sweeper { sql, sends }| {
+        let sweeper = self.sweeper.as_ref().map(|Sweeper { sql, sends, .. }| {
             Script::prepare(
                 connection,
                 format!("{path}: sweeper"),
@@ -146,11 +166,22 @@ impl Projection for SqlProjection {
     }
 
     fn handler(&self) -> Box<dyn Handler> {
-        Box::new(SqlHandler(Arc::clone(&self.prepared)))
+        Box::new(SqlHandler {
+            prepared: Arc::clone(&self.prepared),
+            wants_all: self.program.is_some(),
+        })
     }
 
     fn retries(&self) -> Option<u32> {
         self.retries
+    }
+
+    fn acknowledges_each_event(&self) -> bool {
+        self.acknowledge == Some(Acknowledge::Event)
+    }
+
+    fn program(&self) -> Option<&HandlerCommand> {
+        self.program.as_ref()
     }
 
     fn sweep(
@@ -181,17 +212,21 @@ impl Projection for SqlProjection {
     }
 }
 
-struct SqlHandler(Arc<OnceLock<Prepared>>);
+struct SqlHandler {
+    prepared: Arc<OnceLock<Prepared>>,
+    /// A program gets every event, and decides for itself.
+    wants_all: bool,
+}
 
 impl SqlHandler {
     fn script(&self, event: &Event) -> Option<&Script> {
-        self.0.get()?.handlers.get(&event.event_type)
+        self.prepared.get()?.handlers.get(&event.event_type)
     }
 }
 
 impl Handler for SqlHandler {
     fn wants(&self, event: &Event) -> bool {
-        self.script(event).is_some()
+        self.wants_all || self.script(event).is_some()
     }
 
     fn handle(&mut self, sql: &mut dyn Sql, event: &Event) -> Result<(), SqlError> {

@@ -11,7 +11,7 @@ use crate::lexer::{self, Kind, Token};
 use crate::{Connection, Sql, SqlError};
 
 /// What a handler may run. Anything else could end its transaction or reach beyond its database.
-const VERBS: [&str; 10] =
+pub(crate) const VERBS: [&str; 10] =
     ["SELECT", "INSERT", "UPDATE", "DELETE", "MERGE", "WITH", "CALL", "LOCK", "VALUES", "TRUNCATE"];
 
 /// Gives the type of the parameter with this name, if the event has one.

@@ -9,6 +9,19 @@ fn insert_race(delivery: &str) -> Model {
 
 #[test]
 #[ignore = "needs PostgreSQL"]
+fn an_event_that_is_acknowledged_by_itself_comes_again_alone() {
+    let last_wins = |setting: &str| {
+        Model::paid("CREATE TABLE t AS SELECT 0 AS n", "", "UPDATE t SET n = :position").replacing(
+            "'checkpoint', ordering_key = 'stream'",
+            &format!("'at-least-once', ordering_key = 'log', acknowledge = '{setting}'"),
+        )
+    };
+    last_wins("offset").passes();
+    last_wins("event").fails("redelivery", "again");
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
 fn without_retries_an_event_is_lost() {
     let summary = insert_race("retries = 0").fails("progress", "is lost: its handler fails");
     assert!(summary.failures[0].screen.contains("duplicate key"));

@@ -2,6 +2,7 @@
 
 from .adapter import Adapter, Rejected, Violation
 from .engine import Active, Engine, Handles, Instance, Observation
+from .handlers import Event, Handlers, Send
 from .log import Entry, EventLog, History, MemoryLog, Place, Replica, Snapshot, State, Stopped
 from .protocol import Answers, Json, Served, Unsupported, serve
 from .system import System
@@ -12,7 +13,9 @@ __all__ = [
     "Answers",
     "Engine",
     "Entry",
+    "Event",
     "EventLog",
+    "Handlers",
     "Handles",
     "History",
     "Instance",
@@ -22,6 +25,7 @@ __all__ = [
     "Place",
     "Rejected",
     "Replica",
+    "Send",
     "Served",
     "Snapshot",
     "State",
