@@ -122,6 +122,14 @@ fn a_program_that_crashes_hangs_or_speaks_junk_leaves_nothing_behind() {
 
 #[test]
 #[ignore = "needs PostgreSQL"]
+fn a_program_that_never_connects_is_stopped() {
+    let script = r#"read -r _; echo "{\"version\": 1}"; while read -r _; do echo "{}"; done"#;
+    let ran = check_on(&url(), &counting_with(script, 600_000), 500);
+    assert!(ran.status == 2 && ran.text.contains("has not connected"), "{}", ran.text);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
 fn a_throwaway_server_goes_however_the_run_ends() {
     let notes_server =
         r#"psql -Atc "SHOW data_directory" >data; head -n 1 "$(cat data)/postmaster.pid" >>ids"#;

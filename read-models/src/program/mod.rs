@@ -23,6 +23,9 @@ pub(crate) const UNUSABLE_PROGRAM: &str = "08P01";
 /// How long a program gets to give up its work after its worker's crash, before it is really killed.
 const UNWIND_WITHIN: Duration = Duration::from_secs(1);
 
+/// A program that has done this much work without a connection is taken to use another database.
+const MAX_UNCONNECTED_WORKS: usize = 200;
+
 /// How to start a program that has a read model's handlers.
 #[derive(Clone, Debug)]
 pub struct HandlerCommand {
@@ -46,6 +49,7 @@ pub(crate) struct Program {
     node: String,
     /// Whether a connection was taken from it, and it has not run a statement with success since.
     has_lost_connection: bool,
+    works: usize,
 }
 
 impl Program {
@@ -64,6 +68,7 @@ impl Program {
             next_node: None,
             node: String::new(),
             has_lost_connection: false,
+            works: 0,
         };
         program.launch().map(|()| program)
     }
@@ -116,6 +121,13 @@ impl Program {
     ) -> Result<(), SqlError> {
         if self.process.is_none() {
             self.launch()?;
+        }
+        self.works += 1;
+        if self.works == MAX_UNCONNECTED_WORKS && !self.proxy.has_had_client() {
+            return Err(self.unusable(&format!(
+                "has not connected to twinrun's proxy in {MAX_UNCONNECTED_WORKS} events, and may \
+                 be writing elsewhere. Make it connect to DATABASE_URL or JDBC_DATABASE_URL."
+            )));
         }
         self.proxy.enter(Phase::Working);
         let outcome = self.converse(request, send);

@@ -47,5 +47,7 @@ fn an_id_with_no_foreign_key_gets_the_line_that_ignores_it() {
 fn ids_that_a_handler_works_out_are_compared() {
     let sql = "INSERT INTO t SELECT coalesce(max(id), 0) + 1, :position FROM t";
     let schema = "CREATE TABLE t (id serial, position int)";
-    Model::paid(schema, "", sql).cases(15).fails("rebuild", "the rows differ");
+    // Any step that reorders two streams' events changes the ids, so the check may be either.
+    let failures = Model::paid(schema, "", sql).cases(15).summary().failures;
+    assert!(failures.iter().any(|found| found.screen.contains("rebuilt   position")));
 }

@@ -38,7 +38,7 @@ fn writes_that_no_rebuild_can_repeat_are_not_counted_as_checked() {
 fn an_update_that_it_loses_still_fails() {
     let load_and_save = "SELECT id, done FROM job ORDER BY id LIMIT 1;
         UPDATE job SET done = :done, swept = :now WHERE id = :id";
-    let summary = jobs(load_and_save).cases(10).fails("rebuild", "sweeps");
+    let summary = jobs(load_and_save).cases(30).fails("rebuild", "sweeps");
     assert!(summary.failures.iter().all(|found| found.screen.contains("rebuilt   done")));
 }
 
@@ -48,6 +48,6 @@ fn it_hides_no_bug_of_a_handler() {
     jobs(CLOSE)
         .replacing("checkpoint", "at-least-once")
         .replacing(":timestamp)", ":timestamp) ON CONFLICT DO NOTHING")
-        .cases(10)
+        .cases(30)
         .fails("redelivery", "gets Done of");
 }

@@ -156,6 +156,11 @@ impl Proxy {
         self.shared.has_crashed()
     }
 
+    /// Whether any process of the program has ever logged in.
+    pub fn has_had_client(&self) -> bool {
+        self.shared.upstream.has_had_client.load(SeqCst)
+    }
+
     pub fn has_open_transaction(&self) -> bool {
         self.shared.open_transactions.load(SeqCst) > 0
     }

@@ -1,6 +1,7 @@
 //! The scratch database, as the proxies of its programs see it.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
 use twinrun_postgres::wire::Wire;
@@ -26,6 +27,7 @@ pub(super) type Settings = BTreeMap<String, String>;
 
 pub(crate) struct Upstream {
     pub(super) clock: Clock,
+    pub(super) has_had_client: AtomicBool,
     server: Server,
     user: String,
     /// For the proxies' own statements.
@@ -43,6 +45,7 @@ impl Upstream {
         let names = connection.query(SCHEMA_NAMES, &[])?;
         Ok(Upstream {
             clock: clock.clone(),
+            has_had_client: AtomicBool::new(false),
             server: server.clone(),
             user: connection.query("SELECT session_user::text", &[])?[0].get(0),
             connection: Mutex::new(connection),
@@ -62,6 +65,7 @@ impl Upstream {
     }
 
     pub(super) fn connect(&self, asked_for: &Settings) -> Result<Wire, SqlError> {
+        self.has_had_client.store(true, Ordering::SeqCst);
         let spare = lock(&self.spare).extract_if(.., |(it, _)| it == asked_for).next();
         if let Some((_, wire)) = spare {
             return Ok(wire);

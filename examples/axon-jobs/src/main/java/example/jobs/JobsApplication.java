@@ -47,7 +47,9 @@ final class JobsApplication {
         .eventProcessing(
             processing ->
                 processing.subscribing(
-                    it -> it.defaultProcessor("job_state", parts -> parts.autodetected(unused -> handlers))));
+                    it ->
+                        it.defaultProcessor(
+                            "job_state", parts -> parts.autodetected(unused -> handlers))));
   }
 
   public static void main(String[] arguments) {

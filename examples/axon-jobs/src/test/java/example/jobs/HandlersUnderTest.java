@@ -41,7 +41,8 @@ final class HandlersUnderTest implements Handlers {
     Class<?> type = Class.forName(JobEvent.class.getName() + "$" + event.type());
     Object payload = json.treeToValue(event.payload(), type);
     String id = String.valueOf(event.position());
-    var message = new GenericEventMessage(id, new MessageType(type), payload, Map.of(), event.time());
+    var message =
+        new GenericEventMessage(id, new MessageType(type), payload, Map.of(), event.time());
     bus.publish(null, message).join();
   }
 

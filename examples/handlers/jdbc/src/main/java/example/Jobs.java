@@ -32,7 +32,8 @@ final class Jobs {
       var row = load.executeQuery();
       row.next();
       int added =
-          update(connection, "INSERT INTO job_item VALUES (?, ?) ON CONFLICT DO NOTHING", job, item);
+          update(
+              connection, "INSERT INTO job_item VALUES (?, ?) ON CONFLICT DO NOTHING", job, item);
       update(connection, "UPDATE job SET completed = ? WHERE id = ?", row.getInt(1) + added, job);
       connection.commit();
     }
