@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use twinrun_bpmn::Text;
 use twinrun_generators::{Case, Choices};
 use twinrun_reference::case::{Action, Command, Expectation, Step};
+use twinrun_reference::observation::ErrorType;
 
 use crate::Exploration;
 use crate::run::Run;
@@ -88,6 +89,12 @@ pub fn random_paths(
     count: usize,
 ) -> Vec<Case> {
     let is_proved = exploration.is_proved();
+    // An error that leaves a called process is judged in its callers, and no caller runs here.
+    let is_for_a_caller = |run: &Run| {
+        let mut incidents = run.live().flat_map(|active| &active.incidents);
+        run.observation.instances.iter().all(|it| group.called.contains(&it.root.element))
+            && incidents.all(|incident| incident.error_type == ErrorType::UnhandledErrorEvent)
+    };
     let generator = CaseGenerator::new(group);
     let mut paths: Vec<Vec<Step>> = Vec::new();
     for number in 0..count {
@@ -103,7 +110,11 @@ pub fn random_paths(
         follow(walk, &mut Run::of(&group.models, []), &mut |run| {
             let mut expectation = run.expectation();
             expectation.incidents.values_mut().for_each(Vec::clear);
-            if let Some(action) = run.actions.last().filter(|_| is_proved || !run.has_incident()) {
+            if let Some(action) = run
+                .actions
+                .last()
+                .filter(|_| !run.has_incident() || is_proved && !is_for_a_caller(run))
+            {
                 waiting = expectation.waiting;
                 let expect =
                     Expectation { incidents: expectation.incidents, ..Expectation::default() };

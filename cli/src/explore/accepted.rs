@@ -7,7 +7,7 @@ use twinrun::Error;
 use twinrun_bpmn::ElementId;
 use twinrun_explore::Kind;
 
-use super::results::{FileResult, Status};
+use super::results::{FileResult, ReportedFinding, Status};
 
 pub const USUAL_FILE: &str = "twinrun-accepted.toml";
 
@@ -63,7 +63,10 @@ impl Accepted {
             for list in [&mut model.findings, &mut model.notes] {
                 let accepted =
                     list.extract_if(.., |it| it.kind == entry.kind && it.element == entry.element);
-                model.accepted.extend(accepted);
+                let reason = || Some(entry.reason.clone());
+                model
+                    .accepted
+                    .extend(accepted.map(|it| ReportedFinding { reason: reason(), ..it }));
             }
             if model.findings.is_empty() {
                 model.status = Status::Clean;

@@ -120,6 +120,9 @@ pub struct ReportedFinding {
     pub confirmation: Option<Confirmation>,
     #[serde(skip)]
     pub depends_on_engine: bool,
+    /// Why the team has accepted it, if it has.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
     #[serde(skip)]
     pub run: Option<Case>,
 }
@@ -136,6 +139,7 @@ impl From<Finding> for ReportedFinding {
             message,
             steps,
             case: None,
+            reason: None,
             confirmation: None,
             depends_on_engine,
             run: case,

@@ -115,6 +115,7 @@ fn finding_item(
 ) -> ResultItem {
     let illustration = ModelIllustration {
         subtitle: format!("{}:{}", file.path, finding.line),
+        details: Vec::from_iter(finding.reason.clone()),
         at_fault: vec![finding.element.clone()],
         case: finding.run.clone(),
         steps: finding.steps.clone(),

@@ -218,7 +218,13 @@ fn public_data_gets_tests_that_fit_the_schema() {
     let names = partly.map(|model| {
         Path::new(model["path"].as_str().unwrap()).file_name().unwrap().to_str().unwrap()
     });
-    assert_eq!(Vec::from_iter(names), [""; 0]);
+    // The first and the last throw errors for their callers. The second calls an assumed decision.
+    let expected = [
+        "Invite-Single-User-Process.bpmn",
+        "complex_process.bpmn",
+        "prepare-zeebe-cluster-in-camunda-cloud.bpmn",
+    ];
+    assert_eq!(Vec::from_iter(names), expected);
 }
 
 /// The most memory that exploring a process with this content takes, in MB.

@@ -4,6 +4,8 @@ mod any_system;
 mod archive;
 mod ci_commands;
 mod explore_in_a_build;
+mod handler_examples;
+mod handler_programs;
 mod hunt;
 mod limits;
 mod merge;
