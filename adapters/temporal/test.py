@@ -23,6 +23,8 @@ TWINRUN = Path(sys.argv.pop(1)).resolve()
 SEEDS = os.environ.get("TWINRUN_SEEDS", "1").split()
 SOUND_CASES = int(os.environ.get("TWINRUN_CASES", "100"))
 CASES_TO_FIND = 200
+# A mistake that takes so few steps fails most cases, and shrinking all of those would take long.
+SHALLOW_STEPS, CASES_TO_FIND_SHALLOW = 2, 40
 
 
 def engine(*arguments: str | Path, class_path: Path = EXAMPLES) -> list[str]:
@@ -59,8 +61,9 @@ class TemporalTest(unittest.TestCase):
 
     def find(self, adapter: list[str], check: str, words: str, most_steps: int) -> Any:
         """Asserts on each seed that the shortest failure of the check has these words. Gives the last."""
+        cases = CASES_TO_FIND if most_steps > SHALLOW_STEPS else CASES_TO_FIND_SHALLOW
         for seed in SEEDS:
-            failures = self.search(1, adapter, CASES_TO_FIND, "--checks", check, seed=seed)["failures"]
+            failures = self.search(1, adapter, cases, "--checks", check, seed=seed)["failures"]
             shortest = min(failures, key=lambda it: it["steps"])
             first = min(it["first_case"] for it in failures)
             print(f"seed {seed}: case {first}, {shortest['steps']} steps", end="; ", file=sys.stderr)
