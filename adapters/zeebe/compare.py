@@ -20,9 +20,9 @@ SUITES = {
     "zeebe-replay": "ReplayStateRandomizedPropertyTest",
     "zeebe-execution": "ProcessExecutionRandomizedPropertyTest",
 }
-SIDES = [*SUITES, "twinrun-replay", "twinrun-all"]
+SIDES = [*SUITES, "twinrun-replay", "twinrun-search"]
 # A case that ends at a known bug is cheap, so the replay side looks past those. See docs/zeebe.md.
-IGNORED = "JOB_METRICS,JOB_METRICS_META,MESSAGE_STATS"
+IGNORED = "JOB_METRICS,JOB_METRICS_META,JOB_METRICS_STRING_ENCODING,MESSAGE_STATS"
 REPLAY_ONLY = ["--checks", "replay", "--without", "await-result,injected-error,unknown-target"]
 
 
@@ -47,11 +47,13 @@ def run_twinrun(command: list[str], cpu_seconds: float) -> Result:
         while process.poll() is None and cpu_of_tree(process.pid) < cpu_seconds:
             time.sleep(1)
         process.send_signal(signal.SIGINT)
-        process.wait()
+        # 0 is a pass and 1 a failure that was found. With any other, twinrun has said what is wrong.
+        if process.wait() not in (0, 1):
+            sys.exit(process.returncode)
         output.seek(0)
         summary = json.load(output)
     failures = [f"{it['signature']}: {it['headline']}" for it in summary["failures"]]
-    return Result(summary["checks"]["replay"], cpu_of_ended_children() - before, failures)
+    return Result(summary["cases"], cpu_of_ended_children() - before, failures)
 
 
 def cpu_of_ended_children() -> float:
@@ -81,6 +83,8 @@ def measure(side: str, options: argparse.Namespace, corpus: Path) -> Result:
     if side == "twinrun-replay":
         engine += ["--ignore", IGNORED]
         command += REPLAY_ONLY
+    else:
+        command += shlex.split(options.flags)
     return run_twinrun([*command, "--engine", shlex.join(engine)], options.cpu_seconds)
 
 
@@ -91,6 +95,7 @@ def main() -> None:
     parser.add_argument("--cpu-seconds", type=float, default=120, help="for each side")
     parser.add_argument("--seed", default="1", help="twinrun's; Zeebe's tests draw their own")
     parser.add_argument("--sides", nargs="+", default=SIDES, choices=SIDES)
+    parser.add_argument("--flags", default="", help="more flags for the side twinrun-search")
     options = parser.parse_args()
 
     corpus = Path(tempfile.mkdtemp(prefix="twinrun-zeebe-"))

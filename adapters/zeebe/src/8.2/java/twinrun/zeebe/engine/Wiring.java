@@ -83,6 +83,10 @@ final class Wiring {
     currentClock = clock;
   }
 
+  static String resource(String file) {
+    return OutgoingFlows.list(file);
+  }
+
   static int number(ZbColumnFamilies family) {
     return family.ordinal();
   }

@@ -115,7 +115,9 @@ public final class Gateway implements Cluster.Listener {
   }
 
   private void write(Request request, JsonNode step, int partition) {
-    Node.Command command = Commands.translate(step, request.given.files(), this::definitionKey);
+    Map<String, String> files = new HashMap<>(request.given.files());
+    files.replaceAll((name, file) -> cluster.release().resource(file));
+    Node.Command command = Commands.translate(step, files, this::definitionKey);
     if (command.value().length > maxCommandBytes) {
       reject(request, "EXCEEDED_BATCH_RECORD_SIZE", "it is larger than a batch may be");
       return;

@@ -7,6 +7,7 @@ import twinrun.zeebe.node.LogRecord;
 import twinrun.zeebe.node.Node;
 import twinrun.zeebe.node.Node.Send;
 import twinrun.zeebe.node.Node.Sweep;
+import twinrun.zeebe.node.Release;
 import twinrun.zeebe.state.Store;
 
 /** The partitions of one case, and the sends in flight between them. They count from 0 here. */
@@ -80,9 +81,13 @@ public final class Cluster {
     return partitions.stream().map(Partition::store).toList();
   }
 
+  /** The release that leads now. */
+  public Release release() {
+    return partitions.getFirst().leader().release;
+  }
+
   public int partitionOf(String correlationKey) {
-    var release = partitions.getFirst().leader().release;
-    return release.partitionOf(correlationKey, partitions.size()) - 1;
+    return release().partitionOf(correlationKey, partitions.size()) - 1;
   }
 
   /** Logs a client's command, and gives its position. */

@@ -44,6 +44,11 @@ public class EngineRelease implements Release {
   }
 
   @Override
+  public String resource(String file) {
+    return Wiring.resource(file);
+  }
+
+  @Override
   public int partitionOf(String correlationKey, int partitions) {
     return SubscriptionUtil.getSubscriptionPartitionId(
         BufferUtil.wrapString(correlationKey), partitions);

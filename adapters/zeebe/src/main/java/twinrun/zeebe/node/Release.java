@@ -19,6 +19,9 @@ public interface Release {
   /** Takes back an engine that is never called again, and whose store is never read again. */
   void stop(Node node);
 
+  /** A case's file, in the form in which this release is given it. */
+  String resource(String file);
+
   /** The partition, from 1, that holds the messages with this correlation key. */
   int partitionOf(String correlationKey, int partitions);
 

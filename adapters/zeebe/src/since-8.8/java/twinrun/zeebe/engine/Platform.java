@@ -33,6 +33,10 @@ class Platform {
     NO_METERS.config().meterFilter(MeterFilter.deny());
   }
 
+  static String resource(String file) {
+    return file;
+  }
+
   static int number(ZbColumnFamilies family) {
     return family.getValue();
   }
