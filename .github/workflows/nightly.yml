@@ -97,7 +97,7 @@ jobs:
       - run: chmod +x twinrun
       - run: >
           ./twinrun run --seed "$SEED" --time 2h --markdown "$GITHUB_STEP_SUMMARY"
-          --engine 'adapters/zeebe/run --ignore JOB_METRICS,JOB_METRICS_META,MESSAGE_STATS'
+          --engine 'adapters/zeebe/run --ignore JOB_METRICS,JOB_METRICS_META,JOB_METRICS_STRING_ENCODING,MESSAGE_STATS'
           --checks replay,upgrade,snapshot,failover,progress,rejection,rerun,redelivery,cleanup
           --without await-result,injected-error,unknown-target
       - if: always()
@@ -105,6 +105,24 @@ jobs:
         with:
           name: zeebe
           path: corpus/pending
+
+  # Zeebe's bugs on its own test engine, and its randomized tests beside twinrun.
+  zeebe-standalone:
+    needs: build
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-java@v4
+        with:
+          distribution: temurin
+          java-version: 21
+      - uses: actions/download-artifact@v4
+        with:
+          name: binary
+      - run: chmod +x twinrun
+      - run: adapters/zeebe/standalone/run 8.10.0 bugs
+      - run: adapters/zeebe/standalone/run 8.2.0 bugs
+      - run: python3 adapters/zeebe/compare.py ./twinrun --seed "$SEED" --cpu-seconds 300
 
   temporal:
     needs: build

@@ -15,7 +15,7 @@ TWINRUN = Path(sys.argv.pop(1)).resolve()
 RUN = "adapters/zeebe/run"
 # docs/zeebe.md says which of Zeebe's bugs each of these looks past.
 PAST_JOB_METRICS = f"{RUN} --ignore JOB_METRICS,JOB_METRICS_META"
-PAST_CACHES = f"{PAST_JOB_METRICS},MESSAGE_STATS"
+PAST_CACHES = f"{PAST_JOB_METRICS},JOB_METRICS_STRING_ENCODING,MESSAGE_STATS"
 PAST_RECOVERY_BUGS = "await-result,delete-definition,injected-error,unknown-target"
 RECOVERY_CHECKS = ["replay", "upgrade", "snapshot", "failover", "rerun"]
 

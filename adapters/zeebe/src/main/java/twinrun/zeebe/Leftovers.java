@@ -32,7 +32,7 @@ final class Leftovers {
       JsonNode state = store.state();
       for (var families = state.fieldNames(); families.hasNext(); ) {
         String family = families.next();
-        if (!MEANT_TO_STAY.contains(family)) {
+        if (!MEANT_TO_STAY.contains(family) && !isOfDecisionsOrForms(family)) {
           String key = state.get(family).fieldNames().next();
           String row = key + " " + state.get(family).get(key);
           return Optional.of(new Violation(family, family + " still has a row", List.of(row)));
@@ -40,5 +40,10 @@ final class Leftovers {
       }
     }
     return Optional.empty();
+  }
+
+  /** A case has no command that deletes these. */
+  private static boolean isOfDecisionsOrForms(String family) {
+    return family.startsWith("DMN_") || family.startsWith("FORM");
   }
 }

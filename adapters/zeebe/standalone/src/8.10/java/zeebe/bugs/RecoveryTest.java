@@ -29,8 +29,7 @@ public final class RecoveryTest {
 
   @Test
   public void jobMetricsReadTheClock() {
-    // A new leader exports the metrics at once, which clears them.
-    RecordingExporter.records().withValueType(ValueType.JOB_METRICS_BATCH).onlyEvents().await();
+    awaitFirstExport();
     engine.getClock().pinCurrentTime();
     client.deployAndCreate(oneTask().done());
     long processedAtMs = engine.getClock().getTimeMillis();
@@ -47,6 +46,29 @@ public final class RecoveryTest {
     assertThat(numbers(ZbColumnFamilies.JOB_METRICS_META))
         .contains(processedAtMs + 1000)
         .doesNotContain(processedAtMs);
+  }
+
+  @Test
+  public void jobMetricsAfterRollback() {
+    awaitFirstExport();
+    // The job is created first. The copies then overflow the batch, which is done again in parts.
+    client.deploy(
+        oneTask()
+            .moveToNode("start")
+            .scriptTask("a", it -> it.zeebeExpression("text").zeebeResultVariable("a"))
+            .scriptTask("b", it -> it.zeebeExpression("text").zeebeResultVariable("b"))
+            .scriptTask("c", it -> it.zeebeExpression("text").zeebeResultVariable("c"))
+            .done());
+
+    engine
+        .processInstance()
+        .ofBpmnProcessId("p")
+        .withVariable("text", "x".repeat(900_000))
+        .create();
+
+    client.await("c", ProcessInstanceIntent.ELEMENT_COMPLETED);
+    assertThat(client.rows(ZbColumnFamilies.JOB_METRICS)).hasSize(1);
+    assertThat(client.rows(ZbColumnFamilies.JOB_METRICS_STRING_ENCODING)).isEmpty();
   }
 
   @Test
@@ -106,6 +128,11 @@ public final class RecoveryTest {
     engine.replay();
 
     assertThat(client.isLive(client.create())).isTrue();
+  }
+
+  /** A new leader exports the job metrics at once, which clears them. */
+  private void awaitFirstExport() {
+    RecordingExporter.records().withValueType(ValueType.JOB_METRICS_BATCH).onlyEvents().await();
   }
 
   private void buffer(String name) {

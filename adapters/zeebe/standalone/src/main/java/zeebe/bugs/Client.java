@@ -15,7 +15,7 @@ record Client(EngineRule engine) {
   /** The process `p` up to its service task `task`, whose job has the type `work`. */
   static ServiceTaskBuilder oneTask() {
     return Bpmn.createExecutableProcess("p")
-        .startEvent()
+        .startEvent("start")
         .serviceTask("task", task -> task.zeebeJobType("work"));
   }
 
