@@ -14,9 +14,9 @@ START_MS = 1735689600000
 
 DECISION = """<definitions xmlns="https://www.omg.org/spec/DMN/20191111/MODEL/"
   id="graph" name="graph" namespace="n"><decision id="size" name="size"><decisionTable>
-  <input><inputExpression><text>order.total</text></inputExpression></input><output name="size"/>
-  <rule><inputEntry><text>&gt; 9</text></inputEntry><outputEntry><text>"large"</text></outputEntry>
-  </rule></decisionTable></decision></definitions>"""
+  <input id="in"><inputExpression><text>order.total</text></inputExpression></input>
+  <output id="out" name="size"/><rule id="rule"><inputEntry><text>&gt; 9</text></inputEntry>
+  <outputEntry><text>"large"</text></outputEntry></rule></decisionTable></decision></definitions>"""
 FORM = '{"id": "review", "components": []}'
 PROCESS = """<definitions xmlns="http://www.omg.org/spec/BPMN/20100524/MODEL"
   xmlns:zeebe="http://camunda.org/schema/zeebe/1.0" targetNamespace="n">

@@ -39,7 +39,7 @@ final class Wiring {
           ("user-task assign-user-task update-user-task task-listener execution-listener"
                   + " call-binding ad-hoc-sub-process ad-hoc-worker signal-event signal-throw"
                   + " compensation-event conditional-event delete-definition correlate-message"
-                  + " migrate")
+                  + " migrate form")
               .split(" "));
 
   private static InstantSource currentClock = InstantSource.fixed(Instant.EPOCH);
