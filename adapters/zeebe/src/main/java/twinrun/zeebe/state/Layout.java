@@ -25,6 +25,9 @@ public final class Layout {
     BYTES
   }
 
+  private static final List<JsonNode> UNSET =
+      List.of(JSON.numberNode(-1L), JSON.textNode(""), JSON.booleanNode(false), JSON.arrayNode());
+
   final String name;
   private final List<Part> key;
   private final List<Part> value;
@@ -65,9 +68,9 @@ public final class Layout {
       String name = names.next();
       JsonNode usual = defaults.path(name);
       JsonNode kept = without(row.get(name), usual);
-      if (name.equals("commandValue") && kept instanceof ObjectNode command) {
-        // A command that waits to be distributed has no one type, and so no known defaults.
-        kept = withoutEmptyLists(command);
+      // No defaults are known for the items of a list, or a command that waits to be distributed.
+      if (name.equals("commandValue") || kept.isArray() && !Packing.holdsUsersData(name)) {
+        kept = withoutUnset(kept);
       }
       if (!kept.equals(usual) && !(usual.isObject() && kept.isObject() && kept.isEmpty())) {
         rest.set(name, kept);
@@ -76,16 +79,24 @@ public final class Layout {
     return rest;
   }
 
-  private static JsonNode withoutEmptyLists(ObjectNode object) {
-    ObjectNode rest = object.deepCopy();
-    object
-        .fieldNames()
-        .forEachRemaining(
-            name -> {
-              if (object.get(name).isArray() && object.get(name).isEmpty()) {
-                rest.remove(name);
-              }
-            });
+  /** Leaves out, at any depth, the one value of each type that Zeebe takes for "not set". */
+  private static JsonNode withoutUnset(JsonNode node) {
+    if (node.isArray()) {
+      ArrayNode items = JSON.arrayNode();
+      node.forEach(item -> items.add(withoutUnset(item)));
+      return items;
+    }
+    if (!node.isObject()) {
+      return node;
+    }
+    ObjectNode rest = JSON.objectNode();
+    for (var names = node.fieldNames(); names.hasNext(); ) {
+      String name = names.next();
+      JsonNode value = node.get(name);
+      if (!UNSET.contains(value)) {
+        rest.set(name, Packing.holdsUsersData(name) ? value : withoutUnset(value));
+      }
+    }
     return rest;
   }
 

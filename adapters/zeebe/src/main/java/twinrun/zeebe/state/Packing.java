@@ -64,6 +64,11 @@ public final class Packing {
     return in.readPayload(in.unpackBinaryHeader());
   }
 
+  /** Whether a property of this name holds variables, or the value of one. */
+  static boolean holdsUsersData(String field) {
+    return field.equals("variables") || field.equals("value");
+  }
+
   static JsonNode opaque(byte[] bytes) {
     if (bytes.length <= MAX_SHOWN_BYTES) {
       return JSON.textNode(HexFormat.of().formatHex(bytes));
@@ -138,8 +143,7 @@ public final class Packing {
       }
       case BINARY -> {
         byte[] bytes = readBytes(in);
-        boolean isNested = field.equals("variables") || field.equals("value");
-        yield isNested && bytes.length > 0 ? unpack(bytes) : opaque(bytes);
+        yield holdsUsersData(field) && bytes.length > 0 ? unpack(bytes) : opaque(bytes);
       }
       case STRING ->
           JSON.textNode(
