@@ -218,19 +218,15 @@ fn public_data_gets_tests_that_fit_the_schema() {
     let names = partly.map(|model| {
         Path::new(model["path"].as_str().unwrap()).file_name().unwrap().to_str().unwrap()
     });
-    // The first and the last throw errors for their callers. The second calls an assumed decision.
-    let expected = [
-        "Invite-Single-User-Process.bpmn",
-        "complex_process.bpmn",
-        "prepare-zeebe-cluster-in-camunda-cloud.bpmn",
-    ];
+    // The first reads what an assumed decision gives. The second throws an error for its caller.
+    let expected = ["complex_process.bpmn", "prepare-zeebe-cluster-in-camunda-cloud.bpmn"];
     assert_eq!(Vec::from_iter(names), expected);
 }
 
 /// The most memory that exploring a process with this content takes, in MB.
 fn peak_megabytes(content: &str) -> u64 {
     let model = format!(
-        "<definitions xmlns='http://www.omg.org/spec/BPMN/20100524/MODEL' xmlns:z='http://camunda.org/schema/zeebe/1.0' id='d'>{}</definitions>",
+        "<definitions xmlns='http://www.omg.org/spec/BPMN/20100524/MODEL' xmlns:z='http://camunda.org/schema/zeebe/1.0' id='d' targetNamespace='d'>{}</definitions>",
         content
     );
     let here = workspace(&[("m.bpmn", &model)]);

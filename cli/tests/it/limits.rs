@@ -23,7 +23,7 @@ const JOB: &str = "<extensionElements><z:taskDefinition type='charge'/></extensi
 /// The process `order`, with this content.
 fn model(content: &str) -> String {
     format!(
-        "<definitions xmlns='http://www.omg.org/spec/BPMN/20100524/MODEL' id='d' \
+        "<definitions xmlns='http://www.omg.org/spec/BPMN/20100524/MODEL' id='d' targetNamespace='d' \
          xmlns:z='http://camunda.org/schema/zeebe/1.0'>\
          <process id='order' isExecutable='true'>{content}</process></definitions>"
     )

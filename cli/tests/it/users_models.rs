@@ -12,7 +12,7 @@ use crate::workspace::{CREATE, Workspace, stuck_model};
 /// A choice that leads into a join of this kind.
 pub fn choice(join: &str) -> String {
     format!(
-        r#"<definitions xmlns="http://www.omg.org/spec/BPMN/20100524/MODEL"><process id="p">
+        r#"<definitions xmlns="http://www.omg.org/spec/BPMN/20100524/MODEL" targetNamespace="d"><process id="p">
         <startEvent id="start"/><exclusiveGateway id="split"/><task id="a" name="Pack"/><task id="b"/>
         <{join} id="join" name="All&#10;done, 100%"/><endEvent id="end"/>
         <sequenceFlow id="f1" sourceRef="start" targetRef="split"/>

@@ -193,5 +193,12 @@ fn read(path: &Path) -> Result<Model, Refusal> {
     };
     let name = format!("{}.{extension}", path.file_stem().unwrap_or_default().to_string_lossy());
     let model = Model::read(name.into(), &bytes)?;
-    model.refusal().cloned().map_or(Ok(model), Err)
+    if let Some(refusal) = model.refusal() {
+        return Err(refusal.clone());
+    }
+    // Zeebe also refuses what is wrong only in the XML.
+    if model.is_bpmn() && model.definitions().platform == Platform::Camunda8 {
+        twinrun_bpmn::rules::check_file(&bytes)?;
+    }
+    Ok(model)
 }
