@@ -31,6 +31,7 @@ class Model:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(
             '<definitions xmlns="http://www.omg.org/spec/BPMN/20100524/MODEL" id="definitions"'
+            ' targetNamespace="urn:benchmark"'
             ' xmlns:zeebe="http://camunda.org/schema/zeebe/1.0"><process id="p" isExecutable="true">\n'
             + "\n".join(self.elements)
             + "\n</process></definitions>\n"

@@ -11,7 +11,19 @@ from dataclasses import dataclass
 from typing import cast
 from xml.dom.minidom import Attr, Document, Element, Text
 
-KEYWORDS = {"true", "false", "null", "then", "else", "return", "some", "every", "satisfies", "between", "item"}
+KEYWORDS = {
+    "true",
+    "false",
+    "null",
+    "then",
+    "else",
+    "return",
+    "some",
+    "every",
+    "satisfies",
+    "between",
+    "item",
+}
 STRING = re.compile(r'"(?:[^"\\]|\\.)*"')
 VARIABLE = r"(?<![\w.])[A-Za-z_]\w{3,}\b(?!\s*[(:])(?! [a-z]+( [a-z]+)*\()"
 FIELD = r"(?<=\w\.)[A-Za-z_]\w{3,}\b"
@@ -109,9 +121,13 @@ def slips_in(project: Project, slots: list[Slot], pattern: str, least_uses: int 
 
 def misspelt_write(project: Project) -> Iterator[Edit]:
     places = [*WRITTEN.items(), ("loopCharacteristics", "inputElement")]
-    slots: list[Slot] = [slot for element, name in places for slot in attributes(project.model, element, name)]
+    slots: list[Slot] = [
+        slot for element, name in places for slot in attributes(project.model, element, name)
+    ]
     reads = " ".join(STRING.sub("", read(slot)) for slot in expressions(project.model))
-    return slips_in(project, [it for it in slots if re.search(rf"\b{re.escape(read(it))}\b", reads)], VARIABLE)
+    return slips_in(
+        project, [it for it in slots if re.search(rf"\b{re.escape(read(it))}\b", reads)], VARIABLE
+    )
 
 
 def wrong_kind(project: Project) -> Iterator[Edit]:
@@ -165,7 +181,10 @@ def rewritten(project: Project) -> Iterator[Edit]:
     for slot in expressions(project.model):
         yield slot, f"=({read(slot)[1:]})"
     fixed: list[Slot] = [*attributes(project.model, "taskDefinition", "type")]
-    fixed += [*attributes(project.model, "calledElement", "processId"), *texts(named(project.model, "timeDuration"))]
+    fixed += [
+        *attributes(project.model, "calledElement", "processId"),
+        *texts(named(project.model, "timeDuration")),
+    ]
     yield from ((slot, f'="{read(slot)}"') for slot in fixed if not read(slot).startswith("="))
 
 
@@ -175,7 +194,9 @@ MUTATIONS: dict[str, Mutation] = {
     "variable misspelt where it is written": misspelt_write,
     "field misspelt": lambda it: slips_in(it, expressions(it.model), FIELD),
     "function misspelt": lambda it: slips_in(it, expressions(it.model), FUNCTION, least_uses=1),
-    "value misspelt in a condition": lambda it: slips_in(it, [*texts(named(it.model, "conditionExpression"))], LITERAL),
+    "value misspelt in a condition": lambda it: slips_in(
+        it, [*texts(named(it.model, "conditionExpression"))], LITERAL
+    ),
     "value of the wrong kind": wrong_kind,
     "timer that is no duration": bad_timer,
     "timer that comes too late": timer_too_late,
@@ -183,7 +204,9 @@ MUTATIONS: dict[str, Mutation] = {
     "variables not passed to a call": variables_not_passed,
     "called decision misspelt": lambda it: misspelt_id(it, "calledDecision", "decisionId"),
     "rule removed": rule_removed,
-    "rule widened": lambda it: ((slot, "-") for slot in entries(it, "inputEntry") if read(slot) not in {"", "-"}),
+    "rule widened": lambda it: (
+        (slot, "-") for slot in entries(it, "inputEntry") if read(slot) not in {"", "-"}
+    ),
     "table's input misspelt": lambda it: slips_in(it, entries(it, "inputExpression"), VARIABLE),
     "rewritten to mean the same": rewritten,
 }

@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import tempfile
+from itertools import pairwise
 from pathlib import Path
 
 RUNS = 9
@@ -14,7 +15,10 @@ def row_of_tasks() -> str:
     ids = [f"n{number}" for number in range(NODES_OF_THE_LARGE_MODEL)]
     tags = ["startEvent", *["serviceTask"] * (len(ids) - 2), "endEvent"]
     nodes = [f'<{tag} id="{it}"/>' for tag, it in zip(tags, ids, strict=True)]
-    flows = [f'<sequenceFlow id="to_{b}" sourceRef="{a}" targetRef="{b}"/>' for a, b in zip(ids, ids[1:], strict=False)]
+    flows = [
+        f'<sequenceFlow id="to_{b}" sourceRef="{a}" targetRef="{b}"/>'
+        for a, b in pairwise(ids)
+    ]
     process = f'<process id="p">{"".join(nodes + flows)}</process>'
     return f'<definitions xmlns="http://www.omg.org/spec/BPMN/20100524/MODEL">{process}</definitions>'
 

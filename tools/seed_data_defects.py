@@ -34,7 +34,9 @@ class Original:
         self.traces: dict[str, Trace] = {}
         self.notes: set[tuple[str, ...]] | None = None
 
-    def harm_of(self, engine: Engine, files: list[Path], may_differ: bool, extra: list[list[Json]]) -> str | None:
+    def harm_of(
+        self, engine: Engine, files: list[Path], may_differ: bool, extra: list[list[Json]]
+    ) -> str | None:
         """What a mutant does worse on the first path that tells it from the original."""
         for steps in self.steps + extra:
             if (key := json.dumps(steps)) not in self.traces:
@@ -65,7 +67,9 @@ def plant(original: Original, mutation: str, chance: random.Random, folder: Path
     return description
 
 
-def judge(original: Original, mutation: str, folder: Path, engine: Engine, explore: Explore) -> tuple[str, str]:
+def judge(
+    original: Original, mutation: str, folder: Path, engine: Engine, explore: Explore
+) -> tuple[str, str]:
     """The outcome, and what the engine and twinrun have said."""
     if original.notes is None:
         original.notes = said(explore(original.own_files), "notes")
@@ -87,7 +91,9 @@ def judge(original: Original, mutation: str, folder: Path, engine: Engine, explo
     return outcome, f"engine: {damage}; twinrun: {sorted(findings or notes)[:2]}"
 
 
-def run(models: list[Json], count: int, chance: random.Random, out: Path, command: str, explore: Explore) -> None:
+def run(
+    models: list[Json], count: int, chance: random.Random, out: Path, command: str, explore: Explore
+) -> None:
     originals = [Original(model) for model in models if model["status"] == "clean" and model["paths"]]
     # A random value differs between any two runs.
     originals = [it for it in originals if not re.search(r"(random number|uuid)\(", it.text)]
@@ -112,7 +118,10 @@ def run(models: list[Json], count: int, chance: random.Random, out: Path, comman
         outcome, details = judge(original, mutation, folder, engine, explore)
         counts[mutation, outcome] += 1
         if outcome not in EXPECTED:
-            print(f"{outcome}: {folder}/{original.files[0].name}, {mutation}: {description}\n  {details}", flush=True)
+            print(
+                f"{outcome}: {folder}/{original.files[0].name}, {mutation}: {description}\n  {details}",
+                flush=True,
+            )
         if counts.total() == count:
             break
     engine.close()

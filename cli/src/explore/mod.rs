@@ -7,6 +7,7 @@ mod steps;
 mod test_files;
 mod view;
 
+use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -166,8 +167,17 @@ fn explore(args: &Args) -> Result<Vec<FileResult>, Error> {
         group.check_rules().map_err(in_settings)?;
     }
     let deployable = Vec::from_iter(files.iter().filter(|file| file.model.is_ok()));
-    let explored = groups.par_iter().map(|(file, group)| {
-        let (exploration, seconds) = timed(|| twinrun_explore::explore(group, args.seed));
+    let explored: Vec<_> = (groups.par_iter())
+        .map(|(_, group)| timed(|| twinrun_explore::explore(group, args.seed)))
+        .collect();
+    let unproved = groups.iter().zip(&explored).filter(|(_, (it, _))| !it.is_proved());
+    let unproved: BTreeSet<_> = unproved.map(|((_, group), _)| group.files[0]).collect();
+    let explored = groups.par_iter().zip(explored).map(|((file, group), explored)| {
+        let (mut exploration, seconds) = explored;
+        // What may go wrong in a called process is said there, and stops its callers too.
+        if exploration.is_proved() && group.files.iter().any(|it| unproved.contains(it)) {
+            exploration.sampled_because = Some("a process that it calls is not proved");
+        }
         let mut result = FileResult::of(&file.path, group, exploration.clone(), seconds);
         result.command = args.command(group, &deployable);
         result.deny(&|kind| args.strict || args.denied().contains(&kind));

@@ -218,9 +218,8 @@ fn public_data_gets_tests_that_fit_the_schema() {
     let names = partly.map(|model| {
         Path::new(model["path"].as_str().unwrap()).file_name().unwrap().to_str().unwrap()
     });
-    // The first reads what an assumed decision gives. The second throws an error for its caller.
-    let expected = ["complex_process.bpmn", "prepare-zeebe-cluster-in-camunda-cloud.bpmn"];
-    assert_eq!(Vec::from_iter(names), expected);
+    // Each of these throws an error for its callers, which a test of it alone cannot catch.
+    insta::assert_snapshot!(Vec::from_iter(names).join("\n"));
 }
 
 /// The most memory that exploring a process with this content takes, in MB.
