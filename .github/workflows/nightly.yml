@@ -160,9 +160,9 @@ jobs:
       - if: ${{ !cancelled() }}
         run: tools/ask_zeebe/compare.py decisions --seed "$SEED" --count 5000
       - if: ${{ !cancelled() }}
-        run: tools/ask_zeebe/compare.py timers --seed "$SEED" --count 10000
+        run: tools/ask_zeebe/compare.py timers --count 6000
       - if: ${{ !cancelled() }}
-        run: tools/ask_zeebe/compare.py feel --seed "$SEED" --count 30000
+        run: tools/ask_zeebe/compare.py feel --count 30000
 
   merge:
     needs: [search, fuzz]

@@ -16,7 +16,7 @@ ENTRIES = {
 }
 RESULTS = ["1; 2; 3; 2.5; n; m + 1", '"a"; "b"; "c"; s; null', 'true; [1]; {k: n}; @"P1D"; twice(n); first']
 BROKEN = ["", "= 1", "1 +", "!= 1", "> 1 and < 3", "a b", "assert(n, n > 1)", "?"]
-INPUTS = {
+INPUTS: dict[str, list[Any]] = {
     "n": [1, 2, 3, 5, 0.5, None, "a"],
     "m": [1, 2],
     "s": ["a", "b", "c", "ab", None],

@@ -13,3 +13,4 @@ mod public_data;
 mod reading;
 mod rules;
 mod time;
+mod zeebe_answers;

@@ -2,7 +2,7 @@
 
 use super::{Evaluated, Evaluator, Frame};
 use crate::Text;
-use crate::feel::{Body, Datum, Entries, Function, Syntax, functions};
+use crate::feel::{Body, Datum, Entries, EvaluationError, Function, Syntax, functions};
 
 impl<'s> Evaluator<'s> {
     pub(super) fn close_over(
@@ -54,7 +54,8 @@ impl<'s> Evaluator<'s> {
                     None => Ok(Datum::Null),
                 }
             }
-            _ => Ok(Datum::Null),
+            (_, Syntax::Name(_)) => Ok(Datum::Null),
+            _ => Err(EvaluationError("it calls an entry that is not a function".into())),
         }
     }
 

@@ -230,7 +230,9 @@ impl<'s> Evaluator<'s> {
         let Datum::List(list) = self.evaluate(list)? else { return Ok(Datum::Null) };
         let mut kept = Vec::new();
         // An empty list still has to tell an index, which gives null, from a condition.
-        let is_probed = list.len() == 0 && !matches!(filter, Syntax::Call(..));
+        let is_condition = matches!(filter, Syntax::Call(..))
+            || matches!(filter, Syntax::Binary(operator, _) if operator.is_comparison());
+        let is_probed = list.len() == 0 && !is_condition;
         for (place, item) in list.iter().chain(is_probed.then_some(Datum::Null)).enumerate() {
             match self.within(Frame::Item(item.clone()), filter)? {
                 Datum::Number(position) if place == 0 => return Ok(list.at(position).into()),

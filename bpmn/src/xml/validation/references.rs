@@ -25,6 +25,7 @@ pub(super) fn check(findings: &mut Findings<'_>, element: Element<'_>, ids: &Ids
     let cause = match tag {
         "message"
         | "signal"
+        | "error"
         | "escalation"
         | "dataObject"
         | "dataObjectReference"
@@ -83,9 +84,10 @@ pub(super) fn check(findings: &mut Findings<'_>, element: Element<'_>, ids: &Ids
         }
         "sendTask" | "messageEventDefinition"
             if let Some(message) = element.reference("messageRef").and_then(named)
-                && (message.name() != "message" || message.attribute("name").is_none()) =>
+                && message.name() == "message"
+                && message.attribute("name").is_none() =>
         {
-            "its messageRef must name a message that has a name".into()
+            "its message has no name".into()
         }
         "compensateEventDefinition"
             if let Some(other) = element.reference("activityRef").map(named)
