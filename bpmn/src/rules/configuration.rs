@@ -184,14 +184,7 @@ pub(crate) fn user_task_fault(attribute: &str, text: &str) -> Option<String> {
         "dueDate" | "followUpDate" if Schedule::parse(TimerKind::Date, text).is_err() => {
             "a date and time with an offset"
         }
-        // Zeebe checks the range only of a whole number.
-        "priority"
-            if text
-                .parse()
-                .map_or(!text.trim().parse().is_ok_and(f64::is_finite), |it: i32| {
-                    !(0..=100).contains(&it)
-                }) =>
-        {
+        "priority" if !matches!(text.trim().parse(), Ok(0..=100_u8)) => {
             "a whole number from 0 to 100"
         }
         _ => return None,

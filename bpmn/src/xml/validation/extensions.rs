@@ -50,7 +50,7 @@ const ATTRIBUTES: &[(&str, &str, bool, Form)] = &[
 ];
 
 /// The extensions that an element may have several of.
-const REPEATABLE: [&str; 3] = ["userTaskForm", "properties", "modelerTemplateIcon"];
+const REPEATABLE: [&str; 2] = ["userTaskForm", "modelerTemplateIcon"];
 const BINDINGS: [&str; 3] = ["latest", "deployment", "versionTag"];
 const RESERVED_HEADERS: &str = "io.camunda.zeebe:";
 const SECRETS: &str = "camunda.secrets.";
@@ -130,6 +130,9 @@ fn fault(owner: Element<'_>, extensions: Element<'_>, element: Element<'_>) -> O
             "Camunda 8.10 has no public start forms; remove the property publicAccess".into()
         }
         ("property", _) => return secret_fault(value("value"), false),
+        ("input" | "output", tag) if tag != "process" && ends_in_comment(value("source")) => {
+            "a mapping's source cannot end in a // comment; write /* */".into()
+        }
         ("input", _) => return secret_fault(value("source"), true),
         ("jobPriorityDefinition", "scriptTask" | "businessRuleTask") if !has("taskDefinition") => {
             "it has a job priority but no job".into()
@@ -160,6 +163,12 @@ fn fault(owner: Element<'_>, extensions: Element<'_>, element: Element<'_>) -> O
         }
         _ => return None,
     })
+}
+
+/// Zeebe joins an element's mappings into one context, whose end such a comment would hide.
+fn ends_in_comment(source: &str) -> bool {
+    let is_hidden = |feel| Expression::parse(&format!("=({feel})")).is_err();
+    source.contains("//") && source.strip_prefix('=').is_some_and(is_hidden)
 }
 
 fn header_fault(headers: Element<'_>) -> Option<String> {
