@@ -148,7 +148,8 @@ fn an_entity_is_not_expanded_and_no_file_that_a_model_names_is_read() {
 fn no_id_or_name_leads_out_of_the_output_folder() {
     const OUTSIDE: &str = "../../../../outside";
     let here = Workspace::new();
-    let looping = started("serviceTask", OUTSIDE, JOB)
+    // Zeebe refuses such ids, so the model is plain BPMN.
+    let looping = started("serviceTask", OUTSIDE, "")
         + &format!("<sequenceFlow id='back' sourceRef='{OUTSIDE}' targetRef='{OUTSIDE}'/>");
     here.write("in/...bpmn", model(&looping).replace("'order'", "'../../../../process'"));
     let failure = format!(r#"{{"check":"{OUTSIDE}","rule":"{OUTSIDE}","headline":"x"}}"#);
@@ -246,7 +247,9 @@ fn the_deepest_json_fits_a_small_stack() {
 
 #[test]
 fn endless_calls_in_the_deepest_scopes_overflow_no_stack() {
-    let callee = "<extensionElements><z:calledElement processId='order'/></extensionElements>";
+    // Zeebe refuses a call of itself only if the id is no expression.
+    let callee =
+        r#"<extensionElements><z:calledElement processId='="order"'/></extensionElements>"#;
     let here = Workspace::new();
     here.write_case("case", &[CREATE]);
     let calls = in_scopes(limits::SCOPE_DEPTH, started("callActivity", "call", callee));
