@@ -19,6 +19,7 @@ use crate::World;
     strum::Display,
     strum::EnumIter,
     strum::EnumMessage,
+    strum::EnumString,
 )]
 #[strum(serialize_all = "kebab-case")]
 pub enum Defect {

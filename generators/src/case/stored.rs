@@ -8,6 +8,7 @@ use crate::case::{Action, Command, Model, Settings, Step};
 use twinrun_core::corpus::CASE_FILE;
 use twinrun_core::search::{CaseKind, Kinds, Parts, Size};
 use twinrun_core::{Error, Failure};
+use twinrun_reference::Defect;
 
 use super::{describe, kinds};
 
@@ -26,10 +27,16 @@ impl CaseKind for Case {
     }
 
     fn kinds(&self, failure: &Failure) -> Kinds {
+        if is_named_defect(failure) {
+            return Kinds::new();
+        }
         kinds::of(self, failure).into_iter().map(twinrun_core::Text::new_static).collect()
     }
 
     fn kinds_with_means(&self, failure: &Failure) -> Kinds {
+        if is_named_defect(failure) {
+            return Kinds::new();
+        }
         kinds::with_means(self, failure).0.into_iter().map(twinrun_core::Text::new_static).collect()
     }
 
@@ -42,6 +49,7 @@ impl CaseKind for Case {
     /// is in its place.
     fn symptom(failure: &Failure) -> (&str, &str) {
         match (failure.check.as_str(), failure.rule.as_str()) {
+            named if is_named_defect(failure) => named,
             ("reference", "variables" | "result") => ("reference", "variables"),
             ("reference", _) | ("progress", "idle") => ("reference", ""),
             other => other,
@@ -78,6 +86,11 @@ impl CaseKind for Case {
         validate(&case).map_err(|cause| Error::file(&folder.join(CASE_FILE), cause))?;
         Ok(case)
     }
+}
+
+/// Whether the failure is one of Zeebe's defects. Its name then says all, whatever the case has.
+fn is_named_defect(failure: &Failure) -> bool {
+    failure.check == "reference" && failure.rule.parse::<Defect>().is_ok()
 }
 
 /// The name of the model at a path. A model from another folder goes by its file's name, so that

@@ -24,7 +24,7 @@ impl Check<Bpmn> for Reference {
             Verdict::Allowed => Ok(Checked::Held),
             Verdict::Abstained { .. } => Ok(Checked::Abstained),
             Verdict::ShouldBeIdle { .. } => Ok(Checked::Nothing),
-            Verdict::Mismatch(mismatch) if trial.declaration.name.starts_with("zeebe") => {
+            Verdict::Mismatch(mismatch) if trial.declaration.has_zeebe_defects => {
                 let profile = &trial.declaration.standard;
                 match defect_behind(trial.case, &trial.run.transcript, profile, mismatch) {
                     Ok(defect) => Err(self.explain_defect(mismatch, defect).into()),

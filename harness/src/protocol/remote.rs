@@ -134,6 +134,7 @@ impl Subject for Remote {
         Declaration {
             restrictions,
             standard: self.standard.clone(),
+            has_zeebe_defects: hello.domain.has_zeebe_defects,
             has_log: hello.log,
             audits: hello.audits,
             reports_leftovers: hello.domain.leftovers,

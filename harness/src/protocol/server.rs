@@ -45,6 +45,7 @@ fn hello(subject: &mut dyn Subject) -> Result<Hello, Error> {
     let capabilities = EngineCapabilities {
         features: declaration.features.iter().collect(),
         rules: Rule::iter().filter(|rule| !declaration.standard.waived.contains(rule)).collect(),
+        has_zeebe_defects: declaration.has_zeebe_defects,
         sight: declaration.standard.sight,
         dialect: declaration.restrictions.dialect,
         excludes: declaration.restrictions.exclusions,

@@ -37,6 +37,9 @@ pub struct EngineCapabilities {
     /// The rules of Camunda 8 that it promises.
     #[serde(default)]
     pub rules: BTreeSet<Rule>,
+    /// Whether it is Zeebe, so that a failure which one of Zeebe's defects explains is named so.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub has_zeebe_defects: bool,
     /// How much its observations show.
     #[serde(default)]
     pub sight: Sight,

@@ -128,6 +128,8 @@ pub struct Declaration {
     pub restrictions: Restrictions,
     /// What its observations show, and which of Camunda's rules it waives.
     pub standard: ConformanceProfile,
+    /// Whether a failure that one of Zeebe's defects explains is named after that defect.
+    pub has_zeebe_defects: bool,
     /// Insists on [`Subject::log`]: a subject that does not implement it is then refused.
     pub has_log: bool,
     /// Insists on [`Subject::audit`], in the same way.
@@ -149,6 +151,7 @@ impl Declaration {
             features,
             restrictions: Restrictions::default(),
             standard: ConformanceProfile { sight: Sight::default(), waived },
+            has_zeebe_defects: false,
             has_log: false,
             audits: false,
             reports_leftovers: false,

@@ -75,6 +75,8 @@ public final class ZeebeAdapter implements Adapter {
         Map.of(
             "rules",
             Declaration.RULES,
+            "has_zeebe_defects",
+            true,
             "sight",
             Declaration.FULL_SIGHT,
             // The check of leftovers first deletes every definition.
