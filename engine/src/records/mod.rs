@@ -7,6 +7,7 @@
 mod ad_hoc;
 mod compensation_subscription;
 mod conditional_subscription;
+mod decision;
 mod deployment;
 mod distribution;
 mod element_type;
@@ -14,6 +15,7 @@ mod envelope;
 mod error;
 mod escalation;
 mod export;
+mod form;
 mod incident;
 mod instance_command;
 mod job;
@@ -36,7 +38,12 @@ pub(crate) use compensation_subscription::{
     CompensationSubscriptionEvent, CompensationSubscriptionRecord,
 };
 pub(crate) use conditional_subscription::{
-    ConditionalSubscriptionCommand, ConditionalSubscriptionEvent, ConditionalSubscriptionRecord,
+    Condition, ConditionalSubscriptionCommand, ConditionalSubscriptionEvent,
+    ConditionalSubscriptionRecord, KeptConditionRecord,
+};
+pub(crate) use decision::{
+    DecisionEvaluationEvent, DecisionEvaluationRecord, DecisionMetadata, DecisionRequirementsEvent,
+    DecisionRequirementsRecord,
 };
 pub use deployment::{
     Content, Deployment, DeploymentCommand, ProcessEvent, ProcessMetadata, Resource,
@@ -51,6 +58,7 @@ pub(crate) use element_type::EventType;
 pub use envelope::{Body, Origin, Record};
 pub(crate) use error::{ErrorEvent, ErrorRecord};
 pub(crate) use escalation::{EscalationEvent, EscalationRecord};
+pub(crate) use form::{FormEvent, FormRecord};
 pub use incident::{ErrorType, IncidentCommand, IncidentEvent, IncidentRecord};
 pub use instance_command::{
     Activation, ConditionalEvaluation, ConditionalEvaluationCommand, Creation, CreationCommand,
@@ -64,10 +72,11 @@ pub use job::{
     AdHocResult, JobActivation, JobBatchCommand, JobBatchEvent, JobChanges, JobCommand,
     JobCompletion, JobError, JobEvent, JobFailure, JobKind, JobRecord, JobResult,
 };
-pub use message::{Message, MessageCommand};
 pub(crate) use message::{
-    MessageEvent, MessageRecord, MessageStartEvent, MessageStartRecord, StartLock,
+    HeldMessageRecord, MessageEvent, MessageRecord, MessageStartEvent, MessageStartRecord,
+    Recipient, StartLock,
 };
+pub use message::{Message, MessageCommand};
 pub(crate) use message_subscription::{
     Closing, Delivery, MessageSubscriptionCommand, MessageSubscriptionEvent,
     MessageSubscriptionRecord, Opening, ProcessMessageSubscriptionCommand,
@@ -91,7 +100,7 @@ pub(crate) use signal::{NameSubscriptionRecord, SignalEvent, SignalSubscriptionE
 pub use signal::{SignalCommand, SignalRecord};
 pub use timer::TimerEvent;
 pub(crate) use timer::{TimerCommand, TimerRecord};
-pub(crate) use user_task::{TaskListenerRecord, UserTaskEvent};
+pub(crate) use user_task::{Deferral, TaskListenerRecord, UserTaskEvent};
 pub use user_task::{
     UserTaskAssignment, UserTaskChanges, UserTaskCommand, UserTaskCompletion, UserTaskRecord,
 };
@@ -158,5 +167,8 @@ value_types! {
         ProcessMessageSubscription(ProcessMessageSubscriptionEvent),
         Signal(SignalEvent),
         SignalSubscription(SignalSubscriptionEvent),
+        DecisionRequirements(DecisionRequirementsEvent),
+        DecisionEvaluation(DecisionEvaluationEvent),
+        Form(FormEvent),
     }
 }

@@ -12,6 +12,7 @@ mod builder;
 mod calls;
 mod compensation;
 mod crossing;
+mod decisions;
 mod events;
 mod expressions;
 mod gateways;
@@ -20,6 +21,7 @@ mod listeners;
 mod loops;
 mod mappings;
 mod multi_instance;
+mod rows;
 mod scopes;
 mod tasks;
 mod timers;
@@ -28,6 +30,7 @@ mod undeployable;
 mod versions;
 
 use smol_str::format_smolstr;
+use twinrun_bpmn::dmn::DecisionGraph;
 use twinrun_bpmn::xml::Dialect;
 use twinrun_bpmn::{Definitions, Process};
 
@@ -46,7 +49,13 @@ pub struct Files {
 
 /// Generates files whose first deployment has about `size` flow nodes.
 pub fn generate(choices: &mut Choices, size: usize) -> Files {
-    let processes = Builder::new(choices).processes(size);
+    let mut builder = Builder::new(choices);
+    let processes = builder.processes(size);
+    let planned = std::mem::take(&mut builder.decisions);
+    let has_new_decisions =
+        !planned.is_empty() && builder.choices.uses(Feature::SeveralVersions, 40);
+    let later_decisions = has_new_decisions.then(|| builder.changed_decisions(&planned));
+    let decisions: Vec<_> = planned.into_iter().map(|it| it.decision).collect();
     let later = versions::of(choices, &processes, size / 2);
     let mut later: Vec<_> = later.into_iter().map(|process| vec![process]).collect();
     if choices.uses(Feature::UndeployableFile, 25) {
@@ -66,5 +75,28 @@ pub fn generate(choices: &mut Choices, size: usize) -> Files {
         Model::new(format_smolstr!("model_{number}.bpmn"), definitions)
     };
     let first = first.into_iter().map(&mut file).collect();
-    Files { first, later: later.into_iter().map(file).collect() }
+    let mut files = Files { first, later: later.into_iter().map(file).collect() };
+    let dmn = |name: &str, decisions| {
+        Model::of_decisions(name.into(), &DecisionGraph::new("decisions", decisions))
+    };
+    if !decisions.is_empty() {
+        files.first.push(dmn("decisions_1.dmn", decisions));
+    }
+    files.later.extend(later_decisions.map(|decisions| dmn("decisions_2.dmn", decisions)));
+    if choices.uses(Feature::Form, 4) {
+        files.first.push(form(1));
+        if choices.has(Feature::SeveralVersions) {
+            files.later.push(form(2));
+        }
+    }
+    files
+}
+
+/// One version of the form `form_1`.
+fn form(version: usize) -> Model {
+    let field =
+        format!(r#"{{"type": "number", "id": "field_1", "key": "x", "label": "{version}"}}"#);
+    let text = format!(r#"{{"id": "form_1", "type": "default", "components": [{field}]}}"#);
+    Model::read(format_smolstr!("form_{version}.form"), text.as_bytes())
+        .expect("any form can be read")
 }

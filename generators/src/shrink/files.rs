@@ -97,7 +97,8 @@ fn replace_process(case: &mut Case, old: &ElementId, new: &ElementId) {
 
 /// Moves a file's processes into the first file.
 pub(super) fn merge_files(offers: &mut Offers<'_>) {
-    for file in 1..offers.case.models.len() {
+    let models = &offers.case.models;
+    for file in (1..models.len()).filter(|&file| models[file].is_bpmn()) {
         offers.offer_models(|case| {
             let gone = case.models.remove(file);
             let processes = gone.definitions().processes.iter().cloned();

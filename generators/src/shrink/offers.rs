@@ -143,6 +143,9 @@ pub(super) fn rewrite(
     model: &mut Model,
     change: impl FnOnce(&mut Definitions) -> Option<()>,
 ) -> Option<()> {
+    if !model.is_bpmn() {
+        return None;
+    }
     let mut definitions = Definitions::clone(model.definitions());
     change(&mut definitions)?;
     let Definitions { processes, message_flows, .. } = &mut definitions;
@@ -178,9 +181,13 @@ pub(super) fn repair(process: &mut Process) {
 /// Drops the steps, and the parts of steps, that name a file or an element that has gone.
 fn align_steps(before: &Case, case: &mut Case) {
     let models = &case.models;
+    let holds = |model: &Model, id: &ElementId| {
+        let mut flows = model.definitions().processes.iter().flat_map(|process| &process.flows);
+        has(model, id) || flows.any(|flow| flow.id == *id)
+    };
     let stays = |id: &ElementId| {
-        models.iter().any(|model| has(model, id))
-            || !before.models.iter().any(|model| has(model, id))
+        models.iter().any(|model| holds(model, id))
+            || !before.models.iter().any(|model| holds(model, id))
     };
     let target_stays = |target: &Target| target.element.as_ref().is_none_or(stays);
     case.steps.retain_mut(|step| {

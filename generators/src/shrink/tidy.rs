@@ -60,10 +60,11 @@ fn rename_files(case: &mut Case) {
     let numbered = case
         .models
         .iter()
+        .filter(|model| model.is_bpmn())
         .zip(1..)
         .map(|(model, number)| (model.name().clone(), format_smolstr!("model_{number}.bpmn")));
     let names: BTreeMap<Text, Text> = numbered.collect();
-    for model in &mut case.models {
+    for model in case.models.iter_mut().filter(|model| model.is_bpmn()) {
         *model = Model::new(names[model.name()].clone(), Definitions::clone(model.definitions()));
     }
     for command in commands(case) {
@@ -90,7 +91,7 @@ fn rename_elements(case: &mut Case) {
             });
         }
     }
-    for model in &mut case.models {
+    for model in case.models.iter_mut().filter(|model| model.is_bpmn()) {
         let mut definitions = Definitions::clone(model.definitions());
         for process in &mut definitions.processes {
             process.flows.iter_mut().for_each(|flow| rename(&ids, &mut flow.id));
