@@ -1,10 +1,12 @@
 //! Zeebe's bugs, which the reference model plays only when it is asked to.
 
 use enumflags2::{BitFlags, bitflags};
+use twinrun_bpmn::Value;
 
 use crate::World;
 
-/// A bug of Zeebe 8.10.0. Its known case is `corpus/zeebe-NAME`.
+/// A bug of Zeebe 8.10.0. Its known case is `corpus/zeebe-NAME`, or `zeebe-NAME-observed` where
+/// the first is one that another check fails.
 #[bitflags]
 #[repr(u64)]
 #[derive(
@@ -101,8 +103,6 @@ pub enum Defect {
     /// An ad-hoc subprocess that a modification or a start instruction has made has no output list,
     /// and throws an exception when a path ends.
     AdHocWithoutOutputList,
-    /// An interrupting event subprocess of an ad-hoc subprocess is skipped, or does not end it.
-    AdHocInterrupted,
     /// The start event of an event subprocess takes the oldest trigger that waits in its scope,
     /// whichever event that is for.
     HandlerTakesWrongTrigger,
@@ -122,6 +122,8 @@ pub enum Defect {
     MessageCorrelatesTwice,
     /// A broadcast that is delivered again triggers again (camunda/camunda#13943).
     SignalRepeats,
+    /// An expression's whole number that does not fit in 64 bits is cut to its lowest 64.
+    BigNumberWraps,
 }
 
 /// A set of defects. See [`Rules`](crate::rule::Rules) for the second parameter.
@@ -135,6 +137,8 @@ pub(crate) struct Mishaps {
     pub definitions_roll_back: bool,
     /// A signal has been broadcast, and so can be delivered again.
     pub has_broadcast: bool,
+    /// A send may have been repeated while a buffered message was taken, which frees that message.
+    pub has_freed_message: bool,
 }
 
 impl Defect {
@@ -182,13 +186,32 @@ impl World {
         self.suspects.set(self.suspects.get() | (self.defects_played.get() & defect));
     }
 
-    /// Notes what may have gone wrong if something was sent twice.
-    pub(crate) fn suspect_repeats(&self) {
-        if self.mishaps.has_broadcast {
+    /// Notes what may have gone wrong because something was sent twice, now or earlier.
+    pub(crate) fn suspect_repeats(&mut self, may_repeat_now: bool) {
+        if may_repeat_now && self.mishaps.has_broadcast {
             self.suspect(Defect::SignalRepeats);
         }
-        if self.mailboxes.values().any(|mailbox| mailbox.has_taken_message()) {
+        if self.has_defect(Defect::MessageCorrelatesTwice) {
+            self.mishaps.has_freed_message = (may_repeat_now || self.mishaps.has_freed_message)
+                && self.mailboxes.values().any(|mailbox| mailbox.has_taken_message());
+        }
+        if self.mishaps.has_freed_message {
             self.suspect(Defect::MessageCorrelatesTwice);
+        }
+    }
+
+    /// Notes an expression's result that Zeebe may have cut.
+    pub(crate) fn suspect_big_number(&self, value: &Value) {
+        fn is_big(value: &Value) -> bool {
+            match value {
+                Value::Float(number) => number.0.abs() >= i64::MAX as f64,
+                Value::List(items) => items.iter().any(is_big),
+                Value::Object(entries) => entries.values().any(is_big),
+                _ => false,
+            }
+        }
+        if self.has_defect(Defect::BigNumberWraps) && is_big(value) {
+            self.suspect(Defect::BigNumberWraps);
         }
     }
 

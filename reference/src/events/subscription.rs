@@ -218,9 +218,6 @@ impl World {
         }
         match definition.process()[event].kind {
             NodeKind::Start { interrupting: true, .. } => {
-                if matches!(self[id].node().kind, NodeKind::AdHoc(_)) {
-                    self.suspect(Defect::AdHocInterrupted);
-                }
                 self.interrupt(id, Interruption::Starting(event, payload));
             }
             NodeKind::Start { .. } => {

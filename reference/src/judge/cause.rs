@@ -24,7 +24,7 @@ fn mishaps(case: CaseRef<'_>, transcript: &[TranscriptEntry]) -> Mishaps {
             }
         )
     });
-    Mishaps { leader_crashes, definitions_roll_back, has_broadcast: false }
+    Mishaps { leader_crashes, definitions_roll_back, ..Mishaps::default() }
 }
 
 /// The defect of Zeebe's that explains a mismatch, or else the first mismatch that none explains.

@@ -189,10 +189,8 @@ impl Backtracking<'_> {
             || self.sight.variables && world.has_outdated_values();
         let distance = self.segments[index].distance(&world, self.sight);
         let step = Some(self.segments[index].step);
+        world.suspect_repeats(self.segments[index].may_repeat_sends);
         if step > self.last_step_allowed {
-            if self.segments[index].may_repeat_sends {
-                world.suspect_repeats();
-            }
             self.suspects |= world.suspects.get();
         }
         if distance == 0 {

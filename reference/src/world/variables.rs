@@ -129,7 +129,8 @@ impl World {
             self.touch(Access::Read, Resource::Clock);
         }
         let variable = |name: &str| first(name).or_else(|| self.variable(id, name));
-        expression.evaluate(&variable, self.now_ms).map_err(|_| ErrorType::ExtractValueError)
+        let value = expression.evaluate(&variable, self.now_ms);
+        value.inspect(|it| self.suspect_big_number(it)).map_err(|_| ErrorType::ExtractValueError)
     }
 
     pub(crate) fn text(&self, id: Id, expression: &Expression) -> OrIncident<Text> {

@@ -5,6 +5,7 @@ mod defects;
 mod judge;
 mod token_game;
 mod waived_rules;
+mod zeebe;
 
 use twinrun_bpmn::{Value, Variables};
 use twinrun_reference::case::{Command, Label, Model, Target};

@@ -27,7 +27,7 @@ final class Declaration {
           assign-user-task update-user-task modify migrate invalid-command ended-target
           unknown-target race batch-limit partitions sweep lost-send repeated-send
           reordered-send lagging-replay snapshot compaction restart failover upgrade
-          pause injected-error batch-bytes
+          pause injected-error batch-bytes decision form long-model long-path
           """);
 
   static final List<String> RULES =
