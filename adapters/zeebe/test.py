@@ -1,6 +1,7 @@
 """Tests the adapter for Zeebe through a twinrun binary: python3 adapters/zeebe/test.py TWINRUN."""
 
 import json
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -19,8 +20,8 @@ PAST_CACHES = f"{PAST_JOB_METRICS},MESSAGE_STATS"
 PAST_RECOVERY_BUGS = "await-result,delete-definition,injected-error,unknown-target"
 RECOVERY_CHECKS = ["replay", "upgrade", "snapshot", "failover", "rerun"]
 
-# The features at which docs/zeebe.md lists a difference from the reference model, or a bug.
-DISPUTED = (
+# With few features, the planted bug is the first failure and shrinks fast.
+ALL_BUT_BASICS = (
     "overlapping-conditions,inclusive-gateway,user-task,user-task-job,task-listener,"
     "assign-user-task,update-user-task,execution-listener,ad-hoc-sub-process,ad-hoc-worker,"
     "compensation-event,conditional-event,terminate-event,event-sub-process,timer-cycle,"
@@ -49,7 +50,7 @@ class ZeebeTest(unittest.TestCase):
             fixed = ["--seed", "1", "--jobs", "1", "--corpus", corpus, "--cases", str(cases)]
             return self.summary(status, "run", "--engine", engine, *fixed, *flags)
 
-    def assert_fail_as_recorded(self, engine: str, folders: list[Path]) -> None:
+    def assert_fail_as_recorded(self, engine: str, folders: list[Path], *flags: str) -> None:
         self.assertTrue(folders)
         recorded = {}
         for folder in folders:
@@ -57,7 +58,7 @@ class ZeebeTest(unittest.TestCase):
             recorded[folder.name] = (failure["check"], failure["rule"], failure["headline"])
         found = {
             Path(it["case"]).name: (it["check"], it["signature"].split("/")[1], it["headline"])
-            for it in self.summary(1, "repro", "--engine", engine, *folders)["failures"]
+            for it in self.summary(1, "repro", "--engine", engine, *flags, *folders)["failures"]
         }
         self.assertEqual(found, recorded)
 
@@ -67,9 +68,15 @@ class ZeebeTest(unittest.TestCase):
         for check in RECOVERY_CHECKS:
             self.assertGreater(counts[check], 0, check)
 
-    def test_the_reference_model_agrees_on_undisputed_features(self) -> None:
-        flags = ["--checks", "reference,progress", "--without", DISPUTED]
-        self.assertGreater(self.search(0, RUN, 40, *flags)["checks"]["reference"], 30)
+    def test_the_reference_model_agrees_but_for_known_bugs(self) -> None:
+        with tempfile.TemporaryDirectory() as corpus:
+            for case in (ROOT / "corpus").glob("zeebe-[a-z]*/case.json"):
+                if json.loads(case.read_text())["failure"]["check"] == "reference":
+                    shutil.copytree(case.parent, Path(corpus, case.parent.name))
+            flags = ["--checks", "reference", "--without", "upgrade", "--corpus", corpus]
+            fixed = ["--seed", "1", "--jobs", "1", "--cases", "40"]
+            summary = self.summary(0, "run", "--engine", RUN, *fixed, *flags)
+        self.assertGreater(summary["checks"]["reference"], 30)
 
     def test_the_newest_release_replays_an_archive_of_the_one_before(self) -> None:
         with tempfile.TemporaryDirectory() as folder:
@@ -87,22 +94,25 @@ class ZeebeTest(unittest.TestCase):
         result = twinrun("adapter", "check", "--features=none", "--engine", f"{RUN} --release 8.2.0")
         self.assertEqual(result.returncode, 0, result.stdout + result.stderr)
 
-    def test_known_bugs_and_differences_show_on_zeebe_alone(self) -> None:
+    def test_known_bugs_show_on_zeebe_alone(self) -> None:
         corpus = ROOT / "corpus"
         # This bug would hide most others.
         job_metrics = corpus / "zeebe-job-metrics-read-the-clock"
         bugs = [it for it in corpus.glob("zeebe-[a-z]*") if it != job_metrics]
-        differences = list((ADAPTER / "differences").iterdir())
-        self.assert_fail_as_recorded(PAST_JOB_METRICS, bugs + differences)
+        # The check `replay` would fail this one first.
+        result_lost = corpus / "zeebe-awaited-result-lost-observed"
+        bugs.remove(result_lost)
+        self.assert_fail_as_recorded(PAST_JOB_METRICS, bugs)
+        self.assert_fail_as_recorded(RUN, [result_lost], "--checks", "reference")
         self.assert_fail_as_recorded(RUN, [job_metrics])
         for release in ["8.8.21", "8.2.0"]:
             folders = list(corpus.glob(f"zeebe-{release.rpartition('.')[0]}-*"))
             self.assert_fail_as_recorded(f"{RUN} --release {release}", folders)
-        self.summary(0, "repro", *corpus.glob("zeebe-*"), *differences)
+        self.summary(0, "repro", *corpus.glob("zeebe-*"))
 
     def test_a_planted_replay_bug_is_found_and_shrunk(self) -> None:
         engine = f"{PAST_CACHES} --main twinrun.zeebe.planted.DeadlineFromClock"
-        flags = ["--checks", "replay", "--without", DISPUTED]
+        flags = ["--checks", "replay", "--without", ALL_BUT_BASICS]
         [failure] = self.search(1, engine, 12, *flags)["failures"]
         self.assertIn("JOB_DEADLINES", failure["screen"])
         self.assertIn("last written by JOB_BATCH ACTIVATED", failure["screen"])
