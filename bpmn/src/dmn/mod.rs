@@ -40,7 +40,7 @@ pub struct DecisionGraph {
     pub name: Text,
     /// The decisions, in the order of the file.
     pub decisions: Vec<Decision>,
-    /// The business knowledge models, in the order of the file.
+    /// The business knowledge models that the decisions require.
     pub knowledge: Vec<Knowledge>,
 }
 

@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::table::CELL_INPUT;
 use super::{Decision, DecisionGraph, Function, Logic};
 use crate::{Expression, Text};
 
@@ -120,7 +119,6 @@ impl Logic {
                 let results = table.rules.iter().flat_map(|rule| &rule.results);
                 let tests = table.rules.iter().flat_map(|rule| &rule.tests);
                 let tested = tests.flat_map(|tests| tests.variable_names());
-                let tested = tested.filter(|name| name != CELL_INPUT);
                 inputs.chain(defaults).chain(results).flat_map(names_in).chain(tested).collect()
             }
             Logic::Context(entries, result) => {

@@ -4,9 +4,6 @@ use super::HitPolicy;
 use crate::feel::{Datum, Entries, Evaluated, Evaluator, UnaryTests};
 use crate::{Expression, Text};
 
-/// The name under which an input entry sees its column's value, beside `?`.
-pub(super) const CELL_INPUT: &str = "cellInput";
-
 /// A decision table.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Table {
@@ -111,7 +108,7 @@ impl Table {
         let mut hits = Vec::new();
         'rules: for (index, rule) in self.rules.iter().enumerate() {
             for (tests, value) in rule.tests.iter().zip(&values) {
-                if passes(tests, value, evaluator)? != Some(true) {
+                if tests.passes(value, evaluator)? != Some(true) {
                     continue 'rules;
                 }
             }
@@ -134,16 +131,4 @@ impl Table {
         }
         Ok((index, results))
     }
-}
-
-/// Whether an input entry passes its column's value.
-pub(super) fn passes<'s>(
-    tests: &'s UnaryTests,
-    value: &Datum<'s>,
-    evaluator: &mut Evaluator<'s>,
-) -> Evaluated<Option<bool>> {
-    evaluator.scoped(Entries::new(), |evaluator| {
-        evaluator.bind(CELL_INPUT, value.clone());
-        tests.passes(value, evaluator)
-    })
 }

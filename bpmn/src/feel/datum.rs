@@ -104,6 +104,13 @@ impl<'s> List<'s> {
         }
     }
 
+    /// The item at a position, which counts from 1, or from -1 at the end.
+    pub(crate) fn at(&self, position: Number) -> Option<Datum<'s>> {
+        let shift = if position > 0.into() { -1 } else { self.len() as i64 };
+        let index = position.plus(shift.into()).filter(|&index| index >= 0.into())?;
+        self.get(usize::try_from(index.truncated()?).ok()?)
+    }
+
     pub(crate) fn iter(&self) -> impl DoubleEndedIterator<Item = Datum<'s>> + use<'s> {
         let list = self.clone();
         (0..self.len()).filter_map(move |index| list.get(index))
@@ -188,21 +195,26 @@ impl<'s> Datum<'s> {
 
     /// What a variable holds of it. Ranges and functions cannot be stored.
     pub(crate) fn to_value(&self) -> Value {
+        self.to_value_with(Temporal::stored)
+    }
+
+    pub(crate) fn to_value_with(&self, text_of: fn(&Temporal) -> String) -> Value {
         match self {
             Datum::Null | Datum::Range(_) | Datum::Function(_) => Value::Null,
             Datum::Bool(value) => Value::Bool(*value),
             Datum::Number(number) => (*number).into(),
             Datum::String(text) => Value::String(text.clone()),
-            Datum::Temporal(temporal) => temporal.to_string().as_str().into(),
+            Datum::Temporal(temporal) => text_of(temporal).as_str().into(),
             Datum::List(List::Stored(items)) => Value::List(items.clone()),
             Datum::List(List::Built(items)) => {
-                items.content.iter().map(Datum::to_value).collect::<Vec<_>>().into()
+                Vec::from_iter(items.content.iter().map(|item| item.to_value_with(text_of))).into()
             }
             Datum::Context(Context::Stored(entries)) => Value::Object(entries.clone()),
             Datum::Context(Context::Built(entries)) => {
-                let entries = entries.content.iter();
-                let entries = entries.map(|(key, value)| (key.clone(), value.to_value()));
-                entries.collect::<Variables>().into()
+                let kept =
+                    entries.content.iter().filter(|(_, it)| !matches!(it, Datum::Function(_)));
+                let kept = kept.map(|(key, value)| (key.clone(), value.to_value_with(text_of)));
+                kept.collect::<Variables>().into()
             }
         }
     }

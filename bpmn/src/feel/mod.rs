@@ -31,8 +31,7 @@ pub(crate) use evaluator::{Evaluated, Evaluator};
 pub use number::Number;
 pub(crate) use operators::same;
 pub use syntax::{LoopKind, Operator, Syntax};
-pub(crate) use temporal::Temporal;
-pub(crate) use temporal_text::parse_span;
+use temporal::Temporal;
 pub use unary_tests::UnaryTests;
 
 pub use crate::xml::Dialect;
@@ -50,10 +49,12 @@ const MAX_WORK_STEPS: u64 = 2_000_000;
 pub struct Expression {
     source: Text,
     parsed: Option<Arc<Parsed>>,
+    is_instant: bool,
 }
 
 struct Parsed {
     syntax: Syntax,
+    camunda_error: Option<SyntaxError>,
     variable_names: OnceLock<Vec<Text>>,
 }
 
@@ -70,16 +71,24 @@ pub struct EvaluationError(pub(crate) String);
 impl Expression {
     /// Reads an attribute's value.
     pub fn parse(source: &str) -> Result<Self, SyntaxError> {
-        if !source.starts_with('=') {
+        // A modeler leaves `=` in a field for FEEL that is empty, and Zeebe takes that for text.
+        if !source.starts_with('=') || source == "=" {
             return Ok(Expression::text(source));
         }
-        let parsed = Parsed { syntax: parser::parse(source)?, variable_names: OnceLock::new() };
-        Ok(Expression { source: source.into(), parsed: Some(Arc::new(parsed)) })
+        let (syntax, camunda_error) = parser::parse(source)?;
+        let parsed = Parsed { syntax, camunda_error, variable_names: OnceLock::new() };
+        Ok(Expression { source: source.into(), parsed: Some(Arc::new(parsed)), is_instant: false })
     }
 
-    /// Static text, which must not start with `=`.
+    /// Static text, which must not be FEEL.
     pub fn text(text: &str) -> Self {
-        Expression { source: text.into(), parsed: None }
+        Expression { source: text.into(), parsed: None, is_instant: false }
+    }
+
+    /// The same, as a timer or a due date. There Zeebe takes a date and time without a zone as UTC,
+    /// while it refuses a string without one, and a result does not show which of them it was.
+    pub fn into_instant(self) -> Self {
+        Expression { is_instant: true, ..self }
     }
 
     /// The attribute's value, with its `=` if it has one.
@@ -90,6 +99,12 @@ impl Expression {
     /// The text, if this is not FEEL.
     pub fn as_static(&self) -> Option<&str> {
         self.parsed.is_none().then_some(&self.source)
+    }
+
+    /// Why Camunda does not parse it, although its meaning is plain, as that of `a < b = c` is.
+    /// The deployment rules refuse it; a stored file that has it still opens.
+    pub fn camunda_error(&self) -> Option<&SyntaxError> {
+        self.parsed.as_ref()?.camunda_error.as_ref()
     }
 
     /// The syntax tree, if this is FEEL.
@@ -105,9 +120,18 @@ impl Expression {
     ) -> Result<Value, EvaluationError> {
         match self.syntax() {
             None => Ok(Value::String(self.source.clone())),
-            Some(Syntax::Name(name)) => Ok(variable(name).unwrap_or_default()),
+            Some(Syntax::Name(name)) if name != Syntax::INPUT => {
+                Ok(variable(name).unwrap_or_default())
+            }
             Some(syntax) => {
-                evaluator::Evaluator::new(&self.source, variable, now_ms).result(syntax)
+                let mut evaluator = Evaluator::new(&self.source, variable, now_ms);
+                let result = evaluator.evaluate(syntax)?;
+                match result.as_temporal() {
+                    Some(Temporal::Local(local)) if self.is_instant => {
+                        Ok(format!("{local}Z").as_str().into())
+                    }
+                    _ => evaluator.store(&result),
+                }
             }
         }
     }

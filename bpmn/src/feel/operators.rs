@@ -86,19 +86,15 @@ pub(super) fn passes<'s>(value: &Datum<'s>, test: &Datum<'s>) -> Option<bool> {
 }
 
 pub(super) fn negate<'s>(value: &Datum<'s>) -> Datum<'s> {
-    calculate(Operator::Multiply, value, &Datum::from(-1_i64)).into()
+    value.as_number().map(super::Number::negated).into()
 }
 
 /// `value.key`, which reaches into each item of a list.
 pub(super) fn property<'s>(value: &Datum<'s>, key: &str) -> Datum<'s> {
-    match (value, key) {
-        (Datum::Context(context), _) => context.get(key).into(),
-        (Datum::List(list), _) => list.iter().map(|item| property(&item, key)).collect(),
-        (Datum::Temporal(temporal), _) => temporal.property(key).into(),
-        (Datum::Range(range), "start") => range.content.ends[0].clone(),
-        (Datum::Range(range), "end") => range.content.ends[1].clone(),
-        (Datum::Range(range), "start included") => range.content.included[0].into(),
-        (Datum::Range(range), "end included") => range.content.included[1].into(),
+    match value {
+        Datum::Context(context) => context.get(key).into(),
+        Datum::List(list) => list.iter().map(|item| property(&item, key)).collect(),
+        Datum::Temporal(temporal) => temporal.property(key).into(),
         _ => Datum::Null,
     }
 }
@@ -117,15 +113,16 @@ fn calculate<'s>(operator: Operator, left: &Datum<'s>, right: &Datum<'s>) -> Opt
             left.plus(right).or_else(|| right.plus(left))?.into()
         }
         (Temporal(left), Subtract, Temporal(right)) => left.minus(right)?.into(),
+        // Camunda drops the fraction of a duration's factor, and of the quotient of two durations.
         (Temporal(duration), Multiply, Number(factor))
         | (Number(factor), Multiply, Temporal(duration)) => {
-            duration.with_length(duration.length()?.times(*factor)?)?.into()
+            duration.with_length(duration.length()?.times(factor.truncated()?.into())?)?.into()
         }
         (Temporal(duration), Divide, Number(divisor)) => {
             duration.with_length(duration.length()?.divided_by(*divisor)?)?.into()
         }
         (Temporal(left), Divide, Temporal(right)) if left.type_name() == right.type_name() => {
-            left.length()?.divided_by(right.length()?)?.into()
+            left.length()?.divided_by(right.length()?)?.truncated()?.into()
         }
         _ => return None,
     })

@@ -22,6 +22,11 @@ fn is_name_part(character: char) -> bool {
     character.is_alphanumeric() || character == '_' || character == '$'
 }
 
+fn without_comment(text: &str) -> &str {
+    let starts = ["//", "/*"].into_iter().filter_map(|start| text.find(start));
+    text[..starts.min().unwrap_or(text.len())].trim_end()
+}
+
 impl<'s> Scanner<'s> {
     pub(super) fn new(source: &'s str) -> Self {
         let mut scanner = Scanner { source, rest: source };
@@ -115,23 +120,39 @@ impl<'s> Scanner<'s> {
 
     /// A name of several words, as functions, parameters and context keys have.
     pub(super) fn spaced_name(&mut self, may_continue: fn(&str) -> bool) -> Option<Text> {
-        let first = self.name()?;
-        let mut rest = String::new();
+        let start = *self;
+        let mut name = self.name()?;
+        let first_end = self.rest.len();
         while !self.word().is_empty() && may_continue(self.word()) {
-            rest.extend([" ", self.word()]);
             self.advance(self.word().len());
         }
-        Some(if rest.is_empty() { first } else { [&first, rest.as_str()].concat().into() })
+        if self.rest.len() < first_end {
+            name = self.taken_since(start).into();
+        }
+        Some(name)
     }
 
-    /// A context's key without quotes, which may hold spaces and a few symbols.
+    /// The words that were taken, with the spaces between them. Camunda counts those in a name.
+    pub(super) fn taken_since(&self, start: Scanner<'s>) -> &'s str {
+        without_comment(&start.rest[..start.rest.len() - self.rest.len()])
+    }
+
+    /// Whether a comment or a line break stands between the words that were taken.
+    pub(super) fn has_broken_words_since(&self, start: Scanner<'s>) -> bool {
+        let mut words = start;
+        words.name();
+        let is_one_word = words.rest.len() <= self.rest.len();
+        let taken = start.rest[..start.rest.len() - self.rest.len()].trim_end();
+        !is_one_word && taken.contains(['/', '\n', '\t'])
+    }
+
+    /// A context's key without quotes, which may hold spaces and most symbols.
     pub(super) fn bare_key(&mut self) -> Option<Text> {
-        if self.word().is_empty() {
+        let key = self.rest.split(['"', '{', '}', ':', ',', '[', ']', '`']).next()?;
+        let key = without_comment(key);
+        if key.is_empty() {
             return self.name();
         }
-        let is_key_part = |next| is_name_part(next) || " ./-'+*".contains(next);
-        let key = self.rest.split(|next| !is_key_part(next)).next()?;
-        let key = key.split("//").next()?.split("/*").next()?.trim_end();
         self.advance(key.len());
         Some(key.into())
     }
@@ -161,23 +182,21 @@ impl<'s> Scanner<'s> {
     }
 }
 
-/// An unknown escape keeps its backslash, so that `"\d"` works as a pattern.
-fn unescape(mut body: &str) -> String {
-    let mut units = Vec::new();
-    while let Some((before, after)) = body.split_once('\\') {
-        let code = || after.get(1..5).and_then(|digits| u16::from_str_radix(digits, 16).ok());
-        let (unit, length) = match after.bytes().next() {
-            Some(b'n') => (0x0A, 1),
-            Some(b'r') => (0x0D, 1),
-            Some(b't') => (0x09, 1),
-            Some(b'b') => (0x08, 1),
-            Some(b'f') => (0x0C, 1),
-            Some(same @ (b'"' | b'\'' | b'\\')) => (same.into(), 1),
-            Some(b'u') if let Some(code) = code() => (code, 5),
-            _ => (b'\\'.into(), 0),
-        };
-        units.extend(before.encode_utf16().chain([unit]));
-        body = &after[length..];
+/// Any other escape keeps its backslash, so that `"\d"` works as a pattern. Camunda reads no `\u`.
+fn unescape(body: &str) -> String {
+    let mut text = String::new();
+    let mut characters = body.chars();
+    while let Some(character) = characters.next() {
+        match (character == '\\').then(|| characters.next()).flatten() {
+            None => text.push(character),
+            Some('n') => text.push('\n'),
+            Some('r') => text.push('\r'),
+            Some('t') => text.push('\t'),
+            Some('b') => text.push('\u{8}'),
+            Some('f') => text.push('\u{c}'),
+            Some(same @ ('"' | '\'' | '\\')) => text.push(same),
+            Some(other) => text.extend([character, other]),
+        }
     }
-    String::from_utf16_lossy(&units) + body
+    text
 }

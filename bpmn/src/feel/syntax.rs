@@ -29,7 +29,7 @@ pub enum Syntax {
     List(Vec<Syntax>),
     /// `{key: value}`. Later entries see earlier ones.
     Context(Vec<(Text, Syntax)>),
-    /// `[1..5)`: its two ends, and whether each is included.
+    /// `[1..5)`, as a test or an argument: its two ends, and whether each is included.
     Range(Box<[Syntax; 2]>, [bool; 2]),
     /// `-value`.
     Negation(Box<Syntax>),
@@ -43,9 +43,9 @@ pub enum Syntax {
     InstanceOf(Box<Syntax>, Text),
     /// `if condition then a else b`.
     If(Box<[Syntax; 3]>),
-    /// `for`, `some` or `every`: each name with its list, then the body.
+    /// `for`, `some` or `every`: each name with its list, then the body. No list sees the names.
     Loop(LoopKind, Vec<(Text, Syntax)>, Box<Syntax>),
-    /// `1..5` as the list of a loop: the whole numbers from one end to the other.
+    /// `1..5` as the list of a loop: the numbers from one end to the other, in steps of 1.
     Count(Box<[Syntax; 2]>),
     /// `function(a, b) body`.
     Function(Vec<Text>, Box<Syntax>),
@@ -125,6 +125,8 @@ impl Operator {
 impl Syntax {
     /// The name of the value that `in` tests.
     pub const INPUT: &str = "?";
+    /// Camunda's other name for that value. A range or a `< 5` that stands alone tests it.
+    pub const IMPLICIT_INPUT: &str = "cellInput";
     /// The name of the item that a filter tests.
     pub const ITEM: &str = "item";
     /// The name of what a `for` loop has returned so far.
@@ -176,13 +178,6 @@ impl Syntax {
     /// The names that it reads and does not bind itself, sorted.
     pub fn free_names(&self) -> BTreeSet<Text> {
         let mut names = BTreeSet::new();
-        // Going backwards, a binding hides its name from exactly what has been collected so far.
-        let bind_in_turn = |names: &mut BTreeSet<Text>, bindings: &[(Text, Syntax)]| {
-            for (name, value) in bindings.iter().rev() {
-                names.remove(name);
-                names.extend(value.free_names());
-            }
-        };
         let without = |syntax: &Syntax, bound: &str| {
             let mut names = syntax.free_names();
             names.remove(bound);
@@ -190,10 +185,17 @@ impl Syntax {
         };
         match self {
             Syntax::Name(name) => drop(names.insert(name.clone())),
-            Syntax::Context(entries) => bind_in_turn(&mut names, entries),
+            Syntax::Context(entries) => {
+                // Going backwards, an entry hides its name from exactly what has been collected.
+                for (name, value) in entries.iter().rev() {
+                    names.remove(name);
+                    names.extend(value.free_names());
+                }
+            }
             Syntax::Loop(kind, lists, body) => {
                 names = without(body, if *kind == LoopKind::For { Syntax::PARTIAL } else { "" });
-                bind_in_turn(&mut names, lists);
+                names.retain(|name| lists.iter().all(|(bound, _)| bound != name));
+                names.extend(lists.iter().flat_map(|(_, list)| list.free_names()));
             }
             Syntax::Filter(list, filter) => {
                 names = without(filter, Syntax::ITEM);
@@ -201,7 +203,7 @@ impl Syntax {
             }
             Syntax::In(value, tests) => {
                 names = value.free_names();
-                names.extend(tests.iter().flat_map(|test| without(test, Syntax::INPUT)));
+                names.extend(tests.iter().flat_map(Syntax::free_names_of_test));
             }
             Syntax::Function(parameters, body) => {
                 names = body.free_names();
@@ -212,6 +214,13 @@ impl Syntax {
             }
             _ => self.for_each_child(&mut |child| names.extend(child.free_names())),
         }
+        names
+    }
+
+    /// The names that it reads as a test, beside the tested value.
+    pub fn free_names_of_test(&self) -> BTreeSet<Text> {
+        let mut names = self.free_names();
+        names.retain(|name| name != Syntax::INPUT && name != Syntax::IMPLICIT_INPUT);
         names
     }
 

@@ -8,6 +8,7 @@ use jiff::{SignedDuration, Span, Timestamp, ZonedDateTime};
 
 use super::Number;
 use super::datum::Datum;
+use crate::time::iso;
 
 const NANOSECONDS_PER_SECOND: i64 = 1_000_000_000;
 
@@ -24,7 +25,7 @@ pub(crate) enum Temporal {
 }
 
 /// A time has no date to look its zone's offset up by, so it takes that of 1 January 1970.
-fn time_offset(zone: &TimeZone) -> Offset {
+pub(super) fn time_offset(zone: &TimeZone) -> Offset {
     zone.to_offset(Timestamp::UNIX_EPOCH)
 }
 
@@ -147,7 +148,7 @@ impl Temporal {
             (_, "hour") => self.time()?.0.hour().into(),
             (_, "minute") => self.time()?.0.minute().into(),
             (_, "second") => self.time()?.0.second().into(),
-            (_, "timezone") => return Some(self.time()?.1?.iana_name()?.into()),
+            (_, "timezone") => return Some(iso::zone_name(&self.time()?.1?)?.into()),
             (_, "time offset") => {
                 let offset = match self {
                     Temporal::Zoned(zoned) => zoned.offset(),

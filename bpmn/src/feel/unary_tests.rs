@@ -41,8 +41,7 @@ impl UnaryTests {
 
     /// The variables that it reads.
     pub fn variable_names(&self) -> BTreeSet<Text> {
-        let names = self.tests.iter().flat_map(Syntax::free_names);
-        names.filter(|name| name != Syntax::INPUT).collect()
+        self.tests.iter().flat_map(Syntax::free_names_of_test).collect()
     }
 
     /// `None` if the value cannot be compared with the tests, as a string cannot with `< 5`.

@@ -279,6 +279,8 @@ pub enum ListenerEvent {
     Completing,
     /// Task listener: before it is canceled.
     Canceling,
+    /// Execution listener: while a process instance is canceled. It deploys, but is not run.
+    Cancel,
 }
 
 impl Default for AdHoc {
@@ -296,7 +298,8 @@ impl Default for AdHoc {
 impl ListenerEvent {
     /// Whether a task listener has it, rather than an execution listener.
     pub fn is_for_user_task(self) -> bool {
-        !matches!(self, ListenerEvent::Start | ListenerEvent::End | ListenerEvent::BeforeAll)
+        use ListenerEvent::{BeforeAll, Cancel, End, Start};
+        !matches!(self, Start | End | BeforeAll | Cancel)
     }
 }
 

@@ -3,7 +3,7 @@
 use super::{Check, repeats};
 use crate::Expression;
 use crate::model::{
-    ListenerEvent, Message, Node, NodeIndex, NodeKind, Output, Task, Thrown, Trigger,
+    ListenerEvent, Message, Node, NodeIndex, NodeKind, Output, Task, Thrown, TimerKind, Trigger,
 };
 use crate::time::Schedule;
 
@@ -13,11 +13,11 @@ const RESERVED_WORDS: [&str; 11] =
 impl Check<'_> {
     pub(super) fn configuration(&mut self, node: &Node) {
         for mapping in node.inputs.iter().chain(&node.outputs) {
-            if !mapping.target.split('.').all(is_variable_name) {
+            if !is_path(&mapping.target) {
                 let target = &mapping.target;
                 self.refuse(
                     node,
-                    format!("the mapping target \"{target}\" is not a name or a path"),
+                    format!("the mapping target \"{target}\" is not a path of ASCII names"),
                 );
             }
         }
@@ -27,7 +27,7 @@ impl Check<'_> {
         if let Some(body) = &node.multi_instance {
             self.refuse_if(!node.is_activity(), node, "only an activity can be multi-instance");
             self.require_feel(node, "inputCollection", Some(&body.input_collection));
-            self.collects(node, &body.output, &body.completion_condition);
+            self.collects(node, &body.output);
         }
         match &node.kind {
             NodeKind::Task(Task::Script { expression, .. }) => {
@@ -35,14 +35,18 @@ impl Check<'_> {
             }
             NodeKind::Task(Task::Receive(message)) => self.subscription(node, message),
             NodeKind::Task(Task::User(task)) => {
-                let priority = task.priority.as_ref().and_then(Expression::as_static);
-                let is_broken =
-                    priority.is_some_and(|text| !matches!(text.trim().parse(), Ok(0..=100_u8)));
-                self.refuse_if(
-                    is_broken,
-                    node,
-                    "its priority must be a whole number from 0 to 100",
-                );
+                for (attribute, value) in [
+                    ("candidateUsers", &task.candidate_users),
+                    ("candidateGroups", &task.candidate_groups),
+                    ("dueDate", &task.due_date),
+                    ("followUpDate", &task.follow_up_date),
+                    ("priority", &task.priority),
+                ] {
+                    let text = value.as_ref().map_or("", Expression::source);
+                    user_task_fault(attribute, text)
+                        .into_iter()
+                        .for_each(|it| self.refuse(node, it));
+                }
             }
             NodeKind::AdHoc(ad_hoc) => {
                 self.require_feel(
@@ -50,7 +54,15 @@ impl Check<'_> {
                     "activeElementsCollection",
                     ad_hoc.active_elements.as_ref(),
                 );
-                self.collects(node, &ad_hoc.output, &ad_hoc.completion_condition);
+                self.collects(node, &ad_hoc.output);
+                let condition = ad_hoc.completion_condition.as_ref();
+                self.require_feel(node, "completionCondition", condition);
+                let steers_itself = condition.is_some()
+                    || ad_hoc.active_elements.is_some()
+                    || !ad_hoc.cancel_remaining;
+                let cause = "with a job, it cannot have a completionCondition, an \
+                             activeElementsCollection or cancelRemainingInstances=\"false\"";
+                self.refuse_if(ad_hoc.job.is_some() && steers_itself, node, cause);
             }
             _ => {}
         }
@@ -64,16 +76,12 @@ impl Check<'_> {
 
     fn require_feel(&mut self, node: &Node, what: &str, expression: Option<&Expression>) {
         if let Some(text) = expression.and_then(Expression::as_static) {
-            self.refuse(
-                node,
-                format!("its {what} \"{text}\" must be an expression, starting with ="),
-            );
+            self.refuse(node, not_feel(what, text));
         }
     }
 
-    fn collects(&mut self, node: &Node, output: &Option<Output>, condition: &Option<Expression>) {
+    fn collects(&mut self, node: &Node, output: &Option<Output>) {
         self.require_feel(node, "outputElement", output.as_ref().map(|output| &output.element));
-        self.require_feel(node, "completionCondition", condition.as_ref());
     }
 
     fn subscription(&mut self, node: &Node, message: &Message) {
@@ -88,8 +96,13 @@ impl Check<'_> {
     fn trigger(&mut self, node: &Node, trigger: &Trigger) {
         let starts_process =
             node.parent == Some(NodeIndex::PROCESS) && matches!(node.kind, NodeKind::Start { .. });
+        if starts_process && self.is_camunda {
+            self.constant_trigger(node, trigger);
+        }
         match trigger {
-            Trigger::Message(message) if !starts_process => self.subscription(node, message),
+            Trigger::Message(message) if !starts_process || message.correlation_key.is_some() => {
+                self.subscription(node, message);
+            }
             Trigger::Timer(timer) => {
                 let schedule =
                     timer.value.as_static().map(|text| Schedule::parse(timer.kind, text));
@@ -137,13 +150,51 @@ fn takes_listener(node: &Node, event: ListenerEvent) -> bool {
         (ListenerEvent::End, kind) => {
             !node.is_gateway() && !matches!(kind, NodeKind::End(Thrown::Error(_)))
         }
+        (ListenerEvent::Cancel, kind) => *kind == NodeKind::Process,
         (ListenerEvent::BeforeAll, _) => node.multi_instance.is_some(),
         (_, kind) => matches!(kind, NodeKind::Task(Task::User(task)) if task.is_native),
     }
 }
 
-fn is_variable_name(name: &str) -> bool {
-    name.starts_with(|first: char| first.is_alphabetic() || first == '_')
-        && name.chars().all(|character| character.is_alphanumeric() || character == '_')
-        && !RESERVED_WORDS.contains(&name)
+/// The cause for which static text is refused where FEEL must stand.
+pub(crate) fn not_feel(what: &str, text: &str) -> String {
+    match text {
+        "=" => format!("its {what} has nothing after the ="),
+        _ => format!("its {what} \"{text}\" must be an expression, starting with ="),
+    }
+}
+
+fn is_path(target: &str) -> bool {
+    let is_name = |name: &str| {
+        name.starts_with(|first: char| !first.is_ascii_digit())
+            && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+    };
+    target.split('.').all(is_name) && !RESERVED_WORDS.contains(&target)
+}
+
+/// What is wrong with one of a user task's attributes, if it is static.
+pub(crate) fn user_task_fault(attribute: &str, text: &str) -> Option<String> {
+    let expected = match attribute {
+        _ if text.starts_with('=') && text != "=" || text.is_empty() => return None,
+        "candidateUsers" | "candidateGroups"
+            if text.trim_end_matches(',').split(',').any(|name| name.trim().is_empty()) =>
+        {
+            "names with commas between them"
+        }
+        "dueDate" | "followUpDate" if Schedule::parse(TimerKind::Date, text).is_err() => {
+            "a date and time with an offset"
+        }
+        // Zeebe checks the range only of a whole number.
+        "priority"
+            if text
+                .parse()
+                .map_or(!text.trim().parse().is_ok_and(f64::is_finite), |it: i32| {
+                    !(0..=100).contains(&it)
+                }) =>
+        {
+            "a whole number from 0 to 100"
+        }
+        _ => return None,
+    };
+    Some(format!("its {attribute} \"{text}\" must be {expected}"))
 }

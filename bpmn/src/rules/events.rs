@@ -57,15 +57,16 @@ impl Check<'_> {
     fn start(&mut self, node: &Node, trigger: &Trigger, interrupting: bool) {
         match node.parent.map(|scope| &self.process[scope].kind) {
             Some(NodeKind::Process) => {
-                let is_allowed = match trigger {
-                    Trigger::Timer(timer) => timer.kind != TimerKind::Duration,
-                    Trigger::None => true,
-                    _ => comes_from_outside(trigger),
-                };
+                let is_allowed = *trigger == Trigger::None || comes_from_outside(trigger);
                 self.allow(is_allowed, node, trigger, "the start event of a process");
             }
             Some(NodeKind::EventSubProcess) if *trigger != Trigger::None => {
                 self.handler(node, trigger, interrupting);
+                let outer = node.parent.and_then(|scope| self.process[scope].parent);
+                let is_in_ad_hoc = outer
+                    .is_some_and(|outer| matches!(self.process[outer].kind, NodeKind::AdHoc(_)));
+                let cause = "an event subprocess in an ad-hoc subprocess cannot interrupt";
+                self.refuse_if(self.is_camunda && interrupting && is_in_ad_hoc, node, cause);
             }
             _ => {}
         }
@@ -117,7 +118,7 @@ impl Check<'_> {
         }
         let has_handler = (activity.boundaries.iter())
             .any(|&event| matches!(process[event].trigger(), Some(Trigger::Compensation { .. })));
-        if self.is_camunda && !has_handler && !activity.is_scope() {
+        if self.is_camunda && !has_handler && !(activity.is_scope() && activity.is_activity()) {
             let id = &activity.id;
             self.refuse(node, format!("it compensates {id}, which has no compensation handler"));
         }
@@ -145,7 +146,7 @@ impl Check<'_> {
     }
 }
 
-fn comes_from_outside(trigger: &Trigger) -> bool {
+pub(super) fn comes_from_outside(trigger: &Trigger) -> bool {
     use Trigger::{Conditional, Message, Signal, Timer};
     matches!(trigger, Message(_) | Timer(_) | Signal(_) | Conditional { .. })
 }

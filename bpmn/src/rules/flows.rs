@@ -1,6 +1,7 @@
 //! Where sequence flows may run, and which of them have conditions.
 
 use super::Check;
+use super::events::comes_from_outside;
 use crate::model::{Flow, Node, NodeKind, Thrown, Trigger};
 
 impl<'a> Check<'a> {
@@ -15,8 +16,14 @@ impl<'a> Check<'a> {
                 flow,
                 "only a flow that leaves an exclusive or inclusive gateway can have a condition",
             ),
-            Some(condition) if condition.as_static().is_some() => {
-                self.refuse_flow(flow, "its condition must be an expression, starting with =");
+            Some(condition) if let Some(text) = condition.as_static() => {
+                self.refuse_flow(flow, super::not_feel("condition", text));
+            }
+            Some(condition)
+                if let Some(error) = condition.camunda_error()
+                    && self.is_camunda =>
+            {
+                self.refuse_flow(flow, format!("its condition is not valid FEEL: {error}"));
             }
             None if is_choice && source.outgoing.len() > 1 && !flow.is_default => {
                 let cause =
@@ -56,16 +63,14 @@ impl<'a> Check<'a> {
         self.refuse_if(node.outgoing.len() < 2, node, cause);
         let targets = node.outgoing.iter().map(|&flow| &process[process[flow].target]);
         for target in targets.clone() {
-            let can_race = matches!(
-                target.kind,
-                NodeKind::Catch(Trigger::Message(_) | Trigger::Timer(_) | Trigger::Signal(_))
-            );
-            let cause =
-                "only a message, timer or signal catch event can follow an event-based gateway";
+            let can_race = matches!(&target.kind, NodeKind::Catch(it) if comes_from_outside(it));
+            let cause = "only a message, timer, signal or conditional catch event can follow an \
+                         event-based gateway";
             self.refuse_if(!can_race, target, cause);
             let cause = "an event after an event-based gateway cannot have another incoming flow";
             self.refuse_if(can_race && target.incoming.len() > 1, target, cause);
         }
-        self.distinct(targets, "after the same gateway");
+        self.distinct(targets.clone(), "after the same gateway");
+        self.distinct_conditions(targets, "after the same gateway");
     }
 }

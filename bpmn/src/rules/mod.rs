@@ -5,12 +5,15 @@
 
 mod configuration;
 mod events;
+mod expressions;
 mod flows;
 mod loops;
 mod scopes;
 
+pub(crate) use configuration::{not_feel, user_task_fault};
+
 use crate::model::{Flow, Node, Platform, id_key};
-use crate::{Definitions, Problem, Process, Refusal};
+use crate::{Definitions, Problem, Process, Refusal, xml};
 
 /// One process under examination.
 struct Check<'a> {
@@ -34,12 +37,30 @@ pub fn check(definitions: &Definitions) -> Result<(), Refusal> {
             check.connections(node);
             check.event(node);
             check.configuration(node);
+            if is_camunda {
+                check.syntax(node);
+            }
         }
         process.flows.iter().for_each(|flow| check.flow(flow));
         check.links();
-        check.loops();
+    }
+    if is_camunda {
+        problems.extend(loops::problems(definitions));
     }
     Refusal::unless_empty(problems)
+}
+
+/// Reads a file, and refuses it for any cause that Zeebe would, if it is for Camunda 8.
+///
+/// Beyond [`check`], that is whatever is wrong only in the XML: the order of its elements, say, or a
+/// form's settings. The built-in engine runs such a file, so that cases stay short to write.
+pub fn check_file(bytes: &[u8]) -> Result<Definitions, Refusal> {
+    let definitions = xml::read(bytes)?;
+    check(&definitions)?;
+    if definitions.platform == Platform::Camunda8 {
+        xml::validate(bytes)?;
+    }
+    Ok(definitions)
 }
 
 fn repeated_ids(definitions: &Definitions) -> Vec<Problem> {
@@ -74,11 +95,4 @@ impl Check<'_> {
     fn refuse_flow(&mut self, flow: &Flow, cause: impl Into<String>) {
         self.problems.push(Problem::at_element(flow.line, &flow.id, cause));
     }
-}
-
-/// Whether XML's schema allows this text as an id.
-pub(crate) fn is_xml_name(id: &str) -> bool {
-    let is_start = |character: char| character.is_alphabetic() || character == '_';
-    let is_mark = |character| matches!(character, '-' | '.' | '\u{b7}' | '\u{300}'..='\u{36f}');
-    id.starts_with(is_start) && id.chars().all(|it| is_start(it) || it.is_numeric() || is_mark(it))
 }

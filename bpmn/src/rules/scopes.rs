@@ -27,6 +27,7 @@ impl<'a> Check<'a> {
                 self.refuse_if(none_count > 1, node, "the process has several none start events");
                 if count > 1 {
                     self.distinct(starts(node), "that starts the process");
+                    self.distinct_conditions(starts(node), "that starts the process");
                 }
             }
             NodeKind::SubProcess => {
@@ -42,12 +43,33 @@ impl<'a> Check<'a> {
                 let cause = "an ad-hoc subprocess cannot hold a start or end event";
                 self.refuse_if(count > 0 || has_end, node, cause);
                 let cause = "an ad-hoc subprocess needs at least one activity";
-                self.refuse_if(!children(node).any(Node::is_activity), node, cause);
+                self.refuse_if(node.children.is_empty(), node, cause);
             }
         }
         let handlers =
             children(node).filter(|child| matches!(child.kind, NodeKind::EventSubProcess));
-        self.distinct(handlers.flat_map(starts), "among the event subprocesses of its scope");
+        let place = "among the event subprocesses of its scope";
+        self.distinct(handlers.clone().flat_map(starts), place);
+        if node.kind == NodeKind::Process {
+            self.distinct_conditions(handlers.flat_map(starts), place);
+        }
+    }
+
+    /// Camunda asks this of conditions in fewer places than of messages.
+    pub(super) fn distinct_conditions(
+        &mut self,
+        events: impl Iterator<Item = &'a Node>,
+        place: &str,
+    ) {
+        let conditions = events.filter_map(|event| match event.trigger()? {
+            Trigger::Conditional { condition, .. } if self.is_camunda => {
+                Some((condition.source(), event))
+            }
+            _ => None,
+        });
+        for (condition, event) in repeats(conditions.collect()) {
+            self.refuse(event, format!("another event {place} has the condition `{condition}`"));
+        }
     }
 
     /// Events that wait together must not wait for the same thing.

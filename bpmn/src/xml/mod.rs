@@ -5,12 +5,14 @@ mod encoding;
 pub mod limits;
 mod read;
 mod tree;
+mod validation;
 mod write;
 
 pub use dialect::{Dialect, NO_KEY};
 pub(crate) use encoding::decode;
 pub use read::dmn::read as read_dmn;
 pub use read::{read, read_diagram, read_stored};
+pub(crate) use validation::validate;
 pub use write::dmn::write as write_dmn;
 pub use write::{WriteOptions, obstacle, variables_read, write};
 

@@ -38,7 +38,7 @@ fn examples_give_their_values() {
 #[test]
 fn syntax_errors_say_what_and_where() {
     for (source, message) in [
-        ("=", "expected a value at the end"),
+        ("= ", "expected a value at the end"),
         ("=a == b", "expected a value at character 5, found `= b`"),
         ("=order total > 1", "expected an operator or the end at character 8, found `total > 1`"),
         ("=if a then b", "expected `else` at the end"),
@@ -49,6 +49,27 @@ fn syntax_errors_say_what_and_where() {
     ] {
         assert_eq!(Expression::parse(source).unwrap_err().to_string(), message, "{source}");
     }
+}
+
+#[test]
+fn what_only_camunda_refuses_is_still_evaluated() {
+    let error = parse("1 < x = true").camunda_error().map(ToString::to_string);
+    let expected = "expected parentheses around the comparison that ends at character 8";
+    assert_eq!(error.unwrap(), format!("{expected}, found `= true`"));
+    assert_eq!(evaluate("1 < x = true"), Ok(true.into()));
+}
+
+#[test]
+fn calls_that_give_null_whatever_their_values_are_listed() {
+    let calls = parse("{f: function() 1, r: [f(), count(a), size(a), abs(1, 2), date(text: a)]}");
+    assert_eq!(calls.unknown_calls(), ["abs", "date", "size"]);
+}
+
+#[test]
+fn a_timer_takes_a_local_date_and_time_as_utc_but_not_its_text() {
+    let time = |feel| parse(feel).into_instant().evaluate(&|_| None, 0).unwrap();
+    assert_eq!(time("@\"2030-01-01T10:00:00\""), "2030-01-01T10:00:00Z".into());
+    assert_eq!(time("\"2030-01-01T10:00:00\""), "2030-01-01T10:00:00".into());
 }
 
 #[test]

@@ -80,8 +80,11 @@ fn structure() {
 fn flows() {
     let gateway = "<exclusiveGateway id='g'/><task id='a'/><task id='b'/>";
     refused("[start nowhere]", "start_nowhere", "is not a flow node");
-    refused("<task id='a'/>[start a =x]", "start_a", "only a flow that leaves");
-    refused(&format!("{gateway}[g a =x][g b]"), "g_b", "needs a condition");
+    let listing = "<task id='a'><outgoing>a_b</outgoing></task><task id='b'/>";
+    refused(&format!("{listing}[a b =x]"), "a_b", "only a flow that leaves");
+    let listing = gateway.replacen("/>", "><outgoing>g_b</outgoing></exclusiveGateway>", 1);
+    refused(&format!("{listing}[g a =x][g b]"), "g_b", "needs a condition");
+    refused(&format!("{gateway}[g a =x = y = z]"), "g_a", "parentheses");
     refused(&format!("{gateway}[g a x]"), "g_a", "starting with =");
     refused(&format!("{gateway}[g a =x +]"), "g_a", "not valid FEEL");
     accepted(&format!("{gateway}[g a =x][g b]").replace("id='g'", "id='g' default='g_b'"));
@@ -91,6 +94,15 @@ fn flows() {
         "border",
     );
     refused("<endEvent id='a'/><task id='b'/>[a b]", "a", "outgoing");
+}
+
+#[test]
+fn conditions_on_flows_that_their_node_does_not_list_run_as_on_zeebe() {
+    let nodes = "<exclusiveGateway id='g'/><task id='a'/><task id='b'/>";
+    let file = deploy(camunda(&format!("{START}{nodes}[start g =x][g a =x][g b]"))).unwrap();
+    let flows = file.processes[0].flows.iter();
+    let conditions: Vec<_> = flows.map(|it| it.condition.as_ref().map(|it| it.source())).collect();
+    assert_eq!(conditions, [None, Some("=x"), Some("=false")]);
 }
 
 #[test]
@@ -227,5 +239,9 @@ fn loops_need_a_wait() {
     accepted(&around(TASK));
     accepted(&around("<exclusiveGateway id='a'/>"));
     accepted(&around(&nested("<userTask id='b'/>")));
-    accepted(&(around("<exclusiveGateway id='a'/>") + "<task id='b'/>[b g]"));
+    refused(&(around("<exclusiveGateway id='a'/>") + "<task id='b'/>[b g]"), "g", "nothing waits");
+    let call =
+        |id| format!("<callActivity id='a'>{{<z:calledElement processId='{id}'/>}}</callActivity>");
+    accepted(&around(&call("other")));
+    refused(&format!("{}[start a]", call("p")), "a", "a call of itself");
 }

@@ -167,7 +167,10 @@ fn finish(context: &mut Context, element: &Element, key: Key, transition: Transi
             context.event(key, UserTaskEvent::Canceled(task));
             termination::finish(context, element.clone());
         }
-        ListenerEvent::Start | ListenerEvent::End | ListenerEvent::BeforeAll => {}
+        ListenerEvent::Start
+        | ListenerEvent::End
+        | ListenerEvent::BeforeAll
+        | ListenerEvent::Cancel => {}
     }
 }
 

@@ -11,8 +11,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use samples::{Assignment, Path, Sampler};
 
-use super::table::passes;
 use super::{Decision, DecisionGraph, Logic, Table};
+use crate::feel::UnaryTests;
 use crate::{Text, Value, Variables};
 
 /// How many entries one table's search may evaluate or look up, in each of its three stages.
@@ -131,7 +131,7 @@ impl<'g> Search<'g> {
             let passed = self.graph.inside(self.decision, &variable, 0, |evaluator| {
                 let value = input.expression.evaluate_with(evaluator)?;
                 let mut test = |tests| match tests {
-                    Some(tests) => passes(tests, &value, evaluator).ok()?,
+                    Some(tests) => UnaryTests::passes(tests, &value, evaluator).ok()?,
                     None => Some(true),
                 };
                 let suits = !value.is_null() && test(input.allowed.as_ref()) == Some(true);

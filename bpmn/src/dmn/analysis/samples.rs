@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::dmn::table::CELL_INPUT;
 use crate::dmn::{Decision, Logic};
 use crate::feel::{Operator, Syntax};
 use crate::{Text, Value, Variables};
@@ -171,8 +170,7 @@ fn is_plain_test(test: &Syntax) -> bool {
 
 impl Group {
     fn add(&mut self, syntax: &Syntax) {
-        let mut free = syntax.free_names();
-        free.retain(|name| name != Syntax::INPUT && name != CELL_INPUT);
+        let free = syntax.free_names_of_test();
         let mut pending = vec![syntax];
         while let Some(part) = pending.pop() {
             match (path_of(part), part) {

@@ -7,12 +7,12 @@ use crate::feel::datum::{Context, Datum, Entries};
 
 pub(super) const ALL: &[Builtin] = &[
     ("get value(context, key)", get),
-    ("get value(context, keys)", get),
+    ("get value(context, keys)", |call| call.list(1).and_then(|_| get(call))),
     ("get value(m, key)", get),
     ("get entries(context)", get_entries),
     ("get entries(m)", get_entries),
     ("context put(context, key, value)", put),
-    ("context put(context, keys, value)", put),
+    ("context put(context, keys, value)", |call| call.list(1).and_then(|_| put(call))),
     ("put(context, key, value)", put),
     ("context merge(contexts...)", merge),
     ("put all(contexts...)", merge),
@@ -59,7 +59,7 @@ fn put_at<'s>(context: Option<&Context<'s>>, keys: &[Text], value: &Datum<'s>) -
 
 fn merge<'s>(call: &mut Call<'_, 's>) -> Option<Datum<'s>> {
     let mut merged = Entries::new();
-    for context in call.items() {
+    for context in call.items(0)? {
         merged.extend(context.as_context()?.entries());
     }
     Some(merged.into())

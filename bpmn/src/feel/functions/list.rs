@@ -18,28 +18,35 @@ pub(super) const ALL: &[Builtin] = &[
     ("and(list...)", |call| quantify(call, false)),
     ("any(list...)", |call| quantify(call, true)),
     ("or(list...)", |call| quantify(call, true)),
-    ("sublist(list, start position, length?)", |call| {
+    ("sublist(list, start, length?)", |call| {
         let list = call.list(0)?;
-        call.span(list.len())?.map(|index| list.get(index)).collect()
+        let start = index(position(call)?, list.len());
+        let length = if call.any(2).is_some() { call.whole(2)? } else { i64::MAX };
+        let [start, end] = [start, start.saturating_add(length)].map(|it| within(it, list.len()));
+        (start..end).map(|index| list.get(index)).collect()
     }),
     ("append(list, items...)", |call| {
-        Some(call.list(0)?.iter().chain(call.arguments[1..].iter().cloned()).collect())
+        Some(call.list(0)?.iter().chain(call.list(1)?.iter()).collect())
     }),
-    ("concatenate(lists...)", |call| Some(concatenated(call).into())),
+    ("concatenate(lists...)", |call| concatenated(call).map(Datum::from)),
     ("insert before(list, position, newItem)", |call| {
-        let mut items: Vec<_> = call.list(0)?.iter().collect();
-        let position = call.whole(1)?;
-        let place = index(position, items.len() + usize::from(position > 0))?;
-        items.insert(place, call.any(2)?.clone());
+        let mut items = call.items(0)?;
+        items
+            .insert(within(index(position(call)?, items.len()), items.len()), call.any(2)?.clone());
         Some(items.into())
     }),
     ("remove(list, position)", |call| {
-        let mut items: Vec<_> = call.list(0)?.iter().collect();
-        items.remove(index(call.whole(1)?, items.len())?);
-        Some(items.into())
+        let items = call.items(0)?;
+        let position = position(call)?;
+        let place = |position| within(index(position, items.len()), items.len());
+        Some(
+            [&items[..place(position)], &items[place(position.saturating_add(1))..]]
+                .concat()
+                .into(),
+        )
     }),
     ("reverse(list)", |call| Some(call.list(0)?.iter().rev().collect())),
-    ("union(list...)", |call| Some(repeated(concatenated(call), 1))),
+    ("union(lists...)", |call| Some(repeated(concatenated(call)?, 1))),
     ("distinct values(list)", |call| Some(repeated(call.list(0)?.iter().collect(), 1))),
     ("duplicate values(list)", |call| Some(repeated(call.list(0)?.iter().collect(), 2))),
     ("flatten(list)", flatten),
@@ -54,31 +61,43 @@ pub(super) const ALL: &[Builtin] = &[
     }),
 ];
 
+/// The second argument as a position, of which there is no 0.
+fn position(call: &Call<'_, '_>) -> Option<i64> {
+    call.whole(1).filter(|_| call.number(1) != Some(0.into()))
+}
+
+fn within(index: i64, length: usize) -> usize {
+    index.clamp(0, length as i64) as usize
+}
+
 fn positions<'s>(call: &Call<'_, 's>) -> Option<impl Iterator<Item = Datum<'s>>> {
     let wanted = call.any(1)?;
     let numbered = call.list(0)?.iter().zip(1_i64..);
     Some(numbered.filter(move |(item, _)| same(item, wanted)).map(|(_, position)| position.into()))
 }
 
-fn extreme<'s>(call: &Call<'_, 's>, wanted: Ordering) -> Option<Datum<'s>> {
-    let items = call.items();
+fn extreme<'s>(call: &mut Call<'_, 's>, wanted: Ordering) -> Option<Datum<'s>> {
+    let items = call.items(0)?;
+    if items.len() > 1 && items.iter().all(|item| item.as_list().is_some()) {
+        return call.fail("cannot compare lists");
+    }
     let keep = |best, item| Some(if order(item, best)? == wanted { item } else { best });
     items.iter().try_fold(items.first()?, keep).cloned()
 }
 
 fn quantify<'s>(call: &Call<'_, 's>, decisive: bool) -> Option<Datum<'s>> {
-    decide(decisive, call.items().iter().map(Datum::as_bool)).map(Datum::from)
+    decide(decisive, call.items(0)?.iter().map(Datum::as_bool)).map(Datum::from)
 }
 
-fn concatenated<'s>(call: &Call<'_, 's>) -> Vec<Datum<'s>> {
+fn concatenated<'s>(call: &Call<'_, 's>) -> Option<Vec<Datum<'s>>> {
     let mut items = Vec::new();
-    for argument in call.arguments {
-        match argument {
+    for part in call.list(0)?.iter() {
+        match part {
             Datum::List(list) => items.extend(list.iter()),
-            single => items.push(single.clone()),
+            single => items.push(single),
         }
     }
-    items
+    Some(items)
 }
 
 /// Each item that occurs at least `least` times, in the order of their first places.
@@ -105,6 +124,7 @@ fn flatten<'s>(call: &mut Call<'_, 's>) -> Option<Datum<'s>> {
 /// A merge sort of our own: the standard one may panic when a user's function is not an order.
 fn sorted<'s>(call: &mut Call<'_, 's>, mut items: Vec<Datum<'s>>) -> Option<Vec<Datum<'s>>> {
     let Datum::Function(precedes) = call.any(1)? else { return None };
+    (precedes.content.parameters.len() == 2).then_some(())?;
     let mut width = 1;
     while width < items.len() {
         let mut merged = Vec::with_capacity(items.len());

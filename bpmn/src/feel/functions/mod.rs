@@ -20,13 +20,14 @@ use crate::Text;
 /// A signature and a body, which gives `None` for arguments that do not suit it.
 ///
 /// In the signature, `?` marks a parameter that may be left out and `...` one that repeats.
-/// Rows with one name are tried in turn.
+/// A call runs the first row of its name that takes its arguments.
 type Builtin = (&'static str, Body);
 type Body = for<'c, 's> fn(&mut Call<'c, 's>) -> Option<Datum<'s>>;
 
-struct Overload {
+/// One list of parameters that a function takes.
+pub(super) struct Overload {
     parameters: Vec<&'static str>,
-    argument_counts: std::ops::RangeInclusive<usize>,
+    repeats_last: bool,
     body: Body,
 }
 
@@ -47,9 +48,11 @@ static BY_NAME: LazyLock<BTreeMap<&str, Vec<Overload>>> = LazyLock::new(|| {
         let name = parts.next().unwrap_or_default();
         let parameters: Vec<_> = parts.map(|part| part.trim_matches([' ', '?', '.'])).collect();
         let least = parameters.len() - signature.matches('?').count();
-        let most = if signature.contains("...") { usize::MAX } else { parameters.len() };
-        let overload = Overload { parameters, argument_counts: least..=most, body };
-        by_name.entry(name).or_default().push(overload);
+        for count in least..=parameters.len() {
+            let (parameters, repeats_last) =
+                (parameters[..count].to_vec(), signature.contains("..."));
+            by_name.entry(name).or_default().push(Overload { parameters, repeats_last, body });
+        }
     }
     by_name
 });
@@ -63,14 +66,16 @@ const ONLY_IN_PROCESSES: [&str; 2] = ["cycle", "fromAi"];
 /// One call of a built-in function.
 struct Call<'c, 's> {
     evaluator: &'c mut Evaluator<'s>,
+    name: &'c str,
     arguments: &'c [Datum<'s>],
     failure: Option<EvaluationError>,
 }
 
-/// An unknown function, or arguments that suit none of its forms, give null.
+/// Arguments of the wrong types give null.
 pub(super) fn call<'s>(
     evaluator: &mut Evaluator<'s>,
     function: &str,
+    overload: &Overload,
     names: &[&str],
     arguments: Vec<Datum<'s>>,
 ) -> Evaluated<Datum<'s>> {
@@ -80,22 +85,23 @@ pub(super) fn call<'s>(
     if !CONSTANT_TIME.contains(&function) {
         arguments.iter().try_for_each(|argument| evaluator.spend(argument.size().weight))?;
     }
-    for overload in BY_NAME.get(function).into_iter().flatten() {
-        let mut arranged = if names.is_empty() { Vec::new() } else { arguments.clone() };
-        if !overload.takes(arguments.len(), names)
-            || arrange(overload.parameters.iter().copied(), names, &mut arranged).is_none()
-        {
-            continue;
-        }
-        let arguments = if names.is_empty() { &arguments } else { &arranged };
-        let mut call = Call { evaluator, arguments, failure: None };
-        match ((overload.body)(&mut call), call.failure) {
-            (_, Some(failure)) => return Err(failure),
-            (Some(result), None) => return Ok(result),
-            (None, None) => {}
-        }
-    }
-    Ok(Datum::Null)
+    let Some(arguments) = overload.arrange(names, arguments) else { return Ok(Datum::Null) };
+    let mut call = Call { evaluator, name: function, arguments: &arguments, failure: None };
+    let result = (overload.body)(&mut call);
+    call.failure.map_or(Ok(result.into()), Err)
+}
+
+/// The first form of a function that takes this many arguments, or arguments of these names.
+pub(super) fn find(
+    function: &str,
+    argument_count: usize,
+    names: &[&str],
+) -> Option<&'static Overload> {
+    BY_NAME.get(function)?.iter().find(|Overload { parameters, repeats_last, .. }| match names {
+        [] if *repeats_last => argument_count >= parameters.len(),
+        [] => argument_count == parameters.len(),
+        _ => names.iter().all(|name| parameters.contains(name)),
+    })
 }
 
 /// The names, sorted, of the calls that suit no built-in function and no name that is bound.
@@ -110,8 +116,7 @@ pub(super) fn unknown_calls(syntax: &Syntax) -> Vec<Text> {
             Syntax::Function(parameters, _) => bound.extend(parameters),
             Syntax::Call(function, arguments) if let Syntax::Name(name) = &**function => {
                 let names: Vec<_> = arguments.iter().filter_map(|it| it.0.as_deref()).collect();
-                let mut overloads = BY_NAME.get(name.as_str()).into_iter().flatten();
-                if !overloads.any(|overload| overload.takes(arguments.len(), &names)) {
+                if find(name, arguments.len(), &names).is_none() {
                     unknown.insert(name);
                 }
             }
@@ -123,33 +128,36 @@ pub(super) fn unknown_calls(syntax: &Syntax) -> Vec<Text> {
 }
 
 impl Overload {
-    fn takes(&self, argument_count: usize, names: &[&str]) -> bool {
-        self.argument_counts.contains(&argument_count)
-            && names.iter().all(|name| self.parameters.contains(name))
+    /// The arguments by position. A parameter that repeats becomes one list.
+    fn arrange<'s>(&self, names: &[&str], mut arguments: Vec<Datum<'s>>) -> Option<Vec<Datum<'s>>> {
+        if !names.is_empty() {
+            return arrange(&self.parameters, names, arguments);
+        }
+        if self.repeats_last && !matches!(arguments[..], [Datum::List(_)]) {
+            let repeated = arguments.split_off(self.parameters.len() - 1);
+            arguments.push(repeated.into());
+        }
+        Some(arguments)
     }
 }
 
-/// Puts named arguments in the order of the parameters. Either all are named or none is.
-pub(super) fn arrange<'p>(
-    parameters: impl Iterator<Item = &'p str>,
+/// Puts named arguments in the order of the parameters. One that is left out is null.
+pub(super) fn arrange<'s>(
+    parameters: &[&str],
     names: &[&str],
-    arguments: &mut Vec<Datum<'_>>,
-) -> Option<()> {
-    if !names.is_empty() {
-        let by_name: BTreeMap<_, _> = names.iter().copied().zip(arguments.iter()).collect();
-        let arranged =
-            parameters.take(arguments.len()).map(|name| by_name.get(name).copied().cloned());
-        *arguments = arranged.collect::<Option<_>>()?;
+    arguments: Vec<Datum<'s>>,
+) -> Option<Vec<Datum<'s>>> {
+    if names.is_empty() {
+        return Some(arguments);
     }
-    Some(())
+    let mut by_name: BTreeMap<_, _> = names.iter().zip(arguments).collect();
+    let arranged = parameters.iter().map(|name| by_name.remove(name).into()).collect();
+    by_name.is_empty().then_some(arranged)
 }
 
-/// The index of a position, which counts from 1, or from -1 at the end.
-pub(super) fn index(position: i64, length: usize) -> Option<usize> {
-    let distance = usize::try_from(position.unsigned_abs()).ok()?;
-    (1..=length)
-        .contains(&distance)
-        .then(|| if position > 0 { distance - 1 } else { length - distance })
+/// The index of a position, which counts from 1, or from -1 at the end. It may lie outside.
+fn index(position: i64, length: usize) -> i64 {
+    if position > 0 { position - 1 } else { position + length as i64 }
 }
 
 impl<'c, 's> Call<'c, 's> {
@@ -181,23 +189,13 @@ impl<'c, 's> Call<'c, 's> {
         self.any(place)?.as_context()
     }
 
-    /// The items of the only argument if it is a list, else the arguments themselves.
-    fn items(&self) -> Vec<Datum<'s>> {
-        match self.arguments {
-            [Datum::List(list)] => list.iter().collect(),
-            arguments => arguments.to_vec(),
-        }
+    fn items(&self, place: usize) -> Option<Vec<Datum<'s>>> {
+        Some(self.list(place)?.iter().collect())
     }
 
-    /// The indexes from a start position and a length, which may be left out, as arguments 1 and 2.
-    fn span(&self, length: usize) -> Option<std::ops::Range<usize>> {
-        let start = match self.whole(1)? {
-            position if position > length as i64 => length,
-            position => index(position, length)?,
-        };
-        let count =
-            if self.any(2).is_some() { usize::try_from(self.whole(2)?).ok()? } else { length };
-        Some(start..length.min(start.saturating_add(count)))
+    /// Fails the whole evaluation. Camunda does so for a few bad arguments, and gives null for most.
+    fn fail<T>(&mut self, cause: &str) -> Option<T> {
+        self.attempt(Err(EvaluationError(format!("{}() {cause}", self.name))))
     }
 
     /// Keeps a failure, which ends the whole evaluation once the body has returned.

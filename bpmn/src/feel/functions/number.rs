@@ -8,18 +8,26 @@ use crate::feel::datum::Datum;
 
 pub(super) const ALL: &[Builtin] = &[
     ("decimal(n, scale)", |call| round(call, RoundingMode::HalfEven)),
-    ("floor(n, scale?)", |call| round(call, RoundingMode::Floor)),
+    ("decimal(n, scale, mode)", round_in_mode),
+    // Two functions have a misspelt parameter in Camunda, so the documented name gives null.
+    ("floor(n, scala?)", |call| round(call, RoundingMode::Floor)),
     ("ceiling(n, scale?)", |call| round(call, RoundingMode::Ceiling)),
     ("round up(n, scale)", |call| round(call, RoundingMode::Up)),
     ("round down(n, scale)", |call| round(call, RoundingMode::Down)),
     ("round half up(n, scale)", |call| round(call, RoundingMode::HalfUp)),
-    ("round half down(n, scale)", |call| round(call, RoundingMode::HalfDown)),
+    ("round half down(n, scala)", |call| round(call, RoundingMode::HalfDown)),
     ("abs(number)", absolute),
     ("abs(n)", absolute),
-    ("modulo(dividend, divisor)", |call| modulo(call.number(0)?, call.number(1)?).map(Datum::from)),
-    ("sqrt(number)", |call| by_float(call.number(0)?, f64::sqrt)),
-    ("log(number)", |call| by_float(call.number(0)?, f64::ln)),
-    ("exp(number)", |call| by_float(call.number(0)?, f64::exp)),
+    ("modulo(dividend, divisor)", |call| match (call.number(0)?, call.number(1)?) {
+        (_, divisor) if divisor == 0.into() => call.fail("divides by zero"),
+        (dividend, divisor) => modulo(dividend, divisor).map(Datum::from),
+    }),
+    ("sqrt(number)", |call| {
+        let number = call.number(0).filter(|&number| number >= 0.into());
+        by_float(call, number?, f64::sqrt)
+    }),
+    ("log(number)", |call| by_float(call, call.number(0)?, f64::ln)),
+    ("exp(number)", |call| by_float(call, call.number(0)?, f64::exp)),
     ("odd(number)", |call| Some((modulo(call.number(0)?, 2.into())? == 1.into()).into())),
     ("even(number)", |call| Some((modulo(call.number(0)?, 2.into())? == 0.into()).into())),
     ("random number()", |call| {
@@ -39,7 +47,9 @@ pub(super) const ALL: &[Builtin] = &[
         let mean = mean(&numbers)?;
         let squares = numbers.iter().map(|number| number.minus(mean)?.power(2.into()));
         let sum = fold(&squares.collect::<Option<Vec<_>>>()?, Number::plus)?;
-        by_float(sum.divided_by((numbers.len() as i64 - 1).into())?, f64::sqrt)
+        let variance = sum.divided_by((numbers.len() as i64 - 1).into());
+        let variance = variance.or_else(|| call.fail("needs two numbers"))?;
+        by_float(call, variance, f64::sqrt)
     }),
     ("mode(list...)", |call| {
         let sorted = sorted_numbers(call)?;
@@ -52,6 +62,23 @@ pub(super) const ALL: &[Builtin] = &[
 fn round<'s>(call: &Call<'_, 's>, mode: RoundingMode) -> Option<Datum<'s>> {
     let scale = if call.any(1).is_some() { call.whole(1)? } else { 0 };
     call.number(0)?.rounded(scale, mode).map(Datum::from)
+}
+
+fn round_in_mode<'s>(call: &mut Call<'_, 's>) -> Option<Datum<'s>> {
+    let mode = match call.text(2)?.to_uppercase().as_str() {
+        "UP" => RoundingMode::Up,
+        "DOWN" => RoundingMode::Down,
+        "CEILING" => RoundingMode::Ceiling,
+        "FLOOR" => RoundingMode::Floor,
+        "HALF_UP" => RoundingMode::HalfUp,
+        "HALF_DOWN" => RoundingMode::HalfDown,
+        "HALF_EVEN" => RoundingMode::HalfEven,
+        "UNNECESSARY" if round(call, RoundingMode::Down)?.as_number() == call.number(0) => {
+            RoundingMode::Down
+        }
+        _ => return None,
+    };
+    round(call, mode)
 }
 
 fn absolute<'s>(call: &mut Call<'_, 's>) -> Option<Datum<'s>> {
@@ -72,12 +99,17 @@ fn modulo(dividend: Number, divisor: Number) -> Option<Number> {
 }
 
 /// Camunda computes these with floats too.
-fn by_float<'s>(number: Number, function: fn(f64) -> f64) -> Option<Datum<'s>> {
-    Number::from_f64(function(number.to_f64())).map(Datum::from)
+fn by_float<'s>(
+    call: &mut Call<'_, 's>,
+    number: Number,
+    function: fn(f64) -> f64,
+) -> Option<Datum<'s>> {
+    let result = Number::from_f64(function(number.to_f64()));
+    result.or_else(|| call.fail("has no finite result")).map(Datum::from)
 }
 
 fn numbers(call: &Call<'_, '_>) -> Option<Vec<Number>> {
-    call.items().iter().map(Datum::as_number).collect()
+    call.items(0)?.iter().map(Datum::as_number).collect()
 }
 
 fn sorted_numbers(call: &Call<'_, '_>) -> Option<Vec<Number>> {

@@ -1,13 +1,13 @@
 //! Functions that make and read dates, times and durations.
 
 use jiff::civil::{Date, Time};
-use jiff::tz::{Offset, TimeZone};
+use jiff::tz::TimeZone;
 use jiff::{Timestamp, Unit, ZonedDateTime};
 
 use super::{Builtin, Call};
 use crate::feel::datum::Datum;
 use crate::feel::temporal::Temporal;
-use crate::feel::temporal_text::parse_zone;
+use crate::time::iso;
 
 pub(super) const ALL: &[Builtin] = &[
     ("now()", |call| Some(Temporal::Zoned(now(call)?).into())),
@@ -22,7 +22,11 @@ pub(super) const ALL: &[Builtin] = &[
     }),
     ("time(from)", |call| match call.text(0) {
         Some(text) => parse_as(text, "time"),
-        None => call.temporal(0)?.time().map(|(time, zone)| Temporal::Time(time, zone).into()),
+        None => match call.temporal(0)? {
+            Temporal::Date(_) => Some(Temporal::Time(Time::midnight(), Some(TimeZone::UTC)).into()),
+            Temporal::Time(..) => None,
+            both => both.time().map(|(time, zone)| Temporal::Time(time, zone).into()),
+        },
     }),
     ("time(hour, minute, second, offset?)", time_from_fields),
     ("date and time(from)", |call| match Temporal::parse(call.text(0)?)? {
@@ -30,18 +34,7 @@ pub(super) const ALL: &[Builtin] = &[
         both @ (Temporal::Local(_) | Temporal::Zoned(_)) => Some(both.into()),
         _ => None,
     }),
-    ("date and time(date, time)", |call| {
-        let Temporal::Time(time, zone) = call.temporal(1)? else { return None };
-        Temporal::date_and_time(date(call, 0)?.to_datetime(*time), zone.clone()).map(Datum::from)
-    }),
-    ("date and time(date, timezone)", |call| {
-        let zone = parse_zone(call.text(1)?)?;
-        match call.temporal(0)? {
-            Temporal::Zoned(zoned) => Some(Temporal::Zoned(zoned.with_time_zone(zone)).into()),
-            Temporal::Local(local) => Temporal::date_and_time(*local, Some(zone)).map(Datum::from),
-            _ => None,
-        }
-    }),
+    ("date and time(date, time)", date_and_time),
     ("duration(from)", |call| {
         Temporal::parse(call.text(0)?).filter(|parsed| parsed.length().is_some()).map(Datum::from)
     }),
@@ -54,15 +47,38 @@ pub(super) const ALL: &[Builtin] = &[
     ("day of year(date)", |call| Some(i64::from(date(call, 0)?.day_of_year()).into())),
     ("week of year(date)", |call| Some(i64::from(date(call, 0)?.iso_week_date().week()).into())),
     ("last day of month(date)", |call| Some(Temporal::Date(date(call, 0)?.last_of_month()).into())),
-    ("cycle(interval)", |call| cycle(call, "", 0)),
     ("cycle(repetitions, interval)", |call| match call.any(0)? {
         Datum::Null => cycle(call, "", 1),
         _ => cycle(call, &call.whole(0)?.to_string(), 1),
     }),
+    // The only parameter is the interval, whatever Zeebe calls it.
+    ("cycle(repetitions)", |call| cycle(call, "", 0)),
 ];
 
+/// The second argument is a time, or a zone for the first.
+fn date_and_time<'s>(call: &mut Call<'_, 's>) -> Option<Datum<'s>> {
+    if let Some(Temporal::Time(time, zone)) = call.temporal(1) {
+        let local = date(call, 0)?.to_datetime(*time);
+        return Temporal::date_and_time(local, zone.clone()).map(Datum::from);
+    }
+    match (call.temporal(0)?, iso::parse_zone(call.text(1)?)) {
+        (Temporal::Zoned(zoned), Some(zone)) => {
+            Some(Temporal::Zoned(zoned.with_time_zone(zone)).into())
+        }
+        (Temporal::Local(local), zone @ Some(_)) => {
+            Temporal::date_and_time(*local, zone).map(Datum::from)
+        }
+        (Temporal::Zoned(_) | Temporal::Local(_), None) => call.fail("does not know the zone"),
+        _ => None,
+    }
+}
+
 fn now(call: &Call<'_, '_>) -> Option<ZonedDateTime> {
-    Some(Timestamp::from_millisecond(call.evaluator.now_ms).ok()?.to_zoned_datetime(TimeZone::UTC))
+    Some(
+        Timestamp::from_millisecond(call.evaluator.now_ms)
+            .ok()?
+            .to_zoned_datetime(iso::named_utc()),
+    )
 }
 
 fn date(call: &Call<'_, '_>, place: usize) -> Option<Date> {
@@ -85,7 +101,7 @@ fn time_from_fields<'s>(call: &mut Call<'_, 's>) -> Option<Datum<'s>> {
         None | Some(Datum::Null) => None,
         Some(offset) => {
             let Temporal::Duration(offset) = offset.as_temporal()? else { return None };
-            Some(Offset::try_from(*offset).ok()?.to_time_zone())
+            Some(iso::offset_of(offset.as_secs())?.to_time_zone())
         }
     };
     Some(Temporal::Time(time, zone).into())

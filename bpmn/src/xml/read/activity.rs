@@ -3,6 +3,7 @@
 use super::extension::{
     Reading, Source, expression, extension_of, optional_expression, output, read_headers, required,
 };
+use crate::Expression;
 use crate::model::{AdHoc, Binding, Call, JobTag, MultiInstance, Task, UserTask};
 use crate::xml::tree::{Element, Namespace};
 
@@ -46,13 +47,15 @@ impl Source<'_, '_> {
     fn user_task(&self) -> Reading<UserTask> {
         let assignment = self.extension("assignmentDefinition");
         let schedule = self.extension("taskSchedule");
+        let date =
+            |name| optional_expression(schedule, name).map(|it| it.map(Expression::into_instant));
         Ok(UserTask {
             is_native: self.extension("userTask").is_some(),
             assignee: optional_expression(assignment, "assignee")?,
             candidate_users: optional_expression(assignment, "candidateUsers")?,
             candidate_groups: optional_expression(assignment, "candidateGroups")?,
-            due_date: optional_expression(schedule, "dueDate")?,
-            follow_up_date: optional_expression(schedule, "followUpDate")?,
+            due_date: date("dueDate")?,
+            follow_up_date: date("followUpDate")?,
             priority: optional_expression(self.extension("priorityDefinition"), "priority")?,
             headers: read_headers(self.extension("taskHeaders")),
         })

@@ -89,7 +89,8 @@ impl<'a> Source<'_, 'a> {
     }
 
     fn caught(&self, holder: Element<'_>, reference: &str, code: &str) -> Reading<Option<Text>> {
-        if holder.attribute(reference).is_none() {
+        // To Zeebe a reference to nothing is no reference, so the event catches every code.
+        if holder.reference(reference).and_then(|id| self.file.find_shared(id)).is_none() {
             return Ok(None);
         }
         Ok(self.referred(holder, reference)?.attribute(code).map(Into::into))
@@ -110,7 +111,7 @@ impl<'a> Source<'_, 'a> {
         let mut found = None;
         for kind in [TimerKind::Date, TimerKind::Duration, TimerKind::Cycle] {
             if let Some(value) = self.text_expression(definition, kind.xml_name())?
-                && found.replace(Timer { kind, value }).is_some()
+                && found.replace(Timer { kind, value: value.into_instant() }).is_some()
             {
                 return Err("its timer has more than one of a date, a duration and a cycle".into());
             }
@@ -129,7 +130,8 @@ impl<'a> Source<'_, 'a> {
 
     pub(super) fn compensation_handler(&self) -> Reading<NodeIndex> {
         let mut handlers = self.outline.associated(self.id()?);
-        match (handlers.next(), handlers.next()) {
+        let first = handlers.next();
+        match (first, handlers.find(|&other| Some(other) != first)) {
             (Some(handler), None) => Ok(handler),
             (None, _) => Err("no association ties it to a compensation handler".into()),
             _ => Err("associations tie it to more than one compensation handler".into()),

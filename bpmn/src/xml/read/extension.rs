@@ -67,6 +67,15 @@ pub(super) fn read_headers(headers: Option<Element<'_>>) -> Vec<(Text, Text)> {
 
 fn listener(element: Element<'_>) -> Reading<Listener> {
     let name = required(element, "eventType")?;
+    // Task listeners had these names before Camunda 8.8.
+    let name = match (element.name(), name) {
+        ("taskListener", "create") => "creating",
+        ("taskListener", "assignment") => "assigning",
+        ("taskListener", "update") => "updating",
+        ("taskListener", "complete") => "completing",
+        ("taskListener", "cancel") => "canceling",
+        _ => name,
+    };
     let event = (name.parse::<ListenerEvent>().ok())
         .filter(|event| event.is_for_user_task() == (element.name() == "taskListener"))
         .ok_or_else(|| {

@@ -58,7 +58,30 @@ pub(super) fn read<'a>(file: &mut File<'a>, element: Element<'a>) -> Result<Proc
         }
     }
     process.link();
+    if file.is_configured && file.vendor.is_none() {
+        pass_over_unlisted_flows(&mut process, &outline);
+    }
     Ok(process)
+}
+
+/// Zeebe's rules for conditions see only the flows that a node lists as `<outgoing>`, as modelers do.
+/// Without that list it deploys the file, takes no flow of a choice that has no condition, and
+/// ignores a condition anywhere else.
+fn pass_over_unlisted_flows(process: &mut Process, outline: &Outline<'_>) {
+    for (node, (element, _)) in process.nodes.iter().zip(&outline.nodes) {
+        let is_unlisted = element.child(Namespace::Bpmn, "outgoing").is_none();
+        let is_choice = node.takes_conditions();
+        for index in &node.outgoing {
+            let flow = &mut process.flows[index.0 as usize];
+            match flow.condition {
+                None if is_choice && node.outgoing.len() > 1 && !flow.is_default && is_unlisted => {
+                    flow.condition = crate::Expression::parse("=false").ok();
+                }
+                Some(_) if !is_choice && is_unlisted => flow.condition = None,
+                _ => {}
+            }
+        }
+    }
 }
 
 pub(super) fn is_scope(element: Element<'_>) -> bool {

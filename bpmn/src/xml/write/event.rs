@@ -3,16 +3,25 @@
 use super::Writer;
 use super::markup::Markup;
 use super::shared::Referent;
-use crate::model::{Node, Thrown, Trigger};
+use crate::feel::Dialect;
+use crate::model::{Node, NodeIndex, NodeKind, Thrown, Trigger};
 use crate::{Expression, Process};
 
 impl<'a> Writer<'a> {
-    pub(super) fn trigger(&mut self, event: &Node, trigger: &'a Trigger) {
+    pub(super) fn trigger(&mut self, event: &'a Node, trigger: &'a Trigger) {
         match trigger {
             Trigger::None => {}
             Trigger::Message(message) => {
                 self.require_no_key(message);
-                self.definition(event, "messageEventDefinition", Some(message.into()))
+                let mut referent = Referent::from(message);
+                if let Referent::Message { start_event, .. } = &mut referent
+                    && matches!(event.kind, NodeKind::Start { .. })
+                    && event.parent == Some(NodeIndex::PROCESS)
+                    && self.dialect == Dialect::Feel
+                {
+                    *start_event = Some(event.id.as_str());
+                }
+                self.definition(event, "messageEventDefinition", Some(referent))
             }
             Trigger::Signal(name) => self.signal(event, name),
             Trigger::Error(code) => self.error(event, code.as_deref()),

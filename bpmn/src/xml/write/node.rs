@@ -32,8 +32,9 @@ impl<'a> Writer<'a> {
             }
             None => extension::write(&mut self.xml, node, version_tag),
         }
-        // Zeebe counts the flows of a gateway by these elements when it validates a file.
-        if self.is_verbose || node.is_gateway() {
+        // Zeebe finds a gateway's flows, and those with a condition, by these elements.
+        let has_condition = node.outgoing.iter().any(|&flow| process[flow].condition.is_some());
+        if self.is_verbose || node.is_gateway() || has_condition {
             for (name, flows) in [("incoming", &node.incoming), ("outgoing", &node.outgoing)] {
                 for &flow in flows {
                     self.xml.open(name).close_with_text(process[flow].id.as_str());

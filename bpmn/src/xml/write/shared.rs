@@ -11,7 +11,12 @@ use crate::{Definitions, Expression, Text};
 /// Something that events refer to.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Referent<'a> {
-    Message { name: &'a str, correlation_key: Option<&'a str> },
+    /// Zeebe lets only one process start on a `<message>`, so such an event gets one of its own.
+    Message {
+        name: &'a str,
+        correlation_key: Option<&'a str>,
+        start_event: Option<&'a str>,
+    },
     Signal(&'a str),
     Error(&'a str),
     Escalation(&'a str),
@@ -24,7 +29,7 @@ pub(super) struct Shared<'a>(BTreeMap<Referent<'a>, Text>);
 impl<'a> From<&'a Message> for Referent<'a> {
     fn from(message: &'a Message) -> Self {
         let correlation_key = message.correlation_key.as_ref().map(Expression::source);
-        Referent::Message { name: message.name.source(), correlation_key }
+        Referent::Message { name: message.name.source(), correlation_key, start_event: None }
     }
 }
 
@@ -52,7 +57,7 @@ impl<'a> Shared<'a> {
         for (referent, id) in &self.0 {
             xml.open(referent.xml_names().0).attribute("id", id);
             match *referent {
-                Referent::Message { name, correlation_key: Some(key) } if has_keys => {
+                Referent::Message { name, correlation_key: Some(key), .. } if has_keys => {
                     xml.attribute("name", name).open("extensionElements");
                     xml.open("zeebe:subscription").attribute("correlationKey", key).close().close()
                 }

@@ -117,12 +117,10 @@ impl<'a> Reader<'a, '_> {
 
     fn invocation(&mut self, element: Element<'a>, depth: usize) -> Option<Logic> {
         let name = element.child(Namespace::Dmn, "literalExpression").map_or("", source_of);
-        let is_called = |found: &Element<'_>| {
-            found.name() == "businessKnowledgeModel" && found.attribute("name") == Some(name)
+        let Some(called) = self.required.get(name) else {
+            return self.refuse(element, format!("it requires no knowledge model named `{name}`"));
         };
-        if !self.shared.values().any(is_called) {
-            return self.refuse(element, format!("no knowledge model is named `{name}`"));
-        }
+        self.invoked.push(text_of(*called, "id"));
         let arguments = all(children(element, "binding").map(|binding| {
             match (binding.child(Namespace::Dmn, "parameter"), self.logic_in(binding, depth)?) {
                 (Some(parameter), Logic::Literal(value)) => {
@@ -154,11 +152,12 @@ impl<'a> Reader<'a, '_> {
 
     pub(super) fn expression(&mut self, element: Element<'a>) -> Option<Expression> {
         let (tag, source) = (element.name(), self.feel_in(element)?);
-        match Expression::parse(&format!("={source}")) {
+        if source.is_empty() {
+            return self.refuse(element, format!("<{tag}> is empty; write null for no value"));
+        }
+        let parsed = Expression::parse(&format!("={source}"));
+        match parsed.and_then(|it| it.camunda_error().cloned().map_or(Ok(it), Err)) {
             Ok(expression) => Some(expression),
-            Err(_) if source.is_empty() => {
-                self.refuse(element, format!("<{tag}> is empty; write null for no value"))
-            }
             Err(error) => self.refuse(element, format!("<{tag}> is not valid FEEL: {error}")),
         }
     }

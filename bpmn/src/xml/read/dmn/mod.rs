@@ -28,7 +28,11 @@ const NAMED: [&str; 10] = [
 struct Reader<'a, 'f> {
     /// The children of the root, by id.
     shared: &'f BTreeMap<&'a str, Element<'a>>,
+    /// The knowledge models that have been required so far, by name.
+    required: &'f BTreeMap<Text, Element<'a>>,
     owner: Element<'a>,
+    /// The ids of those that it invokes. An earlier decision's requirement is enough for that.
+    invoked: Vec<Text>,
     problems: &'f mut Vec<Problem>,
 }
 
@@ -47,12 +51,21 @@ pub fn read(bytes: &[u8]) -> Result<DecisionGraph, Refusal> {
     let identified = |child| Some((Element::attribute(child, "id")?, child));
     let shared: BTreeMap<_, _> = root.children(Namespace::Dmn).filter_map(identified).collect();
     let (mut decisions, mut knowledge) = (Vec::new(), Vec::new());
-    for owner in root.children(Namespace::Dmn) {
-        let mut reader = Reader { shared: &shared, owner, problems: &mut problems };
-        match owner.name() {
-            "decision" => decisions.extend(reader.decision()),
-            "businessKnowledgeModel" => knowledge.extend(reader.knowledge()),
-            _ => {}
+    // Zeebe reads a knowledge model only once a decision requires it.
+    let mut required = BTreeMap::new();
+    for owner in children(root, "decision") {
+        let newly_required = require_knowledge(owner, &shared, &mut required);
+        let mut reader = Reader {
+            shared: &shared,
+            required: &required,
+            owner,
+            invoked: Vec::new(),
+            problems: &mut problems,
+        };
+        decisions.extend(reader.decision());
+        for owner in newly_required {
+            reader.owner = owner;
+            knowledge.extend(reader.knowledge());
         }
     }
     let [id, name] = ["id", "name"].map(|name| text_of(root, name));
@@ -61,6 +74,32 @@ pub fn read(bytes: &[u8]) -> Result<DecisionGraph, Refusal> {
         problems.push(problem(*member, *member, "its requirements lead back to itself".into()));
     }
     Refusal::unless_empty(problems).map(|()| graph)
+}
+
+/// Adds the knowledge models that an element requires, directly or not, and lists the new ones.
+fn require_knowledge<'a>(
+    owner: Element<'a>,
+    shared: &BTreeMap<&str, Element<'a>>,
+    required: &mut BTreeMap<Text, Element<'a>>,
+) -> Vec<Element<'a>> {
+    let (mut pending, mut added) = (vec![owner], Vec::new());
+    while let Some(next) = pending.pop() {
+        let references =
+            children(next, "knowledgeRequirement").flat_map(|it| it.children(Namespace::Dmn));
+        for &found in references.filter_map(|reference| shared.get(referred_id(reference))) {
+            let is_knowledge = found.name() == "businessKnowledgeModel";
+            if is_knowledge && required.insert(text_of(found, "name"), found).is_none() {
+                pending.push(found);
+                added.push(found);
+            }
+        }
+    }
+    added
+}
+
+fn referred_id(reference: Element<'_>) -> &str {
+    let href = reference.attribute("href").unwrap_or_default();
+    href.strip_prefix('#').unwrap_or(href)
 }
 
 fn text_of(element: Element<'_>, attribute: &str) -> Text {
@@ -80,7 +119,7 @@ fn schema_problems(tree: &Tree<'_>) -> Vec<Problem> {
         let written = |name| element.attributes().find(|(key, _)| *key == name).map(|it| it.1);
         let tag = element.name();
         match written("id") {
-            Some(id) if !crate::rules::is_xml_name(id) => {
+            Some(id) if !crate::xml::validation::is_xml_name(id) => {
                 refuse("an id starts with a letter and holds no space or colon".into());
             }
             Some(id) if !ids.insert(id) => refuse("another element has this id".into()),
@@ -117,12 +156,13 @@ impl<'a> Reader<'a, '_> {
     fn decision(&mut self) -> Option<Decision> {
         let owner = self.owner;
         let requires = self.required("informationRequirement", "requiredDecision", "decision");
+        let logic = self.logic_in(owner, 0);
         let knowledge = self.required_knowledge();
         let variable = owner.child(Namespace::Dmn, "variable");
         let extensions = owner.child(Namespace::Dmn, "extensionElements");
         let tag = extensions.and_then(|it| it.child(Namespace::Zeebe, "versionTag"));
         Some(Decision {
-            logic: self.logic_in(owner, 0)?,
+            logic: logic?,
             id: text_of(owner, "id"),
             name: text_of(owner, "name"),
             line: owner.line(),
@@ -135,7 +175,6 @@ impl<'a> Reader<'a, '_> {
     }
 
     fn knowledge(&mut self) -> Option<Knowledge> {
-        let knowledge = self.required_knowledge();
         let function = match self.owner.child(Namespace::Dmn, "encapsulatedLogic") {
             Some(element) => self.function(element, 0)?,
             None => {
@@ -144,22 +183,27 @@ impl<'a> Reader<'a, '_> {
             }
         };
         let [id, name] = ["id", "name"].map(|name| text_of(self.owner, name));
-        Some(Knowledge { id, name, knowledge: knowledge?, function })
+        Some(Knowledge { id, name, knowledge: self.required_knowledge()?, function })
     }
 
     fn required_knowledge(&mut self) -> Option<Vec<Text>> {
-        self.required("knowledgeRequirement", "requiredKnowledge", "businessKnowledgeModel")
+        let invoked = std::mem::take(&mut self.invoked);
+        let mut ids =
+            self.required("knowledgeRequirement", "requiredKnowledge", "businessKnowledgeModel")?;
+        ids.extend(invoked);
+        ids.sort();
+        ids.dedup();
+        Some(ids)
     }
 
     /// The ids that the owner's requirements of one kind refer to.
     fn required(&mut self, outer: &'a str, inner: &'a str, target: &str) -> Option<Vec<Text>> {
         let references = children(self.owner, outer).flat_map(|outer| children(outer, inner));
         all(references.map(|reference| {
-            let href = reference.attribute("href").unwrap_or_default();
-            let id = href.strip_prefix('#').unwrap_or(href);
+            let id = referred_id(reference);
             match self.shared.get(id) {
                 Some(found) if found.name() == target => Some(id.into()),
-                _ => self.refuse(reference, format!("`{href}` names no <{target}> in this file")),
+                _ => self.refuse(reference, format!("`#{id}` names no <{target}> in this file")),
             }
         }))
     }

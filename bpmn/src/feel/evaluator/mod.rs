@@ -1,11 +1,14 @@
 //! Walks a syntax tree, within a budget of work and depth.
 
+mod calls;
+mod loops;
+
 use std::cell::Cell;
 
-use super::datum::{Body, Datum, Entries, Function, Range, text_weight};
+use super::datum::{Datum, Entries, Range, text_weight};
 use super::temporal::Temporal;
-use super::{EvaluationError, LoopKind, MAX_NESTING, MAX_VALUE_DEPTH, MAX_WORK_STEPS};
-use super::{Operator, Syntax, functions, operators};
+use super::{EvaluationError, MAX_NESTING, MAX_VALUE_DEPTH, MAX_WORK_STEPS};
+use super::{Operator, Syntax, operators};
 use crate::{Text, Value};
 
 pub(crate) type Evaluated<T> = Result<T, EvaluationError>;
@@ -19,6 +22,8 @@ enum Frame<'s> {
     Many(Entries<'s>),
     /// A filter's item, whose entries can be named directly.
     Item(Datum<'s>),
+    /// The value that is being tested.
+    Input(Datum<'s>),
 }
 
 pub(crate) struct Evaluator<'s> {
@@ -174,6 +179,8 @@ impl<'s> Evaluator<'s> {
             Syntax::Number(number) => Ok(Datum::Number(*number)),
             Syntax::String(text) => Ok(Datum::String(text.clone())),
             Syntax::Temporal(text) => Ok(Temporal::parse(text).into()),
+            Syntax::Name(name) if name == Syntax::INPUT => (self.look_up_local(name))
+                .ok_or_else(|| EvaluationError("it has a `?` outside a test".into())),
             Syntax::Name(name) => Ok(self.look_up(name).unwrap_or_default()),
             Syntax::Path(value, key) => self.path(value, key),
             Syntax::Filter(list, filter) => self.filter(list, filter),
@@ -198,6 +205,9 @@ impl<'s> Evaluator<'s> {
     fn look_up_local(&self, name: &str) -> Option<Datum<'s>> {
         self.frames.iter().rev().find_map(|frame| match frame {
             Frame::One(own, value) => (*own == name).then(|| value.clone()),
+            Frame::Input(value) => {
+                (name == Syntax::INPUT || name == Syntax::IMPLICIT_INPUT).then(|| value.clone())
+            }
             Frame::Many(entries) => entries.get(name).cloned(),
             Frame::Item(item) => (item.as_context().and_then(|context| context.get(name)))
                 .or_else(|| (name == Syntax::ITEM).then(|| item.clone())),
@@ -220,14 +230,11 @@ impl<'s> Evaluator<'s> {
         let Datum::List(list) = self.evaluate(list)? else { return Ok(Datum::Null) };
         let mut kept = Vec::new();
         // An empty list still has to tell an index, which gives null, from a condition.
-        for item in list.iter().chain((list.len() == 0).then_some(Datum::Null)) {
+        let is_probed = list.len() == 0 && !matches!(filter, Syntax::Call(..));
+        for (place, item) in list.iter().chain(is_probed.then_some(Datum::Null)).enumerate() {
             match self.within(Frame::Item(item.clone()), filter)? {
-                Datum::Number(position) => {
-                    let index =
-                        position.truncated().and_then(|at| functions::index(at, list.len()));
-                    return Ok(index.and_then(|index| list.get(index)).into());
-                }
-                Datum::Bool(true) if list.len() > 0 => kept.push(item),
+                Datum::Number(position) if place == 0 => return Ok(list.at(position).into()),
+                Datum::Bool(true) if !is_probed => kept.push(item),
                 _ => {}
             }
         }
@@ -267,13 +274,23 @@ impl<'s> Evaluator<'s> {
             Operator::Power => 64,
             _ => weights[0].min(weights[1]),
         })?;
-        Ok(operators::apply(operator, &left, &right))
+        if operator.is_comparison() && !matches!(operator, Operator::Equal | Operator::NotEqual) {
+            check_order(&left, &right)?;
+        }
+        let result = operators::apply(operator, &left, &right);
+        let are_numbers = left.as_number().and(right.as_number()).is_some();
+        if operator == Operator::Power && are_numbers && result.is_null() {
+            return Err(EvaluationError(format!("{left} ** {right} is not a number")));
+        }
+        Ok(result)
     }
 
     fn between(&mut self, parts: &'s [Syntax; 3]) -> Evaluated<Datum<'s>> {
         let value = self.evaluate(&parts[0])?;
-        let range = self.range(&parts[1..], [true, true])?;
-        Ok(range.and_then(|range| operators::is_within(&value, &range)).into())
+        let [low, high] = [self.read(&parts[1])?, self.read(&parts[2])?];
+        check_order(&low, &value).and(check_order(&value, &high))?;
+        let holds = |less, more| operators::order(less, more).map(|order| order.is_le());
+        Ok(operators::decide(false, [holds(&low, &value), holds(&value, &high)]).into())
     }
 
     fn test(&mut self, value: &'s Syntax, tests: &'s [Syntax]) -> Evaluated<Datum<'s>> {
@@ -288,10 +305,11 @@ impl<'s> Evaluator<'s> {
     ) -> Evaluated<Option<bool>> {
         let mut result = Some(false);
         for test in tests {
-            let answer = if test.reads_input() {
-                self.within(Frame::One(Syntax::INPUT, value.clone()), test)?.as_bool()
-            } else {
-                operators::passes(value, &self.read(test)?)
+            let outcome = self.within(Frame::Input(value.clone()), test)?;
+            self.spend(outcome.size().weight)?;
+            let answer = match test.reads_input() {
+                true => outcome.as_bool(),
+                false => operators::passes(value, &outcome),
             };
             result = operators::decide(true, [result, answer]);
             if result == Some(true) {
@@ -305,124 +323,20 @@ impl<'s> Evaluator<'s> {
         let holds = self.evaluate(&parts[0])?.as_bool() == Some(true);
         self.evaluate(&parts[if holds { 1 } else { 2 }])
     }
+}
 
-    fn count(&mut self, ends: &'s [Syntax; 2]) -> Evaluated<Datum<'s>> {
-        let mut whole = |end| Ok(self.evaluate(end)?.as_number().and_then(|end| end.as_i64()));
-        let Some((from, to)) = whole(&ends[0])?.zip(whole(&ends[1])?) else {
-            return Ok(Datum::Null);
-        };
-        self.spend(from.abs_diff(to))?;
-        let rising = (from.min(to)..=from.max(to)).map(Datum::from);
-        Ok(if from <= to { rising.collect() } else { rising.rev().collect() })
-    }
-
-    fn repeat(
-        &mut self,
-        kind: LoopKind,
-        lists: &'s [(Text, Syntax)],
-        body: &'s Syntax,
-    ) -> Evaluated<Datum<'s>> {
-        let needs_partial = kind == LoopKind::For && body.mentions(Syntax::PARTIAL);
-        let outer_frame_count = self.frames.len();
-        let mut results = Vec::new();
-        // An odometer: one open list a name, of which the last turns fastest.
-        let mut open = Vec::new();
-        loop {
-            if let Some((_, list)) = lists.get(open.len()) {
-                let Datum::List(list) = self.evaluate(list)? else {
-                    self.frames.truncate(outer_frame_count);
-                    return Ok(Datum::Null);
-                };
-                open.push(list.iter());
-            } else if needs_partial {
-                self.spend(results.len() as u64)?;
-                let partial = Frame::One(Syntax::PARTIAL, results.iter().cloned().collect());
-                results.push(self.within(partial, body)?);
-            } else {
-                results.push(self.evaluate(body)?);
-            }
-            let item = loop {
-                match open.last_mut().map(Iterator::next) {
-                    Some(None) => drop(open.pop()),
-                    next => break next.flatten(),
-                }
-            };
-            self.frames.truncate(outer_frame_count + open.len().saturating_sub(1));
-            let Some(item) = item else { break };
-            self.frames.push(Frame::One(&lists[open.len() - 1].0, item));
-        }
-        let answers = results.iter().map(Datum::as_bool);
-        Ok(match kind {
-            LoopKind::For => results.into(),
-            _ => operators::decide(kind == LoopKind::Some, answers).into(),
+/// Camunda takes two lists for comparable if the items of each are, and then fails to compare them.
+fn check_order(left: &Datum<'_>, right: &Datum<'_>) -> Evaluated<()> {
+    let is_sortable = |value: &Datum<'_>| {
+        value.as_list().is_some_and(|list| {
+            let first = list.get(0).unwrap_or_default();
+            list.len() > 0 && list.iter().all(|item| operators::order(&first, &item).is_some())
         })
+    };
+    if is_sortable(left) && is_sortable(right) {
+        return Err(EvaluationError("it asks which of two lists is greater".into()));
     }
-
-    fn close_over(&self, parameters: &'s [Text], body: &'s Syntax) -> Evaluated<Datum<'s>> {
-        Ok(Function { parameters, body: Body::Syntax(body), captured: self.capture(body)? }.into())
-    }
-
-    /// The present values of the names in a function's body.
-    pub(crate) fn capture(&self, body: &'s Syntax) -> Evaluated<Entries<'s>> {
-        let mut captured = Entries::new();
-        let mut pending = vec![body];
-        while let Some(syntax) = pending.pop() {
-            self.spend(1)?;
-            if let Syntax::Name(name) = syntax {
-                captured.extend(self.look_up(name).map(|value| (name.clone(), value)));
-            }
-            syntax.for_each_child(&mut |child| pending.push(child));
-        }
-        Ok(captured)
-    }
-
-    fn call(
-        &mut self,
-        function: &'s Syntax,
-        arguments: &'s [(Option<Text>, Syntax)],
-    ) -> Evaluated<Datum<'s>> {
-        let mut values = Vec::with_capacity(arguments.len());
-        for (_, argument) in arguments {
-            values.push(self.evaluate(argument)?);
-        }
-        let names: Vec<_> = arguments.iter().filter_map(|(name, _)| name.as_deref()).collect();
-        let callee = match function {
-            Syntax::Name(name) => match self.look_up_local(name) {
-                Some(own @ Datum::Function(_)) => own,
-                _ => return functions::call(self, name, &names, values),
-            },
-            _ => self.evaluate(function)?,
-        };
-        let Datum::Function(callee) = callee else { return Ok(Datum::Null) };
-        let parameters = callee.content.parameters.iter().map(Text::as_str);
-        match functions::arrange(parameters, &names, &mut values) {
-            Some(()) => self.invoke(&callee.content, values),
-            None => Ok(Datum::Null),
-        }
-    }
-
-    pub(super) fn invoke(
-        &mut self,
-        function: &Function<'s>,
-        arguments: Vec<Datum<'s>>,
-    ) -> Evaluated<Datum<'s>> {
-        if arguments.len() != function.parameters.len() {
-            return Ok(Datum::Null);
-        }
-        self.spend(function.captured.len() as u64)?;
-        let mut bound = function.captured.clone();
-        bound.extend(function.parameters.iter().cloned().zip(arguments));
-        // A function sees the names that were bound where it was made, not those of its caller.
-        let callers_frames = std::mem::take(&mut self.frames);
-        let result = match function.body {
-            Body::Syntax(body) => self.within(Frame::Many(bound), body),
-            Body::Foreign(body) => {
-                Ok(self.scoped(bound, |evaluator| body.evaluate(evaluator)).unwrap_or_default())
-            }
-        };
-        self.frames = callers_frames;
-        result
-    }
+    Ok(())
 }
 
 fn check_value_depth(depth: usize) -> Evaluated<()> {
