@@ -121,6 +121,31 @@ jobs:
       - run: chmod +x twinrun
       - run: TWINRUN_SEEDS='1 2 3' TWINRUN_CASES=2000 python3 adapters/temporal/test.py twinrun
 
+  # FEEL, timers, decisions and deployment rules, compared with Zeebe's. See docs/zeebe.md.
+  zeebe-answers:
+    needs: build
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-java@v4
+        with:
+          distribution: temurin
+          java-version: 21
+      - uses: actions/download-artifact@v4
+        with:
+          name: binary
+      - run: chmod +x twinrun
+      - run: ./twinrun generate --seed "$SEED" --count 1000 --out cases
+      - run: tools/ask_zeebe/compare.py files --files cases
+      - if: ${{ !cancelled() }}
+        run: tools/ask_zeebe/compare.py deployments --seed "$SEED" --count 10000 --files cases
+      - if: ${{ !cancelled() }}
+        run: tools/ask_zeebe/compare.py decisions --seed "$SEED" --count 5000
+      - if: ${{ !cancelled() }}
+        run: tools/ask_zeebe/compare.py timers --seed "$SEED" --count 10000
+      - if: ${{ !cancelled() }}
+        run: tools/ask_zeebe/compare.py feel --seed "$SEED" --count 30000
+
   merge:
     needs: [search, fuzz]
     if: ${{ !cancelled() }}
