@@ -19,6 +19,7 @@ use super::{Outcome, assert_only_excluded_differ, data, entries, read_json, same
 
 const IMPLICIT_START: &str = "beside a start event, Camunda 8 starts no node that no flow leads to";
 const BROADCAST: &str = "in Camunda 8 a signal reaches every catch, not only the innermost";
+const RETHROW: &str = "in Camunda 8 a throw in an interrupted scope misses its boundary events";
 
 const EXCLUSIONS: &[(&str, &str)] = &[
     (
@@ -26,7 +27,14 @@ const EXCLUSIONS: &[(&str, &str)] = &[
         "Camunda 8 has no compensation event subprocess beside a boundary event",
     ),
     ("error-no-catch", "in Camunda 8 an uncaught error is an incident"),
+    ("error-rethrow", RETHROW),
+    (
+        "escalation-catch-all-inner-event-sub-none",
+        "in Camunda 8 a boundary event with the code comes before a catch-all event subprocess",
+    ),
+    ("escalation-rethrow", RETHROW),
     ("event-sub-process-implicit-start", IMPLICIT_START),
+    ("event-sub-process-nested-interrupting-non-interrupting-boundary", RETHROW),
     ("process-implicit-start-collaboration", IMPLICIT_START),
     ("process-implicit-start-none-event", IMPLICIT_START),
     ("process-implicit-start-trigger", IMPLICIT_START),
