@@ -151,10 +151,12 @@ fn a_branch_may_have_its_own_variables_but_no_stale_one_outlives_the_join() {
     let gateways = [node("parallelGateway", "join", ""), node("exclusiveGateway", "split", "")];
     let flows = [flow("f", "split", "new", "=x = 2"), flow("g", "split", "old", "=x = 1")];
     let nodes = [&[script("first", "=1")], &gateways[..], &flows[..]].concat();
-    let model = model(&with_services(&nodes, "a b new old"), "start>first>a>join>split first>b>join");
+    let model =
+        model(&with_services(&nodes, "a b new old"), "start>first>a>join>split first>b>join");
     let write = Command::CompleteJob { at: at("a"), variables: x_is(2), result: None };
     let verdict = |waiting| {
-        let steps = [(create(), "", "a b"), (write.clone(), "a", "b"), (complete("b"), "b", waiting)];
+        let steps =
+            [(create(), "first", "a b"), (write.clone(), "a", "b"), (complete("b"), "b", waiting)];
         verdict_by(&model, &shown(&model, &steps), Sight::default(), &[Rule::SharedVariables])
     };
     assert_eq!(verdict("new"), Verdict::Allowed);
