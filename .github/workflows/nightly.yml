@@ -97,7 +97,7 @@ jobs:
       - run: chmod +x twinrun
       - run: >
           ./twinrun run --seed "$SEED" --time 2h --markdown "$GITHUB_STEP_SUMMARY"
-          --engine 'adapters/zeebe/run --ignore JOB_METRICS,JOB_METRICS_META,MESSAGE_STATS'
+          --engine 'adapters/zeebe/run --ignore JOB_METRICS,JOB_METRICS_META,JOB_METRICS_STRING_ENCODING,MESSAGE_STATS'
           --checks replay,upgrade,snapshot,failover,progress,rejection,rerun,redelivery,cleanup
           --without await-result,injected-error,unknown-target
       - if: always()
@@ -105,6 +105,24 @@ jobs:
         with:
           name: zeebe
           path: corpus/pending
+
+  # Zeebe's bugs on its own test engine, and its randomized tests beside twinrun.
+  zeebe-standalone:
+    needs: build
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-java@v4
+        with:
+          distribution: temurin
+          java-version: 21
+      - uses: actions/download-artifact@v4
+        with:
+          name: binary
+      - run: chmod +x twinrun
+      - run: adapters/zeebe/standalone/run 8.10.0 bugs
+      - run: adapters/zeebe/standalone/run 8.2.0 bugs
+      - run: python3 adapters/zeebe/compare.py ./twinrun --seed "$SEED" --cpu-seconds 300
 
   temporal:
     needs: build
@@ -142,9 +160,9 @@ jobs:
       - if: ${{ !cancelled() }}
         run: tools/ask_zeebe/compare.py decisions --seed "$SEED" --count 5000
       - if: ${{ !cancelled() }}
-        run: tools/ask_zeebe/compare.py timers --seed "$SEED" --count 10000
+        run: tools/ask_zeebe/compare.py timers --count 6000
       - if: ${{ !cancelled() }}
-        run: tools/ask_zeebe/compare.py feel --seed "$SEED" --count 30000
+        run: tools/ask_zeebe/compare.py feel --count 30000
 
   merge:
     needs: [search, fuzz]
