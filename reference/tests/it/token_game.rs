@@ -113,8 +113,10 @@ fn a_refused_modification_changes_nothing() {
         let activate = elements.iter().map(activation).collect();
         Command::Modify { at: at("p"), activate, terminate: vec![at("a")] }
     };
-    let before = world.fingerprint();
     let refused = Some(Reply::Rejected(RejectionType::InvalidArgument));
+    // The first refusal notes that it relies on a rule, and the fingerprint covers that.
+    assert_eq!(world.send(&modify(&["start"])), refused);
+    let before = world.fingerprint();
     assert_eq!(world.send(&modify(&["b", "start"])), refused);
     assert_eq!(world.fingerprint(), before);
     assert_eq!(play(&mut world.clone(), &[modify(&["b"])]), ["b"]);
