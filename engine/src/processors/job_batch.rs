@@ -54,21 +54,26 @@ fn available(context: &Context, request: &JobActivation) -> impl Iterator<Item =
                 worker: request.worker.clone(),
                 timeout: Some(request.timeout_ms),
                 deadline: Some(context.now_ms().saturating_add(request.timeout_ms)),
-                variables: fetch(state, job.owner.element_instance_key, &request.fetch),
+                variables: fetch(state, job, &request.fetch),
                 ..(**job).clone()
             };
             (key, job)
         })
 }
 
-fn fetch(state: &State, element_key: Key, names: &[Text]) -> Variables {
-    if names.is_empty() {
-        return state.visible_variables(element_key);
-    }
-    names
-        .iter()
-        .filter_map(|name| Some((name.clone(), state.variable(element_key, name)?)))
-        .collect()
+fn fetch(state: &State, job: &JobRecord, names: &[Text]) -> Variables {
+    let element_key = job.owner.element_instance_key;
+    let mut variables = if names.is_empty() {
+        state.visible_variables(element_key)
+    } else {
+        let found = |name: &Text| Some((name.clone(), state.variable(element_key, name)?));
+        names.iter().filter_map(found).collect()
+    };
+    // A task listener also sees the variables of the command that it listens to.
+    let pending = state.user_tasks.pending_variables(element_key).into_iter().flatten();
+    let wanted = pending.filter(|(name, _)| names.is_empty() || names.contains(name));
+    variables.extend(wanted.map(|(name, value)| (name.clone(), value.clone())));
+    variables
 }
 
 fn encoded_bytes(value: &impl Serialize) -> usize {

@@ -1,6 +1,7 @@
 //! Native user tasks.
 
 use serde::{Deserialize, Serialize};
+use twinrun_bpmn::Variables;
 use twinrun_bpmn::model::ListenerEvent;
 
 use super::families;
@@ -31,6 +32,15 @@ pub(crate) struct Transition {
 }
 
 impl UserTasks {
+    /// The variables of the command whose transition an element instance's user task is in.
+    pub fn pending_variables(&self, element_key: Key) -> Option<&Variables> {
+        let key = self.by_element.get(&element_key)?;
+        match self.deferred.get(key).map(Box::as_ref) {
+            Some(Deferral::Variables(document)) => Some(&document.variables),
+            _ => Some(&self.transitions.get(key)?.intended.variables),
+        }
+    }
+
     /// An element instance's user task, and its key.
     pub fn of_element(&self, element_key: Key) -> Option<(Key, &UserTaskRecord)> {
         let key = *self.by_element.get(&element_key)?;

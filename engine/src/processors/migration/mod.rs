@@ -5,11 +5,11 @@ mod subscriptions;
 
 use twinrun_bpmn::model::{FlowIndex, NodeKind, Task, Trigger};
 
-use self::plan::{MigrationPlan, cannot_migrate};
+use self::plan::{MigrationPlan, cannot_migrate, native_task};
 use super::modification::process_instance;
 use super::{deployment, message};
 use crate::context::Context;
-use crate::elements::{self, Element, ad_hoc};
+use crate::elements::{self, Element, ad_hoc, user_task};
 use crate::records::{
     Effect, ElementType, IncidentEvent, IncidentRecord, JobEvent, JobRecord, MessageStartEvent,
     Migration, MigrationEvent, Owner, ProcessInstanceEvent, ProcessInstanceRecord, Rejection,
@@ -49,6 +49,12 @@ pub(super) fn migrate(
         require_at_rest(&context.state().instances, &before)?;
         after.write(context, ProcessInstanceEvent::ElementMigrated);
         migrate_work(context, &after.owner());
+        let was_job = before.is(ElementType::UserTask) && native_task(before.node()).is_none();
+        if let Some(settings) = native_task(after.node()).filter(|_| was_job)
+            && !user_task::make_native(context, &after, settings)
+        {
+            return Err(cannot_migrate(before.node(), "does not just wait for its job"));
+        }
         migrated.push((after, message_names, flows));
     }
     for (element, message_names, _) in &migrated {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::mem::discriminant;
 use std::sync::Arc;
 
-use twinrun_bpmn::model::{Flow, FlowIndex, Node, NodeIndex, NodeKind, Task, Trigger};
+use twinrun_bpmn::model::{Flow, FlowIndex, Node, NodeIndex, NodeKind, Task, Trigger, UserTask};
 use twinrun_bpmn::{ElementId, Process};
 
 use crate::context::Context;
@@ -138,10 +138,16 @@ fn require_known<'a>(
     Ok(())
 }
 
+/// A node's settings, if it is a native user task.
+pub(super) fn native_task(node: &Node) -> Option<&UserTask> {
+    match &node.kind {
+        NodeKind::Task(Task::User(task)) if task.is_native => Some(task),
+        _ => None,
+    }
+}
+
 fn is_same_kind(from: &Node, to: &Node) -> bool {
-    let is_native =
-        |node: &Node| matches!(&node.kind, NodeKind::Task(Task::User(it)) if it.is_native);
     discriminant(&from.kind) == discriminant(&to.kind)
         && from.xml_name() == to.xml_name()
-        && is_native(from) == is_native(to)
+        && (native_task(from).is_none() || native_task(to).is_some())
 }

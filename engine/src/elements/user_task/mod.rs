@@ -1,114 +1,34 @@
 //! User tasks: native ones with their transitions and listeners, and those that are jobs.
 
-use std::ops::RangeInclusive;
+mod as_job;
+mod details;
 
+use twinrun_bpmn::Text;
 use twinrun_bpmn::model::{ListenerEvent, UserTask};
-use twinrun_bpmn::{Expression, Text, Value, Variables, user_task_date};
 
-use super::data::expressions::{Evaluator, as_text, wrong_type};
+pub(crate) use self::as_job::make_native;
+use super::data::expressions::Evaluator;
 use super::data::variables::write_document;
-use super::lifecycle::{activation, completion, incidents, jobs, listeners, termination};
+use super::lifecycle::{activation, completion, incidents, listeners, termination};
 use super::{Element, Failure, task};
 use crate::Key;
 use crate::context::Context;
-use crate::records::{Deferral, ErrorType, UserTaskEvent, UserTaskRecord};
+use crate::records::{Deferral, UserTaskEvent, UserTaskRecord};
 use crate::state::Transition;
-
-const PRIORITIES: RangeInclusive<i32> = 0..=100;
-const DEFAULT_PRIORITY: i32 = 50;
 
 pub(super) fn activate(
     context: &mut Context,
     element: &Element,
     settings: &UserTask,
 ) -> Result<(), Failure> {
-    let task = evaluate(Evaluator::new(context, element.key), element, settings)?;
+    let task = details::evaluate(Evaluator::new(context, element.key), element, settings)?;
     if !settings.is_native {
-        let mut job = jobs::of_type(element, Text::new_static(UserTask::JOB_TYPE));
-        job.retries = 1;
-        job.custom_headers = settings.headers.iter().cloned().chain(headers(&task)).collect();
-        return task::wait_for(context, element, job);
+        return task::wait_for(context, element, as_job::job(element, settings, &task));
     }
     activation::enter(context, element)?;
     let key = context.next_key();
     begin(context, element, key, UserTaskEvent::Creating(task));
     Ok(())
-}
-
-fn evaluate(
-    scope: Evaluator,
-    element: &Element,
-    settings: &UserTask,
-) -> Result<Box<UserTaskRecord>, Failure> {
-    let names =
-        |it: &Option<Expression>| it.as_ref().map_or(Ok(Vec::new()), |it| candidates(scope, it));
-    let date =
-        |it: &Option<Expression>| it.as_ref().map_or(Ok(Text::default()), |it| date(scope, it));
-    let priority = match settings.priority.as_ref().filter(|_| settings.is_native) {
-        Some(expression) => priority(scope, expression)?,
-        None => DEFAULT_PRIORITY,
-    };
-    Ok(Box::new(UserTaskRecord {
-        assignee: settings.assignee.as_ref().map_or(Ok(Text::default()), |it| scope.text(it))?,
-        candidate_users: names(&settings.candidate_users)?,
-        candidate_groups: names(&settings.candidate_groups)?,
-        due_date: date(&settings.due_date)?,
-        follow_up_date: date(&settings.follow_up_date)?,
-        priority,
-        variables: Variables::new(),
-        owner: element.owner(),
-    }))
-}
-
-fn priority(scope: Evaluator, expression: &Expression) -> Result<i32, Failure> {
-    let priority = scope.whole_number(expression)?;
-    let value = scope.value(expression)?;
-    let has_fraction = matches!(value, Value::Float(number) if number.0.fract() != 0.0);
-    if has_fraction || !PRIORITIES.contains(&priority) {
-        let message = format!("the priority must be a whole number from 0 to 100, but is {value}");
-        return Err(Failure::new(ErrorType::ExtractValueError, message));
-    }
-    Ok(priority)
-}
-
-fn date(scope: Evaluator, expression: &Expression) -> Result<Text, Failure> {
-    let value = scope.value(expression)?;
-    let date = match &value {
-        Value::Null => Some(Text::default()),
-        Value::String(text) => user_task_date(text),
-        _ => None,
-    };
-    date.ok_or_else(|| wrong_type(expression, "a date and time with an offset", &value))
-}
-
-fn candidates(scope: Evaluator, expression: &Expression) -> Result<Vec<Text>, Failure> {
-    if let Some(list) = expression.as_static() {
-        let names = list.split(',').map(str::trim).filter(|name| !name.is_empty());
-        return Ok(names.map(Text::new).collect());
-    }
-    match scope.value(expression)? {
-        Value::List(names) => names.iter().map(|name| as_text(expression, name.clone())).collect(),
-        other => Err(wrong_type(expression, "a list of strings", &other)),
-    }
-}
-
-/// The details that are set, as a job's headers.
-fn headers(task: &UserTaskRecord) -> impl Iterator<Item = (Text, Text)> {
-    let json = |names: &[Text]| match names {
-        [] => Text::default(),
-        names => {
-            Value::from(Vec::from_iter(names.iter().cloned().map(Value::from))).to_string().into()
-        }
-    };
-    let headers = [
-        ("io.camunda.zeebe:assignee", task.assignee.clone()),
-        ("io.camunda.zeebe:candidateUsers", json(&task.candidate_users)),
-        ("io.camunda.zeebe:candidateGroups", json(&task.candidate_groups)),
-        ("io.camunda.zeebe:dueDate", task.due_date.clone()),
-        ("io.camunda.zeebe:followUpDate", task.follow_up_date.clone()),
-    ];
-    let set = headers.into_iter().filter(|(_, value)| !value.is_empty());
-    set.map(|(name, value)| (Text::new_static(name), value))
 }
 
 /// Writes the event that begins a transition, and runs the transition's listeners.
