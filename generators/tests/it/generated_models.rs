@@ -63,8 +63,13 @@ pub fn outline(process: &Process) -> String {
 fn every_model_is_deployable_and_reads_back() {
     for (number, model) in all_models(4_000, Features::all().without(Feature::UndeployableFile)) {
         assert_eq!(model.refusal(), None, "number {number}");
-        let read = xml::read(model.xml()).unwrap();
-        assert_eq!(Model::new(model.name().clone(), read).xml(), model.xml(), "number {number}");
+        let name = model.name().clone();
+        let written = match model.decisions() {
+            Some(graph) => Model::of_decisions(name, graph),
+            None if model.is_bpmn() => Model::new(name, xml::read(model.xml()).unwrap()),
+            None => continue,
+        };
+        assert_eq!(written.xml(), model.xml(), "number {number}");
     }
 }
 

@@ -161,6 +161,17 @@ fn a_case_that_starts_as_the_current_release_never_upgrades() {
 }
 
 #[test]
+fn a_few_cases_have_hundreds_of_laps_or_dozens_of_choices() {
+    use Feature::*;
+    let features = [ServiceTask, ExclusiveGateway, Loop, ResultVariables, LongPath, LongModel];
+    let cases: Vec<_> = cases(1_000, features.into_iter().collect()).collect();
+    let long_paths = cases.iter().filter(|case| case.steps.len() > 200).count();
+    let long_models = cases.iter().filter(|case| case.flow_nodes() > 80).count();
+    assert!((1..20).contains(&long_paths), "{long_paths}");
+    assert!((1..20).contains(&long_models), "{long_models}");
+}
+
+#[test]
 fn any_bytes_are_a_case() {
     let mut choices = Choices::seeded(4, 0);
     let random =

@@ -1,5 +1,6 @@
 //! Tests of the crate through its public API.
 
+mod decisions;
 mod generated_models;
 mod generated_paths;
 mod restrictions;

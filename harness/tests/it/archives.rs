@@ -29,6 +29,8 @@ fn old_logs_and_snapshots_replay_as_they_did() {
 #[test]
 fn they_hold_every_event_in_every_version() {
     let mut missing: BTreeSet<_> = Event::all_intents().map(|name| (name, 1)).collect();
+    // Only a definition that borrows its file has this version, so no other event shows the need.
+    missing.insert((("PROCESS", "CREATED"), 2));
     let mut held = BTreeSet::new();
     for entry in archives().iter().flat_map(|archive| archive.entries()) {
         for decoded in Batch::decode(entry.clone()).unwrap().events() {
