@@ -48,10 +48,12 @@ fn a_stored_case_keeps_its_decisions() {
 
 #[test]
 fn a_table_shrinks_to_one_rule_and_one_column() {
-    let has_ranking = |case: &Case| decisions(case).any(|it| policy(it) == Some(HitPolicy::Priority));
+    let has_ranking =
+        |case: &Case| decisions(case).any(|it| policy(it) == Some(HitPolicy::Priority));
     let case = cases().find(|case| has_ranking(case) && decisions(case).count() > 1).unwrap();
     let shrunk = shrink(case, &mut |case| has_ranking(case));
-    let [Decision { logic: Logic::Table(table), .. }] = decisions(&shrunk).collect::<Vec<_>>()[..] else {
+    let [Decision { logic: Logic::Table(table), .. }] = decisions(&shrunk).collect::<Vec<_>>()[..]
+    else {
         panic!("{:#?}", shrunk.describe());
     };
     assert_eq!((table.rules.len(), table.inputs.len(), table.outputs.len()), (1, 1, 1));
