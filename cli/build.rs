@@ -1,23 +1,32 @@
-//! Lists the files of `templates/` for `twinrun adapter new`. Each template links to its language's
-//! kit, so the binary always holds the kit as it is in the repository.
+//! Lists the files that the binary carries: `templates/` for `twinrun adapter new`, and `adapters/`
+//! for `twinrun adapter run`. Both link into the repository, so each file stands there once.
 
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
-/// What running a template or a kit in place leaves beside it.
-const LEFT_OUT: [&str; 3] = ["__pycache__", "node_modules", "target"];
+/// What running an adapter in place leaves beside it, and what only the repository's tests need.
+const LEFT_OUT: [&str; 6] =
+    [".venv", ".mypy_cache", "__pycache__", "node_modules", "target", "differences"];
 
 fn main() -> io::Result<()> {
-    let root = Path::new(&env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default()).join("templates");
+    list("templates")?;
+    list("adapters")
+}
+
+fn list(folder: &str) -> io::Result<()> {
+    let root = Path::new(&env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default()).join(folder);
     let mut files = Vec::new();
     collect(&root, &mut files)?;
     files.sort();
     let entry = |path: &PathBuf| {
         let name = path.strip_prefix(&root).unwrap_or(path);
-        format!("({name:?}, include_str!({path:?})),\n")
+        format!("({name:?}, include_bytes!({path:?})),\n")
     };
     let list = format!("&[{}]", files.iter().map(entry).collect::<String>());
-    fs::write(Path::new(&env::var_os("OUT_DIR").unwrap_or_default()).join("templates.rs"), list)
+    fs::write(
+        Path::new(&env::var_os("OUT_DIR").unwrap_or_default()).join(format!("{folder}.rs")),
+        list,
+    )
 }
 
 fn collect(folder: &Path, files: &mut Vec<PathBuf>) -> io::Result<()> {

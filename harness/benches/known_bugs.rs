@@ -11,9 +11,9 @@ use std::path::Path;
 use twinrun::builtin::BuiltIn;
 use twinrun::{Error, Harness};
 use twinrun_core::Tally;
-use twinrun_core::corpus::{Corpus, Status, Stored};
+use twinrun_core::corpus::{Corpus, Status, Stored, read_header};
 use twinrun_core::runner::{Found, Plan, Summary, reproduce, run};
-use twinrun_core::search::{Focus, Search};
+use twinrun_core::search::{CaseKind, Focus, Search};
 use twinrun_engine::Fault;
 use twinrun_generators::Case;
 
@@ -31,7 +31,10 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         Some(ids) => ids.split(',').map(str::parse).collect(),
         None => Ok(Fault::ALL.to_vec()),
     };
-    let seconds: Vec<Fault> = faults(2)?;
+    let mut seconds = Vec::new();
+    for second in faults(2)? {
+        seconds.push((second, failing_cases(&[second], seed)?.next().transpose()?));
+    }
     for known in faults(1)? {
         let folder = tempfile::tempdir()?;
         let accepted = learn(folder.path(), known, seed)?;
@@ -44,8 +47,15 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             next.cases,
             signatures(&next.failures),
         );
-        for &second in seconds.iter().filter(|&&second| second != known) {
-            println!("{known} + {second}: {}", outcome(folder.path(), [known, second], seed)?);
+        for &(second, first_case) in seconds.iter().filter(|(second, _)| *second != known) {
+            let (corpus, pair) = (folder.path(), [known, second]);
+            let outcome = match first_case {
+                Some(number) if has_new_symptom(corpus, pair, seed, number)? => {
+                    format!("found in case {number}")
+                }
+                _ => outcome(corpus, pair, seed)?,
+            };
+            println!("{known} + {second}: {outcome}");
         }
     }
     Ok(())
@@ -91,20 +101,44 @@ fn outcome(corpus: &Path, [known, second]: [Fault; 2], seed: u64) -> Result<Stri
     Ok("UNDECIDED, the known fault keeps coming back".to_owned())
 }
 
-/// How many cases of a run fail only once the second fault is planted too.
-fn cases_that_tell_apart([known, second]: [Fault; 2], seed: u64) -> Result<usize, Error> {
-    let failing = |faults: &[Fault]| -> Result<BTreeSet<u64>, Error> {
-        let (harness, mut numbers) = (harness(faults), BTreeSet::new());
-        let worker = &mut harness.worker(0)?;
-        for number in 1..=SEARCH_CASES {
-            let case = harness.generate(seed, number);
-            if harness.examine(worker, &case, Focus::ALL, &mut Tally::discarded())?.is_some() {
-                numbers.insert(number);
-            }
-        }
-        Ok(numbers)
+/// Whether this case of a run fails in a way that the known fault does not, and with a symptom that no
+/// known case has. That always fails the whole run, so the cases before it need not be run.
+fn has_new_symptom(corpus: &Path, pair: [Fault; 2], seed: u64, number: u64) -> Result<bool, Error> {
+    let examine = |faults: &[Fault]| {
+        let harness = harness(faults);
+        let case = harness.generate(seed, number);
+        harness.examine(&mut harness.worker(0)?, &case, Focus::ALL, &mut Tally::discarded())
     };
-    Ok(failing(&[known, second])?.difference(&failing(&[known])?).count())
+    let (Some(failure), None) = (examine(&pair)?, examine(&pair[..1])?) else { return Ok(false) };
+    let mut known = Vec::new();
+    for folder in Corpus::new(corpus).accepted()? {
+        known.extend(read_header(&folder)?.1.failure);
+    }
+    Ok(known.iter().all(|known| {
+        Case::symptom(known) != Case::symptom(&failure)
+            && known.differs_in.is_disjoint(&failure.differs_in)
+    }))
+}
+
+/// How many cases of a run fail only once the second fault is planted too.
+fn cases_that_tell_apart(pair: [Fault; 2], seed: u64) -> Result<usize, Error> {
+    let both: BTreeSet<_> = failing_cases(&pair, seed)?.collect::<Result<_, _>>()?;
+    let alone = failing_cases(&pair[..1], seed)?.collect::<Result<_, _>>()?;
+    Ok(both.difference(&alone).count())
+}
+
+/// The numbers of the cases of a run that fail.
+fn failing_cases(
+    faults: &[Fault],
+    seed: u64,
+) -> Result<impl Iterator<Item = Result<u64, Error>> + use<>, Error> {
+    let harness = harness(faults);
+    let mut worker = harness.worker(0)?;
+    Ok((1..=SEARCH_CASES).filter_map(move |number| {
+        let case = harness.generate(seed, number);
+        let failure = harness.examine(&mut worker, &case, Focus::ALL, &mut Tally::discarded());
+        failure.map(|failure| failure.map(|_| number)).transpose()
+    }))
 }
 
 fn harness(faults: &[Fault]) -> Harness {

@@ -1,7 +1,9 @@
 //! `twinrun adapter`.
 
+mod carried_files;
 mod check;
 mod new;
+mod run;
 
 use std::time::Duration;
 
@@ -15,11 +17,12 @@ use crate::Outcome;
 use crate::search_options::parse_time;
 use crate::subject_options::parse_engine_fault;
 
-/// Tools for the authors of adapters, which put an engine behind `--engine`
+/// Start, write and check adapters, which put an engine behind `--engine`
 #[derive(clap::Subcommand)]
 #[command(after_help = "Example:\n  twinrun adapter check --engine 'python my_adapter.py'")]
 pub enum Args {
     New(new::Args),
+    Run(run::Args),
     /// Test an adapter on small cases: say which reply is wrong, and which features work
     #[command(after_help = "Example:\n  twinrun adapter check --engine 'python my_adapter.py'")]
     Check {
@@ -48,6 +51,7 @@ pub enum Args {
 pub fn main(args: &Args, json: bool) -> Result<Outcome, Error> {
     let (faults, store, settles_within) = match args {
         Args::New(args) => return new::main(args, json),
+        Args::Run(args) => return Err(run::main(args)),
         Args::Check { engine, features } => return check::main(engine, *features, json),
         Args::Serve { faults, store, settles_within } => (faults, store, settles_within),
     };

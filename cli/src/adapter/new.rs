@@ -1,15 +1,12 @@
 //! `twinrun adapter new`.
 
 use std::fs;
-use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use twinrun::Error;
 
+use super::carried_files::{TEMPLATES, unpack};
 use crate::{Outcome, output};
-
-/// Each file of each template, by its path under `templates/`.
-const FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/templates.rs"));
 
 /// Write a working adapter with a log, around a toy engine that you then replace with yours
 #[derive(clap::Args)]
@@ -34,13 +31,7 @@ pub fn main(Args { language, folder }: &Args, json: bool) -> Result<Outcome, Err
     if fs::read_dir(folder).is_ok_and(|mut entries| entries.next().is_some()) {
         return Err(Error::file(folder, "it is not empty; name a new folder for the adapter"));
     }
-    let prefix = format!("{language}/");
-    for (name, text) in FILES {
-        if let Some(name) = name.strip_prefix(&prefix) {
-            let path = folder.join(name);
-            write(&path, text).map_err(|cause| Error::file(&path, cause))?;
-        }
-    }
+    unpack(TEMPLATES, &format!("{language}/"), folder)?;
     let engine = output::quote_path(&folder.join("run"));
     if json {
         output::print_json(&serde_json::json!({"folder": folder, "engine": engine}))?;
@@ -53,13 +44,4 @@ pub fn main(Args { language, folder }: &Args, json: bool) -> Result<Outcome, Err
         ))?;
     }
     Ok(Outcome::Clean)
-}
-
-fn write(path: &Path, text: &str) -> std::io::Result<()> {
-    path.parent().map_or(Ok(()), fs::create_dir_all)?;
-    fs::write(path, text)?;
-    if text.starts_with("#!") {
-        fs::set_permissions(path, fs::Permissions::from_mode(0o755))?;
-    }
-    Ok(())
 }

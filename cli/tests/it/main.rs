@@ -22,6 +22,7 @@ mod rust_projection;
 mod served_engine;
 mod server;
 mod settings_file;
+mod shipped_adapters;
 mod signals;
 mod signatures;
 mod stored_cases;
