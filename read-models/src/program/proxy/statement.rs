@@ -106,9 +106,8 @@ fn kind_of(tokens: &[Token], schema_words: &BTreeSet<String>) -> Kind {
     };
     match () {
         // A prepared transaction would outlast its session, and keep the database from being dropped.
-        () if is(1, &["PREPARED"]) || is(0, &["PREPARE"]) && is(1, &["TRANSACTION"]) => {
-            Kind::Refused
-        }
+        () if is(0, &["PREPARE"]) && is(1, &["TRANSACTION"]) => Kind::Refused,
+        () if is(0, &["COMMIT", "ROLLBACK"]) && is(1, &["PREPARED"]) => Kind::Refused,
         () if is(0, &["BEGIN", "START"]) => Kind::Begin,
         () if is(0, &["COMMIT", "END"]) => Kind::Commit,
         () if is(0, &["ROLLBACK"]) && (is(1, &["TO"]) || is(2, &["TO"])) => Kind::Private,
@@ -136,6 +135,7 @@ mod tests {
             (Kind::Shared, "(TABLE public.\"job_state\"); SELECT nextval('ids'); EXECUTE load"),
             (Kind::Shared, "SELECT pg_try_advisory_lock(1); update JOB_STATE set n = 1"),
             (Kind::Shared, "CREATE TABLE IF NOT EXISTS public.job_state (n int)"),
+            (Kind::Shared, "SELECT prepared FROM job_state"),
             (Kind::Begin, "/* pool */ begin; START TRANSACTION READ ONLY"),
             (Kind::Commit, "COMMIT; end"),
             (Kind::Rollback, "ROLLBACK; ABORT"),
