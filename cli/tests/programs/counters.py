@@ -109,6 +109,12 @@ class Counters(Handlers):
         with suppress(psycopg.OperationalError), connect() as connection:
             connection.execute(ADD)
 
+    def reads_then_swallows_errors(self, event: Event) -> None:
+        with connect() as connection:
+            connection.execute("SELECT n FROM counter")
+            with suppress(psycopg.OperationalError):
+                connection.execute(ADD)
+
     def never_reconnects(self, event: Event) -> None:
         self.only_connection.execute(ADD)
 

@@ -52,6 +52,8 @@ struct Relay<'a> {
     portals: BTreeMap<Option<String>, Arc<Statement>>,
     /// Whether a held statement has run in a transaction that has not ended.
     is_open: bool,
+    /// Whether such a statement may have changed a row. A commit without one acknowledges nothing.
+    may_have_written: bool,
     transaction_ms: Option<i64>,
 }
 
@@ -80,6 +82,7 @@ impl<'a> Relay<'a> {
             prepared: BTreeMap::new(),
             portals: BTreeMap::new(),
             is_open: false,
+            may_have_written: false,
             transaction_ms: None,
         })
     }
@@ -249,7 +252,9 @@ impl<'a> Relay<'a> {
             self.transaction_ms = None;
         }
         self.set_open(!has_ended && (self.is_open || is_held));
-        let commits = is_held && has_ended && kind != Some(Kind::Rollback);
+        self.may_have_written |= is_held && !is_end && statement.is_some_and(|it| !it.only_reads);
+        let ends_writes = has_ended && std::mem::take(&mut self.may_have_written);
+        let commits = is_held && ends_writes && kind != Some(Kind::Rollback);
         match (replies.error, &self.shared.turn) {
             // Once a transaction has failed, each of its statements gets this error.
             (Some(error), _) if error.code() == "25P02" => {}

@@ -50,6 +50,8 @@ pub(super) struct Statement {
     pub original: String,
     pub kind: Kind,
     pub reads_clock: bool,
+    /// Whether it is sure to change no row.
+    pub only_reads: bool,
     /// Its statements, if it has several that can be run one by one.
     pub parts: Vec<Statement>,
 }
@@ -82,12 +84,21 @@ impl Statement {
             reads_clock: rewritten.is_some()
                 || begins_with(&INDIRECT_VERBS)
                 || kind == Kind::Shared && clock.is_read_by_schema,
+            only_reads: statements.iter().all(|tokens| only_reads(tokens, schema_words)),
             sql: rewritten.unwrap_or_else(|| sql.to_owned()),
             original: sql.to_owned(),
             parts: parts.collect(),
             kind,
         }
     }
+}
+
+/// A `SELECT` may write through a function of the schema.
+fn only_reads(tokens: &[Token], schema_words: &BTreeSet<String>) -> bool {
+    let is_own_call = |pair: &[Token]| {
+        pair[1].text == "(" && words(pair[0].text).any(|word| schema_words.contains(&word))
+    };
+    tokens[0].is_one_of(&["SELECT"]) && !tokens.windows(2).any(is_own_call)
 }
 
 fn kind_of(tokens: &[Token], schema_words: &BTreeSet<String>) -> Kind {
@@ -125,6 +136,20 @@ fn kind_of(tokens: &[Token], schema_words: &BTreeSet<String>) -> Kind {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_select_only_reads_unless_it_calls_the_schema() {
+        let schema_words = words("job add_item").collect();
+        for (expected, statements) in [
+            (true, "SELECT count(*) FROM job WHERE id IN (1); select pg_advisory_lock(1)"),
+            (false, "SELECT public.add_item(1); UPDATE job SET n = 1; EXECUTE load"),
+            (false, "WITH gone AS (DELETE FROM job) SELECT 1"),
+        ] {
+            for tokens in lexer::statements(statements) {
+                assert_eq!(only_reads(&tokens, &schema_words), expected, "{tokens:?}");
+            }
+        }
+    }
 
     #[test]
     fn only_what_another_worker_could_notice_is_held() {
