@@ -44,12 +44,13 @@ impl ProjectionCheck {
         self.projection.program().is_some()
     }
 
-    /// Each check that the contract calls for, with a number of cases among which some are sure to
-    /// give it something to check.
+    /// Each check that the contract calls for, with a number of cases among which some must give it
+    /// something to check.
     fn checks(&self) -> impl Iterator<Item = (&'static str, u64)> {
         let contract = self.projection.contract();
         let checks = [
-            ("rebuild", true, 50),
+            // However short a run is, it is no pass if it has compared no rows.
+            ("rebuild", true, 1),
             ("redelivery", contract.delivery.promise == Promise::AtLeastOnce, 100),
             ("failover", true, 300),
             ("progress", true, 50),

@@ -127,6 +127,8 @@ fn a_program_that_never_connects_is_stopped() {
     let script = r#"read -r _; echo "{\"version\": 1}"; while read -r _; do echo "{}"; done"#;
     let ran = check_on(&url(), &counting_with(script, 600_000), 500);
     assert!(ran.status == 2 && ran.text.contains("has not connected"), "{}", ran.text);
+    let ran = check_on(&url(), &counting_with(script, 600_000), 2);
+    assert!(ran.status != 0 && ran.text.contains("rebuild had nothing to check"), "{}", ran.text);
 }
 
 #[test]
