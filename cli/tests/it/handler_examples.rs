@@ -28,7 +28,8 @@ fn assert_passes(ran: &Ran) {
 fn assert_fails(ran: &Ran, check: &str, text: &str, steps: u64) {
     assert_eq!(ran.status, 1, "{}", ran.text);
     let is_it = |it: &Value| {
-        it["check"] == check && it.to_string().contains(text) && it["steps"].as_u64() <= Some(steps)
+        let is_short = it["steps"].as_u64().unwrap() <= steps;
+        it["check"] == check && it.to_string().contains(text) && is_short
     };
     assert!(ran.json()["failures"].as_array().unwrap().iter().any(is_it), "{}", ran.text);
 }
@@ -99,7 +100,8 @@ fn axons_entity_replays_unless_it_reads_the_clock() {
         finish(command.arg(format!("'{EXAMPLES}/axon-jobs/run' EntityUnderTest")).envs(variable))
     };
     let mended = run(None);
-    assert!(mended.status == 0 && mended.json()["checks"]["replay"] != 0, "{}", mended.text);
+    assert_eq!(mended.status, 0, "{}", mended.text);
+    assert!(mended.json()["checks"]["replay"].as_u64() > Some(0), "{}", mended.text);
     assert_fails(&run(Some(("FLAW", "clock_in_entity"))), "replay", "replay/jobs/", 1);
 }
 
