@@ -199,5 +199,5 @@ pub fn parse_fault(id: &str) -> Result<AnyFault, String> {
 }
 
 pub fn parse_engine_fault(id: &str) -> Result<Fault, String> {
-    id.parse().map_err(|_| "the engine's faults are R1 to R15 and S1 to S23".to_owned())
+    id.parse().map_err(|_| "`twinrun hunt` lists the engine's faults".to_owned())
 }

@@ -57,6 +57,7 @@ outcomes! {
     retries_deadlocks, 20 => 0, "no failures";
     swallows_errors, 30 => 1, "failover: a lost connection changes the rows";
     reads_then_swallows_errors, 100 => 1, "failover: a lost connection changes the rows";
+    commits_twice, 1 => 2, "committed writes twice for one event";
     never_reconnects, 10 => 0, "no failures";
     makes_a_role, 1 => 2, "ran a statement that handlers may not: SELECT 1; CREATE ROLE";
     misspells_a_table, 1 => 2, "relation \"countre\" does not exist";

@@ -115,6 +115,10 @@ class Counters(Handlers):
             with suppress(psycopg.OperationalError):
                 connection.execute(ADD)
 
+    def commits_twice(self, event: Event) -> None:
+        self.only_connection.execute(ADD)
+        self.only_connection.execute(ADD)
+
     def never_reconnects(self, event: Event) -> None:
         self.only_connection.execute(ADD)
 

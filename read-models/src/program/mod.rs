@@ -24,7 +24,7 @@ pub(crate) const UNUSABLE_PROGRAM: &str = "08P01";
 const UNWIND_WITHIN: Duration = Duration::from_secs(1);
 
 /// A program that has done this much work without a connection is taken to use another database.
-const MAX_UNCONNECTED_WORKS: usize = 200;
+const MAX_UNCONNECTED_WORKS: usize = 20;
 
 /// How to start a program that has a read model's handlers.
 #[derive(Clone, Debug)]
@@ -35,6 +35,8 @@ pub struct HandlerCommand {
     pub folder: PathBuf,
     /// How long it may take over one event, not counting the time for which its statements are held.
     pub timeout: Duration,
+    /// Whether an event's writes must share one transaction, as they do with its checkpoint.
+    pub commits_once: bool,
 }
 
 /// One process of the program at a time, and the proxy that only it can use.
@@ -135,6 +137,15 @@ impl Program {
         let notes = self.proxy.take_notes();
         if let Some(cause) = notes.refusal {
             return Err(self.unusable(&cause));
+        }
+        if self.command.commits_once
+            && notes.commits > 1
+            && matches!(request, Request::Handle { .. })
+        {
+            return Err(self.unusable(
+                "committed writes twice for one event, so no checkpoint can be in the same \
+                 transaction as both. Use one transaction, or the promise at-least-once.",
+            ));
         }
         if self.proxy.has_crashed() {
             self.proxy.release_session_locks();

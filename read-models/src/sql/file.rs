@@ -159,6 +159,7 @@ impl File {
             command: command.clone(),
             folder: beside(path, ".".as_ref()),
             timeout,
+            commits_once: self.delivery.promise == Promise::Checkpoint,
         })
     }
 

@@ -43,6 +43,8 @@ pub(super) enum Phase {
 pub(super) struct Notes {
     /// How many statements used the schema.
     pub statements: usize,
+    /// How many transactions that wrote were committed.
+    pub commits: usize,
     pub last_statement: String,
     pub last_error: Option<SqlError>,
     /// Whether the case took a connection away.

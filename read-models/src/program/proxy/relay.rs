@@ -259,7 +259,10 @@ impl<'a> Relay<'a> {
             // Once a transaction has failed, each of its statements gets this error.
             (Some(error), _) if error.code() == "25P02" => {}
             (Some(error), _) => lock(&self.shared.notes).last_error = Some(error),
-            (None, Some(turn)) if commits => turn.note_commit(),
+            (None, turn) if commits => {
+                lock(&self.shared.notes).commits += 1;
+                turn.iter().for_each(|turn| turn.note_commit());
+            }
             (None, _) => {}
         }
         replies.shown.iter().try_for_each(|reply| self.client.queue_reply(reply))

@@ -101,6 +101,18 @@ fn only_reads(tokens: &[Token], schema_words: &BTreeSet<String>) -> bool {
     tokens[0].is_one_of(&["SELECT"]) && !tokens.windows(2).any(is_own_call)
 }
 
+/// Some of the server's own tables are shared with its other databases.
+fn writes_catalogue(tokens: &[Token]) -> bool {
+    let mut rest = tokens.iter().filter(|it| !it.is_one_of(&["ONLY", "FROM", "TABLE"])).peekable();
+    let is_catalogue = |name: String| name.starts_with("pg_") && name != "pg_temp";
+    while rest.any(|it| it.is_one_of(&["UPDATE", "INTO", "DELETE", "TRUNCATE"])) {
+        if rest.peek().and_then(|target| words(target.text).next()).is_some_and(is_catalogue) {
+            return true;
+        }
+    }
+    false
+}
+
 fn kind_of(tokens: &[Token], schema_words: &BTreeSet<String>) -> Kind {
     let is = |index: usize, words: &[&str]| tokens.get(index).is_some_and(|it| it.is_one_of(words));
     let is_shared = |token: &Token| {
@@ -119,6 +131,7 @@ fn kind_of(tokens: &[Token], schema_words: &BTreeSet<String>) -> Kind {
         // A prepared transaction would outlast its session, and keep the database from being dropped.
         () if is(0, &["PREPARE"]) && is(1, &["TRANSACTION"]) => Kind::Refused,
         () if is(0, &["COMMIT", "ROLLBACK"]) && is(1, &["PREPARED"]) => Kind::Refused,
+        () if writes_catalogue(tokens) => Kind::Refused,
         () if is(0, &["BEGIN", "START"]) => Kind::Begin,
         () if is(0, &["COMMIT", "END"]) => Kind::Commit,
         () if is(0, &["ROLLBACK"]) && (is(1, &["TO"]) || is(2, &["TO"])) => Kind::Private,
@@ -165,6 +178,8 @@ mod tests {
             (Kind::Commit, "COMMIT; end"),
             (Kind::Rollback, "ROLLBACK; ABORT"),
             (Kind::Refused, "DROP DATABASE shop; ALTER ROLE ann LOGIN; DO $$ BEGIN END $$"),
+            (Kind::Refused, "UPDATE ONLY pg_database SET a = 1; DELETE FROM pg_catalog.pg_authid"),
+            (Kind::Private, "SELECT 1 FROM pg_database; INSERT INTO pg_temp.own VALUES (1)"),
             (Kind::Refused, "COPY job_state TO PROGRAM 'cat'; PREPARE TRANSACTION 'a'"),
             (Kind::Refused, "COMMIT PREPARED 'a'; CREATE TABLE IF NOT EXISTS other (ids int)"),
         ] {
