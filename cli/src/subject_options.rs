@@ -195,7 +195,7 @@ impl fmt::Display for AnyFault {
 
 pub fn parse_fault(id: &str) -> Result<AnyFault, String> {
     let fault = id.parse().map(AnyFault::Engine).or_else(|_| id.parse().map(AnyFault::Projection));
-    fault.map_err(|_| "the faults are R1 to R15, S1 to S23 and P1 to P11".to_owned())
+    fault.map_err(|_| "`twinrun hunt` lists the faults".to_owned())
 }
 
 pub fn parse_engine_fault(id: &str) -> Result<Fault, String> {
