@@ -48,6 +48,8 @@ pub enum Rule {
     OneCatcher,
     /// An escalation that interrupts stops its thrower at once.
     EscalationStopsThrower,
+    /// A signal triggers all of an instance's subscriptions before any of its paths moves on.
+    SimultaneousSignal,
     /// A modification, a migration or a start instruction is refused wherever Camunda 8 refuses it.
     OperationLimits,
     /// An exclusive gateway takes the last true flow in the file.

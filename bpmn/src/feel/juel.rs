@@ -11,12 +11,10 @@ const RENAMED: [(&str, &str); 2] = [
     ("numberOfCompletedInstances", "nrOfCompletedInstances"),
 ];
 
-/// It counts from 1 in BPMN and in FEEL, and from 0 in these engines.
-const LOOP_COUNTER: &str = "loopCounter";
-
-/// Names that mean something else in one of the two languages, or that only one engine sets.
+/// Names that mean something else in one of the two languages, or that each engine sets in its
+/// own way.
 const RESERVED: &str = "and div empty eq execution false ge gt instanceof le lt mod ne not null or \
-    task true nrOfActiveInstances numberOfActiveInstances numberOfTerminatedInstances";
+    task true loopCounter nrOfActiveInstances numberOfActiveInstances numberOfTerminatedInstances";
 
 /// Each operator as it may be written in JUEL, the longer ones first, and as FEEL writes it.
 const OPERATORS: [(&str, &str); 11] = [
@@ -49,7 +47,7 @@ fn is_name_part(character: char) -> bool {
 
 /// Whether an engine sets this variable by itself inside a multi-instance activity.
 pub(crate) fn is_loop_variable(name: &str) -> bool {
-    name == LOOP_COUNTER || name.starts_with("numberOf") && name.ends_with("Instances")
+    name == "loopCounter" || name.starts_with("numberOf") && name.ends_with("Instances")
 }
 
 fn term(syntax: &Syntax) -> Option<String> {
@@ -58,7 +56,6 @@ fn term(syntax: &Syntax) -> Option<String> {
         Syntax::Bool(value) => value.to_string(),
         Syntax::Number(number) => number.as_i64()?.to_string(),
         Syntax::String(text) => format!("\"{}\"", text.replace('\\', "\\\\").replace('"', "\\\"")),
-        Syntax::Name(name) if name == LOOP_COUNTER => format!("({LOOP_COUNTER} + 1)"),
         Syntax::Name(name) => {
             match RENAMED.iter().find(|(feel, juel)| name == feel || name == juel) {
                 Some((feel, juel)) => (name == feel).then(|| juel.to_string())?,
@@ -104,9 +101,7 @@ pub(crate) fn parse(text: &str) -> Result<Expression, String> {
         feel.push_str(&word);
         rest = after.trim_start();
     }
-    let counter = format!("(({LOOP_COUNTER} - 1) + 1)");
-    let expression = Expression::parse(&feel.replace(&counter, LOOP_COUNTER));
-    let expression = expression.map_err(|error| error.to_string())?;
+    let expression = Expression::parse(&feel).map_err(|error| error.to_string())?;
     // What cannot be printed again, such as a call, would mean something else in FEEL.
     let is_shared = expression.syntax().and_then(term).is_some();
     is_shared.then_some(expression).ok_or_else(|| "it is more than a plain formula".into())
@@ -130,12 +125,8 @@ fn next_word(text: &str) -> Result<(String, &str), String> {
         _ if is_name_part(first) => {
             let end = text.find(|it| !is_name_part(it)).unwrap_or(text.len());
             let (name, after) = text.split_at(end);
-            let feel = match RENAMED.iter().find(|(_, juel)| *juel == name) {
-                Some((feel, _)) => feel.to_string(),
-                None if name == LOOP_COUNTER => format!("({LOOP_COUNTER} - 1)"),
-                None => name.to_owned(),
-            };
-            Ok((feel, after))
+            let renamed = RENAMED.iter().find(|(_, juel)| *juel == name);
+            Ok((renamed.map_or(name, |(feel, _)| feel).to_owned(), after))
         }
         _ => Err(format!("`{first}` is not part of a plain formula")),
     }

@@ -42,18 +42,17 @@ fn a_plain_formula_goes_into_juel_and_back() {
         ("=x + y * 2 > -1 and y != 2", "${((x + (y * 2)) > (-1)) && (y != 2)}"),
         (r#"=key = "a}\"&&\\""#, r#"${key == "a}\"&&\\"}"#),
         ("=numberOfCompletedInstances >= 1", "${nrOfCompletedInstances >= 1}"),
-        ("=loopCounter = 2", "${(loopCounter + 1) == 2}"),
     ] {
         let expression = Expression::parse(feel).unwrap();
         assert_eq!(expression.print(Dialect::Flowable).unwrap(), juel);
         assert_eq!(feel_of(juel).unwrap().syntax(), expression.syntax(), "{juel}");
     }
-    assert_eq!(feel_of("#{loopCounter==0}").unwrap().source(), "=(loopCounter - 1) = 0");
+    assert_eq!(feel_of("#{!ok&&key=='a'}").unwrap().source(), "=not(ok) and key = \"a\"");
 }
 
 #[test]
 fn what_means_something_else_in_juel_is_neither_written_nor_read() {
-    for feel in ["=x / 2", "=key + \"a\"", "=empty", "=[1]", "=numberOfActiveInstances", "=0.5"] {
+    for feel in ["=x / 2", "=key + \"a\"", "=empty", "=[1]", "=loopCounter", "=0.5"] {
         assert_eq!(Expression::parse(feel).unwrap().print(Dialect::Camunda7), None, "{feel}");
     }
     for juel in ["${x / 2}", "${bean.call()}", "${f(x)}", "${'open}", "a ${x}", "${!}", "${}", "=x"]

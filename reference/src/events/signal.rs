@@ -81,6 +81,13 @@ impl World {
         owners.retain(|owner| owner.waits.iter().any(|wait| signal.is(&wait.awaited)));
         owners.sort_unstable_by_key(|owner| owner.age);
         owners.dedup_by_key(|owner| owner.id);
+        let mut labels = BTreeSet::new();
+        for owner in &owners {
+            let mut waits = owner.waits.iter().filter(|wait| signal.is(&wait.awaited));
+            if waits.any(|_| !labels.insert(&owner.label)) {
+                self.rely_on(Rule::SimultaneousSignal);
+            }
+        }
         let waits = owners.into_iter().map(|owner| {
             let waits = owner.waits.iter().filter(|wait| signal.is(&wait.awaited));
             (owner.id, waits.map(|wait| wait.id).collect::<Vec<_>>())

@@ -177,15 +177,16 @@ impl<'a> Writer<'a> {
     /// Says what a loop runs over. JUEL has no way to write a list, so a fixed one becomes its length.
     pub(super) fn vendor_loop(&mut self, vendor: &Vendor, marker: &MultiInstance) {
         self.require(marker.output.is_none(), "an output collection");
+        // To set the item, these engines read the list again for each child, though it may have changed.
+        let read = variables_read(self.definitions);
+        let item = marker.input_element.as_ref().filter(|item| read.contains(item));
         let Some(length) = super::node::fixed_length(&marker.input_collection) else {
             let collection = self.juel(&marker.input_collection);
             self.xml.attribute(&vendor.name("collection"), &collection);
-            self.xml.optional(&vendor.name("elementVariable"), marker.input_element.as_deref());
+            self.xml.optional(&vendor.name("elementVariable"), item.map(Text::as_str));
             return;
         };
-        let item = marker.input_element.as_ref();
-        let is_read = item.is_some_and(|item| variables_read(self.definitions).contains(item));
-        self.require(!is_read, "the items of a fixed list");
+        self.require(item.is_none(), "the items of a fixed list");
         self.open_expression("loopCardinality").close_with_text(&length.to_string());
     }
 
