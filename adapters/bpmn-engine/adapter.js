@@ -11,10 +11,23 @@ const HELLO = {
   name: 'bpmn-engine',
   dialect: 'javascript',
   hands_over: true,
+  ignores_keys: true,
+  excludes: [
+    // The engine does not tell when the child of a loop completes, if that does not wait for us.
+    ...['task+multi-instance', 'script-task+multi-instance', 'receive-task+multi-instance'],
+    // We hand a message or a signal only to an activity that runs.
+    ...['event-start-message', 'event-start-signal', 'event-start-message-non-interrupting'],
+    ...['event-start-signal-non-interrupting'],
+    // A caller shares its variables with what it calls, so nothing may run beside a call or end it.
+    ...['call-activity with fork', 'call-activity with parallel-multi-instance'],
+    ...['call-activity with boundary-event', 'call-activity with event-sub-process'],
+  ],
   features: [
     ...['service-task', 'undefined-task', 'sub-process', 'none-throw'],
     ...['exclusive-gateway', 'parallel-gateway', 'inclusive-gateway', 'event-based-gateway'],
     ...['timer-event', 'error-event', 'terminate-event', 'link-event', 'catch-all'],
+    ...['script-task', 'receive-task', 'message-event', 'signal-event', 'signal-throw'],
+    ...['call-activity', 'parallel-multi-instance', 'sequential-multi-instance'],
     ...['catch-event', 'boundary-event', 'non-interrupting', 'event-sub-process'],
     ...['loop', 'implicit-fork', 'implicit-merge', 'implicit-end', 'two-tokens', 'stuck-join'],
     ...['crossing-flow', 'overlapping-conditions', 'result-variables', 'restart'],
@@ -30,7 +43,7 @@ const clock = FakeTimers.install({ toFake: ['Date'] });
 class BpmnEngine {
   /** @type {string[]} The XML that was deployed. */
   files = [];
-  /** @type {Map<string, unknown>} The model of each process. */
+  /** @type {Map<string, any>} The model of each process. */
   models = new Map();
   /** @type {Map<string, Instance>} By label. */
   instances = new Map();
@@ -87,6 +100,11 @@ class BpmnEngine {
         return this.addInstance(command.instance, command.process, variables).start(this.models.get(command.process));
       case 'complete_job':
         return this.complete(command.at, variables);
+      case 'publish_message':
+        // The client picks the instance that gets a message: here, the oldest of those that wait for it.
+        return void this.senders('bpmn:Message', command.name, variables).some((send) => send());
+      case 'broadcast_signal':
+        return this.senders('bpmn:Signal', command.name, variables).forEach((send) => send());
       default:
         throw new Error(`no command ${command.do}`);
     }
@@ -99,21 +117,31 @@ class BpmnEngine {
   complete(handle, variables) {
     for (const instance of this.instances.values()) {
       const task = instance.waiting().find((it) => this.handles.of(it.executionId) === handle);
-      if (task) {
-        Object.assign(instance.variables, variables);
-        task.signal();
-        return;
-      }
+      if (task) return instance.complete(task, variables);
     }
     throw new Rejected('NOT_FOUND');
+  }
+
+  /**
+   * For each instance whose file has this message or signal, a function that sends it there.
+   * @param {string} type
+   * @param {string} name
+   * @param {Json} variables
+   */
+  senders(type, name, variables) {
+    return [...this.instances.values()].flatMap((instance) => {
+      /** @type {any[]} */
+      const elements = this.models.get(instance.process).getActivities();
+      const id = elements.find((it) => it.type === type && it.name === name)?.id;
+      return id && !instance.hasEnded ? [() => instance.send(id, variables)] : [];
+    });
   }
 
   /** @param {string[]} files */
   async deploy(files) {
     this.files.push(...files);
     for (const xml of files) {
-      const model = await parse(xml);
-      this.models.set(model.getProcesses()[0].id, model);
+      for (const [, id] of xml.matchAll(/<process id="([^"]*)"/g)) this.models.set(id, await parse(xml, id));
     }
   }
 

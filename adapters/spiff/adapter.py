@@ -5,12 +5,14 @@ from datetime import UTC, datetime, timedelta, tzinfo
 from typing import Any
 
 from lxml import etree
-from SpiffWorkflow.bpmn import BpmnWorkflow
+from SpiffWorkflow.bpmn import BpmnEvent, BpmnWorkflow
 from SpiffWorkflow.bpmn.parser import BpmnParser
 from SpiffWorkflow.bpmn.serializer import DEFAULT_CONFIG, BpmnWorkflowSerializer
 from SpiffWorkflow.bpmn.serializer.default import BpmnTaskSpecConverter
-from SpiffWorkflow.bpmn.specs.defaults import EndEvent, NoneTask, ServiceTask
+from SpiffWorkflow.bpmn.specs.defaults import EndEvent, NoneTask, ReceiveTask, ScriptTask, ServiceTask
 from SpiffWorkflow.bpmn.specs.event_definitions import NoneEventDefinition, timer
+from SpiffWorkflow.bpmn.specs.event_definitions.item_aware_event import SignalEventDefinition
+from SpiffWorkflow.bpmn.specs.event_definitions.message import MessageEventDefinition
 from SpiffWorkflow.task import Task
 from SpiffWorkflow.util.task import TaskState
 from twinrun_kit import Active, Engine, Handles, Instance, Json, Observation, Rejected, serve
@@ -19,10 +21,15 @@ HELLO = {
     "name": "spiff",
     "dialect": "python",
     "hands_over": True,
+    "ignores_keys": True,
+    # It reads a signal end event as one that throws nothing.
+    "excludes": ["end-signal"],
     "features": [
         *["service-task", "undefined-task", "sub-process", "none-throw"],
         *["exclusive-gateway", "parallel-gateway", "inclusive-gateway", "event-based-gateway"],
         *["timer-event", "error-event", "escalation-event", "terminate-event", "catch-all"],
+        *["script-task", "receive-task", "message-event", "signal-event", "signal-throw"],
+        *["call-activity", "parallel-multi-instance", "sequential-multi-instance"],
         *["catch-event", "boundary-event", "non-interrupting"],
         *["loop", "implicit-merge", "two-tokens", "stuck-join"],
         *["crossing-flow", "overlapping-conditions", "result-variables", "restart"],
@@ -80,6 +87,10 @@ class Spiff(Engine):
                 self.create(command["instance"], command["process"], command.get("variables", {}))
             case "complete_job":
                 self.complete(command["at"], command.get("variables", {}))
+            case "publish_message":
+                self.publish(command["name"], command.get("variables", {}))
+            case "broadcast_signal":
+                self.broadcast(command["name"], command.get("variables", {}))
             case other:
                 raise NotImplementedError(other)
 
@@ -105,6 +116,25 @@ class Spiff(Engine):
                     self.note(label, task)
                     return
         raise Rejected("NOT_FOUND")
+
+    def publish(self, name: str, variables: Json) -> None:
+        """The client picks the instance that gets a message: here, the oldest of those that wait for it."""
+        event = BpmnEvent(MessageEventDefinition(name), variables)
+        for label, workflow in self.instances.items():
+            if catchers(workflow, event):
+                self.waiting.pop(label, None)
+                workflow.send_event(event)
+                return
+
+    def broadcast(self, name: str, variables: Json) -> None:
+        event = BpmnEvent(SignalEventDefinition(name))
+        for label, workflow in self.instances.items():
+            if tasks := catchers(workflow, event):
+                self.waiting.pop(label, None)
+                # A signal has no payload there. A task takes its data from the one before it.
+                for task in tasks:
+                    task.parent.data.update(variables)
+                workflow.send_event(event)
 
     def deploy(self, files: dict[str, str]) -> None:
         self.files.update(files)
@@ -139,7 +169,8 @@ class Spiff(Engine):
     def note(self, label: str, task: Task) -> None:
         spec = task.task_spec
         is_none_end = isinstance(spec, EndEvent) and isinstance(spec.event_definition, NoneEventDefinition)
-        if task.state == TaskState.COMPLETED and (is_none_end or isinstance(spec, ServiceTask | NoneTask)):
+        is_task = isinstance(spec, ServiceTask | NoneTask | ScriptTask | ReceiveTask)
+        if task.state == TaskState.COMPLETED and (is_none_end or is_task):
             self.completed.append((label, spec.bpmn_id))
 
     def observe(self) -> Observation:
@@ -170,6 +201,11 @@ def waiting(workflow: BpmnWorkflow) -> list[Task]:
     """The service tasks that wait, at any depth."""
     tasks = workflow.get_tasks(state=TaskState.STARTED)
     return [task for task in tasks if isinstance(task.task_spec, ServiceTask)]
+
+
+def catchers(workflow: BpmnWorkflow, event: BpmnEvent) -> list[Task]:
+    """The tasks that wait for an event, at any depth."""
+    return [task for task in workflow.event_manager.tasks.values() if task.task_spec.catches(task, event)]
 
 
 def with_quoted_durations(xml: str) -> Any:

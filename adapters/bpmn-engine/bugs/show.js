@@ -28,7 +28,7 @@ export function timer(duration) {
 }
 
 /**
- * Starts the process, completes the given user tasks in order, and waits. Exits with 1 if the bug shows.
+ * Starts the process, completes the given user tasks or sends the given signals in order, and waits. Exits with 1 if the bug shows.
  * @param {string} content the process's elements
  * @param {Record<string, number>} expected how often each of these elements must end
  * @param {{ complete?: string[], waitMs?: number }} [options]
@@ -36,7 +36,7 @@ export function timer(duration) {
 export async function show(content, expected, { complete = [], waitMs = 100 } = {}) {
   const source = `<definitions xmlns="http://www.omg.org/spec/BPMN/20100524/MODEL" id="bug"
       xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance">
-    <error id="denied" errorCode="denied"/>
+    <error id="denied" errorCode="denied"/><signal id="go" name="go"/>
     <process id="process" isExecutable="true"><startEvent id="start"/>${content}</process></definitions>`;
   const actual = Object.fromEntries(Object.keys(expected).map((id) => [id, 0]));
   const wanted = JSON.stringify(expected);

@@ -2,8 +2,9 @@
 
 import json
 
-from engine import ToyEngine
 from twinrun_kit import Active, Engine, Instance, Json, MemoryLog, Observation, Rejected, Unsupported, serve
+
+from engine import ToyEngine
 
 FEATURES = ["service-task", "several-instances", "cancel", "unknown-target", "restart", "snapshot"]
 
@@ -64,7 +65,7 @@ class MyAdapter(Engine):
         return {"instances": instances, "completed": completed}
 
     def schedule(self, choice: Json) -> bool:
-        is_snapshot = choice["do"] == "snapshot" and choice["of"] == "leader"
+        is_snapshot: bool = choice["do"] == "snapshot" and choice["of"] == "leader"
         if is_snapshot:
             self.log.add_snapshot(json.dumps(self.engine.state()))
         return is_snapshot

@@ -15,6 +15,7 @@ mod own_files;
 mod partial_support;
 mod projection;
 mod protocol;
+mod relational_engines;
 mod report;
 mod result_files;
 mod run;

@@ -13,7 +13,8 @@ import twinrun.kit.Unsupported;
 /** Puts the engine behind twinrun's protocol. */
 final class MyAdapter implements Adapter {
   private static final List<String> FEATURES =
-      List.of("service-task", "several-instances", "cancel", "unknown-target", "restart", "snapshot");
+      List.of(
+          "service-task", "several-instances", "cancel", "unknown-target", "restart", "snapshot");
 
   private final MyLog log = new MyLog();
   private ToyEngine engine;
@@ -81,7 +82,8 @@ final class MyAdapter implements Adapter {
     ObjectNode observation = ToyEngine.JSON.createObjectNode();
     for (var it : engine.state.get("INSTANCES").properties()) {
       long job = it.getValue().get("job").asLong();
-      ObjectNode instance = observation.withArray("instances").addObject().put("label", it.getKey());
+      ObjectNode instance =
+          observation.withArray("instances").addObject().put("label", it.getKey());
       ObjectNode root = instance.putObject("root");
       root.put("element", it.getValue().get("process").asText());
       root.put("handle", it.getValue().get("key").asLong());

@@ -61,7 +61,8 @@ final class ToyEngine {
     state.withObjectProperty("KEYS").put("last", key);
     switch (event.get("type").asText()) {
       case "deployed" -> state.withObjectProperty("PROCESSES").set(name, event.get("chain"));
-      case "created" -> instances.putObject(name).put("key", key).set("process", event.get("process"));
+      case "created" ->
+          instances.putObject(name).put("key", key).set("process", event.get("process"));
       case "moved" -> {
         ObjectNode instance = instances.withObjectProperty(name);
         instance.put("place", instance.path("place").asInt() + 1).put("job", key);

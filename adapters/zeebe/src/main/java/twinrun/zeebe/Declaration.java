@@ -34,8 +34,7 @@ final class Declaration {
       words(
           """
           last-true-flow incidents inclusive-join-waits shared-variables message-buffer
-          one-correlation global-signals cycle-skips-missed-slots operation-limits
-          simultaneous-signal
+          one-correlation global-signals cycle-skips-missed-slots operation-limits simultaneous-signal
           concurrent-compensation concurrent-tokens one-catcher escalation-stops-thrower
           late-subscriptions equal-write-passes zeebe-catch-lookup
           """);
