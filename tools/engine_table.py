@@ -19,6 +19,8 @@ ENGINES = {
     "spiff": "SpiffWorkflow",
     "bpmn-engine": "bpmn-engine",
 }
+# These column families differ on replay in every case with a job, which would end the check early.
+FLAGS = {"zeebe": " --ignore JOB_METRICS,JOB_METRICS_META,JOB_METRICS_STRING_ENCODING,MESSAGE_STATS"}
 CELLS = {"works": "yes", "fails": "**fails**", "untried": "untried"}
 HEAD = """# Five engines, side by side
 
@@ -29,13 +31,13 @@ HEAD = """# Five engines, side by side
 
 Each feature is tried alone, in two to four small cases, by `twinrun adapter check`. "yes" says that those
 passed: the known bugs below need more to show. An empty cell is a feature that the adapter does not declare.
-`twinrun features` explains the names.
+"fails" is a case that failed; `twinrun run` shrinks and explains it. `twinrun features` explains the names.
 """
 
 
 def ask(twinrun: str, *arguments: str) -> Any:
     result = subprocess.run([twinrun, *arguments, "--json"], cwd=ROOT, stdout=subprocess.PIPE, check=False)
-    # Status 1 still comes with a report: a known bug of replay breaks one of the rules about a log.
+    # Status 1 still comes with a report: a known bug of replay may break one of the rules about a log.
     if result.returncode not in (0, 1):
         sys.exit(f"twinrun {' '.join(arguments)} ended with status {result.returncode}")
     return json.loads(result.stdout)
@@ -47,7 +49,8 @@ def row(cells: list[str]) -> str:
 
 def feature_table(twinrun: str) -> list[str]:
     def column(folder: str) -> dict[str, str]:
-        report = ask(twinrun, "adapter", "check", "--engine", f"adapters/{folder}/run")
+        command = f"adapters/{folder}/run{FLAGS.get(folder, '')}"
+        report = ask(twinrun, "adapter", "check", "--engine", command)
         if not report["features"]:
             sys.exit(f"the adapter {folder} broke a rule before any feature was tried")
         return {it["name"]: CELLS[it["outcome"]] for it in report["features"]}
