@@ -68,7 +68,10 @@ impl World {
         }
         let reply = self.reply_to(request).unwrap_or_else(Reply::Rejected);
         let moves_tokens = match &request.command {
-            Command::Create { start_at, .. } => !start_at.is_empty(),
+            // Other engines start a process with no none start event at the one that it has.
+            Command::Create { start_at, .. } => {
+                !start_at.is_empty() || reply == Reply::Rejected(RejectionType::InvalidState)
+            }
             other => matches!(other, Command::Modify { .. } | Command::Migrate { .. }),
         };
         if moves_tokens && matches!(reply, Reply::Rejected(_)) {

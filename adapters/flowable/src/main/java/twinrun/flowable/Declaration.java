@@ -34,8 +34,10 @@ final class Declaration {
           "conditional-event+non-interrupting",
           // It looks at conditions only between commands, so it misses what a script writes.
           "conditional-event with script-task",
-          // A migration starts every timer afresh.
+          // A migration opens every subscription afresh, as the target model has it.
           "migrate with timer",
+          "migrate with message",
+          "migrate with signal",
           // It has no such events.
           "start-conditional",
           "end-signal",

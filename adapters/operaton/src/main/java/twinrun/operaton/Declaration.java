@@ -30,6 +30,8 @@ final class Declaration {
           // It compensates each child, as BPMN says, where Camunda 8 compensates the whole loop
           // once.
           "boundary-compensation on multi-instance",
+          // It runs what a modification starts before it terminates, which may empty a scope.
+          "modify with sub-process",
           // It fires at every write while its condition holds, whichever variable is written.
           "conditional-event+non-interrupting");
 
