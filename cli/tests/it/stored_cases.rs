@@ -139,7 +139,7 @@ fn shrinking_reports_its_time_and_the_seed_of_its_case() {
 fn a_bad_flag_is_refused_with_what_would_do() {
     let here = Workspace::new();
     for (line, hint) in [
-        ("run --fault X1", "R1 to R15"),
+        ("run --fault X1", "`twinrun hunt` lists"),
         ("run --checks nonsense", "replay"),
         ("run --time soon", "60s"),
         ("run --shard 1/2", "--seed"),
