@@ -78,8 +78,12 @@ pub(crate) fn run_at_once(context: &mut Context, element: Element) {
     }
 }
 
-/// Lets a scope go on, in which [`run_at_once`] has removed an instance.
+/// Lets a scope go on, in which [`run_at_once`] has removed an instance. An open scope stays even
+/// if it is empty now, since the modification has chosen to keep it.
 pub(crate) fn after_removal(context: &mut Context, scope: Element) {
+    if context.state().instances.elements.get(&scope.key).is_some_and(|it| it.is_open()) {
+        return inclusive_gateway::test_joins(context, scope.key);
+    }
     let next = carry_on(context, scope);
     next.into_iter().for_each(|scope| finish(context, scope));
 }

@@ -127,7 +127,9 @@ fn compensations(
         let Some(event) = plan.mapped(&record.boundary_event_id) else {
             return Ok((key, CompensationSubscriptionEvent::Deleted(record)));
         };
-        if !matches!(event.trigger(), Some(Trigger::Compensation { .. })) {
+        // A record that a throw has used up is no longer one to keep, so its mapping is not judged.
+        let is_used_up = record.throw_event_instance_key != Key::NONE;
+        if !is_used_up && !matches!(event.trigger(), Some(Trigger::Compensation { .. })) {
             let reason = format!("{} is no compensation boundary event", event.id);
             return Err(Rejection::invalid_argument(reason));
         }

@@ -66,8 +66,9 @@ fn canceling_a_wide_body_takes_many_batches() {
 
 #[test]
 fn endless_recursion_stops_at_the_call_depth_limit_and_can_be_canceled() {
+    // A deployment refuses a static call of itself, but cannot see through an expression.
     let model = r#"<startEvent id="start"/>
-        <callActivity id="call"><x><z:calledElement processId="p"/></x></callActivity>
+        <callActivity id="call"><x><z:calledElement processId='="p"'/></x></callActivity>
         start -> call"#;
     let engine = run(model, &[create("")], Config::default(), Totals::default());
     assert_eq!(incidents(&engine), [ErrorType::CalledElementError]);
