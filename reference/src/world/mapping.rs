@@ -76,8 +76,12 @@ impl World {
                         Arc::make_mut(&mut object).extend(mapped);
                         Value::Object(object)
                     }
-                    // FEEL's `context merge` gives null for what is not a context.
-                    Some(_) => Value::Null,
+                    // FEEL's `context merge` gives null for what is not a context, but its
+                    // arguments are evaluated first, and may fail.
+                    Some(_) => {
+                        self.map_level(id, fields, &earlier, None)?;
+                        Value::Null
+                    }
                 },
             };
             results.insert((*name).into(), value);

@@ -150,3 +150,17 @@ fn a_join_is_stuck_once_no_token_can_reach_its_empty_flow() {
         assert_eq!(world.has_stuck_join(), is_stuck);
     }
 }
+
+#[test]
+fn an_output_into_a_number_is_evaluated_though_its_result_is_dropped() {
+    for target in ["x.total", "x.price.net"] {
+        let output = format!(r#"<zeebe:output source="=assert(2, x != 1)" target="{target}"/>"#);
+        let mapping = extensions(&format!("<zeebe:ioMapping>{output}</zeebe:ioMapping>"));
+        let nodes = [start(), service("a"), node("intermediateThrowEvent", "map", &mapping)];
+        for (x, stays_at) in [(1, &["map"][..]), (2, &[])] {
+            let mut world = deployed(model(&nodes, "start>a>map"));
+            let done = Command::CompleteJob { at: at("a"), variables: x_is(x), result: None };
+            assert_eq!(play(&mut world, &[create(), done]), stays_at, "{target}, x = {x}");
+        }
+    }
+}
