@@ -70,11 +70,14 @@ fn line(text: &mut String, content: &str, remark: Option<String>) {
     };
 }
 
-/// The first and last lines, if there are too many.
+/// The first and last lines, if there are too many. The gap begins at a line that is not indented,
+/// if one is near, so that no difference is cut in half.
 fn abridged(lines: &[String], max_lines: usize) -> Vec<String> {
     if lines.len() <= max_lines {
         return lines.to_vec();
     }
-    let gap = format!("... {} more lines ...", lines.len() - (max_lines - 1));
-    [&lines[..max_lines - 4], &[gap], &lines[lines.len() - 3..]].concat()
+    let most = max_lines - 4;
+    let kept = (most - 2..=most).rfind(|&at| !lines[at].starts_with(' ')).unwrap_or(most);
+    let gap = format!("... {} more lines ...", lines.len() - kept - 3);
+    [&lines[..kept], &[gap], &lines[lines.len() - 3..]].concat()
 }

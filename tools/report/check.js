@@ -43,10 +43,10 @@ async function aLeftoverIsToldInWords(reader) {
 async function aWrongElementIsMarked(reader) {
   await reader.open(report);
   await reader.follow('nav', 'no allowed outcome');
-  assert.ok((await reader.elements('.shape.finding')).includes('catch_1'));
+  assert.ok((await reader.elements('.shape.finding')).includes('end_1'));
   assert.notEqual(await reader.style('.finding .body', 'stroke'), await reader.style('.shape:not(.finding) .body', 'stroke'));
   assert.doesNotMatch(await reader.text('.evidence'), /\d more/);
-  assert.match(await reader.text('[aria-label="model"]'), /catch_1 \(catch message/);
+  assert.match(await reader.text('[aria-label="model"]'), /start_2 \(event start message/);
 }
 
 /** @type {Check} */

@@ -90,40 +90,25 @@ fn a_missing_corpus_is_an_error() {
 /// Adds failures of other checks to the corpus, after it has kept the report as `earlier.html`.
 fn write_second_report(folder: &Path) {
     fs::rename(folder.join("pages/report.html"), folder.join("pages/earlier.html")).unwrap();
-    let job = r#"<extensionElements><zeebe:taskDefinition type="work"/></extensionElements>"#;
-    let create = json!({"do": "create", "instance": "a", "process": "p"});
-    let leftover = format!(
-        r#"<startEvent id="start"/><serviceTask id="task">{}</serviceTask>{}"#,
-        job.replace("</ext", r#"<zeebe:ioMapping><zeebe:output source="=assert(x, false)" target="y"/></zeebe:ioMapping></ext"#),
-        flows(&["start task"]),
-    );
-    let at = json!({"instance": "a", "element": "task"});
-    let steps = json!([create, {"do": "complete_job", "at": at, "variables": {"x": 1}}, {"do": "cancel", "at": {"instance": "a"}}]);
-    let awaited = format!(
-        r#"<startEvent id="start"><messageEventDefinition messageRef="paid"/></startEvent>
-           <intermediateCatchEvent id="catch_1"><messageEventDefinition messageRef="paid"/></intermediateCatchEvent>{}"#,
-        flows(&["start catch_1"]),
-    );
-    let publish =
-        json!([{"do": "publish_message", "name": "paid", "key": "a", "time_to_live_ms": 1000}]);
-    for (fault, nodes, steps) in [("S18", leftover, steps), ("S10", awaited, publish)] {
-        let case = folder.join(fault);
-        fs::create_dir_all(&case).unwrap();
-        fs::write(case.join("p.bpmn"), model("p", &nodes)).unwrap();
-        fs::write(case.join("case.json"), json!({"version": 1, "steps": steps}).to_string())
-            .unwrap();
-        let shrunk = run(folder, &format!("shrink {fault} --fault {fault}"));
+    for fault in ["s18", "s10"] {
+        fs::create_dir(folder.join(fault)).unwrap();
+        for file in
+            fs::read_dir(format!("{}/../corpus/{fault}", env!("CARGO_MANIFEST_DIR"))).unwrap()
+        {
+            let file = file.unwrap();
+            fs::copy(file.path(), folder.join(fault).join(file.file_name())).unwrap();
+        }
+        let shrunk = run(folder, &format!("shrink {fault} --fault {}", fault.to_uppercase()));
         assert_eq!(shrunk.status, 1, "{}", shrunk.text);
     }
     assert_eq!(run(folder, "report --out pages/report.html").status, 0);
 }
 
-/// A Camunda 8 file with one process, and a message `paid`.
+/// A Camunda 8 file with one process.
 fn model(name: &str, nodes: &str) -> String {
     format!(
         r#"<definitions xmlns="http://www.omg.org/spec/BPMN/20100524/MODEL" xmlns:m="urn:modeler" id="d" targetNamespace="d"
           xmlns:zeebe="http://camunda.org/schema/zeebe/1.0" m:executionPlatform="Camunda Cloud">
-          <message id="paid" name="paid"><extensionElements><zeebe:subscription correlationKey="=&quot;a&quot;"/></extensionElements></message>
           <process id="p" name="{name}" isExecutable="true">{nodes}</process></definitions>"#
     )
 }

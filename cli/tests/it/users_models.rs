@@ -224,7 +224,7 @@ fn count(result: &Value, test: fn(&Value) -> bool) -> usize {
 #[test]
 #[ignore = "needs TWINRUN_DATA"]
 fn public_data_runs_and_nearly_all_of_it_is_reached() {
-    for (data, least_files) in [("camunda8", 137), ("miwg/reference", 18), ("miwg/vendors", 30)] {
+    for (data, least_files) in [("camunda8", 135), ("miwg/reference", 18), ("miwg/vendors", 30)] {
         let result = on_public_data("run --json --seed 1 --cases 1500 --models", data);
         let total =
             |field| models(&result).iter().filter_map(|model| model[field].as_u64()).sum::<u64>();

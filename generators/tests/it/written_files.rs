@@ -12,14 +12,19 @@ use twinrun_bpmn::{Process, rules, xml};
 use twinrun_generators::case::Model;
 use twinrun_generators::{Choices, Features, models};
 
-/// Deployable generated files, each with the number of its case.
+/// Deployable generated BPMN files, each with the number of its case.
 fn files() -> impl Iterator<Item = (u64, Model)> {
     (0..).flat_map(|number| {
         let mut choices = Choices::seeded(1, number);
         choices.draw_swarm(Features::all());
         let files = models::generate(&mut choices, 8 + number as usize % 32);
         let later = files.later.into_iter().filter(|model| model.refusal().is_none());
-        files.first.into_iter().chain(later).map(move |model| (number, model))
+        files
+            .first
+            .into_iter()
+            .chain(later)
+            .filter(Model::is_bpmn)
+            .map(move |model| (number, model))
     })
 }
 
