@@ -153,7 +153,7 @@ final class Bugs {
 
   private static String compensate() {
     return "<intermediateThrowEvent"
-               + " id='throw'><compensateEventDefinition/></intermediateThrowEvent>";
+        + " id='throw'><compensateEventDefinition/></intermediateThrowEvent>";
   }
 
   /** The handler {@code undo} of a task. The schema wants it after the scope's other elements. */
