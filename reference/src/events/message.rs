@@ -129,6 +129,13 @@ impl World {
         result
     }
 
+    /// A hash of what the mailbox knows of a wait, without names. It knows nothing of one that has
+    /// refused a message, though its element may still hold it.
+    pub(crate) fn subscription(&self, wait: &Wait) -> Option<u64> {
+        let mailbox = self.mailboxes.get(&address_of(wait)?.mailbox)?;
+        mailbox.subscriptions.get(&wait.id).map(|it| digest((&it.process, it.state)))
+    }
+
     /// Subscriptions come and go in any order, unless there is a buffered message to race for.
     fn touch_mailbox(&self, at: &(Text, Text)) {
         let is_contested = self.is_traced()

@@ -17,7 +17,8 @@ impl World {
             for id in self.subtree(root, true).into_iter().rev() {
                 let element = self.untraced(id);
                 let children = unordered(element.children.values().map(|id| shapes.remove(id)));
-                shapes.insert(id, digest((content(element), children)));
+                let waits = element.waits.iter().map(|wait| (wait.event, self.subscription(wait)));
+                shapes.insert(id, digest((content(element), unordered(waits), children)));
             }
             shapes.remove(&root)
         });
