@@ -23,6 +23,8 @@ struct Plan {
     target: Rc<Definition>,
     nodes: BTreeMap<NodeIndex, NodeIndex>,
     flows: BTreeMap<FlowIndex, FlowIndex>,
+    /// The target's nodes that a mapping leads to, be it from a node or from a flow.
+    mapped_to: BTreeSet<NodeIndex>,
 }
 
 fn find_flow(process: &Process, id: &ElementId) -> Option<FlowIndex> {
@@ -36,6 +38,7 @@ impl Plan {
         mappings: &[ElementMapping],
     ) -> CommandResult<Self> {
         let (mut nodes, mut flows) = (BTreeMap::new(), BTreeMap::new());
+        let mut mapped_to = BTreeSet::new();
         for mapping in mappings {
             let find = |process, id| match (Process::find(process, id), find_flow(process, id)) {
                 (None, None) => Err(InvalidArgument),
@@ -46,9 +49,10 @@ impl Plan {
             // No instance can become a flow, just as none can become the process.
             nodes.extend(from.0.map(|from| (from, to.0.unwrap_or(NodeIndex::PROCESS))));
             flows.extend(from.1.zip(to.1));
+            mapped_to.extend(to.0.filter(|_| from.0 != Some(NodeIndex::PROCESS)));
         }
         nodes.insert(NodeIndex::PROCESS, NodeIndex::PROCESS);
-        Ok(Plan { target, nodes, flows })
+        Ok(Plan { target, nodes, flows, mapped_to })
     }
 
     fn node(&self, source: NodeIndex) -> Option<&Node> {
@@ -213,7 +217,7 @@ impl World {
         if self[id].phase == Phase::Activating || self[id].interruption.is_some() {
             return Ok(());
         }
-        new_events.retain(|event| !plan.nodes.values().any(|to| to == event));
+        new_events.retain(|event| !plan.mapped_to.contains(event));
         let waits = self.evaluate_waits(id, &new_events).map_err(|_| InvalidState)?;
         let mut names = waits.iter().filter_map(message_name);
         require(!names.any(|name| old_names.contains(&name)), InvalidState)?;
