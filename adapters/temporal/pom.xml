@@ -60,7 +60,8 @@
           <!-- The linter makes warnings errors. Temporal's jars name annotations and jars that they
                do not need, so those two kinds of warning are off. -->
           <compilerArgs>
-            <arg>-Xlint:all,-classfile,-path</arg>
+            <!-- The test server declares its LockHandle in another class's file. -->
+            <arg>-Xlint:all,-classfile,-path,-auxiliaryclass</arg>
           </compilerArgs>
         </configuration>
         <executions>

@@ -5,7 +5,7 @@ import java.util.List;
 import org.operaton.bpm.engine.ProcessEngineConfiguration;
 import org.operaton.bpm.engine.delegate.ExecutionListener;
 import org.operaton.bpm.engine.impl.bpmn.deployer.BpmnDeployer;
-import org.operaton.bpm.engine.impl.bpmn.parser.AbstractBpmnParseListener;
+import org.operaton.bpm.engine.impl.bpmn.parser.BpmnParseListener;
 import org.operaton.bpm.engine.impl.cfg.ProcessEngineConfigurationImpl;
 import org.operaton.bpm.engine.impl.cfg.StandaloneInMemProcessEngineConfiguration;
 import org.operaton.bpm.engine.impl.persistence.entity.ExecutionEntity;
@@ -38,7 +38,7 @@ final class Configuration {
     configuration.setDmnEnabled(false);
     configuration.setCmmnEnabled(false);
     var parseListener =
-        new AbstractBpmnParseListener() {
+        new BpmnParseListener() {
           @Override
           public void parseProcess(Element element, ProcessDefinitionEntity process) {
             listenInside(process, notes);

@@ -170,6 +170,8 @@ public final class Operaton implements Engine {
     }
   }
 
+  // This release has no other way to migrate at once.
+  @SuppressWarnings("removal")
   @Override
   public void migrate(Instance instance, String definition, Map<String, String> mappings) {
     MigrationPlanBuilder plan = runtime.createMigrationPlan(instance.definition(), definition);

@@ -66,7 +66,7 @@ final class Steps {
         }
         continue;
       }
-      var workflow = POJOWorkflowInterfaceMetadata.newInstanceSkipWorkflowAnnotationCheck(type);
+      var workflow = POJOWorkflowInterfaceMetadata.newInstance(type, false);
       for (POJOWorkflowMethodMetadata method : workflow.getMethodsMetadata()) {
         switch (method.getType()) {
           case WORKFLOW -> {

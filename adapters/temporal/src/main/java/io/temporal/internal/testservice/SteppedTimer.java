@@ -50,7 +50,8 @@ final class SteppedTimer implements SelfAdvancingTimer, LockHandle {
   public Functions.Proc scheduleAt(Instant due, Runnable work, String description) {
     var task = new Task(due.toEpochMilli(), taskCount++, work);
     tasks.add(task);
-    return () -> tasks.remove(task);
+    Runnable cancel = () -> tasks.remove(task);
+    return cancel::run;
   }
 
   @Override
