@@ -252,7 +252,9 @@ impl ReportEntry {
     }
 
     fn add_evidence(&mut self, failure: Failure) {
-        (self.failing_step, self.place) = (failure.step, failure.place);
+        // What is left behind shows once the last step has run.
+        let last_step = (failure.check == "cleanup").then_some(self.steps.len());
+        (self.failing_step, self.place) = (failure.step.or(last_step), failure.place);
         if let Some(repeats) = failure.repeats {
             self.remarks.push(format!(
                 "It does not always repeat: {} of {} runs failed, so the recorded one may have passed.",
