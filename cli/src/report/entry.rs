@@ -261,10 +261,13 @@ impl ReportEntry {
                 repeats.failed, repeats.of
             ));
         }
-        // An indented line gives a value, which may name elements that are not at fault.
+        // An indented line gives a value, which may also name elements that are not at fault.
         let subjects = failure.details.iter().filter(|line| !line.starts_with(' '));
         for diagram in &mut self.files {
             diagram.mark_named(subjects.clone().chain([&failure.headline]));
+            if diagram.findings.is_empty() {
+                diagram.mark_named(&failure.details);
+            }
         }
         self.sections.insert(0, (EVIDENCE_TITLE.to_owned(), failure.details));
         if let Some(transcript) = failure.transcript {
