@@ -33,7 +33,8 @@ pub enum Rule {
     SharedVariables,
     /// A message waits for a subscription until its time to live is over.
     MessageBuffer,
-    /// A message goes to one subscription of each process, not to all.
+    /// A message goes to one subscription of each process: not to all, and not to only one
+    /// process.
     OneCorrelation,
     /// A signal reaches every instance.
     GlobalSignals,
@@ -62,6 +63,10 @@ pub enum Rule {
     /// An exact code comes before any catch-all of an activity, and an interrupted scope ends the
     /// look-up within its process.
     ZeebeCatchLookup,
+    /// What a multi-instance child writes reaches the scopes around its activity.
+    LoopWritesPropagate,
+    /// What a called process writes reaches its caller only when it completes.
+    CallsKeepWrites,
 }
 
 impl crate::World {

@@ -318,6 +318,9 @@ impl World {
                 self.start_with_message(&definition, start, &buffered.message);
             }
         }
+        if buffered.had_by.len() > 1 {
+            self.rely_on(Rule::OneCorrelation);
+        }
         let was_taken = !buffered.had_by.is_empty();
         processes.retain(|process| !buffered.had_by.contains(process) && mailbox.is_busy(process));
         let may_be_held = buffered.message.request.is_none() && !processes.is_empty();

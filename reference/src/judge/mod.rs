@@ -186,7 +186,8 @@ impl Backtracking<'_> {
     /// The world for the next segment, if this outcome is what the engine showed.
     fn matching(&mut self, index: usize, mut world: World) -> Option<World> {
         self.is_waived |= world.relied_on.get().intersects(world.waived)
-            || self.sight.variables && world.has_outdated_values();
+            || self.sight.variables
+                && (world.has_outdated_values() || !world.open_writes.is_empty());
         let distance = self.segments[index].distance(&world, self.sight);
         let step = Some(self.segments[index].step);
         world.suspect_repeats(self.segments[index].may_repeat_sends);

@@ -25,8 +25,13 @@ impl World {
         let trees = unordered(trees);
         let buffers = self.mailboxes.iter().map(|(address, mailbox)| (address, mailbox.buffered()));
         let timers = unordered(self.start_timers.iter().map(|timer| timer.content()));
-        let waivers = (self.relied_on.get(), self.defects_played.get(), &self.outdated);
+        let waivers = self.waivers();
         digest((trees, unordered(buffers), timers, &self.catalogue, &self.resources, waivers))
+    }
+
+    /// What the world keeps only for waived rules and played defects.
+    fn waivers(&self) -> u64 {
+        digest((self.relied_on.get(), self.defects_played.get(), &self.outdated, &self.open_writes))
     }
 
     /// A hash that also covers every name, the queue, and what is yet to be observed.
@@ -38,7 +43,7 @@ impl World {
         let shown =
             [unordered(&self.completed), unordered(&self.results), unordered(&self.replies)];
         let events = (&self.mailboxes, timers, unordered(&self.broadcasts_in_flight));
-        let waivers = (self.relied_on.get(), self.defects_played.get(), &self.outdated);
+        let waivers = self.waivers();
         digest((
             elements,
             queue,

@@ -8,6 +8,7 @@ mod footprint;
 mod id;
 mod mapping;
 mod observe;
+mod open_writes;
 mod outdated;
 mod queue;
 mod variables;
@@ -35,7 +36,7 @@ pub(super) use variables::{OrIncident, evaluate_alone};
 use super::commands::{Catalogue, Expected, ResourceId};
 use super::defect::{Defects, Mishaps};
 use super::events::{Mailbox, Signal, StartTimer};
-use super::rule::Rules;
+use super::rule::{Rule, Rules};
 use crate::case::{Command, Label, Model, START_MS, Settings, Target};
 use crate::observation::{AwaitedEvent, Handle};
 use crate::transcript::Reply;
@@ -86,6 +87,8 @@ pub struct World {
     pub(super) has_zeebes_order: bool,
     /// What a path may still see of each variable of a scope, where variables need not be shared.
     outdated: Outdated,
+    /// The variables of scopes that have their value only by one of Camunda's rules.
+    pub(super) open_writes: BTreeSet<(Id, Text, Rule)>,
     pub(super) choices: Option<ChoicePoints>,
     trace: RefCell<Option<Trace>>,
     origin: Id,
@@ -124,6 +127,7 @@ impl World {
             mishaps: Mishaps::default(),
             has_zeebes_order: false,
             outdated: Outdated::default(),
+            open_writes: BTreeSet::new(),
             choices: None,
             trace: RefCell::new(None),
             origin: Id::NONE,

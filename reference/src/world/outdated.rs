@@ -54,7 +54,7 @@ impl World {
         }
     }
 
-    fn has_other_path(&self, id: Id) -> bool {
+    pub(super) fn has_other_path(&self, id: Id) -> bool {
         self.scopes(id).any(|scope| {
             // The path from a boundary event need not see what its activity wrote inside.
             scope.children.len() + scope.parked.len() + scope.node().boundaries.len() > 1
@@ -113,6 +113,7 @@ impl World {
 
     /// Notes that something other than a gateway reads these variables of a scope, or all of them.
     pub(super) fn read_newest(&self, scope: Id, name: Option<&str>) {
+        self.read_open_writes(scope, name);
         let is_read = |(id, it): &(Id, Text)| *id == scope && name.is_none_or(|name| it == name);
         if self.outdated.versions.keys().any(is_read) {
             self.rely_on(Rule::SharedVariables);
@@ -133,6 +134,7 @@ impl World {
         let mut views = vec![Variables::new()];
         for name in names {
             let scope = self.destination(id, name);
+            self.read_open_writes(scope, Some(name));
             let Some(versions) = self.outdated.versions.get(&(scope, name.clone())) else {
                 continue;
             };

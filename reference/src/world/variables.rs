@@ -35,9 +35,9 @@ impl World {
     }
 
     pub(crate) fn variable(&self, id: Id, name: &str) -> Option<Value> {
-        let scope = self.holder(id, name)?;
-        self.read_newest(scope.id, Some(name));
-        scope.variables.get(name).cloned()
+        let scope = self.destination(id, name);
+        self.read_newest(scope, Some(name));
+        self.untraced(scope).variables.get(name).cloned()
     }
 
     pub(crate) fn local_variables(&self, id: Id) -> Variables {
@@ -77,6 +77,7 @@ impl World {
         if variables.is_empty() {
             return;
         }
+        self.note_open_writes(writer, from, variables);
         if self.waives(Rule::SharedVariables) {
             self.keep_outdated_values(writer, from, variables);
         }

@@ -162,3 +162,76 @@ fn a_branch_may_have_its_own_variables_but_no_stale_one_outlives_the_join() {
     assert_eq!(verdict("new"), Verdict::Allowed);
     assert_eq!(mismatch(verdict("old")).step, 3);
 }
+
+/// The process `q`, with these nodes in a row, in the file of a model.
+fn with_second_process(model: &Model, nodes: &[(&str, String)]) -> Model {
+    let ids: Vec<_> = ["q_start"].into_iter().chain(nodes.iter().map(|it| it.0)).collect();
+    let flows = ids.windows(2).map(|ends| flow(&format!("to_{}", ends[1]), ends[0], ends[1], ""));
+    let inside: String = nodes.iter().map(|it| it.1.clone()).chain(flows).collect();
+    let process = format!(
+        r#"<process id="q" isExecutable="true"><startEvent id="q_start"/>{inside}</process>"#
+    );
+    let xml = model.text_in(Default::default());
+    let xml = xml.replace("</definitions>", &format!("{process}</definitions>"));
+    Model::read("p.bpmn".into(), xml.as_bytes()).unwrap()
+}
+
+fn call() -> String {
+    let called = r#"<zeebe:calledElement processId="q" propagateAllChildVariables="true"/>"#;
+    node("callActivity", "call", &extensions(called))
+}
+
+/// A gateway `split` that leads to `new` if x is 2, and else to `old`.
+fn split_on_x() -> String {
+    let flows = [flow("f", "split", "new", "=x = 2"), flow("g", "split", "old", "=x != 2")];
+    node("exclusiveGateway", "split", "") + &flows.concat()
+}
+
+/// The first run leaves the judge undecided if this rule is waived. The second is still wrong.
+fn check_abstention(rule: Rule, model: &Model, open: &[Seen], wrong: &[Seen]) {
+    let verdict =
+        |steps, waived: &[Rule]| verdict_by(model, &shown(model, steps), Sight::default(), waived);
+    assert_eq!(verdict(open, &[rule]), Verdict::Abstained { step: open.len() });
+    assert_eq!(mismatch(verdict(open, &[])).rule, Some(rule));
+    assert_eq!(mismatch(verdict(wrong, &[rule])).step, wrong.len());
+}
+
+fn complete_with_x(element: &str, x: i64) -> Command<Target> {
+    Command::CompleteJob { at: at(element), variables: x_is(x), result: None }
+}
+
+#[test]
+fn a_write_in_a_loop_may_stay_there_but_a_later_one_outside_counts() {
+    let marker = format!(
+        "<multiInstanceLoopCharacteristics>{}</multiInstanceLoopCharacteristics>",
+        extensions(r#"<zeebe:loopCharacteristics inputCollection="=[1]"/>"#)
+    );
+    let looped = service("a").replace("</serviceTask>", &format!("{marker}</serviceTask>"));
+    let model = model(&with_services(&[looped, split_on_x()], "b new old"), "start>a>b>split");
+    let run = |last| [(create(), "", "a"), (complete_with_x("a", 2), "a", "b"), (last, "b", "old")];
+    let (open, wrong) = (run(complete("b")), run(complete_with_x("b", 2)));
+    check_abstention(Rule::LoopWritesPropagate, &model, &open, &wrong);
+}
+
+#[test]
+fn a_call_that_throws_may_leave_its_writes_but_one_that_completes_must() {
+    let error = r#"<errorEventDefinition errorRef="e"/>"#;
+    let boundary =
+        format!(r#"<boundaryEvent id="e1" attachedToRef="call">{error}</boundaryEvent>"#);
+    let nodes = with_services(&[call(), boundary, split_on_x()], "new old");
+    let inside = [("a", service("a")), ("b", service("b"))];
+    let model = with_second_process(&model(&nodes, "start>call>split e1>split"), &inside);
+    let throw = Command::ThrowError { at: at("b"), code: "e".into(), variables: Variables::new() };
+    let run = |last| [(create(), "", "a"), (complete_with_x("a", 2), "a", "b"), last];
+    let (open, wrong) = (run((throw, "", "new")), run((complete("b"), "b", "old")));
+    check_abstention(Rule::CallsKeepWrites, &model, &open, &wrong);
+}
+
+#[test]
+fn a_message_that_two_processes_await_may_reach_only_one() {
+    let nodes = with_services(&[call(), message_catch("first")], "a");
+    let inside = [("second", message_catch("second")), ("b", service("b"))];
+    let both = with_second_process(&model(&nodes, "start>call start>first>a"), &inside);
+    let open = [(create(), "", ""), (publish(0), "", "a")];
+    check_abstention(Rule::OneCorrelation, &both, &open, &[(create(), "", "a")]);
+}

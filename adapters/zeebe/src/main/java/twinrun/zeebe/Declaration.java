@@ -36,7 +36,8 @@ final class Declaration {
           last-true-flow incidents inclusive-join-waits shared-variables message-buffer
           one-correlation global-signals cycle-skips-missed-slots operation-limits simultaneous-signal
           concurrent-compensation concurrent-tokens one-catcher escalation-stops-thrower
-          late-subscriptions equal-write-passes zeebe-catch-lookup
+          late-subscriptions equal-write-passes zeebe-catch-lookup loop-writes-propagate
+          calls-keep-writes
           """);
 
   static final Map<String, Boolean> FULL_SIGHT =
