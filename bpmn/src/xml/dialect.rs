@@ -1,5 +1,7 @@
 //! The forms in which engines read a model.
 
+use crate::model::{Node, NodeKind, Task};
+
 /// The form in which an engine reads a model.
 #[derive(
     Clone,
@@ -52,7 +54,7 @@ pub(super) struct Vendor {
     /// The attribute and value that bind a call to its own deployment.
     pub same_deployment: (&'static str, &'static str),
     pub has_version_tags: bool,
-    pub has_input_mappings: bool,
+    pub has_mappings: bool,
 }
 
 const CAMUNDA_7: Vendor = Vendor {
@@ -67,7 +69,7 @@ const CAMUNDA_7: Vendor = Vendor {
     pass_all_in: None,
     same_deployment: ("calledElementBinding", "deployment"),
     has_version_tags: true,
-    has_input_mappings: true,
+    has_mappings: true,
 };
 
 const FLOWABLE: Vendor = Vendor {
@@ -82,7 +84,7 @@ const FLOWABLE: Vendor = Vendor {
     pass_all_in: Some("inheritVariables"),
     same_deployment: ("sameDeployment", "true"),
     has_version_tags: false,
-    has_input_mappings: false,
+    has_mappings: false,
 };
 
 /// The attribute by which a file that we wrote names its dialect. Without it, a file of these
@@ -105,6 +107,24 @@ impl Dialect {
     /// read back from what the engine itself reads.
     pub fn stands_alone(self) -> bool {
         self.vendor().is_some()
+    }
+
+    /// Whether this node can have input mappings.
+    pub fn has_inputs_at(self, node: &Node) -> bool {
+        let applies = node.is_activity()
+            && !matches!(node.kind, NodeKind::Task(Task::Undefined | Task::Manual));
+        self.vendor().is_none_or(|vendor| vendor.has_mappings && applies)
+    }
+
+    /// Whether this node can have output mappings. Camunda 7 refuses them in a loop. At other
+    /// elements it writes the result around the mappings, where Camunda 8 gives it only to them.
+    pub fn has_outputs_at(self, node: &Node) -> bool {
+        let applies = node.multi_instance.is_none()
+            && matches!(
+                node.kind,
+                NodeKind::Task(Task::Job(..) | Task::User(_)) | NodeKind::SubProcess
+            );
+        self.vendor().is_none_or(|vendor| vendor.has_mappings && applies)
     }
 
     /// The `language` of an expression, where that must be said.

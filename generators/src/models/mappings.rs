@@ -1,6 +1,7 @@
 //! Input and output mappings.
 
 use twinrun_bpmn::model::{Mapping, NodeIndex, NodeKind, Task, Thrown, Trigger};
+use twinrun_bpmn::{Definitions, Process, xml};
 
 use super::builder::Builder;
 use super::expressions::feel;
@@ -9,6 +10,19 @@ use crate::Feature::{self, InputMapping, OutputMapping};
 /// What an instance needs if nothing brings it variables.
 const FIRST_VALUES: [(&str, &str); 5] =
     [("x", "=1"), ("y", "=2"), ("ok", "=true"), ("key", "=\"a\""), ("items", "=[1, 2]")];
+
+/// Takes away the first values that nothing reads. If none is left, a dialect that has no mappings
+/// at start events can say a process that a timer starts.
+pub(super) fn without_unread_first_values(processes: Vec<Process>) -> Vec<Process> {
+    let mut file = Definitions { processes, ..Definitions::default() };
+    let read: Vec<_> = xml::variables_read(&file).into_iter().cloned().collect();
+    for node in file.processes.iter_mut().flat_map(|process| &mut process.nodes) {
+        if matches!(node.kind, NodeKind::Start { .. }) {
+            node.outputs.retain(|mapping| read.contains(&mapping.target));
+        }
+    }
+    file.processes
+}
 
 impl Builder<'_> {
     pub fn input_mappings(&mut self, node: NodeIndex) {
@@ -58,7 +72,11 @@ impl Builder<'_> {
             _ if node.is_activity() => 22,
             _ => 6,
         };
-        if !self.choices.uses(feature, percent) {
+        let is_sayable = match feature {
+            InputMapping => self.choices.dialect.has_inputs_at(node),
+            _ => self.choices.dialect.has_outputs_at(node),
+        };
+        if !is_sayable || !self.choices.uses(feature, percent) {
             return Vec::new();
         }
         let mut mappings: Vec<Mapping> = Vec::new();

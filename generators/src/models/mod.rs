@@ -50,7 +50,10 @@ pub struct Files {
 /// Generates files whose first deployment has about `size` flow nodes.
 pub fn generate(choices: &mut Choices, size: usize) -> Files {
     let mut builder = Builder::new(choices);
-    let processes = builder.processes(size);
+    let mut processes = builder.processes(size);
+    if builder.choices.dialect.stands_alone() {
+        processes = mappings::without_unread_first_values(processes);
+    }
     let planned = std::mem::take(&mut builder.decisions);
     let has_new_decisions =
         !planned.is_empty() && builder.choices.uses(Feature::SeveralVersions, 40);

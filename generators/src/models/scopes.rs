@@ -54,7 +54,7 @@ impl Builder<'_> {
             };
             let restarts = name.kind == SignalEvent && self.fires_from_within(name);
             let lacks_variables = restarts || matches!(trigger, Trigger::Timer(_));
-            let can_map = self.choices.allows(OutputMapping);
+            let can_map = self.choices.allows(OutputMapping) || self.choices.dialect.stands_alone();
             if lacks_variables && !can_map && !self.choices.allows(Incident) {
                 continue;
             }

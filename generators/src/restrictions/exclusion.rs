@@ -9,11 +9,11 @@ use strum::VariantNames;
 use twinrun_bpmn::model::{Node, NodeKind, Process};
 use twinrun_bpmn::node_kinds;
 
-use crate::case::{Command, Schedule, Target};
+use crate::case::{Action, Command, Schedule, Target};
 use crate::{Case, has_twin_flows};
 
 /// What only a whole case can have, beside its steps.
-const OF_CASE: [&str; 3] = ["loop", "twin-flows", "advance"];
+const OF_CASE: [&str; 5] = ["loop", "twin-flows", "advance", "start-at", "local-variables"];
 
 /// A combination that no case may have, such as `boundary-event on multi-instance`.
 ///
@@ -51,6 +51,13 @@ fn nodes(case: &Case) -> impl Iterator<Item = Located<'_>> {
     processes.flat_map(|process| process.nodes.iter().map(move |node| (process, node)))
 }
 
+fn commands(case: &Case) -> impl Iterator<Item = &Command<Target>> {
+    case.steps.iter().filter_map(|step| match &step.action {
+        Action::Client(command) => Some(command),
+        _ => None,
+    })
+}
+
 impl Side {
     fn parse(text: &str, is_of_case: bool) -> Result<Self, String> {
         let of_case = [&OF_CASE[..], Command::<Target>::VARIANTS, Schedule::VARIANTS].concat();
@@ -76,6 +83,11 @@ impl Side {
         match self.0[..] {
             ["loop"] => nodes(case).any(|(it, node)| node.parent.is_none() && it.has_loop()),
             ["twin-flows"] => has_twin_flows(case),
+            ["start-at"] => commands(case)
+                .any(|it| matches!(it, Command::Create { start_at, .. } if !start_at.is_empty())),
+            ["local-variables"] => commands(case).any(|it| {
+                matches!(it, Command::SetVariables { at, local: true, .. } if at.element.is_some())
+            }),
             [word] if case.steps.iter().any(|step| step.action.name() == word) => true,
             _ => nodes(case).any(|it| self.describes(it)),
         }

@@ -16,7 +16,7 @@ const FEATURES: &str = "service-task user-task script-task receive-task exclusiv
     parallel-multi-instance sequential-multi-instance completion-condition message-event \
     message-throw timer-event timer-date timer-cycle timer-cron signal-event error-event \
     escalation-event typed-start catch-event boundary-event non-interrupting loop input-mapping \
-    result-variables several-instances cancel";
+    output-mapping result-variables several-instances cancel start-instructions set-variables";
 
 fn options() -> Options {
     Options { features: FEATURES.split(' ').map(|it| it.parse::<Feature>().unwrap()).collect() }
@@ -62,6 +62,20 @@ fn a_case_is_stored_in_its_dialect_and_means_the_same_when_read_back() {
 }
 
 #[test]
+fn a_dialect_gets_what_it_can_say_only_in_some_places() {
+    for (dialect, text) in [
+        (Dialect::Camunda7, "output-mapping"),
+        (Dialect::Camunda7, "start-timer"),
+        (Dialect::Flowable, "start-timer"),
+    ] {
+        let restrictions = Restrictions { dialect, ignores_keys: true, ..Restrictions::NONE };
+        let wanted: Exclusion = text.parse().unwrap();
+        let has_it = |it: Case| wanted.applies_to(&it) && restrictions.objection(&it).is_none();
+        assert!(cases(&restrictions, 300).any(has_it), "{text} in {dialect}");
+    }
+}
+
+#[test]
 fn no_restriction_changes_no_case() {
     for (number, case) in (1..).zip(cases(&Restrictions::NONE, 10)) {
         assert_eq!(case.describe(), generate(3, number, &options()).describe());
@@ -75,6 +89,8 @@ fn an_excluded_combination_is_left_out_and_its_parts_stay() {
         "catch-timer after event-based-gateway",
         "user-task in call-activity",
         "cancel with sub-process+multi-instance",
+        "start-at with user-task",
+        "local-variables with user-task",
     ] {
         let exclusion: Exclusion = text.parse().unwrap();
         assert!(cases(&Restrictions::NONE, 150).any(|it| exclusion.applies_to(&it)), "{text}");

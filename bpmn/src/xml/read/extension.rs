@@ -138,8 +138,8 @@ impl<'s, 'a> Source<'s, 'a> {
     }
 
     pub(super) fn mappings_and_listeners(&self, node: &mut Node) -> Reading<()> {
-        if let Some(vendor) = self.file.vendor {
-            node.inputs = vendor.inputs(self.element)?;
+        if self.file.vendor.is_some() {
+            super::vendor::mappings(self.element, node)?;
         }
         let groups = self.extensions.into_iter().flat_map(|all| all.children(Namespace::Zeebe));
         for element in groups.flat_map(|group| group.children(Namespace::Zeebe)) {

@@ -3,7 +3,7 @@
 use super::extension::{Reading, Source, required};
 use crate::feel::juel;
 use crate::model::{
-    Binding, Call, JobDefinition, JobTag, Mapping, MultiInstance, NodeKind, Task, UserTask,
+    Binding, Call, JobDefinition, JobTag, Mapping, MultiInstance, Node, NodeKind, Task, UserTask,
 };
 use crate::xml::dialect::Vendor;
 use crate::xml::tree::{Element, Namespace};
@@ -59,18 +59,21 @@ impl Vendor {
             format!("it needs {}=\"{}\" and a topic", self.name("type"), self.worker_type)
         })
     }
+}
 
-    pub(super) fn inputs(&self, element: Element<'_>) -> Reading<Vec<Mapping>> {
-        let groups = extensions(element, "inputOutput");
-        let mapping = |parameter: Element<'_>| match (parameter.name(), parameter.text()) {
-            ("inputParameter", Some(text)) => Ok(Mapping {
-                source: expression_of(text, "inputParameter")?,
-                target: required(parameter, "name")?.into(),
-            }),
-            (other, _) => Err(format!("its <{other}> cannot be read")),
+/// Reads the parameters of `inputOutput`.
+pub(super) fn mappings(element: Element<'_>, node: &mut Node) -> Reading<()> {
+    let groups = extensions(element, "inputOutput");
+    for parameter in groups.flat_map(|group| group.children(Namespace::Other)) {
+        let (mappings, text) = match (parameter.name(), parameter.text()) {
+            ("inputParameter", Some(text)) => (&mut node.inputs, text),
+            ("outputParameter", Some(text)) => (&mut node.outputs, text),
+            (other, _) => return Err(format!("its <{other}> cannot be read")),
         };
-        groups.flat_map(|group| group.children(Namespace::Other)).map(mapping).collect()
+        let source = expression_of(text, parameter.name())?;
+        mappings.push(Mapping { source, target: required(parameter, "name")?.into() });
     }
+    Ok(())
 }
 
 impl Source<'_, '_> {

@@ -8,8 +8,8 @@ use std::collections::BTreeSet;
 use super::Writer;
 use crate::feel::juel::is_loop_variable;
 use crate::model::{
-    Binding, Call, JobDefinition, Message, MultiInstance, Node, NodeKind, Task, Timer, TimerKind,
-    Trigger, UserTask,
+    Binding, Call, JobDefinition, Mapping, Message, MultiInstance, Node, NodeKind, Task, Timer,
+    TimerKind, Trigger, UserTask,
 };
 use crate::xml::dialect::{NO_KEY, Vendor};
 use crate::{Definitions, Expression, Text};
@@ -34,7 +34,8 @@ fn expressions(definitions: &Definitions) -> impl Iterator<Item = &Expression> {
         let of_loop = node.multi_instance.iter().flat_map(|marker| {
             [&marker.input_collection].into_iter().chain(&marker.completion_condition)
         });
-        node.inputs.iter().map(|mapping| &mapping.source).chain(own).chain(of_loop)
+        let mappings = node.inputs.iter().chain(&node.outputs);
+        mappings.map(|mapping| &mapping.source).chain(own).chain(of_loop)
     });
     conditions.flat_map(|flow| &flow.condition).chain(of_nodes)
 }
@@ -71,7 +72,10 @@ impl<'a> Writer<'a> {
 
     pub(super) fn vendor_attributes(&mut self, vendor: &Vendor, node: &Node, tag: Option<&str>) {
         self.require(node.listeners.is_empty(), "a listener that is a job");
-        self.require(node.outputs.is_empty(), "an output mapping");
+        let has_inputs = node.inputs.is_empty() || self.dialect.has_inputs_at(node);
+        self.require(has_inputs, "an input mapping at this element");
+        let has_outputs = node.outputs.is_empty() || self.dialect.has_outputs_at(node);
+        self.require(has_outputs, "an output mapping at this element");
         match &node.kind {
             NodeKind::Process => {
                 for (name, value) in vendor.of_process {
@@ -134,7 +138,10 @@ impl<'a> Writer<'a> {
     }
 
     pub(super) fn vendor_extensions(&mut self, vendor: &Vendor, node: &Node) {
-        let inputs = self.inputs(vendor, node);
+        let mappings = [
+            ("camunda:inputParameter", self.mappings(&node.inputs)),
+            ("camunda:outputParameter", self.mappings(&node.outputs)),
+        ];
         let call = if let NodeKind::Call(call) = &node.kind { Some(call) } else { None };
         let passes_back = call.is_some_and(|call| call.propagate_child_variables);
         let returned = if passes_back { variables_read(self.definitions) } else { BTreeSet::new() };
@@ -150,28 +157,26 @@ impl<'a> Writer<'a> {
                     .close();
             }
             xml.unless_empty("camunda:inputOutput", |xml| {
-                for (target, source) in inputs {
-                    xml.open("camunda:inputParameter").attribute("name", target);
-                    xml.close_with_text(&source);
+                for (element, written) in mappings {
+                    for (target, source) in written {
+                        xml.open(element).attribute("name", target).close_with_text(&source);
+                    }
                 }
             });
         });
     }
 
-    fn inputs<'n>(&mut self, vendor: &Vendor, node: &'n Node) -> Vec<(&'n Text, String)> {
-        let applies = node.is_activity()
-            && !matches!(node.kind, NodeKind::Task(Task::Undefined | Task::Manual));
-        let mut inputs: Vec<(&Text, String)> = Vec::new();
-        for mapping in &node.inputs {
-            self.require(vendor.has_input_mappings && applies, "an input mapping at this element");
+    fn mappings<'n>(&mut self, mappings: &'n [Mapping]) -> Vec<(&'n Text, String)> {
+        let mut written: Vec<(&Text, String)> = Vec::new();
+        for mapping in mappings {
             self.require(!mapping.target.contains('.'), "a mapping into a path");
-            // In Camunda 7 a mapping does not see the ones before it.
+            // In Camunda 7 it depends on the scopes whether a mapping sees the ones before it.
             let names = mapping.source.variable_names();
-            let is_alone = inputs.iter().all(|(target, _)| !names.contains(target));
+            let is_alone = written.iter().all(|(target, _)| !names.contains(target));
             self.require(is_alone, "a mapping that reads an earlier one");
-            inputs.push((&mapping.target, self.juel(&mapping.source)));
+            written.push((&mapping.target, self.juel(&mapping.source)));
         }
-        inputs
+        written
     }
 
     /// Says what a loop runs over. JUEL has no way to write a list, so a fixed one becomes its length.

@@ -29,6 +29,8 @@ final class Configuration {
     configuration.setDisableIdmEngine(true);
     configuration.setDisableEventRegistry(true);
     configuration.setCreateDiagramOnDeploy(false);
+    // Each bulk insert is a new statement, which MyBatis and H2 must parse.
+    configuration.setBulkInsertEnabled(false);
     var listener =
         new AbstractFlowableEngineEventListener() {
           @Override

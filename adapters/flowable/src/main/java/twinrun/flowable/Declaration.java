@@ -1,9 +1,8 @@
 package twinrun.flowable;
 
 import java.util.List;
-import java.util.Map;
 import twinrun.kit.Adapter;
-import twinrun.relational.Database;
+import twinrun.relational.Declarations;
 
 /** What Flowable has. */
 final class Declaration {
@@ -22,16 +21,8 @@ final class Declaration {
       restart
       """;
 
-  private static final List<String> RULES =
-      List.of("shared-variables", "concurrent-tokens", "one-correlation", "global-signals");
-
   private static final List<String> EXCLUDES =
       List.of(
-          // It compensates each child, as BPMN says, where Camunda 8 compensates the whole loop
-          // once.
-          "boundary-compensation on multi-instance",
-          // It fires at every write while its condition holds, whichever variable is written.
-          "conditional-event+non-interrupting",
           // It looks at conditions only between commands, so it misses what a script writes.
           "conditional-event with script-task",
           // A migration opens every subscription afresh, as the target model has it.
@@ -43,23 +34,7 @@ final class Declaration {
           "end-signal",
           "end-compensation");
 
-  static final Adapter.Hello HELLO =
-      new Adapter.Hello(
-          "flowable",
-          List.of(FEATURES.strip().split("\\s+")),
-          Map.of(
-              "dialect",
-              "flowable",
-              "rules",
-              RULES,
-              "excludes",
-              EXCLUDES,
-              "hands_over",
-              true,
-              "clock_resolution_ms",
-              Database.TICK_MS,
-              "timeout_ms",
-              30_000));
+  static final Adapter.Hello HELLO = Declarations.hello("flowable", "flowable", FEATURES, EXCLUDES);
 
   private Declaration() {}
 }

@@ -100,7 +100,7 @@ public final class Flowable implements Engine {
 
   @Override
   public String workerTasks() {
-    return "SELECT ID_, ELEMENT_ID_, EXECUTION_ID_, PROCESS_INSTANCE_ID_ FROM ACT_RU_EXTERNAL_JOB";
+    return "SELECT ID_, ELEMENT_ID_, EXECUTION_ID_, PROCESS_INSTANCE_ID_, PROC_DEF_ID_ FROM ACT_RU_EXTERNAL_JOB";
   }
 
   @Override
@@ -168,8 +168,7 @@ public final class Flowable implements Engine {
   public void modify(String instance, List<Activation> activations, List<Task> terminated) {
     List<String> elements = activations.stream().map(Activation::element).toList();
     List<String> executions = terminated.stream().map(Task::execution).toList();
-    if (Math.min(elements.size(), executions.size()) != 1
-        || activations.stream().anyMatch(Activation::isBelowRoot)) {
+    if (Math.min(elements.size(), executions.size()) != 1) {
       throw new Unsupported("Flowable modifies an instance only by moving tokens");
     }
     var change = runtime.createChangeActivityStateBuilder().processInstanceId(instance);

@@ -37,6 +37,8 @@ final class Configuration {
     configuration.setMetricsEnabled(false);
     configuration.setDmnEnabled(false);
     configuration.setCmmnEnabled(false);
+    // In BPMN and in Camunda 8, an activity that is interrupted has no outputs.
+    configuration.setSkipOutputMappingOnCanceledActivities(true);
     var parseListener =
         new BpmnParseListener() {
           @Override

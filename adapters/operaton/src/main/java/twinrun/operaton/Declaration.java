@@ -1,9 +1,8 @@
 package twinrun.operaton;
 
 import java.util.List;
-import java.util.Map;
 import twinrun.kit.Adapter;
-import twinrun.relational.Database;
+import twinrun.relational.Declarations;
 
 /** What Operaton has. */
 final class Declaration {
@@ -19,39 +18,12 @@ final class Declaration {
       implicit-end two-tokens stuck-join crossing-flow overlapping-conditions input-mapping
       result-variables several-processes several-versions several-instances start-instructions
       cancel throw-error set-variables correlate-message modify migrate ended-target unknown-target
-      restart
+      output-mapping restart
       """;
 
-  private static final List<String> RULES =
-      List.of("shared-variables", "concurrent-tokens", "one-correlation", "global-signals");
+  private static final List<String> EXCLUDES = List.of();
 
-  private static final List<String> EXCLUDES =
-      List.of(
-          // It compensates each child, as BPMN says, where Camunda 8 compensates the whole loop
-          // once.
-          "boundary-compensation on multi-instance",
-          // It runs what a modification starts before it terminates, which may empty a scope.
-          "modify with sub-process",
-          // It fires at every write while its condition holds, whichever variable is written.
-          "conditional-event+non-interrupting");
-
-  static final Adapter.Hello HELLO =
-      new Adapter.Hello(
-          "operaton",
-          List.of(FEATURES.strip().split("\\s+")),
-          Map.of(
-              "dialect",
-              "camunda-7",
-              "rules",
-              RULES,
-              "excludes",
-              EXCLUDES,
-              "hands_over",
-              true,
-              "clock_resolution_ms",
-              Database.TICK_MS,
-              "timeout_ms",
-              30_000));
+  static final Adapter.Hello HELLO = Declarations.hello("operaton", "camunda-7", FEATURES, EXCLUDES);
 
   private Declaration() {}
 }

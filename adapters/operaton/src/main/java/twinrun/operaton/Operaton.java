@@ -13,6 +13,8 @@ import org.operaton.bpm.engine.ProcessEngine;
 import org.operaton.bpm.engine.ProcessEngineException;
 import org.operaton.bpm.engine.RuntimeService;
 import org.operaton.bpm.engine.impl.cfg.ProcessEngineConfigurationImpl;
+import org.operaton.bpm.engine.impl.core.variable.mapping.IoMapping;
+import org.operaton.bpm.engine.impl.pvm.process.ActivityImpl;
 import org.operaton.bpm.engine.impl.util.ClockUtil;
 import org.operaton.bpm.engine.migration.MigratingProcessInstanceValidationException;
 import org.operaton.bpm.engine.migration.MigrationPlanBuilder;
@@ -86,23 +88,38 @@ public final class Operaton implements Engine {
 
   @Override
   public String start(String definition, Map<String, Object> variables, List<String> elements) {
+    requireOneStart(elements);
     var start = runtime.createProcessInstanceById(definition).setVariables(variables);
     elements.forEach(start::startBeforeActivity);
     return start.execute().getId();
   }
 
+  /** The first token would run, and might end the instance, before the second exists. */
+  private static void requireOneStart(List<?> starts) {
+    if (starts.size() > 1) {
+      throw new Unsupported("Operaton cannot start several elements at once");
+    }
+  }
+
   @Override
   public String workerTasks() {
-    return "SELECT ID_, ACT_ID_, EXECUTION_ID_, PROC_INST_ID_ FROM ACT_RU_EXT_TASK";
+    return "SELECT ID_, ACT_ID_, EXECUTION_ID_, PROC_INST_ID_, PROC_DEF_ID_ FROM ACT_RU_EXT_TASK";
   }
 
   @Override
   public void complete(Task task, Map<String, Object> variables) {
+    // As in Camunda 8, the result of a task with output mappings is only for those.
+    IoMapping mapping = activity(task.definition(), task.element()).getIoMapping();
+    boolean isLocal = mapping != null && !mapping.getOutputParameters().isEmpty();
+    Map<String, Object> shared = isLocal ? Map.of() : variables;
+    if (isLocal) {
+      runtime.setVariablesLocal(task.execution(), variables);
+    }
     if (task.isForUser()) {
-      engine.getTaskService().complete(task.id(), variables);
+      engine.getTaskService().complete(task.id(), shared);
     } else {
       workers.lock(task.id(), WORKER, 1);
-      workers.complete(task.id(), WORKER, variables);
+      workers.complete(task.id(), WORKER, shared);
     }
   }
 
@@ -144,17 +161,11 @@ public final class Operaton implements Engine {
     }
   }
 
+  /** It runs each instruction to its end before the next, so we terminate first. */
   @Override
   public void modify(String instance, List<Activation> activations, List<Task> terminated) {
+    requireOneStart(activations);
     var modification = runtime.createProcessInstanceModification(instance);
-    for (Activation it : activations) {
-      String element = isMultiInstance(instance, it.element()) ? it.element() + BODY : it.element();
-      var start =
-          it.isBelowRoot()
-              ? modification.startBeforeActivity(element, instance)
-              : modification.startBeforeActivity(element);
-      start.setVariables(it.variables());
-    }
     ActivityInstance tree = runtime.getActivityInstance(instance);
     for (Task task : terminated) {
       for (ActivityInstance it : tree.getActivityInstances(task.element())) {
@@ -162,6 +173,9 @@ public final class Operaton implements Engine {
           modification.cancelActivityInstance(it.getId());
         }
       }
+    }
+    for (Activation it : activations) {
+      modification.startBeforeActivity(it.element()).setVariables(it.variables());
     }
     try {
       modification.execute();
@@ -177,8 +191,12 @@ public final class Operaton implements Engine {
     MigrationPlanBuilder plan = runtime.createMigrationPlan(instance.definition(), definition);
     mappings.forEach(
         (source, target) -> {
-          plan.mapActivities(source, target);
-          if (isMultiInstance(instance.id(), source)) {
+          // A token at a join moves with the join, so flows need no mapping.
+          if (activity(instance.definition(), source) != null) {
+            plan.mapActivities(source, target);
+          }
+          // The body of a multi-instance activity is an element of its own.
+          if (activity(instance.definition(), source + BODY) != null) {
             plan.mapActivities(source + BODY, target + BODY);
           }
         });
@@ -189,18 +207,17 @@ public final class Operaton implements Engine {
     }
   }
 
-  /** Operaton has an element of its own for the body of a multi-instance activity. */
-  private boolean isMultiInstance(String instance, String element) {
-    var live = runtime.createProcessInstanceQuery().processInstanceId(instance).singleResult();
-    var cached = configuration.getDeploymentCache();
-    return configuration
-        .getCommandExecutorTxRequired()
-        .execute(
-            context ->
-                cached
-                        .findDeployedProcessDefinitionById(live.getProcessDefinitionId())
-                        .findActivity(element + BODY)
-                    != null);
+  /** Null if the definition has no such flow node. */
+  private ActivityImpl activity(String definition, String element) {
+    var cache = configuration.getDeploymentCache();
+    var cached = cache.getProcessDefinitionCache().get(definition);
+    var process =
+        cached != null
+            ? cached
+            : configuration
+                .getCommandExecutorTxRequired()
+                .execute(context -> cache.findDeployedProcessDefinitionById(definition));
+    return process.findActivity(element);
   }
 
   @Override

@@ -66,7 +66,7 @@ final class Commands {
       }
       case "complete_job", "complete_user_task" -> engine.complete(find(tasks, at), variables);
       case "throw_error" -> throwError(find(tasks, at), command.get("code").asText(), variables);
-      case "set_variables" -> setVariables(at, variables, command.path("local").asBoolean());
+      case "set_variables" -> setVariables(at, variables);
       case "publish_message" -> publish(command.get("name").asText(), variables);
       case "correlate_message" -> {
         if (!publish(command.get("name").asText(), variables)) {
@@ -133,11 +133,8 @@ final class Commands {
     engine.throwError(task, code, variables);
   }
 
-  private void setVariables(JsonNode at, Map<String, Object> variables, boolean isLocal) {
+  private void setVariables(JsonNode at, Map<String, Object> variables) {
     Engine.Task task = tasks.get(at.asText());
-    if (task != null && isLocal) {
-      throw new Unsupported("a task need not have a scope of its own for local variables");
-    }
     engine.setVariables(task == null ? find(instances, at).id() : task.execution(), variables);
   }
 
@@ -163,12 +160,11 @@ final class Commands {
     List<Engine.Activation> activations = new ArrayList<>();
     for (JsonNode it : command.path("activate")) {
       JsonNode scoped = it.path("variables").path(0);
-      boolean isBelowRoot = it.has("ancestor");
-      if (scoped.has("scope") || isBelowRoot && !it.get("ancestor").asText().equals(instance)) {
-        throw new Unsupported("a modification names a scope inside the instance");
+      if (scoped.has("scope")) {
+        throw new Unsupported("a modification gives an element local variables");
       }
       String element = it.get("element").asText();
-      activations.add(new Engine.Activation(element, isBelowRoot, variablesOf(scoped)));
+      activations.add(new Engine.Activation(element, variablesOf(scoped)));
     }
     List<Engine.Task> terminated =
         command

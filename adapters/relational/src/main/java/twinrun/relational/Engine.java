@@ -24,7 +24,7 @@ public interface Engine {
   /** Starts an instance, at its start event if no elements are given, and returns its id. */
   String start(String definition, Map<String, Object> variables, List<String> elements);
 
-  /** The query for the id, element, execution and instance of each task that waits for a worker. */
+  /** The query for the id, element, execution, instance and definition of each task of a worker. */
   String workerTasks();
 
   /** Completes a task. */
@@ -48,7 +48,7 @@ public interface Engine {
   /** Starts each process whose conditional start event holds. */
   void startByCondition(Map<String, Object> variables);
 
-  /** Starts elements in a root instance, and then terminates tasks. */
+  /** Starts elements and terminates tasks in an instance that has no subprocess. */
   void modify(String instance, List<Activation> activations, List<Task> terminated);
 
   /** Moves a root instance to another definition. The map leads from source to target elements. */
@@ -71,13 +71,13 @@ public interface Engine {
   record Instance(String id, String root, String definition) {}
 
   /** A task that waits. */
-  record Task(String id, String element, String execution, String instance, boolean isForUser) {}
+  record Task(String id, String element, String execution, String instance, String definition, boolean isForUser) {}
 
   /** A subscription to a message. That of a start event has no execution. */
   record Subscription(String id, String execution, String definition) {}
 
-  /** An element to start. It is in new scopes if {@code isBelowRoot}, else in those that run. */
-  record Activation(String element, boolean isBelowRoot, Map<String, Object> variables) {}
+  /** An element to start, and the variables to set in its instance. */
+  record Activation(String element, Map<String, Object> variables) {}
 
   /** The process of a definition, whose id has the form {@code process:version:number}. */
   static String processOf(String definition) {
