@@ -8,6 +8,7 @@ mod handler_examples;
 mod handler_programs;
 mod hunt;
 mod limits;
+mod manual;
 mod merge;
 mod nightly;
 mod other_processes;

@@ -1,17 +1,15 @@
 //! Engines behind `--engine`.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 
 use serde_json::Value as Json;
 
+use super::workspace::repository;
+
 const TWINRUN: &str = env!("CARGO_BIN_EXE_twinrun");
 const HELLO: &str = r#"read l; echo '{"version":1,"name":"toy","features":["service-task"]}'"#;
-
-fn repository() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap().to_owned()
-}
 
 /// The exit status, and standard output followed by standard error.
 pub fn twinrun(folder: &Path, line: &str, engine: &str) -> (i32, String) {

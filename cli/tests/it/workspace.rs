@@ -23,6 +23,11 @@ pub fn stuck_model() -> String {
 /// The command of an adapter that serves the built-in engine.
 pub const SERVE: &str = concat!("'", env!("CARGO_BIN_EXE_twinrun"), "' adapter serve");
 
+/// The top folder of twinrun's repository.
+pub fn repository() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap().to_owned()
+}
+
 pub struct Workspace(TempDir);
 
 impl Workspace {

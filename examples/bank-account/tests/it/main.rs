@@ -1,4 +1,4 @@
-//! The README's example, and the glue that tests an aggregate of `cqrs-es`.
+//! The example of `docs/systems.md`, and the glue that tests an aggregate of `cqrs-es`.
 
 mod account;
 mod cqrs;
@@ -6,9 +6,9 @@ mod cqrs;
 use twinrun::runner::{Plan, run};
 
 #[test]
-fn the_readme_shows_this_account() {
-    let (readme, example) = (include_str!("../../../../README.md"), include_str!("account.rs"));
-    let first_example = readme.split("```rust\n").nth(1).unwrap().split("```").next().unwrap();
+fn the_manual_shows_this_account() {
+    let (page, example) = (include_str!("../../../../docs/systems.md"), include_str!("account.rs"));
+    let first_example = page.split("```rust\n").nth(1).unwrap().split("```").next().unwrap();
     assert_eq!(first_example, example);
     assert!(example.lines().count() <= 60);
 }
