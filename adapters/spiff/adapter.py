@@ -150,14 +150,10 @@ class Spiff(Engine):
 
         while True:
             workflow.do_engine_steps(did_complete_task=count)
-            # A timer fires only once the clock is past its due time.
-            Clock.instant += timedelta(microseconds=1)
-            workflow.refresh_timers()
-            Clock.instant -= timedelta(microseconds=1)
-            ready = workflow.get_next_task(state=TaskState.READY)
+            # A plain task counts as manual, so it does not run by itself. It takes no time either.
+            ready = workflow.get_next_task(state=TaskState.READY) or after_timers(workflow)
             if ready is None:
                 break
-            # A plain task counts as manual, so it does not run by itself.
             ready.run()
             count(ready)
         if workflow.is_completed():
@@ -195,6 +191,15 @@ class Spiff(Engine):
         self.deploy(files)
         self.instances = {label: SERIALIZER.deserialize_json(it) for label, it in instances.items()}
         self.handles = Handles(handles)
+
+
+def after_timers(workflow: BpmnWorkflow) -> Task | None:
+    """The next task that is ready once the due timers have fired."""
+    # A timer fires only once the clock is past its due time.
+    Clock.instant += timedelta(microseconds=1)
+    workflow.refresh_timers()
+    Clock.instant -= timedelta(microseconds=1)
+    return workflow.get_next_task(state=TaskState.READY)
 
 
 def waiting(workflow: BpmnWorkflow) -> list[Task]:

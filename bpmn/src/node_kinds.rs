@@ -211,27 +211,23 @@ const TRAITS: &[(Row, Applies)] = &[
     (unnamed(&["implicit-fork"], &[]),
         |_, node| node.outgoing.len() > 1 && !node.is_gateway()),
     (unnamed(&["implicit-merge"], &[]),
-        |_, node| is_join(node) && !node.is_gateway() && !matches!(node.kind, End(_))),
+        |_, node| node.incoming.len() > 1 && !node.is_gateway() && !matches!(node.kind, End(_))),
     (unnamed(&["implicit-end"], &[]),
         ends_implicitly),
     // A gateway's fork shrinks to an implicit one, so both have the same ingredient.
     (unnamed(&[], &["fork"]),
         |_, node| node.forks()),
     (unnamed(&[], &["exclusive-gateway"]),
-        |_, node| node.kind == NodeKind::ExclusiveGateway && (!is_join(node) || node.outgoing.len() > 1)),
+        |_, node| node.kind == NodeKind::ExclusiveGateway && (node.incoming.len() < 2 || node.outgoing.len() > 1)),
     (unnamed(&[], &["parallel-gateway"]),
-        |_, node| node.kind == NodeKind::ParallelGateway && !is_join(node)),
+        |_, node| node.kind == NodeKind::ParallelGateway && !node.is_join()),
     (unnamed(&[], &["parallel-join"]),
-        |_, node| node.kind == NodeKind::ParallelGateway && is_join(node)),
+        |_, node| node.kind == NodeKind::ParallelGateway && node.is_join()),
     (unnamed(&[], &["inclusive-gateway"]),
-        |_, node| node.kind == NodeKind::InclusiveGateway && !is_join(node)),
+        |_, node| node.kind == NodeKind::InclusiveGateway && !node.is_join()),
     (unnamed(&[], &["inclusive-join"]),
-        |_, node| node.kind == NodeKind::InclusiveGateway && is_join(node)),
+        |_, node| node.kind == NodeKind::InclusiveGateway && node.is_join()),
 ];
-
-fn is_join(node: &Node) -> bool {
-    node.incoming.len() > 1
-}
 
 fn has_timer(node: &Node, kind: TimerKind) -> bool {
     matches!(node.trigger(), Some(Trigger::Timer(timer)) if timer.kind == kind)

@@ -8,6 +8,8 @@ use crate::Error;
 use crate::log::Place;
 use crate::playback::Playback;
 
+const EXCEPTION: &str = "exception";
+
 /// A rule that a subject broke on one case.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -99,11 +101,24 @@ impl Failure {
         self.check == "expect"
     }
 
-    /// Whether the subject threw an exception, and said in which of its functions.
-    pub(crate) fn is_exception_at_a_site(&self) -> bool {
-        self.check == "progress"
-            && self.rule.starts_with("exception-")
-            && self.rule.contains("-in-")
+    /// The failure of a subject that threw an exception. `kind` is its type, or `TYPE-in-FUNCTION`.
+    pub(crate) fn of_exception(kind: Option<&str>, headline: String) -> Self {
+        let rule = kind.map_or(EXCEPTION.to_owned(), |kind| format!("{EXCEPTION}-{kind}"));
+        Failure::new("progress", rule, headline)
+    }
+
+    /// If the subject threw an exception: its type, and the function that threw it if that is known.
+    pub(crate) fn exception(&self) -> Option<(&str, Option<&str>)> {
+        let kind = self.rule.strip_prefix(EXCEPTION)?.strip_prefix('-')?;
+        let parts = kind.split_once("-in-").map_or((kind, None), |(of, site)| (of, Some(site)));
+        (self.check == "progress").then_some(parts)
+    }
+
+    /// Whether the subject threw what Java, Python or JavaScript throws at an endless recursion.
+    pub fn is_stack_overflow(&self) -> bool {
+        self.exception().is_some_and(|(name, _)| {
+            matches!(name, "StackOverflowError" | "RecursionError" | "RangeError")
+        })
     }
 
     /// Whether both break the same rule of the same check.

@@ -156,6 +156,11 @@ pub trait CaseKind: Clone + Send + Sync + Sized {
         self.kinds(failure)
     }
 
+    /// The kind that shrinking may put in the place of this one.
+    fn simpler_kind(_kind: &str) -> Option<&'static str> {
+        None
+    }
+
     /// Whether a kind has much code of its own in any subject, and the shrinker can nearly always
     /// take it out if it does not matter. One that stays is a sign of another bug.
     fn is_weighty(_kind: &str) -> bool {

@@ -1,7 +1,7 @@
 //! A subject with its checks and generator: the search over cases with BPMN models.
 
 use twinrun_core::checks::{self as shared, Examiner, Selection};
-use twinrun_generators::{Case, Feature, Features, Options, Restrictions, generate, smaller};
+use twinrun_generators::{Case, Feature, Features, Options, Restrictions, generate};
 
 use crate::checks::{self, Bpmn, Check, Own};
 use crate::executed::{self, Nodes};
@@ -208,7 +208,7 @@ impl Search for Harness {
     }
 
     fn shrink(&self, case: Case, still_fails: &mut dyn FnMut(&Case) -> bool) -> Case {
-        smaller::shrink_within(case, self.features(), still_fails)
+        self.restrictions().shrink(case, self.features(), still_fails)
     }
 
     /// The feature of the case that generated cases use least, among those without which none of

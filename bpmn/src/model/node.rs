@@ -382,6 +382,12 @@ impl Node {
         self.outgoing.len() > 1 && !matches!(self.kind, ExclusiveGateway | EventBasedGateway)
     }
 
+    /// Whether it is a gateway that waits for tokens on several flows.
+    pub fn is_join(&self) -> bool {
+        self.incoming.len() > 1
+            && matches!(self.kind, NodeKind::ParallelGateway | NodeKind::InclusiveGateway)
+    }
+
     /// The name of its XML element, such as `serviceTask`.
     pub fn xml_name(&self) -> &'static str {
         match &self.kind {

@@ -178,11 +178,10 @@ impl Link {
 
 impl Thrown {
     fn into_failure(self) -> Failure {
-        let kind = self.kind.map(|kind| format!("-{}", one_line(&kind))).unwrap_or_default();
+        let kind = self.kind.map(|kind| one_line(&kind));
         let mut lines = self.error.lines();
         let headline = format!("the engine threw: {}", one_line(lines.next().unwrap_or_default()));
-        Failure::new("progress", format!("exception{kind}"), headline)
-            .with_details(lines.map(cited))
+        Failure::of_exception(kind.as_deref(), headline).with_details(lines.map(cited))
     }
 }
 

@@ -5,8 +5,8 @@
 //! and goes away when the trigger is taken out. Shrinking is what takes things out, so the second
 //! half reads: its minimal case still has the whole trigger.
 
-use crate::Failure;
 use crate::search::{CaseKind, Kinds};
+use crate::{Failure, Text};
 
 /// A known case that still fails as it records.
 pub(super) struct KnownBug<C> {
@@ -63,50 +63,65 @@ impl<C: CaseKind> KnownBugs<C> {
     }
 
     /// Whether a failure whose case could not be shrunk to the end may be a known bug: the case
-    /// still has the whole trigger of one with its symptom.
-    pub fn may_explain(&self, case: &C, failure: &Failure) -> bool {
-        let kinds = case.kinds_with_means(failure);
+    /// could still shrink to one with the whole trigger of a bug with its symptom.
+    pub fn may_explain(&self, needs: &Needs, failure: &Failure) -> bool {
+        let simpler = needs.with_means.iter().filter_map(|kind| C::simpler_kind(kind));
+        let kinds = simpler.map(Text::new_static).chain(needs.with_means.clone()).collect();
         self.triggers_of(failure).any(|trigger| trigger.is_subset(&kinds))
     }
 
-    /// Whether the failure of this minimal case is a known bug, or several at once. It is not if
-    /// it also needs a weighty kind that is in none of their triggers.
-    pub fn explain(&self, minimal: &C, failure: &Failure) -> bool {
-        let triggers = self.triggers_of(failure);
-        are_enough::<C>(triggers, &minimal.kinds(failure), &minimal.kinds_with_means(failure))
+    /// Whether the failure of a minimal case is a known bug, or several at once. It is not if it
+    /// also needs a weighty kind that is in none of their triggers.
+    pub fn explain(&self, needs: &Needs, failure: &Failure) -> bool {
+        needs.are_met_by::<C>(self.triggers_of(failure))
     }
 
-    /// The triggers that are known to lead to this failure's symptom. Code that is known to throw
-    /// does so whichever bug has spoilt its data, so for such an exception every trigger counts.
+    /// The triggers that are known to lead to this failure's symptom.
+    ///
+    /// One bug often spoils the data on which other code trips. So in a function that is known to
+    /// throw this exception, every trigger counts. If only other functions are known to throw its
+    /// type, the triggers count of the bugs that leave a wrong state behind and throw nothing.
     fn triggers_of(&self, failure: &Failure) -> impl Iterator<Item = &Kinds> {
-        let is_known_site =
-            failure.is_exception_at_a_site() && self.with_symptom_of(failure).next().is_some();
+        let thrown = failure.exception().filter(|(_, site)| site.is_some());
+        let known = || self.0.iter().filter_map(|bug| bug.failure.exception());
+        let is_known_site = known().any(|it| Some(it) == thrown);
+        let is_known_type = known().any(|(name, _)| thrown.is_some_and(|it| it.0 == name));
         let leads_there = move |bug: &&KnownBug<C>| {
-            is_known_site || have_same_symptom::<C>(&bug.failure, failure)
+            is_known_site
+                || (is_known_type && bug.failure.exception().is_none())
+                || have_same_symptom::<C>(&bug.failure, failure)
         };
         self.0.iter().filter(leads_there).map(|bug| &bug.trigger)
     }
 }
 
-/// Whether these triggers account for a minimal case with these kinds.
-pub(super) fn are_enough<'a, C: CaseKind>(
-    triggers: impl Iterator<Item = &'a Kinds>,
-    kinds: &Kinds,
-    with_means: &Kinds,
-) -> bool {
-    // An empty trigger cannot be taken out, so it says nothing of a case that needs more.
-    let held: Vec<_> = triggers
-        .filter(|trigger| trigger.is_subset(with_means) && trigger.is_empty() == kinds.is_empty())
-        .collect();
-    let mut weighty = kinds.iter().filter(|kind| C::is_weighty(kind));
-    !held.is_empty() && weighty.all(|kind| held.iter().any(|trigger| trigger.contains(kind)))
+/// The kinds that a shrunk case needs in order to fail.
+pub(super) struct Needs {
+    pub kinds: Kinds,
+    with_means: Kinds,
+}
+
+impl Needs {
+    pub fn of<C: CaseKind>(case: &C, failure: &Failure) -> Self {
+        Needs { kinds: case.kinds(failure), with_means: case.kinds_with_means(failure) }
+    }
+
+    /// Whether these triggers account for them.
+    pub fn are_met_by<'a, C: CaseKind>(&self, triggers: impl Iterator<Item = &'a Kinds>) -> bool {
+        // An empty trigger cannot be taken out, so it says nothing of a case that needs more.
+        let held: Vec<_> = triggers
+            .filter(|it| it.is_subset(&self.with_means) && it.is_empty() == self.kinds.is_empty())
+            .collect();
+        let mut weighty = self.kinds.iter().filter(|kind| C::is_weighty(kind));
+        !held.is_empty() && weighty.all(|kind| held.iter().any(|trigger| trigger.contains(kind)))
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use serde_json::{Value, json};
 
-    use super::{KnownBug, KnownBugs};
+    use super::{KnownBug, KnownBugs, Needs};
     use crate::Failure;
     use crate::system::SystemCase;
 
@@ -122,9 +137,14 @@ mod tests {
             KnownBug::new(case("open"), thrown("exception-KeyError"), None),
             KnownBug::new(case("close"), Failure::new("invariants", "balance", ""), None),
         ]);
-        assert!(bugs.explain(&case("close"), &thrown("exception-KeyError-in-load")));
-        assert!(!bugs.explain(&case("deposit"), &thrown("exception-KeyError-in-load")));
-        assert!(!bugs.explain(&case("close"), &thrown("exception-KeyError-in-save")));
-        assert!(!bugs.explain(&case("close"), &thrown("exception-KeyError")));
+        let is_known = |command: &str, rule: &str| {
+            bugs.explain(&Needs::of(&case(command), &thrown(rule)), &thrown(rule))
+        };
+        assert!(is_known("close", "exception-KeyError-in-load"));
+        assert!(!is_known("deposit", "exception-KeyError-in-load"));
+        assert!(is_known("close", "exception-KeyError-in-save"));
+        assert!(!is_known("open", "exception-KeyError-in-save"));
+        assert!(!is_known("close", "exception-ValueError-in-load"));
+        assert!(!is_known("close", "exception-KeyError"));
     }
 }

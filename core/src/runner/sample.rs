@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
-use super::known::are_enough;
+use super::known::Needs;
 use crate::Failure;
 use crate::search::{CaseKind, Kinds};
 
@@ -77,16 +77,14 @@ impl<C: CaseKind> Sample<C> {
         idle.into_iter().find_map(|rule| rule.take(is_late))
     }
 
-    /// Ends the shrinking of this failure, which gave this case.
-    pub fn finish(&mut self, failed: &Failed<C>, minimal: &C, is_known: bool) {
-        let kinds = minimal.kinds(&failed.failure);
-        let with_means = minimal.kinds_with_means(&failed.failure);
+    /// Ends the shrinking of this failure, which gave a case with these needs.
+    pub fn finish(&mut self, failed: &Failed<C>, needs: Needs, is_known: bool) {
         let rule = self.rule(failed);
         rule.is_busy = false;
-        if !is_known && !are_enough::<C>(rule.minimal.iter(), &kinds, &with_means) {
+        if !is_known && !needs.are_met_by::<C>(rule.minimal.iter()) {
             rule.new_shapes += 1;
         }
-        rule.minimal.insert(kinds);
+        rule.minimal.insert(needs.kinds);
     }
 
     pub fn waiting_count(&self) -> usize {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::known::{KnownBug, KnownBugs};
+use super::known::{KnownBug, KnownBugs, Needs};
 use super::{Found, Summary, now};
 use crate::corpus::{CASE_FILE, Corpus, Header, Status, Stored, folder_of, is_fatal, read_header};
 use crate::search::{CaseKind, Focus, Scope, Search};
@@ -155,7 +155,7 @@ pub fn is_known<S: Search>(
             bugs.extend(case.known_bug(worker)?.map(|(bug, _)| bug));
         }
     }
-    Ok(KnownBugs(bugs).explain(minimal, failure))
+    Ok(KnownBugs(bugs).explain(&Needs::of(minimal, failure), failure))
 }
 
 /// The folders whose cases are accepted as known bugs.

@@ -9,7 +9,7 @@ use std::sync::{Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 use super::findings::Findings;
-use super::known::{KnownBug, KnownBugs};
+use super::known::{KnownBug, KnownBugs, Needs};
 use super::sample::{Failed, Sample};
 use super::shrink::shrink_until;
 use super::stored::{CorpusCase, Known, Replayed};
@@ -266,10 +266,10 @@ impl<'a, S: Search> Shared<'a, S> {
         let must_stop = || self.plan.interrupt.load(Relaxed) || self.is_past(self.plan.grace());
         let whole = (failed.case.clone(), failed.failure.clone());
         let shrunk = shrink_until(self.search, worker, whole, true, &must_stop)?;
-        let minimal = shrunk.case.clone();
+        let needs = Needs::of(&shrunk.case, &shrunk.failure);
         let is_known = match shrunk.signature.is_of_minimal_case() {
-            true => self.known().explain(&shrunk.case, &shrunk.failure),
-            false => self.known().may_explain(&shrunk.case, &shrunk.failure),
+            true => self.known().explain(&needs, &shrunk.failure),
+            false => self.known().may_explain(&needs, &shrunk.failure),
         };
         if is_known {
             lock(&self.findings).enter_known((self.plan, scope), failed, shrunk.signature)?;
@@ -278,7 +278,7 @@ impl<'a, S: Search> Shared<'a, S> {
             lock(&self.findings).enter((self.plan, scope), failed, shrunk, seconds)?;
             self.is_over.fetch_or(self.plan.stop_at_first_failure, Relaxed);
         }
-        lock(&self.waiting).sample.finish(failed, &minimal, is_known);
+        lock(&self.waiting).sample.finish(failed, needs, is_known);
         Ok(())
     }
 

@@ -14,7 +14,7 @@ use twinrun_reference::has_stuck_join;
 
 use twinrun_core::Failure;
 
-type Kinds = BTreeSet<&'static str>;
+pub(super) type Kinds = BTreeSet<&'static str>;
 
 /// The kinds that have much code of their own in any engine, and that the shrinker can nearly always
 /// take out if they do not matter. One that stays is a sign of another bug.
@@ -35,6 +35,19 @@ pub(crate) const WEIGHTY: [&str; 16] = [
     "stuck-join",
     "task-listener",
     TWICE,
+];
+
+/// Each kind that the shrinker tries to replace, with the kind that it puts in its place.
+pub(crate) const SIMPLER: [(&str, &str); 9] = [
+    ("call-activity", "sub-process"),
+    ("conditional", "message"),
+    ("error", "message"),
+    ("escalation", "message"),
+    ("event-sub-process", "boundary"),
+    ("inclusive-gateway", "parallel-gateway"),
+    ("inclusive-join", "parallel-join"),
+    ("signal", "message"),
+    ("timer", "message"),
 ];
 
 /// The ways to end an element before it is done.

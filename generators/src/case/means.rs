@@ -6,13 +6,13 @@
 
 use std::collections::BTreeSet;
 
-use twinrun_bpmn::model::{Node, NodeIndex, NodeKind, Process, Trigger};
-use twinrun_bpmn::node_kinds;
+use twinrun_bpmn::model::{Node, NodeIndex, NodeKind, Process, Task, Trigger};
+use twinrun_bpmn::{Text, node_kinds};
 use twinrun_reference::World;
 
+use super::kinds::Kinds;
 use crate::Case;
-
-type Kinds = BTreeSet<&'static str>;
+use crate::case::{Action, Command};
 
 /// An element runs more than once.
 pub(super) const TWICE: &str = "twice";
@@ -20,6 +20,8 @@ pub(super) const TWICE: &str = "twice";
 pub(super) const REFILLED_JOIN: &str = "refilled-join";
 /// In a case with a join, a token has more than one way to go.
 const CHOICE: &str = "choice";
+/// In a case with a join, what happens depends on a variable that is written on the way.
+const LATE_WRITE: &str = "late-write";
 
 /// How a case's tokens get to where it fails.
 #[derive(Default)]
@@ -53,16 +55,28 @@ impl Routing {
         };
         let has_twice = !has_join && nodes.iter().any(runs_twice);
 
+        // A loop needs such a write only to come to an end.
+        let written =
+            if has_join && !kinds.contains("loop") { late_writes(case) } else { BTreeSet::new() };
+
         let mut routing = Routing::default();
         let mut needed = Kinds::new();
         for &(process, index) in &nodes {
             let node = &process[index];
+            if variables_that_steer(process, node).any(|name| written.contains(name)) {
+                routing.means.extend(node_kinds::ingredients(process, node));
+                routing.effects.insert(LATE_WRITE);
+                continue;
+            }
             let is_means = match router_of(process, index) {
                 None => has_join && is_left_by_boundary(process, index),
                 Some(_) if node.kind == NodeKind::ExclusiveGateway => {
                     has_join || has_twice || kinds.contains("loop")
                 }
-                Some(router) => has_join || (has_twice && !runs_twice(&(process, router))),
+                Some(router) => {
+                    let is_repeated = [router, index].iter().any(|&it| runs_twice(&(process, it)));
+                    has_join || (has_twice && !is_repeated)
+                }
             };
             if is_means {
                 routing.means.extend(node_kinds::ingredients(process, node));
@@ -73,7 +87,7 @@ impl Routing {
                 needed.extend(node_kinds::ingredients(process, node));
             }
             // A join is reached by each token that arrives, and once more when it fires.
-            if is_join(node) && times(process, index) > node.incoming.len() + 1 {
+            if node.is_join() && times(process, index) > node.incoming.len() + 1 {
                 routing.effects.insert(REFILLED_JOIN);
             }
         }
@@ -101,8 +115,39 @@ fn router_of(process: &Process, index: NodeIndex) -> Option<NodeIndex> {
             let mut sources = node.incoming.iter().map(|&flow| process[flow].source);
             sources.find(|&source| process[source].kind == NodeKind::EventBasedGateway)
         }
-        _ => Some(index).filter(|_| node.is_gateway() && !is_join(node)),
+        _ => Some(index).filter(|_| node.is_gateway() && !node.is_join()),
     }
+}
+
+/// The variables that are written after their instance is created.
+fn late_writes(case: &Case) -> BTreeSet<Text> {
+    let mut written = BTreeSet::new();
+    for step in &case.steps {
+        if !matches!(step.action, Action::Client(Command::Create { .. })) {
+            written.extend(
+                step.action.clone().variables_mut().iter().flat_map(|it| it.keys()).cloned(),
+            );
+        }
+    }
+    let processes = case.models.iter().flat_map(|model| &model.definitions().processes);
+    for node in processes.flat_map(|process| &process.nodes) {
+        if let NodeKind::Task(Task::Script { result_variable, .. }) = &node.kind {
+            written.insert(result_variable.clone());
+        }
+    }
+    written
+}
+
+/// The variables that decide which way an exclusive gateway takes, or how often an activity runs.
+/// On an engine that shows no variables, such a node is how a wrong value comes to light.
+fn variables_that_steer<'a>(
+    process: &'a Process,
+    node: &'a Node,
+) -> impl Iterator<Item = &'a Text> {
+    let flows = node.outgoing.iter().filter(|_| node.kind == NodeKind::ExclusiveGateway);
+    let conditions = flows.flat_map(|&flow| &process[flow].condition);
+    let collections = node.multi_instance.iter().map(|it| &it.input_collection);
+    conditions.chain(collections).flat_map(|it| it.variable_names())
 }
 
 /// Such a subprocess may be there only to throw what its boundary event catches.
@@ -112,11 +157,6 @@ fn is_left_by_boundary(process: &Process, index: NodeIndex) -> bool {
     host.kind == NodeKind::SubProcess
         && host.multi_instance.is_none()
         && process.nodes.iter().any(is_attached)
-}
-
-fn is_join(node: &Node) -> bool {
-    matches!(node.kind, NodeKind::ParallelGateway | NodeKind::InclusiveGateway)
-        && node.incoming.len() > 1
 }
 
 fn chooses(node: &Node) -> bool {

@@ -40,18 +40,23 @@ impl CaseKind for Case {
         kinds::with_means(self, failure).0.into_iter().map(twinrun_core::Text::new_static).collect()
     }
 
+    fn simpler_kind(kind: &str) -> Option<&'static str> {
+        kinds::SIMPLER.iter().find(|(old, _)| *old == kind).map(|(_, new)| *new)
+    }
+
     fn is_weighty(kind: &str) -> bool {
         kinds::WEIGHTY.contains(&kind)
     }
 
     /// Which aspect of an outcome is wrong first depends on what else the model has, and an engine
-    /// that takes a wrong turn may as well loop as end. But wrong values show only while every token
+    /// that takes a wrong turn may as well loop or recur as end. But wrong values show only while every token
     /// is in its place.
     fn symptom(failure: &Failure) -> (&str, &str) {
         match (failure.check.as_str(), failure.rule.as_str()) {
             named if is_named_defect(failure) => named,
             ("reference", "variables" | "result") => ("reference", "variables"),
             ("reference", _) | ("progress", "idle") => ("reference", ""),
+            _ if failure.is_stack_overflow() => ("reference", ""),
             other => other,
         }
     }

@@ -1,15 +1,14 @@
 //! Variants in which a node is of a simpler kind. A node that passes through becomes a plain task,
-//! one that waits becomes a service task, and one that catches becomes a message event.
+//! and one that waits becomes a service task.
 
 use twinrun_bpmn::model::{
-    JobDefinition, JobTag, Message, Node, NodeIndex, NodeKind, Process, Task, Thrown, Timer,
-    TimerKind, Trigger,
+    JobDefinition, JobTag, Node, NodeIndex, NodeKind, Process, Task, Thrown, Trigger,
 };
 use twinrun_bpmn::{ElementId, Expression, Variables};
 
 use super::graph::{add_flow, strip};
 use super::offers::{EditSite, Offers};
-use super::scopes::{NONE_START, start_of};
+use super::scopes::start_of;
 use super::steps::label_of;
 use crate::case::{Action, Command, Label, Schedule, Step, Target};
 use crate::edit::remove_nodes;
@@ -17,12 +16,10 @@ use crate::edit::remove_nodes;
 /// The most steps of a case in which each is tried as the one that a changed node waits for.
 const MAX_STEPS_TO_REPLACE: usize = 12;
 
-const MESSAGE_NAMES: [&str; 2] = ["paid", "sent"];
-
 const PLAIN_TASK: NodeKind = NodeKind::Task(Task::Undefined);
 
 /// A service task, whose jobs are of the type that the steps ask for.
-fn service_task(steps: &[Step]) -> NodeKind {
+pub(super) fn service_task(steps: &[Step]) -> NodeKind {
     let asked = steps.iter().find_map(|step| match &step.action {
         Action::Client(Command::ActivateJobs { job_type, .. }) if !job_type.is_empty() => {
             Some(job_type.as_str())
@@ -186,14 +183,14 @@ fn replace_kind(process: &mut Process, node: NodeIndex, kind: NodeKind) {
 
 /// The number of ways to fit a new command into the steps: leave it out, let it replace a step, or
 /// insert it at some place.
-fn step_ways(offers: &Offers<'_>) -> usize {
+pub(super) fn step_ways(offers: &Offers<'_>) -> usize {
     let count = offers.case.steps.len();
     1 + if count <= MAX_STEPS_TO_REPLACE { 2 * count + 1 } else { 0 }
 }
 
 /// Puts a command at the place that `way` numbers: between steps, or in place of one that a node
 /// may have waited for.
-fn replace_step(
+pub(super) fn replace_step(
     steps: &mut Vec<Step>,
     way: usize,
     command: impl FnOnce(Label, Variables) -> Command<Target>,
@@ -218,92 +215,4 @@ fn replace_step(
     let instance = label_of(&steps[place]).unwrap_or(first_label);
     steps[place].action = Action::Client(command(instance, variables));
     Some(())
-}
-
-pub(super) fn simpler_triggers(offers: &mut Offers<'_>) {
-    let step_ways = step_ways(offers);
-    let starts_process = |node: &Node| {
-        node.parent == Some(NodeIndex::PROCESS) && matches!(node.kind, NodeKind::Start { .. })
-    };
-
-    let ways = |_: &Process, node: &Node| {
-        if starts_process(node) && node.kind != NONE_START { step_ways } else { 0 }
-    };
-    offers.each_node(ways, |EditSite { process, node, steps, way }| {
-        process[node].kind = NONE_START;
-        let id = process.id().clone();
-        // The instance keeps the label that later steps know it by.
-        replace_step(steps, way, |_, variables| Command::Create {
-            instance: Label::started_by_event(&id),
-            process: id,
-            version: None,
-            variables,
-            start_at: Vec::new(),
-            await_result: false,
-        })
-    });
-
-    let ways = |_: &Process, node: &Node| match node.trigger() {
-        None
-        | Some(
-            Trigger::None | Trigger::Message(_) | Trigger::Link(_) | Trigger::Compensation { .. },
-        ) => 0,
-        _ => step_ways * MESSAGE_NAMES.len(),
-    };
-    offers.each_node(ways, |EditSite { process, node, steps, way }| {
-        let name = MESSAGE_NAMES[way % MESSAGE_NAMES.len()];
-        let correlation_key =
-            Expression::parse("=\"a\"").ok().filter(|_| !starts_process(&process[node]));
-        *trigger_mut(&mut process[node])? =
-            Trigger::Message(Message { name: Expression::text(name), correlation_key });
-        replace_step(steps, way / MESSAGE_NAMES.len(), |_, variables| Command::PublishMessage {
-            name: name.into(),
-            key: "a".into(),
-            time_to_live_ms: 0,
-            id: "".into(),
-            variables,
-        })
-    });
-
-    offers.each_node(
-        |_, node| if node.trigger().is_some() { 2 } else { 0 },
-        |EditSite { process, node, way, .. }| {
-            match (way, &mut process[node].kind) {
-                (
-                    0,
-                    NodeKind::Start { interrupting, .. } | NodeKind::Boundary { interrupting, .. },
-                ) => *interrupting = true,
-                _ => match trigger_mut(&mut process[node])? {
-                    Trigger::Timer(timer) => {
-                        *timer =
-                            Timer { kind: TimerKind::Duration, value: Expression::text("PT1M") }
-                    }
-                    Trigger::Conditional { on_create, on_update, .. } => {
-                        (*on_create, *on_update) = (true, true)
-                    }
-                    _ => return None,
-                },
-            }
-            Some(())
-        },
-    );
-
-    // A receive task without boundary events is a catch event by another name.
-    let ways = |_: &Process, node: &Node| {
-        usize::from(matches!(node.kind, NodeKind::Task(Task::Receive(_))))
-    };
-    offers.each_node(ways, |EditSite { process, node, .. }| {
-        let NodeKind::Task(Task::Receive(message)) = &process[node].kind else { return None };
-        process[node].kind = NodeKind::Catch(Trigger::Message(message.clone()));
-        Some(())
-    });
-}
-
-pub(super) fn trigger_mut(node: &mut Node) -> Option<&mut Trigger> {
-    match &mut node.kind {
-        NodeKind::Start { trigger, .. }
-        | NodeKind::Catch(trigger)
-        | NodeKind::Boundary { trigger, .. } => Some(trigger),
-        _ => None,
-    }
 }

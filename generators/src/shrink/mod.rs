@@ -16,8 +16,9 @@ mod scopes;
 mod second_changes;
 mod steps;
 mod tidy;
+mod triggers;
 
-use crate::{Case, Features};
+use crate::{Case, Features, Restrictions};
 pub(crate) use passes::CasePasses;
 use twinrun_core::shrink::Shrinker;
 
@@ -32,7 +33,21 @@ pub fn shrink_within(
     features: Features,
     still_fails: &mut dyn FnMut(&Case) -> bool,
 ) -> Case {
-    twinrun_core::shrink::shrink(CasePasses::new(&case, features), case, still_fails)
+    Restrictions::NONE.shrink(case, features, still_fails)
+}
+
+impl Restrictions {
+    /// As [`shrink_within`], for an engine with these restrictions.
+    pub fn shrink(
+        &self,
+        case: Case,
+        features: Features,
+        still_fails: &mut dyn FnMut(&Case) -> bool,
+    ) -> Case {
+        let passes =
+            CasePasses { has_keys: !self.ignores_keys, ..CasePasses::new(&case, features) };
+        twinrun_core::shrink::shrink(passes, case, still_fails)
+    }
 }
 
 /// The smaller variants of a case, biggest cuts first. Each is made when it is asked for.

@@ -10,6 +10,8 @@ use crate::edit::remove_nodes;
 /// Receives a pass's offers in order, and builds only the first variant that has not been tried.
 pub(super) struct Offers<'a> {
     pub case: &'a Case,
+    /// Whether the subject matches messages by their correlation keys.
+    pub has_keys: bool,
     skipped_count: usize,
     count: usize,
     found: Option<Case>,
@@ -26,8 +28,14 @@ pub(super) struct EditSite<'a> {
 
 impl<'a> Offers<'a> {
     /// The pass's first variant after `done_count` offers, which is moved past it.
-    pub fn next(case: &'a Case, pass: fn(&mut Offers<'_>), done_count: &mut usize) -> Option<Case> {
-        let mut offers = Offers { case, skipped_count: *done_count, count: 0, found: None };
+    pub fn next(
+        case: &'a Case,
+        has_keys: bool,
+        pass: fn(&mut Offers<'_>),
+        done_count: &mut usize,
+    ) -> Option<Case> {
+        let mut offers =
+            Offers { case, has_keys, skipped_count: *done_count, count: 0, found: None };
         pass(&mut offers);
         *done_count = offers.count;
         offers.found

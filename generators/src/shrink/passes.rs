@@ -8,7 +8,7 @@ use xxhash_rust::xxh3::Xxh3Default;
 use super::offers::Offers;
 use super::{
     decisions, expressions, files, graph, kinds, needed_features, node_options, scopes,
-    second_changes, steps, tidy,
+    second_changes, steps, tidy, triggers,
 };
 use crate::{Case, Features, has_twin_flows};
 use twinrun_reference::has_stuck_join;
@@ -49,7 +49,7 @@ const MAIN_PASSES: [Pass; 27] = [
     kinds::simpler_kinds,
     kinds::wait_in_service_task,
     kinds::fail_in_service_task,
-    kinds::simpler_triggers,
+    triggers::simpler_triggers,
     steps::simplify,
     steps::schedule_sooner,
     expressions::simplify,
@@ -75,16 +75,18 @@ const FALLBACK_PASSES: [Pass; 17] = [
     graph::take_boundary_paths,
     kinds::simpler_kinds,
     kinds::wait_in_service_task,
-    kinds::simpler_triggers,
+    triggers::simpler_triggers,
     steps::simplify,
 ];
 
 /// The passes that shrink a case with BPMN models.
 #[derive(Clone, Debug)]
 pub(crate) struct CasePasses {
-    features: Features,
+    pub(super) features: Features,
+    /// Whether the subject matches messages by their correlation keys.
+    pub(super) has_keys: bool,
     /// Which of [`UNUSUAL_SHAPES`] the best case has.
-    has_unusual_shape: [bool; UNUSUAL_SHAPES.len()],
+    pub(super) has_unusual_shape: [bool; UNUSUAL_SHAPES.len()],
 }
 
 impl CasePasses {
@@ -92,6 +94,7 @@ impl CasePasses {
     pub fn new(case: &Case, features: Features) -> Self {
         CasePasses {
             features: needed_features::with_those_of(features, case),
+            has_keys: true,
             has_unusual_shape: UNUSUAL_SHAPES.map(|has_shape| has_shape(case)),
         }
     }
@@ -113,12 +116,14 @@ impl Passes for CasePasses {
     fn offer(&mut self, pass: usize, best: &Case, done_count: &mut usize) -> Option<Vec<Case>> {
         let (stage, pass) = nth_pass(pass)?;
         if stage != Stage::Fallback {
-            return Offers::next(best, pass, done_count).map(|variant| vec![variant]);
+            return Offers::next(best, self.has_keys, pass, done_count)
+                .map(|variant| vec![variant]);
         }
         if best.flow_nodes() + best.steps.len() > MAX_SIZE_FOR_SECOND_CHANGES {
             return None;
         }
-        Offers::next(best, pass, done_count).map(|variant| second_changes::of(best, &variant))
+        Offers::next(best, self.has_keys, pass, done_count)
+            .map(|variant| second_changes::of(best, &variant))
     }
 
     fn fingerprint(&self, case: &Case) -> u64 {

@@ -5,7 +5,9 @@ use twinrun_bpmn::node_kinds;
 use twinrun_generators::Feature::{self, *};
 use twinrun_generators::case::{Command, Model, Target};
 use twinrun_generators::smaller::{shrink, shrink_within, variants};
-use twinrun_generators::{Case, Cases, Choices, Features, Options, generate, has_twin_flows};
+use twinrun_generators::{
+    Case, Cases, Choices, Features, Options, Restrictions, generate, has_twin_flows,
+};
 use twinrun_reference::has_stuck_join;
 
 use crate::generated_models::{core_features, names_in, outline};
@@ -53,6 +55,31 @@ fn different_cases_of_one_failure_end_in_one_minimal_model() {
             assert_eq!(case.settings, Default::default());
             let outline = |case: &Case| outline(&case.models[0].definitions().processes[0]);
             assert_eq!(outline(case), outline(&shrunk[0]));
+        }
+    }
+}
+
+#[test]
+fn an_event_whose_type_does_not_matter_becomes_a_message_event_with_or_without_keys() {
+    let names = [
+        "boundary-message",
+        "boundary-timer",
+        "boundary-signal",
+        "boundary-error",
+        "boundary-escalation",
+    ];
+    let is_interrupted = |case: &Case| names.iter().any(|name| completes(case, name));
+    for ignores_keys in [false, true] {
+        let engine = Restrictions { ignores_keys, ..Restrictions::NONE };
+        for name in &names[1..] {
+            let mut cases =
+                (0..5_000).map(|number| engine.generate(8, number, &Options::default()));
+            let case =
+                cases.find(|case| completes(case, name) && !completes(case, names[0])).unwrap();
+            let still_fails =
+                &mut |case: &Case| engine.objection(case).is_none() && is_interrupted(case);
+            let shrunk = engine.shrink(case, Features::all(), still_fails);
+            assert!(completes(&shrunk, names[0]), "{name}: {}", describe(&shrunk));
         }
     }
 }

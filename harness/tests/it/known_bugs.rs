@@ -167,6 +167,45 @@ fn a_second_token_is_one_kind_whatever_sends_it() {
     assert_eq!(kinds("loop", timer, &flows), "advance+manual-task+timer+twice");
 }
 
+/// The kinds of a case with these nodes and flows, which takes these steps after its `create`.
+fn kinds_after(nodes: &str, flows: &[&str], steps: serde_json::Value) -> String {
+    let folder = tempfile::tempdir().unwrap();
+    let mut case = write_case(folder.path(), nodes, flows, "pending").case;
+    case.steps.extend(serde_json::from_value::<Vec<_>>(steps).unwrap());
+    Vec::from_iter(case.kinds(&Failure::new("reference", "completed", ""))).join("+")
+}
+
+#[test]
+fn an_event_that_fires_twice_is_no_mere_source_of_a_second_token() {
+    let nodes = "<serviceTask id='host'>JOB</serviceTask><endEvent id='end'/>
+        <boundaryEvent id='event' attachedToRef='host' cancelActivity='false'>
+        <timerEventDefinition><timeCycle>R/PT1S</timeCycle></timerEventDefinition></boundaryEvent>";
+    let flows = ["start host", "host end", "event end"];
+    let second = serde_json::json!({"do": "advance", "ms": 1000});
+    let completion =
+        serde_json::json!({"do": "complete_job", "at": {"instance": "a", "element": "host"}});
+    assert_eq!(kinds_after(nodes, &flows, serde_json::json!([second, completion])), "twice");
+    assert_eq!(
+        kinds_after(nodes, &flows, serde_json::json!([second, second])),
+        "advance+boundary+cycle+non-interrupting+timer+twice"
+    );
+}
+
+#[test]
+fn a_node_that_only_brings_a_written_value_to_light_is_a_means() {
+    let nodes = "<parallelGateway id='join'/><serviceTask id='writes'>JOB</serviceTask>
+        <task id='reads'><multiInstanceLoopCharacteristics><extensionElements>
+        <zeebe:loopCharacteristics inputCollection='=items'/>
+        </extensionElements></multiInstanceLoopCharacteristics></task>";
+    let flows = ["start writes", "start join", "writes join", "join reads"];
+    let writing = |name: &str| {
+        let at = serde_json::json!({"instance": "a", "element": "writes"});
+        serde_json::json!([{"do": "complete_job", "at": at, "variables": {name: [1]}}])
+    };
+    assert_eq!(kinds_after(nodes, &flows, writing("items")), "late-write+parallel-join");
+    assert_eq!(kinds_after(nodes, &flows, writing("other")), "multi-instance+parallel-join");
+}
+
 /// Breaks one rule in every case that creates at least so many instances.
 struct AtLeast(usize);
 

@@ -121,7 +121,7 @@ impl<'a> Counts<'a> {
         };
         let surely_sends = |source: &&Node| !chooses(source) && self.is_countable(source);
         let least = sources().filter(surely_sends).map(|source| self.completed(source)).sum();
-        let least = if is_join(node) { 0 } else { least };
+        let least = if node.is_join() { 0 } else { least };
         self.compare(&format!("the entries of {}", node.id), self.entered(node), least, most)
     }
 
@@ -161,9 +161,4 @@ impl<'a> Counts<'a> {
 /// Whether a node may leave out some of its outgoing flows.
 fn chooses(node: &Node) -> bool {
     node.takes_conditions() || node.kind == NodeKind::EventBasedGateway
-}
-
-fn is_join(node: &Node) -> bool {
-    matches!(node.kind, NodeKind::ParallelGateway | NodeKind::InclusiveGateway)
-        && node.incoming.len() > 1
 }
