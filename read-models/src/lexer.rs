@@ -23,6 +23,16 @@ impl Token<'_> {
     }
 }
 
+/// Whether the token at an index is one of these words.
+pub(crate) fn is_at(tokens: &[Token], index: usize, words: &[&str]) -> bool {
+    tokens.get(index).is_some_and(|token| token.is_one_of(words))
+}
+
+/// Where in its SQL a statement of [`statements`] stands.
+pub(crate) fn range_of(statement: &[Token]) -> Range<usize> {
+    statement[0].range.start..statement[statement.len() - 1].range.end
+}
+
 fn begins_word(letter: char) -> bool {
     letter.is_alphabetic() || letter == '_'
 }

@@ -30,6 +30,7 @@ mod program;
 mod shrink;
 mod sql;
 mod streams;
+mod transaction_control;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

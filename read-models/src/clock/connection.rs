@@ -5,38 +5,10 @@ use std::collections::BTreeMap;
 use twinrun_postgres::{Parameters, Row};
 
 use super::Clock;
+use crate::transaction_control::Control;
 use crate::{Connection, Sql, SqlError};
 
 const MAX_REMEMBERED_STATEMENTS: usize = 1_000;
-
-/// A statement that steers a transaction, and reads no data.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Control {
-    Begin,
-    SetTransaction,
-    Commit,
-    Rollback,
-    RollbackToSavepoint,
-}
-
-impl Control {
-    pub fn of(statement: &str) -> Option<Control> {
-        if statement.trim().eq_ignore_ascii_case("ROLLBACK") {
-            return Some(Control::Rollback);
-        }
-        let openings = [
-            ("BEGIN", Control::Begin),
-            ("START TRANSACTION", Control::Begin),
-            ("SET TRANSACTION", Control::SetTransaction),
-            ("COMMIT", Control::Commit),
-            ("ROLLBACK", Control::RollbackToSavepoint),
-        ];
-        openings.into_iter().find_map(|(words, control)| {
-            let start = statement.trim_start().get(..words.len())?;
-            start.eq_ignore_ascii_case(words).then_some(control)
-        })
-    }
-}
 
 pub(crate) struct ClockedConnection {
     /// For statements that are the check's own.
@@ -75,7 +47,7 @@ impl ClockedConnection {
 
 impl Sql for ClockedConnection {
     fn query(&mut self, statement: &str, parameters: &Parameters) -> Result<Vec<Row>, SqlError> {
-        if let Some(control) = Control::of(statement) {
+        if let Some(control) = Control::of_text(statement) {
             match control {
                 Control::Begin => self.transaction_ms = Some(self.clock.tick()),
                 Control::Commit | Control::Rollback => self.transaction_ms = None,

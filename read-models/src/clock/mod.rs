@@ -11,7 +11,7 @@ mod rewrite;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicI64, Ordering};
 
-pub(crate) use connection::{ClockedConnection, Control};
+pub(crate) use connection::ClockedConnection;
 pub(crate) use event_time::{earliest_ms, happened_ms};
 use rewrite::Rewriter;
 

@@ -7,8 +7,9 @@ use twinrun_core::panics;
 use twinrun_postgres::{Parameters, Row, Sql};
 
 use super::turn::{Order, Turn};
-use crate::clock::{ClockedConnection, Control};
+use crate::clock::ClockedConnection;
 use crate::program::Program;
+use crate::transaction_control::Control;
 use crate::{SqlError, lock};
 
 /// Where handlers run.
@@ -72,7 +73,7 @@ impl Gate {
 
 impl Sql for Gate {
     fn query(&mut self, statement: &str, parameters: &Parameters) -> Result<Vec<Row>, SqlError> {
-        let control = Control::of(statement);
+        let control = Control::of_text(statement);
         let ends_transaction = matches!(control, Some(Control::Commit | Control::Rollback));
         let order = match control {
             _ if self.turn.has_crashed() => Order::Crash,

@@ -6,6 +6,7 @@ use twinrun_core::Error;
 use twinrun_core::input::read_text;
 
 use super::flyway::{Placeholders, replace_placeholders};
+use crate::transaction_control::Control;
 use crate::{Connection, Sql, SqlError, lexer};
 
 /// The catalogs that this transaction has changed and that all databases share. `pg_shdepend` does
@@ -80,11 +81,13 @@ impl Migration {
             lines.map(|line| if is_for_psql(line) { "\n" } else { line }).collect();
         let (mut sql, mut is_in_body) = (script.clone(), false);
         for tokens in lexer::statements(&script) {
-            let first = &tokens[0];
-            if first.is_one_of(&["COPY", "ROLLBACK", "ABORT", "PREPARE", "LOAD"]) {
+            let (first, control) = (&tokens[0], Control::of(&tokens));
+            let rolls_back =
+                matches!(control, Some(Control::Rollback | Control::RollbackToSavepoint));
+            if rolls_back || first.is_one_of(&["COPY", "PREPARE", "LOAD"]) {
                 return Err(self.refuse(&format!("it has {}", first.text)));
             }
-            let controls = first.is_one_of(&["BEGIN", "START", "COMMIT", "END"]) && !is_in_body;
+            let controls = matches!(control, Some(Control::Begin | Control::Commit)) && !is_in_body;
             // The body of a function between BEGIN ATOMIC and END has semicolons of its own.
             is_in_body &= !first.is_one_of(&["END"]);
             is_in_body |= tokens

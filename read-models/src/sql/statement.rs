@@ -56,7 +56,7 @@ impl Script {
                 return Err(blame(SqlError::new(cause)));
             }
             let uses = uses(tokens, type_of, &column_types).map_err(blame)?;
-            let range = tokens[0].range.start..tokens[tokens.len() - 1].range.end;
+            let range = lexer::range_of(tokens);
             let mut text = with_types(connection, sql, range, &uses).map_err(blame)?;
             let mut prepared = connection.prepare(&text).map_err(blame)?;
             let types =

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use crate::clock::Clock;
 use crate::lexer::{self, Token};
 use crate::sql::VERBS;
+use crate::transaction_control::Control;
 
 /// What a driver may run beside a handler's [`VERBS`]. None of it outlasts its session.
 const SESSION_VERBS: [&str; 16] = [
@@ -75,10 +76,9 @@ impl Statement {
         let begins_with = |verbs| statements.iter().any(|tokens| tokens[0].is_one_of(verbs));
         // The server takes LOCK outside a transaction only among the statements of one query.
         let has_parts = statements.len() > 1 && !begins_with(&["LOCK"]);
-        let parts = statements.iter().filter(|_| has_parts).map(|tokens| {
-            let range = tokens[0].range.start..tokens[tokens.len() - 1].range.end;
-            Statement::read(&sql[range], schema_words, clock)
-        });
+        let read_part =
+            |tokens| Statement::read(&sql[lexer::range_of(tokens)], schema_words, clock);
+        let parts = statements.iter().filter(|_| has_parts).map(Vec::as_slice).map(read_part);
         let rewritten = clock.rewrite(sql);
         Statement {
             reads_clock: rewritten.is_some()
@@ -114,7 +114,7 @@ fn writes_catalogue(tokens: &[Token]) -> bool {
 }
 
 fn kind_of(tokens: &[Token], schema_words: &BTreeSet<String>) -> Kind {
-    let is = |index: usize, words: &[&str]| tokens.get(index).is_some_and(|it| it.is_one_of(words));
+    let is = |index, words| lexer::is_at(tokens, index, words);
     let is_shared = |token: &Token| {
         words(token.text).any(|word| schema_words.contains(&word) || word.contains("_advisory_"))
     };
@@ -127,22 +127,22 @@ fn kind_of(tokens: &[Token], schema_words: &BTreeSet<String>) -> Kind {
         (is(1, &["TABLE", "INDEX", "SEQUENCE", "UNIQUE"]) && (is(2, &["IF"]) || is(3, &["IF"])))
             && is_known.is_some_and(is_shared)
     };
-    match () {
+    match Control::of(tokens) {
         // A prepared transaction would outlast its session, and keep the database from being dropped.
-        () if is(0, &["PREPARE"]) && is(1, &["TRANSACTION"]) => Kind::Refused,
-        () if is(0, &["COMMIT", "ROLLBACK"]) && is(1, &["PREPARED"]) => Kind::Refused,
-        () if writes_catalogue(tokens) => Kind::Refused,
-        () if is(0, &["BEGIN", "START"]) => Kind::Begin,
-        () if is(0, &["COMMIT", "END"]) => Kind::Commit,
-        () if is(0, &["ROLLBACK"]) && (is(1, &["TO"]) || is(2, &["TO"])) => Kind::Private,
-        () if is(0, &["ROLLBACK", "ABORT"]) => Kind::Rollback,
-        () if is(0, &["PREPARE", "SET", "SHOW"]) => Kind::Private,
-        () if is(0, &INDIRECT_VERBS) => Kind::Shared,
-        () if is(0, &VERBS) || is(0, &SESSION_VERBS) || tokens[0].text == "(" => by_names,
-        () if is(0, &["CREATE"]) && (is(1, &["TEMP", "TEMPORARY"]) || names_what_exists()) => {
+        _ if is(0, &["PREPARE"]) && is(1, &["TRANSACTION"]) => Kind::Refused,
+        Some(_) if is(1, &["PREPARED"]) => Kind::Refused,
+        _ if writes_catalogue(tokens) => Kind::Refused,
+        Some(Control::Begin) => Kind::Begin,
+        Some(Control::Commit) => Kind::Commit,
+        Some(Control::Rollback) => Kind::Rollback,
+        Some(Control::SetTransaction | Control::RollbackToSavepoint) => Kind::Private,
+        None if is(0, &["PREPARE", "SET", "SHOW"]) => Kind::Private,
+        None if is(0, &INDIRECT_VERBS) => Kind::Shared,
+        None if is(0, &VERBS) || is(0, &SESSION_VERBS) || tokens[0].text == "(" => by_names,
+        None if is(0, &["CREATE"]) && (is(1, &["TEMP", "TEMPORARY"]) || names_what_exists()) => {
             by_names
         }
-        () => Kind::Refused,
+        None => Kind::Refused,
     }
 }
 
