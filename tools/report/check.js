@@ -128,6 +128,13 @@ async function aFindingInAWideModelStaysInView(reader) {
 }
 
 /** @type {Check} */
+async function aSmallModelIsSeenWhole(reader) {
+  await reader.open(explored);
+  await reader.follow('nav', 'Both done');
+  assert.ok(await reader.page.$eval('.diagrams', (box) => box.scrollHeight <= box.clientHeight));
+}
+
+/** @type {Check} */
 async function aModelIsFoundAmongAHundred(reader) {
   await reader.open(explored);
   const groups = (await reader.text('nav h3')).replace(/ \(\d+\)/g, '').split('\n');
@@ -187,6 +194,7 @@ await inBrowser(browser, async (reader) => {
   await theArrowsStepAfterAClickInTheLog(reader);
   await backAndOldLinksLeadToTheSameEntry(reader);
   await aFindingInAWideModelStaysInView(reader);
+  await aSmallModelIsSeenWhole(reader);
   await aModelIsFoundAmongAHundred(reader);
   await eachKindOfEntryLooksLikeWhatItIs(reader);
   await aNarrowWindowHidesNothing(reader);

@@ -166,6 +166,8 @@ fn write_exploration(folder: &Path) {
     let draft = long_model()
         .replace(r#"<task id="task_2"/>"#, r#"<serviceTask id="task_2" name="Send the bill"/>"#);
     fs::write(folder.join("draft.bpmn"), draft).unwrap();
+    let order = include_str!("../../../examples/models/order.bpmn");
+    fs::write(folder.join("order.bpmn"), order.replace("All checked", "Both done")).unwrap();
     let accepted = "[[accept]]\nfile = 'sketch.bpmn'\nkind = 'stuck'\nelement = 'join'\nreason = 'It is only a sketch.'";
     fs::write(folder.join("twinrun-accepted.toml"), accepted).unwrap();
     let explored = run(folder, "explore . --report ../pages/explore.html");

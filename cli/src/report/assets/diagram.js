@@ -59,7 +59,8 @@ export class Diagrams {
       const { x, y, width, height } = picture.getBBox();
       picture.setAttribute('viewBox', [x - MARGIN, y - MARGIN, width + 2 * MARGIN, height + 2 * MARGIN].join(' '));
     }
-    this.viewport.zoomTo(Math.max(SMALLEST_FIT, this.viewport.fittingScale()));
+    const whole = this.viewport.fittingScale();
+    this.viewport.zoomTo(whole >= SMALLEST_FIT ? whole : Math.max(SMALLEST_FIT, this.viewport.widthFittingScale()));
     this.box.scrollTo(0, 0);
     this.leadToFinding();
   }

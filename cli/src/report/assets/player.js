@@ -76,7 +76,8 @@ export class Player {
       html('span', { class: 'quiet' }, [`${step}. `]),
       text,
       remark && html('em', { class: 'quiet' }, [` (${remark})`]),
-      step === this.failingStep && html('strong', { class: 'bad' }, [' ← shows here']),
+      ' ',
+      step === this.failingStep && html('strong', { class: 'bad' }, ['← shows here']),
     ];
     return button({ tabindex: -1 }, content, () => this.go(step));
   }

@@ -58,9 +58,15 @@ export class Viewport {
     if (element && !this.shows(element, BOX_EDGE)) this.centreOn(centreOf(element));
   }
 
-  /** @returns {number} */
-  fittingScale() {
+  /** @returns {number} the scale at which each picture is no wider than the box */
+  widthFittingScale() {
     return Math.min(1, ...this.pictures.map((picture) => (this.box.clientWidth - BOX_EDGE) / picture.viewBox.baseVal.width));
+  }
+
+  /** @returns {number} the scale at which each picture can be seen whole */
+  fittingScale() {
+    const room = parseFloat(getComputedStyle(this.box).maxHeight) - BOX_EDGE;
+    return Math.min(this.widthFittingScale(), ...this.pictures.map((picture) => room / picture.viewBox.baseVal.height));
   }
 
   /**
