@@ -45,7 +45,10 @@ impl Difference {
         let mut lines = Vec::new();
         for &(family, key) in rows.iter().take(MAX_ROWS) {
             let explanation = explain(family, key);
-            let subject = explanation.subject.clone().unwrap_or_else(|| format!("row {key}"));
+            let subject = explanation.subject.clone().unwrap_or_else(|| match key.is_empty() {
+                true => r#"row """#.to_owned(),
+                false => format!("row {key}"),
+            });
             lines.push(format!("{family}  {subject}").trim_end().to_owned());
             let values = values(family, key);
             let texts = [0, 1].map(|side| words(values[side], values[1 - side], &explanation));
