@@ -75,7 +75,10 @@ fn the_whole_protocol_goes_through_to_a_server_with_tls() {
 #[test]
 #[ignore = "needs PostgreSQL and PyPI"]
 fn a_transaction_that_is_left_open_is_an_error() {
-    let ran = check_on(&url(), &counters("never_commits", 3_000), 1);
+    // The limit that ends the wait for a commit also bounds the answer. So it doubles until the
+    // program has answered in time, however slow the machine is.
+    let mut runs = (8..20).map(|power| check_on(&url(), &counters("never_commits", 1 << power), 1));
+    let ran = runs.find(|ran| !ran.text.contains("gave no reply in time")).unwrap();
     let cause = "answered with a transaction still open, after: UPDATE counter";
     assert!(ran.status == 2 && ran.text.contains(cause), "{}", ran.text);
 }
