@@ -47,8 +47,8 @@ fn run_session(session: &str, status: i32, folder: &Path, cache: &Path) {
     let path = format!("{}:{}", binaries.display(), env::var("PATH").unwrap());
     let mut bash = Command::new("bash");
     bash.args(["-c", &script]).current_dir(folder);
-    let ran =
-        finish(bash.env("PATH", path).env("TWINRUN", repository()).env("XDG_CACHE_HOME", cache));
+    bash.env("PATH", path).env("TWINRUN_CLONE", repository()).env("XDG_CACHE_HOME", cache);
+    let ran = finish(&mut bash);
     assert!(
         ran.status == status && is_shown_by(&ran.text, &shown),
         "The page shows:\n{session}\n\nIt ended with {}, and printed:\n{}",
