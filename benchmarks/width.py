@@ -18,7 +18,7 @@ from pathlib import Path
 from cost import ROOT, Cost, built, measure
 from inputs import Model, branches, chain, complete, create, loops, write_case
 
-MOST_CPU_SECONDS = 30
+MAX_CPU_SECONDS = 30
 RUN = "twinrun run --seed 1 --jobs 1"
 ITEMS = (
     "<multiInstanceLoopCharacteristics><extensionElements>"
@@ -136,7 +136,7 @@ def cost(row: Row, size: int) -> Cost | None:
     """`None` if the command fails, as it does past its share of CPU time."""
     with tempfile.TemporaryDirectory() as name:
         row.prepare(Path(name), size)
-        command = f"ulimit -t {MOST_CPU_SECONDS}; N={size}; {row.command}"
+        command = f"ulimit -t {MAX_CPU_SECONDS}; N={size}; {row.command}"
         try:
             return measure("sh", "-c", command, folder=Path(name), status=row.status)
         except subprocess.CalledProcessError:
@@ -146,7 +146,7 @@ def cost(row: Row, size: int) -> Cost | None:
 def line(row: Row) -> str:
     sizes = f"{row.size:,}, {10 * row.size:,}"
     if not (usual := cost(row, row.size)) or not (large := cost(row, 10 * row.size)):
-        return f"| {row.title} | {sizes} | failed, or over {MOST_CPU_SECONDS} s | | | |"
+        return f"| {row.title} | {sizes} | failed, or over {MAX_CPU_SECONDS} s | | | |"
     cells = [
         f"{usual.cpu_seconds:.2f}, {large.cpu_seconds:.2f}",
         f"{large.cpu_seconds / usual.cpu_seconds:.1f}",

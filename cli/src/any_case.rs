@@ -10,9 +10,8 @@ use twinrun_core::search::{CaseKind, Size};
 use twinrun_core::system::SystemCase;
 use twinrun_generators::Case;
 
-use crate::output;
 use crate::settings_file::settings;
-use crate::subject_options::SubjectOptions;
+use crate::subject_options::{SubjectOptions, fault_flags};
 
 /// The case of any event-sourced system, whatever the type of its commands.
 pub type AnySystemCase = SystemCase<serde_json::Value>;
@@ -110,8 +109,7 @@ pub fn repro_flags(folder: &Path) -> String {
         }
         Some(_) => " --engine COMMAND",
     };
-    let faults = header.faults.iter().map(|id| format!(" --fault {}", output::quote(id)));
-    std::iter::once(subject.to_owned()).chain(faults).collect()
+    subject.to_owned() + &fault_flags(&header.faults)
 }
 
 pub fn name_of(folder: &Path) -> String {

@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 
 use twinrun::archive::Archive;
-use twinrun::protocol::one_line;
 use twinrun::{Error, Halt};
 use twinrun_core::Failure;
 use twinrun_core::corpus::{Stored, read_header};
@@ -11,6 +10,7 @@ use twinrun_core::output::write_whole;
 use twinrun_core::search::{CaseKind, Search};
 use twinrun_generators::Case;
 
+use crate::output::one_line;
 use crate::subject_options::SubjectOptions;
 use crate::{Outcome, any_case, output};
 
@@ -53,6 +53,11 @@ enum Action {
 
 pub fn main(args: &Args, json: bool) -> Result<Outcome, Error> {
     let (Action::Record { file, subject, .. } | Action::Verify { file, subject }) = &args.action;
+    if subject.is_projection() {
+        let cause =
+            "a read model writes no log, so it has no archive; use `twinrun projection check`";
+        return Err(Error::Unusable(cause.to_owned()));
+    }
     let (outcome, done) = match args.action {
         Action::Record { cases, seed, ref keep, .. } => {
             if file.exists() {

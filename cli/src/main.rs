@@ -31,7 +31,7 @@ use twinrun::Error;
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-/// Finds bugs in event-sourced workflow engines, and in BPMN models.
+/// Finds bugs in event-sourced systems, workflow engines first, and in BPMN models.
 #[derive(Parser)]
 #[command(name = "twinrun", version, after_help = EXAMPLES)]
 struct Cli {

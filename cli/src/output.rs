@@ -5,6 +5,7 @@ use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use twinrun::Error;
+pub use twinrun::protocol::one_line;
 
 static IS_CLOSED: AtomicBool = AtomicBool::new(false);
 
@@ -76,11 +77,6 @@ fn is_colour_code(after_escape: &str) -> bool {
 fn printable(letter: char) -> char {
     let is_unsafe = letter.is_control() || matches!(letter, '\u{2028}' | '\u{2029}');
     if is_unsafe { char::REPLACEMENT_CHARACTER } else { letter }
-}
-
-/// A user's text as part of a line: it cannot start another.
-pub fn one_line(text: &str) -> String {
-    text.chars().map(printable).collect()
 }
 
 /// A word as a shell must be given it, on one line.

@@ -12,7 +12,7 @@ use twinrun_generators::Case;
 
 use crate::any_case::AnySystemCase;
 use crate::search_options::interrupt;
-use crate::subject_options::SubjectOptions;
+use crate::subject_options::{SubjectOptions, fault_flags};
 use crate::view::{ItemKind, ResultView};
 use crate::{Outcome, any_case, output};
 
@@ -189,9 +189,8 @@ pub fn hint(case: &Path, summary: &Summary, subject: &SubjectOptions) -> Result<
     let folder = folder_of(case);
     let (_, header) = read_header(&folder)?;
     let is_off = |id: &&String| !subject.faults.iter().any(|fault| fault.to_string() == **id);
-    let flags =
-        header.faults.iter().filter(is_off).map(|id| format!(" --fault {}", output::quote(id)));
-    let (flags, folder) = (flags.collect::<String>(), output::quote_path(&folder));
+    let flags = fault_flags(header.faults.iter().filter(is_off));
+    let folder = output::quote_path(&folder);
     let is_engine = summary.subject != JobTracking::NAME && subject.projection.is_none();
     Ok(match header.subject.filter(|name| is_engine && *name != summary.subject) {
         Some(name) => format!(

@@ -44,6 +44,10 @@ pub fn main(args: &Args, json: bool) -> Result<Outcome, Error> {
     let Args { search: options, subject, models, .. } = args;
     args.result_files.write_result_of(|| {
         if subject.is_projection() {
+            if !models.is_empty() || !args.without.is_empty() {
+                let cause = "--models and --without are for engines, not for read models";
+                return Err(Error::Unusable(cause.to_owned()));
+            }
             return crate::projection::search(subject, options, json);
         }
         if models.is_empty()

@@ -152,13 +152,18 @@ impl SubjectOptions {
     pub fn flags(&self) -> String {
         let engine =
             self.engine.iter().map(|it| format!(" --engine {}", quote(&without_passwords(it))));
-        let faults = self.faults.iter().map(|fault| format!(" --fault {fault}"));
+        let faults = [fault_flags(&self.faults)];
         let projection =
             self.projection.as_ref().map(|file| format!(" --projection {}", quote_path(file)));
         let location = self.store.as_ref().and(self.location().ok());
         let store = location.map(|location| format!(" --store {}", quote(&location.to_string())));
         engine.chain(faults).chain(projection).chain(store).collect()
     }
+}
+
+/// The flags that plant these faults, each after a space. An id from a case file may be any text.
+pub fn fault_flags(ids: impl IntoIterator<Item = impl fmt::Display>) -> String {
+    ids.into_iter().map(|id| format!(" --fault {}", quote(&id.to_string()))).collect()
 }
 
 /// The built-in engine, with its logs in a scratch place of its own at the location.

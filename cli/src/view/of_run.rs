@@ -75,7 +75,7 @@ impl ResultView {
             other => other.to_owned(),
         };
         if !summary.faults.is_empty() {
-            name += &format!(", with {} planted", summary.faults.join(" and "));
+            name += &format!(", with {} planted", summary.faults.join(", "));
         }
         ("subject", vec![name])
     }

@@ -59,3 +59,10 @@ fn an_empty_archive_is_no_pass() {
     assert!(gzip.unwrap().success());
     assert!(here.run("archive verify empty.json.gz", 2).text.contains("holds no log"));
 }
+
+#[test]
+fn a_read_model_has_no_archive() {
+    let here = Workspace::new();
+    let ran = here.run("archive record v1.json.gz --cases 1 --projection model.toml", 2);
+    assert!(ran.text.contains("has no archive") && !here.path("v1.json.gz").exists());
+}

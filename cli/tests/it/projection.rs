@@ -303,3 +303,12 @@ fn the_summary_shows_retried_errors_on_a_server_that_variables_name() {
         "{text}"
     );
 }
+
+#[test]
+fn flags_that_shape_an_engines_cases_are_refused() {
+    for flag in ["--without cancel", "--models order.bpmn"] {
+        let line = format!("run --projection model.toml {flag}");
+        let ran = super::workspace::Workspace::new().run(&line, 2);
+        assert!(ran.text.contains("not for read models"), "{}", ran.text);
+    }
+}

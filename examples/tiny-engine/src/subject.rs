@@ -61,7 +61,9 @@ impl Tiny {
                 Event::Left(task) => {
                     let (instance, node) = spots[&task];
                     let (id, counts) = self.names[node].clone();
-                    self.completed.extend(counts.then(|| (self.labels[&instance].clone(), id)));
+                    if counts {
+                        self.completed.push((self.labels[&instance].clone(), id));
+                    }
                 }
                 Event::Ended(instance) if !is_cancel => {
                     self.completed.push((self.labels[&instance].clone(), self.process_id.clone()));
