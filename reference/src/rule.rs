@@ -63,6 +63,10 @@ pub enum Rule {
     /// An exact code comes before any catch-all of an activity, and an interrupted scope ends the
     /// look-up within its process.
     ZeebeCatchLookup,
+    /// A condition fires after the step whose write made it true, if it is still awaited then.
+    LateConditions,
+    /// A scope that an event subprocess has interrupted still listens to its boundary events.
+    LastingBoundaries,
     /// What a multi-instance child writes reaches the scopes around its activity.
     LoopWritesPropagate,
     /// What a called process writes reaches its caller only when it completes.

@@ -3,6 +3,7 @@
 use twinrun_bpmn::model::Trigger;
 use twinrun_bpmn::{Text, Value, Variables};
 
+use crate::Rule;
 use crate::observation::AwaitedEvent;
 use crate::world::{Access, Element, Id, Resource, Wait, Work, World, evaluate_alone};
 
@@ -33,6 +34,13 @@ impl World {
             && self.truth(owner, condition) == Ok(true)
         {
             self.push(Work::Condition { owner, wait: wait.id });
+        }
+    }
+
+    /// Acts on a condition that was true. What came in between may have ended the wait.
+    pub(crate) fn fire_condition(&mut self, owner: Id, wait: Id) {
+        if self.trigger_wait(owner, wait, &Variables::new()).is_none() {
+            self.rely_on(Rule::LateConditions);
         }
     }
 

@@ -216,6 +216,15 @@ impl World {
         if self.has_defect(Defect::HandlerTakesWrongTrigger) && self.has_starting_subprocess(id) {
             self.suspect(Defect::HandlerTakesWrongTrigger);
         }
+        if let NodeKind::Boundary { trigger, .. } = &definition.process()[event].kind
+            && !matches!(trigger, Trigger::Error(_) | Trigger::Escalation(_))
+            && matches!(
+                self[id].interruption,
+                Some(Interruption::Starting(..) | Interruption::Running(_))
+            )
+        {
+            self.rely_on(Rule::LastingBoundaries);
+        }
         match definition.process()[event].kind {
             NodeKind::Start { interrupting: true, .. } => {
                 self.interrupt(id, Interruption::Starting(event, payload));

@@ -223,9 +223,7 @@ impl World {
             Work::ListenerDone { owner, event, outcome } => {
                 self.finish_listener(owner, event, &outcome.0, outcome.1.as_ref());
             }
-            Work::Condition { owner, wait } => {
-                self.trigger_wait(owner, wait, &Variables::new());
-            }
+            Work::Condition { owner, wait } => self.fire_condition(owner, wait),
             Work::Timer { owner, wait } => self.fire_timer(owner, wait),
             Work::StartTimer(timer) => self.fire_start_timer(timer),
             Work::JobDeadline { owner, job, .. } => self.pass_job_deadline(owner, job),

@@ -235,3 +235,31 @@ fn a_message_that_two_processes_await_may_reach_only_one() {
     let open = [(create(), "", ""), (publish(0), "", "a")];
     check_abstention(Rule::OneCorrelation, &both, &open, &[(create(), "", "a")]);
 }
+
+#[test]
+fn a_result_that_meets_a_boundary_condition_may_interrupt_its_own_task() {
+    let boundary = r#"<boundaryEvent id="met" attachedToRef="a"><conditionalEventDefinition>
+        <condition>=x = 2</condition></conditionalEventDefinition></boundaryEvent>"#;
+    let model = model(&with_services(&[boundary.into()], "a b c"), "start>a>b met>c");
+    let run = |x| [(create(), "", "a"), (complete_with_x("a", x), "", "c")];
+    check_abstention(Rule::LateConditions, &model, &run(2), &run(1));
+}
+
+#[test]
+fn a_scope_may_stop_listening_to_its_boundary_events_only_once_it_is_interrupted() {
+    let caught = node("startEvent", "caught", r#"<messageEventDefinition messageRef="m"/>"#);
+    let handler = format!(
+        r#"<subProcess id="handler" triggeredByEvent="true">{caught}{}{}</subProcess>"#,
+        service("b"),
+        flow("f", "caught", "b", "")
+    );
+    let inside = [node("startEvent", "in", ""), service("a"), flow("g", "in", "a", ""), handler];
+    let boundary = r#"<boundaryEvent id="stop" attachedToRef="sub">
+        <signalEventDefinition signalRef="s"/></boundaryEvent>"#;
+    let nodes = [node("subProcess", "sub", &inside.concat()), boundary.into()];
+    let model = model(&with_services(&nodes, "c"), "start>sub stop>c");
+    let signal = || Command::BroadcastSignal { name: "s".into(), variables: Variables::new() };
+    let open = [(create(), "", "a"), (publish(0), "", "b"), (signal(), "", "b")];
+    let wrong = [(create(), "", "a"), (signal(), "", "a")];
+    check_abstention(Rule::LastingBoundaries, &model, &open, &wrong);
+}
