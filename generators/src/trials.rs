@@ -10,14 +10,22 @@ const LIKELY_CASES: usize = 4;
 const FLOW_NODES: usize = 8;
 const STEPS: usize = 10;
 
+impl Features {
+    /// The task at which the simplest cases wait: a service task, unless there are only user tasks.
+    pub fn waiting_task(self) -> Feature {
+        let has_only_user_tasks = self.has(Feature::UserTask) && !self.has(Feature::ServiceTask);
+        if has_only_user_tasks { Feature::UserTask } else { Feature::ServiceTask }
+    }
+}
+
 impl Feature {
-    /// The features of its trial: itself, service tasks, and one of each group of its companions.
-    /// That is the first that the engine has, or else the first.
+    /// The features of its trial: itself, a task that waits, and one of each group of its
+    /// companions. That is the first that the engine has, or else the first.
     pub fn with_companions(self, available: Features) -> Features {
         let companions = self.companions().filter_map(|mut group| {
             group.clone().find(|&it| available.has(it)).or_else(|| group.next())
         });
-        companions.chain([self, Feature::ServiceTask]).collect()
+        companions.chain([self, available.waiting_task()]).collect()
     }
 }
 

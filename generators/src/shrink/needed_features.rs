@@ -1,6 +1,7 @@
 //! Keeps variants within the features that a subject has.
 
 use twinrun_bpmn::model::{Node, NodeKind, Process};
+use twinrun_bpmn::xml;
 
 use crate::Feature::*;
 use crate::case::{Action, Command, Liveness, Schedule};
@@ -24,8 +25,11 @@ fn needed(features: Features, case: &Case) -> Vec<Feature> {
     let mut needed: Vec<_> = processes()
         .flat_map(|process| process.nodes.iter().flat_map(|node| of_node(process, node)))
         .collect();
-    let conditions =
-        || processes().flat_map(|process| &process.flows).flat_map(|flow| &flow.condition);
+    let items: Vec<_> = (processes().flat_map(|process| &process.nodes))
+        .filter_map(|node| node.multi_instance.as_ref()?.input_element.as_ref())
+        .collect();
+    let read = case.models.iter().flat_map(|model| xml::variables_read(model.definitions()));
+    let read: Vec<_> = read.filter(|name| !items.contains(name)).collect();
     for step in &case.steps {
         match &step.action {
             Action::Schedule(Schedule::Restart { .. }) => needed.push(Restart),
@@ -36,10 +40,7 @@ fn needed(features: Features, case: &Case) -> Vec<Feature> {
             Action::Client(Command::Cancel { .. }) => needed.push(Cancel),
             // Only FEEL reads a missing variable as null, and compares values of any type.
             Action::Client(Command::Create { variables, .. }) => {
-                let is_set = conditions()
-                    .flat_map(|it| it.variable_names())
-                    .all(|name| variables.contains_key(name));
-                if !is_set {
+                if !read.iter().all(|&name| variables.contains_key(name)) {
                     needed.push(RichExpression);
                 }
             }
