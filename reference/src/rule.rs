@@ -67,6 +67,8 @@ pub enum Rule {
     LateConditions,
     /// A scope that an event subprocess has interrupted still listens to its boundary events.
     LastingBoundaries,
+    /// An event subprocess also starts while only other event subprocesses keep its scope alive.
+    LastingHandlers,
     /// What a multi-instance child writes reaches the scopes around its activity.
     LoopWritesPropagate,
     /// What a called process writes reaches its caller only when it completes.

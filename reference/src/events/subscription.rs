@@ -210,21 +210,34 @@ impl World {
         })
     }
 
+    /// BPMN lets a scope stop listening once it is interrupted, or once its own paths have ended.
+    fn note_late_trigger(&self, id: Id, event: &Node) {
+        let scope = &self[id];
+        let is_thrown = matches!(event.trigger(), Some(Trigger::Error(_) | Trigger::Escalation(_)));
+        let is_handler =
+            |&child: &Id| self.untraced(child).node().kind == NodeKind::EventSubProcess;
+        match (&event.kind, &scope.interruption) {
+            (
+                NodeKind::Boundary { .. },
+                Some(Interruption::Starting(..) | Interruption::Running(_)),
+            ) if !is_thrown => self.rely_on(Rule::LastingBoundaries),
+            (NodeKind::Start { .. }, _) if self.waives(Rule::LastingHandlers) => {
+                self.touch(Access::Read, Resource::Children(id));
+                if scope.parked.is_empty() && scope.children.values().all(is_handler) {
+                    self.rely_on(Rule::LastingHandlers);
+                }
+            }
+            _ => {}
+        }
+    }
+
     /// Triggers an event of an instance that takes it.
     pub(crate) fn trigger(&mut self, id: Id, event: NodeIndex, payload: Variables) {
         let (definition, index) = self.place(id);
         if self.has_defect(Defect::HandlerTakesWrongTrigger) && self.has_starting_subprocess(id) {
             self.suspect(Defect::HandlerTakesWrongTrigger);
         }
-        if let NodeKind::Boundary { trigger, .. } = &definition.process()[event].kind
-            && !matches!(trigger, Trigger::Error(_) | Trigger::Escalation(_))
-            && matches!(
-                self[id].interruption,
-                Some(Interruption::Starting(..) | Interruption::Running(_))
-            )
-        {
-            self.rely_on(Rule::LastingBoundaries);
-        }
+        self.note_late_trigger(id, &definition.process()[event]);
         match definition.process()[event].kind {
             NodeKind::Start { interrupting: true, .. } => {
                 self.interrupt(id, Interruption::Starting(event, payload));

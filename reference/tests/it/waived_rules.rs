@@ -263,3 +263,19 @@ fn a_scope_may_stop_listening_to_its_boundary_events_only_once_it_is_interrupted
     let wrong = [(create(), "", "a"), (signal(), "", "a")];
     check_abstention(Rule::LastingBoundaries, &model, &open, &wrong);
 }
+
+#[test]
+fn a_scope_may_start_no_more_handlers_only_once_its_own_paths_have_ended() {
+    let handler = format!(
+        r#"<subProcess id="handler" triggeredByEvent="true">
+           <startEvent id="caught" isInterrupting="false"><messageEventDefinition messageRef="m"/>
+           </startEvent>{}{}</subProcess>"#,
+        service("b"),
+        flow("f", "caught", "b", "")
+    );
+    let model = model(&with_services(&[handler], "a"), "start>a");
+    let first = [(create(), "", "a"), (publish(0), "", "a b")];
+    let open = [&first[..], &[(complete("a"), "a", "b"), (publish(0), "", "b")]].concat();
+    let wrong = [&first[..], &[(publish(0), "", "a b")]].concat();
+    check_abstention(Rule::LastingHandlers, &model, &open, &wrong);
+}
