@@ -1,12 +1,13 @@
 //! Variants in which an event has a simpler trigger. A process gets a none start event, and any
 //! other event catches a message.
 
-use twinrun_bpmn::Expression;
+use twinrun_bpmn::{ElementId, Expression};
 use twinrun_bpmn::model::{
     Message, Node, NodeIndex, NodeKind, Process, Task, Thrown, Timer, TimerKind, Trigger,
 };
 use twinrun_bpmn::xml::NO_KEY;
 
+use super::graph::add_flow;
 use super::kinds::{replace_step, service_task, step_ways};
 use super::offers::{EditSite, Offers};
 use super::scopes::NONE_START;
@@ -119,13 +120,24 @@ fn sets_off(action: &Action, trigger: &Trigger) -> bool {
 /// Puts a service task in the place of each event that throws an error or an escalation for this
 /// trigger, so that its scope is still there when a message comes instead.
 fn let_throwers_wait(process: &mut Process, trigger: &Trigger, steps: &[Step]) {
-    for node in &mut process.nodes {
-        let (NodeKind::Throw(thrown) | NodeKind::End(thrown)) = &node.kind else { continue };
-        if let (Thrown::Error(code), Trigger::Error(caught))
-        | (Thrown::Escalation(code), Trigger::Escalation(caught)) = (thrown, trigger)
-            && caught.as_ref().is_none_or(|caught| code.as_static() == Some(caught.as_str()))
-        {
-            node.kind = service_task(steps);
+    let throws_it = |node: &Node| {
+        let (NodeKind::Throw(thrown) | NodeKind::End(thrown)) = &node.kind else { return false };
+        let ((Thrown::Error(code), Trigger::Error(caught))
+        | (Thrown::Escalation(code), Trigger::Escalation(caught))) = (thrown, trigger)
+        else {
+            return false;
+        };
+        caught.as_ref().is_none_or(|caught| code.as_static() == Some(caught.as_str()))
+    };
+    let throwers = process.indexed_nodes().filter(|(_, node)| throws_it(node));
+    for thrower in throwers.map(|(index, _)| index).collect::<Vec<_>>() {
+        let old = std::mem::replace(&mut process[thrower].kind, service_task(steps));
+        // Some engines want every path to have an end event.
+        if matches!(old, NodeKind::End(_)) {
+            let id = ElementId(format!("{}.end", process[thrower].id).into());
+            let end = Node::new(id, process[thrower].parent, NodeKind::End(Thrown::None));
+            let end = process.add_node(end);
+            add_flow(process, thrower, end);
         }
     }
 }
