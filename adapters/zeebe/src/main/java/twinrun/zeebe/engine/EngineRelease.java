@@ -15,6 +15,10 @@ public class EngineRelease implements Release {
   /** All that the start of an empty engine depends on. */
   private record Seat(int partition, int partitions) {}
 
+  static {
+    RememberingParser.install();
+  }
+
   private final Pool<Seat, EngineNode> emptyEngines = new Pool<>();
   private final int lastFamily =
       Arrays.stream(ZbColumnFamilies.values()).mapToInt(Wiring::number).max().orElseThrow();
