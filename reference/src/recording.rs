@@ -1,12 +1,50 @@
 //! A case with an engine's transcript of it, which can be judged again without that engine.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 use twinrun_bpmn::{Refusal, Text};
 
 use crate::case::{CaseRef, Model, Settings, Step};
-use crate::transcript::TranscriptEntry;
+use crate::observation::Sight;
+use crate::transcript::{Happening, TranscriptEntry};
+use crate::{ConformanceProfile, Defect, Mismatch, Verdict, defect_behind, judge};
+
+/// What the reference model makes of a run of Zeebe.
+#[derive(Clone, Debug, PartialEq, Eq, strum::Display)]
+pub enum Class {
+    /// Everything shown is allowed, in some order of racing steps.
+    #[strum(to_string = "allowed")]
+    Allowed,
+    /// A named defect explains the first disagreement.
+    #[strum(to_string = "defect {0}")]
+    Defect(Defect),
+    /// The judge stopped at a ban that the case had asked for.
+    #[strum(to_string = "abstained: a ban after an injected error")]
+    InjectedBan,
+    /// The judge counts no bytes, and the case lowers their limit.
+    #[strum(to_string = "abstained: a lowered batch_limit_bytes")]
+    SmallBatches,
+    /// The search ended, or the case has something else that the model leaves out.
+    #[strum(to_string = "abstained: other")]
+    Abstained,
+    /// Zeebe banned an instance with no error injected, and no defect explains it.
+    #[strum(to_string = "unexplained: a ban")]
+    Ban,
+    /// Zeebe still works where the reference model is idle, and no defect explains it.
+    #[strum(to_string = "unexplained: never idle")]
+    NeverIdle,
+    /// No allowed outcome matches, and no defect explains it.
+    #[strum(to_string = "unexplained: a mismatch")]
+    Mismatch(Mismatch),
+}
+
+impl Class {
+    /// Whether Zeebe and the reference model disagree for no known reason.
+    pub fn is_unexplained(&self) -> bool {
+        matches!(self, Class::Ban | Class::NeverIdle | Class::Mismatch(_))
+    }
+}
 
 /// One recorded run.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -40,5 +78,32 @@ impl Recording {
     /// Its case, given its [models](Self::models).
     pub fn case<'a>(&'a self, models: &'a [Model]) -> CaseRef<'a> {
         CaseRef { models, settings: self.settings, steps: &self.steps }
+    }
+
+    /// Judges it as a run of Zeebe.
+    pub fn class_on_zeebe(&self) -> Result<Class, Refusal> {
+        let models = self.models()?;
+        let (case, transcript) = (self.case(&models), &self.transcript[..]);
+        let profile = ConformanceProfile { sight: Sight::FULL, waived: BTreeSet::new() };
+        Ok(match judge(case, transcript, &profile) {
+            Verdict::Allowed => Class::Allowed,
+            Verdict::Mismatch(first) => defect_behind(case, transcript, &profile, &first)
+                .map_or_else(Class::Mismatch, Class::Defect),
+            Verdict::ShouldBeIdle { .. } => Class::NeverIdle,
+            Verdict::Abstained { step } => {
+                let so_far = || transcript.iter().take_while(|entry| entry.step <= step);
+                let has_ban =
+                    so_far().any(|it| matches!(&it.happening, Happening::Idle(now) if now.has_ban));
+                if has_ban && so_far().any(|it| it.happening == Happening::ErrorInjected) {
+                    Class::InjectedBan
+                } else if has_ban {
+                    Class::Ban
+                } else if self.settings.batch_limit_bytes < Settings::default().batch_limit_bytes {
+                    Class::SmallBatches
+                } else {
+                    Class::Abstained
+                }
+            }
+        })
     }
 }
