@@ -15,6 +15,8 @@ const OWN_NAMES: [&str; 4] = ["this", "parent", "i", "_parent_"];
 pub struct Form {
     /// The id that a user task or a start event links to.
     pub id: Text,
+    /// The tag by which a user task can link to this version.
+    pub version_tag: Option<Text>,
     /// The fields that are bound to a variable, in the order of the file.
     pub fields: Vec<Field>,
     /// The variables that it shows, or that its expressions and lists of options read.
@@ -79,7 +81,8 @@ pub fn read(bytes: &[u8]) -> Result<Form, Refusal> {
     let Some(id) = json["id"].as_str().filter(|id| !id.trim().is_empty()) else {
         return Err(Problem::at_line(1, "the form has no id").into());
     };
-    let mut form = Form { id: id.into(), fields: Vec::new(), reads: BTreeSet::new() };
+    let version_tag = json["versionTag"].as_str().map(Text::from);
+    let mut form = Form { id: id.into(), version_tag, fields: Vec::new(), reads: BTreeSet::new() };
     form.add_components(&json, &Surroundings::default());
     if form.fields.iter().any(|field| field.path.len() > limits::FORM_PATH_KEYS) {
         let cause = format!("a field's path is over the limit of {} keys", limits::FORM_PATH_KEYS);

@@ -178,6 +178,8 @@ pub enum ErrorType {
     CalledDecisionError,
     /// The called decision failed.
     DecisionEvaluationError,
+    /// The form that a user task links to is not deployed.
+    FormNotFound,
     /// Nothing caught an error.
     UnhandledErrorEvent,
     /// A record would be too big for a batch.

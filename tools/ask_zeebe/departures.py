@@ -10,13 +10,21 @@ NEVER_MS = 253_402_300_800_000
 HUGE = r'\*\* \(?(100|2020)|exp\((number: )?100|"P40D" /'
 ODD_TEXTS = r"(to json|string)\(.*1\.50|date\((year: )?-|😀"
 
-# The causes for which we refuse what BPMN forbids too, and Zeebe deploys.
-NOT_BPMN = (
-    r"cannot have an (incoming|outgoing) flow|cannot cross the border|of its own scope|is not an isForCompensation"
-    r"|does not support <\w+EventDefinition> in <(startEvent|intermediateThrowEvent)>|only an end event can throw"
-    r"|the start event of a process cannot wait|more than one (event definition|compensation handler)"
-    r"|a compensation handler cannot have a boundary event"
-)
+# Zeebe's bugs at deployment, by the cause for which we refuse what it lets through. Each is named
+# after its model in adapters/zeebe/invalid-models, and a test there shows the harm.
+LET_THROUGH = {
+    "forbidden-flow": r"cannot have (an|another) (incoming|outgoing) flow",
+    "flow-leaves-subprocess": r"cannot cross the border",
+    "boundary-in-other-scope": r"must be attached to an activity of its own scope",
+    "wrong-compensation-handler": r"is not an isForCompensation|more than one compensation handler"
+    r"|catches every compensation|a compensation handler cannot have a boundary event",
+    "start-never-fires": r"the start event of a process cannot wait",
+    "definition-ignored": r"does not support <\w+EventDefinition> in <(startEvent|intermediateThrowEvent)>"
+    r"|only an end event can throw|more than one event definition",
+    "nested-start-unchecked": r"start\S*: its (<signal> has no name|message has no correlation key)",
+    "feel-not-parsed": r"its (type|retries|errorCode|escalationCode) is not valid FEEL",
+}
+THROWN_ERROR = r"<intermediateThrowEvent(?:(?!</intermediateThrow).)*<errorEvent"
 
 
 def of_feel(question: Json, ours: Json, theirs: Json) -> str | None:
@@ -48,16 +56,11 @@ def of_timer(ours: Json, theirs: Json) -> str | None:
     return None
 
 
-def of_deployment(question: Json, ours: Json, theirs: Json) -> str | None:
-    if "in current deployment, but not found" in theirs.get("refused", "") and "value" in ours:
-        return "the file is sound, but needs another in its deployment"
+def of_deployment(question: Json, ours: Json) -> str | None:
     cause = ours.get("refused", "")
-    throws_error = re.search(r"<intermediateThrowEvent(?:(?!</intermediateThrow).)*<errorEvent", question["bpmn"], re.DOTALL)
-    if re.search(NOT_BPMN, cause) or "errorRef" in cause and throws_error:
-        return "Zeebe deploys what BPMN forbids"
-    if "is not valid FEEL" in cause and re.search(r"its (type|retries|errorCode|escalationCode) is", cause):
-        return "Zeebe leaves a listener's or a code's FEEL unparsed"
-    return None
+    if "errorRef" in cause and re.search(THROWN_ERROR, question["bpmn"], re.DOTALL):
+        return "Zeebe's bug definition-ignored"
+    return next((f"Zeebe's bug {name}" for name, pattern in LET_THROUGH.items() if re.search(pattern, cause)), None)
 
 
 def departure(question: Json, ours: Json, theirs: Json) -> str | None:
@@ -67,4 +70,4 @@ def departure(question: Json, ours: Json, theirs: Json) -> str | None:
         return of_feel(question, ours, theirs)
     if "timer" in question:
         return of_timer(ours, theirs)
-    return of_deployment(question, ours, theirs) if "bpmn" in question else None
+    return of_deployment(question, ours) if "bpmn" in question else None

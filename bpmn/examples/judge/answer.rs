@@ -2,8 +2,9 @@
 
 use serde_json::{Value as Json, json};
 use twinrun_bpmn::model::TimerKind;
+use twinrun_bpmn::rules::Resource;
 use twinrun_bpmn::time::Schedule;
-use twinrun_bpmn::{Expression, Value, dmn, rules};
+use twinrun_bpmn::{Expression, Refusal, Value, dmn, rules};
 
 /// How many of a cycle's slots an answer lists.
 const SLOTS: u32 = 3;
@@ -68,6 +69,12 @@ fn decide(file: &str, calls: &Json) -> Answer {
 }
 
 fn deploy(file: &str) -> Answer {
-    rules::check_file(file.as_bytes())?;
+    let processes = rules::check_file(file.as_bytes())?.processes;
+    let is_in_file = |resource: Resource<'_>| {
+        processes.iter().any(|process| resource == Resource::Process(process.id().as_str()))
+    };
+    if let Some(problem) = processes.iter().find_map(|it| rules::unmet_binding(it, is_in_file)) {
+        return Err(Refusal::from(problem).into());
+    }
     Ok(json!({ "value": "deployed" }))
 }

@@ -13,6 +13,6 @@ pub use graph::{Definitions, Flow, MessageFlow, Platform, Process};
 pub use ids::{ElementId, FlowIndex, NodeIndex};
 pub(crate) use ids::{IdKey, id_key};
 pub use node::{
-    AdHoc, Binding, Call, JobDefinition, JobTag, Listener, ListenerEvent, Mapping, MultiInstance,
-    Node, NodeKind, Output, Task, UserTask,
+    AdHoc, Binding, Call, JobDefinition, JobTag, LinkedForm, Listener, ListenerEvent, Mapping,
+    MultiInstance, Node, NodeKind, Output, Task, UserTask,
 };

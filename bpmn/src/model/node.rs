@@ -159,8 +159,19 @@ pub struct UserTask {
     pub follow_up_date: Option<Expression>,
     /// Its priority; 50 when absent.
     pub priority: Option<Expression>,
+    /// The deployed form that it links to.
+    pub form: Option<LinkedForm>,
     /// Its static headers.
     pub headers: Vec<(Text, Text)>,
+}
+
+/// A user task's `zeebe:formDefinition` with a `formId`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct LinkedForm {
+    /// The form's id.
+    pub id: Expression,
+    /// Which version it links to.
+    pub binding: Binding,
 }
 
 /// A call activity's `zeebe:calledElement`.
@@ -176,7 +187,7 @@ pub struct Call {
     pub propagate_child_variables: bool,
 }
 
-/// Which version of a process or a decision is called.
+/// Which version of a process, a decision or a form is meant.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum Binding {
     /// The newest, at activation.

@@ -177,7 +177,7 @@ pub(crate) fn user_task_fault(attribute: &str, text: &str) -> Option<String> {
     let expected = match attribute {
         _ if text.starts_with('=') && text != "=" || text.is_empty() => return None,
         "candidateUsers" | "candidateGroups"
-            if text.trim_end_matches(',').split(',').any(|name| name.trim().is_empty()) =>
+            if text.split(',').any(|name| name.trim().is_empty()) =>
         {
             "names with commas between them"
         }

@@ -3,6 +3,7 @@
 //! What a graph cannot even hold, such as a service task without a task definition, is refused
 //! earlier, by [`xml::read`](crate::xml::read).
 
+mod bindings;
 mod configuration;
 mod events;
 mod expressions;
@@ -10,6 +11,7 @@ mod flows;
 mod loops;
 mod scopes;
 
+pub use bindings::{Resource, unmet_binding};
 pub(crate) use configuration::{not_feel, user_task_fault};
 
 use crate::model::{Flow, Node, Platform, id_key};
@@ -54,6 +56,7 @@ pub fn check(definitions: &Definitions) -> Result<(), Refusal> {
 ///
 /// Beyond [`check`], that is whatever is wrong only in the XML: the order of its elements, say, or a
 /// form's settings. The built-in engine runs such a file, so that cases stay short to write.
+/// [`unmet_binding`] needs the deployment's other files, and is not asked.
 pub fn check_file(bytes: &[u8]) -> Result<Definitions, Refusal> {
     let definitions = xml::read(bytes)?;
     check(&definitions)?;

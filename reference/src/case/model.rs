@@ -1,9 +1,10 @@
 //! One file of a case: processes (`.bpmn`), decisions (`.dmn`) or a form (`.form`).
 
 use std::borrow::Cow;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use twinrun_bpmn::dmn::{self, DecisionGraph};
+use twinrun_bpmn::form::Form;
 use twinrun_bpmn::xml::{self, Dialect, WriteOptions};
 use twinrun_bpmn::{Definitions, Refusal, Text, form, rules};
 
@@ -14,8 +15,9 @@ pub struct Model {
     xml: Arc<[u8]>,
     definitions: Arc<Definitions>,
     decisions: Option<Arc<DecisionGraph>>,
-    form_id: Option<Text>,
+    form: Option<Arc<Form>>,
     refusal: Option<Arc<Refusal>>,
+    has_flawed_xml: Arc<OnceLock<bool>>,
     is_generated: bool,
 }
 
@@ -33,15 +35,22 @@ impl Model {
 
     /// Reads a `.dmn` or a `.form`.
     fn without_processes(name: Text, bytes: &[u8]) -> Self {
-        let (mut decisions, mut form_id) = (None, None);
+        let (mut decisions, mut linked) = (None, None);
         let outcome = if dmn::is_dmn(&name) {
             dmn::read(bytes).map(|graph| decisions = Some(Arc::new(graph)))
         } else {
-            form::read(bytes).map(|form| form_id = Some(form.id))
+            form::read(bytes).map(|form| linked = Some(Arc::new(form)))
         };
-        let (xml, definitions, refusal) =
-            (bytes.into(), Arc::default(), outcome.err().map(Arc::new));
-        Model { name, xml, definitions, decisions, form_id, refusal, is_generated: false }
+        Model {
+            name,
+            xml: bytes.into(),
+            definitions: Arc::default(),
+            decisions,
+            form: linked,
+            refusal: outcome.err().map(Arc::new),
+            has_flawed_xml: Arc::new(false.into()),
+            is_generated: false,
+        }
     }
 
     /// Reads a file of the kind that its name says, and keeps its bytes. It may break a deployment
@@ -56,9 +65,16 @@ impl Model {
     }
 
     fn assemble(name: Text, xml: Arc<[u8]>, definitions: Definitions, is_generated: bool) -> Self {
-        let refusal = rules::check(&definitions).err().map(Arc::new);
-        let definitions = Arc::new(definitions);
-        Model { name, xml, definitions, decisions: None, form_id: None, refusal, is_generated }
+        Model {
+            name,
+            xml,
+            refusal: rules::check(&definitions).err().map(Arc::new),
+            definitions: Arc::new(definitions),
+            decisions: None,
+            form: None,
+            has_flawed_xml: Arc::default(),
+            is_generated,
+        }
     }
 
     /// The same file under another name.
@@ -109,7 +125,19 @@ impl Model {
 
     /// Its form's id, if it is a `.form` that can be deployed.
     pub fn form_id(&self) -> Option<&Text> {
-        self.form_id.as_ref()
+        self.form().map(|form| &form.id)
+    }
+
+    /// Its form, if it is a `.form` that can be deployed.
+    pub(crate) fn form(&self) -> Option<&Form> {
+        self.form.as_deref()
+    }
+
+    /// Whether Zeebe refuses its XML for a cause that its graphs do not show, such as the order of
+    /// its elements. The writer makes no such XML.
+    pub(crate) fn has_flawed_xml(&self) -> bool {
+        let is_flawed = || !self.is_generated && rules::check_file(&self.xml).is_err();
+        *self.has_flawed_xml.get_or_init(is_flawed)
     }
 
     /// Its graphs. A file of decisions or a form has no process.

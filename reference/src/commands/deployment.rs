@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use twinrun_bpmn::dmn::DecisionGraph;
 use twinrun_bpmn::model::{Binding, NodeIndex, NodeKind, Trigger};
+use twinrun_bpmn::rules::{self, unmet_binding};
 use twinrun_bpmn::{ElementId, Expression, Process, Text, Value, Variables};
 
 use super::{CommandResult, require};
@@ -12,7 +13,7 @@ use crate::Defect;
 use crate::case::Model;
 use crate::observation::AwaitedEvent;
 use crate::transcript::RejectionType::{InvalidArgument, InvalidState, NotFound};
-use crate::world::{Access, Definition, Resource, World, evaluate_alone};
+use crate::world::{Access, Definition, Id, Resource, World, evaluate_alone};
 
 /// The versions of each process id.
 pub(crate) type Catalogue = BTreeMap<ElementId, Versions>;
@@ -28,6 +29,13 @@ fn resource_ids(model: &Model) -> impl Iterator<Item = ResourceId> {
     let decisions = model.decisions().into_iter().flat_map(|graph| &graph.decisions);
     let decisions = decisions.map(|decision| ResourceId::Decision(decision.id.clone()));
     decisions.chain(model.form_id().cloned().map(ResourceId::Form))
+}
+
+fn version_tag<'a>(model: &'a Model, id: &ResourceId) -> Option<&'a Text> {
+    match id {
+        ResourceId::Decision(id) => model.decisions()?.find(id)?.version_tag.as_ref(),
+        ResourceId::Form(_) => model.form()?.version_tag.as_ref(),
+    }
 }
 
 #[derive(Clone, Debug, Default, Hash)]
@@ -58,17 +66,24 @@ impl World {
         binding: &Binding,
         caller: &Definition,
     ) -> Option<&DecisionGraph> {
+        let file = self.bound_file(&ResourceId::Decision(decision.clone()), binding, caller)?;
+        file.decisions().map(|graph| &**graph)
+    }
+
+    /// The file of the newest version of a decision or a form that a binding admits.
+    pub(crate) fn bound_file(
+        &self,
+        id: &ResourceId,
+        binding: &Binding,
+        caller: &Definition,
+    ) -> Option<&Model> {
         self.touch(Access::Read, Resource::Definitions);
-        let versions = self.resources.get(&ResourceId::Decision(decision.clone()))?;
-        versions.iter().rev().find_map(|&(deployment, file)| {
-            let graph = self.models[file].decisions()?;
-            let is_bound = match binding {
-                Binding::Latest => true,
-                Binding::Deployment => deployment == caller.deployment,
-                Binding::VersionTag(tag) => graph.find(decision)?.version_tag.as_ref() == Some(tag),
-            };
-            is_bound.then_some(&**graph)
-        })
+        let is_admitted = |&&(deployment, file): &&(Id, usize)| match binding {
+            Binding::Latest => true,
+            Binding::Deployment => deployment == caller.deployment,
+            Binding::VersionTag(tag) => version_tag(&self.models[file], id) == Some(tag),
+        };
+        self.resources.get(id)?.iter().rfind(is_admitted).map(|&(_, file)| &self.models[file])
     }
 
     pub(crate) fn versions(&self, process: &ElementId) -> &[Rc<Definition>] {
@@ -136,12 +151,22 @@ impl World {
             let is_new = model.decisions().is_none_or(|graph| graph_ids.insert(&graph.id))
                 && resource_ids(model).all(|id| resources.insert(id, file).is_none());
             require(is_new, InvalidArgument)?;
+            require(!model.has_flawed_xml() || !self.does_as_zeebe(), InvalidArgument)?;
             for (place, process) in model.definitions().processes.iter().enumerate() {
                 require(ids.insert(process.id()), InvalidArgument)?;
                 processes.push((model, place, process.id(), self.evaluate_starts(process)?));
             }
         }
         require(!processes.is_empty() || !resources.is_empty(), InvalidArgument)?;
+        let is_among_them = |resource: rules::Resource<'_>| match resource {
+            rules::Resource::Process(id) => ids.iter().any(|it| it.as_str() == id),
+            rules::Resource::Decision(id) => {
+                resources.contains_key(&ResourceId::Decision(id.into()))
+            }
+            rules::Resource::Form(id) => resources.contains_key(&ResourceId::Form(id.into())),
+        };
+        let mut graphs = processes.iter().map(|it| &it.0.definitions().processes[it.1]);
+        require(graphs.all(|it| unmet_binding(it, is_among_them).is_none()), InvalidArgument)?;
         let is_deployed = |model: &Model, id| {
             self.newest(id)
                 .is_some_and(|it| it.model.name() == model.name() && it.model.xml() == model.xml())

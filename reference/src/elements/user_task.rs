@@ -5,6 +5,7 @@ use twinrun_bpmn::{Expression, Text, Value, user_task_date};
 
 use crate::Defect;
 use crate::case::{JobResult, UserTaskChanges};
+use crate::commands::ResourceId;
 use crate::observation::{ErrorType, UserTask};
 use crate::world::{Detail, Id, OrIncident, UserTaskState, Work, World};
 
@@ -46,6 +47,11 @@ impl World {
             priority: DEFAULT_PRIORITY,
             ..UserTask::default()
         };
+        if let Some(form) = &model.form {
+            let form_id = ResourceId::Form(self.text(id, &form.id)?);
+            let file = self.bound_file(&form_id, &form.binding, &self[id].definition);
+            file.ok_or(ErrorType::FormNotFound)?;
+        }
         if !model.is_native {
             let job = JobDefinition::new(Expression::text(model::UserTask::JOB_TYPE));
             let retries = Some(Expression::text("1"));

@@ -40,6 +40,15 @@ impl<'a> Targets<'a> {
 /// The names that come before any variable.
 type Earlier<'a> = &'a dyn Fn(&str) -> Option<Value>;
 
+/// What a path of FEEL gives for one more name. A list gives a list, whatever is in it.
+fn step(value: Value, name: &str) -> Value {
+    match value {
+        Value::Object(object) => object.get(name).cloned().unwrap_or_default(),
+        Value::List(_) => value,
+        _ => Value::Null,
+    }
+}
+
 impl World {
     /// The variables that mappings give. An output's dotted target merges into what is visible.
     pub(crate) fn map(
@@ -50,39 +59,40 @@ impl World {
     ) -> OrIncident<Variables> {
         let mut targets = Targets::default();
         mappings.iter().for_each(|mapping| targets.add(&mapping.target, &mapping.source));
-        let visible = |name: &str| self.variable(id, name);
-        let results = self.map_level(id, &targets, &|_| None, are_outputs.then_some(&visible));
+        let results = self.map_level(id, &targets, &|_| None, are_outputs.then_some(&[]));
         results.map_err(|_| ErrorType::IoMappingError)
     }
 
-    /// `existing` gives the values that the targets of this level have now, if they merge.
+    /// `path` leads to this level, if its targets merge.
     fn map_level(
         &self,
         id: Id,
         targets: &Targets,
         outer: Earlier,
-        existing: Option<Earlier>,
+        path: Option<&[&str]>,
     ) -> OrIncident<Variables> {
         let mut results = Variables::new();
         for (name, source) in &targets.0 {
             let earlier = |name: &str| results.get(name).cloned().or_else(|| outer(name));
             let value = match source {
                 Source::Expression(source) => self.evaluate_with(id, source, &earlier)?,
-                Source::Fields(fields) => match existing.and_then(|existing| existing(name)) {
-                    None | Some(Value::Null) => self.map_level(id, fields, &earlier, None)?.into(),
-                    Some(Value::Object(mut object)) => {
-                        let field = |name: &str| object.get(name).cloned();
-                        let mapped = self.map_level(id, fields, &earlier, Some(&field))?;
-                        Arc::make_mut(&mut object).extend(mapped);
-                        Value::Object(object)
+                Source::Fields(fields) => {
+                    let path = path.map(|path| [path, &[name]].concat());
+                    let mapped = self.map_level(id, fields, &earlier, path.as_deref())?;
+                    let existing = path.and_then(|path| {
+                        let root = earlier(path[0]).or_else(|| self.variable(id, path[0]))?;
+                        Some(path[1..].iter().copied().fold(root, step))
+                    });
+                    match existing {
+                        None | Some(Value::Null) => mapped.into(),
+                        Some(Value::Object(mut object)) => {
+                            Arc::make_mut(&mut object).extend(mapped);
+                            Value::Object(object)
+                        }
+                        // FEEL's `context merge` gives null for what is not a context.
+                        Some(_) => Value::Null,
                     }
-                    // FEEL's `context merge` gives null for what is not a context, but its
-                    // arguments are evaluated first, and may fail.
-                    Some(_) => {
-                        self.map_level(id, fields, &earlier, None)?;
-                        Value::Null
-                    }
-                },
+                }
             };
             results.insert((*name).into(), value);
         }

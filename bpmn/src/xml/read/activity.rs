@@ -4,7 +4,7 @@ use super::extension::{
     Reading, Source, expression, extension_of, optional_expression, output, read_headers, required,
 };
 use crate::Expression;
-use crate::model::{AdHoc, Binding, Call, JobTag, MultiInstance, Task, UserTask};
+use crate::model::{AdHoc, Binding, Call, JobTag, LinkedForm, MultiInstance, Task, UserTask};
 use crate::xml::tree::{Element, Namespace};
 
 impl Source<'_, '_> {
@@ -57,6 +57,7 @@ impl Source<'_, '_> {
             due_date: date("dueDate")?,
             follow_up_date: date("followUpDate")?,
             priority: optional_expression(self.extension("priorityDefinition"), "priority")?,
+            form: self.extension("formDefinition").and_then(linked_form),
             headers: read_headers(self.extension("taskHeaders")),
         })
     }
@@ -95,6 +96,12 @@ impl Source<'_, '_> {
             completion_condition: self.text_expression(marker, "completionCondition")?,
         })))
     }
+}
+
+/// Stored logs may hold files with a wrong link, and must still open.
+fn linked_form(definition: Element<'_>) -> Option<LinkedForm> {
+    let id = expression(definition, "formId").ok().filter(|id| !id.source().trim().is_empty())?;
+    Some(LinkedForm { id, binding: binding(definition).unwrap_or_default() })
 }
 
 fn binding(called: Element<'_>) -> Reading<Binding> {

@@ -146,6 +146,10 @@ impl<'s, 'a> Source<'s, 'a> {
             match element.name() {
                 "input" => node.inputs.push(mapping(element)?),
                 "output" => node.outputs.push(mapping(element)?),
+                // Zeebe allows these wherever its marker is, and runs them only on a user task.
+                "taskListener"
+                    if self.element.name() != "userTask"
+                        && self.extension("userTask").is_some() => {}
                 "executionListener" | "taskListener" => node.listeners.push(listener(element)?),
                 _ => {}
             }

@@ -49,8 +49,8 @@ const ATTRIBUTES: &[(&str, &str, bool, Form)] = &[
     ("userTaskForm", "id", true, Form::Text),
 ];
 
-/// The extensions that an element may have several of.
-const REPEATABLE: [&str; 2] = ["userTaskForm", "modelerTemplateIcon"];
+/// The extensions that an element may have several of. For a message, that depends on its use.
+const REPEATABLE: [&str; 3] = ["userTaskForm", "modelerTemplateIcon", "subscription"];
 const BINDINGS: [&str; 3] = ["latest", "deployment", "versionTag"];
 const RESERVED_HEADERS: &str = "io.camunda.zeebe:";
 const SECRETS: &str = "camunda.secrets.";

@@ -1,7 +1,9 @@
 //! What Zeebe refuses in a file's XML, although its graphs are sound and can be run.
 
+mod compensation;
 mod extensions;
 mod grammar;
+mod messages;
 mod references;
 mod schema;
 
@@ -47,12 +49,14 @@ pub(crate) fn validate(bytes: &[u8]) -> Result<(), Refusal> {
     let mut findings = Findings { problems: Vec::new(), owner: None };
     let ids = schema::ids(&tree, &mut findings);
     findings.walk(tree.root(), &mut |findings, element| schema::check(findings, element, &ids));
-    references::check_start_messages(&mut findings, &tree);
+    messages::check(&mut findings, &tree);
+    compensation::check_associations(&mut findings, &tree, &ids);
     findings.walk(tree.root(), &mut |findings, element| {
         let is_deployed = element.name() != "process" || element.flag("isExecutable", false);
         if is_deployed {
             extensions::check(findings, element);
             references::check(findings, element, &ids);
+            compensation::check_scope(findings, element);
         }
         is_deployed
     });

@@ -1,21 +1,22 @@
 //! Zeebe's rules for how elements name each other, and for what its graphs leave out.
 
-use std::collections::BTreeSet;
-
 use super::Findings;
 use super::extensions::{Form, check_expression};
 use super::schema::Ids;
-use crate::xml::tree::{Element, Namespace, Tree};
+use crate::xml::tree::{Element, Namespace};
 
 /// Zeebe throws a `NullPointerException` if one of these has no id, although BPMN allows that.
 const DEFINITIONS_THAT_NEED_IDS: [&str; 3] =
     ["linkEventDefinition", "compensateEventDefinition", "conditionalEventDefinition"];
 
-fn children<'a>(parent: Element<'a>, name: &'a str) -> impl Iterator<Item = Element<'a>> {
+pub(super) fn children<'a>(
+    parent: Element<'a>,
+    name: &'a str,
+) -> impl Iterator<Item = Element<'a>> {
     parent.children(Namespace::Bpmn).filter(move |child| child.name() == name)
 }
 
-fn has(parent: Element<'_>, name: &str) -> bool {
+pub(super) fn has(parent: Element<'_>, name: &str) -> bool {
     parent.child(Namespace::Bpmn, name).is_some()
 }
 
@@ -77,6 +78,9 @@ pub(super) fn check(findings: &mut Findings<'_>, element: Element<'_>, ids: &Ids
         "conditionExpression" => {
             return check_expression(findings, element, "condition", element.text(), Form::Feel);
         }
+        "adHocSubProcess" if element.flag("triggeredByEvent", false) => {
+            "an ad-hoc subprocess cannot be triggered by an event".into()
+        }
         "adHocSubProcess"
             if children(element, "completionCondition").any(|it| it.text().is_none()) =>
         {
@@ -88,6 +92,14 @@ pub(super) fn check(findings: &mut Findings<'_>, element: Element<'_>, ids: &Ids
                 && message.attribute("name").is_none() =>
         {
             "its message has no name".into()
+        }
+        "sendTask" | "messageEventDefinition"
+            if element
+                .reference("messageRef")
+                .and_then(named)
+                .is_some_and(|it| it.name() != "message") =>
+        {
+            "its messageRef names what is no message".into()
         }
         "compensateEventDefinition"
             if let Some(other) = element.reference("activityRef").map(named)
@@ -119,27 +131,4 @@ fn callee_without_none_start<'a>(call: Element<'a>, ids: &Ids<'_>) -> Option<&'a
         start.children(Namespace::Bpmn).any(|child| child.name().ends_with("EventDefinition"))
     };
     children(*process, "startEvent").all(has_definition).then_some(id)
-}
-
-/// Two processes of a file cannot start on one `<message>`, unless something else catches it too.
-pub(super) fn check_start_messages<'a>(findings: &mut Findings<'a>, tree: &'a Tree<'a>) {
-    let message_of = |holder: Element<'a>| {
-        let definition = holder.child(Namespace::Bpmn, "messageEventDefinition");
-        definition.unwrap_or(holder).reference("messageRef")
-    };
-    let users = tree.elements(Namespace::Bpmn).filter(|it| {
-        it.name().ends_with("Task") || it.name().ends_with("Event") && it.name() != "startEvent"
-    });
-    let processes = || children(tree.root(), "process");
-    let handlers = processes().flat_map(|process| children(process, "subProcess"));
-    let handler_starts = handlers.flat_map(|handler| children(handler, "startEvent"));
-    let used: BTreeSet<_> = users.chain(handler_starts).filter_map(message_of).collect();
-    let mut seen = BTreeSet::new();
-    for start in processes().flat_map(|process| children(process, "startEvent")) {
-        if message_of(start).is_some_and(|id| !used.contains(id) && !seen.insert(id)) {
-            findings.owner = start.attribute("id");
-            findings.add(start, "another start event of the file refers to the same <message>");
-        }
-    }
-    findings.owner = None;
 }

@@ -42,6 +42,10 @@ pub(super) fn check(findings: &mut Findings<'_>, element: Element<'_>, ids: &Ids
     if let Some(id) = named.filter(|id| !ids.contains_key(id.trim())) {
         findings.add(element, format!("<{tag}> names \"{id}\", which is not in the file"));
     }
+    // The grammar does not describe a pool.
+    if let Some(process) = element.reference("processRef").filter(|id| !is_xml_name(id)) {
+        findings.add(element, format!("its processRef \"{process}\" is not an id"));
+    }
     let declared_type =
         element.attributes().find(|it| it.0 == "xsi:type").map(|it| without_prefix(it.1));
     if let Some(other) = declared_type.filter(|name| !grammar::is_type_name(name)) {

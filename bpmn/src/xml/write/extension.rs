@@ -73,6 +73,11 @@ fn user_task(xml: &mut Markup, task: &UserTask) {
     if task.is_native {
         xml.open("zeebe:userTask").close();
     }
+    if let Some(form) = &task.form {
+        xml.open("zeebe:formDefinition").attribute("formId", form.id.source());
+        write_binding(xml, &form.binding);
+        xml.close();
+    }
     xml.unless_empty("zeebe:assignmentDefinition", |xml| {
         xml.expression("assignee", &task.assignee);
         xml.expression("candidateUsers", &task.candidate_users);

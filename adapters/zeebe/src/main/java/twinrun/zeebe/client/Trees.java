@@ -28,6 +28,7 @@ final class Trees {
           "CALLED_ELEMENT_ERROR",
           "CALLED_DECISION_ERROR",
           "DECISION_EVALUATION_ERROR",
+          "FORM_NOT_FOUND",
           "UNHANDLED_ERROR_EVENT",
           "MESSAGE_SIZE_EXCEEDED");
 
