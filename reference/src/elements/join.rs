@@ -3,15 +3,10 @@
 use std::collections::BTreeSet;
 
 use twinrun_bpmn::Process;
-use twinrun_bpmn::model::{FlowIndex, Node, NodeIndex, NodeKind, Thrown, Trigger};
+use twinrun_bpmn::model::{FlowIndex, NodeIndex, NodeKind, Thrown, Trigger};
 
 use crate::world::{Access, Element, Id, Phase, Resource, Work, World, unordered};
 use crate::{Defect, Rule};
-
-pub(crate) fn is_join(node: &Node) -> bool {
-    matches!(node.kind, NodeKind::ParallelGateway | NodeKind::InclusiveGateway)
-        && node.incoming.len() > 1
-}
 
 /// Whether a join fires.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -86,7 +81,7 @@ impl World {
     /// Sends a new token along a flow.
     pub(super) fn take_flow(&mut self, token: Element, flow: FlowIndex) {
         let is_inclusive_join =
-            token.node().kind == NodeKind::InclusiveGateway && is_join(token.node());
+            token.node().kind == NodeKind::InclusiveGateway && token.node().is_join();
         match token.parent {
             // Zeebe counts a token as arrived once its flow is taken.
             Some(scope) if is_inclusive_join && self.tests_joins_only_on_arrival() => {
@@ -119,7 +114,7 @@ impl World {
             && parked.len() > *uncounted
             && self.plays(Defect::JoinTokenUncounted)
         {
-            let count = if is_join(node) { node.incoming.len() } else { 1 };
+            let count = if node.is_join() { node.incoming.len() } else { 1 };
             let scope = self.edit(scope);
             scope.uncounted = scope.parked.len().min(scope.uncounted + count);
         }

@@ -5,7 +5,6 @@ use twinrun_bpmn::model::{
     FlowIndex, ListenerEvent, Node, NodeIndex, NodeKind, Task, Thrown, Trigger,
 };
 
-use super::is_join;
 use crate::Rule;
 use crate::observation::ErrorType;
 use crate::world::{Access, Element, Id, OrIncident, Phase, Resource, Role, Work, World};
@@ -75,7 +74,7 @@ impl World {
     pub(crate) fn activate(&mut self, id: Id) {
         // A scope that stops being open drops its tokens, so one that is here may go on.
         let Some(token) = self.find(id) else { return };
-        let (phase, joins, may_hold) = (token.phase, is_join(token.node()), self.may_hold(token));
+        let (phase, joins, may_hold) = (token.phase, token.node().is_join(), self.may_hold(token));
         match phase {
             Phase::Queued(Some(flow)) if joins => self.park(id, flow),
             Phase::Queued(Some(_)) if may_hold && self.choose(2) == 1 => {

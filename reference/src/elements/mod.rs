@@ -17,4 +17,3 @@ mod throw_event;
 mod user_task;
 
 pub(super) use ad_hoc::AD_HOC_ELEMENTS;
-pub(super) use join::is_join;
