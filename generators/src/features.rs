@@ -173,7 +173,7 @@ pub enum Feature {
     SeveralVersions,
     /// `.dmn` files: tables with every hit policy, literal expressions and required decisions.
     Decision,
-    /// `.form` files, which are deployed beside the processes and which no task names.
+    /// `.form` files, which are deployed beside the processes, and user tasks that link to them.
     Form,
     /// Deployments that break a rule.
     UndeployableFile,

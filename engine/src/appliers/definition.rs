@@ -45,8 +45,13 @@ impl Applier<'_> {
         }
     }
 
-    pub(super) fn form(&mut self, FormEvent::Created(form): &FormEvent) {
-        self.state.definitions.forms.insert(form.form_id.clone(), form.file.clone());
+    pub(super) fn form(&mut self, deployment_key: Key, FormEvent::Created(form): &FormEvent) {
+        let (definitions, id) = (&mut self.state.definitions, &form.form_id);
+        definitions.forms.insert(id.clone(), form.file.clone());
+        definitions.forms_by_deployment.insert((id.clone(), deployment_key), ());
+        if let Some(tag) = &form.version_tag {
+            definitions.forms_by_tag.insert((id.clone(), tag.clone()), ());
+        }
     }
 
     pub(super) fn creation(&mut self, key: Key, CreationEvent::Created(record): &CreationEvent) {

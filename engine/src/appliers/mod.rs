@@ -110,7 +110,7 @@ impl<'a> Applier<'a> {
             Event::CompensationSubscription(event) => self.compensation_subscription(key, event),
             Event::JobBatch(event) => self.job_batch(event),
             Event::DecisionRequirements(event) => self.decision_requirements(key, event),
-            Event::Form(event) => self.form(event),
+            Event::Form(event) => self.form(key, event),
             // These only sum up what other events did.
             Event::Deployment(_)
             | Event::ProcessInstanceModification(_)

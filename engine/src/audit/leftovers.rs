@@ -6,8 +6,10 @@ use crate::state::Wording;
 
 /// The families that outlive everything: counters, the marks by which a repeat is known, and
 /// decisions and forms, which no command deletes.
-const LASTING_FAMILIES: [&str; 12] = [
+const LASTING_FAMILIES: [&str; 14] = [
     "FORMS",
+    "FORM_KEY_BY_FORM_ID_AND_DEPLOYMENT_KEY",
+    "FORM_KEY_BY_FORM_ID_AND_VERSION_TAG",
     "DMN_DECISION_REQUIREMENTS",
     "DMN_DECISION_BY_ID_AND_VERSION",
     "DMN_DECISION_BY_ID_AND_DEPLOYMENT_KEY",

@@ -33,6 +33,11 @@ pub(super) fn read(files: &[Resource]) -> Result<Vec<DecisionFile<'_>>, Rejectio
 }
 
 impl DecisionFile<'_> {
+    /// Whether it has a decision with this id.
+    pub fn defines(&self, id: &str) -> bool {
+        self.graph.decisions.iter().any(|decision| decision.id == id)
+    }
+
     /// Whether the newest version of each of its decisions came from a file with the same name and
     /// bytes.
     pub fn is_deployed(&self, context: &Context) -> bool {

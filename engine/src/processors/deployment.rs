@@ -4,13 +4,14 @@ use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::sync::Arc;
 
-use twinrun_bpmn::{Process, dmn, form};
+use twinrun_bpmn::{Process, dmn, form, rules};
 
-use super::{decisions, distribution, forms, start_events};
+use super::decisions::{self, DecisionFile};
+use super::{distribution, forms, start_events};
 use crate::context::Context;
 use crate::parsed_files::ParsedFile;
 use crate::records::{
-    Content, Deployment, DeploymentEvent, DeploymentRecord, Distributed, FormEvent, ProcessEvent,
+    Content, Deployment, DeploymentEvent, DeploymentRecord, Distributed, FormRecord, ProcessEvent,
     ProcessMetadata, ProcessRecord, Rejection, Resource, Response, Selector,
 };
 use crate::{Key, PartitionId};
@@ -39,6 +40,9 @@ pub(super) fn deploy(
     let is_bpmn = |name: &str| !dmn::is_dmn(name) && !form::is_form(name);
     let files = deployment.resources.iter().filter(|file| is_bpmn(&file.resource_name));
     let files: Vec<_> = files.map(|file| (file, read(context, file))).collect();
+    let readable =
+        files.iter().filter_map(|(file, parsed)| Some((*file, &**parsed.as_ref().ok()?)));
+    require_bound_resources(readable, &decision_files, &forms)?;
     let is_duplicate = files.iter().all(|(file, parsed)| {
         let is_known = |process| newest_if_same(context, file, process).is_some();
         parsed.as_ref().is_ok_and(|parsed| parsed.graphs.processes.iter().all(is_known))
@@ -76,8 +80,8 @@ pub(super) fn deploy(
             added.push(record);
         }
     }
-    for form in forms.into_iter().filter(|_| !is_duplicate) {
-        context.event(key, FormEvent::Created(Box::new(form)));
+    if !is_duplicate {
+        forms::add(context, key, &forms);
     }
     let new_files = decision_files.iter().filter(|_| !is_duplicate);
     let decisions: Vec<_> = new_files.map(|file| file.deploy(context, key)).collect();
@@ -87,10 +91,10 @@ pub(super) fn deploy(
     context.event(key, event);
     if !is_duplicate {
         distribution::start(context, key, || {
-            if decisions.is_empty() {
+            if decisions.is_empty() && forms.is_empty() {
                 Distributed::Deployment(added)
             } else {
-                Distributed::DeploymentWithDecisions(added, decisions)
+                Distributed::DeploymentWithResources(added, decisions, forms)
             }
         });
     }
@@ -149,6 +153,25 @@ pub(super) fn forget_if_drained(context: &mut Context, key: Key) {
     {
         context.event(key, ProcessEvent::Deleted(stored.metadata.clone()));
     }
+}
+
+/// Rejects a deployment that lacks what one of its elements names with the binding `deployment`.
+fn require_bound_resources<'a>(
+    files: impl Iterator<Item = (&'a Resource, &'a ParsedFile)> + Clone,
+    decision_files: &[DecisionFile<'_>],
+    forms: &[FormRecord],
+) -> Result<(), Rejection> {
+    let processes =
+        files.flat_map(|(file, parsed)| parsed.graphs.processes.iter().map(move |it| (file, it)));
+    let is_held = |resource: rules::Resource<'_>| match resource {
+        rules::Resource::Process(id) => processes.clone().any(|(_, it)| it.id().as_str() == id),
+        rules::Resource::Decision(id) => decision_files.iter().any(|file| file.defines(id)),
+        rules::Resource::Form(id) => forms.iter().any(|form| form.form_id == id),
+    };
+    processes.clone().try_for_each(|(file, process)| match rules::unmet_binding(process, is_held) {
+        Some(problem) => Err(invalid(file, twinrun_bpmn::Refusal::from(problem))),
+        None => Ok(()),
+    })
 }
 
 fn require_first_partition(context: &Context) -> Result<(), Rejection> {

@@ -1,6 +1,6 @@
 //! Passes work on to the other partitions, so that each does it once and in order.
 
-use super::{decisions, deployment, signal};
+use super::{decisions, deployment, forms, signal};
 use crate::context::Context;
 use crate::records::{
     Channel, CommandDistributionCommand as Command, CommandDistributionEvent as Event, Distributed,
@@ -45,9 +45,10 @@ fn receive(context: &mut Context, key: Key, work: &Distributed) -> Result<(), Re
     context.event(key, Event::Received(from));
     match work {
         Distributed::Deployment(processes) => add_processes(context, processes)?,
-        Distributed::DeploymentWithDecisions(processes, files) => {
+        Distributed::DeploymentWithResources(processes, files, form_files) => {
             add_processes(context, processes)?;
             files.iter().for_each(|file| decisions::add(context, file));
+            forms::add(context, key, form_files);
         }
         Distributed::Deletion(definition_key) => deployment::remove(context, *definition_key)?,
         Distributed::Signal(record) => signal::deliver(context, key, record),

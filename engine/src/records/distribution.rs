@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{DecisionRequirementsRecord, ProcessRecord, SignalRecord, intents};
+use super::{DecisionRequirementsRecord, FormRecord, ProcessRecord, SignalRecord, intents};
 use crate::{Key, PartitionId};
 
 /// What every partition must do once.
@@ -15,8 +15,8 @@ pub enum Distributed {
     Deletion(Key),
     /// Trigger the instances that wait for this signal.
     Signal(SignalRecord),
-    /// Add these definitions and these `.dmn` files.
-    DeploymentWithDecisions(Vec<ProcessRecord>, Vec<DecisionRequirementsRecord>),
+    /// Add these definitions and these `.dmn` and `.form` files.
+    DeploymentWithResources(Vec<ProcessRecord>, Vec<DecisionRequirementsRecord>, Vec<FormRecord>),
 }
 
 /// The distributions of one queue reach each partition in order, one at a time.
@@ -70,7 +70,7 @@ impl Distributed {
     pub(crate) fn queue(&self) -> Queue {
         match self {
             Distributed::Deployment(_)
-            | Distributed::DeploymentWithDecisions(..)
+            | Distributed::DeploymentWithResources(..)
             | Distributed::Deletion(_) => Queue::Definitions,
             Distributed::Signal(_) => Queue::Signals,
         }

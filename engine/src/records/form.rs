@@ -11,6 +11,8 @@ use super::{Resource, intents};
 pub struct FormRecord {
     /// The form's id.
     pub form_id: Text,
+    /// The tag by which a user task can link to this version.
+    pub version_tag: Option<Text>,
     /// The file.
     pub file: Resource,
 }

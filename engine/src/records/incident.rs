@@ -48,6 +48,8 @@ pub enum ErrorType {
     CalledDecisionError,
     /// The called decision failed.
     DecisionEvaluationError,
+    /// A user task's form is not deployed.
+    FormNotFound,
 }
 
 intents! {

@@ -1,5 +1,6 @@
 //! Deployed definitions, as XML.
 
+use twinrun_bpmn::model::Binding;
 use twinrun_bpmn::{ElementId, Text};
 
 use super::families;
@@ -21,14 +22,27 @@ families! {
             Table<(ElementId, Text, u32), Key>,
         /// The highest version that each process id has ever had.
         PROCESS_VERSION highest_versions: Table<ElementId, u32>,
-        /// The newest file of each form, on the first partition.
+        /// The newest file of each form.
         FORMS forms: Table<Text, Resource>,
+        /// The id of each form, with each deployment that it came in.
+        FORM_KEY_BY_FORM_ID_AND_DEPLOYMENT_KEY forms_by_deployment: Table<(Text, Key), ()>,
+        /// The id of each form, with each tag that one of its versions has.
+        FORM_KEY_BY_FORM_ID_AND_VERSION_TAG forms_by_tag: Table<(Text, Text), ()>,
         /// The request that awaits each process instance's result, if one does.
         AWAIT_WORKFLOW_RESULT awaited: Table<Key, RequestId>,
     }
 }
 
 impl Definitions {
+    /// Whether there is a form that a task of this deployment can link to.
+    pub fn has_form(&self, id: Text, binding: &Binding, deployment_key: Key) -> bool {
+        match binding {
+            Binding::Latest => self.forms.contains(&id),
+            Binding::Deployment => self.forms_by_deployment.contains(&(id, deployment_key)),
+            Binding::VersionTag(tag) => self.forms_by_tag.contains(&(id, tag.clone())),
+        }
+    }
+
     /// The newest version of a process that is not deleted.
     pub fn newest(&self, id: &ElementId) -> Option<Key> {
         let versions = (id.clone(), 0)..=(id.clone(), u32::MAX);

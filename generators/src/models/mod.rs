@@ -31,12 +31,15 @@ mod versions;
 
 use smol_str::format_smolstr;
 use twinrun_bpmn::dmn::DecisionGraph;
+use twinrun_bpmn::model::{NodeKind, Task};
 use twinrun_bpmn::xml::Dialect;
 use twinrun_bpmn::{Definitions, Process};
 
 use crate::case::Model;
 use crate::{Choices, Feature};
 use builder::Builder;
+
+const FORM_ID: &str = "form_1";
 
 /// The files of a case, by the part that they play.
 #[derive(Clone, Debug, Default)]
@@ -64,6 +67,9 @@ pub fn generate(choices: &mut Choices, size: usize) -> Files {
     if choices.uses(Feature::UndeployableFile, 25) {
         later.extend(undeployable::from(choices, &processes));
     }
+    let mut nodes = processes.iter().flat_map(|process| &process.nodes);
+    let links_form =
+        nodes.any(|it| matches!(&it.kind, NodeKind::Task(Task::User(task)) if task.form.is_some()));
     // Many other engines look for a called process only in the caller's file.
     let first = if choices.chance(50) || choices.dialect != Dialect::Feel {
         vec![processes]
@@ -86,7 +92,7 @@ pub fn generate(choices: &mut Choices, size: usize) -> Files {
         files.first.push(dmn("decisions_1.dmn", decisions));
     }
     files.later.extend(later_decisions.map(|decisions| dmn("decisions_2.dmn", decisions)));
-    if choices.uses(Feature::Form, 4) {
+    if links_form || choices.uses(Feature::Form, 4) {
         files.first.push(form(1));
         if choices.has(Feature::SeveralVersions) {
             files.later.push(form(2));
@@ -95,11 +101,16 @@ pub fn generate(choices: &mut Choices, size: usize) -> Files {
     files
 }
 
-/// One version of the form `form_1`.
+/// One version of the form. Only the first has a tag.
 fn form(version: usize) -> Model {
     let field =
         format!(r#"{{"type": "number", "id": "field_1", "key": "x", "label": "{version}"}}"#);
-    let text = format!(r#"{{"id": "form_1", "type": "default", "components": [{field}]}}"#);
+    let tag = if version == 1 {
+        format!(r#""versionTag": "{}", "#, calls::VERSION_TAG)
+    } else {
+        String::new()
+    };
+    let text = format!(r#"{{"id": "{FORM_ID}", {tag}"type": "default", "components": [{field}]}}"#);
     Model::read(format_smolstr!("form_{version}.form"), text.as_bytes())
         .expect("any form can be read")
 }

@@ -1,8 +1,9 @@
 //! Tasks of every kind.
 
-use twinrun_bpmn::model::{self, JobDefinition, JobTag, NodeKind, Task};
+use twinrun_bpmn::model::{self, Binding, JobDefinition, JobTag, LinkedForm, NodeKind, Task};
 use twinrun_bpmn::{Expression, Text};
 
+use super::FORM_ID;
 use super::builder::{Builder, OpenEnds, Place};
 use super::expressions::feel;
 use super::triggers::Name;
@@ -121,6 +122,12 @@ impl Builder<'_> {
             // A fraction is cut from retries, but is an incident in a priority.
             let has_fraction = self.choices.has(Incident);
             task.priority = Some(self.number(priority, has_fraction));
+        }
+        // A later version may come without the form that it is bound to, which is an incident.
+        if self.choices.has(Incident) && self.choices.uses(Form, 15) {
+            let id = self.choices.one_of([FORM_ID, FORM_ID, FORM_ID, "missing"]);
+            let binding = if id == FORM_ID { self.binding() } else { Binding::Latest };
+            task.form = Some(LinkedForm { id: self.text(id), binding });
         }
         task.headers = self.headers();
         task

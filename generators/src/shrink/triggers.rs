@@ -1,11 +1,11 @@
 //! Variants in which an event has a simpler trigger. A process gets a none start event, and any
 //! other event catches a message.
 
-use twinrun_bpmn::{ElementId, Expression};
 use twinrun_bpmn::model::{
     Message, Node, NodeIndex, NodeKind, Process, Task, Thrown, Timer, TimerKind, Trigger,
 };
 use twinrun_bpmn::xml::NO_KEY;
+use twinrun_bpmn::{ElementId, Expression};
 
 use super::graph::add_flow;
 use super::kinds::{replace_step, service_task, step_ways};

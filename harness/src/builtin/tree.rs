@@ -87,6 +87,7 @@ fn error_type(error_type: records::ErrorType) -> ErrorType {
         Engine::CalledElementError => ErrorType::CalledElementError,
         Engine::CalledDecisionError => ErrorType::CalledDecisionError,
         Engine::DecisionEvaluationError => ErrorType::DecisionEvaluationError,
+        Engine::FormNotFound => ErrorType::FormNotFound,
         Engine::UnhandledErrorEvent => ErrorType::UnhandledErrorEvent,
         Engine::MessageSizeExceeded => ErrorType::MessageSizeExceeded,
     }

@@ -43,16 +43,16 @@ impl<'a> MappingContext<'a> {
 
     /// The results by root name. With `merges`, a dotted target adds to the visible variable.
     pub fn evaluate(&self, scope: Evaluator, merges: bool) -> Result<Variables, Failure> {
-        self.level(scope, &Variables::new(), &|name| scope.variable(name).filter(|_| merges))
+        self.level(scope, &Variables::new(), merges.then_some(&[]))
     }
 
-    /// Evaluates one level. `outer` has the earlier results of the levels around it, and `base`
-    /// gives the value that a nested level adds to.
+    /// Evaluates one level. `outer` has the earlier results of the levels around it. `path` leads
+    /// to this level, if nested levels add to what is visible at their paths.
     fn level(
         &self,
         scope: Evaluator,
         outer: &Variables,
-        base: &dyn Fn(&str) -> Option<Value>,
+        path: Option<&[&str]>,
     ) -> Result<Variables, Failure> {
         let mut entries: Vec<_> = self.0.iter().collect();
         entries.sort_unstable_by_key(|(_, (place, _))| *place);
@@ -61,7 +61,16 @@ impl<'a> MappingContext<'a> {
             let value = match entry {
                 Entry::Source(source) => scope.with(&seen).value(source)?,
                 Entry::Nested(inner) => {
-                    inner.added_to(base(name).unwrap_or_default(), scope, &seen)?
+                    let path = path.map(|path| [path, &[name]].concat());
+                    let added = inner.level(scope, &seen, path.as_deref())?;
+                    match path.and_then(|path| visible_at(scope.with(&seen), &path)) {
+                        None | Some(Value::Null) => added.into(),
+                        Some(Value::Object(fields)) => {
+                            let fields = Variables::clone(&fields).into_iter();
+                            Variables::from_iter(fields.chain(added)).into()
+                        }
+                        Some(_) => Value::Null,
+                    }
                 }
             };
             seen.insert(Text::new(name), value.clone());
@@ -69,16 +78,14 @@ impl<'a> MappingContext<'a> {
         }
         Ok(results)
     }
+}
 
-    fn added_to(&self, base: Value, scope: Evaluator, outer: &Variables) -> Result<Value, Failure> {
-        let fields = match base {
-            Value::Object(fields) => Some(Variables::clone(&fields)),
-            Value::Null => Some(Variables::new()),
-            _ => None,
-        };
-        let results = self.level(scope, outer, &|name| fields.as_ref()?.get(name).cloned())?;
-        Ok(fields.map_or(Value::Null, |fields| {
-            Variables::from_iter(fields.into_iter().chain(results)).into()
-        }))
-    }
+/// The value at a path. In FEEL, a path through a list gives a list, whose items do not matter here.
+fn visible_at(scope: Evaluator, path: &[&str]) -> Option<Value> {
+    let (root, names) = path.split_first()?;
+    names.iter().try_fold(scope.variable(root)?, |value, &name| match value {
+        Value::Object(fields) => fields.get(name).cloned(),
+        list @ Value::List(_) => Some(list),
+        _ => None,
+    })
 }

@@ -1,10 +1,11 @@
-//! A user task's assignee, candidates, dates and priority.
+//! A user task's assignee, candidates, dates, form and priority.
 
 use std::ops::RangeInclusive;
 
-use twinrun_bpmn::model::UserTask;
+use twinrun_bpmn::model::{LinkedForm, UserTask};
 use twinrun_bpmn::{Expression, Text, Value, Variables, user_task_date};
 
+use crate::context::Context;
 use crate::elements::data::expressions::{Evaluator, as_text, wrong_type};
 use crate::elements::{Element, Failure};
 use crate::records::{ErrorType, UserTaskRecord};
@@ -13,28 +14,36 @@ const PRIORITIES: RangeInclusive<i32> = 0..=100;
 pub(super) const DEFAULT_PRIORITY: i32 = 50;
 
 pub(super) fn evaluate(
-    scope: Evaluator,
+    context: &Context,
     element: &Element,
     settings: &UserTask,
 ) -> Result<Box<UserTaskRecord>, Failure> {
+    let scope = Evaluator::new(context, element.key);
     let names =
         |it: &Option<Expression>| it.as_ref().map_or(Ok(Vec::new()), |it| candidates(scope, it));
     let date =
         |it: &Option<Expression>| it.as_ref().map_or(Ok(Text::default()), |it| date(scope, it));
-    let priority = match settings.priority.as_ref().filter(|_| settings.is_native) {
-        Some(expression) => priority(scope, expression)?,
-        None => DEFAULT_PRIORITY,
-    };
-    Ok(Box::new(UserTaskRecord {
+    let mut task = Box::new(UserTaskRecord {
         assignee: settings.assignee.as_ref().map_or(Ok(Text::default()), |it| scope.text(it))?,
         candidate_users: names(&settings.candidate_users)?,
         candidate_groups: names(&settings.candidate_groups)?,
         due_date: date(&settings.due_date)?,
         follow_up_date: date(&settings.follow_up_date)?,
-        priority,
+        priority: DEFAULT_PRIORITY,
         variables: Variables::new(),
         owner: element.owner(),
-    }))
+    });
+    if let Some(LinkedForm { id, binding }) = &settings.form {
+        let (id, definitions) = (scope.text(id)?, &context.state().definitions);
+        if !definitions.has_form(id.clone(), binding, element.definition.deployment_key) {
+            let message = format!("the form `{id}` is not deployed");
+            return Err(Failure::new(ErrorType::FormNotFound, message));
+        }
+    }
+    if let Some(expression) = settings.priority.as_ref().filter(|_| settings.is_native) {
+        task.priority = priority(scope, expression)?;
+    }
+    Ok(task)
 }
 
 pub(super) fn priority(scope: Evaluator, expression: &Expression) -> Result<i32, Failure> {

@@ -7,7 +7,6 @@ use twinrun_bpmn::Text;
 use twinrun_bpmn::model::{ListenerEvent, UserTask};
 
 pub(crate) use self::as_job::make_native;
-use super::data::expressions::Evaluator;
 use super::data::variables::write_document;
 use super::lifecycle::{activation, completion, incidents, listeners, termination};
 use super::{Element, Failure, task};
@@ -21,7 +20,7 @@ pub(super) fn activate(
     element: &Element,
     settings: &UserTask,
 ) -> Result<(), Failure> {
-    let task = details::evaluate(Evaluator::new(context, element.key), element, settings)?;
+    let task = details::evaluate(context, element, settings)?;
     if !settings.is_native {
         return task::wait_for(context, element, as_job::job(element, settings, &task));
     }
