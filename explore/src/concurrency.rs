@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use twinrun_bpmn::Process;
-use twinrun_bpmn::model::{Edge, FlowIndex, Node, NodeIndex, NodeKind, Thrown};
+use twinrun_bpmn::model::{Edge, FlowIndex, NodeIndex, NodeKind, Thrown};
 
 /// A fork that no join closes reaches to the end of its scope, so the sum of regions has a bound.
 const MAX_REGION_NODES: usize = 200_000;
@@ -27,12 +27,6 @@ pub(crate) struct Concurrency {
     pub regions: Vec<Region>,
     /// Whether each fork has its region.
     pub is_complete: bool,
-}
-
-/// Whether it waits for tokens on several flows.
-pub(crate) fn is_join(node: &Node) -> bool {
-    node.incoming.len() > 1
-        && matches!(node.kind, NodeKind::ParallelGateway | NodeKind::InclusiveGateway)
 }
 
 fn moment(node: NodeIndex, is_exit: bool) -> usize {
@@ -105,7 +99,7 @@ impl Concurrency {
                     if before.is_none_or(|it| it == branch) { branch } else { Branch::Several };
                 if before != Some(now) {
                     branches.insert(node, now);
-                    pending.insert((is_join(&process[node]), self.rank(node, false), node));
+                    pending.insert((process[node].is_join(), self.rank(node, false), node));
                 }
             }
             let Some((joins, _, node)) = pending.pop_first() else { break };

@@ -60,6 +60,8 @@ pub enum Kind {
     MissingCallee,
     /// A called decision is not among the files.
     MissingDecision,
+    /// A user task links to a form that is not among the files, though one with a similar id is.
+    MissingForm,
     /// A decision table has no rule for some inputs. It is always a note.
     DecisionGap,
     /// A reply can come before anything waits for it. It is always a note.
@@ -149,6 +151,15 @@ impl Finding {
             case: None,
             depends_on_engine: false,
         }
+    }
+
+    /// The finding with its case. Without a case it is only a note, which says so.
+    pub(super) fn shown_by(self, case: Option<Case>) -> Self {
+        if case.is_some() {
+            return Finding { case, ..self };
+        }
+        let message = format!("no run was found that shows it, but perhaps {}", self.message);
+        Finding { message, is_note: true, ..self }
     }
 
     pub(super) fn note(graph: &Graph, kind: Kind, place: Place, message: String) -> Self {

@@ -5,7 +5,6 @@ use std::collections::BTreeSet;
 use twinrun_bpmn::Process;
 use twinrun_bpmn::model::{FlowIndex, NodeIndex, NodeKind};
 
-use crate::concurrency::is_join;
 use crate::user_models::graph::{Graph, Place};
 
 /// Each costs a pass over its process, so only this many inclusive joins are looked at.
@@ -30,7 +29,7 @@ pub(super) fn upstream(process: &Process, flow: FlowIndex) -> BTreeSet<NodeIndex
 /// that lies in them.
 pub(super) fn may_miss_an_inclusive_join(graph: &Graph) -> BTreeSet<Place> {
     let is_inclusive_join = |&place: &Place| {
-        is_join(graph.node(place)) && graph.node(place).kind == NodeKind::InclusiveGateway
+        graph.node(place).is_join() && graph.node(place).kind == NodeKind::InclusiveGateway
     };
     let mut found = BTreeSet::new();
     for join in graph.places().filter(is_inclusive_join).take(MAX_JOINS) {

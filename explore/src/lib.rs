@@ -134,11 +134,9 @@ pub fn explore(group: &Group, seed: u64) -> Exploration {
             !it.is_note || matches!(it.kind, Kind::Incident | Kind::Unreachable | Kind::Stuck)
         };
         if !findings.iter().any(explains) {
-            findings.extend(data::uncovered(graph, &tour));
+            findings.extend(data::uncovered(probe, &tour));
         }
-        if !judged.is_complete {
-            doubts.push("its data takes too many paths");
-        }
+        doubts.extend(judged.doubt);
         inputs = judged.inputs;
     }
     if findings

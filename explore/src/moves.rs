@@ -6,6 +6,7 @@ use twinrun_bpmn::model::{NodeIndex, NodeKind, Trigger};
 use twinrun_bpmn::{Text, Value, Variables};
 
 use super::skeleton::{FLOWS, KEY, message_name};
+use crate::user_models::engine_names::AD_HOC_ELEMENTS_NAME;
 use crate::user_models::graph::{Graph, Place, has_job, holds_tokens};
 use crate::user_models::{Connector, SOME_CODE};
 use twinrun_generators::path::view::{LiveElement, View};
@@ -135,7 +136,7 @@ pub(super) fn enabled_moves(graph: &Graph, view: &View<'_>) -> Vec<EnabledMove> 
         let (place, node) = (place_of(graph, live), live.node());
         let is_idle_ad_hoc = matches!(node.kind, NodeKind::AdHoc(_))
             && live.active.children.is_empty()
-            && live.active.variables.contains_key("adHocSubProcessElements");
+            && live.active.variables.contains_key(AD_HOC_ELEMENTS_NAME);
         let is_token = is_idle_ad_hoc || !holds_tokens(node);
         let token = is_token.then_some(live.active.handle);
         let mut add = |place, kind, command| {

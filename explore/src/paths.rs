@@ -42,7 +42,12 @@ pub(crate) fn with_inputs_only(walk: Case, finder: &ValueFinder, inputs: &BTreeS
         let run = Run::of(&case.models, case.steps.iter().map(|step| step.action.clone()));
         (run.has_incident(), run.history)
     };
-    if lean.steps == walk.steps || outcome(&lean) == outcome(&walk) { lean } else { walk }
+    if lean.steps == walk.steps {
+        return lean;
+    }
+    let (of_lean, of_walk) = (outcome(&lean), outcome(&walk));
+    let only_surplus_raises_an_incident = of_walk.0 && !of_lean.0;
+    if of_lean == of_walk || only_surplus_raises_an_incident { lean } else { walk }
 }
 
 /// Takes the steps of a walk that belong to its first instance, and calls `after_each` until that

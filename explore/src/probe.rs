@@ -34,12 +34,17 @@ impl<'a> Probe<'a> {
         &self.generator.finder.graph
     }
 
-    /// The shrunk case of the first walk that shows it. The aims take turns.
+    /// The shrunk case of the first walk that shows it.
     pub fn case(&self, aims: &[Aim], is_shown: &dyn Fn(&Run) -> bool) -> Option<Case> {
+        Some(shrink::case(self.models, self.run(aims, is_shown)?, is_shown))
+    }
+
+    /// The first walk that shows it. The aims take turns.
+    pub fn run(&self, aims: &[Aim], is_shown: &dyn Fn(&Run) -> bool) -> Option<Run> {
         let mut choices = Choices::seeded(self.seed, 0);
         (0..ATTEMPTS).zip(aims.iter().cycle()).find_map(|(attempt, aim)| {
             let case = self.generator.walk_to(&mut choices, aim, attempt, &BTreeSet::new())?;
-            Some(shrink::case(self.models, self.run_until(case, is_shown)?, is_shown))
+            self.run_until(case, is_shown)
         })
     }
 

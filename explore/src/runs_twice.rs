@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use twinrun_bpmn::Process;
 use twinrun_bpmn::model::{FlowIndex, NodeIndex};
 
-use crate::concurrency::{Branch, Concurrency, Region, is_join};
+use crate::concurrency::{Branch, Concurrency, Region};
 use crate::finding::{Finding, Kind, label};
 use crate::user_models::graph::{Graph, Place};
 
@@ -30,7 +30,7 @@ fn merge(
     let merges = arrivals.into_iter().filter(|(node, flows)| {
         let mut pairs =
             flows.iter().flat_map(|&one| flows.range(..one).map(move |&other| [one, other]));
-        !is_join(&process[*node]) && pairs.any(|pair| graph.takes_together(fork, pair))
+        !process[*node].is_join() && pairs.any(|pair| graph.takes_together(fork, pair))
     });
     merges.map(|(node, _)| node).min_by_key(|&node| concurrency.rank(node, false))
 }
@@ -41,7 +41,7 @@ fn next_activity(process: &Process, first: NodeIndex) -> Option<NodeIndex> {
     while let Some(node) = pending.pop() {
         if process[node].is_activity() {
             return Some(node);
-        } else if seen.insert(node) && !is_join(&process[node]) {
+        } else if seen.insert(node) && !process[node].is_join() {
             pending.extend(process[node].outgoing.iter().map(|&flow| process[flow].target));
         }
     }

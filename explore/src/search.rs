@@ -235,6 +235,12 @@ impl<'a> Search<'a> {
         groups.retain(|group| {
             group.iter().all(|&index| self.has_arrived(state, &state.enabled_moves[index].step))
         });
+        // A rule may count an event that is held back for now, so its token cannot stand for all.
+        if self.watch.is_some() {
+            let is_enabled =
+                |&index: &usize| self.is_enabled(state, &state.enabled_moves[index].step);
+            groups.retain(|group| group.iter().all(is_enabled));
+        }
         groups.iter_mut().for_each(|group| {
             group.retain(|&index| self.is_enabled(state, &state.enabled_moves[index].step))
         });

@@ -126,12 +126,8 @@ impl DefectJudge<'_> {
         let is_exact =
             self.is_plain && traces.iter().any(|(_, trace)| !trace.iter().any(is_signal));
         if shown.is_none() && !is_exact {
-            finding.message =
-                format!("no run was found that shows it, but perhaps {}", finding.message);
-            return (
-                Some(Finding { is_note: true, ..finding }),
-                Some("a possible defect could be neither shown nor ruled out"),
-            );
+            let doubt = "a possible defect could be neither shown nor ruled out";
+            return (Some(finding.shown_by(None)), Some(doubt));
         }
         (Some(Finding { is_note, case: shown.flatten(), ..finding }), None)
     }

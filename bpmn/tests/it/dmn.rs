@@ -170,6 +170,18 @@ fn gaps_and_overlaps_come_with_inputs() {
 }
 
 #[test]
+fn a_computed_column_is_searched_and_what_may_be_hidden_is_said() {
+    let said = |rows: &str| {
+        let analysis = graph(table(HitPolicy::Unique, rows)).analyse("d");
+        (analysis.overlaps.len(), analysis.may_hide_an_overlap, analysis.may_hide_a_gap)
+    };
+    assert_eq!(said("price * count; < 100 | 0; >= 100 | 1"), (0, false, false));
+    assert_eq!(said("price * count; <= 100 | 0; >= 100 | 1"), (1, true, false));
+    assert_eq!(said("price; <= limit | 0; >= limit | 1"), (1, true, true));
+    assert_eq!(said("string length(name) * 7; <= 700 | 0; >= 700 | 1"), (0, true, false));
+}
+
+#[test]
 fn gaps_keep_to_a_columns_type_and_declared_values() {
     let gaps = |rows: &str, change: fn(&mut Input)| {
         let mut table = table(HitPolicy::Unique, rows);

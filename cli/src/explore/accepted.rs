@@ -71,6 +71,9 @@ impl Accepted {
             if model.findings.is_empty() {
                 model.status = Status::Clean;
             }
+            if !model.accepted.is_empty() {
+                model.reason.get_or_insert("a finding is accepted".into());
+            }
             model.accepted.len() == count_before
         };
         self.entries.into_iter().filter(is_stale).collect()

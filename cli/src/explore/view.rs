@@ -190,7 +190,7 @@ fn evidence(finding: &ReportedFinding, engine: &str) -> String {
 fn basis(file: &FileResult) -> String {
     let mut parts = Vec::from_iter(file.rules.map(str::to_owned));
     parts.push(format!("reached {} of {}", file.reached, file.elements));
-    if let Some(reason) = &file.reason {
+    if let Some(reason) = file.reason.as_ref().filter(|_| file.status == Status::Clean) {
         parts.push(format!("sampled because {reason}"));
     }
     if !file.assumed.is_empty() {

@@ -49,6 +49,10 @@ fn item(file: &FileCoverage) -> ResultItem {
     } else if !file.unreached.is_empty() {
         lines.push(format!("not reached: {}", names(&file.unreached)));
     }
+    if !file.stopped.is_empty() {
+        let stopped = names(&file.stopped);
+        lines.push(format!("every run stopped at an incident at: {stopped}; see twinrun explore"));
+    }
     if !file.assumed.is_empty() {
         lines.push(format!("assumed to complete, throw or escalate: {}", names(&file.assumed)));
     }

@@ -59,6 +59,15 @@ fn bad_files_are_refused_and_the_others_still_run() {
 }
 
 #[test]
+fn what_only_an_operator_gets_past_is_not_reached() {
+    let model = include_str!("../../../explore/tests/it/models/collection-not-in-result.bpmn");
+    let folder = folder(&[("pack.bpmn", model)]);
+    let ran = run(folder.path(), "run --models pack.bpmn --cases 60 --seed 1");
+    assert!(ran.text.contains("not reached: end"), "{}", ran.text);
+    assert!(ran.text.contains("every run stopped at an incident at: pack"), "{}", ran.text);
+}
+
+#[test]
 fn a_seed_gives_the_same_results_on_any_number_of_threads() {
     let folder = folder(&[]);
     let [one, two] = [1, 2].map(|jobs| {
@@ -167,6 +176,7 @@ fn an_accepted_finding_passes_and_a_stale_entry_is_reported() {
     let ran = run(folder(&[("twinrun-accepted.toml", &entries)]).path(), "explore . --json");
     assert_eq!(ran.status, 0);
     assert_eq!(ran.json()["models"][1]["accepted"][0]["element"], "join");
+    assert_eq!(ran.json()["models"][1]["reason"], "a finding is accepted");
     assert_eq!(ran.json()["stale"].as_array().unwrap().len(), 1);
     assert_eq!(ran.json()["stale"][0]["file"], "good.bpmn");
 

@@ -1,5 +1,7 @@
 //! Timers that can never fire, since another timer always ends their wait first.
 
+use std::collections::BTreeSet;
+
 use twinrun_bpmn::model::{Node, NodeKind, TimerKind, Trigger};
 use twinrun_bpmn::time::Schedule;
 use twinrun_core::clock::START_MS;
@@ -66,19 +68,31 @@ fn enders(graph: &Graph, timer: Place) -> Vec<(Place, Schedule)> {
         };
         enders.extend(timers_of(graph, scope).into_iter().filter(|it| ends(it) && !is_later(it)));
         is_in_event_subprocess = graph.node(scope).kind == NodeKind::EventSubProcess;
+        // A handler can run after the scopes around it have completed, and their timers with them.
+        if graph.node(scope).is_for_compensation {
+            break;
+        }
     }
     enders
 }
 
-/// A finding for each such timer among the candidates.
-pub(super) fn findings(graph: &Graph, is_candidate: &dyn Fn(Place) -> bool) -> Vec<Finding> {
-    let timers = graph.places().filter(|&place| graph.is_own(place) && is_candidate(place));
+/// A finding for each such timer that no run has reached. A token reaches a timer in its path
+/// whether or not that fires.
+pub(super) fn findings(
+    graph: &Graph,
+    live: &BTreeSet<Place>,
+    is_unreached: &dyn Fn(Place) -> bool,
+) -> Vec<Finding> {
+    let is_in_a_path = |place: Place| matches!(graph.node(place).kind, NodeKind::Catch(_));
+    let timers = live.iter().copied().filter(|&it| graph.is_own(it));
+    let timers = timers.filter(|&it| is_unreached(it) || is_in_a_path(it));
     let timers = timers.filter_map(|timer| Some((timer, delay(graph.node(timer))?)));
     let findings = timers.take(MAX_TIMERS).filter_map(|(timer, delay)| {
         let (winner, earliest) =
             enders(graph, timer).into_iter().min_by_key(|(_, it)| it.first_due_ms(START_MS))?;
         let (name, winner) = (label(graph, timer), label(graph, winner));
-        let message = format!("{name} cannot be reached: {winner} always fires before it");
+        let fault = if is_unreached(timer) { "cannot be reached" } else { "never fires" };
+        let message = format!("{name} {fault}: {winner} always fires before it");
         is_always_earlier(&earliest, &delay)
             .then(|| Finding::new(graph, Kind::Unreachable, timer, message))
     });

@@ -59,7 +59,7 @@ impl Scopes {
         let known = Known::one_of(self.cases(names).iter().map(|case| case.evaluate(expression)));
         let (mut writers, doubt) = self.origin_of(names);
         writers.insert(writer);
-        Held { known, writers, doubt }
+        Held::with_origin(known, (writers, doubt))
     }
 }
 
@@ -146,7 +146,7 @@ impl Evaluation<'_> {
 
 fn binary(operator: Operator, left: Known, right: Known) -> Known {
     use Known::{Any, Boolean, Number, Text};
-    use Operator::{Add, And, Equal, NotEqual, Or};
+    use Operator::{Add, And, Divide, Equal, NotEqual, Or};
     let has = |value: Value| [&left, &right].contains(&&Known::Value(value));
     let types = [left.type_only(), right.type_only()];
     let is_mixed = !types.contains(&Any)
@@ -154,6 +154,11 @@ fn binary(operator: Operator, left: Known, right: Known) -> Known {
     match operator {
         And if has(false.into()) => Known::Value(false.into()),
         Or if has(true.into()) => Known::Value(true.into()),
+        // Only the other side can then decide it.
+        And | Or if is_never_a_truth(&left) || is_never_a_truth(&right) => {
+            Known::one_of([Known::Value((operator == Or).into()), Known::NULL])
+        }
+        Divide if right == Known::Value(Value::Int(0)) => Known::NULL,
         Equal | NotEqual if is_mixed && has_value(&left, &right) => {
             equality_of_types(operator, &types)
         }
@@ -167,6 +172,10 @@ fn binary(operator: Operator, left: Known, right: Known) -> Known {
         _ if types == [Number, Number] => Number,
         _ => Any,
     }
+}
+
+fn is_never_a_truth(known: &Known) -> bool {
+    *known == Known::NULL || !matches!(known.type_only(), Known::Any | Known::Boolean)
 }
 
 /// Two unknown sides could both be null, and so be equal whatever their types.

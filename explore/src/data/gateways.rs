@@ -70,8 +70,7 @@ impl Propagation<'_> {
                 false => (outcome.flows, case.clone()),
             };
             if self.calls.is_empty() {
-                let is_decisions_gap = doubt == Some(Doubt::Blank)
-                    && writers.iter().any(|&it| graph.decision(it).is_some());
+                let is_decisions_gap = self.is_null_from_a_noted_gap(&writers, doubt);
                 let passage = self.gateways.entry(place).or_default();
                 passage.taken.extend(&flows);
                 passage.may_find_none |= !outcome.surely_takes_one && !is_decisions_gap;

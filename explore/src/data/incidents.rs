@@ -1,8 +1,9 @@
 //! Looks for real runs that show a suspect's incident, or a variable that is read while unset.
 
-use twinrun_bpmn::Text;
 use twinrun_bpmn::model::{NodeIndex, NodeKind};
-use twinrun_generators::path::view::LiveElement;
+use twinrun_bpmn::{Text, Value};
+use twinrun_generators::Case;
+use twinrun_generators::path::view::{LiveElement, View};
 use twinrun_reference::observation::ErrorType;
 
 use super::propagation::Site;
@@ -64,17 +65,9 @@ pub(super) fn of_suspect(
         call.is_none_or(|it| run.has_reached(graph, it)) && shows(graph, suspect, &holders, run)
     };
     let message = format!("{name} raises an incident: {cause}");
-    match (Probe { withheld: suspect.unset.first(), ..probe })
-        .case(&Vec::from_iter(aims), &is_shown)
-    {
-        None => Finding::note(
-            graph,
-            Kind::Incident,
-            at,
-            format!("no run was found that shows it, but perhaps {message}"),
-        ),
-        case => Finding { case, ..Finding::new(graph, Kind::Incident, at, message) },
-    }
+    let probe = Probe { withheld: suspect.unset.first(), ..probe };
+    let case = probe.case(&Vec::from_iter(aims), &is_shown);
+    Finding::new(graph, Kind::Incident, at, message).shown_by(case)
 }
 
 /// The finding or note. Its case is a run in which no client sends the variable.
@@ -85,26 +78,37 @@ pub(super) fn of_unset(probe: Probe<'_>, unset: &Unset) -> Finding {
     if unset.is_note {
         return Finding::note(graph, Kind::UnsetVariable, at, message);
     }
-    let node = graph.node(place);
-    let reads_on_exit =
-        node.outputs.iter().any(|it| it.source.variable_names().contains(&unset.path));
-    let reader = if reads_on_exit { place } else { incident_holders(graph, place)[0] };
+    let mut outputs = graph.node(place).outputs.iter();
+    let reads_on_exit = outputs.any(|it| it.source.variable_names().contains(&unset.path));
+    let probe = Probe { withheld: Some(&unset.path), ..probe };
+    let case = case_that_evaluates(probe, (place, call), unset.via, reads_on_exit);
+    Finding { case, ..Finding::new(graph, Kind::UnsetVariable, at, message) }
+}
+
+/// A run through `via` in which a node has evaluated what it does on entry, or on exit.
+pub(super) fn case_that_evaluates(
+    probe: Probe<'_>,
+    (place, call): Site,
+    via: Option<Place>,
+    is_on_exit: bool,
+) -> Option<Case> {
+    let graph = probe.graph();
+    let reader = if is_on_exit { place } else { incident_holders(graph, place)[0] };
     let is_shown = |run: &Run| {
-        let has_read = if reads_on_exit {
-            run.laps.contains_key(&node.id)
+        let has_evaluated = if is_on_exit {
+            run.laps.contains_key(&graph.node(place).id)
         } else {
             run.has_reached(graph, reader)
         };
-        has_read && call.into_iter().chain(unset.via).all(|it| run.has_reached(graph, it))
+        has_evaluated && call.into_iter().chain(via).all(|it| run.has_reached(graph, it))
     };
-    let aim = Aim { via: unset.via.or(call).filter(|&via| via != reader), ..Aim::at(reader) };
-    let case = Probe { withheld: Some(&unset.path), ..probe }.case(&[aim], &is_shown);
-    Finding { case, ..Finding::new(graph, Kind::UnsetVariable, at, message) }
+    let aim = Aim { via: via.or(call).filter(|&via| via != reader), ..Aim::at(reader) };
+    probe.case(&[aim], &is_shown)
 }
 
 /// The nodes that may get the incident. An event's expressions are evaluated by whoever subscribes
 /// to it: its activity, its event-based gateway, or the start of its scope.
-fn incident_holders(graph: &Graph, place: Place) -> Vec<Place> {
+pub(super) fn incident_holders(graph: &Graph, place: Place) -> Vec<Place> {
     let (process, node) = (graph.process(place.process), graph.node(place));
     let is_start = |child: &NodeIndex| matches!(process[*child].kind, NodeKind::Start { .. });
     let sources = node.incoming.iter().map(|&flow| process[flow].source);
@@ -119,21 +123,31 @@ fn incident_holders(graph: &Graph, place: Place) -> Vec<Place> {
     holders
 }
 
+/// The value that an element instance sees under a name.
+pub(super) fn variable<'a>(view: &View<'a>, live: &LiveElement<'a>, name: &str) -> Option<Value> {
+    for scope in view.outward(live) {
+        let value = scope.active.variables.get(name);
+        if value.is_some() || scope.is_process() {
+            return value.cloned();
+        }
+    }
+    None
+}
+
 /// Whether the run has the incident, and has it with the model's own values rather than with ours.
 fn shows(graph: &Graph, suspect: &Suspect, holders: &[Place], run: &Run) -> bool {
     let view = view(graph, &run.observation);
-    let sees_own_values = |live: &LiveElement<'_>| {
-        let variable = |name: &Text| {
-            let scopes = view.outward(live).scan(false, |is_past, scope| {
-                (!std::mem::replace(is_past, scope.is_process())).then_some(scope)
-            });
-            scopes.filter_map(|scope| scope.active.variables.get(name)).next()
-        };
+    let sees_own_values = |at: usize| {
+        let live = &view.all[at];
+        let variable = |name: &Text| variable(&view, live, name);
         // The results of a node's earlier mappings are not stored when a later one fails.
         let is_own = |name: &Text| {
             live.node().inputs.iter().chain(&live.node().outputs).any(|it| it.target == *name)
         };
-        suspect.values.iter().all(|(name, value)| variable(name) == Some(value) || is_own(name))
+        suspect
+            .values
+            .iter()
+            .all(|(name, value)| variable(name).as_ref() == Some(value) || is_own(name))
             && suspect.unset.iter().all(|name| variable(name).is_none())
     };
     let is_stopped = |live: &LiveElement<'_>| {
@@ -144,5 +158,6 @@ fn shows(graph: &Graph, suspect: &Suspect, holders: &[Place], run: &Run) -> bool
     // Values from several paths may have been merged, so one of their writers is enough.
     let has_run_a_writer =
         suspect.writers.is_empty() || suspect.writers.iter().any(|&it| run.has_reached(graph, it));
-    has_run_a_writer && view.all.iter().any(|it| is_stopped(it) && sees_own_values(it))
+    has_run_a_writer
+        && (0..view.all.len()).any(|at| is_stopped(&view.all[at]) && sees_own_values(at))
 }

@@ -5,9 +5,9 @@ use twinrun_bpmn::model::{Edge, Mapping, MultiInstance, NodeIndex, NodeKind, Thr
 
 use super::propagation::{Next, Propagation};
 use super::scopes::{Held, Outside, Scopes};
+use super::suspects;
 use super::writes::{has_execution_listener, mappings, root_of};
-use crate::concurrency::is_join;
-use crate::user_models::ENGINE_NAMES;
+use crate::user_models::engine_names::{AD_HOC_ELEMENTS_NAME, COUNTER_NAMES};
 use crate::user_models::graph::{Place, Vertex, holds_tokens, throws_compensation, waits};
 use crate::user_models::known::Known;
 use crate::user_models::requirement::Requirement;
@@ -89,15 +89,12 @@ impl Propagation<'_> {
             for output in marker.output.iter() {
                 inner.set_local(&output.collection, Held::new(Known::Any, place));
                 if let Some(name) = output.element.root_name() {
-                    inner.set_local(
-                        name,
-                        Held { known: Known::NULL, writers: [].into(), doubt: None },
-                    );
+                    inner.set_local(name, Held::with_origin(Known::NULL, ([].into(), None)));
                 }
             }
-            ENGINE_NAMES
-                .iter()
-                .for_each(|name| inner.set_local(name, Held::new(Known::Any, place)));
+            for name in COUNTER_NAMES {
+                inner.set_local(name, Held::new(Known::Number, place));
+            }
             if let Some(name) = &marker.input_element {
                 inner
                     .set_local(name, Held { known: collection.known.item(), ..collection.clone() });
@@ -125,6 +122,7 @@ impl Propagation<'_> {
             self.examine_configuration(place, &inner);
         }
         if let NodeKind::AdHoc(_) = node.kind {
+            inner.set_local(AD_HOC_ELEMENTS_NAME, Held::new(Known::Any, place));
             inner = self.during(place, &inner);
             self.subscribe_subprocesses(place, &inner, next);
         }
@@ -203,7 +201,9 @@ impl Propagation<'_> {
                     if let Use::As(requirement) = &usage { Some(requirement) } else { None };
                 self.examine(place, expression, requirement, &inner);
             }
-            if node.multi_instance.is_some() {
+            if let Some(marker) = &node.multi_instance {
+                let list = marker.output.as_ref().map(|output| &output.collection);
+                self.suspect(place, list.and_then(|list| suspects::in_collection(list, &inner)));
                 after.close_scope();
             }
             if let (NodeKind::Start { .. }, Some(scope)) = (&node.kind, node.parent) {
@@ -217,12 +217,13 @@ impl Propagation<'_> {
     fn leave(&mut self, place: Place, mut after: Scopes, next: &mut Next) {
         let (process, node) = (self.graph.process(place.process), self.graph.node(place));
         for output in node.multi_instance.iter().flat_map(|marker| &marker.output) {
-            after.set(&output.collection, Held::new(Known::list_of(Known::Any), place));
+            let item = output.element.syntax().map_or(Known::Any, Known::keys_of);
+            after.set(&output.collection, Held::new(Known::list_of(item), place));
         }
         for (flows, scopes) in self.choose_flows(place, after) {
             for (edge, following) in process.after_completing(place.node) {
                 let (target, mut scopes) = (&process[following], scopes.clone());
-                if edge == Edge::Leave || is_join(target) {
+                if edge == Edge::Leave || target.is_join() {
                     self.disturb(place, &mut scopes, true);
                     self.interference[place.process].apply_behind(place.node, &mut scopes);
                 }

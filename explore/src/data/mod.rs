@@ -3,9 +3,11 @@
 //! `propagation` follows what each variable can hold. What it sees becomes incidents, unset
 //! variables and dead flows. Races, timers and tables are judged beside that.
 
+mod coverage;
 mod dead_flows;
 mod dead_timers;
 mod decisions;
+mod early_reads;
 mod evaluation;
 mod gateways;
 mod incidents;
@@ -17,19 +19,21 @@ mod results;
 mod scopes;
 mod spelling;
 mod suspects;
+mod unknown_functions;
 mod unset;
 mod writes;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use twinrun_bpmn::{ElementId, Text};
+use twinrun_bpmn::{ElementId, Expression, Text};
 
 use crate::concurrency::Concurrency;
-use crate::finding::{Finding, Kind, label, quoted};
+use crate::finding::Finding;
 use crate::probe::Probe;
 use crate::user_models::TourResult;
-use crate::user_models::graph::{Graph, Place, Vertex};
+use crate::user_models::graph::Place;
 use crate::user_models::supply::Extent;
+pub(super) use coverage::uncovered;
 use propagation::{Propagation, Site};
 use scopes::{Doubt, Outside};
 use suspects::Suspect;
@@ -46,8 +50,8 @@ pub(super) struct Judged {
     pub gapless: BTreeSet<ElementId>,
     /// The variables that it reads where only the outside can have written them.
     pub inputs: BTreeSet<Text>,
-    /// Whether every path was followed.
-    pub is_complete: bool,
+    /// Why its data may do something that was not seen.
+    pub doubt: Option<&'static str>,
 }
 
 /// `live` has what the graph does not rule out.
@@ -96,18 +100,20 @@ pub(super) fn judge(
     unset.sort_by_key(|it| it.is_note);
     findings.extend(unset.iter().take(MAX_FOLLOWED_UP).map(|it| incidents::of_unset(probe, it)));
     explained.extend(unset.iter().filter(|it| !it.is_note).map(|it| it.site));
+    findings.extend(early_reads::findings(probe, &propagation.readings));
     let said = unset.iter().filter_map(|it| it.path.rsplit('.').next()).collect();
     findings.extend(spelling::notes(finder, &writes, &said));
     let explained: BTreeSet<_> = explained.into_iter().map(|(place, _)| place).collect();
-    findings.extend(unknown_functions(graph, live, &explained));
+    findings.extend(unknown_functions::findings(probe, live, &explained));
 
     // An element is called unreachable only if no real run has come to it either.
     let is_unreached = |place: Place| live.contains(&place) && tour.unreached.contains(&place);
-    findings.extend(dead_timers::findings(graph, &is_unreached));
+    findings.extend(dead_timers::findings(graph, live, &is_unreached));
     if is_complete {
         findings.extend(dead_flows::findings(&propagation, &explained, &is_unreached));
     }
-    findings.extend(decisions::findings(probe, &propagation));
+    let (of_tables, doubt_of_tables) = decisions::findings(probe, &propagation);
+    findings.extend(of_tables);
     findings.extend(races::findings(probe, &writes, concurrency, live));
 
     let gapless = propagation.gateways.iter().filter(|(_, it)| is_complete && !it.may_find_none);
@@ -119,16 +125,15 @@ pub(super) fn judge(
         findings,
         gapless: gapless.map(|(&gateway, _)| graph.node(gateway).id.clone()).collect(),
         inputs: inputs.map(|(name, _)| name.clone()).collect(),
-        is_complete,
+        doubt: if is_complete { doubt_of_tables } else { Some("its data takes too many paths") },
     }
 }
 
 /// A called process reports what is its own fault, and a decision's gap has a note of its own.
 fn is_worth_judging(propagation: &Propagation<'_>, (place, call): Site, suspect: &Suspect) -> bool {
-    let has_writer = |test: &dyn Fn(Place) -> bool| suspect.writers.iter().copied().any(test);
-    let is_callers = !suspect.unset.is_empty() || has_writer(&|it| it.process != place.process);
-    let is_gap = suspect.doubt == Some(Doubt::Blank)
-        && has_writer(&|it| propagation.graph.decision(it).is_some());
+    let is_callers =
+        !suspect.unset.is_empty() || suspect.writers.iter().any(|it| it.process != place.process);
+    let is_gap = propagation.is_null_from_a_noted_gap(&suspect.writers, suspect.doubt);
     (call.is_none() || is_callers) && !is_gap
 }
 
@@ -142,46 +147,9 @@ fn names<'a>(
     writes.iter().for_each(|write| written.entry(&write.name).or_default().push(write));
     let mut read = probe.group.read_by_callers.clone();
     for place in graph.places() {
-        let uses =
-            graph.uses(Vertex::Entry(place)).into_iter().chain(graph.uses(Vertex::Exit(place)));
-        read.extend(uses.flat_map(|(expression, _)| expression.variable_names()).cloned());
+        read.extend(graph.expressions(place).flat_map(Expression::variable_names).cloned());
         read.extend(graph.decision(place).into_iter().flat_map(|it| it.names_read.clone()));
         read.extend(finder.supply(place).into_iter().flat_map(|it| it.reads.clone()));
     }
     Names { graph, readings: &propagation.readings, written, read }
-}
-
-/// Zeebe makes null of such a call. Where that raises an incident, the incident is reported.
-fn unknown_functions(
-    graph: &Graph,
-    live: &BTreeSet<Place>,
-    explained: &BTreeSet<Place>,
-) -> Vec<Finding> {
-    let places =
-        live.iter().copied().filter(|place| graph.is_own(*place) && !explained.contains(place));
-    let findings = places.filter_map(|place| {
-        let mut uses = graph.uses(Vertex::Entry(place)).into_iter().chain(graph.uses(Vertex::Exit(place)));
-        let (expression, function) = uses.find_map(|(it, _)| Some((it, it.unknown_calls().into_iter().next()?)))?;
-        let (name, expression) = (label(graph, place), quoted(expression));
-        let message = format!("{name} evaluates {expression}, but FEEL has no function {function} with these arguments, so the call gives null");
-        Some(Finding::new(graph, Kind::UnknownFunction, place, message))
-    });
-    findings.collect()
-}
-
-/// A note on the first thing that keeps real runs from covering the file, if there is one.
-pub(super) fn uncovered(graph: &Graph, tour: &TourResult) -> Option<Finding> {
-    if let Some(&place) = tour.stopped.first() {
-        let message =
-            format!("each run that reached {} raised an incident there", label(graph, place));
-        return Some(Finding::note(graph, Kind::Incident, place, message));
-    }
-    let follows_a_reached_node = |&&place: &&Place| {
-        let (process, node) = (graph.process(place.process), graph.node(place));
-        let sources = node.incoming.iter().map(|&flow| place.beside(process[flow].source));
-        sources.chain(graph.host(place)).any(|before| !tour.unreached.contains(&before))
-    };
-    let place = *tour.unreached.iter().find(follows_a_reached_node).or(tour.unreached.first())?;
-    let message = format!("no run was found that reaches {}", label(graph, place));
-    Some(Finding::note(graph, Kind::Unreachable, place, message))
 }

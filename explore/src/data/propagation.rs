@@ -7,7 +7,7 @@ use twinrun_bpmn::{Expression, Text};
 
 use super::gateways::Passage;
 use super::readings::Readings;
-use super::scopes::{Outside, Scopes};
+use super::scopes::{Doubt, Outside, Scopes};
 use super::suspects::{self, Suspect};
 use super::writes::{Interference, has_execution_listener};
 use crate::concurrency::Concurrency;
@@ -165,6 +165,19 @@ impl<'a> Propagation<'a> {
             }
         }
         ends
+    }
+
+    /// Whether a value is null only where a decision has no rule. If a table has such a gap for
+    /// inputs of the right types, the gap has a note of its own.
+    pub fn is_null_from_a_noted_gap(
+        &self,
+        writers: &BTreeSet<Place>,
+        doubt: Option<Doubt>,
+    ) -> bool {
+        let decisions = Vec::from_iter(writers.iter().filter_map(|&it| self.graph.decision(it)));
+        doubt == Some(Doubt::Blank)
+            && !decisions.is_empty()
+            && !decisions.iter().any(|it| it.may_give_null_unnoted())
     }
 
     pub fn site(&self, place: Place) -> Site {

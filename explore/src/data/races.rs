@@ -6,7 +6,7 @@ use twinrun_bpmn::{Text, Value};
 
 use super::scopes::{Outside, Scopes};
 use super::writes::{Write, writes_at};
-use crate::concurrency::{Branch, Concurrency, is_join};
+use crate::concurrency::{Branch, Concurrency};
 use crate::finding::{Finding, Kind, label};
 use crate::probe::Probe;
 use crate::run::Run;
@@ -58,7 +58,7 @@ fn readers(finder: &ValueFinder, write: &Write<'_>) -> Vec<Reader> {
             .iter()
             .any(|it| it.name == write.name && (!it.is_local || node.is_scope()))
         {
-            let has_waited = has_waited || waits(node) || is_join(node);
+            let has_waited = has_waited || waits(node) || node.is_join();
             pending.extend(graph.successors(vertex).into_iter().map(|next| (next, has_waited)));
         }
     }

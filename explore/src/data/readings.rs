@@ -7,7 +7,7 @@ use twinrun_bpmn::{Expression, Text};
 
 use super::propagation::Site;
 use super::scopes::{Doubt, Held, Outside, Scopes};
-use crate::user_models::ENGINE_NAMES;
+use crate::user_models::engine_names::is_set_by_the_engine;
 use crate::user_models::graph::Place;
 use crate::user_models::known::Known;
 use crate::user_models::near_miss::likeness;
@@ -26,7 +26,9 @@ pub(super) struct Reading {
     pub unset: BTreeSet<Outside>,
     /// The similar names that were set then.
     pub alike: BTreeSet<Text>,
-    /// The nodes that made the object, for an entry.
+    /// Whether it must be set, and its writer is on another path.
+    pub races_its_writer: bool,
+    /// The nodes that made the object, for an entry, or the writers that it races.
     pub writers: BTreeSet<Place>,
     /// Whether the engine itself uses the value, and does not only pass it on.
     pub is_used: bool,
@@ -82,28 +84,34 @@ fn tested_for_null(syntax: &Syntax) -> Option<&Syntax> {
 struct Paths<'a> {
     read: Vec<Vec<&'a Text>>,
     optional: Vec<Text>,
-    bound: Vec<&'a Text>,
+    /// The names that it binds. A loop's name has the path of its list, whose entries it reads.
+    bound: Vec<(&'a Text, Option<Vec<&'a Text>>)>,
 }
 
 impl<'a> Paths<'a> {
     fn collect(&mut self, syntax: &'a Syntax) {
-        self.optional.extend(tested_for_null(syntax).and_then(path_of).map(|path| dotted(&path)));
+        let tested = tested_for_null(syntax).and_then(path_of).and_then(|it| self.unbound(it));
+        self.optional.extend(tested.map(|path| dotted(&path)));
         let outer_count = self.bound.len();
         match syntax {
-            _ if let Some(path) = path_of(syntax) => {
-                if !self.bound.contains(&path[0]) {
-                    self.read.push(path);
-                }
-            }
+            _ if let Some(path) = path_of(syntax) => self.read.extend(self.unbound(path)),
             // A name in a filter may be an entry of the item.
             Syntax::Filter(list, _) => self.collect(list),
-            Syntax::Context(entries) => self.bind(entries),
+            Syntax::Context(entries) => {
+                for (key, value) in entries {
+                    self.collect(value);
+                    self.bound.push((key, None));
+                }
+            }
             Syntax::Loop(_, lists, body) => {
-                self.bind(lists);
+                for (name, list) in lists {
+                    self.collect(list);
+                    self.bound.push((name, path_of(list).and_then(|path| self.unbound(path))));
+                }
                 self.collect(body);
             }
             Syntax::Function(parameters, body) => {
-                self.bound.extend(parameters);
+                self.bound.extend(parameters.iter().map(|name| (name, None)));
                 self.collect(body);
             }
             Syntax::Call(_, arguments) => arguments.iter().for_each(|(_, it)| self.collect(it)),
@@ -112,10 +120,11 @@ impl<'a> Paths<'a> {
         self.bound.truncate(outer_count);
     }
 
-    fn bind(&mut self, bindings: &'a [(Text, Syntax)]) {
-        for (name, value) in bindings {
-            self.collect(value);
-            self.bound.push(name);
+    /// The same path from a variable, if it starts at one or at an item of one.
+    fn unbound(&self, path: Vec<&'a Text>) -> Option<Vec<&'a Text>> {
+        match self.bound.iter().rfind(|(name, _)| *name == path[0]) {
+            Some((_, list)) => Some([list.as_deref()?, &path[1..]].concat()),
+            None => Some(path),
         }
     }
 }
@@ -144,18 +153,29 @@ impl Readings {
         expression.syntax().into_iter().for_each(|syntax| paths.collect(syntax));
         self.optional.extend(paths.optional);
         let is_variable = |name: &Text| {
-            names.contains(name) && name != CLUSTER_NAME && !ENGINE_NAMES.contains(&name.as_str())
+            names.contains(name) && name != CLUSTER_NAME && !is_set_by_the_engine(name)
         };
         for path in paths.read.iter().filter(|path| is_variable(path[0])) {
             for length in (1..=path.len()).filter(|_| self.result_extent.is_none()) {
                 self.mentions.entry(dotted(&path[..length])).or_default().insert(site.0);
             }
             let (name, held) = (path[0], scopes.get(path[0]));
+            let must_be_set = || {
+                requirement.is_some_and(|requirement| {
+                    let mut without = scopes.clone();
+                    without.set(name, Held::new(Known::NULL, site.0));
+                    !requirement.may_be_met_by(&without.evaluate(expression))
+                })
+            };
             let reading = self.at(name.clone(), site);
             reading.is_used |= requirement.is_some();
             match held {
                 Some(held) if held.known != Known::NULL || !held.writers.is_empty() => {
                     reading.is_set = true;
+                    if held.may_be_unset && must_be_set() {
+                        reading.races_its_writer = true;
+                        reading.writers.extend(&held.writers);
+                    }
                     self.note_entries(site, path, held);
                 }
                 _ => {
@@ -168,10 +188,7 @@ impl Readings {
                     reading
                         .alike
                         .extend(names.filter(|other| likeness(name, other).is_some()).cloned());
-                    let mut without = scopes.clone();
-                    without.set(name, Held::new(Known::NULL, site.0));
-                    reading.must_be_set |= requirement
-                        .is_some_and(|it| !it.may_be_met_by(&without.evaluate(expression)));
+                    reading.must_be_set |= must_be_set();
                 }
             }
         }
@@ -187,7 +204,11 @@ impl Readings {
     fn note_entries(&mut self, site: Site, path: &[&Text], held: &Held) {
         let mut known = held.known.clone();
         for (depth, &key) in path.iter().enumerate().skip(1) {
-            let alternatives = known.alternatives().into_iter().filter(|it| **it != Known::NULL);
+            // A path into a list reads the entry of each item.
+            let holders = Known::one_of(known.alternatives().into_iter().map(|it| {
+                if matches!(it.type_only(), Known::List(_)) { it.item() } else { it.clone() }
+            }));
+            let alternatives = holders.alternatives().into_iter().filter(|it| **it != Known::NULL);
             let objects: Option<Vec<_>> = alternatives.map(Known::entries).collect();
             let keys: BTreeSet<_> = objects.iter().flatten().flat_map(BTreeMap::keys).collect();
             let reading = self.at(dotted(&path[..=depth]), site);

@@ -1,6 +1,5 @@
 //! What comes back to a node: from a script, a decision, a called process or the outside.
 
-use twinrun_bpmn::dmn::Logic;
 use twinrun_bpmn::model::{Call, NodeIndex, NodeKind, Task};
 use twinrun_bpmn::{Text, Variables};
 use twinrun_core::clock::START_MS;
@@ -106,15 +105,8 @@ impl Propagation<'_> {
     /// Evaluates the decision for each choice of inputs, if all of them are known.
     fn decide(&mut self, place: Place, called: &CalledDecision, scopes: &Scopes) -> Held {
         let names = &called.names_read;
-        for decision in called.with_required() {
-            let expressions = match &decision.logic {
-                Logic::Table(table) => table.inputs.iter().map(|input| &input.expression).collect(),
-                Logic::Literal(expression) => vec![expression],
-                _ => Vec::new(),
-            };
-            for expression in expressions {
-                self.readings.note_some(self.site(place), expression, None, scopes, names);
-            }
+        for expression in called.expressions() {
+            self.readings.note_some(self.site(place), expression, None, scopes, names);
         }
         let certain = scopes.without(names, |held| held.doubt == Some(Doubt::Replaceable));
         for name in names {
@@ -140,6 +132,6 @@ impl Propagation<'_> {
         }
         let (mut writers, doubt) = certain.origin_of(names);
         writers.insert(place);
-        Held { known: Known::one_of(results), writers, doubt }
+        Held::with_origin(Known::one_of(results), (writers, doubt))
     }
 }

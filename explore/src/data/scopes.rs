@@ -42,6 +42,8 @@ pub(super) struct Held {
     /// The nodes that computed it. A variable that its scope only reserves has none.
     pub writers: BTreeSet<Place>,
     pub doubt: Option<Doubt>,
+    /// Whether only another path writes it, which may not have got that far.
+    pub may_be_unset: bool,
 }
 
 type Frame = BTreeMap<Text, Rc<Held>>;
@@ -55,7 +57,12 @@ pub(super) struct Scopes {
 
 impl Held {
     pub fn new(known: Known, writer: Place) -> Self {
-        Held { known, writers: [writer].into(), doubt: None }
+        Held::with_origin(known, ([writer].into(), None))
+    }
+
+    /// A value with the origin that [`Scopes::origin_of`] gives.
+    pub fn with_origin(known: Known, (writers, doubt): (BTreeSet<Place>, Option<Doubt>)) -> Self {
+        Held { known, writers, doubt, may_be_unset: false }
     }
 
     /// Whether it only stands in until someone has the real value.
@@ -73,7 +80,7 @@ impl Held {
 
     fn holding(&self, known: Known, doubt: Option<Doubt>) -> Rc<Held> {
         let doubt = doubt.filter(|_| known != Known::Any);
-        Rc::new(Held { known, doubt, writers: self.writers.clone() })
+        Rc::new(Held { known, doubt, writers: self.writers.clone(), ..*self })
     }
 }
 
@@ -141,9 +148,10 @@ impl Scopes {
 
     /// Notes that another path may have written a variable, in any scope.
     pub fn forget(&mut self, name: &str, writer: Place) {
+        let may_be_unset = self.get(name).is_none();
         for depth in 0..self.frames.len() {
             if self.frames[depth].get(name).map_or(depth == 0, |held| held.known != Known::Any) {
-                self.put(depth, name, Held::new(Known::Any, writer));
+                self.put(depth, name, Held { may_be_unset, ..Held::new(Known::Any, writer) });
             }
         }
     }
@@ -199,7 +207,7 @@ impl Scopes {
             let chosen = |case: &Scopes, known: &Known| {
                 let mut case = case.clone();
                 let doubt = held.doubt.max((*known == Known::NULL).then_some(Doubt::Blank));
-                case.set(name, Held { known: known.clone(), doubt, writers: held.writers.clone() });
+                case.set(name, Held::with_origin(known.clone(), (held.writers.clone(), doubt)));
                 case
             };
             cases = cases
@@ -220,8 +228,9 @@ impl Scopes {
     /// Whether the same is known in both, whichever nodes wrote it.
     pub fn knows_the_same_as(&self, other: &Scopes) -> bool {
         let is_same = |(own, other): (&Rc<Frame>, &Rc<Frame>)| {
-            let content =
-                |frame| Frame::iter(frame).map(|(name, held)| (name, &held.known, held.doubt));
+            let content = |frame| {
+                Frame::iter(frame).map(|(name, it)| (name, &it.known, it.doubt, it.may_be_unset))
+            };
             Rc::ptr_eq(own, other) || own.len() == other.len() && content(own).eq(content(other))
         };
         self.outside == other.outside && self.frames.iter().zip(&other.frames).all(is_same)
@@ -243,11 +252,9 @@ impl Scopes {
                 let known = if widens && known != first { known.type_only() } else { known };
                 let helds = || both.iter().filter_map(|(held, _)| *held);
                 let writers = helds().flat_map(|held| &held.writers).copied().collect();
-                merged.put(
-                    depth,
-                    name,
-                    Held { known, writers, doubt: helds().filter_map(|it| it.doubt).max() },
-                );
+                let doubt = helds().filter_map(|held| held.doubt).max();
+                let may_be_unset = helds().any(|held| held.may_be_unset);
+                merged.put(depth, name, Held { known, writers, doubt, may_be_unset });
             }
         }
         merged

@@ -110,3 +110,13 @@ pub(super) fn in_gap(names: &[Text], scopes: &Scopes) -> Suspect {
     }
     suspect
 }
+
+/// A suspect for a multi-instance activity whose items have replaced the list of their results.
+pub(super) fn in_collection(name: &Text, scopes: &Scopes) -> Option<Suspect> {
+    let known = scopes.known(name);
+    if Requirement::Collection.may_be_met_by(&known) {
+        return None;
+    }
+    let cause = format!("its output collection {name} has become {}", abridged(&known.words()));
+    Some(Suspect::new(cause, std::slice::from_ref(name), scopes))
+}

@@ -11,8 +11,8 @@ use super::readings::{Reading, Readings};
 use super::scopes::Outside;
 use super::writes::Write;
 use crate::finding::{label, labels};
-use crate::user_models::graph::{Graph, Place};
-use crate::user_models::near_miss::{Likeness, likeness, nearest};
+use crate::user_models::graph::{Graph, Place, has_job};
+use crate::user_models::near_miss::{Likeness, is_slip, likeness, nearest};
 use crate::user_models::supply::Extent;
 
 /// Only this many names under one parent are compared with each other.
@@ -49,7 +49,9 @@ impl Names<'_> {
             let verdicts = sites.iter().filter_map(|(&site, reading)| {
                 let (cause, is_note, via) = match path.rsplit_once('.') {
                     Some((object, key)) => self.of_entry(path, object, key, site, reading),
-                    None if reading.is_set => self.of_some_paths(path, site, reading),
+                    None if reading.is_set => self
+                        .of_near_miss(path, site, reading)
+                        .or_else(|| self.of_some_paths(path, site, reading)),
                     None => self
                         .of_near_miss(path, site, reading)
                         .or_else(|| self.of_all_paths(path, site, reading)),
@@ -99,38 +101,64 @@ impl Names<'_> {
         if let Some((_, near)) = near {
             cause += &format!("; it has {near}");
         }
+        let misses_an_unread_entry = near.is_some_and(|(likeness, near)| {
+            let is_read = self.readings.by_path.contains_key(format!("{object}.{near}").as_str());
+            likeness == Likeness::Close && !is_read
+        });
         // A called process may be written for callers that pass more.
-        let is_sure =
-            !reading.unset.contains(&Outside::Worker) && (call.is_none() || near.is_some());
+        let is_sure = misses_an_unread_entry
+            || !reading.unset.contains(&Outside::Worker) && (call.is_none() || near.is_some());
         (is_sure || near.is_some()).then_some((cause, !is_sure, None))
     }
 
-    /// A name that nothing writes, read only where a similar one has been written.
+    /// A name that nothing has written yet, read only where a similar one has been written.
     fn of_near_miss(&self, name: &Text, (place, call): Site, reading: &Reading) -> Option<Verdict> {
         let (likeness, twin) = nearest(name, reading.alike.iter().map(Text::as_str))?;
         let twin = Text::from(twin);
-        let mut others = self.readings.by_path[name].iter().filter(|(site, _)| site.1 == call);
-        let is_input = others.any(|(_, other)| {
-            !other.alike.contains(&twin) || other.result_extent == Some(Extent::Open)
-        }) || self.writes_of(&twin).any(|write| write.reads(name));
-        let writer = self
-            .writes_of(&twin)
-            .find(|it| call.is_none() || it.place.process != place.process)?
-            .place;
-        (!is_input && !self.written.contains_key(name)).then_some(())?;
-        let is_read = self.read.contains(&twin);
-        let mut cause =
-            format!("which nothing writes; {} writes {twin}", label(self.graph, writer));
+        let mut writes = self.writes_of(&twin);
+        let writer = writes.find(|it| call.is_none() || it.place.process != place.process)?.place;
+        let is_read = self.is_read(&twin);
+        // Nobody renames a variable to a slip of its name and then reads only the old one.
+        let is_unread_slip = is_slip(name, &twin) && !is_read;
+        let is_written = self.written.contains_key(name);
+        if reading.result_extent == Some(Extent::Open)
+            || self.is_input(name, &twin, call, is_unread_slip)
+            || is_written && !is_unread_slip
+        {
+            return None;
+        }
+        let (when, writer_name) =
+            (if is_written { " before it" } else { "" }, label(self.graph, writer));
+        let mut cause = format!("which nothing writes{when}; {writer_name} writes {twin}");
         if !is_read {
             cause += ", which nothing reads";
         }
-        let is_closed = reading.unset.last() == Some(&Outside::Nobody);
-        let is_sure = is_closed || likeness == Likeness::Close && !is_read;
-        (is_sure || likeness == Likeness::Close || !is_read).then_some((
-            cause,
-            !is_sure,
-            Some(writer),
-        ))
+        let outside = reading.unset.last().copied();
+        let is_sure = outside == Some(Outside::Nobody)
+            || outside == Some(Outside::Unlikely) && is_unread_slip
+            || likeness == Likeness::Close && !is_read;
+        let is_worth_saying = is_sure || likeness == Likeness::Close || !is_read;
+        is_worth_saying.then_some((cause, !is_sure, Some(writer)))
+    }
+
+    /// A worker reads what its task's input mappings write.
+    fn is_read(&self, name: &Text) -> bool {
+        let is_for_a_worker = |write: &Write<'_>| {
+            write.is_local && write.source.is_some() && has_job(self.graph.node(write.place))
+        };
+        self.read.contains(name) || self.writes_of(name).any(is_for_a_worker)
+    }
+
+    /// Whether the model expects a name from outside, apart from its twin: it reads the name where
+    /// the twin is not set, or makes the twin from it.
+    fn is_input(&self, name: &Text, twin: &Text, call: Option<Place>, is_slip: bool) -> bool {
+        let readings = self.readings.by_path[name].iter().filter(|(site, _)| site.1 == call);
+        let mut unset = readings.map(|(_, reading)| reading).filter(|it| !it.unset.is_empty());
+        if is_slip {
+            return unset.any(|it| !it.alike.contains(twin) && it.result_extent.is_none());
+        }
+        unset.any(|it| !it.alike.contains(twin) || it.result_extent == Some(Extent::Open))
+            || self.writes_of(twin).any(|write| write.reads(name))
     }
 
     /// A variable that the model has not written on any path to its reader.

@@ -95,6 +95,20 @@ pub(super) fn writes_at(finder: &ValueFinder, place: Place) -> Vec<Write<'_>> {
     writes
 }
 
+/// Whether someone outside can write any variable at this node.
+pub(super) fn lets_the_outside_write(finder: &ValueFinder, place: Place) -> bool {
+    let node = finder.graph.node(place);
+    let is_open = match &node.kind {
+        NodeKind::Call(call) => call.propagate_child_variables,
+        _ => finder.supply(place).is_some_and(|supply| supply.extent != Extent::Exact),
+    };
+    // A start event's payload may reach its scope whatever the mappings are.
+    let keeps_result = !node.outputs.is_empty() && !matches!(node.kind, NodeKind::Start { .. });
+    is_open && !keeps_result
+        || has_execution_listener(node)
+        || matches!(node.kind, NodeKind::AdHoc(_))
+}
+
 /// What some nodes can change outside themselves.
 #[derive(Clone, Default)]
 pub(super) struct Effects {
@@ -107,14 +121,7 @@ pub(super) struct Effects {
 
 impl Effects {
     fn at(finder: &ValueFinder, place: Place) -> Self {
-        let node = finder.graph.node(place);
-        let is_open = match &node.kind {
-            NodeKind::Call(call) => call.propagate_child_variables,
-            _ => finder.supply(place).is_some_and(|supply| supply.extent != Extent::Exact),
-        };
-        let has_worker = is_open && node.outputs.is_empty()
-            || has_execution_listener(node)
-            || matches!(node.kind, NodeKind::AdHoc(_));
+        let has_worker = lets_the_outside_write(finder, place);
         let writes = writes_at(finder, place).into_iter().filter(|write| !write.is_local);
         Effects {
             names: writes.map(|it| (it.name, place)).collect(),

@@ -11,7 +11,7 @@ use twinrun_reference::observation::{Active, Observation};
 use crate::moves::{place_of, view};
 use crate::run::Run;
 use crate::user_models::assumed::result_name;
-use crate::user_models::graph::{Graph, Place, Vertex};
+use crate::user_models::graph::{Graph, Place};
 use crate::user_models::uses::names_read;
 use crate::user_models::{Group, Resource};
 
@@ -42,11 +42,10 @@ fn elements_are(state: &str, process: &ElementId, elements: BTreeSet<&ElementId>
 
 /// Whether what happens depends on the date, and not only on how much time passes.
 fn reads_the_date(graph: &Graph, place: Place) -> bool {
-    let mut uses =
-        graph.uses(Vertex::Entry(place)).into_iter().chain(graph.uses(Vertex::Exit(place)));
-    matches!(graph.node(place).trigger(), Some(Trigger::Timer(timer)) if timer.kind != TimerKind::Duration)
-        || uses
-            .any(|(it, _)| it.syntax().is_some_and(|it| it.mentions("now") || it.mentions("today")))
+    let mut syntaxes = graph.expressions(place).filter_map(|expression| expression.syntax());
+    let trigger = graph.node(place).trigger();
+    matches!(trigger, Some(Trigger::Timer(timer)) if timer.kind != TimerKind::Duration)
+        || syntaxes.any(|it| it.mentions("now") || it.mentions("today"))
 }
 
 impl<'a> Script<'a> {

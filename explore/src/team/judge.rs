@@ -3,7 +3,7 @@
 use twinrun_bpmn::model::NodeIndex;
 use twinrun_generators::{Case, Choices};
 
-use super::{Demand, Progress, Watch};
+use super::{Demand, Progress, Watch, items};
 use crate::finding::{Finding, Kind, label};
 use crate::moves::Move;
 use crate::probe::Probe;
@@ -39,34 +39,29 @@ pub(crate) fn findings(probe: Probe<'_>, skeleton: &Skeleton) -> (Vec<Finding>, 
             is_suspect |= search.states.iter().any(|state| state.progress.is_broken);
             case = case.or_else(|| case_along_a_path(probe, &search, &is_shown));
         }
-        // The skeleton gives a multi-instance activity one item, and a walk can give it more.
-        let has_items = graph.places().any(|place| graph.node(place).multi_instance.is_some());
-        if case.is_none() && (is_suspect || has_items || !is_complete) {
-            let aim = Aim { item_count: item_count(&watch), ..Aim::at(watch.element) };
-            case = probe.case(&[aim.clone(), Aim { via: watch.other, ..aim }], &is_shown);
+        let telling_count = items::count_that_may_break(graph, &watch);
+        if case.is_none() && (is_suspect || telling_count.is_some() || !is_complete) {
+            let aim = Aim { item_count: telling_count.unwrap_or(1), ..Aim::at(watch.element) };
+            let mut aims = vec![aim.clone()];
+            if let Some(other) = watch.other {
+                aims.push(Aim { target: other, ..aim.clone() });
+                aims.push(Aim { via: Some(other), ..aim.clone() });
+                aims.push(Aim { target: other, via: Some(watch.element), ..aim });
+            }
+            case = probe.case(&aims, &is_shown);
         }
-        let place = own_place(graph, &watch);
-        let message = format!("{}, against the rule {}", words(graph, &watch), watch.rule.demand);
-        if case.is_some() {
-            findings
-                .push(Finding { case, ..Finding::new(graph, Kind::BrokenRule, place, message) });
-        } else if is_suspect {
-            let message = format!("no run was found that shows it, but perhaps {message}");
-            findings.push(Finding::note(graph, Kind::BrokenRule, place, message));
+        if case.is_some() || is_suspect {
+            let place = own_place(graph, &watch);
+            let message =
+                format!("{}, against the rule {}", words(graph, &watch), watch.rule.demand);
+            findings.push(Finding::new(graph, Kind::BrokenRule, place, message).shown_by(case));
         } else if !is_complete {
             doubts.push("it has too many states to prove a rule");
+        } else if telling_count.is_some() {
+            doubts.push("a rule depends on how many items or ad-hoc elements run");
         }
     }
     (findings, doubts)
-}
-
-/// Enough items to break the rule, if items can.
-fn item_count(watch: &Watch<'_>) -> usize {
-    const MAX_ITEMS: u32 = 10;
-    match watch.rule.demand {
-        Demand::AtMost(most) => most.min(MAX_ITEMS) as usize + 1,
-        _ => 2,
-    }
 }
 
 fn case_along_a_path(

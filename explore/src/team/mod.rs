@@ -1,5 +1,6 @@
 //! What a team says of its processes: their inputs, their workers' outputs, and rules.
 
+mod items;
 mod judge;
 mod watch;
 

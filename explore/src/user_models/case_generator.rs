@@ -13,7 +13,6 @@ use twinrun_generators::models::Files;
 use twinrun_generators::{Case, Choices, Feature, Features, path};
 use twinrun_reference::World;
 use twinrun_reference::case::CaseRef;
-use twinrun_reference::observation::ErrorType;
 
 /// How often a node is aimed at before it is given up.
 const MAX_ATTEMPTS: usize = 24;
@@ -26,11 +25,11 @@ const LOOKS_PER_NODE: usize = 10;
 /// At most this many nodes get further walks because all earlier ones raised an incident there.
 const MAX_RETRIED_NODES: usize = 25;
 
-/// What a tour uses. It leaves out start instructions, modification, failures and races.
-const TOUR_FEATURES: [Feature; 7] = [
+/// What a tour uses. It leaves out start instructions, modification, failures, races, and the
+/// mending of incidents.
+const TOUR_FEATURES: [Feature; 6] = [
     Feature::ResultVariables,
     Feature::Incident,
-    Feature::ResolveIncident,
     Feature::MessageEvent,
     Feature::SignalEvent,
     Feature::TimerEvent,
@@ -53,6 +52,8 @@ pub struct Tour {
     pub cases: Vec<Case>,
     /// What none reaches, as process id and element id. That does not prove it unreachable.
     pub unreached: Vec<(ElementId, ElementId)>,
+    /// Where every walk that got there stopped at an incident.
+    pub stopped: Vec<ElementId>,
 }
 
 /// A tour as `explore` reads it.
@@ -63,14 +64,13 @@ pub(crate) struct TourResult {
     pub stopped: BTreeSet<Place>,
 }
 
-/// The elements that have an incident. The search judges errors that nothing catches.
+/// The elements that have an incident.
 fn failed_elements(world: &World) -> BTreeSet<ElementId> {
     let instances = world.instances();
     let mut pending: Vec<_> = instances.iter().map(|instance| &instance.root).collect();
     let mut elements = BTreeSet::new();
     while let Some(active) = pending.pop() {
-        let mut types = active.incidents.iter().map(|incident| incident.error_type);
-        if types.any(|it| it != ErrorType::UnhandledErrorEvent) {
+        if !active.incidents.is_empty() {
             elements.insert(active.element.clone());
         }
         pending.extend(&active.children);
@@ -91,9 +91,11 @@ impl CaseGenerator {
 
     /// Aims walks at each node of the group's own file, until the reference model has reached it.
     pub fn tour(&self, seed: u64, allowed: Features) -> Tour {
-        let TourResult { cases, unreached, .. } =
+        let TourResult { cases, unreached, stopped } =
             self.tour_within(seed, allowed, MAX_ATTEMPTS, &BTreeSet::new());
-        Tour { cases, unreached: unreached.into_iter().map(|place| self.ids(place)).collect() }
+        let unreached = unreached.into_iter().map(|place| self.ids(place)).collect();
+        let stopped = stopped.into_iter().map(|place| self.ids(place).1).collect();
+        Tour { cases, unreached, stopped }
     }
 
     fn ids(&self, place: Place) -> (ElementId, ElementId) {
@@ -214,14 +216,13 @@ impl CaseGenerator {
             route.forget_target_values();
         }
         (route.is_strict, route.may_throw) = (attempt % 6 != 5, allowed.has(Feature::ThrowError));
-        // Only setting variables meets a condition, or resolves an incident that our values caused.
+        // Only setting variables meets a condition.
         let graph = &self.finder.graph;
         let has_condition = graph
             .places()
             .any(|place| matches!(graph.node(place).trigger(), Some(Trigger::Conditional { .. })));
         let is_wanted = |feature| {
-            TOUR_FEATURES.contains(&feature)
-                || feature == Feature::SetVariables && (has_condition || attempt > MAX_ATTEMPTS / 2)
+            TOUR_FEATURES.contains(&feature) || feature == Feature::SetVariables && has_condition
         };
         choices.use_features(
             allowed.iter().filter(|&feature| !is_wanted(feature)).fold(allowed, Features::without),

@@ -1,6 +1,7 @@
 //! The decision that a business rule task calls.
 
-use twinrun_bpmn::dmn::{self, Analysis, Decision, DecisionGraph, Logic};
+use twinrun_bpmn::dmn::{self, Analysis, Decision, DecisionGraph, HitPolicy, Logic, Table};
+use twinrun_bpmn::feel::UnaryTests;
 use twinrun_bpmn::{Expression, Text};
 use twinrun_reference::case::Model;
 
@@ -20,15 +21,45 @@ pub(crate) struct CalledDecision {
     pub is_repeatable: bool,
 }
 
+/// Whether it lists all the rules that match, so that it is usual for none to.
+pub(crate) fn collects(decision: &Decision) -> bool {
+    use HitPolicy::{Collect, OutputOrder, RuleOrder};
+    let Logic::Table(table) = &decision.logic else { return false };
+    matches!(table.hit_policy, Collect(_) | RuleOrder | OutputOrder)
+}
+
+/// What a table's outputs and hit policy say of its results, where those cannot be listed.
+fn outline_of_results(table: &Table) -> Known {
+    use HitPolicy::{Collect, OutputOrder, RuleOrder};
+    let keys = table.outputs.iter().filter_map(|output| output.name.clone());
+    let of_one_rule = match table.outputs.len() {
+        1 => Known::Any,
+        _ => Known::Object(keys.map(|key| (key, Known::Any)).collect()),
+    };
+    let of_all_rules = match table.hit_policy {
+        _ if table.outputs.iter().any(|output| output.default.is_some()) => Known::Any,
+        Collect(Some(_)) => Known::Number,
+        Collect(None) | RuleOrder | OutputOrder => Known::list_of(of_one_rule),
+        _ => of_one_rule,
+    };
+    if table.rules.iter().any(|rule| rule.tests.iter().all(UnaryTests::passes_all)) {
+        of_all_rules
+    } else {
+        Known::one_of([of_all_rules, Known::NULL])
+    }
+}
+
 impl CalledDecision {
     /// `None` if none of the files defines it.
     pub fn find(files: &[Model], id: &Text) -> Option<Self> {
         let (file, graph) = files.iter().find_map(|file| {
             Some((file, file.decisions().filter(|graph| graph.find(id).is_some())?))
         })?;
-        let result = match graph.outputs(id) {
-            Some(values) => Known::one_of(values.into_iter().map(Known::Value)),
-            None => Known::Any,
+        let listed = graph.outputs(id).map(|all| Known::one_of(all.into_iter().map(Known::Value)));
+        // Of very many lists only their type is kept, which says less than the table does.
+        let result = match (listed, &graph.find(id)?.logic) {
+            (None | Some(Known::List(_)), Logic::Table(table)) => outline_of_results(table),
+            (listed, _) => listed.unwrap_or(Known::Any),
         };
         let text = dmn::write(graph);
         let is_repeatable = !VARYING_FUNCTIONS.iter().any(|function| text.contains(function));
@@ -61,6 +92,38 @@ impl CalledDecision {
             return None;
         };
         (requires.is_empty() && knowledge.is_empty()).then_some(expression)
+    }
+
+    /// Whether it may give null for inputs of the right types, with no `decision-gap` note to say so.
+    pub fn may_give_null_unnoted(&self) -> bool {
+        if self.analysis.gaps.is_empty() {
+            self.analysis.may_hide_a_gap
+        } else {
+            collects(self.decision())
+        }
+    }
+
+    /// The inputs, results and literal expressions of the decision and of all that it requires.
+    pub fn expressions(&self) -> Vec<&Expression> {
+        let mut expressions = Vec::new();
+        for decision in self.with_required() {
+            match &decision.logic {
+                Logic::Table(table) => {
+                    expressions.extend(table.inputs.iter().map(|input| &input.expression));
+                    expressions.extend(table.rules.iter().flat_map(|rule| &rule.results));
+                }
+                Logic::Literal(expression) => expressions.push(expression),
+                _ => {}
+            }
+        }
+        expressions
+    }
+
+    /// Whether its file defines a function of this name, as a knowledge model or as a result.
+    pub fn defines(&self, function: &Text) -> bool {
+        let DecisionGraph { decisions, knowledge, .. } = self.graph();
+        knowledge.iter().any(|it| it.name == *function)
+            || decisions.iter().any(|it| it.result_name == *function)
     }
 
     /// The decision, and all that it requires at any remove.

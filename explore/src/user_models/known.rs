@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use twinrun_bpmn::feel::Syntax;
 use twinrun_bpmn::{Text, Value};
 
 /// Of more alternatives than this, only their common type is kept.
@@ -34,6 +35,13 @@ impl Known {
 
     pub fn list_of(item: Known) -> Known {
         Known::List(Box::new(item))
+    }
+
+    /// An object with the keys that an expression spells out, at every depth.
+    pub fn keys_of(syntax: &Syntax) -> Known {
+        let Syntax::Context(entries) = syntax else { return Known::Any };
+        let entries = entries.iter().map(|(key, value)| (key.clone(), Known::keys_of(value)));
+        Known::Object(entries.collect())
     }
 
     /// Whatever any of these can be.

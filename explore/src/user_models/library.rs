@@ -26,7 +26,7 @@ pub enum Resource {
 /// What an id that nothing defines may have been meant to name.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct LookAlike {
-    /// Whether the likeness is close, and either a plain slip or of something that nothing calls.
+    /// Whether two of these hold: the likeness is close, it is a plain slip, nothing calls the other.
     pub is_sure: bool,
     pub id: Text,
     pub file: usize,
@@ -120,8 +120,12 @@ impl<'a> Library<'a> {
                 graph.id == *id || graph.find(other).is_some_and(|decision| decision.name == *id)
             });
             let likeness = if is_alias { Likeness::Close } else { likeness(id, other)? };
-            let is_sure = likeness == Likeness::Close
-                && (!self.in_use.contains(defined) || is_slip(id, other));
+            // Which forms are linked to is not known here.
+            let is_unused = *resource != Resource::Form && !self.in_use.contains(defined);
+            let is_sure = match likeness {
+                Likeness::Close => is_unused || is_slip(id, other),
+                Likeness::Slight => is_unused && is_slip(id, other),
+            };
             Some(LookAlike { is_sure, id: other.clone(), file })
         });
         look_alikes.max()

@@ -49,11 +49,21 @@ pub(crate) fn likeness(one: &str, other: &str) -> Option<Likeness> {
     Some(if is_sure { Likeness::Close } else { Likeness::Slight })
 }
 
-/// Whether two names differ by a letter inside them, and not only in case or separators. Such names
-/// are seldom both meant, while `order_id` and `orderId` may belong to two systems.
+/// Whether two names differ by a letter inside them or by swapping their last two, and not only in
+/// case or separators. Such names are seldom both meant, while `order_id` and `orderId` may belong to
+/// two systems.
 pub(crate) fn is_slip(one: &str, other: &str) -> bool {
-    let ends = |name: &str| (name.chars().next(), name.chars().last());
-    ends(one) == ends(other) && likeness(one, other).is_some() && folded(one) != folded(other)
+    let last_two = |name: &str| (name.chars().nth_back(1), name.chars().next_back());
+    let ((a, b), (c, d)) = (last_two(one), last_two(other));
+    one.chars().next() == other.chars().next()
+        && (b == d || (a, b) == (d, c))
+        && likeness(one, other).is_some()
+        && folded(one) != folded(other)
+}
+
+/// Whether two names differ only in the case of their letters.
+pub(crate) fn differs_in_case(one: &str, other: &str) -> bool {
+    one.eq_ignore_ascii_case(other) && likeness(one, other).is_some()
 }
 
 /// The candidate that is most like the name, if any is.

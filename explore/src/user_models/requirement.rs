@@ -1,8 +1,8 @@
 //! What an engine requires of an expression's value.
 
-use twinrun_bpmn::Value;
 use twinrun_bpmn::model::TimerKind;
 use twinrun_bpmn::time::Schedule;
+use twinrun_bpmn::{Value, user_task_date};
 
 use super::known::Known;
 use super::shape::{Shape, ValueType, as_number};
@@ -67,9 +67,15 @@ impl Requirement {
                     Name | CalledProcess | CorrelationKey | Timer(_) | Assignee | TaskDate
                 )
             }
-            Known::List(_) => matches!(self, Collection | Candidates | Elements(_)),
+            Known::List(item) if matches!(self, Candidates) => Assignee.may_be_met_by(item),
+            Known::List(_) => matches!(self, Collection | Elements(_)),
             Known::Object(_) | Known::Failure => false,
         }
+    }
+
+    /// Whether an attribute that is no expression will do. Deployment has checked all but retries.
+    pub fn is_met_by_static(&self, text: &str) -> bool {
+        !matches!(self, Requirement::Retries) || text.trim().parse::<f64>().is_ok()
     }
 
     fn is_met_by(&self, value: &Value) -> bool {
@@ -80,7 +86,9 @@ impl Requirement {
                 true
             }
             (Assignee | Candidates | TaskDate, Value::Null) => true,
-            (Name | CalledProcess | Assignee | TaskDate, _) => is_text(value),
+            (Name | CalledProcess, Value::String(text)) => !text.is_empty(),
+            (Assignee, _) => is_text(value),
+            (TaskDate, Value::String(text)) => user_task_date(text).is_some(),
             (Retries, _) => as_number(value).is_some(),
             (Priority, _) => as_number(value).is_some_and(|it| (0..=100).contains(&(it as i32))),
             (CorrelationKey, _) => is_text(value) || as_number(value).is_some(),
@@ -96,7 +104,7 @@ impl Requirement {
         use Requirement::*;
         match self {
             Condition | AwaitedCondition => "a condition must be true or false",
-            Name => "a type, name or code must be a string",
+            Name => "a type, name or code must be a string that is not empty",
             CalledProcess => "a process id must be a string",
             Retries => "retries must be a number",
             Priority => "a priority must be a number from 0 to 100",

@@ -132,12 +132,22 @@ impl<'a> Route<'a> {
         let mut route = Route::anywhere(finder);
         let mut solver = finder.solver(choices, aim.values.clone());
         solver.item_count = aim.item_count;
+        // What is wanted after a node is not met by a local variable of that name.
+        let mut hidden = BTreeMap::<Place, Variables>::new();
         for (position, &vertex) in path.iter().enumerate().rev() {
             if let Some(&next) = path.get(position + 1) {
                 solve_for_step(&mut solver, graph, vertex, next);
             }
+            if let Vertex::Exit(place) = vertex {
+                hidden.insert(place, solver.take_hidden_by(graph.node(place)));
+            }
             if solver.pass_back(graph, vertex) {
                 contradicting.insert(vertex.place());
+            }
+            if let Vertex::Entry(place) = vertex {
+                for (name, value) in hidden.remove(&place).unwrap_or_default() {
+                    solver.target_values.entry(name).or_insert(value);
+                }
             }
             route.stops.push((vertex, solver.target_values.clone()));
             route.positions.entry(vertex).or_default().insert(0, position);
@@ -220,11 +230,16 @@ impl Values for Route<'_> {
     }
 
     fn payload(&mut self, choices: &mut Choices, process: &Process, node: NodeIndex) -> Variables {
-        if let Some(place) = self.finder.graph.place(process, node) {
-            // A job that throws skips ahead to the event that catches it.
+        let graph = &self.finder.graph;
+        let mut receiver = (process, node);
+        if let Some(place) = graph.place(process, node) {
+            // A job that throws skips ahead to the event that catches it, which gets its variables.
             let catcher = self.interruption(place).filter(|_| self.error(process, node).is_some());
-            self.arrive(Vertex::Exit(catcher.unwrap_or(place)));
+            let place = catcher.unwrap_or(place);
+            self.arrive(Vertex::Exit(place));
+            receiver = (graph.process(place.process), place.node);
         }
+        let (process, node) = receiver;
         let mut variables = self.finder.payload(choices, process, node, &self.current);
         // Some variables are left as they are, so that values that the model computes, such as a
         // counter, take effect.

@@ -196,6 +196,11 @@ impl Shape {
         self.sample_within(choices, target_value, &mut { MAX_SAMPLE_SIZE })
     }
 
+    fn can_be_text(&self) -> bool {
+        self.value_type > ValueType::Unknown
+            || self.literals.iter().any(|literal| matches!(literal, Value::String(_)))
+    }
+
     fn sample_within(
         &self,
         choices: &mut Choices,
@@ -209,6 +214,11 @@ impl Shape {
                 self.sample_list(choices, items.iter().map(Some).collect(), room)
             }
             Some(Value::Object(entries)) => self.sample_object(choices, (**entries).clone(), room),
+            // A condition that only asks whether it is defined is met with any text.
+            Some(Value::String(_)) if is_container && !self.can_be_text() => {
+                let without_null = Shape { literals: BTreeSet::new(), ..self.clone() };
+                without_null.sample_within(choices, None, room)
+            }
             Some(plain) => plain.clone(),
             None if *room == 0 => Value::Null,
             None if !is_container || !self.literals.is_empty() && choices.chance(25) => {

@@ -73,7 +73,8 @@ fn known_of_field(field: &Field) -> Known {
             Known::one_of(field.choices.iter().cloned().chain(blank).map(Known::Value))
         }
         form::Kind::String => Known::Text,
-        form::Kind::Number => Known::Number,
+        form::Kind::Number if field.is_required => Known::Number,
+        form::Kind::Number => Known::one_of([Known::Number, Known::NULL]),
         form::Kind::Boolean => Known::Boolean,
         form::Kind::Any => Known::Any,
     }
@@ -138,9 +139,11 @@ impl Supply {
         while let Some(result) = results.pop() {
             match result {
                 Syntax::Context(entries) => {
-                    supply
-                        .variables
-                        .extend(entries.iter().map(|(key, _)| (key.clone(), Known::Any)));
+                    for (name, value) in entries {
+                        let other = supply.variables.remove(name);
+                        let known = Known::one_of(other.into_iter().chain([Known::keys_of(value)]));
+                        supply.variables.insert(name.clone(), known);
+                    }
                 }
                 Syntax::If(parts) => results.extend(&parts[1..]),
                 Syntax::Null => {}

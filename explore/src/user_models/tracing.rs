@@ -1,13 +1,14 @@
 //! Turns the target values for after a node into those for before it.
 
 use twinrun_bpmn::feel::Syntax;
-use twinrun_bpmn::model::{NodeKind, Task};
+use twinrun_bpmn::model::{Node, NodeKind, Task};
 use twinrun_bpmn::{Expression, Text, Value, Variables};
 use twinrun_reference::case::START_MS;
 
 use super::decision::CalledDecision;
 use super::graph::{Graph, Vertex};
 use super::inference::constant;
+use super::requirement::Requirement;
 use super::solver::{Goal, Solver, field};
 use super::uses::Use;
 
@@ -53,6 +54,17 @@ impl Solver<'_> {
         is_contradicted
     }
 
+    /// Takes out the target values of the variables that a node's input mappings hide, unless the
+    /// node passes such a value on.
+    pub fn take_hidden_by(&mut self, node: &Node) -> Variables {
+        let is_passed_on = |name: &&Text| {
+            matches!(node.kind, NodeKind::Call(_))
+                || node.outputs.iter().any(|it| it.target == **name)
+        };
+        let names = node.inputs.iter().map(|input| &input.target).filter(|it| !is_passed_on(it));
+        names.filter_map(|name| self.target_values.remove_entry(name)).collect()
+    }
+
     fn is_contradicted_by(&self, source: &Expression, usage: &Use<'_>) -> bool {
         let Use::Into(target) = usage else { return false };
         let set = self.target_value(target).and_then(|_| constant(source.syntax()?));
@@ -72,6 +84,11 @@ impl Solver<'_> {
     }
 
     fn trace_back(&mut self, source: &Expression, usage: &Use<'_>) {
+        if let (Use::As(Requirement::Collection), Some(list)) = (usage, source.syntax())
+            && self.item_count != 1
+        {
+            return self.solve(list, &vec![Value::Int(1); self.item_count].into());
+        }
         let (Use::Into(target) | Use::ItemsInto(target) | Use::IntoItem(target)) = usage else {
             return;
         };
@@ -81,11 +98,15 @@ impl Solver<'_> {
         let wanted = match usage {
             // With one item, what the route passes inside is passed exactly once.
             Use::ItemsInto(_)
-                if target_value.is_some() || self.item_count > 1 || self.choices.chance(70) =>
+                if target_value.is_some() || self.item_count != 1 || self.choices.chance(70) =>
             {
                 let shape = self.shapes.at(target);
-                let items =
-                    (0..self.item_count).map(|_| shape.sample(self.choices, target_value.as_ref()));
+                // At times only the first item keeps to the route, so that others take other flows.
+                let may_differ = self.item_count > 1 && self.choices.chance(50);
+                let items = (0..self.item_count).map(|at| {
+                    let wanted = target_value.as_ref().filter(|_| at == 0 || !may_differ);
+                    shape.sample(self.choices, wanted)
+                });
                 Some(Vec::from_iter(items).into())
             }
             Use::IntoItem(_) => target_value.as_ref().and_then(first_item).cloned(),

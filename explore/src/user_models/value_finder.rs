@@ -6,6 +6,7 @@ use twinrun_bpmn::feel::Syntax;
 use twinrun_bpmn::model::{Mapping, NodeIndex, Platform, Trigger};
 use twinrun_bpmn::{Expression, Process, Text, Value, Variables};
 
+use super::engine_names::is_set_by_the_engine;
 use super::graph::{Graph, Place, Vertex, has_job, waits};
 use super::inference::Shapes;
 use super::shape::{Shape, ValueType};
@@ -20,15 +21,6 @@ use twinrun_reference::case::START_MS;
 const MAX_ROUNDS: usize = 12;
 /// How far past a task to look for the variables that are read next.
 const MAX_LOOKAHEAD: usize = 200;
-/// The engine sets these itself.
-pub(crate) const ENGINE_NAMES: [&str; 6] = [
-    "loopCounter",
-    "numberOfInstances",
-    "numberOfActiveInstances",
-    "numberOfCompletedInstances",
-    "numberOfTerminatedInstances",
-    "adHocSubProcessElements",
-];
 
 /// Knows what each variable of some models should hold, from how their expressions use it.
 ///
@@ -168,7 +160,7 @@ impl ValueFinder {
             .flat_map(|(expression, _)| expression.variable_names());
         let decision = self.graph.decision(place).filter(|_| vertex == Vertex::Entry(place));
         let names = names.chain(decision.into_iter().flat_map(|it| &it.names_read));
-        names.filter(move |name| !ENGINE_NAMES.contains(&name.as_str()) && !is_local(name)).cloned()
+        names.filter(move |name| !is_set_by_the_engine(name) && !is_local(name)).cloned()
     }
 
     /// What a node reads before its output mappings, which read its own result, and its conditions.
@@ -198,6 +190,12 @@ impl ValueFinder {
                 if !is_rewritten && seen.len() < MAX_LOOKAHEAD && seen.insert(next) {
                     pending.push_back(next);
                 }
+            }
+        }
+        // A worker that wrote the list that its own results go into would break it.
+        for scope in std::iter::successors(Some(&process[node]), |it| Some(&process[it.parent?])) {
+            for output in scope.multi_instance.iter().flat_map(|marker| &marker.output) {
+                names.remove(&output.collection);
             }
         }
         names

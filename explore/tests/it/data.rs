@@ -1,9 +1,9 @@
 //! Incidents and dead flows that come from a model's own values, and what "proved" means.
 
-use twinrun_explore::explore;
+use twinrun_explore::{explore, random_paths};
 
 use crate::drawn::{group, output, script, task, typed};
-use crate::explore::{boundary, check, process};
+use crate::explore::{TIMER, boundary, check, process, subprocess};
 
 #[test]
 fn an_own_value_of_the_wrong_type_raises_an_incident() {
@@ -88,4 +88,57 @@ fn only_a_model_that_runs_everywhere_without_an_incident_is_proved() {
     // The first values that lead here make it fail, but others do not.
     let paths = "start > xor; xor > end ? true; xor > use > end ? is defined(job.kind)";
     check(paths, &typed("use", "job.kind.name"), "");
+}
+
+#[test]
+fn a_value_of_the_right_type_that_the_engine_cannot_use() {
+    check("start > use", &typed("use", "&quot;&quot;"), "incident use+");
+    let retries = task("use", "").replace(r#"type="work""#, r#"type="work" retries="three""#);
+    check("start > use", &retries, "incident use+");
+    let due = r#"<userTask id="use"><extensionElements><zeebe:userTask/>
+        <zeebe:taskSchedule dueDate='=if urgent then now() else "tomorrow"'/></extensionElements></userTask>"#;
+    check("start > use", due, "incident use+");
+}
+
+#[test]
+fn one_side_of_a_condition_that_is_never_true_or_false() {
+    let paths = "start > set > xor; xor > end1 ? true; xor > end2 ? urgent and x > 5";
+    check(paths, &script("set", "x", r#""six""#), "incident xor?, sampled");
+}
+
+#[test]
+fn a_note_on_an_incident_in_every_run_gives_the_value() {
+    let findings =
+        explore(&group(&process("p", "start > use", &typed("use", "sum(items)"))), 1).findings;
+    assert!(findings[0].message.contains("`=sum(items)` gives"), "{}", findings[0].message);
+}
+
+#[test]
+fn an_item_that_replaces_the_list_of_results() {
+    let marker = r#"<multiInstanceLoopCharacteristics><extensionElements><zeebe:loopCharacteristics
+        inputCollection="=items" outputCollection="all" outputElement="=1"/></extensionElements></multiInstanceLoopCharacteristics>"#;
+    let scope = subprocess("begin > set > end3", &script("set", "all", "1"));
+    check("start > sub > end", &scope.replacen('>', &format!(">{marker}"), 1), "incident sub+");
+}
+
+#[test]
+fn a_timer_in_a_path_that_its_scope_never_waits_for() {
+    let scope = |duration| {
+        let timer = TIMER.replace("PT1H", duration);
+        let wait = format!(r#"<intermediateCatchEvent id="wait">{timer}</intermediateCatchEvent>"#);
+        subprocess("begin > a > wait > end3", &wait) + &boundary("sub", true, TIMER)
+    };
+    check("start > sub > end1; event > end2", &scope("PT2H"), "unreachable wait");
+    check("start > sub > end1; event > end2", &scope("PT1M"), "");
+}
+
+#[test]
+fn paths_send_an_object_where_a_condition_only_asks_whether_it_is_defined() {
+    let paths = "start > xor; xor > end1 ? true; xor > use > end2 ? is defined(job.task)";
+    let group = group(&process("p", paths, &typed("use", "job.task.kind")));
+    let exploration = explore(&group, 1);
+    assert!(exploration.is_proved());
+    for path in random_paths(&group, &exploration, 1, 40) {
+        assert_eq!(twinrun_reference::first_incident(&path), None);
+    }
 }

@@ -99,3 +99,32 @@ fn a_misspelt_element_is_an_error() {
     let error = "a rule for p names shpi, which is no element of that process; did you mean ship?";
     check("start > ship > end", "", "shpi", Demand::AtMost(1), error);
 }
+
+#[test]
+fn a_rule_that_only_another_number_of_items_breaks() {
+    let marker = r#"<multiInstanceLoopCharacteristics><extensionElements><zeebe:loopCharacteristics
+        inputCollection="=items" inputElement="item"/></extensionElements></multiInstanceLoopCharacteristics>"#;
+    let each = |paths| subprocess(paths, "").replacen('>', &format!(">{marker}"), 1);
+    let (pays, after_pay) = (each("begin > pay > end3"), || Demand::OnlyAfter("pay".into()));
+    check("start > sub > ship > end", &pays, "ship", after_pay(), "broken-rule ship+");
+    check("start > sub > end", &pays, "pay", Demand::AtMost(12), "broken-rule pay+");
+    check("start > sub > end", &pays, "pay", Demand::AtMost(1000), "sampled");
+    check("start > sub > end", &each("begin > pay > ship > end3"), "ship", after_pay(), "");
+    let either =
+        each("begin > xor; xor > pay > end3 ? item.ok; xor > refund > end4 ? not(item.ok)");
+    check(
+        "start > sub > end",
+        &either,
+        "pay",
+        Demand::NeverWith("refund".into()),
+        "broken-rule pay+",
+    );
+}
+
+#[test]
+fn an_event_that_fires_again_and_again_is_counted() {
+    let cycle = "<timerEventDefinition><timeCycle>R/PT1H</timeCycle></timerEventDefinition>";
+    let (paths, reminder) =
+        ("start > a > end1; event > remind > end2", boundary("a", false, cycle));
+    check(paths, &reminder, "remind", Demand::AtMost(5), "broken-rule remind+");
+}

@@ -161,7 +161,7 @@ fn a_connector_and_example_data_say_what_a_task_writes() {
 
 #[test]
 fn an_unknown_function_or_entry_is_a_finding_also_without_an_incident() {
-    check("start > set > end", &script("set", "x", "uper case(name)"), "unknown-function set");
+    check("start > set > end", &script("set", "x", "uper case(name)"), "unknown-function set+");
     let object = script("set", "order", "{total: given}");
     check(
         "start > set > a > end",
@@ -216,4 +216,102 @@ fn conditions_behind_arithmetic_and_patterns_are_met() {
     }
     let total = script("set", "total", "sum(lines.price) * 1.19");
     check("start > set > xor; xor > end1 ? true; xor > a > end2 ? total > 3000", &total, "");
+}
+
+/// What is said of a process that starts with no variables.
+fn said_without_inputs(paths: &str, nodes: &str) -> String {
+    let mut group = group(&process("p", paths, nodes));
+    let inputs = [("p".into(), names(&[]))].into();
+    group.declarations = Declarations { inputs, ..Declarations::default() }.into();
+    said(&explore(&group, 1))
+}
+
+#[test]
+fn a_variable_that_another_path_may_not_have_written_yet() {
+    let nodes = task("a", &output("kind", "result")) + &task("b", &output("other", "result"));
+    let uses = task("use", &output("done", "true")).replace(r#""work""#, r#""=kind""#);
+    let nodes = nodes + &uses;
+    let beside = "start > and1 > a > and2 > end; and1 > b > use > and2";
+    assert_eq!(said_without_inputs(beside, &nodes), "unset-variable use+");
+    check(beside, &nodes, "unset-variable use?, sampled");
+    let joined = "start > and1 > a > and2 > use > end; and1 > b > and2";
+    assert_eq!(said_without_inputs(joined, &nodes), "");
+}
+
+#[test]
+fn a_slip_in_the_target_of_a_mapping() {
+    let paths = "start > a > xor; xor > end1 ? inStock; xor > end2 ? not(inStock)";
+    check(paths, &task("a", &output("inSotck", "inStock")), "unset-variable xor+");
+    // The worker reads what an input mapping writes, so neither name is unused.
+    let both = r#"<zeebe:ioMapping><zeebe:input source="=given" target="contract"/>
+        <zeebe:input source="=contact" target="person"/></zeebe:ioMapping>"#;
+    check("start > a > end", &task("a", both), "unset-variable a?, sampled");
+}
+
+#[test]
+fn a_slip_in_case_or_in_the_last_two_letters() {
+    let row = "start > a > b > end";
+    for slip in ["reply.zipcode", "reply.zipCoed"] {
+        let nodes = task("a", &output("x", "result.zipCode")) + &task("b", &output("y", slip));
+        check(row, &nodes, "misspelling b?, sampled");
+    }
+    check(row, &task("a", &output("orderId", "orderID")), "");
+}
+
+#[test]
+fn a_connector_says_which_entries_its_result_has() {
+    let connector = task("a", &header("resultExpression", "={job: {status: response.status}}"));
+    let row = "start > a > b > c > end";
+    check(row, &(connector.clone() + &task("c", &input("copy", "job.status"))), "");
+    check(row, &(connector + &task("c", &input("copy", "job.staus"))), "unset-variable c+");
+}
+
+/// What is said of a user task that links to a form, beside the form `ask-amount`.
+fn said_with_form(paths: &str, linked_id: &str, is_required: bool) -> String {
+    let form = format!(
+        r#"{{"id": "ask-amount", "components": [{{"type": "number", "key": "amount",
+        "validate": {{"required": {is_required}}}}}]}}"#
+    );
+    let user_task = format!(
+        r#"<userTask id="a"><extensionElements><zeebe:userTask/>
+        <zeebe:formDefinition formId="{linked_id}"/></extensionElements></userTask>"#
+    );
+    said(&explore(&group_of(&[process("p", paths, &user_task), file("ask.form", &form)]), 1))
+}
+
+#[test]
+fn a_number_that_is_left_blank_is_null() {
+    let paths = "start > a > xor; xor > end1 ? amount > 5; xor > end2 ? amount <= 5";
+    assert_eq!(said_with_form(paths, "ask-amount", true), "");
+    assert_eq!(said_with_form(paths, "ask-amount", false), "incident xor?, sampled");
+}
+
+#[test]
+fn a_slip_in_the_id_of_a_form() {
+    assert!(said_with_form("start > a > end", "ask-amuont", true).starts_with("missing-form a"));
+    assert_eq!(said_with_form("start > a > end", "elsewhere", true), "");
+}
+
+#[test]
+fn an_event_subprocess_can_start_before_the_variable_that_it_needs_is_written() {
+    let scope = subprocess("begin > use > end3", &typed("use", "kind"))
+        .replace(r#"id="sub""#, r#"id="sub" triggeredByEvent="true""#)
+        .replace(r#"id="begin"/>"#, &format!(r#"id="begin">{TIMER}</startEvent>"#));
+    let nodes = task("a", &output("kind", "result")) + &scope;
+    assert_eq!(said_without_inputs("start > a > b > end", &nodes), "unset-variable use+");
+}
+
+#[test]
+fn the_items_of_an_output_collection_have_the_keys_of_its_element() {
+    let marker = r#"<multiInstanceLoopCharacteristics><extensionElements><zeebe:loopCharacteristics
+        inputCollection="=items" outputCollection="all" outputElement="={passed: result}"/>
+        </extensionElements></multiInstanceLoopCharacteristics></serviceTask>"#;
+    let each = task("a", "").replace("</serviceTask>", marker);
+    let reads = |feel| each.clone() + &script("set", "x", feel);
+    check("start > a > set > end", &reads("every it in all satisfies it.passed"), "");
+    check(
+        "start > a > set > end",
+        &reads("every it in all satisfies it.ok"),
+        "unset-variable set+",
+    );
 }

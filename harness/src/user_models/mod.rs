@@ -46,10 +46,12 @@ pub struct FileCoverage {
     pub rules: Option<&'static str>,
     /// The flow nodes that it draws.
     pub elements: usize,
-    /// Those that the engine executed in cases with no start instruction or modification.
+    /// Those that the engine executed in cases in which no operator moved a token, or mended one.
     pub reached: usize,
     /// The ids of the others.
     pub unreached: Vec<ElementId>,
+    /// Those at which every run of its tour that got there stopped at an incident.
+    pub stopped: Vec<ElementId>,
     /// The called processes that no file defines.
     pub assumed: Vec<ElementId>,
     /// The cases made from it.

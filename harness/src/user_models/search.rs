@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use twinrun_bpmn::ElementId;
-use twinrun_explore::user_models::{CaseGenerator, Group};
+use twinrun_bpmn::model::{Node, Trigger};
+use twinrun_explore::user_models::{CaseGenerator, Group, Tour};
 use twinrun_generators::Case;
 use twinrun_generators::case::{Action, Command, Model};
 
@@ -24,7 +25,7 @@ pub(super) struct ModelSearch<'a> {
 struct SearchedFile {
     group: Group,
     /// The first thread that needs them makes them.
-    generator_and_tour: OnceLock<(CaseGenerator, Vec<Case>)>,
+    generator_and_tour: OnceLock<(CaseGenerator, Tour)>,
     counts: Mutex<Counts>,
 }
 
@@ -80,6 +81,11 @@ impl SearchedFile {
             elements: reached.len() + unreached.len(),
             reached: reached.len(),
             unreached: unreached.into_iter().map(|(_, element)| element).collect(),
+            stopped: self
+                .generator_and_tour
+                .get()
+                .map(|it| it.1.stopped.clone())
+                .unwrap_or_default(),
             assumed: self.group.assumed_calls(),
             cases: counts.cases,
             failed_cases: counts.failed_cases,
@@ -113,10 +119,11 @@ impl Search for ModelSearch<'_> {
         let features = self.harness.features();
         let (generator, tour) = file.generator_and_tour.get_or_init(|| {
             let generator = CaseGenerator::new(&file.group);
-            let tour = generator.tour(seed, features).cases;
+            let tour = generator.tour(seed, features);
             (generator, tour)
         });
-        tour.get(round as usize).cloned().unwrap_or_else(|| generator.case(seed, number, features))
+        let toured = tour.cases.get(round as usize).cloned();
+        toured.unwrap_or_else(|| generator.case(seed, number, features))
     }
 
     fn examine(
@@ -174,12 +181,17 @@ fn address(model: &Model) -> usize {
     Arc::as_ptr(model.definitions()).addr()
 }
 
-/// Whether a case can reach a node without walking to it.
+/// Whether a case can reach a node by what only an operator does, and not by walking to it.
 fn jumps(case: &Case) -> bool {
+    let processes = case.models.iter().flat_map(|model| &model.definitions().processes);
+    let mut triggers = processes.flat_map(|process| &process.nodes).filter_map(Node::trigger);
+    let awaits_a_change = triggers.any(|it| matches!(it, Trigger::Conditional { .. }));
     case.steps.iter().any(|step| match &step.action {
         Action::Client(Command::Create { start_at, .. }) => !start_at.is_empty(),
+        Action::Client(Command::SetVariables { .. }) => !awaits_a_change,
         Action::Client(command) => {
-            matches!(command, Command::Modify { .. } | Command::Migrate { .. })
+            use Command::{Migrate, Modify, ResolveIncident};
+            matches!(command, Modify { .. } | Migrate { .. } | ResolveIncident { .. })
         }
         _ => false,
     })

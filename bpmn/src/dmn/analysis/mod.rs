@@ -4,6 +4,7 @@
 //! column, and keeps one combination for each set of rules that can still match. Each example is
 //! then evaluated, so an incomplete search can miss something but reports nothing false.
 
+mod free_columns;
 mod outputs;
 mod samples;
 
@@ -31,6 +32,10 @@ pub struct Analysis {
     pub examples: Vec<(Variables, Value)>,
     /// Whether the samples stand for all inputs of the right types, and all were tried.
     pub is_complete: bool,
+    /// Whether a table may have a gap that the search has not seen.
+    pub may_hide_a_gap: bool,
+    /// Whether a table may have an overlap that the search has not seen.
+    pub may_hide_an_overlap: bool,
 }
 
 /// Two rules that must not both match, and do.
@@ -72,12 +77,7 @@ impl DecisionGraph {
         for decision in self.required_by(target).into_iter().chain([target]) {
             let required = decision.requires.iter().filter_map(|id| inputs_by_id.get(id));
             let sampler = Sampler::new(decision, required.map(|(name, it)| (*name, &it[..])));
-            let mut search = Search {
-                graph: self,
-                decision,
-                analysis: Analysis::default(),
-                results: BTreeMap::new(),
-            };
+            let mut search = Search::new(self, decision);
             match &decision.logic {
                 Logic::Table(table) => search.table(table, &sampler),
                 _ => sampler.for_group(0).0.into_iter().for_each(|input| search.record(input)),
@@ -86,11 +86,20 @@ impl DecisionGraph {
             let inputs = search.results.into_values().collect();
             inputs_by_id.insert(&decision.id, (&decision.result_name, inputs));
         }
+        if let Logic::Table(table) = &target.logic
+            && !analysis.is_complete
+        {
+            self.note_what_may_be_hidden(target, table, &mut analysis);
+        }
         analysis
     }
 }
 
 impl<'g> Search<'g> {
+    fn new(graph: &'g DecisionGraph, decision: &'g Decision) -> Self {
+        Search { graph, decision, analysis: Analysis::default(), results: BTreeMap::new() }
+    }
+
     fn table(&mut self, table: &'g Table, sampler: &Sampler) {
         self.analysis.is_complete = true;
         let all = State {

@@ -138,17 +138,31 @@ fn groups_of(logic: &Logic) -> Vec<Group> {
             is_exact: value.and_then(path_of).is_some() && tests.clone().all(is_plain_test),
             ..Group::default()
         };
-        value.into_iter().chain(tests).for_each(|syntax| group.add(syntax));
+        value.into_iter().chain(tests.clone()).for_each(|syntax| group.add(syntax));
+        // With 0 and 1 for the other variables, a sum or a product takes each constant in turn.
+        if group.paths.len() > 1 && value.into_iter().chain(tests).any(|it| it.any(&wants_numbers))
+        {
+            group.constants.extend([Value::Int(0), Value::Int(1)]);
+        }
         group
     });
     columns.collect()
 }
 
-fn path_of(syntax: &Syntax) -> Option<Path> {
+pub(super) fn path_of(syntax: &Syntax) -> Option<Path> {
     match syntax {
         Syntax::Name(name) => Some(vec![name.clone()]),
         Syntax::Path(inner, key) => Some([path_of(inner)?, vec![key.clone()]].concat()),
         _ => None,
+    }
+}
+
+/// Whether it calculates, or compares by order.
+fn wants_numbers(syntax: &Syntax) -> bool {
+    use Operator::{And, Equal, NotEqual, Or};
+    match syntax {
+        Syntax::Binary(operator, _) => !matches!(operator, And | Or | Equal | NotEqual),
+        _ => matches!(syntax, Syntax::Range(..)),
     }
 }
 
