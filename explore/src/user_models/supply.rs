@@ -91,7 +91,10 @@ impl Supply {
         let node = Some(graph.node(place)).filter(|node| takes_a_payload(node))?;
         let is_process_start =
             node.parent == Some(NodeIndex::PROCESS) && matches!(node.kind, NodeKind::Start { .. });
-        if is_process_start && matches!(node.trigger(), Some(Trigger::Timer(_))) {
+        // Zeebe drops what comes with an error, unless its boundary event has output mappings.
+        let drops_payload = node.outputs.is_empty()
+            && matches!(node.kind, NodeKind::Boundary { trigger: Trigger::Error(_), .. });
+        if drops_payload || is_process_start && matches!(node.trigger(), Some(Trigger::Timer(_))) {
             return Some(Supply::naming([], Extent::Exact));
         }
         let hints = group.hints(graph.model_of(place), &node.id);

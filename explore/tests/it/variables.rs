@@ -315,3 +315,15 @@ fn the_items_of_an_output_collection_have_the_keys_of_its_element() {
         "unset-variable set+",
     );
 }
+
+#[test]
+fn the_variables_of_an_error_need_an_output_mapping() {
+    let (paths, error) =
+        ("start > a > end1; event > use > end2", r#"<errorEventDefinition errorRef="late"/>"#);
+    let catching = |extensions: &str| {
+        let content = format!("<extensionElements>{extensions}</extensionElements>{error}");
+        boundary("a", true, &content) + &typed("use", "reason")
+    };
+    assert_eq!(said_without_inputs(paths, &catching("")), "unset-variable use+");
+    assert_eq!(said_without_inputs(paths, &catching(&output("reason", "reason"))), "");
+}
