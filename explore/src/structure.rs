@@ -161,10 +161,10 @@ fn unreachable(
         (NodeKind::Start { .. }, _) if !scope.parent.is_some_and(is_live) => return None,
         (NodeKind::EventSubProcess, _) => return None,
         (_, Some(Trigger::Error(_))) => {
-            "nothing in its scope can throw an error that it catches".into()
+            "no error that it catches can be thrown in its scope and get that far".into()
         }
         (_, Some(Trigger::Escalation(_))) => {
-            "nothing in its scope throws an escalation that it catches".into()
+            "no escalation that it catches is thrown in its scope and gets that far".into()
         }
         (_, Some(Trigger::Compensation { .. })) => {
             "no compensation is thrown after its activity".into()
@@ -178,6 +178,13 @@ fn unreachable(
                 .iter()
                 .all(|it| it.trigger() != Some(&handler))
                 .then(|| "no compensation event is tied to it".to_owned())?
+        }
+        _ if node.incoming.is_empty() && is_plain && node.is_activity() => {
+            let message = format!(
+                "no flow leads to {}: most engines never run it, and BPMN starts it with its scope",
+                label(graph, place)
+            );
+            return Some(Finding::new(graph, Kind::Unreachable, place, message));
         }
         _ if node.incoming.is_empty() => "no flow leads to it".into(),
         _ => {

@@ -3,9 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use twinrun::Error;
+use twinrun_bpmn::Definitions;
+use twinrun_bpmn::model::Platform;
 use twinrun_core::corpus::{Header, Stored};
 use twinrun_core::runner::repro;
 use twinrun_generators::Case;
+use twinrun_generators::case::Model;
 
 use super::results::{Confirmation, FileResult, Results};
 use crate::subject_options::SubjectOptions;
@@ -28,9 +31,8 @@ pub fn keep_and_confirm(
     }
     let mut cases = Vec::new();
     for file in &mut results.models {
-        file.keep_findings(&corpus.join("findings"))?;
-        let findings = file.findings.iter().filter(|it| !(is_built_in && it.depends_on_engine));
-        cases.extend(findings.filter_map(|finding| finding.case.clone()));
+        file.keep_findings(&corpus.join("findings"), is_built_in)?;
+        cases.extend(file.findings.iter().filter_map(|finding| finding.case_for_engine.clone()));
         cases.extend(file.keep_paths(&corpus.join("paths"))?);
     }
     if cases.is_empty() {
@@ -39,7 +41,8 @@ pub fn keep_and_confirm(
     let summary = repro(&subject.harness()?, &cases, &Default::default())?;
     let findings = results.models.iter_mut().flat_map(|file| &mut file.findings);
     for finding in findings.filter(|_| !is_built_in && summary.error.is_none()) {
-        finding.confirmation = finding.case.as_ref().map(|case| {
+        finding.confirmation = finding.case.as_ref().map(|_| {
+            let Some(case) = &finding.case_for_engine else { return Confirmation::Unsupported };
             if summary.refused.iter().any(|(refused, _)| refused == case) {
                 Confirmation::Unsupported
             } else if summary.failures.iter().any(|failure| failure.case.as_ref() == Some(case)) {
@@ -66,7 +69,7 @@ impl FileResult {
         format!("{}-{kind}-{:06x}", String::from_iter(stem.take(MAX_NAME_BYTES)), hash & 0xFF_FFFF)
     }
 
-    fn keep_findings(&mut self, folder: &Path) -> Result<(), Error> {
+    fn keep_findings(&mut self, folder: &Path, is_built_in: bool) -> Result<(), Error> {
         for at in 0..self.findings.len() {
             let finding = &self.findings[at];
             let Some(case) = finding.run.clone() else { continue };
@@ -74,7 +77,16 @@ impl FileResult {
             let name =
                 self.case_name(&finding.kind.to_string(), &format!("{}{detail}", finding.element));
             let note = format!("{}:{}: {}", self.path, finding.line, finding.message);
-            self.findings[at].case = Some(write(case, note, &folder.join(name))?);
+            let kept = write(case.clone(), note.clone(), &folder.join(&name))?;
+            let for_engine = if is_built_in {
+                Some(kept.clone()).filter(|_| !finding.depends_on_engine)
+            } else if case.models.iter().any(is_plain) {
+                let folder = folder.join(format!("{name}-camunda-8"));
+                as_camunda_8(case).map(|case| write(case, note, &folder)).transpose()?
+            } else {
+                Some(kept.clone())
+            };
+            (self.findings[at].case, self.findings[at].case_for_engine) = (Some(kept), for_engine);
         }
         Ok(())
     }
@@ -87,6 +99,25 @@ impl FileResult {
         }
         Ok(self.paths.clone())
     }
+}
+
+fn is_plain(model: &Model) -> bool {
+    model.is_bpmn() && model.definitions().platform == Platform::Plain
+}
+
+/// The same case with its plain files written for Camunda 8, since no other engine knows the jobs by
+/// which a plain model is steered. `None` if Camunda 8 does not allow what they draw.
+fn as_camunda_8(mut case: Case) -> Option<Case> {
+    for model in case.models.iter_mut().filter(|model| is_plain(model)) {
+        let definitions =
+            Definitions { platform: Platform::Camunda8, ..(**model.definitions()).clone() };
+        let written = Model::new(model.name().clone(), definitions);
+        twinrun_bpmn::rules::check_file(written.xml()).ok()?;
+        *model = Model::read(written.name().clone(), written.xml())
+            .ok()
+            .filter(|it| it.refusal().is_none())?;
+    }
+    Some(case)
 }
 
 fn write(case: Case, note: String, folder: &Path) -> Result<PathBuf, Error> {

@@ -92,7 +92,7 @@ pub struct Tests {
 pub enum Confirmation {
     Agrees,
     Disagrees,
-    /// The case needs a feature that it lacks.
+    /// The case needs a feature that it lacks, or Camunda 8 does not allow what a plain file draws.
     Unsupported,
 }
 
@@ -116,6 +116,9 @@ pub struct ReportedFinding {
     pub steps: Vec<String>,
     /// The folder of the case that shows it.
     pub case: Option<PathBuf>,
+    /// The folder of the same case in the form that the engine can run, if there is one.
+    #[serde(skip)]
+    pub case_for_engine: Option<PathBuf>,
     #[serde(rename = "engine")]
     pub confirmation: Option<Confirmation>,
     #[serde(skip)]
@@ -139,6 +142,7 @@ impl From<Finding> for ReportedFinding {
             message,
             steps,
             case: None,
+            case_for_engine: None,
             reason: None,
             confirmation: None,
             depends_on_engine,

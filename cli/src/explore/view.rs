@@ -179,7 +179,7 @@ fn evidence(finding: &ReportedFinding, engine: &str) -> String {
         let verdict = match confirmation {
             Confirmation::Agrees => "agrees",
             Confirmation::Disagrees => "ends this case in another state",
-            Confirmation::Unsupported => "lacks a feature that this case needs",
+            Confirmation::Unsupported => "cannot run this case",
         };
         text += &format!("  engine    {} {verdict}\n", one_line(engine));
     }

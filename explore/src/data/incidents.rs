@@ -66,7 +66,15 @@ pub(super) fn of_suspect(
     };
     let message = format!("{name} raises an incident: {cause}");
     let probe = Probe { withheld: suspect.unset.first(), ..probe };
-    let case = probe.case(&Vec::from_iter(aims), &is_shown);
+    // Another start event could bring the variable, so a run from there would show too little.
+    let is_closed = |&start: &Place| probe.generator.finder.exact_supply(start).is_some();
+    let mut closed_starts =
+        graph.own_starts().filter(|it| !suspect.unset.is_empty() && is_closed(it));
+    let from_a_closed_start = closed_starts.find_map(|start| {
+        let aim = Aim { via: Some(start), ..Aim::at(holders[0]) };
+        probe.case(&[aim], &|run| run.has_reached(graph, start) && is_shown(run))
+    });
+    let case = from_a_closed_start.or_else(|| probe.case(&Vec::from_iter(aims), &is_shown));
     Finding::new(graph, Kind::Incident, at, message).shown_by(case)
 }
 

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use twinrun_bpmn::Text;
 use twinrun_explore::{Declarations, explore};
+use twinrun_reference::case::Action;
 
 use crate::drawn::{call, file, group, group_of, header, input, output, script, task, typed};
 use crate::explore::{TIMER, boundary, check, process, said, subprocess};
@@ -326,4 +327,14 @@ fn the_variables_of_an_error_need_an_output_mapping() {
     };
     assert_eq!(said_without_inputs(paths, &catching("")), "unset-variable use+");
     assert_eq!(said_without_inputs(paths, &catching(&output("reason", "reason"))), "");
+}
+
+#[test]
+fn the_case_of_an_unset_variable_begins_where_nobody_can_supply_it() {
+    let cycle = "<timerEventDefinition><timeCycle>R/PT1H</timeCycle></timerEventDefinition>";
+    let nodes = format!(r#"<startEvent id="hourly">{cycle}</startEvent>"#) + &typed("use", "kind");
+    let findings =
+        explore(&group(&process("p", "start > use > end; hourly > use", &nodes)), 1).findings;
+    let steps = &findings[0].case.as_ref().unwrap().steps;
+    assert!(matches!(steps[0].action, Action::Advance { .. }), "{steps:?}");
 }
