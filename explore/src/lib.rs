@@ -7,6 +7,7 @@
 
 mod all_starts;
 mod causes;
+mod chance;
 mod collector;
 mod concurrency;
 mod data;

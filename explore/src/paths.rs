@@ -7,10 +7,10 @@ use twinrun_generators::{Case, Choices};
 use twinrun_reference::case::{Action, Command, Expectation, Step};
 use twinrun_reference::observation::ErrorType;
 
-use crate::Exploration;
 use crate::run::Run;
 use crate::user_models::assumed::RESULT_PREFIX;
 use crate::user_models::{Aim, CaseGenerator, Group, ValueFinder};
+use crate::{Exploration, chance};
 
 /// One move of the clock in a walk fires at most this many timers in turn.
 const MAX_FIRINGS: usize = 3;
@@ -86,7 +86,8 @@ pub(crate) fn follow(walk: Case, run: &mut Run, after_each: &mut dyn FnMut(&Run)
 
 /// The different ones among `count` random paths, each towards a random element. Every step expects
 /// no incident, and the last where the instance waits. A path stops short of an incident that the
-/// reference model foresees, unless the file is proved: then the case fails, as the proof has.
+/// reference model foresees, unless the file is proved: then the case fails, as the proof has. It
+/// also stops short of a node that a random value steers.
 pub fn random_paths(
     group: &Group,
     exploration: &Exploration,
@@ -101,6 +102,8 @@ pub fn random_paths(
             && incidents.all(|incident| incident.error_type == ErrorType::UnhandledErrorEvent)
     };
     let generator = CaseGenerator::new(group);
+    let graph = &generator.finder.graph;
+    let by_chance = chance::steered_places(graph);
     let mut paths: Vec<Vec<Step>> = Vec::new();
     for number in 0..count {
         let mut choices = Choices::seeded(seed, number as u64);
@@ -113,6 +116,9 @@ pub fn random_paths(
         let walk = with_inputs_only(walk, &generator.finder, &exploration.inputs);
         let (mut steps, mut waiting) = (Vec::new(), Default::default());
         follow(walk, &mut Run::of(&group.models, []), &mut |run| {
+            if by_chance.iter().any(|&place| run.has_reached(graph, place)) {
+                return false;
+            }
             let mut expectation = run.expectation();
             expectation.incidents.values_mut().for_each(Vec::clear);
             if let Some(action) = run

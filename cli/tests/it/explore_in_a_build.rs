@@ -15,6 +15,15 @@ const EARLY_REPLY: &str = include_str!("../../../explore/tests/it/models/reply-t
 const WRONG_CALLEE: &str = include_str!("../../../explore/tests/it/models/misspelt-callee.bpmn");
 const BEHIND_DATA: &str =
     include_str!("../../../explore/tests/it/models/deadlock-behind-data.bpmn");
+const PLAIN_STUCK_JOIN: &str = r#"<definitions xmlns="http://www.omg.org/spec/BPMN/20100524/MODEL">
+  <process id="p">
+    <startEvent id="start"/><exclusiveGateway id="split"/><task id="a"/><parallelGateway id="join"/>
+    <sequenceFlow id="f1" sourceRef="start" targetRef="split"/>
+    <sequenceFlow id="f2" sourceRef="split" targetRef="a"/>
+    <sequenceFlow id="f3" sourceRef="split" targetRef="join"/>
+    <sequenceFlow id="f4" sourceRef="a" targetRef="join"/>
+  </process>
+</definitions>"#;
 
 fn workspace(files: &[(&str, &str)]) -> Workspace {
     let here = Workspace::new();
@@ -114,6 +123,17 @@ fn an_engine_confirms_a_finding_or_fails_the_case() {
     here.write("twinrun.toml", format!("engine = {stopped:?}"));
     let result = here.run("explore m.bpmn --json", 1).json();
     assert_eq!(result["models"][0]["findings"][0]["engine"], "disagrees");
+}
+
+#[test]
+fn another_engine_gets_a_plain_file_written_for_camunda_8() {
+    let here = workspace(&[("plain.bpmn", PLAIN_STUCK_JOIN)]);
+    here.write("twinrun.toml", format!("engine = {SERVE:?}"));
+    let result = here.run("explore . --json", 1).json();
+    let finding = &result["models"][0]["findings"][0];
+    assert_eq!((&finding["kind"], &finding["engine"]), (&json!("stuck"), &json!("agrees")));
+    let written = here.read(&format!("{}-camunda-8/plain.bpmn", finding["case"].as_str().unwrap()));
+    assert!(written.contains("zeebe:taskDefinition"), "{written}");
 }
 
 #[test]

@@ -12,12 +12,12 @@ use twinrun_generators::Choices;
 use twinrun_reference::case::Model;
 
 use self::instructions::Script;
-use crate::Exploration;
 use crate::finding::label;
 use crate::paths::{follow, with_inputs_only};
 use crate::run::Run;
 use crate::user_models::graph::{Graph, Place};
 use crate::user_models::{Aim, CaseGenerator, Group};
+use crate::{Exploration, chance};
 
 const SCHEMA: &str = "https://camunda.com/json-schema/cpt-test-cases/8.9/schema.json";
 /// How often each flow is aimed at.
@@ -72,6 +72,7 @@ pub fn process_tests(group: &Group, exploration: &Exploration, seed: u64) -> Pro
         .filter_map(|(mark, flow)| Some((graph.named(&mark).next()?, flow)))
         .collect();
 
+    let by_chance = chance::steered_places(graph);
     let mut uncovered: BTreeSet<_> = flows.keys().copied().collect();
     let (mut tests, mut choices, mut work) = (Vec::new(), Choices::seeded(seed, 0), 0);
     for (attempt, &mark) in
@@ -89,7 +90,8 @@ pub fn process_tests(group: &Group, exploration: &Exploration, seed: u64) -> Pro
         let (mut run, mut script) = (Run::of(&marked.models, []), Script::new(&marked, graph));
         let mut taken = BTreeSet::new();
         follow(walk, &mut run, &mut |run| {
-            let goes_on = script.add_step(run);
+            let is_foreseeable = !by_chance.iter().any(|&place| run.has_reached(graph, place));
+            let goes_on = is_foreseeable && script.add_step(run);
             if goes_on {
                 taken =
                     flows.keys().copied().filter(|&mark| run.has_reached(graph, mark)).collect();

@@ -11,6 +11,9 @@ const MAX_ALTERNATIVES: usize = 32;
 /// The functions whose results differ from run to run.
 pub(crate) const VARYING_FUNCTIONS: [&str; 4] = ["now", "today", "random number", "uuid"];
 
+/// Those of them that no clock decides.
+pub(crate) const RANDOM_FUNCTIONS: [&str; 2] = ["random number", "uuid"];
+
 /// A set of values. Each type also stands for null, which FEEL gives for a wrong operand.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Known {

@@ -9,6 +9,7 @@ use smol_str::format_smolstr;
 use twinrun_bpmn::Value;
 use twinrun_bpmn::feel::{Operator, Syntax};
 
+use super::known::RANDOM_FUNCTIONS;
 use super::shape::as_number;
 use twinrun_reference::case::START_MS;
 
@@ -138,7 +139,7 @@ fn argument_of<'a>(name: &str, call: &'a Syntax) -> Option<&'a Syntax> {
 
 /// Whether it can have another value in each condition.
 fn is_random(term: &Syntax) -> bool {
-    term.mentions("random number") || term.mentions("uuid")
+    RANDOM_FUNCTIONS.iter().any(|function| term.mentions(function))
 }
 
 /// Of the literals that are ordered, only numbers have representatives in between.

@@ -1,6 +1,6 @@
 //! Incidents and dead flows that come from a model's own values, and what "proved" means.
 
-use twinrun_explore::{explore, random_paths};
+use twinrun_explore::{explore, process_tests, random_paths};
 
 use crate::drawn::{group, output, script, task, typed};
 use crate::explore::{TIMER, boundary, check, process, subprocess};
@@ -141,4 +141,18 @@ fn paths_send_an_object_where_a_condition_only_asks_whether_it_is_defined() {
     for path in random_paths(&group, &exploration, 1, 40) {
         assert_eq!(twinrun_reference::first_incident(&path), None);
     }
+}
+
+#[test]
+fn paths_and_tests_stop_short_of_what_a_random_value_steers() {
+    let paths = "start > a > set > xor; xor > b > end1 ? x < 0.5; xor > c > end2 ? x >= 0.5";
+    let steps_and_tests = |feel| {
+        let group = group(&process("p", paths, &script("set", "x", feel)));
+        let exploration = explore(&group, 1);
+        let lengths =
+            random_paths(&group, &exploration, 1, 10).into_iter().map(|it| it.steps.len());
+        (lengths.max(), process_tests(&group, &exploration, 1).count)
+    };
+    assert_eq!(steps_and_tests("given"), (Some(3), 2));
+    assert_eq!(steps_and_tests("random number()"), (Some(1), 1));
 }
