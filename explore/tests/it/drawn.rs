@@ -20,18 +20,20 @@ pub fn model(id: &str, nodes: &str, flows: &[(&str, &str, &str)]) -> Model {
     });
     let xml = format!(
         r#"<definitions xmlns="http://www.omg.org/spec/BPMN/20100524/MODEL"
-            xmlns:zeebe="http://camunda.org/schema/zeebe/1.0" id="d">
+            xmlns:zeebe="http://camunda.org/schema/zeebe/1.0" id="d" targetNamespace="test">
           <error id="late" errorCode="LATE"/><error id="lost" errorCode="LOST"/>
           <message id="news" name="news"><extensionElements><zeebe:subscription correlationKey="=id"/></extensionElements></message>
           <escalation id="help" escalationCode="HELP"/>
           <process id="{id}" isExecutable="true">
             <extensionElements><zeebe:versionTag value="1"/></extensionElements>
-            <startEvent id="start"/>{nodes}{}</process>
+            <startEvent id="start"/>{}{nodes}</process>
         </definitions>"#,
         flows.collect::<String>()
     );
     let model = Model::read("model.bpmn".into(), xml.as_bytes()).unwrap();
     assert_eq!(model.refusal(), None);
+    // The reference model deploys only what Zeebe would.
+    twinrun_bpmn::rules::check_file(xml.as_bytes()).unwrap();
     model
 }
 

@@ -22,7 +22,7 @@ fn node(id: &str) -> String {
             format!(r#"<endEvent id="{id}"><errorEventDefinition errorRef="late"/></endEvent>"#)
         }
         "undo" => format!(
-            r#"<intermediateThrowEvent id="{id}"><compensateEventDefinition/></intermediateThrowEvent>"#
+            r#"<intermediateThrowEvent id="{id}"><compensateEventDefinition id="{id}_definition"/></intermediateThrowEvent>"#
         ),
         "receive" => format!(r#"<receiveTask id="{id}" messageRef="news"/>"#),
         _ => task(id, ""),
@@ -142,7 +142,7 @@ fn a_loop_with_no_way_out() {
     check("start > a > and > a; and > b > c > end", "", "endless-loop and");
     let link = |side: &str, id: &str| {
         let tag = format!("intermediate{side}Event");
-        format!(r#"<{tag} id="{id}"><linkEventDefinition name="again"/></{tag}>"#)
+        format!(r#"<{tag} id="{id}"><linkEventDefinition id="{id}_link" name="again"/></{tag}>"#)
     };
     let links = link("Throw", "throw") + &link("Catch", "catch");
     check("start > a > and > throw; catch > a; and > b > c > end", &links, "endless-loop and");
@@ -200,7 +200,7 @@ fn what_follows_an_activity_that_never_completes() {
 #[test]
 fn a_compensation_handler_that_no_throw_starts() {
     let handled = |host| {
-        boundary(host, true, "<compensateEventDefinition/>")
+        boundary(host, true, r#"<compensateEventDefinition id="compensates"/>"#)
             + &task("refund", "")
                 .replace("<serviceTask", r#"<serviceTask isForCompensation="true""#)
             + r#"<association id="tie" sourceRef="event" targetRef="refund"/>"#

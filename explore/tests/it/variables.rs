@@ -289,7 +289,7 @@ fn a_number_that_is_left_blank_is_null() {
 
 #[test]
 fn a_slip_in_the_id_of_a_form() {
-    assert!(said_with_form("start > a > end", "ask-amuont", true).starts_with("missing-form a"));
+    assert_eq!(said_with_form("start > a > end", "ask-amuont", true), "missing-form a+");
     assert_eq!(said_with_form("start > a > end", "elsewhere", true), "");
 }
 
