@@ -55,7 +55,7 @@ impl CaseKind for Case {
         match (failure.check.as_str(), failure.rule.as_str()) {
             named if is_named_defect(failure) => named,
             ("reference", "variables" | "result") => ("reference", "variables"),
-            ("reference", _) | ("progress", "idle" | "hang") => ("reference", ""),
+            ("reference" | "guarantees", _) | ("progress", "idle" | "hang") => ("reference", ""),
             _ if failure.is_stack_overflow() => ("reference", ""),
             other => other,
         }

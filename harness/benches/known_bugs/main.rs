@@ -1,15 +1,17 @@
-//! Measures both ways in which a known bug can go wrong: it comes back as new, or it hides another.
+//! Measures whether a known bug hides another.
 //!
-//! For each planted fault, one run's failures are accepted as known. A run on the next seed should
-//! then find nothing new, and a run with a second fault should find that one.
+//! For each planted fault, one run's failures are accepted as known. A run with a second fault as well
+//! should then fail for that one. It also prints each time that the known fault comes back as new.
 //!
 //! `cargo bench -p twinrun --bench known_bugs -- SEED [KNOWN,... [SECOND,...]]`
+
+mod failing_only;
 
 use std::collections::BTreeSet;
 use std::path::Path;
 
 use twinrun::builtin::BuiltIn;
-use twinrun::{Error, Harness};
+use twinrun::{Error, Failure, Harness};
 use twinrun_core::Tally;
 use twinrun_core::corpus::{Corpus, Status, Stored, read_header};
 use twinrun_core::runner::{Found, Plan, Summary, reproduce, run};
@@ -17,7 +19,9 @@ use twinrun_core::search::{CaseKind, Focus, Search};
 use twinrun_engine::Fault;
 use twinrun_generators::Case;
 
-/// The cases of the run whose failures are accepted, and of the run on the next seed.
+use self::failing_only::{FailingOnly, Verdicts};
+
+/// The cases of the run whose failures are accepted.
 const LEARNING_CASES: u64 = 3_000;
 /// The cases within which the second fault must fail the run: those of a default run.
 const SEARCH_CASES: u64 = 10_000;
@@ -33,27 +37,20 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     };
     let mut seconds = Vec::new();
     for second in faults(2)? {
-        seconds.push((second, failing_cases(&[second], seed)?.next().transpose()?));
+        seconds.push((second, failing_cases(&[second], seed).next().transpose()?));
     }
+    let verdicts = Verdicts::default();
     for known in faults(1)? {
         let folder = tempfile::tempdir()?;
         let accepted = learn(folder.path(), known, seed)?;
-        let next = search(folder.path(), &[known], seed + 1, LEARNING_CASES, false)?;
         println!("{known} is known as {}", signatures(&accepted));
-        println!(
-            "{known} on the next seed: {} new, {} of {} cases ended {}",
-            next.failures.len(),
-            next.ended_at_known_bugs,
-            next.cases,
-            signatures(&next.failures),
-        );
         for &(second, first_case) in seconds.iter().filter(|(second, _)| *second != known) {
             let (corpus, pair) = (folder.path(), [known, second]);
             let outcome = match first_case {
                 Some(number) if has_new_symptom(corpus, pair, seed, number)? => {
                     format!("found in case {number}")
                 }
-                _ => outcome(corpus, pair, seed)?,
+                _ => outcome(corpus, pair, seed, &verdicts)?,
             };
             println!("{known} + {second}: {outcome}");
         }
@@ -63,9 +60,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
 
 /// Accepts all that a run with one fault finds.
 fn learn(corpus: &Path, fault: Fault, seed: u64) -> Result<Vec<Found>, Error> {
-    let mut failures = search(corpus, &[fault], seed, LEARNING_CASES, false)?.failures;
+    let mut failures = search(corpus, &harness(&[fault]), seed, LEARNING_CASES, false)?.failures;
     if failures.is_empty() {
-        failures = search(corpus, &[fault], seed, SEARCH_CASES, false)?.failures;
+        failures = search(corpus, &harness(&[fault]), seed, SEARCH_CASES, false)?.failures;
     }
     accept_pending(corpus)?;
     Ok(failures)
@@ -73,9 +70,18 @@ fn learn(corpus: &Path, fault: Fault, seed: u64) -> Result<Vec<Found>, Error> {
 
 /// Whether a run with both faults fails for the second. A new shape of the known one does not
 /// count: it is accepted too, and the run is made again.
-fn outcome(corpus: &Path, [known, second]: [Fault; 2], seed: u64) -> Result<String, Error> {
+fn outcome(
+    corpus: &Path,
+    [known, second]: [Fault; 2],
+    seed: u64,
+    verdicts: &Verdicts,
+) -> Result<String, Error> {
     for _ in 0..MAX_RETURNS {
-        let summary = search(corpus, &[known, second], seed, SEARCH_CASES, true)?;
+        let quick = FailingOnly::new([known, second], verdicts);
+        let mut summary = search(corpus, &quick, seed, SEARCH_CASES, true)?;
+        if summary.failures.is_empty() {
+            summary = search(corpus, &harness(&[known, second]), seed, SEARCH_CASES, true)?;
+        }
         let Some(found) = summary.failures.first() else {
             let folded: Vec<_> = summary.folded.keys().map(ToString::to_string).collect();
             return Ok(match summary.shortfalls().first() {
@@ -104,12 +110,10 @@ fn outcome(corpus: &Path, [known, second]: [Fault; 2], seed: u64) -> Result<Stri
 /// Whether this case of a run fails in a way that the known fault does not, and with a symptom that no
 /// known case has. That always fails the whole run, so the cases before it need not be run.
 fn has_new_symptom(corpus: &Path, pair: [Fault; 2], seed: u64, number: u64) -> Result<bool, Error> {
-    let examine = |faults: &[Fault]| {
-        let harness = harness(faults);
-        let case = harness.generate(seed, number);
-        harness.examine(&mut harness.worker(0)?, &case, Focus::ALL, &mut Tally::discarded())
+    let examine = |faults| examine(faults, seed, number);
+    let (Some(failure), None) = (examine(&pair[..])?, examine(&pair[..1])?) else {
+        return Ok(false);
     };
-    let (Some(failure), None) = (examine(&pair)?, examine(&pair[..1])?) else { return Ok(false) };
     let mut known = Vec::new();
     for folder in Corpus::new(corpus).accepted()? {
         known.extend(read_header(&folder)?.1.failure);
@@ -122,23 +126,22 @@ fn has_new_symptom(corpus: &Path, pair: [Fault; 2], seed: u64, number: u64) -> R
 
 /// How many cases of a run fail only once the second fault is planted too.
 fn cases_that_tell_apart(pair: [Fault; 2], seed: u64) -> Result<usize, Error> {
-    let both: BTreeSet<_> = failing_cases(&pair, seed)?.collect::<Result<_, _>>()?;
-    let alone = failing_cases(&pair[..1], seed)?.collect::<Result<_, _>>()?;
+    let both: BTreeSet<_> = failing_cases(&pair, seed).collect::<Result<_, _>>()?;
+    let alone = failing_cases(&pair[..1], seed).collect::<Result<_, _>>()?;
     Ok(both.difference(&alone).count())
 }
 
 /// The numbers of the cases of a run that fail.
-fn failing_cases(
-    faults: &[Fault],
-    seed: u64,
-) -> Result<impl Iterator<Item = Result<u64, Error>> + use<>, Error> {
+fn failing_cases(faults: &[Fault], seed: u64) -> impl Iterator<Item = Result<u64, Error>> {
+    (1..=SEARCH_CASES).filter_map(move |number| {
+        examine(faults, seed, number).map(|failure| failure.map(|_| number)).transpose()
+    })
+}
+
+fn examine(faults: &[Fault], seed: u64, number: u64) -> Result<Option<Failure>, Error> {
     let harness = harness(faults);
-    let mut worker = harness.worker(0)?;
-    Ok((1..=SEARCH_CASES).filter_map(move |number| {
-        let case = harness.generate(seed, number);
-        let failure = harness.examine(&mut worker, &case, Focus::ALL, &mut Tally::discarded());
-        failure.map(|failure| failure.map(|_| number)).transpose()
-    }))
+    let case = harness.generate(seed, number);
+    harness.examine(&mut harness.worker(0)?, &case, Focus::ALL, &mut Tally::discarded())
 }
 
 fn harness(faults: &[Fault]) -> Harness {
@@ -149,7 +152,7 @@ fn harness(faults: &[Fault]) -> Harness {
 /// A run with the accepted cases, and with none that an earlier run left pending.
 fn search(
     corpus: &Path,
-    faults: &[Fault],
+    search: &impl Search,
     seed: u64,
     cases: u64,
     stop_at_first_failure: bool,
@@ -157,10 +160,7 @@ fn search(
     let corpus = Corpus::new(corpus);
     corpus.pending()?.iter().try_for_each(|folder| corpus.reject(folder))?;
     let (cases, corpus) = (Some(cases), Some(corpus));
-    run(
-        &harness(faults),
-        &Plan { cases, time: None, corpus, stop_at_first_failure, ..Plan::new(seed) },
-    )
+    run(search, &Plan { cases, time: None, corpus, stop_at_first_failure, ..Plan::new(seed) })
 }
 
 fn accept_pending(corpus: &Path) -> Result<(), Error> {
