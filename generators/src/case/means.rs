@@ -95,6 +95,9 @@ impl Routing {
         if routing.means.contains("timer") {
             routing.means.insert("advance");
         }
+        if routing.effects.contains(LATE_WRITE) {
+            routing.means.insert("script-task");
+        }
         if has_join || has_twice {
             routing.means.extend(["fork", "loop"]);
         }
