@@ -85,12 +85,7 @@ fn dead_flow(graph: &Graph, live: &BTreeSet<Place>, gateway: Place) -> Option<Fi
 pub(super) fn live_places(graph: &Graph, is_plain: bool) -> BTreeSet<Place> {
     let mut sources: BTreeSet<_> = graph.own_starts().map(Vertex::Entry).collect();
     loop {
-        let mut found = graph.after(sources.iter().copied());
-        found.extend(&sources);
-        // A process that ends leads out of every call of it, entered or not.
-        found.retain(|vertex| {
-            !matches!(vertex, Vertex::Exit(place) if matches!(graph.node(*place).kind, NodeKind::Call(_)))
-        });
+        let found = reachable(graph, &sources);
         let mut live: BTreeSet<_> = found.iter().map(|vertex| vertex.place()).collect();
         live.extend(graph.own_starts().map(|start| start.beside(NodeIndex::PROCESS)));
         let throws = live.iter().copied().filter(|&place| throws_compensation(graph.node(place)));
@@ -115,6 +110,26 @@ pub(super) fn live_places(graph: &Graph, is_plain: bool) -> BTreeSet<Place> {
         }
         sources.extend(events);
     }
+}
+
+/// The sources and all that they lead to. A process that ends leads out of only those of its calls
+/// that can be entered.
+fn reachable(graph: &Graph, sources: &BTreeSet<Vertex>) -> BTreeSet<Vertex> {
+    let (mut pending, mut found) = (Vec::from_iter(sources.iter().copied()), BTreeSet::new());
+    let mut calls_that_could_return = BTreeSet::new();
+    while let Some(vertex) = pending.pop() {
+        let place = vertex.place();
+        let is_call = matches!(graph.node(place).kind, NodeKind::Call(_));
+        if is_call && vertex == Vertex::Exit(place) && !found.contains(&Vertex::Entry(place)) {
+            calls_that_could_return.insert(place);
+        } else if found.insert(vertex) {
+            pending.extend(graph.successors(vertex));
+            if calls_that_could_return.remove(&place) {
+                pending.push(Vertex::Exit(place));
+            }
+        }
+    }
+    found
 }
 
 /// Only a throw that can come after the activity, or beside it, has it to compensate. Whether one

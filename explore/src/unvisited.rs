@@ -56,6 +56,8 @@ pub(super) fn findings(
             Some(Trigger::Error(_) | Trigger::Escalation(_)) => {
                 Some("nothing that it catches is thrown in its scope and gets that far".into())
             }
+            // The skeleton has one item, and with none an activity completes at once.
+            None if !is_plain && may_hold_items(graph, before) => None,
             // Whether a task completes before a terminate event beside it can be a race.
             None if holds_tokens(graph.node(before)) && !visits.completed.contains(&before) => {
                 Some(format!("{} never completes", label(graph, before)))
@@ -77,6 +79,16 @@ pub(super) fn findings(
         Some(place) if findings.is_empty() && named.is_empty() => (vec![doubt(place)], true),
         _ => (findings, has_doubt),
     }
+}
+
+/// Whether a multi-instance activity may lie in this node, or be the node itself.
+fn may_hold_items(graph: &Graph, outer: Place) -> bool {
+    let mut activities = graph.places().filter(|&it| graph.node(it).multi_instance.is_some());
+    activities.any(|activity| {
+        let parent = |place: &Place| Some(place.beside(graph.node(*place).parent?));
+        activity.process != outer.process
+            || std::iter::successors(Some(activity), parent).any(|scope| scope == outer)
+    })
 }
 
 /// A listener can hold up a node that passes straight through in the skeleton, and a thrown signal

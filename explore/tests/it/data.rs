@@ -2,8 +2,8 @@
 
 use twinrun_explore::{explore, process_tests, random_paths};
 
-use crate::drawn::{group, output, script, task, typed};
-use crate::explore::{TIMER, boundary, check, process, subprocess};
+use crate::drawn::{call, group, group_of, output, script, task, typed};
+use crate::explore::{TIMER, boundary, check, process, said, subprocess};
 
 #[test]
 fn an_own_value_of_the_wrong_type_raises_an_incident() {
@@ -155,4 +155,24 @@ fn paths_and_tests_stop_short_of_what_a_random_value_steers() {
     };
     assert_eq!(steps_and_tests("given"), (Some(3), 2));
     assert_eq!(steps_and_tests("random number()"), (Some(1), 1));
+}
+
+#[test]
+fn an_activity_whose_items_all_throw_still_completes_with_none() {
+    let marker = r#"<multiInstanceLoopCharacteristics><extensionElements><zeebe:loopCharacteristics
+        inputCollection="=if code = to base64(name) then [] else [1]"/></extensionElements></multiInstanceLoopCharacteristics>"#;
+    let scope = subprocess("begin > fail", "").replacen('>', &format!(">{marker}"), 1);
+    let nodes = scope + &boundary("sub", true, r#"<errorEventDefinition errorRef="late"/>"#);
+    let model = process("p", "start > sub > end1; event > end2", &nodes);
+    let findings = explore(&group(&model), 1).findings;
+    assert!(findings.iter().all(|it| it.is_note), "{findings:?}");
+}
+
+#[test]
+fn a_call_in_a_dead_part_does_not_return_because_another_call_does() {
+    let second_call = call("child").replace(r#"id="call""#, r#"id="again""#);
+    let dead = subprocess("begin > again > end3", &second_call);
+    let caller = process("p", "start > call > end1; sub > end2", &(call("child") + &dead));
+    let files = [caller, process("child", "start > inner > end9", "")];
+    assert_eq!(said(&explore(&group_of(&files), 1)), "unreachable sub");
 }
