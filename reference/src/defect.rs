@@ -4,6 +4,7 @@ use enumflags2::{BitFlags, bitflags};
 use twinrun_bpmn::Value;
 
 use crate::World;
+use crate::observation::JobState;
 
 /// A bug of Zeebe 8.10.0. Its known case is `corpus/zeebe-NAME`, or `zeebe-NAME-observed` where
 /// the first is one that another check fails.
@@ -96,7 +97,7 @@ pub enum Defect {
     /// After a completion condition or a terminate end event, a child that was queued still starts,
     /// and may outlive its scope.
     ChildOutlivesScope,
-    /// A scope completes although an activation that came by no flow is queued in it.
+    /// A scope completes although it has just got a child that came by no flow.
     ScopeEndsBeforeActivation,
     /// A multi-instance activity in a multi-instance ad-hoc subprocess throws an exception.
     AdHocInMultiInstance,
@@ -124,6 +125,32 @@ pub enum Defect {
     SignalRepeats,
     /// An expression's whole number that does not fit in 64 bits is cut to its lowest 64.
     BigNumberWraps,
+    /// In a multi-instance subprocess, an interrupting event subprocess catches its own escalation,
+    /// and starts again for ever.
+    HandlerCatchesItself,
+    /// A checker's command that does not fit in a batch is written again for ever.
+    OversizedCommandRepeats,
+    /// A command that is queued for an instance throws an exception if the instance has ended and
+    /// its definition has been deleted meanwhile.
+    DeletionOvertakesCommand,
+    /// A task listener that completes just as its user task goes throws an exception.
+    ListenerOutlivesTask,
+    /// When the incident of a multi-instance child's completion is resolved, what completed in the
+    /// child is compensated twice.
+    CompensatedTwice,
+    /// A modification makes a subprocess inside a scope that is not open, where it can never end.
+    ModifyEntersClosedScope,
+    /// An activity whose completion is queued still takes an interrupting trigger, and then
+    /// completes as if it had not.
+    CompletionDropsTrigger,
+    /// A modification or a migration of an instance that is terminating is not refused, and can
+    /// leave the instance or a part of it behind.
+    OperatesOnTerminating,
+    /// An element that is migrated while it is activating keeps the events of its old definition,
+    /// and may lose a trigger or its variables.
+    MigratedWhileActivating,
+    /// A buffered message is offered for ever to an event subprocess inside an interrupting one.
+    RefusedMessageSpins,
 }
 
 /// A set of defects. See [`Rules`](crate::rule::Rules) for the second parameter.
@@ -139,6 +166,8 @@ pub(crate) struct Mishaps {
     pub has_broadcast: bool,
     /// A send may have been repeated while a buffered message was taken, which frees that message.
     pub has_freed_message: bool,
+    /// The defects that may have spoilt something which shows only later.
+    pub lasting: Defects,
 }
 
 impl Defect {
@@ -181,9 +210,21 @@ impl World {
         self.suspects.set(self.suspects.get() | (self.defects & defect));
     }
 
+    /// The same, if the harm may show at any later step.
+    pub(crate) fn suspect_from_now_on(&mut self, defect: Defect) {
+        self.mishaps.lasting |= self.defects & defect;
+    }
+
     /// The same, for a late effect of a defect that has been played or noted.
     pub(crate) fn suspect_if_played(&self, defect: Defect) {
         self.suspects.set(self.suspects.get() | (self.defects_played.get() & defect));
+    }
+
+    /// Notes a step for an instance that is gone.
+    pub(crate) fn suspect_stale_step(&self) {
+        if self.catalogue.values().any(|versions| versions.has_deleted()) {
+            self.suspect(Defect::DeletionOvertakesCommand);
+        }
     }
 
     /// Notes what may have gone wrong because something was sent twice, now or earlier.
@@ -197,6 +238,16 @@ impl World {
         }
         if self.mishaps.has_freed_message {
             self.suspect(Defect::MessageCorrelatesTwice);
+        }
+    }
+
+    /// Notes a backoff that was missed, since a restart or another backoff may end it at any time.
+    pub(crate) fn suspect_missed_backoff(&self) {
+        let mut jobs = self.all_elements().filter_map(|element| element.job.as_ref());
+        if self.has_played(Defect::BackoffNeverEnds)
+            && jobs.any(|(_, job)| matches!(job.state, JobState::Backoff { until_ms } if until_ms <= self.now_ms))
+        {
+            self.suspect(Defect::BackoffNeverEnds);
         }
     }
 

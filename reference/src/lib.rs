@@ -16,7 +16,7 @@ mod world;
 use std::collections::BTreeSet;
 
 pub use defect::Defect;
-pub use judge::{defect_behind, judge};
+pub use judge::{defect_behind, defect_behind_breakdown, judge};
 pub use play::{Played, first_incident, has_stuck_join};
 pub use rule::Rule;
 pub use world::{Definition, World};

@@ -8,7 +8,9 @@ use twinrun_bpmn::{Refusal, Text};
 use crate::case::{CaseRef, Model, Settings, Step};
 use crate::observation::Sight;
 use crate::transcript::{Happening, TranscriptEntry};
-use crate::{ConformanceProfile, Defect, Mismatch, Verdict, defect_behind, judge};
+use crate::{
+    ConformanceProfile, Defect, Mismatch, Verdict, defect_behind, defect_behind_breakdown, judge,
+};
 
 /// What the reference model makes of a run of Zeebe.
 #[derive(Clone, Debug, PartialEq, Eq, strum::Display)]
@@ -85,11 +87,14 @@ impl Recording {
         let models = self.models()?;
         let (case, transcript) = (self.case(&models), &self.transcript[..]);
         let profile = ConformanceProfile { sight: Sight::FULL, waived: BTreeSet::new() };
+        let breakdown = |unexplained| {
+            defect_behind_breakdown(case, transcript, &profile).map_or(unexplained, Class::Defect)
+        };
         Ok(match judge(case, transcript, &profile) {
             Verdict::Allowed => Class::Allowed,
             Verdict::Mismatch(first) => defect_behind(case, transcript, &profile, &first)
                 .map_or_else(Class::Mismatch, Class::Defect),
-            Verdict::ShouldBeIdle { .. } => Class::NeverIdle,
+            Verdict::ShouldBeIdle { .. } => breakdown(Class::NeverIdle),
             Verdict::Abstained { step } => {
                 let so_far = || transcript.iter().take_while(|entry| entry.step <= step);
                 let has_ban =
@@ -97,7 +102,7 @@ impl Recording {
                 if has_ban && so_far().any(|it| it.happening == Happening::ErrorInjected) {
                     Class::InjectedBan
                 } else if has_ban {
-                    Class::Ban
+                    breakdown(Class::Ban)
                 } else if self.settings.batch_limit_bytes < Settings::default().batch_limit_bytes {
                     Class::SmallBatches
                 } else {

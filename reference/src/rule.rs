@@ -73,6 +73,8 @@ pub enum Rule {
     LoopWritesPropagate,
     /// What a called process writes reaches its caller only when it completes.
     CallsKeepWrites,
+    /// A user task raises an incident if the form that it links to is not deployed.
+    LinkedForms,
 }
 
 impl crate::World {

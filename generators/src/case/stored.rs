@@ -53,7 +53,7 @@ impl CaseKind for Case {
     /// is in its place.
     fn symptom(failure: &Failure) -> (&str, &str) {
         match (failure.check.as_str(), failure.rule.as_str()) {
-            named if is_named_defect(failure) => named,
+            (_, defect) if is_named_defect(failure) => ("reference", defect),
             ("reference", "variables" | "result") => ("reference", "variables"),
             ("reference" | "guarantees", _) | ("progress", "idle" | "hang") => ("reference", ""),
             _ if failure.is_stack_overflow() => ("reference", ""),
@@ -95,7 +95,8 @@ impl CaseKind for Case {
 
 /// Whether the failure is one of Zeebe's defects. Its name then says all, whatever the case has.
 fn is_named_defect(failure: &Failure) -> bool {
-    failure.check == "reference" && failure.rule.parse::<Defect>().is_ok()
+    matches!(failure.check.as_str(), "reference" | "progress")
+        && failure.rule.parse::<Defect>().is_ok()
 }
 
 /// The name of the model at a path. A model from another folder goes by its file's name, so that

@@ -7,7 +7,7 @@ use twinrun_generators::Feature;
 use twinrun_generators::case::{Command, Label, Target};
 use twinrun_generators::observation::{Active, ErrorType};
 use twinrun_generators::transcript::{Happening, RejectionType, Reply, TranscriptEntry};
-use twinrun_reference::Verdict;
+use twinrun_reference::{Defect, Verdict, defect_behind_breakdown};
 
 use super::{Bpmn, Engine, Trial};
 use crate::driver::Run;
@@ -28,11 +28,17 @@ impl Check<Bpmn> for Progress {
         let fail = |step, rule, headline| {
             Err(Failure { step: Some(step), ..Failure::new(self.name(), rule, headline) }.into())
         };
+        let break_down = |step, rule, headline: &'static str| {
+            let Some(defect) = defect_behind(trial) else { return fail(step, rule, headline) };
+            let named = format!("Zeebe's defect {defect} shows: {headline}");
+            let failure = Failure::new(self.name(), defect.to_string(), named);
+            Err(Failure { step: Some(step), ..failure.with_details([defect.description()]) }.into())
+        };
         for entry in &trial.run.transcript {
             match &entry.happening {
                 Happening::ErrorInjected => break,
                 Happening::Idle(observation) if observation.has_ban => {
-                    return fail(
+                    return break_down(
                         entry.step,
                         "ban",
                         "an instance was banned, with no error injected",
@@ -48,7 +54,7 @@ impl Check<Bpmn> for Progress {
             if !subject.confirms_giving_up()? {
                 return Ok(Checked::Abstained);
             }
-            return fail(
+            return break_down(
                 *step,
                 "idle",
                 "the engine never goes idle, though the reference model does",
@@ -83,6 +89,12 @@ impl Check<Bpmn> for Progress {
         Err(Failure { step: Some(refusal.step), ..Failure::new(self.name(), "size", headline) }
             .into())
     }
+}
+
+/// The defect of Zeebe's that explains a ban or an endless run, if the subject has those.
+fn defect_behind(trial: &Trial<'_>) -> Option<Defect> {
+    let profile = trial.declaration.has_zeebe_defects.then_some(&trial.declaration.standard)?;
+    defect_behind_breakdown(trial.case, &trial.run.transcript, profile)
 }
 
 /// The step of the first command that has no reply and no excuse. An engine may drop the commands

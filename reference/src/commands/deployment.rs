@@ -9,11 +9,11 @@ use twinrun_bpmn::rules::{self, unmet_binding};
 use twinrun_bpmn::{ElementId, Expression, Process, Text, Value, Variables};
 
 use super::{CommandResult, require};
-use crate::Defect;
 use crate::case::Model;
 use crate::observation::AwaitedEvent;
 use crate::transcript::RejectionType::{InvalidArgument, InvalidState, NotFound};
 use crate::world::{Access, Definition, Id, Resource, World, evaluate_alone};
+use crate::{Defect, Rule};
 
 /// The versions of each process id.
 pub(crate) type Catalogue = BTreeMap<ElementId, Versions>;
@@ -46,6 +46,16 @@ pub(crate) struct Versions {
     remaining: Vec<Rc<Definition>>,
     /// Whether one was deleted while it had an instance. Only the judge of Zeebe's defects asks.
     was_deleted_in_use: bool,
+}
+
+impl Versions {
+    fn has_lost_its_last(&self) -> bool {
+        self.remaining.last().is_none_or(|newest| newest.version() < self.highest)
+    }
+
+    pub fn has_deleted(&self) -> bool {
+        self.remaining.len() < self.highest as usize
+    }
 }
 
 impl World {
@@ -163,7 +173,10 @@ impl World {
             rules::Resource::Decision(id) => {
                 resources.contains_key(&ResourceId::Decision(id.into()))
             }
-            rules::Resource::Form(id) => resources.contains_key(&ResourceId::Form(id.into())),
+            rules::Resource::Form(id) => {
+                self.waives(Rule::LinkedForms)
+                    || resources.contains_key(&ResourceId::Form(id.into()))
+            }
         };
         let mut graphs = processes.iter().map(|it| &it.0.definitions().processes[it.1]);
         require(graphs.all(|it| unmet_binding(it, is_among_them).is_none()), InvalidArgument)?;
@@ -172,9 +185,15 @@ impl World {
                 .is_some_and(|it| it.model.name() == model.name() && it.model.xml() == model.xml())
         };
         let newest_file = |id| Some(self.resources.get(id)?.last()?.1);
-        if processes.iter().all(|(model, _, id, _)| is_deployed(model, id))
-            && resources.iter().all(|(id, file)| newest_file(id) == Some(*file))
-        {
+        let is_unchanged = processes.iter().all(|(model, _, id, _)| is_deployed(model, id))
+            && resources.iter().all(|(id, file)| newest_file(id) == Some(*file));
+        let earlier = || ids.iter().filter_map(|id| self.catalogue.get(*id));
+        let follows_deletion = earlier().any(Versions::has_lost_its_last);
+        if earlier().any(|versions| versions.was_deleted_in_use) {
+            self.suspect_from_now_on(Defect::DeletedDefinitionReturns);
+        }
+        // Zeebe knows only the bytes of the version that was deployed last.
+        if is_unchanged && !(follows_deletion && self.does_as_zeebe()) {
             return Ok(());
         }
         let deployment = self.fresh_id();

@@ -10,7 +10,7 @@ use crate::Defect;
 use crate::case::{Label, TargetKind};
 use crate::observation::{ErrorType, Job, JobState};
 use crate::transcript::RejectionType::{InvalidState, NotFound};
-use crate::world::{Definition, Detail, Element, Id, Phase, ProcessDetail, Work, World};
+use crate::world::{Definition, Detail, Element, Id, Phase, ProcessDetail, Role, Work, World};
 
 impl World {
     pub(super) fn create(
@@ -75,6 +75,9 @@ impl World {
             self.change_job(id, Job { state: JobState::Activatable, ..job });
             return Ok(());
         }
+        let records_again = phase == Phase::Completing
+            && matches!(element.role, Role::Item(_))
+            && !element.compensable.is_empty();
         let is_start = |listener: &&Listener| listener.event == ListenerEvent::Start;
         let failed_after_listeners = element.incident.is_some_and(|(_, error_type)| {
             !matches!(error_type, ErrorType::ExtractValueError | ErrorType::IoMappingError)
@@ -82,6 +85,9 @@ impl World {
         let skips_listeners = failed_after_listeners
             && element.node().listeners.iter().filter(is_start).count() > 1
             && self.plays(Defect::RetrySkipsListeners);
+        if records_again {
+            self.suspect_from_now_on(Defect::CompensatedTwice);
+        }
         let element = self.edit(id);
         (element.incident, element.skips_listeners) = (None, skips_listeners);
         match phase {

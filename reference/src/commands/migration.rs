@@ -25,6 +25,7 @@ struct Plan {
     flows: BTreeMap<FlowIndex, FlowIndex>,
     /// The target's nodes that a mapping leads to, be it from a node or from a flow.
     mapped_to: BTreeSet<NodeIndex>,
+    maps_flow_to_node: bool,
 }
 
 fn find_flow(process: &Process, id: &ElementId) -> Option<FlowIndex> {
@@ -38,7 +39,7 @@ impl Plan {
         mappings: &[ElementMapping],
     ) -> CommandResult<Self> {
         let (mut nodes, mut flows) = (BTreeMap::new(), BTreeMap::new());
-        let mut mapped_to = BTreeSet::new();
+        let (mut mapped_to, mut maps_flow_to_node) = (BTreeSet::new(), false);
         for mapping in mappings {
             let find = |process, id| match (Process::find(process, id), find_flow(process, id)) {
                 (None, None) => Err(InvalidArgument),
@@ -48,11 +49,12 @@ impl Plan {
                 (find(source, &mapping.source)?, find(target.process(), &mapping.target)?);
             // No instance can become a flow, just as none can become the process.
             nodes.extend(from.0.map(|from| (from, to.0.unwrap_or(NodeIndex::PROCESS))));
+            maps_flow_to_node |= from.1.is_some() && to.0.is_some();
             flows.extend(from.1.zip(to.1));
             mapped_to.extend(to.0.filter(|_| from.0 != Some(NodeIndex::PROCESS)));
         }
         nodes.insert(NodeIndex::PROCESS, NodeIndex::PROCESS);
-        Ok(Plan { target, nodes, flows, mapped_to })
+        Ok(Plan { target, nodes, flows, mapped_to, maps_flow_to_node })
     }
 
     fn node(&self, source: NodeIndex) -> Option<&Node> {
@@ -137,9 +139,16 @@ impl World {
         mappings: &[ElementMapping],
     ) -> CommandResult {
         self.suspect_if_played(Defect::DroppedTokensStay);
+        self.suspect_termination_under_way(instance);
         let mut sources = BTreeSet::new();
         require(mappings.iter().all(|it| sources.insert(&it.source)), InvalidArgument)?;
-        let plan = Plan::new(self[instance].definition.process(), target?, mappings)?;
+        let target = target?;
+        let plan = match Plan::new(self[instance].definition.process(), target.clone(), mappings) {
+            Err(_) if self.is_locked_out(instance, &target) && self.does_as_zeebe() => {
+                return Err(InvalidState);
+            }
+            plan => plan?,
+        };
         let members = self.subtree(instance, false);
         for &id in &members {
             self.touch(Access::Write, Resource::Children(id));
@@ -149,7 +158,7 @@ impl World {
         if members.iter().all(|&id| plan.keeps_tokens(&self[id]) && plan.keeps_records(&self[id])) {
             return self.move_instance(&members, &plan);
         }
-        if !members.iter().all(|&id| plan.keeps_records(&self[id])) {
+        if plan.maps_flow_to_node || !members.iter().all(|&id| plan.keeps_records(&self[id])) {
             self.suspect(Defect::WrongElementNotRefused);
         }
         // Where the state is wrong as well, an engine may find either first.
@@ -157,7 +166,35 @@ impl World {
         Err(if is_state_wrong && self.choose(2) == 1 { InvalidState } else { InvalidArgument })
     }
 
+    /// Whether another instance holds the start lock that this one would need in the target.
+    fn is_locked_out(&self, instance: Id, target: &Definition) -> bool {
+        let Element { detail, definition, .. } = &self[instance];
+        let Detail::Process(ProcessDetail { lock: Some(key), .. }) = detail else { return false };
+        self.touch(Access::Read, Resource::StartLock(target.id(), key));
+        definition.id() != target.id()
+            && self.start_locks.contains(&(target.id().clone(), key.clone()))
+    }
+
+    /// Notes what Zeebe may get wrong when it moves this element instance.
+    fn suspect_move(&mut self, id: Id, plan: &Plan) {
+        let element = self.untraced(id);
+        let target_of = |node| plan.nodes.get(&node);
+        if element.role == Role::Body
+            && element.node().parent.and_then(target_of) == target_of(element.index)
+        {
+            self.suspect(Defect::WrongElementNotRefused);
+        }
+        let has_events = holds_trigger(element) || !element.node().boundaries.is_empty();
+        if element.phase == Phase::Activating && has_events {
+            self.suspect_from_now_on(Defect::MigratedWhileActivating);
+        }
+        if self.has_played(Defect::DroppedTokensStay) {
+            self.suspect_from_now_on(Defect::DroppedTokensStay);
+        }
+    }
+
     fn move_instance(&mut self, members: &[Id], plan: &Plan) -> CommandResult {
+        members.iter().for_each(|&id| self.suspect_move(id, plan));
         let can_move = |&id: &Id| !is_in_transit(&self[id]) && plan.fits(&self[id]);
         require(members.iter().all(can_move), InvalidState)?;
         let is_busy = !self.is_idle() || members.iter().any(|&id| holds_trigger(&self[id]));

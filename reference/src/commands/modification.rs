@@ -82,6 +82,7 @@ impl World {
         terminations: &[BoundTarget],
     ) -> CommandResult {
         let id = self.process_instance(at)?;
+        self.suspect_termination_under_way(id);
         let routes = activations.iter().map(|activation| self.route(id, activation));
         let routes = routes.collect::<CommandResult<Vec<_>>>()?;
         let terminated = terminations.iter().map(|at| self.member(id, at));
@@ -117,6 +118,16 @@ impl World {
         terminated.into_iter().try_for_each(|id| self.terminate_with_scopes(id, &used))
     }
 
+    pub(super) fn suspect_termination_under_way(&mut self, instance: Id) {
+        let is_ending = |id| self.untraced(id).phase == Phase::Terminating;
+        if self.has_defect(Defect::OperatesOnTerminating)
+            && self.subtree(instance, true).into_iter().any(is_ending)
+        {
+            self.suspect(Defect::OperatesOnTerminating);
+            self.suspect_from_now_on(Defect::OperatesOnTerminating);
+        }
+    }
+
     /// Terminates an instance, and each scope around it that is left empty and is not `used`.
     fn terminate_with_scopes(&mut self, mut id: Id, used: &[Id]) -> CommandResult {
         while self.is_live(id) {
@@ -129,9 +140,7 @@ impl World {
             self.touch(Access::Write, Resource::Children(scope));
             self.touch(Access::Write, Resource::Tokens(scope));
             if !self[scope].is_empty() || used.contains(&scope) {
-                if !used.contains(&scope) {
-                    self.suspect_early_end(scope);
-                }
+                self.suspect_early_end(scope);
                 self.continue_after_modification(scope);
                 break;
             }
@@ -190,7 +199,10 @@ impl World {
                 Some(id) => id,
                 None => {
                     require(matches!(role, Role::Plain | Role::Inner), InvalidArgument)?;
-                    let Some(scope) = self.newcomer(current, node) else { return Ok(used) };
+                    let Some(scope) = self.newcomer(current, node) else {
+                        self.suspect(Defect::ModifyEntersClosedScope);
+                        return Ok(used);
+                    };
                     self.insert(Element { role, ..scope })
                 }
             };

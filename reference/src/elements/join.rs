@@ -108,15 +108,16 @@ impl World {
         if element.phase == Phase::Queued(None) {
             self.touch(Access::Write, Resource::Tokens(scope));
         }
+        let is_miscounted = is_counted && element.phase == Phase::Queued(None);
+        let mut siblings = self.untraced(scope).children.values();
+        let joined = if node.is_join() { node.incoming.len() } else { 1 };
+        if is_miscounted && siblings.any(|&it| self.untraced(it).is_token()) {
+            self.untraced_mut(scope).is_miscounted = true;
+        }
         let Element { parked, uncounted, .. } = self.untraced(scope);
-        if is_counted
-            && element.phase == Phase::Queued(None)
-            && parked.len() > *uncounted
-            && self.plays(Defect::JoinTokenUncounted)
-        {
-            let count = if node.is_join() { node.incoming.len() } else { 1 };
+        if is_miscounted && parked.len() > *uncounted && self.plays(Defect::JoinTokenUncounted) {
             let scope = self.edit(scope);
-            scope.uncounted = scope.parked.len().min(scope.uncounted + count);
+            scope.uncounted = scope.parked.len().min(scope.uncounted + joined);
         }
     }
 

@@ -35,6 +35,10 @@ impl World {
         variables: &Variables,
         result: Option<&JobResult>,
     ) {
+        if event.is_for_user_task() && self.find(id).is_none_or(|it| it.phase == Phase::Terminating)
+        {
+            self.suspect(Defect::ListenerOutlivesTask);
+        }
         let Some(element) = self.find(id) else { return };
         if event.is_for_user_task() {
             return self.finish_task_listener(id, event, result);

@@ -64,6 +64,9 @@ impl World {
     pub(crate) fn suspect_early_end(&self, id: Id) {
         let scope = self.untraced(id);
         let mut children = scope.children.values().map(|&child| self.untraced(child));
+        if scope.is_miscounted && children.clone().all(Element::is_token) {
+            self.suspect(Defect::JoinTokenUncounted);
+        }
         if self.has_defect(Defect::ScopeEndsBeforeActivation)
             && scope.role != Role::Body
             && scope.parked.is_empty()
@@ -83,6 +86,8 @@ impl World {
         if self.find(id).is_some_and(|scope| scope.round == round && scope.is_empty()) {
             self.needs(id.emptied());
             self.complete(id);
+        } else if self.is_live(id) && !self.untraced(id).is_empty() {
+            self.suspect(Defect::ScopeEndsBeforeActivation);
         }
     }
 }

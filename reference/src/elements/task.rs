@@ -31,7 +31,9 @@ impl World {
         let graph = graph.ok_or(ErrorType::CalledDecisionError)?;
         self.touch(Access::Read, Resource::Clock);
         let result = graph.evaluate(decision, &|name| self.variable(id, name), self.now_ms);
-        result.map_err(|_| ErrorType::DecisionEvaluationError)
+        result
+            .inspect(|it| self.suspect_big_number(it))
+            .map_err(|_| ErrorType::DecisionEvaluationError)
     }
 
     fn pass_with_result(&mut self, id: Id, name: &Text, result: Value) -> OrIncident {

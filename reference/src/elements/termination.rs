@@ -147,8 +147,13 @@ impl World {
         if interruption != Interruption::Ending && !self[id].parked.is_empty() {
             self.plays(Defect::DroppedTokensStay);
         }
-        if interruption != Interruption::Ending || !self.leaks_waits(id) {
-            self.close_waits(id, |event| definition.subprocess_starts(index).contains(&event));
+        // The subscriptions of a scope that ends early may stay until it completes.
+        let is_handler = |event| definition.subprocess_starts(index).contains(&event);
+        let has_waits = self[id].waits.iter().any(|wait| is_handler(wait.event));
+        if interruption != Interruption::Ending
+            || !(self.leaks_waits(id) || has_waits && self.does_as_zeebe())
+        {
+            self.close_waits(id, is_handler);
         }
         self.set_job(id, None);
         let scope = self.edit(id);

@@ -7,7 +7,7 @@ use twinrun_bpmn::{Text, Variables};
 
 use crate::events::{Signal, is_interrupting};
 use crate::observation::ErrorType;
-use crate::world::{Id, Interruption, OrIncident, Phase, Work, World};
+use crate::world::{Id, Interruption, OrIncident, Phase, Role, Work, World};
 use crate::{Defect, Rule};
 
 /// The code of a trigger of one kind, where `None` catches all; or no such trigger.
@@ -136,6 +136,9 @@ impl World {
         let interrupts = is_interrupting(&process[event]);
         let is_subprocess = matches!(process[event].kind, NodeKind::Start { .. });
         if is_subprocess && matches!(self[owner].interruption, Some(Interruption::Running(_))) {
+            if matches!(self[owner].role, Role::Item(_)) {
+                self.suspect(Defect::HandlerCatchesItself);
+            }
             return interrupts && self.plays(Defect::EscalationInHandlerHangs);
         } else if is_lost || !self.takes_trigger(owner) || is_subprocess && !self[owner].is_open() {
             // The owner is about to be terminated, and the thrower with it.

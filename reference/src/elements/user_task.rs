@@ -3,11 +3,11 @@
 use twinrun_bpmn::model::{self, JobDefinition, ListenerEvent};
 use twinrun_bpmn::{Expression, Text, Value, user_task_date};
 
-use crate::Defect;
 use crate::case::{JobResult, UserTaskChanges};
 use crate::commands::ResourceId;
 use crate::observation::{ErrorType, UserTask};
 use crate::world::{Detail, Id, OrIncident, UserTaskState, Work, World};
+use crate::{Defect, Rule};
 
 const DEFAULT_PRIORITY: i32 = 50;
 
@@ -47,7 +47,7 @@ impl World {
             priority: DEFAULT_PRIORITY,
             ..UserTask::default()
         };
-        if let Some(form) = &model.form {
+        if let Some(form) = model.form.as_ref().filter(|_| !self.waives(Rule::LinkedForms)) {
             let form_id = ResourceId::Form(self.text(id, &form.id)?);
             let file = self.bound_file(&form_id, &form.binding, &self[id].definition);
             file.ok_or(ErrorType::FormNotFound)?;

@@ -230,6 +230,11 @@ impl World {
     ) {
         match self.trigger_wait(owner, to.wait, &message.payload) {
             None => {
+                if self.has_played(Defect::NestedHandlerIgnored)
+                    && message.deadline_ms > self.now_ms
+                {
+                    self.suspect(Defect::RefusedMessageSpins);
+                }
                 // An engine may answer a correlate command only once it knows how that went.
                 let reply = self.replies.iter().position(|it| Some(it.0) == message.request);
                 if let Some(reply) = reply

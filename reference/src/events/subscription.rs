@@ -239,6 +239,7 @@ impl World {
         }
         self.note_late_trigger(id, &definition.process()[event]);
         match definition.process()[event].kind {
+            NodeKind::Start { .. } if self[id].interruption == Some(Interruption::Ending) => {}
             NodeKind::Start { interrupting: true, .. } => {
                 self.interrupt(id, Interruption::Starting(event, payload));
             }

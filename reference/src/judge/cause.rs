@@ -1,10 +1,29 @@
-//! Says which of Zeebe's defects explains a mismatch.
+//! Says which of Zeebe's defects explains a mismatch, a ban or an engine that never goes idle.
 
-use super::{Judgement, ad_hoc_list, explain, segment};
-use crate::case::{Action, CaseRef, Command, Role, Schedule};
+use super::segment::{self, Ending, Segment};
+use super::{Judgement, ad_hoc_list, explain};
+use crate::case::{Action, CaseRef, Command, Role, Schedule, Settings};
 use crate::defect::Mishaps;
 use crate::transcript::{Happening, RejectionType, Reply, TranscriptEntry};
 use crate::{ConformanceProfile, Defect, Mismatch, Verdict, World};
+
+/// The defects that can keep Zeebe working for ever.
+const SPINNING: [Defect; 2] = [Defect::HandlerCatchesItself, Defect::RefusedMessageSpins];
+
+/// Those that can make it throw an exception, for which it bans the instance.
+const THROWING: [Defect; 11] = [
+    Defect::JoinTokenUncounted,
+    Defect::WrongElementNotRefused,
+    Defect::ModifyTerminatesStranger,
+    Defect::RollbackKeepsCache,
+    Defect::ChildOutlivesScope,
+    Defect::ScopeEndsBeforeActivation,
+    Defect::AdHocInMultiInstance,
+    Defect::AdHocWithoutOutputList,
+    Defect::DeletionOvertakesCommand,
+    Defect::ListenerOutlivesTask,
+    Defect::OperatesOnTerminating,
+];
 
 fn mishaps(case: CaseRef<'_>, transcript: &[TranscriptEntry]) -> Mishaps {
     use RejectionType::{ExceededBatchRecordSize, ProcessingError};
@@ -27,6 +46,46 @@ fn mishaps(case: CaseRef<'_>, transcript: &[TranscriptEntry]) -> Mishaps {
     Mishaps { leader_crashes, definitions_roll_back, ..Mishaps::default() }
 }
 
+/// Whether the engine shows, as the root of an instance, an element that is no process.
+fn shows_orphan(segment: &Segment) -> bool {
+    matches!(segment.ending, Ending::Idle(now) if now.instances.iter().any(|it| it.root.version == 0))
+}
+
+fn defective_world(
+    case: CaseRef<'_>,
+    transcript: &[TranscriptEntry],
+    profile: &ConformanceProfile,
+    left_out: Option<Defect>,
+) -> World {
+    let mut world = World::new(case.models, case.settings);
+    world.waived = profile.waived.iter().copied().collect();
+    world.mishaps = mishaps(case, transcript);
+    world.play_defects(Defect::all().filter(|&defect| Some(defect) != left_out));
+    world
+}
+
+/// The defect of Zeebe's whose circumstances hold where it first bans an instance, or where it
+/// never goes idle.
+pub fn defect_behind_breakdown<'a>(
+    case: impl Into<CaseRef<'a>>,
+    transcript: &[TranscriptEntry],
+    profile: &ConformanceProfile,
+) -> Option<Defect> {
+    let case = case.into();
+    let transcript = ad_hoc_list::normalised(case, transcript);
+    let (mut segments, banned) = segment::split(case, &transcript);
+    segments.extend(banned);
+    let last = segments.last().filter(|last| !matches!(last.ending, Ending::Idle(_)))?;
+    let world = defective_world(case, &transcript, profile, None);
+    let suspects = explain(world, &segments, profile.sight).suspects;
+    let has_small_batches = case.settings.batch_limit_bytes < Settings::default().batch_limit_bytes;
+    if matches!(last.ending, Ending::NeverIdle) {
+        let spins = suspects.iter().find(|it| SPINNING.contains(it));
+        return spins.or(has_small_batches.then_some(Defect::OversizedCommandRepeats));
+    }
+    suspects.iter().find(|it| THROWING.contains(it))
+}
+
 /// The defect of Zeebe's that explains a mismatch, or else the first mismatch that none explains.
 ///
 /// The rest of the transcript is judged too, with the defects played. So a known bug early in a
@@ -41,15 +100,13 @@ pub fn defect_behind<'a>(
     let transcript = ad_hoc_list::normalised(case, transcript);
     let (segments, _) = segment::split(case, &transcript);
     let judge_without = |left_out: Option<Defect>| {
-        let mut world = World::new(case.models, case.settings);
-        world.waived = profile.waived.iter().copied().collect();
-        world.mishaps = mishaps(case, &transcript);
-        world.play_defects(Defect::all().filter(|&defect| Some(defect) != left_out));
-        explain(world, &segments, profile.sight)
+        explain(defective_world(case, &transcript, profile, left_out), &segments, profile.sight)
     };
     let is_explained = |judgement: &Judgement| judgement.last_step_allowed >= Some(mismatch.step);
     let judgement = judge_without(None);
-    let suspect = judgement.suspects.iter().next();
+    let unexplained = segments.iter().find(|it| Some(it.step) > judgement.last_step_allowed);
+    let orphan = unexplained.is_some_and(shows_orphan).then_some(Defect::ChildOutlivesScope);
+    let suspect = judgement.suspects.iter().next().or(orphan);
     if !is_explained(&judgement) {
         return suspect.ok_or_else(|| mismatch.clone());
     } else if let (Verdict::Mismatch(later), None) = (judgement.verdict, suspect) {

@@ -15,7 +15,7 @@ use std::collections::BTreeSet;
 
 use strum::IntoEnumIterator;
 
-pub use self::cause::defect_behind;
+pub use self::cause::{defect_behind, defect_behind_breakdown};
 use self::search::{Found, Search};
 use self::segment::{Ending, Segment, SegmentState};
 use super::defect::Defects;
@@ -36,7 +36,7 @@ pub fn judge<'a>(
 ) -> Verdict {
     let case = case.into();
     let transcript = ad_hoc_list::normalised(case, transcript);
-    let (segments, banned_at) = segment::split(case, &transcript);
+    let (segments, banned) = segment::split(case, &transcript);
     let waived: Rules = profile.waived.iter().copied().collect();
     let judge_waiving = |waived| {
         let mut world = World::new(case.models, case.settings);
@@ -53,7 +53,9 @@ pub fn judge<'a>(
             });
             Verdict::Mismatch(Mismatch { rule, ..mismatch })
         }
-        Verdict::Allowed => banned_at.map_or(Verdict::Allowed, |step| Verdict::Abstained { step }),
+        Verdict::Allowed => {
+            banned.map_or(Verdict::Allowed, |it| Verdict::Abstained { step: it.step })
+        }
         verdict => verdict,
     }
 }
@@ -191,8 +193,9 @@ impl Backtracking<'_> {
         let distance = self.segments[index].distance(&world, self.sight);
         let step = Some(self.segments[index].step);
         world.suspect_repeats(self.segments[index].may_repeat_sends);
+        world.suspect_missed_backoff();
         if step > self.last_step_allowed {
-            self.suspects |= world.suspects.get();
+            self.suspects |= world.suspects.get() | world.mishaps.lasting;
         }
         if distance == 0 {
             if step > self.last_step_allowed {

@@ -34,6 +34,8 @@ pub(super) struct Segment<'a> {
 pub(super) enum Ending<'a> {
     Idle(&'a Observation),
     NeverIdle,
+    /// The engine has banned an instance, so what it shows says nothing.
+    Banned,
 }
 
 /// A command or a move of the clock, and how much work the engine probably did before the next one.
@@ -49,11 +51,11 @@ pub(super) enum InputKind<'a> {
     Clock(i64),
 }
 
-/// The segments up to the first ban, and the step of that ban.
+/// The segments up to the first ban, and the one that ends with that ban.
 pub(super) fn split<'a>(
     case: CaseRef<'_>,
     transcript: &'a [TranscriptEntry],
-) -> (Vec<Segment<'a>>, Option<usize>) {
+) -> (Vec<Segment<'a>>, Option<Segment<'a>>) {
     let is_end = |entry: &TranscriptEntry| {
         matches!(entry.happening, Happening::Idle(_) | Happening::NeverIdle)
     };
@@ -62,9 +64,7 @@ pub(super) fn split<'a>(
     for entries in transcript.split_inclusive(is_end) {
         let Some((last, entries)) = entries.split_last() else { continue };
         let ending = match &last.happening {
-            Happening::Idle(observation) if observation.has_ban => {
-                return (segments, Some(last.step));
-            }
+            Happening::Idle(observation) if observation.has_ban => Ending::Banned,
             Happening::Idle(observation) => Ending::Idle(observation),
             Happening::NeverIdle => Ending::NeverIdle,
             _ => continue,
@@ -72,6 +72,9 @@ pub(super) fn split<'a>(
         let mut segment = Segment::new(case, entries, ending, last.step, &mut errors);
         let first = segments.last().map_or(0, |earlier: &Segment| earlier.step);
         segment.may_repeat_sends = case.actions().take(last.step).skip(first).any(repeats_sends);
+        if matches!(ending, Ending::Banned) {
+            return (segments, Some(segment));
+        }
         segments.push(segment);
     }
     (segments, None)

@@ -30,6 +30,8 @@ pub(crate) struct Element {
     pub parked: BTreeSet<(NodeIndex, FlowIndex, Id)>,
     /// How many of those tokens do not keep it alive. Only a defect makes this more than 0.
     pub uncounted: usize,
+    /// Whether that defect may also have lowered its count of the tokens in flight.
+    pub is_miscounted: bool,
     /// How often it got a child while it was empty. A completion that was queued in an earlier
     /// round no longer applies.
     pub round: u32,
@@ -176,6 +178,7 @@ impl Element {
             children: BTreeMap::new(),
             parked: BTreeSet::new(),
             uncounted: 0,
+            is_miscounted: false,
             round: 0,
             variables: Variables::new(),
             payload: Variables::new(),

@@ -229,7 +229,12 @@ impl World {
 
     pub(super) fn fresh_identity(&mut self) -> Identity {
         self.last_age += 1;
-        Identity { id: self.fresh_id(), age: Handle(self.last_age) }
+        let mut id = self.fresh_id();
+        // A step that is named after its scope can come twice, and then derives the same names.
+        while self.is_live(id) {
+            id = self.fresh_id();
+        }
+        Identity { id, age: Handle(self.last_age) }
     }
 
     /// An element instance, if it is live.

@@ -7,6 +7,7 @@ use twinrun_bpmn::model::{ListenerEvent, NodeIndex};
 use twinrun_bpmn::{ElementId, Variables};
 
 use super::{Id, World};
+use crate::Defect;
 use crate::case::{AdHocResult, JobResult, Sweep};
 use crate::commands::Request;
 use crate::events::{Address, Message, Signal};
@@ -209,6 +210,15 @@ impl World {
     pub(crate) fn perform(&mut self, place: usize) -> bool {
         let Some(Queued { id, work }) = self.queue.take(place) else { return false };
         self.name_after(id);
+        if let Work::Activate(subject)
+        | Work::Complete(subject)
+        | Work::Terminate(subject)
+        | Work::End { scope: subject, .. } = work
+            && self.has_defect(Defect::DeletionOvertakesCommand)
+            && !self.is_live(subject)
+        {
+            self.suspect_stale_step();
+        }
         match work {
             Work::Client(request) => self.serve(&request),
             Work::Batch(all) => self.push_all(all),

@@ -37,7 +37,7 @@ final class Declaration {
           one-correlation global-signals cycle-skips-missed-slots operation-limits simultaneous-signal
           concurrent-compensation concurrent-tokens one-catcher escalation-stops-thrower
           late-subscriptions equal-write-passes zeebe-catch-lookup loop-writes-propagate
-          calls-keep-writes late-conditions lasting-boundaries lasting-handlers
+          calls-keep-writes late-conditions lasting-boundaries lasting-handlers linked-forms
           """);
 
   static final Map<String, Boolean> FULL_SIGHT =
