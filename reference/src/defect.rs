@@ -80,6 +80,9 @@ pub enum Defect {
     /// When an incident other than a failed expression is resolved, only the first start listener
     /// runs again.
     RetrySkipsListeners,
+    /// A buffered message that reaches a subscription just as it closes may count as delivered, so
+    /// no other instance of the process gets it.
+    ClosingSubscriptionKeepsMessage,
 
     // What follows from the rest depends on Zeebe's caches, keys and counters. The reference model
     // does not play them, and only knows the circumstances in which they show.
@@ -146,11 +149,28 @@ pub enum Defect {
     /// A modification or a migration of an instance that is terminating is not refused, and can
     /// leave the instance or a part of it behind.
     OperatesOnTerminating,
-    /// An element that is migrated while it is activating keeps the events of its old definition,
-    /// and may lose a trigger or its variables.
-    MigratedWhileActivating,
-    /// A buffered message is offered for ever to an event subprocess inside an interrupting one.
+    /// A migration leaves behind what an element was about to do, and which of its events
+    /// interrupt. So a trigger, a token or a payload may be lost.
+    MigrationKeepsOldEvents,
+    /// A buffered message is offered for ever to an event subprocess inside another, which
+    /// refuses it.
     RefusedMessageSpins,
+    /// An element whose execution listener completes goes on although its scope is being
+    /// terminated, which can then hang.
+    ListenerOutrunsTermination,
+    /// A non-interrupting boundary event that starts while its scope is being terminated stays, and
+    /// the scope hangs.
+    LateEventBlocksTermination,
+    /// A repeated send opens a message subscription again after it was closed, and that takes a
+    /// message from the live ones.
+    RepeatedOpenLeaks,
+    /// An inclusive join does not wait for a token that has left a link throw event, or that a
+    /// modification has queued.
+    InclusiveJoinFiresEarly,
+    /// A user task that is terminated a second time goes without its `canceling` listeners.
+    SecondTerminationSkipsListeners,
+    /// A second signal for a catch event whose completion fails throws an exception.
+    SecondSignalThrows,
 }
 
 /// A set of defects. See [`Rules`](crate::rule::Rules) for the second parameter.
@@ -166,6 +186,9 @@ pub(crate) struct Mishaps {
     pub has_broadcast: bool,
     /// A send may have been repeated while a buffered message was taken, which frees that message.
     pub has_freed_message: bool,
+    pub has_closed_subscription: bool,
+    /// A send may have been repeated since then, which opens that subscription again.
+    pub has_reopened_subscription: bool,
     /// The defects that may have spoilt something which shows only later.
     pub lasting: Defects,
 }
@@ -222,6 +245,7 @@ impl World {
 
     /// Notes a step for an instance that is gone.
     pub(crate) fn suspect_stale_step(&self) {
+        self.suspect_if_played(Defect::NestedHandlerLeaks);
         if self.catalogue.values().any(|versions| versions.has_deleted()) {
             self.suspect(Defect::DeletionOvertakesCommand);
         }
@@ -231,6 +255,10 @@ impl World {
     pub(crate) fn suspect_repeats(&mut self, may_repeat_now: bool) {
         if may_repeat_now && self.mishaps.has_broadcast {
             self.suspect(Defect::SignalRepeats);
+        }
+        if may_repeat_now && self.settings.partitions > 1 && self.mishaps.has_closed_subscription {
+            self.mishaps.has_reopened_subscription = true;
+            self.suspect(Defect::RepeatedOpenLeaks);
         }
         if self.has_defect(Defect::MessageCorrelatesTwice) {
             self.mishaps.has_freed_message = (may_repeat_now || self.mishaps.has_freed_message)

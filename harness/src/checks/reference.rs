@@ -26,6 +26,8 @@ impl Check<Bpmn> for Reference {
                 let profile = &trial.declaration.standard;
                 match defect_behind(trial.case, &trial.run.transcript, profile, mismatch) {
                     Ok(defect) => Err(self.explain_defect(mismatch, defect).into()),
+                    // The reference model follows only the newest release.
+                    Err(_) if trial.case.settings.earlier_release => Ok(Checked::Abstained),
                     Err(unexplained) => Err(self.explain(&unexplained).into()),
                 }
             }

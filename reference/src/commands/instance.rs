@@ -113,6 +113,8 @@ impl World {
         let nodes = self.ad_hoc_elements(ad_hoc.id, elements).ok_or(NotFound)?;
         if ad_hoc.is_open() {
             self.activate_inside(ad_hoc.id, &nodes);
+        } else {
+            self.suspect(Defect::OperatesOnTerminating);
         }
         Ok(())
     }

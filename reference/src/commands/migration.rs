@@ -11,6 +11,7 @@ use super::{CommandResult, require};
 use crate::Defect;
 use crate::case::ElementMapping;
 use crate::elements::AD_HOC_ELEMENTS;
+use crate::events::is_interrupting;
 use crate::observation::AwaitedEvent;
 use crate::transcript::RejectionType::{InvalidArgument, InvalidState};
 use crate::world::{
@@ -117,7 +118,8 @@ fn is_in_transit(element: &Element) -> bool {
         || element.phase == Phase::Active && element.taken.is_some()
         || element.node().kind == NodeKind::EventBasedGateway && element.taken.is_some()
         || has_two_tokens_on_a_flow
-        || !matches!(element.interruption, None | Some(Interruption::Running(_)))
+        || matches!(element.interruption, Some(Interruption::Starting(..)))
+        || element.interruption == Some(Interruption::Ending) && element.phase != Phase::Completing
 }
 
 /// Whether a scope that an event starts has yet to pass on what triggered it.
@@ -184,9 +186,19 @@ impl World {
         {
             self.suspect(Defect::WrongElementNotRefused);
         }
-        let has_events = holds_trigger(element) || !element.node().boundaries.is_empty();
-        if element.phase == Phase::Activating && has_events {
-            self.suspect_from_now_on(Defect::MigratedWhileActivating);
+        let has_events =
+            element.is_process() || holds_trigger(element) || !element.node().boundaries.is_empty();
+        let changes_interruption = |wait: &Wait| {
+            let old = &element.definition.process()[wait.event];
+            plan.node(wait.event).is_some_and(|new| is_interrupting(new) != is_interrupting(old))
+        };
+        if element.phase == Phase::Queued(None) {
+            self.suspect(Defect::MigrationKeepsOldEvents);
+        }
+        if element.phase == Phase::Activating && has_events
+            || element.waits.iter().any(changes_interruption)
+        {
+            self.suspect_from_now_on(Defect::MigrationKeepsOldEvents);
         }
         if self.has_played(Defect::DroppedTokensStay) {
             self.suspect_from_now_on(Defect::DroppedTokensStay);
@@ -197,6 +209,9 @@ impl World {
         members.iter().for_each(|&id| self.suspect_move(id, plan));
         let can_move = |&id: &Id| !is_in_transit(&self[id]) && plan.fits(&self[id]);
         require(members.iter().all(can_move), InvalidState)?;
+        let has_ended_early =
+            members.iter().any(|&id| self[id].interruption == Some(Interruption::Ending));
+        require(!has_ended_early || self.does_as_zeebe(), InvalidState)?;
         let is_busy = !self.is_idle() || members.iter().any(|&id| holds_trigger(&self[id]));
         require(!is_busy || self.choose(2) == 0, InvalidState)?;
         let old_root = self[members[0]].clone();
@@ -230,12 +245,16 @@ impl World {
         }
         let mut new_events = self.all_events(id);
         for (from, to) in old_events.iter().filter_map(|it| plan.nodes.get_key_value(it)) {
+            let place = new_events.iter().position(|it| it == to);
+            if place.is_none() && matches!(self[id].role, Role::Item(_)) {
+                self.suspect(Defect::WrongElementNotRefused);
+            }
             let kind = |node: &Node| node.trigger().map(discriminant);
             require(
                 kind(&source.process()[*from]) == kind(&plan.target.process()[*to]),
                 InvalidState,
             )?;
-            new_events.remove(new_events.iter().position(|it| it == to).ok_or(InvalidState)?);
+            new_events.remove(place.ok_or(InvalidState)?);
         }
         if source.id() != plan.target.id() {
             self[id]

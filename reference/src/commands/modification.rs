@@ -203,6 +203,8 @@ impl World {
                         self.suspect(Defect::ModifyEntersClosedScope);
                         return Ok(used);
                     };
+                    let around = self.untraced_mut(current);
+                    around.is_miscounted |= !around.parked.is_empty();
                     self.insert(Element { role, ..scope })
                 }
             };

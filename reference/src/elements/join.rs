@@ -259,6 +259,10 @@ impl World {
         if is_defective {
             self.touch(Access::Write, Resource::Tokens(id));
         }
+        let mut children = self.untraced(id).children.values();
+        if is_defective && children.any(|&it| self.untraced(it).phase == Phase::Queued(None)) {
+            self.suspect(Defect::InclusiveJoinFiresEarly);
+        }
         match self.fires(id, join) {
             Fires::Yes => {}
             Fires::Perhaps if self.choose(2) == 1 => {}

@@ -113,6 +113,9 @@ impl World {
 
     pub(super) fn continue_activation(&mut self, id: Id) -> OrIncident {
         let is_body = self[id].role == Role::Body;
+        if is_body {
+            self.suspect_nested_body(id);
+        }
         let event = if is_body { ListenerEvent::BeforeAll } else { ListenerEvent::Start };
         if self.call_listener(id, event)? {
             return Ok(());

@@ -44,6 +44,7 @@ impl World {
             return self.finish_task_listener(id, event, result);
         }
         if element.phase == Phase::Terminating || !self.may_go_on(id) {
+            self.suspect(Defect::ListenerOutrunsTermination);
             return;
         }
         let scope = element.scope().unwrap_or(id);

@@ -14,15 +14,19 @@ use crate::world::{
 const LOOP_COUNTER: &str = "loopCounter";
 
 impl World {
+    /// Notes a body that starts in a multi-instance ad-hoc subprocess.
+    pub(super) fn suspect_nested_body(&self, id: Id) {
+        let inner = self[id].scope().map(|scope| self.untraced(scope));
+        if inner.is_some_and(|it| it.role == Role::Inner && it.node().multi_instance.is_some()) {
+            self.suspect(Defect::AdHocInMultiInstance);
+        }
+    }
+
     pub(super) fn activate_body(&mut self, id: Id, multi_instance: &MultiInstance) -> OrIncident {
         let Value::List(items) = self.evaluate(id, &multi_instance.input_collection)? else {
             return Err(ErrorType::ExtractValueError);
         };
         let count = items.len();
-        let inner = self[id].scope().map(|scope| self.untraced(scope));
-        if inner.is_some_and(|it| it.role == Role::Inner && it.node().multi_instance.is_some()) {
-            self.suspect(Defect::AdHocInMultiInstance);
-        }
         self.become_active(id)?;
         if let Some(Output { collection, .. }) = &multi_instance.output {
             self.write_local(id, &[(collection.clone(), vec![Value::Null; count].into())].into());

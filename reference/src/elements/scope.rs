@@ -64,7 +64,7 @@ impl World {
     pub(crate) fn suspect_early_end(&self, id: Id) {
         let scope = self.untraced(id);
         let mut children = scope.children.values().map(|&child| self.untraced(child));
-        if scope.is_miscounted && children.clone().all(Element::is_token) {
+        if scope.is_miscounted {
             self.suspect(Defect::JoinTokenUncounted);
         }
         if self.has_defect(Defect::ScopeEndsBeforeActivation)

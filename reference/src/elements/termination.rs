@@ -18,7 +18,11 @@ impl World {
     }
 
     pub(crate) fn terminate(&mut self, id: Id) {
-        if self.find(id).is_none_or(|element| element.phase == Phase::Terminating) {
+        let Some(element) = self.find(id) else { return };
+        if element.phase == Phase::Terminating {
+            if element.user_task.is_some() {
+                self.suspect(Defect::SecondTerminationSkipsListeners);
+            }
             return;
         }
         self.stop_working(id);
@@ -41,6 +45,10 @@ impl World {
                 let token = self.remove(child);
                 self.release_thrower(&token);
             } else {
+                if matches!(self[child].node().kind, NodeKind::Boundary { interrupting: false, .. })
+                {
+                    self.suspect(Defect::LateEventBlocksTermination);
+                }
                 terminations.push(Work::Terminate(child));
             }
         }
@@ -144,7 +152,11 @@ impl World {
     pub(crate) fn interrupt(&mut self, id: Id, interruption: Interruption) {
         let (definition, index) = self.place(id);
         self.reopen(id);
-        if interruption != Interruption::Ending && !self[id].parked.is_empty() {
+        let mut children = self[id].children.values().map(|&child| self.untraced(child));
+        if interruption != Interruption::Ending
+            && (!self[id].parked.is_empty()
+                || children.any(|it| it.is_token() && it.node().is_gateway()))
+        {
             self.plays(Defect::DroppedTokensStay);
         }
         // The subscriptions of a scope that ends early may stay until it completes.

@@ -141,6 +141,9 @@ impl World {
             }
             return interrupts && self.plays(Defect::EscalationInHandlerHangs);
         } else if is_lost || !self.takes_trigger(owner) || is_subprocess && !self[owner].is_open() {
+            if is_subprocess && self[owner].interruption == Some(Interruption::Ending) {
+                self.suspect(Defect::ChildOutlivesScope);
+            }
             // The owner is about to be terminated, and the thrower with it.
             return interrupts;
         }

@@ -214,6 +214,7 @@ impl World {
     }
 
     pub(crate) fn close_subscription(&mut self, at: &Address) {
+        self.mishaps.has_closed_subscription = true;
         self.touch_mailbox(&at.mailbox);
         self.with_mailbox(&at.mailbox, |mailbox| {
             mailbox.subscriptions.remove(&at.wait);
@@ -230,7 +231,8 @@ impl World {
     ) {
         match self.trigger_wait(owner, to.wait, &message.payload) {
             None => {
-                if self.has_played(Defect::NestedHandlerIgnored)
+                if (self.has_played(Defect::NestedHandlerIgnored)
+                    || self.has_played(Defect::NestedHandlerLeaks))
                     && message.deadline_ms > self.now_ms
                 {
                     self.suspect(Defect::RefusedMessageSpins);
@@ -252,6 +254,12 @@ impl World {
     pub(crate) fn refuse(&mut self, to: &Address, process: &ElementId, message: Id) {
         self.close_subscription(to);
         let now_ms = self.now_ms;
+        let mut all = self.mailboxes.get(&to.mailbox).into_iter().flat_map(|it| &it.messages);
+        if all.any(|it| it.message.id == message && it.message.deadline_ms > now_ms)
+            && self.may_play(Defect::ClosingSubscriptionKeepsMessage)
+        {
+            return;
+        }
         let mut mailbox = self.with_mailbox(&to.mailbox, std::mem::take);
         if let Some(buffered) = mailbox.messages.iter_mut().find(|it| it.message.id == message) {
             buffered.had_by.remove(process);
@@ -303,6 +311,11 @@ impl World {
     pub(crate) fn publish(&mut self, message: Message, is_buffered: bool) -> bool {
         let at = (message.name.clone(), message.key.clone());
         self.touch(Access::Write, Resource::Mailbox(&at.0, &at.1));
+        if self.mishaps.has_reopened_subscription && is_buffered {
+            self.suspect_from_now_on(Defect::RepeatedOpenLeaks);
+        } else if self.mishaps.has_reopened_subscription {
+            self.suspect(Defect::RepeatedOpenLeaks);
+        }
         let age = self.fresh_identity().age;
         let (had_by, held_for) = Default::default();
         let mut buffered = Buffered { message: Rc::new(message), age, had_by, held_for };

@@ -4,7 +4,9 @@ use twinrun_bpmn::model::{Message, Node, NodeIndex, NodeKind, Task, Trigger};
 use twinrun_bpmn::{Text, Value, Variables};
 
 use crate::observation::{AwaitedEvent, ErrorType};
-use crate::world::{Access, Id, Interruption, OrIncident, Phase, Resource, Wait, Work, World};
+use crate::world::{
+    Access, Element, Id, Interruption, OrIncident, Phase, Resource, Wait, Work, World,
+};
 use crate::{Defect, Rule};
 
 /// Whether a trigger of this event is the last that its subscription takes.
@@ -190,6 +192,7 @@ impl World {
     ) -> Option<NodeIndex> {
         let wait = self.find(owner)?.waits.iter().find(|open| open.id == wait)?;
         let event = wait.event;
+        self.suspect_late_trigger(owner, wait);
         let is_used_up = is_interrupting(&self[owner].definition.process()[event])
             && matches!(wait.awaited, AwaitedEvent::Message { .. } | AwaitedEvent::Condition);
         let is_ending = self[owner].interruption == Some(Interruption::Ending)
@@ -199,6 +202,23 @@ impl World {
             self.trigger(owner, event, payload.clone());
             event
         })
+    }
+
+    /// Notes a trigger that Zeebe may take although the instance is past taking it.
+    fn suspect_late_trigger(&self, id: Id, wait: &Wait) {
+        let owner = self.untraced(id);
+        let is_ending = |it: &Element| it.taken.is_some() || it.phase == Phase::Terminating;
+        if !is_interrupting(&owner.definition.process()[wait.event])
+            && self.scopes(id).skip(1).any(is_ending)
+        {
+            self.suspect(Defect::LateEventBlocksTermination);
+        }
+        if owner.taken.is_some()
+            && matches!(wait.awaited, AwaitedEvent::Signal { .. })
+            && !owner.node().outputs.is_empty()
+        {
+            self.suspect(Defect::SecondSignalThrows);
+        }
     }
 
     /// Whether a scope has an event subprocess whose start event is yet to be activated.
@@ -235,11 +255,16 @@ impl World {
     pub(crate) fn trigger(&mut self, id: Id, event: NodeIndex, payload: Variables) {
         let (definition, index) = self.place(id);
         if self.has_defect(Defect::HandlerTakesWrongTrigger) && self.has_starting_subprocess(id) {
-            self.suspect(Defect::HandlerTakesWrongTrigger);
+            self.suspect_from_now_on(Defect::HandlerTakesWrongTrigger);
+        }
+        if self.untraced(id).was_interrupted {
+            self.suspect(Defect::ReopenedScopeCatchesNothing);
         }
         self.note_late_trigger(id, &definition.process()[event]);
         match definition.process()[event].kind {
-            NodeKind::Start { .. } if self[id].interruption == Some(Interruption::Ending) => {}
+            NodeKind::Start { .. } if self[id].interruption == Some(Interruption::Ending) => {
+                self.suspect(Defect::ChildOutlivesScope);
+            }
             NodeKind::Start { interrupting: true, .. } => {
                 self.interrupt(id, Interruption::Starting(event, payload));
             }

@@ -3,7 +3,7 @@
 use super::segment::{self, Ending, Segment};
 use super::{Judgement, ad_hoc_list, explain};
 use crate::case::{Action, CaseRef, Command, Role, Schedule, Settings};
-use crate::defect::Mishaps;
+use crate::defect::{Defects, Mishaps};
 use crate::transcript::{Happening, RejectionType, Reply, TranscriptEntry};
 use crate::{ConformanceProfile, Defect, Mismatch, Verdict, World};
 
@@ -11,7 +11,10 @@ use crate::{ConformanceProfile, Defect, Mismatch, Verdict, World};
 const SPINNING: [Defect; 2] = [Defect::HandlerCatchesItself, Defect::RefusedMessageSpins];
 
 /// Those that can make it throw an exception, for which it bans the instance.
-const THROWING: [Defect; 11] = [
+const THROWING: [Defect; 14] = [
+    Defect::SecondSignalThrows,
+    Defect::NestedHandlerLeaks,
+    Defect::MigrationKeepsOldEvents,
     Defect::JoinTokenUncounted,
     Defect::WrongElementNotRefused,
     Defect::ModifyTerminatesStranger,
@@ -24,6 +27,18 @@ const THROWING: [Defect; 11] = [
     Defect::ListenerOutlivesTask,
     Defect::OperatesOnTerminating,
 ];
+
+/// The defects whose circumstances often hold without harm, the commonest last.
+const OFTEN_SUSPECTED: [Defect; 4] = [
+    Defect::MigrationKeepsOldEvents,
+    Defect::RepeatedOpenLeaks,
+    Defect::ScopeEndsBeforeActivation,
+    Defect::JoinTokenUncounted,
+];
+
+fn likeliest(suspects: Defects) -> Option<Defect> {
+    suspects.iter().min_by_key(|suspect| OFTEN_SUSPECTED.iter().position(|it| it == suspect))
+}
 
 fn mishaps(case: CaseRef<'_>, transcript: &[TranscriptEntry]) -> Mishaps {
     use RejectionType::{ExceededBatchRecordSize, ProcessingError};
@@ -83,7 +98,7 @@ pub fn defect_behind_breakdown<'a>(
         let spins = suspects.iter().find(|it| SPINNING.contains(it));
         return spins.or(has_small_batches.then_some(Defect::OversizedCommandRepeats));
     }
-    suspects.iter().find(|it| THROWING.contains(it))
+    likeliest(suspects & THROWING.into_iter().collect::<Defects>())
 }
 
 /// The defect of Zeebe's that explains a mismatch, or else the first mismatch that none explains.
@@ -104,9 +119,10 @@ pub fn defect_behind<'a>(
     };
     let is_explained = |judgement: &Judgement| judgement.last_step_allowed >= Some(mismatch.step);
     let judgement = judge_without(None);
-    let unexplained = segments.iter().find(|it| Some(it.step) > judgement.last_step_allowed);
+    let first_step = judgement.last_step_allowed.map_or(0, |step| step + 1).max(mismatch.step);
+    let unexplained = segments.iter().find(|it| it.step >= first_step);
     let orphan = unexplained.is_some_and(shows_orphan).then_some(Defect::ChildOutlivesScope);
-    let suspect = judgement.suspects.iter().next().or(orphan);
+    let suspect = likeliest(judgement.suspects).or(orphan);
     if !is_explained(&judgement) {
         return suspect.ok_or_else(|| mismatch.clone());
     } else if let (Verdict::Mismatch(later), None) = (judgement.verdict, suspect) {

@@ -213,7 +213,11 @@ impl World {
         if let Work::Activate(subject)
         | Work::Complete(subject)
         | Work::Terminate(subject)
-        | Work::End { scope: subject, .. } = work
+        | Work::End { scope: subject, .. }
+        | Work::Deliver { owner: subject, .. }
+        | Work::Timer { owner: subject, .. }
+        | Work::Condition { owner: subject, .. }
+        | Work::ListenerDone { owner: subject, .. } = work
             && self.has_defect(Defect::DeletionOvertakesCommand)
             && !self.is_live(subject)
         {
