@@ -53,8 +53,8 @@ pub enum Defect {
     EscalationInHandlerHangs,
     /// A compensation throw waits for ever for a handler that was terminated.
     TerminatedHandlerBlocksThrow,
-    /// When a modification ends an instance that a message started, the next buffered message
-    /// starts no instance.
+    /// When a modification ends an instance that a message started, or a migration takes it to
+    /// another process, the next buffered message starts no instance.
     ModifySkipsBufferedMessage,
     /// An ad-hoc subprocess whose completion condition fails keeps the path's output, and collects
     /// it again when the incident is resolved.
@@ -143,9 +143,6 @@ pub enum Defect {
     CompensatedTwice,
     /// A modification makes a subprocess inside a scope that is not open, where it can never end.
     ModifyEntersClosedScope,
-    /// An activity whose completion is queued still takes an interrupting trigger, and then
-    /// completes as if it had not.
-    CompletionDropsTrigger,
     /// A modification or a migration of an instance that is terminating is not refused, and can
     /// leave the instance or a part of it behind.
     OperatesOnTerminating,
@@ -169,8 +166,9 @@ pub enum Defect {
     InclusiveJoinFiresEarly,
     /// A user task that is terminated a second time goes without its `canceling` listeners.
     SecondTerminationSkipsListeners,
-    /// A second signal for a catch event whose completion fails throws an exception.
-    SecondSignalThrows,
+    /// A signal is taken by an element that has just taken another trigger. That can throw an
+    /// exception, or leave the instance without a token.
+    SignalTakenTooLate,
 }
 
 /// A set of defects. See [`Rules`](crate::rule::Rules) for the second parameter.

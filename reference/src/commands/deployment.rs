@@ -96,11 +96,16 @@ impl World {
         self.resources.get(id)?.iter().rfind(is_admitted).map(|&(_, file)| &self.models[file])
     }
 
-    pub(crate) fn versions(&self, process: &ElementId) -> &[Rc<Definition>] {
+    /// Notes that this step depends on what is deployed.
+    pub(crate) fn read_definitions(&self) {
         self.touch(Access::Read, Resource::Definitions);
         if self.mishaps.definitions_roll_back {
             self.suspect(Defect::RollbackKeepsCache);
         }
+    }
+
+    pub(crate) fn versions(&self, process: &ElementId) -> &[Rc<Definition>] {
+        self.read_definitions();
         let Some(versions) = self.catalogue.get(process) else { return &[] };
         if versions.was_deleted_in_use {
             self.suspect(Defect::DeletedDefinitionReturns);
@@ -138,7 +143,7 @@ impl World {
         &self,
         is_wanted: impl Fn(&AwaitedEvent) -> bool,
     ) -> Vec<(Rc<Definition>, NodeIndex)> {
-        self.touch(Access::Read, Resource::Definitions);
+        self.read_definitions();
         let mut found = Vec::new();
         for newest in self.catalogue.values().filter_map(|versions| versions.remaining.last()) {
             let starts = newest.starts().iter().filter(|(_, event)| is_wanted(event));

@@ -223,7 +223,7 @@ impl World {
         {
             self.touch(Access::Write, Resource::StartLock(target, key));
             require(self.start_locks.insert((target.clone(), key.clone())), InvalidState)?;
-            self.release_start_lock(&old_root);
+            self.release_start_lock_unless(&old_root, Some(Defect::ModifySkipsBufferedMessage));
         }
         members.iter().for_each(|&id| self.recheck_joins(id));
         Ok(())

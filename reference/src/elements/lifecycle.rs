@@ -5,9 +5,9 @@ use twinrun_bpmn::model::{
     FlowIndex, ListenerEvent, Node, NodeIndex, NodeKind, Task, Thrown, Trigger,
 };
 
+use crate::Rule;
 use crate::observation::ErrorType;
 use crate::world::{Access, Element, Id, OrIncident, Phase, Resource, Role, Work, World};
-use crate::{Defect, Rule};
 
 fn applies_inputs(element: &Element) -> bool {
     match &element.node().kind {
@@ -186,11 +186,7 @@ impl World {
         let process = element.definition.process();
         let is_interrupted = (element.taken.as_ref())
             .is_some_and(|(event, _)| matches!(process[*event].kind, NodeKind::Boundary { .. }));
-        if element.phase == Phase::Active && is_interrupted {
-            self.suspect(Defect::CompletionDropsTrigger);
-            return;
-        }
-        if element.phase != Phase::Active || !self.may_go_on(id) {
+        if element.phase != Phase::Active || is_interrupted || !self.may_go_on(id) {
             return;
         }
         self.stop_working(id);

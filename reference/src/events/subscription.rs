@@ -213,11 +213,8 @@ impl World {
         {
             self.suspect(Defect::LateEventBlocksTermination);
         }
-        if owner.taken.is_some()
-            && matches!(wait.awaited, AwaitedEvent::Signal { .. })
-            && !owner.node().outputs.is_empty()
-        {
-            self.suspect(Defect::SecondSignalThrows);
+        if owner.taken.is_some() && matches!(wait.awaited, AwaitedEvent::Signal { .. }) {
+            self.suspect(Defect::SignalTakenTooLate);
         }
     }
 

@@ -168,10 +168,7 @@ impl World {
     }
 
     pub(crate) fn fire_start_timer(&mut self, id: Id) {
-        self.touch(Access::Read, Resource::Definitions);
-        if self.mishaps.definitions_roll_back {
-            self.suspect(Defect::RollbackKeepsCache);
-        }
+        self.read_definitions();
         let Some(place) = self.start_timers.iter().position(|timer| timer.id == id) else { return };
         let StartTimer { definition, event, due_ms, firings_left, .. } =
             self.start_timers.remove(place);

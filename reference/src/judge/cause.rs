@@ -12,7 +12,7 @@ const SPINNING: [Defect; 2] = [Defect::HandlerCatchesItself, Defect::RefusedMess
 
 /// Those that can make it throw an exception, for which it bans the instance.
 const THROWING: [Defect; 14] = [
-    Defect::SecondSignalThrows,
+    Defect::SignalTakenTooLate,
     Defect::NestedHandlerLeaks,
     Defect::MigrationKeepsOldEvents,
     Defect::JoinTokenUncounted,

@@ -72,7 +72,10 @@ public final class Layout {
       if (name.equals("commandValue") || kept.isArray() && !Packing.holdsUsersData(name)) {
         kept = withoutUnset(kept);
       }
-      if (!kept.equals(usual) && !(usual.isObject() && kept.isObject() && kept.isEmpty())) {
+      // An older release keeps a newer one's list, and does not know that it is empty by default.
+      boolean isEmptyList = kept.isArray() && kept.isEmpty() && !Packing.holdsUsersData(name);
+      boolean isEmptyObject = usual.isObject() && kept.isObject() && kept.isEmpty();
+      if (!kept.equals(usual) && !isEmptyList && !isEmptyObject) {
         rest.set(name, kept);
       }
     }
