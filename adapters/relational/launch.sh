@@ -13,7 +13,9 @@ launch() {
     class_path=target/classes:$(cat target/classpath)
     shift
     if [ "${1:-}" = --bugs ]; then
-        main=bugs/Bugs.java class_path=$(cat target/classpath)
+        main=bugs.Bugs class_path=target/bugs:$(cat target/classpath)
+        "$JAVA_HOME/bin/javac" -J-XX:TieredStopAtLevel=1 -proc:none -Xlint:all,-classfile,-path -Werror \
+            -d target/bugs -cp "$class_path" ../relational/bugs/*.java bugs/*.java
         shift
     elif [ $# -gt 0 ]; then
         echo "Unknown argument: $1. The only one is --bugs, with the names of bugs or without." >&2

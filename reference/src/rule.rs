@@ -69,6 +69,8 @@ pub enum Rule {
     LastingBoundaries,
     /// An event subprocess also starts while only other event subprocesses keep its scope alive.
     LastingHandlers,
+    /// An inclusive join waits for an activity from which only a boundary event leads to it.
+    JoinsAwaitBoundaries,
     /// What a multi-instance child writes reaches the scopes around its activity.
     LoopWritesPropagate,
     /// What a called process writes reaches its caller only when it completes.

@@ -1,150 +1,158 @@
-import java.util.ArrayList;
-import java.util.List;
-import java.util.Map;
-import java.util.TreeMap;
-import java.util.function.Supplier;
-import org.operaton.bpm.engine.ProcessEngine;
-import org.operaton.bpm.engine.ProcessEngineConfiguration;
-import org.operaton.bpm.engine.ProcessEngineException;
-import org.operaton.bpm.engine.task.Task;
+package bugs;
 
-/**
- * Shows Operaton's bugs on an engine with default settings, and with no code of twinrun. Run {@code
- * adapters/operaton/run --bugs [NAME]...}. It exits with 1 if any of them shows.
- */
+import static bugs.BugTests.ENDED;
+import static bugs.Models.*;
+
+/** Operaton's bugs. Run {@code adapters/operaton/run --bugs [NAME]...}. */
 final class Bugs {
-  private static final ProcessEngine ENGINE =
-      ProcessEngineConfiguration.createStandaloneInMemProcessEngineConfiguration()
-          .buildProcessEngine();
+  private static final Client ENGINE = new OperatonClient();
+  private static final BugTests TESTS = new BugTests(ENGINE);
 
-  private static final String ENDED = "the instance has ended";
-
-  /** What BPMN requires, and the steps that give what the engine does. */
-  private record Bug(String expected, Supplier<String> actual) {}
-
-  private static final Map<String, Bug> BUGS =
-      new TreeMap<>(
-          Map.of(
-              "join-counts-tokens", new Bug("waiting at [b]", Bugs::joinCountsTokens),
-              "inclusive-swallows-token",
-                  new Bug("waiting at [b, b]", Bugs::inclusiveSwallowsToken),
-              "receive-handler-hangs", new Bug(ENDED, Bugs::receiveHandlerHangs),
-              "own-signal-skips-handler", new Bug("waiting at [b]", Bugs::ownSignal)));
-
-  private static String instance;
-
-  /** A parallel join fires on two tokens of one flow, while its other flow has none. */
-  private static String joinCountsTokens() {
-    return start(
-        "<task id='a'/><task id='twice'/><userTask id='b'/><parallelGateway id='join'/><userTask"
-            + " id='c'/>",
-        "start a twice join c",
-        "start twice",
-        "start b join");
-  }
-
-  /** An inclusive join takes two tokens of one flow for one of each flow, and lets one pass. */
-  private static String inclusiveSwallowsToken() {
-    return start(
-        """
-        <exclusiveGateway id='choice' default='choice-twice-1'/><task id='twice'/>
-        <sequenceFlow id='never' sourceRef='choice' targetRef='join'>
-          <conditionExpression>${false}</conditionExpression></sequenceFlow>
-        <inclusiveGateway id='join'/><userTask id='b'/>\
-        """,
-        "start choice twice join b",
-        "start twice");
-  }
-
-  /** A receive task that is a compensation handler does not complete on its message. */
-  private static String receiveHandlerHangs() {
-    start(
-        """
-        <task id='a'/><endEvent id='end'><compensateEventDefinition/></endEvent>
-        <receiveTask id='undo' isForCompensation='true' messageRef='paid'/>
-        <boundaryEvent id='undone' attachedToRef='a'><compensateEventDefinition/></boundaryEvent>
-        <association id='tie' sourceRef='undone' targetRef='undo' associationDirection='One'/>\
-        """,
-        "start a end");
-    ENGINE
-        .getRuntimeService()
-        .createMessageCorrelation("paid")
-        .processInstanceId(instance)
-        .correlateAll();
-    return state();
-  }
-
-  /** A signal that an instance throws to its own event subprocess ends it without that handler. */
-  private static String ownSignal() {
-    return start(
-        """
-        <intermediateThrowEvent id='throw'><signalEventDefinition signalRef='go'/></intermediateThrowEvent>
-        <userTask id='a'/>
-        <subProcess id='handler' triggeredByEvent='true'>
-          <startEvent id='caught'><signalEventDefinition signalRef='go'/></startEvent>
-          <userTask id='b'/>%s
-        </subProcess>\
-        """
-            .formatted(flows("caught b")),
-        "start throw a");
-  }
-
-  /** Sequence flows along chains of ids, such as "start a end". */
-  private static String flows(String... chains) {
-    List<String> flows = new ArrayList<>();
-    for (String chain : chains) {
-      String[] ids = chain.split(" ");
-      for (int index = 1; index < ids.length; index++) {
-        String flow = "<sequenceFlow id='%s-%s-%d' sourceRef='%1$s' targetRef='%2$s'/>";
-        flows.add(flow.formatted(ids[index - 1], ids[index], flows.size()));
-      }
-    }
-    return String.join("", flows);
-  }
-
-  private static String start(String elements, String... chains) {
-    String xml =
-        """
-        <definitions xmlns='http://www.omg.org/spec/BPMN/20100524/MODEL' targetNamespace='bug'
-            xmlns:camunda='http://camunda.org/schema/1.0/bpmn'>
-          <message id='paid' name='paid'/><signal id='go' name='go'/>
-          <process id='process' isExecutable='true' camunda:historyTimeToLive='1'>
-            <startEvent id='start'/>%s%s</process>
-        </definitions>\
-        """
-            .formatted(flows(chains), elements);
-    ENGINE.getRepositoryService().createDeployment().addString("bug.bpmn", xml).deploy();
-    try {
-      instance = ENGINE.getRuntimeService().startProcessInstanceByKey("process").getId();
-    } catch (ProcessEngineException error) {
-      return error.getMessage();
-    }
-    return state();
-  }
-
-  private static String state() {
-    if (ENGINE.getRuntimeService().createExecutionQuery().executionId(instance).count() == 0) {
-      return ENDED;
-    }
-    List<Task> tasks = ENGINE.getTaskService().createTaskQuery().processInstanceId(instance).list();
-    return "waiting at " + tasks.stream().map(Task::getTaskDefinitionKey).sorted().toList();
-  }
+  private Bugs() {}
 
   public static void main(String[] names) {
-    boolean hasShown = false;
-    for (String name : names.length > 0 ? List.of(names) : BUGS.keySet()) {
-      Bug bug = BUGS.get(name);
-      if (bug == null) {
-        System.err.println("There is no bug " + name + ". These are known: " + BUGS.keySet());
-        System.exit(2);
-      }
-      String actual = bug.actual().get();
-      boolean shows = !actual.equals(bug.expected());
-      hasShown |= shows;
-      String verdict = shows ? "shows" : "does not show";
-      System.out.printf(
-          "%s %s%n  expected %s%n  actual   %s%n", name, verdict, bug.expected(), actual);
-    }
-    System.exit(hasShown ? 1 : 0);
+    gateways();
+    scopes();
+    events();
+    compensations();
+    TESTS.run(names);
+  }
+
+  private static void gateways() {
+    // A parallel join fires on two tokens of one flow, while its other flow has none.
+    TESTS.add(
+        "join-counts-tokens",
+        "waiting at [b]",
+        tasks("a twice")
+            + userTasks("b c")
+            + each("parallelGateway", "join")
+            + flows("start a twice join c", "start twice", "start b join"));
+    // An inclusive join takes two tokens of one flow for one of each flow, and lets one pass.
+    TESTS.add(
+        "inclusive-swallows-token",
+        "waiting at [b, b]",
+        """
+        <exclusiveGateway id='choice' default='choice-twice-1'/>
+        <sequenceFlow id='never' sourceRef='choice' targetRef='join'>
+          <conditionExpression>${false}</conditionExpression></sequenceFlow>
+        """
+            + tasks("twice")
+            + each("inclusiveGateway", "join")
+            + userTasks("b")
+            + flows("start choice twice join b", "start twice"));
+    // An inclusive join waits for ever, if the branch that it waits for takes another way.
+    TESTS.add(
+        "inclusive-join-hangs",
+        "waiting at [b]",
+        userTasks("a b")
+            + boundary("event", "a", PAID)
+            + each("inclusiveGateway", "join")
+            + end("end", "")
+            + flows("start a join b", "start join", "event end"),
+        () -> ENGINE.publish("paid"));
+  }
+
+  private static void scopes() {
+    // A task with an output mapping throws as it completes, if no flow leaves it.
+    String mapping =
+        """
+        <extensionElements><camunda:inputOutput>
+          <camunda:outputParameter name='x'>1</camunda:outputParameter>
+        </camunda:inputOutput></extensionElements>
+        """;
+    TESTS.add(
+        "output-at-end-throws",
+        ENDED,
+        element("userTask", "a", mapping) + flows("start a"),
+        () -> ENGINE.complete("a"));
+    // A subprocess that can be compensated runs its output mapping again as the instance ends.
+    String inside = each("startEvent", "inner") + tasks("a") + flows("inner a");
+    TESTS.add(
+        "output-of-compensable-throws",
+        ENDED,
+        element("subProcess", "sub", mapping + inside + compensation("a", tasks("undo")))
+            + end("end", "")
+            + flows("start sub end"));
+  }
+
+  private static void events() {
+    // A signal that an instance throws to its own event subprocess ends it without that handler.
+    TESTS.add(
+        "own-signal-skips-handler",
+        "waiting at [b]",
+        throwing("throw", SIGNAL)
+            + userTasks("a")
+            + handler("handler", SIGNAL, userTasks("b") + flows("handler-start b"))
+            + flows("start throw a"));
+    // A scope that one event subprocess has interrupted still starts another.
+    TESTS.add(
+        "interrupted-scope-catches",
+        ENDED,
+        end("fail", ERROR)
+            + handler("first", ERROR, end("raise", ESCALATION) + flows("first-start raise"))
+            + handler("second", ESCALATION, userTasks("a") + flows("second-start a"))
+            + flows("start fail"));
+    // An interrupting event subprocess starts again on the signal that it throws.
+    String again =
+        """
+        <exclusiveGateway id='round' default='round-throw-2'/>
+        <sequenceFlow id='second' sourceRef='round' targetRef='again'>
+          <conditionExpression>${rounds > 1}</conditionExpression></sequenceFlow>
+        """
+            + script("count", "rounds", "rounds + 1")
+            + throwing("throw", SIGNAL)
+            + userTasks("b again")
+            + flows("handler-start count round throw b");
+    TESTS.add(
+        "signal-handler-restarts",
+        "waiting at [b]",
+        script("none", "rounds", "0")
+            + userTasks("a")
+            + handler("handler", SIGNAL, again)
+            + flows("start none a"),
+        () -> ENGINE.signal("go"));
+    // A signal goes on to an instance that an earlier receiver has ended, and the engine throws.
+    TESTS.add(
+        "signal-to-ended-instance",
+        ENDED,
+        catching("wait", SIGNAL)
+            + end("end", SIGNAL)
+            + nonInterrupting(handler("handler", SIGNAL, ""))
+            + flows("start wait end"),
+        ENGINE::start,
+        ENGINE::start,
+        () -> ENGINE.signal("go"));
+  }
+
+  private static void compensations() {
+    // A receive task that is a compensation handler does not complete on its message.
+    TESTS.add(
+        "receive-handler-hangs",
+        ENDED,
+        tasks("a")
+            + end("end", COMPENSATE)
+            + flows("start a end")
+            + compensation("a", "<receiveTask id='undo' messageRef='paid'/>"),
+        () -> ENGINE.publish("paid"));
+    // A subprocess that is a compensation handler throws, if it has two paths.
+    TESTS.add(
+        "handler-with-fork-throws",
+        ENDED,
+        tasks("a")
+            + end("end", COMPENSATE)
+            + flows("start a end")
+            + compensation(
+                "a",
+                subProcess(
+                    "undo",
+                    each("endEvent", "one two") + flows("undo-start one", "undo-start two"))));
+    // A compensation handler with a multi-instance marker runs once, whatever the marker says.
+    TESTS.add(
+        "handler-ignores-loop",
+        "waiting at [undo, undo]",
+        tasks("a")
+            + end("end", COMPENSATE)
+            + flows("start a end")
+            + compensation("a", element("userTask", "undo", loop(2, false))));
   }
 }

@@ -13,7 +13,8 @@ const NAMES_IN_A_ROW: usize = 4;
 pub fn main(command: &str, to_try: FeaturesToTry, json: bool) -> Result<Outcome, Error> {
     let report = self_test(AdapterCommand::start(command)?, to_try)?;
     if !report.rules.iter().any(|finding| finding.was_run) {
-        let cause = "the adapter must declare the feature `service-task` to be tested";
+        let cause =
+            "the adapter must declare the feature `service-task` or `user-task` to be tested";
         return Err(Error::Unusable(cause.to_owned()));
     }
     if json {

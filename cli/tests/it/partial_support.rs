@@ -93,6 +93,16 @@ fn the_check_tells_the_features_that_work_from_those_that_fail() {
 }
 
 #[test]
+fn an_engine_whose_only_waiting_tasks_are_user_tasks_is_checked() {
+    let here = Workspace::new();
+    let features = r#""features":["user-task","cancel"]"#;
+    let engine = format!(r#"{SERVE} | sed -u '1s/"features":\[[^]]*]/{features}/'"#);
+    let (status, text) = twinrun(&here.path(""), "adapter check", &engine);
+    assert!(status == 0 && text.contains("ok       `completed` lists the task"), "{text}");
+    assert!(text.contains("\"cancel\"") && !text.contains("service-task"), "{text}");
+}
+
+#[test]
 fn what_hello_excludes_never_reaches_the_engine() {
     let here = Workspace::new();
     let declaring = |fields: &str| {

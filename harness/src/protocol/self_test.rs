@@ -45,7 +45,7 @@ pub fn self_test(command: AdapterCommand, to_try: FeaturesToTry) -> Result<Repor
     let mut worker = of_behaviour.worker(0)?;
     let features = of_behaviour.features();
     test_behaviour(&of_behaviour, &mut worker, &mut report)?;
-    if !report.is_broken() && features.has(Feature::ServiceTask) {
+    if !report.is_broken() && features.has(features.waiting_task()) {
         report.features = try_features(&of_behaviour, &mut worker, to_try)?;
     }
     // The next worker has the same number, and with it the same ports and schemas.
@@ -58,8 +58,10 @@ pub fn self_test(command: AdapterCommand, to_try: FeaturesToTry) -> Result<Repor
     Ok(report)
 }
 
+/// What an engine lacks of these features, and of the task that waits in every probe.
 fn undeclared(needs: &[Feature], features: Features) -> Vec<String> {
-    needs.iter().filter(|&&feature| !features.has(feature)).map(Feature::to_string).collect()
+    let needs = [features.waiting_task()].into_iter().chain(needs.iter().copied());
+    needs.filter(|&feature| !features.has(feature)).map(|it| it.to_string()).collect()
 }
 
 fn test_behaviour(
@@ -72,8 +74,8 @@ fn test_behaviour(
             // One more step at a time, so that the last reply is the wrong one.
             for length in 0..=probe.steps.len() {
                 let mut tally = Tally::discarded();
-                let failure =
-                    harness.examine(worker, &probe.case(length), Focus::ALL, &mut tally)?;
+                let case = probe.case(length, harness.features());
+                let failure = harness.examine(worker, &case, Focus::ALL, &mut tally)?;
                 let refusal = tally.unsupported.pop_first().map(|(cause, _)| {
                     Failure::new("progress", "unsupported", format!("it is declared, but {cause}"))
                 });
@@ -99,20 +101,20 @@ fn test_log(
     };
     let case_of = |steps: Vec<Json>| {
         let length = steps.len();
-        Probe { rule: "", needs: &[], nodes: "", steps }.case(length)
+        Probe { rule: "", needs: &[], nodes: "", steps }.case(length, features)
     };
     let plain = case_of(vec![create("a"), complete("a", "live"), create("b")]);
     let snapshot = json!({"do": "snapshot", "of": "leader"});
     let with_snapshot = case_of(vec![create("a"), snapshot, complete("a", "live")]);
     let mut worker = (hello.log && !report.is_broken()).then(|| harness.worker(0)).transpose()?;
-    report.test(HISTORY, lacks(&[Feature::ServiceTask]), || {
+    report.test(HISTORY, lacks(&[]), || {
         let subject = worker.as_mut().expect("a rule that runs has a worker").subject();
         failure_of(test_history(subject, &plain), subject.transcript())
     })?;
     for (rule, needs, case) in [
-        (REPLAY, &[Feature::ServiceTask][..], &plain),
-        (RERUN, &[Feature::ServiceTask], &plain),
-        (SNAPSHOT, &[Feature::ServiceTask, Feature::Snapshot], &with_snapshot),
+        (REPLAY, &[][..], &plain),
+        (RERUN, &[], &plain),
+        (SNAPSHOT, &[Feature::Snapshot], &with_snapshot),
     ] {
         report.test(rule.rule, lacks(needs), || {
             let worker = worker.as_mut().expect("a rule that runs has a worker");
@@ -128,14 +130,18 @@ fn test_history(subject: &mut dyn Subject, case: &Case) -> Result<(), Halt> {
 }
 
 impl Probe {
-    fn case(&self, length: usize) -> Case {
+    fn case(&self, length: usize, features: Features) -> Case {
+        let (tag, extension, completion) = match features.waiting_task() {
+            Feature::UserTask => ("userTask", "userTask", "complete_user_task"),
+            _ => ("serviceTask", r#"taskDefinition type="work""#, "complete_job"),
+        };
         let xml = format!(
             r#"<definitions xmlns="http://www.omg.org/spec/BPMN/20100524/MODEL" id="probe"
                  xmlns:zeebe="http://camunda.org/schema/zeebe/1.0" targetNamespace="probe">
                <process id="probe" isExecutable="true">
                  <startEvent id="start"/><sequenceFlow id="in" sourceRef="start" targetRef="first"/>
                  {}
-                 <serviceTask id="task"><extensionElements><zeebe:taskDefinition type="work"/></extensionElements></serviceTask>
+                 <{tag} id="task"><extensionElements><zeebe:{extension}/></extensionElements></{tag}>
                  <sequenceFlow id="out" sourceRef="task" targetRef="end"/><endEvent id="end"/>
                </process></definitions>"#,
             self.nodes,
@@ -143,7 +149,11 @@ impl Probe {
         let xml = if self.nodes.is_empty() { xml.replace("\"first\"", "\"task\"") } else { xml };
         let definitions =
             twinrun_bpmn::xml::read(xml.as_bytes()).expect("a probe's model is valid");
-        let steps = serde_json::from_value(self.steps[..length].into()).expect("so are its steps");
+        let mut steps = self.steps[..length].to_vec();
+        for step in steps.iter_mut().filter(|step| step["do"] == "complete_job") {
+            step["do"] = completion.into();
+        }
+        let steps = serde_json::from_value(steps.into()).expect("so are its steps");
         let models = vec![Model::new("probe.bpmn".into(), definitions)];
         Case { models, settings: Settings::default(), steps }
     }
@@ -162,35 +172,35 @@ fn probes(tick_ms: u64) -> Vec<Probe> {
     let advance = |ms: u64| json!({"do": "advance", "ms": ms});
     let probe = |rule, needs, nodes, steps| Probe { rule, needs, nodes, steps };
     vec![
-        probe("a deployment is accepted, under its ticket", &[ServiceTask], "", vec![]),
+        probe("a deployment is accepted, under its ticket", &[], "", vec![]),
         probe(
             "a new instance shows under its label, with the waiting task and its job as a child",
-            &[ServiceTask],
+            &[],
             "",
             vec![create("a")],
         ),
-        probe("`reset` forgets every instance", &[ServiceTask], "", vec![]),
+        probe("`reset` forgets every instance", &[], "", vec![]),
         probe(
             "`completed` lists the task, the end event and the process, once, and the instance is gone",
-            &[ServiceTask],
+            &[],
             "",
             vec![create("a"), complete("a", "live"), advance(tick_ms)],
         ),
         probe(
             "two instances have their own handles",
-            &[ServiceTask, SeveralInstances],
+            &[SeveralInstances],
             "",
             vec![create("a"), create("b"), complete("b", "live"), complete("a", "live")],
         ),
         probe(
             "a command for an unknown handle is rejected",
-            &[ServiceTask, UnknownTarget],
+            &[UnknownTarget],
             "",
             vec![create("a"), complete("a", "unknown")],
         ),
         probe(
             "a condition, in the declared dialect, reads the instance's variables",
-            &[ServiceTask, ExclusiveGateway],
+            &[ExclusiveGateway],
             r#"<exclusiveGateway id="first" default="low"/>
                <sequenceFlow id="high" sourceRef="first" targetRef="task"><conditionExpression>=x > 1</conditionExpression></sequenceFlow>
                <sequenceFlow id="low" sourceRef="first" targetRef="end"/>"#,
@@ -198,14 +208,14 @@ fn probes(tick_ms: u64) -> Vec<Probe> {
         ),
         probe(
             "a timer fires when `now_ms` reaches its due time, and not before",
-            &[ServiceTask, TimerEvent, CatchEvent],
+            &[TimerEvent, CatchEvent],
             r#"<intermediateCatchEvent id="first"><timerEventDefinition><timeDuration>PT1M</timeDuration></timerEventDefinition></intermediateCatchEvent>
                <sequenceFlow id="on" sourceRef="first" targetRef="task"/>"#,
             vec![create("a"), advance(59_999 / tick_ms * tick_ms), advance(tick_ms)],
         ),
         probe(
             "after a restart the task still waits, and can be completed",
-            &[ServiceTask, Restart],
+            &[Restart],
             "",
             vec![create("a"), json!({"do": "restart", "of": "leader"}), complete("a", "live")],
         ),

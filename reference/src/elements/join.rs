@@ -29,6 +29,16 @@ fn token_on(scope: &Element, join: NodeIndex, flow: FlowIndex) -> Option<Id> {
 
 /// For each node, whether a path from it leads along one of `flows` without passing the join.
 fn upstream(process: &Process, join: NodeIndex, flows: &[FlowIndex]) -> Vec<bool> {
+    upstream_by(process, join, flows, true)
+}
+
+/// The same. BPMN's own paths do not lead from an activity to its boundary events.
+fn upstream_by(
+    process: &Process,
+    join: NodeIndex,
+    flows: &[FlowIndex],
+    passes_boundaries: bool,
+) -> Vec<bool> {
     let mut is_upstream = vec![false; process.nodes.len()];
     let mut pending: Vec<_> = flows.iter().map(|&flow| process[flow].source).collect();
     while let Some(index) = pending.pop() {
@@ -38,7 +48,9 @@ fn upstream(process: &Process, join: NodeIndex, flows: &[FlowIndex]) -> Vec<bool
         let node = &process[index];
         pending.extend(node.incoming.iter().map(|&flow| process[flow].source));
         match (&node.kind, node.parent) {
-            (NodeKind::Boundary { attached_to, .. }, _) => pending.push(*attached_to),
+            (NodeKind::Boundary { attached_to, .. }, _) if passes_boundaries => {
+                pending.push(*attached_to)
+            }
             (NodeKind::Catch(Trigger::Link(name)), Some(scope)) => {
                 pending.extend(process[scope].children.iter().filter(|&&sibling| {
                     matches!(&process[sibling].kind, NodeKind::Throw(Thrown::Link(it)) if it == name)
@@ -217,11 +229,17 @@ impl World {
         if !blockers.contains(&true) {
             return Fires::Yes;
         }
-        let is_excused = self.waives(Rule::InclusiveJoinWaits)
-            && blockers
-                .iter()
-                .zip(leads_along(&filled, &upstream(process, join, &filled)))
-                .all(|(&blocks, fills)| !blocks || fills);
+        let all_fill_too = |blockers: &[bool]| {
+            let fills = leads_along(&filled, &upstream(process, join, &filled));
+            blockers.iter().zip(fills).all(|(&blocks, fills)| !blocks || fills)
+        };
+        if self.waives(Rule::JoinsAwaitBoundaries) {
+            let by_flows = leads_along(flows, &upstream_by(process, join, flows, false));
+            if by_flows != blockers && all_fill_too(&by_flows) {
+                self.rely_on(Rule::JoinsAwaitBoundaries);
+            }
+        }
+        let is_excused = self.waives(Rule::InclusiveJoinWaits) && all_fill_too(&blockers);
         if is_excused { Fires::Perhaps } else { Fires::No }
     }
 

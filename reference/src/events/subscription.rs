@@ -240,7 +240,9 @@ impl World {
             ) if !is_thrown => self.rely_on(Rule::LastingBoundaries),
             (NodeKind::Start { .. }, _) if self.waives(Rule::LastingHandlers) => {
                 self.touch(Access::Read, Resource::Children(id));
-                if scope.parked.is_empty() && scope.children.values().all(is_handler) {
+                let has_only_handlers =
+                    scope.parked.is_empty() && scope.children.values().all(is_handler);
+                if has_only_handlers && !scope.children.is_empty() {
                     self.rely_on(Rule::LastingHandlers);
                 }
             }

@@ -279,3 +279,12 @@ fn a_scope_may_start_no_more_handlers_only_once_its_own_paths_have_ended() {
     let wrong = [&first[..], &[(publish(0), "", "a b")]].concat();
     check_abstention(Rule::LastingHandlers, &model, &open, &wrong);
 }
+
+#[test]
+fn an_inclusive_join_need_not_wait_for_a_boundary_event_but_must_for_a_flow() {
+    let boundary = timer_boundary("late", "a", true, "<timeDuration>PT1M</timeDuration>");
+    let nodes = with_services(&[boundary, node("inclusiveGateway", "join", "")], "a b c");
+    let model = model(&nodes, "start>a start>b>join late>join start>join>c");
+    let open = [(create(), "", "a b"), (complete("b"), "b", "a c")];
+    check_abstention(Rule::JoinsAwaitBoundaries, &model, &open, &[(create(), "", "a b c")]);
+}

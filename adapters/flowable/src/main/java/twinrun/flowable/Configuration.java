@@ -31,6 +31,8 @@ final class Configuration {
     configuration.setCreateDiagramOnDeploy(false);
     // Each bulk insert is a new statement, which MyBatis and H2 must parse.
     configuration.setBulkInsertEnabled(false);
+    // A job that fails ends the case. To note that in its row, Flowable may wait for its own lock.
+    configuration.setFailedJobCommandFactory((job, error) -> context -> null);
     var listener =
         new AbstractFlowableEngineEventListener() {
           @Override

@@ -29,6 +29,8 @@ final class Declaration {
           "migrate with timer",
           "migrate with message",
           "migrate with signal",
+          // It also starts a loop afresh.
+          "migrate with multi-instance",
           // It has no such events.
           "start-conditional",
           "end-signal",

@@ -21,9 +21,15 @@ final class Declaration {
       output-mapping restart
       """;
 
-  private static final List<String> EXCLUDES = List.of();
+  private static final List<String> EXCLUDES =
+      List.of(
+          // It tests the condition once the child's own variables have gone.
+          "completion-condition+input-mapping",
+          // A handler's outputs go to the scope that it compensates, which has ended.
+          "compensation-handler+output-mapping");
 
-  static final Adapter.Hello HELLO = Declarations.hello("operaton", "camunda-7", FEATURES, EXCLUDES);
+  static final Adapter.Hello HELLO =
+      Declarations.hello("operaton", "camunda-7", FEATURES, EXCLUDES);
 
   private Declaration() {}
 }

@@ -22,7 +22,14 @@ public final class Declarations {
           // They fire at every write while the condition holds, whichever variable is written.
           "conditional-event+non-interrupting",
           // A task need not have a scope of its own.
-          "local-variables");
+          "local-variables",
+          // A token at a join does not know its flow, and the join does not notice a migration.
+          "migrate with parallel-join",
+          "migrate with inclusive-join",
+          // A migration arms the event subprocesses of a scope that one of them has interrupted.
+          "migrate with event-sub-process",
+          // BPMN does not say how a compensation is compensated.
+          "boundary-compensation in compensation-handler");
 
   /**
    * BPMN does not define what it means to put a token somewhere, or to take one away. At these
@@ -38,6 +45,8 @@ public final class Declarations {
           // A token that is put at a join waits there, and a join does not notice one that goes.
           "parallel-join",
           "inclusive-join",
+          // A link is no element to them.
+          "link",
           // A handler runs only for a throw event.
           "compensation");
 

@@ -13,15 +13,19 @@ import java.io.InputStream;
 import java.io.InputStreamReader;
 import java.io.OutputStream;
 import java.nio.charset.StandardCharsets;
+import java.util.Arrays;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.function.BiFunction;
+import java.util.stream.Stream;
 
 /** The loop over twinrun's JSON lines on standard input and output, for any kind of subject. */
 final class Lines {
   static final int VERSION = 1;
   static final Map<String, Object> DONE = Map.of();
 
+  private static final int MAX_CAUSES = 50;
   private static final ObjectMapper JSON =
       new ObjectMapper()
           .setPropertyNamingStrategy(PropertyNamingStrategies.SNAKE_CASE)
@@ -53,9 +57,29 @@ final class Lines {
       return JSON.writeValueAsString(Map.of("unsupported", reason.getMessage()));
     } catch (RuntimeException | StackOverflowError | AssertionError error) {
       error.printStackTrace();
-      String kind = error.getClass().getSimpleName();
-      return JSON.writeValueAsString(Map.of("error", error.toString(), "kind", kind));
+      Throwable cause = rootCauseOf(error);
+      String text = cause == error ? error.toString() : error + "\ncaused by " + cause;
+      return JSON.writeValueAsString(Map.of("error", text, "kind", kindOf(cause)));
     }
+  }
+
+  /** The limit is for causes that form a ring. */
+  private static Throwable rootCauseOf(Throwable error) {
+    return Stream.iterate(error, Objects::nonNull, Throwable::getCause)
+        .limit(MAX_CAUSES)
+        .reduce(error, (outer, inner) -> inner);
+  }
+
+  /** An exception's type and the method that threw it, by which twinrun tells bugs apart. */
+  private static String kindOf(Throwable error) {
+    String type = error.getClass().getSimpleName();
+    // Where a stack overflows is chance. Only the JDK's own classes are in modules of these names.
+    return Arrays.stream(error.getStackTrace())
+        .filter(it -> !(error instanceof StackOverflowError))
+        .filter(it -> !String.valueOf(it.getModuleName()).matches("(java|jdk)\\..*"))
+        .map(it -> type + "-in-" + it.getMethodName().replaceAll("^lambda\\$|\\$\\d+$", ""))
+        .findFirst()
+        .orElse(type);
   }
 
   /** A reply with one field, or with none. */

@@ -1,0 +1,67 @@
+package bugs;
+
+import java.util.List;
+import org.operaton.bpm.engine.ProcessEngine;
+import org.operaton.bpm.engine.ProcessEngineConfiguration;
+import org.operaton.bpm.engine.RuntimeService;
+import org.operaton.bpm.engine.task.Task;
+
+/** Operaton with its default settings. */
+final class OperatonClient implements Client {
+  private final ProcessEngine engine =
+      ProcessEngineConfiguration.createStandaloneInMemProcessEngineConfiguration()
+          .buildProcessEngine();
+  private final RuntimeService runtime = engine.getRuntimeService();
+  private String instance;
+
+  @Override
+  public void deploy(String xml) {
+    var repository = engine.getRepositoryService();
+    for (var old : repository.createDeploymentQuery().list()) {
+      repository.deleteDeployment(old.getId(), true, true, true);
+    }
+    repository.createDeployment().addString("bug.bpmn", xml).deploy();
+  }
+
+  @Override
+  public void start() {
+    instance = runtime.startProcessInstanceByKey("process").getId();
+  }
+
+  @Override
+  public void publish(String message) {
+    var waiting = runtime.createExecutionQuery().processInstanceId(instance);
+    for (var execution : waiting.messageEventSubscriptionName(message).list()) {
+      runtime.messageEventReceived(message, execution.getId());
+    }
+  }
+
+  @Override
+  public void signal(String name) {
+    runtime.signalEventReceived(name);
+  }
+
+  @Override
+  public void complete(String element) {
+    var query = engine.getTaskService().createTaskQuery().processInstanceId(instance);
+    engine.getTaskService().complete(query.taskDefinitionKey(element).list().getFirst().getId());
+  }
+
+  @Override
+  public void fireTimer() {
+    var jobs = engine.getManagementService();
+    var timers = jobs.createJobQuery().processInstanceId(instance).orderByJobDuedate().asc();
+    jobs.executeJob(timers.list().getFirst().getId());
+  }
+
+  @Override
+  public boolean hasEnded() {
+    return runtime.createExecutionQuery().executionId(instance).count() == 0;
+  }
+
+  @Override
+  public List<String> tasks() {
+    var query = engine.getTaskService().createTaskQuery().processInstanceId(instance);
+    return query.list().stream().map(Task::getTaskDefinitionKey).toList();
+  }
+}
