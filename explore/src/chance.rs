@@ -7,7 +7,7 @@ use twinrun_bpmn::Expression;
 use twinrun_bpmn::model::{NodeKind, Task};
 
 use crate::user_models::graph::{Graph, Place, Vertex};
-use crate::user_models::known::RANDOM_FUNCTIONS;
+use crate::user_models::known;
 use crate::user_models::uses::Use;
 
 /// The nodes whose conditions, timers, keys or collections come from a random value. Variables are
@@ -42,7 +42,6 @@ pub(crate) fn steered_places(graph: &Graph) -> BTreeSet<Place> {
 }
 
 fn is_random(expression: &Expression, random_names: &BTreeSet<&str>) -> bool {
-    let draws = |function| expression.syntax().is_some_and(|syntax| syntax.mentions(function));
-    RANDOM_FUNCTIONS.into_iter().any(draws)
+    expression.syntax().is_some_and(known::is_random)
         || expression.variable_names().iter().any(|name| random_names.contains(name.as_str()))
 }

@@ -121,7 +121,6 @@ impl Concurrency {
 impl Region {
     /// The branch that a node lies on, or that a scope around it does.
     pub fn branch_of(&self, process: &Process, node: NodeIndex) -> Option<Branch> {
-        let mut outward = std::iter::successors(Some(node), |&node| process[node].parent);
-        outward.find_map(|node| self.branches.get(&node).copied())
+        process.outward(node).find_map(|node| self.branches.get(&node).copied())
     }
 }

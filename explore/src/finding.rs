@@ -165,4 +165,10 @@ impl Finding {
     pub(super) fn note(graph: &Graph, kind: Kind, place: Place, message: String) -> Self {
         Finding { is_note: true, ..Finding::new(graph, kind, place, message) }
     }
+
+    /// The note for an element that no run has reached, though nothing rules it out.
+    pub(super) fn not_reached(graph: &Graph, place: Place) -> Self {
+        let message = format!("no run was found that reaches {}", label(graph, place));
+        Finding::note(graph, Kind::Unreachable, place, message)
+    }
 }

@@ -7,6 +7,7 @@ use std::collections::BTreeSet;
 use twinrun_bpmn::model::{Edge, FlowIndex, NodeIndex, NodeKind, Thrown};
 
 use super::finding::{Finding, Kind, label};
+use super::joins::predecessors;
 use crate::user_models::graph::{Graph, Place, Vertex};
 
 /// One finding for each such loop that `known` has none for.
@@ -16,12 +17,8 @@ pub(super) fn findings(graph: &Graph, live: &BTreeSet<Place>, known: &[Finding])
     let mut pending = Vec::from_iter(loop_nodes.iter().copied());
     while let Some(place) = pending.pop() {
         if !keeps_a_token(graph, &loop_nodes, place) && loop_nodes.remove(&place) {
-            let (process, node) = (graph.process(place.process), graph.node(place));
-            pending.extend(node.incoming.iter().map(|&flow| place.beside(process[flow].source)));
-            pending.extend(process.link_throws(place.node).map(|throw| place.beside(throw)));
-            if let NodeKind::Boundary { attached_to, .. } = node.kind {
-                pending.push(place.beside(attached_to));
-            }
+            let before = predecessors(graph.process(place.process), place.node);
+            pending.extend(before.map(|node| place.beside(node)));
         }
     }
     let loops =
@@ -50,7 +47,7 @@ pub(super) fn findings(graph: &Graph, live: &BTreeSet<Place>, known: &[Finding])
     findings
 }
 
-/// Whether a token that leaves this node, in whatever way, puts another on a node of the trap.
+/// Whether a token that leaves this node, in whatever way, puts another on a node of the loop.
 fn keeps_a_token(graph: &Graph, loop_nodes: &BTreeSet<Place>, place: Place) -> bool {
     let (process, node) = (graph.process(place.process), graph.node(place));
     let stays = |&flow: &FlowIndex| loop_nodes.contains(&place.beside(process[flow].target));
@@ -97,8 +94,7 @@ fn events_around(graph: &Graph, place: Place) -> impl Iterator<Item = Place> {
 /// Whether something that is drawn can end a scope around the node.
 fn is_stopped_by_the_model(graph: &Graph, place: Place) -> bool {
     let process = graph.process(place.process);
-    let mut scopes =
-        std::iter::successors(process[place.node].parent, |&scope| process[scope].parent);
+    let mut scopes = process.outward(place.node).skip(1);
     let ends_early = |scope: NodeIndex| {
         let node = &process[scope];
         node.multi_instance.iter().any(|it| it.completion_condition.is_some())

@@ -10,16 +10,23 @@ use crate::user_models::graph::{Graph, Place};
 /// Each costs a pass over its process, so only this many inclusive joins are looked at.
 const MAX_JOINS: usize = 200;
 
+/// The nodes from which a token comes straight to this one: by a flow, by a link, or from the
+/// activity of a boundary event.
+pub(super) fn predecessors(process: &Process, node: NodeIndex) -> impl Iterator<Item = NodeIndex> {
+    let host = match process[node].kind {
+        NodeKind::Boundary { attached_to, .. } => Some(attached_to),
+        _ => None,
+    };
+    let sources = process[node].incoming.iter().map(|&flow| process[flow].source);
+    sources.chain(process.link_throws(node)).chain(host)
+}
+
 /// The nodes of a scope from which a token can come along a flow without passing its target.
 pub(super) fn upstream(process: &Process, flow: FlowIndex) -> BTreeSet<NodeIndex> {
     let (mut pending, mut found) = (vec![process[flow].source], BTreeSet::new());
     while let Some(node) = pending.pop() {
         if node != process[flow].target && found.insert(node) {
-            pending.extend(process[node].incoming.iter().map(|&flow| process[flow].source));
-            pending.extend(process.link_throws(node));
-            if let NodeKind::Boundary { attached_to, .. } = process[node].kind {
-                pending.push(attached_to);
-            }
+            pending.extend(predecessors(process, node));
         }
     }
     found
@@ -42,13 +49,9 @@ pub(super) fn may_miss_an_inclusive_join(graph: &Graph) -> BTreeSet<Place> {
         let (mut pending, mut seen) =
             (Vec::from_iter(before.iter().filter(leaves).copied()), BTreeSet::new());
         while let Some(index) = pending.pop() {
-            let node = &process[index];
             if index != join.node && seen.insert(index) {
-                pending.extend(node.incoming.iter().map(|&flow| process[flow].source));
-                pending.extend(process.link_throws(index).chain(node.children.iter().copied()));
-                if let NodeKind::Boundary { attached_to, .. } = node.kind {
-                    pending.push(attached_to);
-                }
+                pending.extend(predecessors(process, index));
+                pending.extend(&process[index].children);
             }
         }
         found.extend(seen.into_iter().map(|node| join.beside(node)));

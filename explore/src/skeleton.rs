@@ -100,16 +100,7 @@ fn strip(process: &mut Process, finder: &ValueFinder, doubt: &mut Option<&'stati
                     _ => Task::Job(JobTag::Service, job()),
                 };
             }
-            NodeKind::AdHoc(ad_hoc) => {
-                let (active_elements, completion_condition, output, job) = Default::default();
-                **ad_hoc = AdHoc {
-                    active_elements,
-                    completion_condition,
-                    cancel_remaining: true,
-                    output,
-                    job,
-                };
-            }
+            NodeKind::AdHoc(ad_hoc) => **ad_hoc = AdHoc::default(),
             NodeKind::Call(call) => {
                 fix(&mut call.process_id);
                 call.binding = Binding::Latest;

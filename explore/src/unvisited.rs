@@ -38,14 +38,10 @@ pub(super) fn findings(
     let (mut findings, mut has_doubt) = (Vec::new(), false);
     let unvisited =
         || graph.places().filter(|place| graph.is_own(*place) && !visits.reached.contains(place));
-    let doubt = |place| {
-        let message = format!("no run was found that reaches {}", label(graph, place));
-        Finding::note(graph, Kind::Unreachable, place, message)
-    };
     for place in unvisited() {
-        let (process, node) = (graph.process(place.process), graph.node(place));
-        let sources = node.incoming.iter().map(|&flow| place.beside(process[flow].source));
-        let mut before = sources.chain(graph.host(place)).filter(|it| visits.reached.contains(it));
+        let node = graph.node(place);
+        let mut before =
+            graph.sources(place).chain(graph.host(place)).filter(|it| visits.reached.contains(it));
         let Some(before) = before.next().filter(|_| !named.contains(&node.id)) else { continue };
         let cause = match node.trigger().filter(|_| graph.is_catcher(place)) {
             Some(Trigger::Compensation { .. }) => {
@@ -66,7 +62,7 @@ pub(super) fn findings(
         };
         let Some(cause) = cause.filter(|_| is_exact) else {
             has_doubt = true;
-            findings.push(doubt(place));
+            findings.push(Finding::not_reached(graph, place));
             continue;
         };
         let message = format!("{} cannot be reached: {cause}", label(graph, place));
@@ -76,7 +72,9 @@ pub(super) fn findings(
     }
     // However a part is cut off, it is never passed over in silence.
     match unvisited().find(|&place| !graph.node(place).is_implied) {
-        Some(place) if findings.is_empty() && named.is_empty() => (vec![doubt(place)], true),
+        Some(place) if findings.is_empty() && named.is_empty() => {
+            (vec![Finding::not_reached(graph, place)], true)
+        }
         _ => (findings, has_doubt),
     }
 }
@@ -85,9 +83,7 @@ pub(super) fn findings(
 fn may_hold_items(graph: &Graph, outer: Place) -> bool {
     let mut activities = graph.places().filter(|&it| graph.node(it).multi_instance.is_some());
     activities.any(|activity| {
-        let parent = |place: &Place| Some(place.beside(graph.node(*place).parent?));
-        activity.process != outer.process
-            || std::iter::successors(Some(activity), parent).any(|scope| scope == outer)
+        activity.process != outer.process || graph.outward(activity).any(|scope| scope == outer)
     })
 }
 

@@ -73,12 +73,22 @@ impl Rule {
     pub fn new(tests: Vec<UnaryTests>, results: Vec<Expression>) -> Self {
         Rule { line: 0, tests, results }
     }
+
+    /// Whether it matches every input.
+    pub fn matches_all(&self) -> bool {
+        self.tests.iter().all(UnaryTests::passes_all)
+    }
 }
 
 /// A matching rule's index, and its outputs by name.
 pub(super) type Hit<'s> = (usize, Entries<'s>);
 
 impl Table {
+    /// Whether it has a result of its own for when no rule matches.
+    pub fn has_default(&self) -> bool {
+        self.outputs.iter().any(|output| output.default.is_some())
+    }
+
     pub(super) fn evaluate<'s>(&'s self, evaluator: &mut Evaluator<'s>) -> Evaluated<Datum<'s>> {
         let hits = self.hits(evaluator)?;
         self.conclude(hits, evaluator)

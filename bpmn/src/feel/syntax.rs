@@ -175,6 +175,15 @@ impl Syntax {
         }
     }
 
+    /// That name and the keys after it, if it is a plain name or a path from one.
+    pub fn as_path(&self) -> Option<Vec<&Text>> {
+        match self {
+            Syntax::Name(name) => Some(vec![name]),
+            Syntax::Path(inner, key) => Some([inner.as_path()?, vec![key]].concat()),
+            _ => None,
+        }
+    }
+
     /// The names that it reads and does not bind itself, sorted.
     pub fn free_names(&self) -> BTreeSet<Text> {
         let mut names = BTreeSet::new();

@@ -114,6 +114,11 @@ impl Process {
         (0..).map(NodeIndex).zip(&self.nodes)
     }
 
+    /// A node and then the scopes around it, innermost first.
+    pub fn outward(&self, node: NodeIndex) -> impl Iterator<Item = NodeIndex> + Clone {
+        std::iter::successors(Some(node), |&node| self[node].parent)
+    }
+
     /// The node with this id; the process id names the process.
     pub fn find(&self, id: &ElementId) -> Option<NodeIndex> {
         let hash = id_key(id.as_str()).0;

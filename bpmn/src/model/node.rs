@@ -358,6 +358,11 @@ impl Node {
         }
     }
 
+    /// Whether it is a start event of the process itself, and not of a subprocess.
+    pub fn starts_process(&self) -> bool {
+        matches!(self.kind, NodeKind::Start { .. }) && self.parent == Some(NodeIndex::PROCESS)
+    }
+
     /// Whether an ad-hoc subprocess that holds it can activate it.
     pub fn is_ad_hoc_entry(&self) -> bool {
         let stands_by = matches!(self.kind, NodeKind::Boundary { .. } | NodeKind::EventSubProcess);

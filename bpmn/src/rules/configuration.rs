@@ -3,7 +3,7 @@
 use super::{Check, repeats};
 use crate::Expression;
 use crate::model::{
-    ListenerEvent, Message, Node, NodeIndex, NodeKind, Output, Task, Thrown, TimerKind, Trigger,
+    ListenerEvent, Message, Node, NodeKind, Output, Task, Thrown, TimerKind, Trigger,
 };
 use crate::time::Schedule;
 
@@ -94,8 +94,7 @@ impl Check<'_> {
     }
 
     fn trigger(&mut self, node: &Node, trigger: &Trigger) {
-        let starts_process =
-            node.parent == Some(NodeIndex::PROCESS) && matches!(node.kind, NodeKind::Start { .. });
+        let starts_process = node.starts_process();
         if starts_process && self.is_camunda {
             self.constant_trigger(node, trigger);
         }

@@ -91,9 +91,8 @@ fn covered(
     else {
         return None;
     };
-    let mut around = std::iter::successors(Some(attached_to), |&node| process[node].parent);
     activity
-        .is_none_or(|activity| around.any(|node| node == activity))
+        .is_none_or(|activity| process.outward(attached_to).any(|node| node == activity))
         .then_some((boundary, handler))
 }
 

@@ -24,13 +24,13 @@ pub(crate) fn uncovered(probe: Probe<'_>, tour: &TourResult) -> Option<Finding> 
         return Some(always_stops(probe, place));
     }
     let follows_a_reached_node = |&&place: &&Place| {
-        let (process, node) = (graph.process(place.process), graph.node(place));
-        let sources = node.incoming.iter().map(|&flow| place.beside(process[flow].source));
-        sources.chain(graph.host(place)).any(|before| !tour.unreached.contains(&before))
+        graph
+            .sources(place)
+            .chain(graph.host(place))
+            .any(|before| !tour.unreached.contains(&before))
     };
     let place = *tour.unreached.iter().find(follows_a_reached_node).or(tour.unreached.first())?;
-    let message = format!("no run was found that reaches {}", label(graph, place));
-    Some(Finding::note(graph, Kind::Unreachable, place, message))
+    Some(Finding::not_reached(graph, place))
 }
 
 /// Other inputs may avoid the incident, so it is a finding only if its expression reads none.

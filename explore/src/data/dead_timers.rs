@@ -46,12 +46,9 @@ fn timers_of(graph: &Graph, owner: Place) -> Vec<(Place, Schedule)> {
 
 /// The timers that start no later than this one, and end its wait.
 fn enders(graph: &Graph, timer: Place) -> Vec<(Place, Schedule)> {
-    let (process, node) = (graph.process(timer.process), graph.node(timer));
-    let sources = node.incoming.iter().map(|&flow| timer.beside(process[flow].source));
-    let mut gateways = sources.filter(|&it| graph.node(it).kind == NodeKind::EventBasedGateway);
-    let owner = graph.host(timer).or(gateways.next()).unwrap_or(timer);
+    let owner = graph.host(timer).or(graph.event_gateways_before(timer).next()).unwrap_or(timer);
     let (mut enders, mut is_in_event_subprocess) = (Vec::new(), false);
-    for scope in std::iter::successors(Some(owner), |it| Some(it.beside(graph.node(*it).parent?))) {
+    for scope in graph.outward(owner) {
         // An event subprocess that interrupts its scope has stopped the timers of the others.
         let ends = |&(event, _): &(Place, Schedule)| match graph.node(event).kind {
             NodeKind::Catch(_) => true,

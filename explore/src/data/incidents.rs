@@ -117,11 +117,9 @@ pub(super) fn case_that_evaluates(
 /// The nodes that may get the incident. An event's expressions are evaluated by whoever subscribes
 /// to it: its activity, its event-based gateway, or the start of its scope.
 pub(super) fn incident_holders(graph: &Graph, place: Place) -> Vec<Place> {
-    let (process, node) = (graph.process(place.process), graph.node(place));
+    let process = graph.process(place.process);
     let is_start = |child: &NodeIndex| matches!(process[*child].kind, NodeKind::Start { .. });
-    let sources = node.incoming.iter().map(|&flow| process[flow].source);
-    let gateways = sources.filter(|&source| process[source].kind == NodeKind::EventBasedGateway);
-    let mut holders: Vec<_> = gateways.map(|gateway| place.beside(gateway)).collect();
+    let mut holders: Vec<_> = graph.event_gateways_before(place).collect();
     if let Some(host) = graph.host(place) {
         let starts = graph.node(host).children.iter().copied().filter(is_start);
         holders.extend(starts.map(|start| place.beside(start)));

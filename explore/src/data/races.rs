@@ -20,13 +20,11 @@ const MAX_WRITES: usize = 200;
 /// A node that reads what was written, and whether the token waits on its way there.
 type Reader = (Place, bool);
 
-fn outward(graph: &Graph, place: Place) -> impl Iterator<Item = Place> {
-    std::iter::successors(Some(place), |it| Some(it.beside(graph.node(*it).parent?)))
-}
-
 /// The scope that a write goes to.
 fn holder(finder: &ValueFinder, write: &Write<'_>) -> Option<Place> {
-    outward(&finder.graph, write.place)
+    finder
+        .graph
+        .outward(write.place)
         .skip(usize::from(finder.graph.node(write.place).multi_instance.is_none()))
         .find(|&scope| {
             let output = finder.graph.node(scope).multi_instance.iter().flat_map(|it| &it.output);
@@ -98,10 +96,10 @@ pub(super) fn findings(
 /// The parallel multi-instance activity whose items each write a value of their own to one variable.
 fn parallel_items(probe: Probe<'_>, write: &Write<'_>, all: &[Write<'_>]) -> Option<Place> {
     let (graph, finder) = (probe.graph(), &probe.generator.finder);
-    let (scope, marker) = outward(graph, write.place).find_map(|scope| {
+    let (scope, marker) = graph.outward(write.place).find_map(|scope| {
         Some((scope, graph.node(scope).multi_instance.as_ref().filter(|it| !it.is_sequential)?))
     })?;
-    let is_inside = |place: Place| outward(graph, place).any(|it| it == scope);
+    let is_inside = |place: Place| graph.outward(place).any(|it| it == scope);
     let collection = Scopes::new(Outside::Worker).evaluate(&marker.input_collection);
     let is_single = matches!(collection, Known::Value(Value::List(items)) if items.len() < 2);
     let is_collected = scope == write.place
@@ -120,7 +118,7 @@ fn parallel_items(probe: Probe<'_>, write: &Write<'_>, all: &[Write<'_>]) -> Opt
 fn of_items(probe: Probe<'_>, write: &Write<'_>, scope: Place) -> Option<Finding> {
     let graph = probe.graph();
     let readers = readers(&probe.generator.finder, write);
-    let is_inside = |place: Place| place != scope && outward(graph, place).any(|it| it == scope);
+    let is_inside = |place: Place| place != scope && graph.outward(place).any(|it| it == scope);
     let (writer, name) = (label(graph, write.place), &write.name);
     let writes =
         format!("{writer} writes {name} once for each parallel item of {}", label(graph, scope));

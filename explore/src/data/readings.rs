@@ -50,14 +50,6 @@ pub(super) struct Readings {
     pub result_extent: Option<Extent>,
 }
 
-fn path_of(syntax: &Syntax) -> Option<Vec<&Text>> {
-    match syntax {
-        Syntax::Name(name) => Some(vec![name]),
-        Syntax::Path(outer, key) => Some([path_of(outer)?, vec![key]].concat()),
-        _ => None,
-    }
-}
-
 fn dotted(path: &[&Text]) -> Text {
     Vec::from_iter(path.iter().map(|key| key.as_str())).join(".").into()
 }
@@ -90,11 +82,12 @@ struct Paths<'a> {
 
 impl<'a> Paths<'a> {
     fn collect(&mut self, syntax: &'a Syntax) {
-        let tested = tested_for_null(syntax).and_then(path_of).and_then(|it| self.unbound(it));
+        let tested =
+            tested_for_null(syntax).and_then(Syntax::as_path).and_then(|it| self.unbound(it));
         self.optional.extend(tested.map(|path| dotted(&path)));
         let outer_count = self.bound.len();
         match syntax {
-            _ if let Some(path) = path_of(syntax) => self.read.extend(self.unbound(path)),
+            _ if let Some(path) = syntax.as_path() => self.read.extend(self.unbound(path)),
             // A name in a filter may be an entry of the item.
             Syntax::Filter(list, _) => self.collect(list),
             Syntax::Context(entries) => {
@@ -106,7 +99,7 @@ impl<'a> Paths<'a> {
             Syntax::Loop(_, lists, body) => {
                 for (name, list) in lists {
                     self.collect(list);
-                    self.bound.push((name, path_of(list).and_then(|path| self.unbound(path))));
+                    self.bound.push((name, list.as_path().and_then(|path| self.unbound(path))));
                 }
                 self.collect(body);
             }

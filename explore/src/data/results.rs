@@ -25,8 +25,7 @@ impl Propagation<'_> {
             }
             scopes
         };
-        let is_process_start =
-            matches!(node.kind, NodeKind::Start { .. }) && node.parent == Some(NodeIndex::PROCESS);
+        let is_process_start = node.starts_process();
         let mut scopes = before.clone();
         let variables = match (&node.kind, self.finder.supply(place)) {
             (NodeKind::Task(Task::Script { expression, result_variable }), _) => {

@@ -197,7 +197,7 @@ impl Interference {
         let mut within = vec![Effects::default(); process.nodes.len()];
         for (node, _) in process.indexed_nodes() {
             let effects = Effects::at(finder, Place { process: number, node });
-            for scope in std::iter::successors(Some(node), |&node| process[node].parent) {
+            for scope in process.outward(node) {
                 within[scope.0 as usize].add(&effects);
             }
         }
@@ -242,7 +242,7 @@ impl Interference {
 
     /// Forgets what other paths may have changed by the time that a token is at this node.
     pub fn apply(&self, process: &Process, node: NodeIndex, scopes: &mut Scopes, waits: bool) {
-        for scope in std::iter::successors(Some(node), |&node| process[node].parent) {
+        for scope in process.outward(node) {
             self.beside[scope.0 as usize].iter().for_each(|effects| effects.apply(scopes, waits));
         }
         if waits && self.side_nodes.contains(&node) {

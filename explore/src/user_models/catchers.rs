@@ -42,10 +42,7 @@ impl Graph {
 
     /// Whether an event is on one of the scopes around a node of the same process.
     pub fn surrounds(&self, event: Place, place: Place) -> bool {
-        let mut scopes = std::iter::successors(Some(place), |scope| {
-            Some(scope.beside(self.node(*scope).parent?))
-        });
-        scopes.any(|scope| self.catchers.get(&scope).is_some_and(|events| events.contains(&event)))
+        self.outward(place).any(|scope| self.catchers_of(scope).contains(&event))
     }
 
     /// A node's boundary events, and the start events of its event subprocesses.

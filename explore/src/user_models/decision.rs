@@ -1,7 +1,6 @@
 //! The decision that a business rule task calls.
 
-use twinrun_bpmn::dmn::{self, Analysis, Decision, DecisionGraph, HitPolicy, Logic, Table};
-use twinrun_bpmn::feel::UnaryTests;
+use twinrun_bpmn::dmn::{self, Analysis, Decision, DecisionGraph, HitPolicy, Logic, Rule, Table};
 use twinrun_bpmn::{Expression, Text};
 use twinrun_reference::case::Model;
 
@@ -37,12 +36,12 @@ fn outline_of_results(table: &Table) -> Known {
         _ => Known::Object(keys.map(|key| (key, Known::Any)).collect()),
     };
     let of_all_rules = match table.hit_policy {
-        _ if table.outputs.iter().any(|output| output.default.is_some()) => Known::Any,
+        _ if table.has_default() => Known::Any,
         Collect(Some(_)) => Known::Number,
         Collect(None) | RuleOrder | OutputOrder => Known::list_of(of_one_rule),
         _ => of_one_rule,
     };
-    if table.rules.iter().any(|rule| rule.tests.iter().all(UnaryTests::passes_all)) {
+    if table.rules.iter().any(Rule::matches_all) {
         of_all_rules
     } else {
         Known::one_of([of_all_rules, Known::NULL])

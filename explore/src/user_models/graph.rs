@@ -105,6 +105,22 @@ impl Graph {
         &self.process(place.process)[place.node]
     }
 
+    /// A node and then the scopes around it in its own process, innermost first.
+    pub fn outward(&self, place: Place) -> impl Iterator<Item = Place> {
+        self.process(place.process).outward(place.node).map(move |node| place.beside(node))
+    }
+
+    /// The nodes at which a node's incoming flows start.
+    pub fn sources(&self, place: Place) -> impl Iterator<Item = Place> {
+        let process = self.process(place.process);
+        process[place.node].incoming.iter().map(move |&flow| place.beside(process[flow].source))
+    }
+
+    /// The event-based gateways that lead straight to a node.
+    pub fn event_gateways_before(&self, place: Place) -> impl Iterator<Item = Place> {
+        self.sources(place).filter(|&source| self.node(source).kind == NodeKind::EventBasedGateway)
+    }
+
     /// Whether it lies in the group's own file.
     pub fn is_own(&self, place: Place) -> bool {
         self.model_of(place) == 0

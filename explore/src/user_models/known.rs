@@ -12,7 +12,12 @@ const MAX_ALTERNATIVES: usize = 32;
 pub(crate) const VARYING_FUNCTIONS: [&str; 4] = ["now", "today", "random number", "uuid"];
 
 /// Those of them that no clock decides.
-pub(crate) const RANDOM_FUNCTIONS: [&str; 2] = ["random number", "uuid"];
+const RANDOM_FUNCTIONS: [&str; 2] = ["random number", "uuid"];
+
+/// Whether it draws a random value, and so can give another result each time.
+pub(crate) fn is_random(syntax: &Syntax) -> bool {
+    RANDOM_FUNCTIONS.iter().any(|function| syntax.mentions(function))
+}
 
 /// A set of values. Each type also stands for null, which FEEL gives for a wrong operand.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]

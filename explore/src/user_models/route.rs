@@ -293,11 +293,7 @@ impl Values for Route<'_> {
         let is_error = |event| matches!(graph.node(event).trigger(), Some(Trigger::Error(_)));
         let is_held = self.interruption(place).is_some_and(|event| !is_error(event));
         // Of the events after an event-based gateway on the route, only the route's may win.
-        let mut sources =
-            process[node].incoming.iter().map(|&flow| place.beside(process[flow].source));
-        let loses_race = sources.any(|source| {
-            graph.node(source).kind == NodeKind::EventBasedGateway && self.passes(source)
-        });
+        let loses_race = graph.event_gateways_before(place).any(|gateway| self.passes(gateway));
         let leaves_route = is_held || !is_on_route && (graph.is_catcher(place) || loses_race);
         match (leaves_route, is_on_route) {
             (true, _) => usize::from(!self.is_strict),

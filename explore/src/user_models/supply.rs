@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use twinrun_bpmn::feel::Syntax;
 use twinrun_bpmn::form::{self, Field, Form};
-use twinrun_bpmn::model::{Node, NodeIndex, NodeKind, Task, Thrown, Trigger};
+use twinrun_bpmn::model::{Node, NodeKind, Task, Thrown, Trigger};
 use twinrun_bpmn::xml::Hints;
 use twinrun_bpmn::{Text, Value};
 
@@ -37,7 +37,7 @@ pub(crate) struct Supply {
 fn takes_a_payload(node: &Node) -> bool {
     match (&node.kind, node.trigger()) {
         (NodeKind::Task(Task::User(_) | Task::Receive(_)), _) => true,
-        (NodeKind::Start { .. }, _) if node.parent == Some(NodeIndex::PROCESS) => true,
+        _ if node.starts_process() => true,
         (_, Some(trigger)) => {
             use Trigger::{Conditional, Error, Message, Signal};
             matches!(trigger, Message(_) | Signal(_) | Error(_) | Conditional { .. })
@@ -89,8 +89,7 @@ impl Supply {
     /// `None` if nothing comes from outside at this node.
     pub fn at(group: &Group, graph: &Graph, place: Place) -> Option<Supply> {
         let node = Some(graph.node(place)).filter(|node| takes_a_payload(node))?;
-        let is_process_start =
-            node.parent == Some(NodeIndex::PROCESS) && matches!(node.kind, NodeKind::Start { .. });
+        let is_process_start = node.starts_process();
         // Zeebe drops what comes with an error, unless its boundary event has output mappings.
         let drops_payload = node.outputs.is_empty()
             && matches!(node.kind, NodeKind::Boundary { trigger: Trigger::Error(_), .. });

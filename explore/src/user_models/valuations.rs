@@ -9,7 +9,7 @@ use smol_str::format_smolstr;
 use twinrun_bpmn::Value;
 use twinrun_bpmn::feel::{Operator, Syntax};
 
-use super::known::RANDOM_FUNCTIONS;
+use super::known::is_random;
 use super::shape::as_number;
 use twinrun_reference::case::START_MS;
 
@@ -137,11 +137,6 @@ fn argument_of<'a>(name: &str, call: &'a Syntax) -> Option<&'a Syntax> {
     matches!(&**function, Syntax::Name(own) if own == name).then_some(argument)
 }
 
-/// Whether it can have another value in each condition.
-fn is_random(term: &Syntax) -> bool {
-    RANDOM_FUNCTIONS.iter().any(|function| term.mentions(function))
-}
-
 /// Of the literals that are ordered, only numbers have representatives in between.
 fn literal(syntax: &Syntax, is_ordered: bool) -> Option<Value> {
     let value = match syntax {
@@ -199,14 +194,8 @@ fn representatives(term: &Syntax, literals: &BTreeSet<Value>) -> BTreeSet<Value>
 }
 
 fn words(term: &Syntax, value: &Value) -> Option<String> {
-    fn path(term: &Syntax) -> Option<String> {
-        match term {
-            Syntax::Name(name) => Some(name.to_string()),
-            Syntax::Path(outer, key) => Some(format!("{}.{key}", path(outer)?)),
-            _ => None,
-        }
-    }
+    let path = Vec::from_iter(term.as_path()?.iter().map(|key| key.as_str())).join(".");
     let value =
         if *value == OTHER_TEXT.into() { "something else".into() } else { value.to_string() };
-    Some(format!("{} is {value}", path(term)?))
+    Some(format!("{path} is {value}"))
 }

@@ -141,8 +141,7 @@ impl ValueFinder {
     pub fn read_at(&self, vertex: Vertex) -> impl Iterator<Item = Text> {
         let place = vertex.place();
         let process = self.graph.process(place.process);
-        let scopes =
-            std::iter::successors(Some(&process[place.node]), |node| Some(&process[node.parent?]));
+        let scopes = process.outward(place.node).map(move |scope| &process[scope]);
         let is_local = move |name: &Text| {
             scopes.clone().any(|scope| {
                 let is_item =
@@ -193,8 +192,8 @@ impl ValueFinder {
             }
         }
         // A worker that wrote the list that its own results go into would break it.
-        for scope in std::iter::successors(Some(&process[node]), |it| Some(&process[it.parent?])) {
-            for output in scope.multi_instance.iter().flat_map(|marker| &marker.output) {
+        for scope in process.outward(node) {
+            for output in process[scope].multi_instance.iter().flat_map(|marker| &marker.output) {
                 names.remove(&output.collection);
             }
         }

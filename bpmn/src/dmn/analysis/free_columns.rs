@@ -5,9 +5,9 @@
 
 use std::collections::BTreeSet;
 
-use super::samples::{Sampler, path_of};
+use super::samples::Sampler;
 use super::{Analysis, Search};
-use crate::dmn::{Decision, DecisionGraph, HitPolicy, Input, Logic, Table};
+use crate::dmn::{Decision, DecisionGraph, HitPolicy, Input, Logic, Rule, Table};
 use crate::feel::UnaryTests;
 use crate::{Expression, Value};
 
@@ -25,8 +25,7 @@ impl DecisionGraph {
         search.table(&free_table, &Sampler::new(&graph.decisions[0], std::iter::empty()));
         let free = search.analysis;
 
-        let always_has_a_result = table.outputs.iter().any(|output| output.default.is_some())
-            || table.rules.iter().any(|rule| rule.tests.iter().all(UnaryTests::passes_all));
+        let always_has_a_result = table.has_default() || table.rules.iter().any(Rule::matches_all);
         let can_overlap =
             matches!(table.hit_policy, HitPolicy::Unique | HitPolicy::Any) && table.rules.len() > 1;
         analysis.may_hide_a_gap =
@@ -58,9 +57,9 @@ impl DecisionGraph {
 
     /// All that a column can hold, if it reads the result of a required decision that lists them.
     fn required_results(&self, decision: &Decision, input: &Input) -> Option<UnaryTests> {
-        let path = path_of(input.expression.syntax()?)?;
+        let path = input.expression.syntax()?.as_path()?;
         let mut required = decision.requires.iter().filter_map(|id| self.find(id));
-        let results = self.outputs(&required.find(|it| it.result_name == path[0])?.id)?;
+        let results = self.outputs(&required.find(|it| it.result_name == *path[0])?.id)?;
         let mut literals = BTreeSet::new();
         for result in results {
             match input.expression.evaluate(&|_| Some(result.clone()), 0).ok()? {

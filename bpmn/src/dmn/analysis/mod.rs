@@ -189,8 +189,7 @@ impl<'g> Search<'g> {
         let Analysis { gaps, overlaps, .. } = &mut self.analysis;
         let outcome = self.graph.inside(self.decision, &variable, 0, |evaluator| {
             let hits = table.hits(evaluator)?;
-            let has_default = table.outputs.iter().any(|output| output.default.is_some());
-            if hits.is_empty() && !has_default && gaps.len() < MAX_LISTED {
+            if hits.is_empty() && !table.has_default() && gaps.len() < MAX_LISTED {
                 gaps.push(example.clone());
             }
             for (place, first) in hits.iter().enumerate().take(MAX_LISTED) {

@@ -54,9 +54,7 @@ fn of_table(table: &Table) -> Option<BTreeSet<Value>> {
         return None;
     }
     let rules = 0..table.rules.len();
-    let always: Vec<_> = (rules.clone())
-        .filter(|&rule| table.rules[rule].tests.iter().all(|tests| tests.passes_all()))
-        .collect();
+    let always: Vec<_> = rules.clone().filter(|&rule| table.rules[rule].matches_all()).collect();
     let mut combinations: Vec<Vec<usize>> = match table.hit_policy {
         HitPolicy::First => {
             let last = always.first().copied().unwrap_or(usize::MAX);

@@ -135,7 +135,7 @@ fn groups_of(logic: &Logic) -> Vec<Group> {
         let value = input.expression.syntax();
         let mut group = Group {
             is_whole: matches!(input.type_name.as_deref(), Some("integer" | "long")),
-            is_exact: value.and_then(path_of).is_some() && tests.clone().all(is_plain_test),
+            is_exact: value.and_then(Syntax::as_path).is_some() && tests.clone().all(is_plain_test),
             ..Group::default()
         };
         value.into_iter().chain(tests.clone()).for_each(|syntax| group.add(syntax));
@@ -147,14 +147,6 @@ fn groups_of(logic: &Logic) -> Vec<Group> {
         group
     });
     columns.collect()
-}
-
-pub(super) fn path_of(syntax: &Syntax) -> Option<Path> {
-    match syntax {
-        Syntax::Name(name) => Some(vec![name.clone()]),
-        Syntax::Path(inner, key) => Some([path_of(inner)?, vec![key.clone()]].concat()),
-        _ => None,
-    }
 }
 
 /// Whether it calculates, or compares by order.
@@ -187,8 +179,10 @@ impl Group {
         let free = syntax.free_names_of_test();
         let mut pending = vec![syntax];
         while let Some(part) = pending.pop() {
-            match (path_of(part), part) {
-                (Some(path), _) if free.contains(&path[0]) => _ = self.paths.insert(path),
+            match (part.as_path(), part) {
+                (Some(path), _) if free.contains(path[0]) => {
+                    self.paths.insert(path.into_iter().cloned().collect());
+                }
                 (_, Syntax::Bool(truth)) => _ = self.constants.insert((*truth).into()),
                 (_, Syntax::Number(number)) => _ = self.constants.insert((*number).into()),
                 (_, Syntax::String(text) | Syntax::Temporal(text)) => {

@@ -4,7 +4,7 @@ use super::Writer;
 use super::markup::Markup;
 use super::shared::Referent;
 use crate::feel::Dialect;
-use crate::model::{Node, NodeIndex, NodeKind, Thrown, Trigger};
+use crate::model::{Node, Thrown, Trigger};
 use crate::{Expression, Process};
 
 impl<'a> Writer<'a> {
@@ -15,8 +15,7 @@ impl<'a> Writer<'a> {
                 self.require_no_key(message);
                 let mut referent = Referent::from(message);
                 if let Referent::Message { start_event, .. } = &mut referent
-                    && matches!(event.kind, NodeKind::Start { .. })
-                    && event.parent == Some(NodeIndex::PROCESS)
+                    && event.starts_process()
                     && self.dialect == Dialect::Feel
                 {
                     *start_event = Some(event.id.as_str());
