@@ -27,7 +27,7 @@ pub(crate) struct Output {
     pub responses: Vec<(RequestId, Response)>,
     /// What the current command sends even if it is rejected.
     pub acknowledgements: Vec<InterPartitionCommand>,
-    /// Whether the batch's client has its response, or will get it from a later command.
+    /// Whether the batch's client has its response.
     pub is_answered: bool,
     pub highest_key: Key,
 }
@@ -140,14 +140,9 @@ impl<'a> Context<'a> {
     /// gets [`Response::Accepted`] with the key of the first event.
     pub fn respond(&mut self, response: Response) {
         if let Some(request) = self.request() {
-            self.respond_later();
+            self.output.is_answered = true;
             self.respond_to(request, response);
         }
-    }
-
-    /// Leaves the command's client waiting, for a later [`Context::respond_to`].
-    pub fn respond_later(&mut self) {
-        self.output.is_answered = true;
     }
 
     /// Answers the client of an earlier command.

@@ -169,7 +169,7 @@ impl<O: Observer> Engine<O> {
     }
 
     /// Processes a batch on the first partition that has one, or else delivers the oldest send.
-    /// Carries out a scheduling choice, and says whether there was anything to do.
+    /// Says whether there was anything to do.
     pub fn step(&mut self) -> Result<bool, Error> {
         for partition in self.partitions() {
             if self.process(partition)? {
