@@ -2,8 +2,10 @@
 
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
+use twinrun_bpmn::dmn::{self, Decision, DecisionGraph, Logic};
 use twinrun_bpmn::model::{NodeIndex, NodeKind, Task, UserTask};
 use twinrun_bpmn::xml::{self, WriteOptions, limits};
+use twinrun_bpmn::{Expression, form};
 
 use crate::markup::{BPMN, camunda, deploy, plain};
 
@@ -42,6 +44,24 @@ fn every_spelling_gives_the_same_graph() {
         file.encode_utf16().flat_map(u16::to_le_bytes).collect(),
     ] {
         assert_eq!(deploy(&spelling).unwrap(), expected);
+    }
+}
+
+#[test]
+fn a_decision_or_a_form_is_the_same_however_an_editor_saves_it() {
+    let saved = |file: &str| -> [Vec<u8>; 2] {
+        let marked = format!("\u{feff}{}", file.replace('\n', "\r\n"));
+        [marked.encode_utf16().flat_map(u16::to_le_bytes).collect(), marked.into_bytes()]
+    };
+    let greeting = Logic::Literal(Expression::parse("=\"Café\"").unwrap());
+    let decisions = dmn::write(&DecisionGraph::new("g", vec![Decision::new("d", greeting)]));
+    for bytes in saved(&decisions) {
+        assert_eq!(dmn::read(&bytes).unwrap(), dmn::read(decisions.as_bytes()).unwrap());
+    }
+    let fields =
+        "{\"id\": \"café\",\n\"components\": [{\"type\": \"number\", \"key\": \"sum\"}]}\n";
+    for bytes in saved(fields) {
+        assert_eq!(form::read(&bytes).unwrap(), form::read(fields.as_bytes()).unwrap());
     }
 }
 
