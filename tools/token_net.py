@@ -11,8 +11,8 @@ from xml.etree.ElementTree import Element
 
 BPMN = "{http://www.omg.org/spec/BPMN/20100524/MODEL}"
 SCOPES = {"process", "subProcess", "transaction"}
-MOST_TOKENS_ON_A_FLOW = 3
-MOST_MARKINGS = 50_000
+MAX_TOKENS_ON_A_FLOW = 3
+MAX_MARKINGS = 50_000
 
 Marking = tuple[str, ...]
 Defect = tuple[str, str]
@@ -112,7 +112,7 @@ class Net:
                 is_end = tag(self.nodes[node]) == "endEvent"
                 stops = (definition(self.nodes[node], kind) for kind in ("terminate", "error"))
                 ends_all = is_end and any(stop is not None for stop in stops)
-                added = [flow for flow in flows if rest.count(flow) < MOST_TOKENS_ON_A_FLOW]
+                added = [flow for flow in flows if rest.count(flow) < MAX_TOKENS_ON_A_FLOW]
                 yield node, () if ends_all else tuple(sorted(rest + added))
 
     def defects(self) -> set[Defect]:
@@ -122,7 +122,7 @@ class Net:
         earlier: dict[Marking, list[Marking]] = defaultdict(list)
         ends: list[Marking] = []
         while pending:
-            if len(seen) > MOST_MARKINGS:
+            if len(seen) > MAX_MARKINGS:
                 raise TooLargeError
             marking = pending.pop()
             steps = list(self.steps(marking))
@@ -135,7 +135,7 @@ class Net:
                 if later not in seen:
                     seen.add(later)
                     pending.append(later)
-        if any(marking.count(flow) == MOST_TOKENS_ON_A_FLOW for marking in seen for flow in marking):
+        if any(marking.count(flow) == MAX_TOKENS_ON_A_FLOW for marking in seen for flow in marking):
             found.clear()  # A join may have lacked only a token that was dropped.
         while ends:
             if (marking := ends.pop()) in seen:
