@@ -5,6 +5,10 @@ use smol_str::format_smolstr;
 use twinrun_bpmn::ElementId;
 use twinrun_bpmn::model::{Flow, Node, NodeIndex, NodeKind, Process, Thrown, Trigger};
 
+/// A start event that waits for nothing.
+pub(crate) const NONE_START: NodeKind =
+    NodeKind::Start { trigger: Trigger::None, interrupting: true };
+
 /// A tidy id, such as `task_3`.
 pub(crate) fn numbered_id(stem: &str, number: usize) -> ElementId {
     ElementId(format_smolstr!("{stem}_{number}"))
@@ -34,7 +38,7 @@ pub(crate) fn scopes_around(
     process: &Process,
     node: NodeIndex,
 ) -> impl Iterator<Item = NodeIndex> + Clone {
-    std::iter::successors(process[node].parent, |&scope| process[scope].parent)
+    process.outward(node).skip(1)
 }
 
 /// Whether an edit keeps the node for as long as its scope is kept, though nothing leads to it.

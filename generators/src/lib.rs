@@ -28,5 +28,5 @@ pub use needs::has_twin_flows;
 pub use restrictions::{Exclusion, Restrictions};
 pub use strategy::{CaseTree, Cases};
 pub use trials::trials;
-// The author of a subject needs these too, and finds them here as `twinrun::generators::...`.
+// The author of a subject needs these too.
 pub use twinrun_reference::{self as reference, observation, transcript};

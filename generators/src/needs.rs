@@ -12,8 +12,7 @@ pub fn of_node(process: &Process, node: &Node) -> impl Iterator<Item = Feature> 
 
 /// Whether two flows lead from one node to the same other.
 pub fn has_twin_flows(case: &Case) -> bool {
-    let mut processes = case.models.iter().flat_map(|model| &model.definitions().processes);
-    processes.any(|process| {
+    case.processes().any(|process| {
         let mut ends = std::collections::BTreeSet::new();
         process.flows.iter().any(|flow| !ends.insert((flow.source, flow.target)))
     })

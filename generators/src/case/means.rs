@@ -46,8 +46,8 @@ impl Routing {
         let times = |process: &Process, node: NodeIndex| {
             times.get(&(process.id().clone(), process[node].id.clone())).copied().unwrap_or(0)
         };
-        let processes = case.models.iter().flat_map(|model| &model.definitions().processes);
-        let nodes: Vec<_> = processes
+        let nodes: Vec<_> = case
+            .processes()
             .flat_map(|process| process.indexed_nodes().map(move |(index, _)| (process, index)))
             .collect();
         let runs_twice = |&(process, node): &(&Process, NodeIndex)| {
@@ -132,8 +132,7 @@ fn late_writes(case: &Case) -> BTreeSet<Text> {
             );
         }
     }
-    let processes = case.models.iter().flat_map(|model| &model.definitions().processes);
-    for node in processes.flat_map(|process| &process.nodes) {
+    for node in case.processes().flat_map(|process| &process.nodes) {
         if let NodeKind::Task(Task::Script { result_variable, .. }) = &node.kind {
             written.insert(result_variable.clone());
         }
@@ -172,6 +171,5 @@ fn chooses(node: &Node) -> bool {
 
 /// Such a node runs once for each item, which the kind `multi-instance` already says.
 fn is_in_multi_instance(process: &Process, node: NodeIndex) -> bool {
-    let mut outward = std::iter::successors(Some(node), |&node| process[node].parent);
-    outward.any(|node| process[node].multi_instance.is_some())
+    process.outward(node).any(|node| process[node].multi_instance.is_some())
 }

@@ -10,6 +10,7 @@ mod means;
 mod names;
 mod stored;
 
+use twinrun_bpmn::Process;
 pub use twinrun_reference::case::*;
 
 /// Everything that one run of a subject is given.
@@ -34,10 +35,20 @@ impl Case {
         CaseRef::from(self).implied_deployment()
     }
 
+    /// Every process of every model.
+    pub fn processes(&self) -> impl Iterator<Item = &Process> + Clone {
+        self.models.iter().flat_map(|model| &model.definitions().processes)
+    }
+
+    /// The same case without the steps after the first `count`.
+    #[must_use]
+    pub fn first_steps(&self, count: usize) -> Case {
+        Case { steps: self.steps[..count].to_vec(), ..self.clone() }
+    }
+
     /// The number of flow nodes in all its models.
     pub fn flow_nodes(&self) -> usize {
-        let processes = self.models.iter().flat_map(|model| &model.definitions().processes);
-        processes.map(|process| process.nodes.len() - 1).sum()
+        self.processes().map(|process| process.nodes.len() - 1).sum()
     }
 }
 

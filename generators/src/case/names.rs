@@ -11,10 +11,10 @@ impl Case {
     /// passes over targets that are not live, and the ids in a command that is expected to be
     /// rejected.
     pub fn unknown_names(&self) -> Vec<String> {
-        let processes = || self.models.iter().flat_map(|model| &model.definitions().processes);
-        let ids: BTreeSet<_> = processes().flat_map(|it| &it.nodes).map(|node| &node.id).collect();
+        let ids: BTreeSet<_> =
+            self.processes().flat_map(|it| &it.nodes).map(|node| &node.id).collect();
         let mut given: BTreeSet<_> =
-            processes().map(|process| Label::started_by_event(process.id())).collect();
+            self.processes().map(|process| Label::started_by_event(process.id())).collect();
         let mut sentences = Vec::new();
         for (number, step) in (1..).zip(&self.steps) {
             let mut labels = BTreeSet::<Label>::new();

@@ -62,8 +62,7 @@ impl CaseKind for Case {
     }
 
     fn up_to(&self, failure: &Failure) -> Option<Self> {
-        let count = failure.step.filter(|&step| step < self.steps.len())?;
-        Some(Case { steps: self.steps[..count].to_vec(), ..self.clone() })
+        failure.step.filter(|&step| step < self.steps.len()).map(|step| self.first_steps(step))
     }
 
     fn describe(&self) -> Vec<(&'static str, Vec<String>)> {

@@ -7,8 +7,7 @@ use super::builder::{Builder, OpenEnds, Place, after};
 use super::expressions::feel;
 use super::triggers::{Catch, Name, Position};
 use crate::Feature::*;
-
-const NONE_START: NodeKind = NodeKind::Start { trigger: Trigger::None, interrupting: true };
+use crate::edit::NONE_START;
 
 impl Builder<'_> {
     /// Builds one process. `depth` is how deep it is called; a called one has a none start event.
@@ -137,7 +136,7 @@ impl Builder<'_> {
             catches.extend(tries.filter_map(|_| self.catch(position, &mut names)));
         }
         // Camunda's linter lets no event subprocess interrupt an ad-hoc subprocess.
-        if matches!(self.process[place.scope].kind, NodeKind::AdHoc(_)) {
+        if self.is_in_ad_hoc(place) {
             catches.retain(|catch| !catch.interrupting);
         }
         let caught_outside = self.caught.len();

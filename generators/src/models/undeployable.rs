@@ -1,21 +1,20 @@
 //! Files that break a deployment rule.
 
-use twinrun_bpmn::model::{Flow, Node, NodeIndex, NodeKind, Process, Task, Thrown, Trigger};
+use twinrun_bpmn::model::{Flow, Node, NodeIndex, NodeKind, Process, Task, Thrown};
 
 use super::expressions::feel;
 use crate::Choices;
-use crate::edit::numbered_id;
+use crate::edit::{NONE_START, numbered_id};
 
 /// A file with a broken process, which may follow a valid one that must then not be deployed.
 pub(super) fn from(choices: &mut Choices, processes: &[Process]) -> Option<Vec<Process>> {
     let mut broken = Process::new("broken_1".into());
     let mut add =
         |id: &str, kind| broken.add_node(Node::new(id.into(), Some(NodeIndex::PROCESS), kind));
-    let none_start = NodeKind::Start { trigger: Trigger::None, interrupting: true };
-    let start = add("start_9001", none_start.clone());
+    let start = add("start_9001", NONE_START);
     let defect = choices.below(5);
     let kind = match defect {
-        0 => none_start,
+        0 => NONE_START,
         1 => NodeKind::EventBasedGateway,
         2 => NodeKind::Throw(Thrown::Link("nowhere".into())),
         3 => NodeKind::SubProcess,

@@ -25,7 +25,7 @@ pub(crate) fn lower_batch_bytes(choices: &mut Choices, case: &mut Case) {
     }
     case.settings.batch_limit_bytes = limit_bytes as u32;
     let (percent, most) = choices.one_of([(0, 0), (28, 3), (28, 4), (40, 2), (40, 2)]);
-    let batch_bytes = Value::from("x".repeat(limit_bytes * percent / 100).as_str());
+    let large_value = Value::from("x".repeat(limit_bytes * percent / 100).as_str());
     for step in &mut case.steps {
         // A result holds all of an instance's variables, however many commands brought them.
         if let Action::Client(Command::Create { await_result, .. }) = &mut step.action {
@@ -42,6 +42,6 @@ pub(crate) fn lower_batch_bytes(choices: &mut Choices, case: &mut Case) {
         };
         let first = choices.below(NAMES.len());
         let names = NAMES.iter().cycle().skip(first).take(count);
-        variables.extend(names.map(|&name| (name.into(), batch_bytes.clone())));
+        variables.extend(names.map(|&name| (name.into(), large_value.clone())));
     }
 }

@@ -47,8 +47,7 @@ enum Relation {
 type Located<'a> = (&'a Process, &'a Node);
 
 fn nodes(case: &Case) -> impl Iterator<Item = Located<'_>> {
-    let processes = case.models.iter().flat_map(|model| &model.definitions().processes);
-    processes.flat_map(|process| process.nodes.iter().map(move |node| (process, node)))
+    case.processes().flat_map(|process| process.nodes.iter().map(move |node| (process, node)))
 }
 
 fn commands(case: &Case) -> impl Iterator<Item = &Command<Target>> {

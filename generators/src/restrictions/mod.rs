@@ -92,8 +92,7 @@ impl Restrictions {
 }
 
 fn has_key(case: &Case) -> bool {
-    let processes = case.models.iter().flat_map(|model| &model.definitions().processes);
-    let mut keys = processes.flat_map(|process| &process.nodes).filter_map(|node| {
+    let mut keys = case.processes().flat_map(|process| &process.nodes).filter_map(|node| {
         match (&node.kind, node.trigger()) {
             (NodeKind::Task(Task::Receive(it)), _) | (_, Some(Trigger::Message(it))) => {
                 it.correlation_key.as_ref().map(Expression::source)

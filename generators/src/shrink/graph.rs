@@ -60,11 +60,7 @@ pub(super) fn bypass(offers: &mut Offers<'_>) {
             None => {
                 let source = process[*process[node].incoming.first()?].source;
                 process.flows.retain(|flow| flow.target != node);
-                process
-                    .flows
-                    .iter_mut()
-                    .filter(|flow| flow.source == node)
-                    .for_each(|flow| flow.source = source);
+                leave_instead(process, node, source);
             }
         }
         Some(())
@@ -74,6 +70,11 @@ pub(super) fn bypass(offers: &mut Offers<'_>) {
 /// Leads the flows that end at one node to another.
 pub(super) fn lead_instead(process: &mut Process, old: NodeIndex, new: NodeIndex) {
     process.flows.iter_mut().filter(|flow| flow.target == old).for_each(|flow| flow.target = new);
+}
+
+/// Has the flows that leave one node leave another.
+pub(super) fn leave_instead(process: &mut Process, old: NodeIndex, new: NodeIndex) {
+    process.flows.iter_mut().filter(|flow| flow.source == old).for_each(|flow| flow.source = new);
 }
 
 /// Adds a flow with an id of its own.
@@ -143,11 +144,7 @@ pub(super) fn take_boundary_paths(offers: &mut Offers<'_>) {
         if way < 3 {
             process.flows.retain(|flow| flow.source != attached_to);
         }
-        process
-            .flows
-            .iter_mut()
-            .filter(|flow| flow.source == node)
-            .for_each(|flow| flow.source = attached_to);
+        leave_instead(process, node, attached_to);
         match way {
             0 if matches!(trigger, Trigger::Compensation { .. }) => return None,
             0 => strip(process, attached_to, NodeKind::Catch(trigger)),

@@ -6,7 +6,7 @@ use twinrun_bpmn::model::{
 };
 use twinrun_bpmn::{ElementId, Expression, Variables};
 
-use super::graph::{add_flow, strip};
+use super::graph::{add_flow, leave_instead, strip};
 use super::offers::{EditSite, Offers};
 use super::scopes::start_of;
 use super::steps::label_of;
@@ -127,11 +127,7 @@ pub(super) fn wait_in_service_task(offers: &mut Offers<'_>) {
         let id = ElementId(format!("task_{}", 10_000 + process.nodes.len()).into());
         let task =
             process.add_node(Node::new(id.clone(), process[before].parent, service_task(steps)));
-        process
-            .flows
-            .iter_mut()
-            .filter(|flow| flow.source == before)
-            .for_each(|flow| flow.source = task);
+        leave_instead(process, before, task);
         add_flow(process, before, task);
         let old = &mut process[node];
         (old.listeners, old.outputs) = (Vec::new(), Vec::new());

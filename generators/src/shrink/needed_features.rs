@@ -21,11 +21,11 @@ pub(super) fn stays_within(features: Features, case: &Case) -> bool {
 
 /// The features of a case, among those that shrinking can bring in.
 fn needed(features: Features, case: &Case) -> Vec<Feature> {
-    let processes = || case.models.iter().flat_map(|model| &model.definitions().processes);
-    let mut needed: Vec<_> = processes()
+    let mut needed: Vec<_> = case
+        .processes()
         .flat_map(|process| process.nodes.iter().flat_map(|node| of_node(process, node)))
         .collect();
-    let items: Vec<_> = (processes().flat_map(|process| &process.nodes))
+    let items: Vec<_> = (case.processes().flat_map(|process| &process.nodes))
         .filter_map(|node| node.multi_instance.as_ref()?.input_element.as_ref())
         .collect();
     let read = case.models.iter().flat_map(|model| xml::variables_read(model.definitions()));
@@ -39,10 +39,10 @@ fn needed(features: Features, case: &Case) -> Vec<Feature> {
             }
             Action::Client(Command::Cancel { .. }) => needed.push(Cancel),
             // Only FEEL reads a missing variable as null, and compares values of any type.
-            Action::Client(Command::Create { variables, .. }) => {
-                if !read.iter().all(|&name| variables.contains_key(name)) {
-                    needed.push(RichExpression);
-                }
+            Action::Client(Command::Create { variables, .. })
+                if !read.iter().all(|&name| variables.contains_key(name)) =>
+            {
+                needed.push(RichExpression);
             }
             _ => {}
         }

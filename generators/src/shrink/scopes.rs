@@ -1,14 +1,11 @@
 //! Variants with less nesting.
 
-use twinrun_bpmn::model::{Flow, Node, NodeIndex, NodeKind, Process, Thrown, Trigger};
+use twinrun_bpmn::model::{Flow, Node, NodeIndex, NodeKind, Process, Thrown};
 use twinrun_bpmn::{Definitions, ElementId};
 
 use super::graph::{add_flow, lead_instead};
 use super::offers::{EditSite, Offers, repair, retarget, rewrite};
-use crate::edit::{references_mut, remove_nodes};
-
-pub(super) const NONE_START: NodeKind =
-    NodeKind::Start { trigger: Trigger::None, interrupting: true };
+use crate::edit::{NONE_START, references_mut, remove_nodes};
 
 pub(super) fn start_of(process: &Process, scope: NodeIndex) -> Option<NodeIndex> {
     let is_start = |&child: &NodeIndex| matches!(process[child].kind, NodeKind::Start { .. });

@@ -23,9 +23,8 @@ fn is_generated(id: &ElementId) -> bool {
 }
 
 pub(super) fn tidy(offers: &mut Offers<'_>) {
-    let processes = offers.case.models.iter().flat_map(|model| &model.definitions().processes);
-    let has_own_ids =
-        processes.flat_map(|process| &process.nodes).any(|node| !is_generated(&node.id));
+    let nodes = offers.case.processes().flat_map(|process| &process.nodes);
+    let has_own_ids = nodes.map(|node| &node.id).any(|id| !is_generated(id));
     // What a case's author expects names things too, and is theirs to keep.
     if offers.case.steps.iter().all(|step| step.expect.is_none()) {
         offers.change(|case| {
@@ -83,7 +82,7 @@ fn rename<T: Ord + Clone>(names: &BTreeMap<T, T>, name: &mut T) {
 fn rename_elements(case: &mut Case) {
     let mut ids = Renaming::new();
     let mut counts = BTreeMap::new();
-    for process in case.models.iter().flat_map(|model| &model.definitions().processes) {
+    for process in case.processes() {
         let nodes = process.nodes.iter().map(|node| (&node.id, id_stem(&node.kind)));
         for (id, stem) in nodes.chain(process.flows.iter().map(|flow| (&flow.id, "flow"))) {
             ids.entry(id.clone()).or_insert_with(|| {

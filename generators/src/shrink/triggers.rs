@@ -2,7 +2,7 @@
 //! other event catches a message.
 
 use twinrun_bpmn::model::{
-    Message, Node, NodeIndex, NodeKind, Process, Task, Thrown, Timer, TimerKind, Trigger,
+    Message, Node, NodeKind, Process, Task, Thrown, Timer, TimerKind, Trigger,
 };
 use twinrun_bpmn::xml::NO_KEY;
 use twinrun_bpmn::{ElementId, Expression};
@@ -10,15 +10,15 @@ use twinrun_bpmn::{ElementId, Expression};
 use super::graph::add_flow;
 use super::kinds::{replace_step, service_task, step_ways};
 use super::offers::{EditSite, Offers};
-use super::scopes::NONE_START;
 use crate::case::{Action, Command, Label, Step};
+use crate::edit::NONE_START;
 
 const MESSAGE_NAMES: [&str; 2] = ["paid", "sent"];
 
 pub(super) fn simpler_triggers(offers: &mut Offers<'_>) {
     let step_ways = step_ways(offers);
     let ways = |_: &Process, node: &Node| {
-        if starts_process(node) && node.kind != NONE_START { step_ways } else { 0 }
+        if node.starts_process() && node.kind != NONE_START { step_ways } else { 0 }
     };
     offers.each_node(ways, |EditSite { process, node, steps, way }| {
         process[node].kind = NONE_START;
@@ -85,7 +85,7 @@ fn catch_messages(offers: &mut Offers<'_>) {
     offers.each_node(ways, |EditSite { process, node, steps, way }| {
         let name = MESSAGE_NAMES[way % MESSAGE_NAMES.len()];
         let correlation_key =
-            Expression::parse(key_source).ok().filter(|_| !starts_process(&process[node]));
+            Expression::parse(key_source).ok().filter(|_| !process[node].starts_process());
         let message = Trigger::Message(Message { name: Expression::text(name), correlation_key });
         let old = std::mem::replace(trigger_mut(&mut process[node])?, message);
         let_throwers_wait(process, &old, steps);
@@ -140,10 +140,6 @@ fn let_throwers_wait(process: &mut Process, trigger: &Trigger, steps: &[Step]) {
             add_flow(process, thrower, end);
         }
     }
-}
-
-fn starts_process(node: &Node) -> bool {
-    node.parent == Some(NodeIndex::PROCESS) && matches!(node.kind, NodeKind::Start { .. })
 }
 
 pub(super) fn trigger_mut(node: &mut Node) -> Option<&mut Trigger> {
