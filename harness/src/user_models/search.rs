@@ -134,8 +134,10 @@ impl Search for ModelSearch<'_> {
         tally: &mut Tally,
     ) -> Result<Option<Failure>, Error> {
         let failure = self.harness.examine(worker, case, focus, tally)?;
+        // A case that is run again to get past a known bug was counted in its first run.
         if let Some(file) = case.models.first().and_then(|model| self.file_of(model))
             && !tally.is_discarded
+            && focus.past.is_empty()
         {
             let mut counts = file.counts();
             counts.cases += 1;
@@ -183,8 +185,8 @@ fn address(model: &Model) -> usize {
 
 /// Whether a case can reach a node by what only an operator does, and not by walking to it.
 fn jumps(case: &Case) -> bool {
-    let processes = case.models.iter().flat_map(|model| &model.definitions().processes);
-    let mut triggers = processes.flat_map(|process| &process.nodes).filter_map(Node::trigger);
+    let mut triggers =
+        case.processes().flat_map(|process| &process.nodes).filter_map(Node::trigger);
     let awaits_a_change = triggers.any(|it| matches!(it, Trigger::Conditional { .. }));
     case.steps.iter().any(|step| match &step.action {
         Action::Client(Command::Create { start_at, .. }) => !start_at.is_empty(),
