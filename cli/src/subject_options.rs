@@ -64,9 +64,7 @@ impl SubjectOptions {
                     "this needs a BPMN engine, but the adapter declares commands of its own";
                 return Err(Error::Unusable(cause.to_owned()));
             }
-            Some(adapter) => Harness::with_workers(move |worker| {
-                Ok(Box::new(Remote::new(adapter.for_worker(worker)?)?))
-            }),
+            Some(adapter) => Remote::harness(adapter),
             None => Harness::with_workers(move |_| Ok(Box::new(built_in(&faults, &location)?)))
                 .noting_faults(names),
         };

@@ -96,7 +96,18 @@ impl Failure {
         Failure { place: Some(place), ..self }
     }
 
-    /// Whether what is wrong is what the author of a case expects of it.
+    /// The same failure, with the step after which it showed. Step 0 is in no list of steps.
+    #[must_use]
+    pub fn after_step(self, step: usize) -> Self {
+        Failure { step: Some(step).filter(|&step| step > 0), ..self }
+    }
+
+    /// The headline and the evidence as one text.
+    pub(crate) fn joined_by(&self, separator: &str) -> String {
+        [std::slice::from_ref(&self.headline), &self.details].concat().join(separator)
+    }
+
+    /// Whether the case did not go as its author expects.
     pub(crate) fn is_of_expectation(&self) -> bool {
         self.check == "expect"
     }

@@ -10,6 +10,7 @@ pub mod checks;
 mod choices;
 pub mod clock;
 pub mod corpus;
+mod cut;
 pub mod diff;
 mod error;
 mod failure;

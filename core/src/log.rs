@@ -81,9 +81,8 @@ pub trait Log {
         BTreeMap::new()
     }
 
-    /// The kinds of record in an entry, each version apart. An archive keeps a
-    /// log for each kind, or, if there are none, for each kind of element and step, besides those
-    /// for each way in which rows change.
+    /// The kinds of record in an entry, each version apart. An archive keeps a log for each kind.
+    /// If none is named, it keeps logs for each kind of element and step instead.
     fn kinds(&mut self, _entry: &Bytes) -> Vec<String> {
         Vec::new()
     }

@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::corpus::is_free_name;
+use crate::cut::cut_after;
 use crate::log::{Bytes, History, Log};
 use crate::{Halt, Text};
 
@@ -15,7 +16,7 @@ const MAX_RECORDS: usize = 5_000;
 /// Telling which step wrote an entry takes a run for each step, so only short cases get it.
 const MAX_STEPS_WITH_OWN_RUN: usize = 30;
 /// The most characters of one record or value.
-const LINE_CHARACTERS: usize = 2_000;
+const MAX_LINE_CHARACTERS: usize = 2_000;
 
 /// A recording of one case.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -139,9 +140,6 @@ impl Playback {
 }
 
 /// A record or a value, cut to the length that a playback keeps.
-pub fn shortened(mut record: String) -> String {
-    if let Some((cut, _)) = record.char_indices().nth(LINE_CHARACTERS) {
-        record.replace_range(cut.., "...");
-    }
-    record
+pub fn shortened(record: String) -> String {
+    cut_after(record, MAX_LINE_CHARACTERS)
 }

@@ -3,6 +3,7 @@
 use std::fmt::Write as _;
 
 use crate::corpus::Stored;
+use crate::cut::cut_after;
 use crate::search::CaseKind;
 use crate::{Failure, Repeats};
 
@@ -56,11 +57,7 @@ fn room_for(remark: &str, content: &str) -> Option<usize> {
 /// Writes a line, with a remark at its right if there is room, else below it.
 fn line(text: &mut String, content: &str, remark: Option<String>) {
     // A label or a variable must not move the cursor or start a line of its own.
-    let mut content: String =
-        content.chars().map(|it| if it.is_control() { '\u{fffd}' } else { it }).collect();
-    if let Some((cut, _)) = content.char_indices().nth(2 * WIDTH) {
-        content.replace_range(cut.., "...");
-    }
+    let content = cut_after(content.replace(char::is_control, "\u{fffd}"), 2 * WIDTH);
     let _ = match remark {
         None => writeln!(text, "{content}"),
         Some(remark) => match room_for(&remark, &content) {

@@ -172,12 +172,12 @@ pub trait CaseKind: Clone + Send + Sync + Sized {
         (&failure.check, &failure.rule)
     }
 
-    /// It without the steps after the one at which this failure showed, if there are such.
+    /// The case without the steps after the one at which this failure showed, if there are such.
     fn up_to(&self, _failure: &Failure) -> Option<Self> {
         None
     }
 
-    /// It in words: sections such as `model` and `steps`, each with its lines.
+    /// The case in words: sections such as `model` and `steps`, each with its lines.
     fn describe(&self) -> Vec<(&'static str, Vec<String>)>;
 
     /// What is written to its folder.

@@ -8,7 +8,7 @@ use std::cell::RefCell;
 use twinrun::builtin::BuiltIn;
 use twinrun::{Harness, Worker};
 use twinrun_core::Tally;
-use twinrun_core::search::Search;
+use twinrun_core::search::{Focus, Search};
 use twinrun_engine::Fault;
 use twinrun_generators::Case;
 
@@ -27,9 +27,8 @@ fn start() -> (Harness, Worker) {
 
 libfuzzer_sys::fuzz_target!(|case: Case| {
     HARNESS.with_borrow_mut(|(harness, worker)| {
-        if let Some(failure) = harness
-            .examine(worker, &case, twinrun_core::search::Focus::ALL, &mut Tally::default())
-            .unwrap()
+        if let Some(failure) =
+            harness.examine(worker, &case, Focus::ALL, &mut Tally::default()).unwrap()
         {
             panic!("{}: {}", failure.check, failure.headline);
         }

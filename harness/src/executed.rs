@@ -52,8 +52,8 @@ fn shown(trial: &Trial<'_>) -> Nodes {
             open.extend(&active.children);
         }
     }
-    let processes = trial.case.models.iter().flat_map(|model| &model.definitions().processes);
-    let nodes = processes.flat_map(|it| it.nodes.iter().map(move |node| (it.id(), &node.id)));
+    let nodes =
+        trial.case.processes().flat_map(|it| it.nodes.iter().map(move |node| (it.id(), &node.id)));
     let shown = nodes.filter(|(_, element)| elements.contains(element));
     shown.map(|(process, element)| (process.clone(), element.clone())).collect()
 }
@@ -81,8 +81,7 @@ pub(crate) fn count(
     let mut names = BTreeSet::new();
     let mut reached: BTreeSet<_> = executed.elements.into_iter().collect();
     reached.retain(|(process_id, element)| {
-        let processes = trial.case.models.iter().flat_map(|model| &model.definitions().processes);
-        let mut versions = processes.filter(|process| process.id() == process_id);
+        let mut versions = trial.case.processes().filter(|process| process.id() == process_id);
         let Some((process, index)) = versions.find_map(|it| Some((it, it.find(element)?))) else {
             return false;
         };

@@ -18,6 +18,7 @@ use strum::VariantNames;
 use twinrun::Error;
 use twinrun::user_models::{self, ModelFile, ModelFinder};
 use twinrun_core::runner::Plan;
+use twinrun_core::stack::thread_pool;
 use twinrun_explore::user_models::Group;
 use twinrun_explore::{Declarations, Kind, bounds};
 
@@ -140,7 +141,7 @@ pub fn main(args: &Args, json: bool) -> Result<Outcome, Error> {
 
 fn results(args: &Args) -> Result<Results, Error> {
     let accepted = Accepted::read(args.accepted.as_deref())?;
-    let threads = user_models::thread_pool(args.jobs.unwrap_or(Plan::new(args.seed).jobs))?;
+    let threads = thread_pool(args.jobs.unwrap_or(Plan::new(args.seed).jobs))?;
     let (models, seconds) = timed(|| threads.install(|| explore(args)));
     let mut models = models?;
     let stale = accepted.apply(&mut models);

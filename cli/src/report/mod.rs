@@ -7,7 +7,7 @@ mod page;
 use std::path::PathBuf;
 
 use twinrun::{Error, Failure};
-use twinrun_core::corpus::{Corpus, Status, read_header};
+use twinrun_core::corpus::Corpus;
 use twinrun_core::runner::Found;
 
 pub use self::page::page;
@@ -61,9 +61,9 @@ pub fn main(args: &Args, json: bool) -> Result<Outcome, Error> {
 /// All known bugs of the corpus, whether or not its latest run met them.
 fn known_bugs(corpus: &Corpus, failures: &[Found]) -> Result<Vec<Found>, Error> {
     let mut known = Vec::new();
-    for folder in corpus.accepted()? {
+    for folder in corpus.known()? {
         let is_failure = failures.iter().any(|found| found.case.as_ref() == Some(&folder));
-        if read_header(&folder)?.1.status == Status::Known && !is_failure {
+        if !is_failure {
             let case = any_case::read(&folder)?;
             // A known case that a person wrote may record no failure.
             let unrecorded = Failure::new("known", "unrecorded", any_case::name_of(&folder));

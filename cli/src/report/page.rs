@@ -70,7 +70,7 @@ impl Page {
         if !reasons.is_empty() {
             entries.insert(0, ReportEntry::of_shortfalls(reasons));
         }
-        number_twins(&mut entries);
+        number_repeated_ids(&mut entries);
         let mut facts = figure(view, "subject");
         facts.push(view.extent.trim().to_owned());
         facts.retain(|fact| !fact.is_empty());
@@ -95,7 +95,7 @@ impl Coverage {
 }
 
 /// Gives entries that would share an id a number each, from the second on.
-fn number_twins(entries: &mut [ReportEntry]) {
+fn number_repeated_ids(entries: &mut [ReportEntry]) {
     let mut counts = BTreeMap::new();
     for entry in entries {
         let count = *counts.entry(entry.id.clone()).and_modify(|it| *it += 1).or_insert(1);

@@ -22,9 +22,8 @@ pub struct Backlog {
 impl Backlog {
     pub fn of(corpus: &Corpus) -> Result<Self, Error> {
         let LatestRun { mut summary, gaps, mut shortfalls, other_runs } = corpus.latest_run()?;
-        let is_accepted = |found: &Found| {
-            found.case.as_ref().is_some_and(|it| it.parent() == Some(corpus.root()))
-        };
+        let is_accepted =
+            |found: &Found| found.case.as_ref().is_some_and(|it| corpus.is_accepted(it));
         summary.failures.retain(is_accepted);
         let mut errors = Vec::new();
         for folder in corpus.pending()? {

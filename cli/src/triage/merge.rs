@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use twinrun::Error;
-use twinrun_core::corpus::{Corpus, Status, read_header};
+use twinrun_core::corpus::Corpus;
 use twinrun_core::runner::Summary;
 
 use crate::any_case::{self, AnyCase, name_of};
@@ -24,12 +24,8 @@ pub fn merge(corpus: &Corpus, shards: &[PathBuf]) -> Result<(), Error> {
         parts.add_runs(&Corpus::new(root), corpus);
         parts.add_pending(&Corpus::new(root), &Corpus::new(scratch.path()));
     }
-    let mut known = Vec::new();
-    for folder in corpus.accepted()? {
-        if read_header(&folder)?.1.status == Status::Known {
-            known.push(any_case::read(&folder)?);
-        }
-    }
+    let known = corpus.known()?.into_iter().map(|folder| any_case::read(&folder));
+    let known = known.collect::<Result<Vec<_>, _>>()?;
     parts.pending.retain(|(_, case)| known.iter().all(|it| !is_copy(case.as_ref(), it.as_ref())));
     // Of the cases with one signature the corpus keeps the first of the smallest.
     parts.pending.sort_by_cached_key(|(_, case)| {

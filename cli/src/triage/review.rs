@@ -30,7 +30,7 @@ pub fn main(corpus: &Corpus) -> Result<Outcome, Error> {
     let passing = Backlog::of(corpus)?.summary.no_longer_failing;
     let mut pending = corpus.pending()?;
     // A known bug that no longer fails wants a decision too.
-    pending.extend(passing.iter().filter(|it| it.parent() == Some(corpus.root())).cloned());
+    pending.extend(passing.iter().filter(|it| corpus.is_accepted(it)).cloned());
     let mut decisions = String::new();
     for (number, folder) in (1..).zip(&pending) {
         terminal.clear_screen().map_err(broken)?;
@@ -44,7 +44,7 @@ pub fn main(corpus: &Corpus) -> Result<Outcome, Error> {
                 let note = terminal.read_line().map_err(broken)?;
                 format!("known     {}", super::accept(corpus, folder, Some(note))?.display())
             }
-            'r' if folder.parent() != Some(corpus.root()) => {
+            'r' if !corpus.is_accepted(folder) => {
                 corpus.reject(folder).map(|()| format!("rejected  {}", folder.display()))?
             }
             'r' | 's' => format!("skipped   {}", folder.display()),
@@ -55,8 +55,7 @@ pub fn main(corpus: &Corpus) -> Result<Outcome, Error> {
     let pending_left = corpus.pending()?.len() as u64;
     // An accepted case that failed again is no pending one, but it must not go unmentioned.
     let mut failing_again = Backlog::of(corpus)?.summary.failures;
-    failing_again
-        .retain(|it| it.case.as_ref().is_some_and(|it| it.parent() == Some(corpus.root())));
+    failing_again.retain(|it| it.case.as_ref().is_some_and(|it| corpus.is_accepted(it)));
     for folder in failing_again.iter().flat_map(|found| &found.case) {
         decisions += &format!("failing   {} failed in the latest run\n", folder.display());
     }

@@ -67,18 +67,6 @@ impl ResultView {
             advice: summary.no_longer_failing.iter().map(|folder| settle(folder)).collect(),
         }
     }
-
-    /// The figure that names a run's subject.
-    pub fn subject_figure(summary: &Summary) -> (&'static str, Vec<String>) {
-        let mut name = match summary.subject.as_str() {
-            twinrun::builtin::NAME => format!("{} (twinrun's own engine)", summary.subject),
-            other => other.to_owned(),
-        };
-        if !summary.faults.is_empty() {
-            name += &format!(", with {} planted", summary.faults.join(", "));
-        }
-        ("subject", vec![name])
-    }
 }
 
 impl ResultItem {
@@ -163,13 +151,25 @@ fn unsupported(summary: &Summary) -> Vec<String> {
     Vec::from_iter(commonest.map(|(cause, cases)| format!("{all}; {cases} because {cause}")))
 }
 
+/// The figure that names a run's subject.
+fn subject_figure(summary: &Summary) -> (&'static str, Vec<String>) {
+    let mut name = match summary.subject.as_str() {
+        twinrun::builtin::NAME => format!("{} (twinrun's own engine)", summary.subject),
+        other => other.to_owned(),
+    };
+    if !summary.faults.is_empty() {
+        name += &format!(", with {} planted", summary.faults.join(", "));
+    }
+    ("subject", vec![name])
+}
+
 /// What a run checked, covered and missed.
 fn figures(summary: &Summary) -> Vec<(&'static str, Vec<String>)> {
     let checked = summary.checks.iter().map(|(name, cases)| format!("{name} {cases}"));
     let retried = summary.retried_errors.iter();
     let retried = retried.map(|(error, &times)| format!("{error} {}", count(times, "time")));
     let mut figures = vec![
-        ResultView::subject_figure(summary),
+        subject_figure(summary),
         ("checked", checked.collect()),
         ("abstained", abstentions(summary)),
         ("skipped", unsupported(summary)),

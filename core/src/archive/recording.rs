@@ -75,6 +75,7 @@ impl Recording {
                 .filter(|(family, key, _)| after.get(family, key).is_none())
                 .map(|(family, key, _)| (family.to_owned(), key.to_owned()))
                 .collect();
+            // Every family must be seen by `is_new`, which `any` would not ensure.
             if written.iter().filter(|(family, ..)| is_new(family)).count() > 0 {
                 recording.snapshots.extend(log.replica_snapshot()?.map(|snapshot| {
                     let Snapshot { tail_after, bytes, .. } = snapshot;

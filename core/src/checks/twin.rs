@@ -101,7 +101,7 @@ impl RunDifference {
             let text = |side: usize| self.facts[side].get(index).map_or("-", |(_, text)| text);
             side_by_side(labels, [text(0), text(1)])
         });
-        let failure = Failure::new(check, aspect.unwrap_or_default(), headline).with_details(lines);
-        Failure { step: Some(self.step).filter(|&step| step > 0), ..failure }
+        let failure = Failure::new(check, aspect.unwrap_or_default(), headline);
+        failure.with_details(lines).after_step(self.step)
     }
 }

@@ -58,6 +58,22 @@ impl Corpus {
         cases_in(&self.root)
     }
 
+    /// The folders of the cases that are accepted as known bugs, by name.
+    pub fn known(&self) -> Result<Vec<PathBuf>, Error> {
+        let mut known = Vec::new();
+        for folder in self.accepted()? {
+            if read_header(&folder)?.1.status == Status::Known {
+                known.push(folder);
+            }
+        }
+        Ok(known)
+    }
+
+    /// Whether a case's folder lies where its accepted cases do.
+    pub fn is_accepted(&self, folder: &Path) -> bool {
+        folder.parent() == Some(&self.root)
+    }
+
     /// The folders of its pending cases, by name, with those that aborted runs left behind.
     pub fn pending(&self) -> Result<Vec<PathBuf>, Error> {
         self.recover_aborted()?;

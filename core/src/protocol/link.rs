@@ -11,13 +11,12 @@ use serde_json::{Map, Value};
 use super::channel::{MAX_LINE_BYTES, Silence, USUAL_LINE_BYTES, line_of, parse};
 use super::hello::{Greeting, Hello, VERSION};
 use super::process::Process;
-use super::quoting::{cited, excerpt, one_line};
+use super::quoting::{cited, excerpt, last_errors, one_line};
 use super::transcript::Transcript;
 use crate::{Error, Failure, Halt};
 
 /// An adapter may install its engine before it first answers.
 pub(super) const HELLO_TIMEOUT: Duration = Duration::from_secs(600);
-pub(super) const MAX_SHOWN_ERROR_LINES: usize = 8;
 
 /// A reply to `hello`, with the fields of its kind of system still unread.
 pub(super) type AnyHello = Hello<Map<String, Value>>;
@@ -84,8 +83,8 @@ impl Link {
             Err(Halt::Error(error)) => return Err(error),
             Err(Halt::Failed(failure)) => {
                 self.process = None;
-                let lines = [vec![failure.headline], failure.details].concat();
-                return Err(unusable(format!("did not answer `hello`: {}", lines.join("\n  "))));
+                let cause = failure.joined_by("\n  ");
+                return Err(unusable(format!("did not answer `hello`: {cause}")));
             }
         };
         if hello.version != VERSION {
@@ -138,12 +137,11 @@ impl Link {
         };
         let errors = self.note_errors(transcript);
         self.process = None;
-        let last_errors = &errors[errors.len().saturating_sub(MAX_SHOWN_ERROR_LINES)..];
         let mut failure = Failure::new("progress", rule, headline);
         if !reply.is_empty() {
             failure.details.push(format!("unfinished line: {}", excerpt(&reply)));
         }
-        Err(failure.with_details(last_errors.iter().map(|line| cited(line))).into())
+        Err(failure.with_details(last_errors(&errors)).into())
     }
 
     /// Kills the process, and keeps its storage for the next.

@@ -12,7 +12,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use super::channel::Channel;
-use super::quoting::cited;
+use super::quoting::{MAX_SHOWN_ERROR_LINES, cited};
 
 const MAX_ERROR_LINES: usize = 200;
 const MAX_ERROR_LINE_BYTES: u64 = 2_000;
@@ -21,7 +21,6 @@ const GRACE: Duration = Duration::from_secs(5);
 /// How long a program may take to connect to a socket, and how often we look.
 const CALL_BACK_WITHIN: Duration = Duration::from_secs(60);
 const CALL_BACK_PAUSE: Duration = Duration::from_millis(2);
-const MAX_SHOWN_LINES: usize = 8;
 
 pub(super) struct Process {
     pub channel: Option<Channel>,
@@ -67,7 +66,9 @@ impl Process {
             }
         }
         let mut lines = vec![format!("it did not get as far as this call ({})", process.kill())];
-        lines.extend(process.take_errors().iter().take(MAX_SHOWN_LINES).map(|line| cited(line)));
+        lines.extend(
+            process.take_errors().iter().take(MAX_SHOWN_ERROR_LINES).map(|line| cited(line)),
+        );
         Err(io::Error::other(lines.join("\n  ")))
     }
 

@@ -8,9 +8,9 @@ use serde::{Deserialize, Serialize};
 
 use super::channel::{Silence, line_of, parse};
 use super::hello::{Greeting, VERSION};
-use super::link::{HELLO_TIMEOUT, MAX_SHOWN_ERROR_LINES, Thrown};
+use super::link::{HELLO_TIMEOUT, Thrown};
 use super::process::Process;
-use super::quoting::{cited, excerpt, one_line};
+use super::quoting::{excerpt, last_errors, one_line};
 
 /// A process behind the protocol, of which nothing is left running when this value is dropped.
 pub struct Program {
@@ -105,9 +105,8 @@ impl Program {
 
     fn ended(&mut self, headline: String, request: &[u8]) -> Unanswered {
         let errors = self.process.take_errors();
-        let last_errors = &errors[errors.len().saturating_sub(MAX_SHOWN_ERROR_LINES)..];
         let mut lines = vec![headline, format!("request  {}", excerpt(request))];
-        lines.extend(last_errors.iter().map(|line| cited(line)));
+        lines.extend(last_errors(&errors));
         Unanswered::Ended(lines.join("\n  "))
     }
 }

@@ -1,6 +1,9 @@
 //! Shows text that came from an adapter or its command, so that it cannot pass for ours.
 
+use crate::cut::cut_after;
+
 const MAX_QUOTED_CHARACTERS: usize = 400;
+pub(super) const MAX_SHOWN_ERROR_LINES: usize = 8;
 
 /// The text without the characters that start a line or move the cursor.
 pub fn one_line(text: &str) -> String {
@@ -13,14 +16,15 @@ pub(super) fn cited(line: &str) -> String {
     format!("| {}", one_line(line))
 }
 
+/// The last lines that a process wrote to standard error, each one [`cited`].
+pub(super) fn last_errors(errors: &[String]) -> impl Iterator<Item = String> {
+    errors[errors.len().saturating_sub(MAX_SHOWN_ERROR_LINES)..].iter().map(|line| cited(line))
+}
+
 /// The start of a request or a reply.
 pub(super) fn excerpt(line: &[u8]) -> String {
     let start = String::from_utf8_lossy(&line[..line.len().min(4 * MAX_QUOTED_CHARACTERS + 1)]);
-    let mut text = one_line(start.trim_end());
-    if let Some((cut, _)) = text.char_indices().nth(MAX_QUOTED_CHARACTERS) {
-        text.replace_range(cut.., "...");
-    }
-    text
+    cut_after(one_line(start.trim_end()), MAX_QUOTED_CHARACTERS)
 }
 
 /// A shell command as it may be shown: without the passwords of the URLs in it.

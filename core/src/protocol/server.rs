@@ -52,7 +52,7 @@ pub fn serve<S: Served, D: Serialize>(
             Ok(line) => line,
             Err(Halt::Error(error)) => return Err(error),
             Err(Halt::Failed(failure)) => {
-                let error = [vec![failure.headline], failure.details].concat().join("\n");
+                let error = failure.joined_by("\n");
                 reply(&Thrown { error, kind: Some(failure.rule) })
             }
         })?;

@@ -9,7 +9,7 @@ use super::stored::known_cases;
 use super::workers::Shared;
 use super::{Plan, Summary};
 use crate::search::Search;
-use crate::stack::STACK_BYTES;
+use crate::stack::thread_pool;
 use crate::{Error, Tally};
 
 /// Replays the corpus, then runs generated cases, shrinks what fails and keeps it.
@@ -28,8 +28,7 @@ pub fn run<S: Search>(search: &S, plan: &Plan) -> Result<Summary, Error> {
 
 fn run_threads<S: Search>(search: &S, plan: &Plan, stored: Vec<PathBuf>) -> Result<Summary, Error> {
     let shared = Shared::new(search, plan, known_cases(&stored), stored);
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(plan.jobs.get()).stack_size(STACK_BYTES);
-    let pool = pool.build().map_err(|error| Error::Unusable(error.to_string()))?;
+    let pool = thread_pool(plan.jobs)?;
     let outcomes = pool.broadcast(|thread| {
         // Also after an error or a panic, the other threads must not run on for hours.
         let mut guard = StopOthers(Some(&shared.is_over));

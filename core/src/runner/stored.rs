@@ -124,7 +124,7 @@ fn look_for<S: Search>(
     Ok(None)
 }
 
-/// Why the subject cannot run a case. One that has failed on this very subject, it evidently can.
+/// Why the subject cannot run a case. A case that has failed on this very subject is never refused.
 pub fn refusal<S: Search>(
     search: &S,
     worker: &S::Worker,

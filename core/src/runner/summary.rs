@@ -146,7 +146,7 @@ impl Summary {
         }
     }
 
-    /// It with the error that ended its run, or that error alone if the run had found nothing.
+    /// Adds the error that ended the run. If the run had found nothing, only that error is returned.
     pub(super) fn ending_with(mut self, error: Option<Error>) -> Result<Self, Error> {
         match error {
             Some(error) if self.failures.is_empty() => return Err(error),

@@ -2,10 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use super::run::Run;
 use super::step::name_of;
-use super::{
-    Reply, Settings, Step, SystemCase, SystemSearch, SystemSubject, SystemWorker, Systems,
-};
+use super::{Settings, Step, SystemCase, SystemSearch, SystemSubject, SystemWorker, Systems};
 use crate::archive::{Archive, Played, Source};
 use crate::checks::Domain;
 use crate::log::Log;
@@ -66,13 +65,10 @@ impl<S: SystemSubject> Source for SystemSource<'_, S> {
 
     fn play(&mut self, case: &Self::Case) -> Result<Option<Played>, Halt> {
         let subject = self.worker.subject();
-        let run = Systems::drive(subject, case, &BTreeSet::new(), &mut |(), _, _| Ok(()))?;
+        let run = Run::of(subject, case)?;
         let mut steps = BTreeSet::new();
         for (step, outcome) in case.steps.iter().zip(&run.outcomes) {
-            // A repeat is meant to be rejected.
-            let is_rejected =
-                matches!((step, &outcome.reply), (Step::Command(_), Some(Reply::Rejected(_))));
-            if outcome.has_acted && !is_rejected {
+            if outcome.took_effect(step) {
                 steps.insert(step.name());
             }
         }

@@ -23,6 +23,15 @@ pub(super) struct Outcome<S: SystemSubject> {
     pub now_ms: i64,
 }
 
+impl<S: SystemSubject> Outcome<S> {
+    /// Whether its step acted, and was no rejected command. A repeat is meant to be rejected.
+    pub fn took_effect(&self, step: &Step<S::Command>) -> bool {
+        let is_rejected =
+            matches!((step, &self.reply), (Step::Command(_), Some(Reply::Rejected(_))));
+        self.has_acted && !is_rejected
+    }
+}
+
 /// Carries out steps, and remembers what later steps refer to.
 pub(super) struct Driver<C> {
     now_ms: i64,
@@ -65,6 +74,11 @@ impl<C: Clone> Driver<C> {
 }
 
 impl<S: SystemSubject> Run<S> {
+    /// Resets the subject and takes it through the whole case, with no watcher.
+    pub(super) fn of(subject: &mut S, case: &SystemCase<S::Command>) -> Result<Self, Halt> {
+        Run::drive(subject, case, &BTreeSet::new(), &mut |_, _| Ok(()))
+    }
+
     /// Resets the subject and takes it through the case, but for the `omitted` steps. The watcher
     /// is called after each step.
     pub(super) fn drive(

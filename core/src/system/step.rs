@@ -102,7 +102,7 @@ impl<C: Command> Step<C> {
         }
     }
 
-    /// It in words.
+    /// The step in words.
     pub fn describe(&self) -> String {
         let schedule = match self {
             Step::Command(command) => return describe(&to_line(command).unwrap_or_default()),

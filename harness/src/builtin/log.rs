@@ -1,5 +1,6 @@
 //! The built-in engine's log capability.
 
+use twinrun_core::clock::REPLICA_AHEAD_MS;
 use twinrun_engine::log::{Batch, Snapshot as EngineSnapshot};
 use twinrun_engine::records::ProcessInstanceEvent::ElementActivated;
 use twinrun_engine::records::{Body, Event, Record};
@@ -11,7 +12,7 @@ use twinrun_engine::{
 use twinrun_generators::case::START_MS;
 
 use super::observe::Tracker;
-use super::{BuiltIn, REPLAY_CLOCK_AHEAD_MS, explain, release};
+use super::{BuiltIn, explain, release};
 use crate::subject::log::{
     Bytes, Entry, Explanation, Fingerprint, History, Log, Place, Recovery, ReplicaStart,
     ReplicaState, Snapshot, State,
@@ -132,7 +133,7 @@ impl Log for BuiltIn {
         let snapshot = snapshot.transpose().map_err(EngineError::Snapshot)?;
         let mut replayer = Replayer::start(config, snapshot.as_ref())?;
         replayer.share_files(&self.replica_files);
-        replayer.set_clock(START_MS + REPLAY_CLOCK_AHEAD_MS);
+        replayer.set_clock(START_MS + REPLICA_AHEAD_MS);
         self.replica = Some((config, replayer));
         Ok(())
     }
@@ -200,7 +201,7 @@ impl Log for BuiltIn {
         let Ok(mut replayer) = Replayer::start(self.config(0), None) else {
             return Explanation::default();
         };
-        replayer.set_clock(START_MS + REPLAY_CLOCK_AHEAD_MS);
+        replayer.set_clock(START_MS + REPLICA_AHEAD_MS);
         explain::row(replayer, batches(log), family, key)
     }
 }

@@ -31,9 +31,6 @@ use crate::{Halt, Subject};
 /// The subject's name in stored cases.
 pub const NAME: &str = "builtin";
 
-/// How far the clock of every replaying engine is ahead.
-const REPLAY_CLOCK_AHEAD_MS: i64 = 3 * 60 * 60 * 1000;
-
 type NewLog = dyn FnMut(PartitionId) -> Result<Log, StoreError> + Send;
 
 /// The engine of [`twinrun_engine`], with every capability.

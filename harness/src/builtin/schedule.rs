@@ -1,5 +1,6 @@
 //! Carrying out a case's scheduling choices and crashes.
 
+use twinrun_core::clock::REPLICA_AHEAD_MS;
 use twinrun_engine::log::StoreError;
 use twinrun_engine::{
     Config, Effects, Error as EngineError, Follower, Leader, ParsedFiles, PartitionId, Position,
@@ -7,7 +8,7 @@ use twinrun_engine::{
 };
 use twinrun_generators::case::{Role, Schedule, Sweep};
 
-use super::{Cluster, REPLAY_CLOCK_AHEAD_MS};
+use super::Cluster;
 use crate::subject::log::Recovery;
 use crate::{Failure, Halt};
 
@@ -118,7 +119,7 @@ impl Cluster {
 
     fn replay(&mut self, index: usize, steps: Option<u32>) -> Result<bool, Halt> {
         let Standby { follower, is_restored } = &mut self.standbys[index];
-        follower.set_clock(self.engine.now_ms().saturating_add(REPLAY_CLOCK_AHEAD_MS));
+        follower.set_clock(self.engine.now_ms().saturating_add(REPLICA_AHEAD_MS));
         let mut done = 0;
         while steps.is_none_or(|max_steps| done < max_steps) && follower.replay_next()? {
             done += 1;
@@ -144,7 +145,7 @@ impl Cluster {
         uncommitted: u32,
         mut successor: Follower,
     ) -> Result<bool, Halt> {
-        successor.set_clock(self.engine.now_ms().saturating_add(REPLAY_CLOCK_AHEAD_MS));
+        successor.set_clock(self.engine.now_ms().saturating_add(REPLICA_AHEAD_MS));
         let leader = self.engine.leader_mut(partition);
         let committed = leader.position();
         let written = (0..uncommitted).take_while(|_| leader.process_next()).count();

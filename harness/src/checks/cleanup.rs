@@ -153,8 +153,7 @@ fn is_canceling(active: &Active) -> bool {
 }
 
 fn processes<'a>(trial: &Trial<'a>) -> BTreeSet<&'a ElementId> {
-    let processes = trial.case.models.iter().flat_map(|model| &model.definitions().processes);
-    processes.map(|process| process.id()).collect()
+    trial.case.processes().map(|process| process.id()).collect()
 }
 
 fn longest_time_to_live_ms(trial: &Trial<'_>) -> i64 {

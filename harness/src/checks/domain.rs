@@ -94,7 +94,7 @@ impl Domain for Bpmn {
     }
 
     fn first_steps(case: &Case, count: usize) -> Case {
-        Case { steps: case.steps[..count].to_vec(), ..case.clone() }
+        case.first_steps(count)
     }
 
     fn starts_as_earlier_release(case: &Case) -> bool {

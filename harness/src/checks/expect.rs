@@ -6,7 +6,7 @@ use twinrun_generators::case::{Command, Expectation, Label};
 use twinrun_generators::observation::{Active, Observation};
 use twinrun_generators::transcript::Reply;
 
-use super::{Bpmn, Engine, Trial};
+use super::{Bpmn, Engine, Trial, evidence};
 use crate::driver::Run;
 use crate::{Failure, Halt};
 
@@ -48,15 +48,8 @@ impl Check<Bpmn> for Expect {
             }
             if let Err(Unmet { rule, about, expected, actual }) = outcome {
                 let headline = format!("{} does not end as the case expects", name_of_step(number));
-                let details = vec![
-                    about,
-                    format!("  expected   {expected}"),
-                    format!("  engine     {actual}"),
-                ];
-                let step = Some(number).filter(|&number| number > 0);
-                return Err(
-                    Failure { step, details, ..Failure::new(self.name(), rule, headline) }.into()
-                );
+                let failure = Failure::new(self.name(), rule, headline).after_step(number);
+                return Err(failure.with_details(evidence(&about, &expected, &actual)).into());
             }
         }
         Ok(Checked::held_if(has_checked))

@@ -38,3 +38,8 @@ pub(crate) fn verdict<'a>(trial: &'a Trial<'_>) -> &'a Verdict {
     let profile = &trial.declaration.standard;
     trial.run.verdict.get_or_init(|| judge(trial.case, &trial.run.transcript, profile))
 }
+
+/// The lines of evidence for one thing that the engine did otherwise than expected.
+fn evidence(about: &str, expected: &str, actual: &str) -> [String; 3] {
+    [about.to_owned(), format!("  expected   {expected}"), format!("  engine     {actual}")]
+}

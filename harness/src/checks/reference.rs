@@ -3,7 +3,7 @@
 use twinrun_core::checks::{Check, Checked, Concern, name_of_step};
 use twinrun_reference::{Defect, Mismatch, Verdict, defect_behind};
 
-use super::{Bpmn, Engine, Trial};
+use super::{Bpmn, Engine, Trial, evidence};
 use crate::{Failure, Halt};
 
 pub(super) struct Reference;
@@ -54,13 +54,8 @@ impl Reference {
             }
             None => (aspect.to_string(), format!("no allowed outcome matches after {when}")),
         };
-        let mut details = Vec::new();
-        for difference in differences {
-            details.push(difference.about.clone());
-            details.push(format!("  expected   {}", difference.expected));
-            details.push(format!("  engine     {}", difference.actual));
-        }
-        let step = Some(*step).filter(|step| *step > 0);
-        Failure { step, details, ..Failure::new(self.name(), rule, headline) }
+        let details =
+            differences.iter().flat_map(|it| evidence(&it.about, &it.expected, &it.actual));
+        Failure::new(self.name(), rule, headline).after_step(*step).with_details(details)
     }
 }

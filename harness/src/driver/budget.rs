@@ -6,7 +6,7 @@ use twinrun_generators::Case;
 use twinrun_generators::case::{Action, Command, Step};
 use twinrun_generators::observation::{Active, Observation};
 
-const LEAST_COMMANDS: u64 = 20_000;
+const MIN_COMMANDS: u64 = 20_000;
 const MAX_COMMANDS: u64 = 20_000_000;
 
 /// What one visit to a flow node may take, its events and its termination included.
@@ -17,7 +17,7 @@ const COMMANDS_A_VISIT: u64 = 8;
 pub(super) fn idle_budget(case: &Case) -> u64 {
     let passes = case.steps.iter().map(longest_list).max().unwrap_or(0) + case.steps.len();
     let visits = (case.flow_nodes() as u64).saturating_mul(passes as u64);
-    visits.saturating_mul(COMMANDS_A_VISIT).clamp(LEAST_COMMANDS, MAX_COMMANDS)
+    visits.saturating_mul(COMMANDS_A_VISIT).clamp(MIN_COMMANDS, MAX_COMMANDS)
 }
 
 /// Up to this many element instances, a look is cheap and is not counted.

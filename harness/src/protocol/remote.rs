@@ -1,10 +1,11 @@
 //! The subject that is a BPMN engine behind the protocol.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde::de::DeserializeOwned;
 use strum::IntoEnumIterator;
-use twinrun_core::protocol::Adapter;
+use twinrun_core::protocol::{Adapter, AdapterCommand};
 use twinrun_generators::case::{Command, Model, Role, START_MS, Schedule, Settings};
 use twinrun_generators::observation::{Handle, Observation};
 use twinrun_generators::{Feature, Features, Restrictions};
@@ -13,7 +14,7 @@ use twinrun_reference::{ConformanceProfile, Rule};
 use super::wire::{self, Hello, Queued, Request};
 use crate::subject::log::Log;
 use crate::subject::{Declaration, Executed, Pace, Progress, Ticket, Violation};
-use crate::{Error, Halt, Subject};
+use crate::{Error, Halt, Harness, Subject};
 
 const FIRST_POLL: Duration = Duration::from_millis(1);
 const SLOWEST_POLL: Duration = Duration::from_millis(100);
@@ -56,6 +57,11 @@ impl Remote {
     /// Starts a shell command, and asks what it can do.
     pub fn start(command: &str, worker: usize) -> Result<Self, Error> {
         Remote::new(Adapter::start(command, worker)?)
+    }
+
+    /// The harness for the engine that this command starts.
+    pub fn harness(command: Arc<AdapterCommand>) -> Harness {
+        Harness::with_workers(move |worker| Ok(Box::new(Remote::new(command.for_worker(worker)?)?)))
     }
 
     /// Takes an adapter that has started for a BPMN engine.

@@ -36,10 +36,7 @@ pub fn self_test(command: AdapterCommand, to_try: FeaturesToTry) -> Result<Repor
     }
     let hello: Hello = command.hello()?;
     let command = Arc::new(command);
-    let harness = || {
-        let command = Arc::clone(&command);
-        Harness::with_workers(move |worker| Ok(Box::new(Remote::new(command.for_worker(worker)?)?)))
-    };
+    let harness = || Remote::harness(Arc::clone(&command));
     let mut report = Report::default();
     let of_behaviour = harness().only_checks(OF_BEHAVIOUR);
     let mut worker = of_behaviour.worker(0)?;

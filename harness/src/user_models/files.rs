@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::Read;
-use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use ignore::WalkBuilder;
@@ -17,7 +16,6 @@ use twinrun_generators::case::Model;
 
 use crate::Error;
 use twinrun_core::corpus::{CASE_FILE, is_generated_case_file};
-use twinrun_core::stack::STACK_BYTES;
 
 /// A file that can be deployed, or why it cannot.
 pub struct ModelFile {
@@ -135,12 +133,6 @@ pub fn groups(files: &[ModelFile]) -> Vec<(&ModelFile, Group)> {
         .map(|(file, _)| file)
         .zip(Group::all(&models))
         .collect()
-}
-
-/// The threads that read and explore files.
-pub fn thread_pool(jobs: NonZeroUsize) -> Result<rayon::ThreadPool, Error> {
-    let builder = rayon::ThreadPoolBuilder::new().num_threads(jobs.get()).stack_size(STACK_BYTES);
-    builder.build().map_err(|error| Error::Unusable(error.to_string()))
 }
 
 /// The name of the rules that a file is held to.

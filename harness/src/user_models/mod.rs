@@ -13,15 +13,14 @@ use twinrun_generators::case::Model;
 use twinrun_generators::transcript::Reply;
 use twinrun_generators::{Case, Feature};
 
-pub use self::files::{
-    ModelFile, ModelFinder, groups, is_input_name, refusal_lines, rules, thread_pool,
-};
+pub use self::files::{ModelFile, ModelFinder, groups, is_input_name, refusal_lines, rules};
 use self::search::ModelSearch;
 use crate::driver::Run;
 use crate::search::Search;
 use crate::{Error, Halt, Harness, Worker, panics};
 use twinrun_core::corpus::Corpus;
 use twinrun_core::runner::{self, Plan, Shard, Summary};
+use twinrun_core::stack::thread_pool;
 
 /// What a run over users' files did and found. Serialized, it is the output of `--json`.
 #[derive(Serialize)]

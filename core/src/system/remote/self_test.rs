@@ -1,6 +1,5 @@
 //! Tests the adapter of a system with commands of its own, on a few generated cases.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use serde_json::Value;
@@ -13,6 +12,7 @@ use crate::protocol::self_test::{
 };
 use crate::protocol::{AdapterCommand, Hello};
 use crate::search::Search;
+use crate::system::run::Run;
 use crate::system::{Reply, Role, Schedule, Settings, Step, SystemCase, SystemSubject, Systems};
 use crate::{Error, Failure, Halt};
 
@@ -100,7 +100,7 @@ fn test_reset(subject: &mut RemoteSystem, cases: &[Case]) -> Result<(), Halt> {
     subject.reset(Settings::default())?;
     let start = subject.view()?;
     for case in cases {
-        drive(subject, case)?;
+        Run::of(subject, case)?;
         subject.reset(Settings::default())?;
         if subject.view()? != start {
             let headline = "after two resets, it shows two different states";
@@ -114,7 +114,7 @@ fn test_reset(subject: &mut RemoteSystem, cases: &[Case]) -> Result<(), Halt> {
 fn test_history(subject: &mut RemoteSystem, cases: &[Case]) -> Result<(), Halt> {
     let mut worst = None;
     for case in cases {
-        drive(subject, case)?;
+        Run::of(subject, case)?;
         let history = Systems::log_of(subject)?.history()?;
         let Some(failure) = judge_history(&history) else { return Ok(()) };
         if worst.is_none() || history.logs.iter().any(|log| !log.is_empty()) {
@@ -122,8 +122,4 @@ fn test_history(subject: &mut RemoteSystem, cases: &[Case]) -> Result<(), Halt> 
         }
     }
     worst.map_or(Ok(()), |failure| Err(failure.into()))
-}
-
-fn drive(subject: &mut RemoteSystem, case: &Case) -> Result<(), Halt> {
-    Systems::drive(subject, case, &BTreeSet::new(), &mut |(), _, _| Ok(())).map(drop)
 }

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 
-use super::{SystemSearch, SystemWorker, drive};
+use super::{SystemSearch, SystemWorker};
 use crate::checks::Examiner;
 use crate::system::run::Run;
 use crate::system::step::name_of;
@@ -43,9 +43,9 @@ impl<S: SystemSubject> SystemSearch<S> {
             Ok(run) => return Ok((case, run)),
             Err(failure) => failure,
         };
-        let drive = |it: &mut Examiner<Systems<S>>| drive(&mut *it.subject, &case).map(drop);
+        let drive = |it: &mut Examiner<Systems<S>>| Run::of(&mut *it.subject, &case).map(drop);
         if examiner.catch(&|| (self.make_subject)(*number), drive)?.is_ok() {
-            let cause = [vec![failure.headline], failure.details].concat().join(": ");
+            let cause = failure.joined_by(": ");
             return Err(Error::Unusable(format!("no command could be drawn: {cause}")));
         }
         Ok((case, None))

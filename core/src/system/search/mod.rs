@@ -11,7 +11,7 @@ use super::generate::{Generator, has_id};
 use super::run::Run;
 use super::shrink::SystemPasses;
 use super::values::Values;
-use super::{Declaration, Reply, Step, SystemCase, SystemSubject};
+use super::{Declaration, Reply, SystemCase, SystemSubject};
 use crate::checks::{Capabilities, Domain, Examiner, Replicas, Selection, Trial};
 use crate::clock::START_MS;
 use crate::playback::{Frame, Playback};
@@ -254,10 +254,6 @@ fn capabilities(declaration: &Declaration, has_log: bool) -> Capabilities {
     }
 }
 
-fn drive<S: SystemSubject>(subject: &mut S, case: &SystemCase<S::Command>) -> Result<Run<S>, Halt> {
-    Systems::drive(subject, case, &BTreeSet::new(), &mut |(), _, _| Ok(()))
-}
-
 /// Counts the kinds of step that took effect. A command that is only ever rejected shows as missed.
 fn count<S: SystemSubject>(
     trial: &Trial<'_, Systems<S>>,
@@ -266,9 +262,7 @@ fn count<S: SystemSubject>(
 ) -> Result<(), Halt> {
     let (mut names, mut effective_steps) = (BTreeSet::new(), 0);
     for (step, outcome) in trial.case.steps.iter().zip(&trial.run.outcomes) {
-        let is_rejected =
-            matches!((step, &outcome.reply), (Step::Command(_), Some(Reply::Rejected(_))));
-        if outcome.has_acted && !is_rejected {
+        if outcome.took_effect(step) {
             names.insert(step.name());
             effective_steps += 1;
         } else {
@@ -286,7 +280,7 @@ fn record<S: SystemSubject>(
     subject: &mut S,
     case: &SystemCase<S::Command>,
 ) -> Result<(), Halt> {
-    for (step, outcome) in (1..).zip(drive(subject, case)?.outcomes) {
+    for (step, outcome) in (1..).zip(Run::of(subject, case)?.outcomes) {
         let remark = match &outcome.reply {
             Some(reply @ Reply::Rejected(_)) => Some(S::reply_in_words(reply)),
             _ => (!outcome.has_acted).then(|| "nothing to act on".to_owned()),
@@ -297,7 +291,7 @@ fn record<S: SystemSubject>(
     let Some(log) = subject.log() else { return Ok(()) };
     playback.note_logs(log)?;
     playback.note_steps(&mut |step| {
-        drive(subject, &case.first_steps(step))?;
+        Run::of(subject, &case.first_steps(step))?;
         Systems::log_of(subject)?.history()
     })
 }

@@ -15,7 +15,7 @@ use twinrun_core::checks::{Check, Checked, Concern};
 use twinrun_generators::case::Settings;
 
 use self::nodes::Nodes;
-use super::{Bpmn, Engine, Trial};
+use super::{Bpmn, Engine, Trial, evidence};
 use crate::{Failure, Halt};
 
 const NAME: &str = "guarantees";
@@ -71,7 +71,6 @@ fn broken(
     headline: &str,
     [about, expected, actual]: [String; 3],
 ) -> Outcome {
-    let details = vec![about, format!("  expected   {expected}"), format!("  engine     {actual}")];
-    let step = Some(step).filter(|&step| step > 0);
-    Err(Box::new(Failure { step, details, ..Failure::new(NAME, rule, headline) }))
+    let failure = Failure::new(NAME, rule, headline).after_step(step);
+    Err(Box::new(failure.with_details(evidence(&about, &expected, &actual))))
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use twinrun_bpmn::ElementId;
-use twinrun_bpmn::model::{Node, NodeIndex, NodeKind, TimerKind, Trigger};
+use twinrun_bpmn::model::{Node, TimerKind, Trigger};
 use twinrun_bpmn::time::Schedule;
 use twinrun_generators::observation::{Awaited, AwaitedEvent};
 use twinrun_generators::transcript::{Happening, TranscriptEntry};
@@ -75,10 +75,8 @@ pub(super) fn check(window: &Window, nodes: &Nodes) -> Outcome {
 /// Whether a node is an instance's timer that fires once, and never at the time when it is set.
 fn waits_for_later(node: &Node, now_ms: i64) -> bool {
     let Some(Trigger::Timer(timer)) = node.trigger() else { return false };
-    let starts_process =
-        node.parent == Some(NodeIndex::PROCESS) && matches!(node.kind, NodeKind::Start { .. });
     let schedule = timer.value.as_static().and_then(|text| Schedule::parse(timer.kind, text).ok());
     timer.kind == TimerKind::Duration
-        && !starts_process
+        && !node.starts_process()
         && schedule.is_some_and(|it| it.first_due_ms(now_ms) > now_ms)
 }
