@@ -14,6 +14,7 @@ pub(super) use rows::{Places, Rows};
 pub(super) use session::{Host, Work, without_panic};
 pub(super) use turn::{Order, Turn};
 
+use serials::Serials;
 use session::{Gate, Session};
 use tables::Tables;
 use twinrun_core::Error;
@@ -28,6 +29,8 @@ use crate::{Assertion, Projection, SqlError};
 
 /// Deleted rows are cleared away after this many resets.
 const RESETS_PER_VACUUM: u64 = 200;
+/// The first sequence skips so many values, the second twice as many, and so on.
+const SKIPPED_IDS: i64 = 1_000;
 
 /// One thread's scratch database.
 pub struct Database {
@@ -40,6 +43,9 @@ pub struct Database {
     /// The rows that the schema itself made.
     pub(super) seed_rows: Rows,
     tables: Tables,
+    /// The columns that hold a sequence's values: those that the schema shows, and those that the
+    /// present case does.
+    serials: Serials,
     resets: u64,
     // Last, so that it is dropped after the connections.
     _scratch: Scratch,
@@ -106,6 +112,7 @@ impl Database {
             rebuilder,
             clock,
             seed_rows,
+            serials: tables.serials.clone(),
             tables,
             resets: 0,
             _scratch: scratch,
@@ -129,6 +136,30 @@ impl Database {
         Ok(self.tables.rows(&mut self.inspector.plain)?)
     }
 
+    /// Has each sequence that these rows drew from skip another number of values, if it has room.
+    pub(super) fn skip_ids(&mut self, rows: &Rows) -> Result<(), Error> {
+        for (sequence, place) in rows.drawn.keys().zip(1..) {
+            let count = SKIPPED_IDS * place;
+            self.inspector.plain.script(&format!(
+                "SELECT setval(seqrelid, nextval(seqrelid) + seqincrement * ({count} - 1))
+                 FROM pg_sequence WHERE seqrelid = {sequence}
+                 AND coalesce(pg_sequence_last_value(seqrelid), seqstart)
+                     + seqincrement * 2.0 * {count} BETWEEN seqmin AND seqmax"
+            ))?;
+        }
+        Ok(())
+    }
+
+    /// Learns which columns copy a sequence's values, from rows that were made again after
+    /// [`Database::skip_ids`]. That holds until [`Database::forget_copied_ids`].
+    pub(super) fn learn_copied_ids(&mut self, rows: &Rows, shifted: &Rows) {
+        self.serials.add_copies(rows, shifted);
+    }
+
+    pub(super) fn forget_copied_ids(&mut self) {
+        self.serials.clone_from(&self.tables.serials);
+    }
+
     /// How two sets of rows differ outside these places, whatever numbers their serial ids have.
     pub(super) fn difference(
         &self,
@@ -139,7 +170,7 @@ impl Database {
         if left == right {
             return None;
         }
-        let renumbered = self.tables.serials.renumber(left, right);
+        let renumbered = self.serials.renumber(left, right);
         let left_out = left_out | &self.tables.ignored_serials;
         let mut difference = renumbered.difference(right, labels, &left_out)?;
         let ids_differ =
@@ -147,7 +178,7 @@ impl Database {
         if let Some(line) = self.ignore_line(&difference).filter(|_| ids_differ) {
             difference
                 .lines
-                .push(format!("if that is a serial id, give it a foreign key, or add: {line}"));
+                .push(format!("if that is made from a serial id and may change, add: {line}"));
         }
         Some(difference)
     }

@@ -37,6 +37,11 @@ impl PartialEq for Rows {
 }
 
 impl Rows {
+    /// Whether a sequence has given any of their values.
+    pub fn has_serial_ids(&self) -> bool {
+        !self.drawn.is_empty()
+    }
+
     /// How they differ from others outside these places, with a label for each side.
     pub(super) fn difference(
         &self,

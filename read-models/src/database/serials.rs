@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use twinrun_postgres::{Connection, Sql};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::rows::{Row, Rows, take_nearest_pairs, take_pairs_by};
+use super::rows::{Row, Rows, Table, take_nearest_pairs, take_pairs_by};
 use crate::SqlError;
 
 /// Each column that a sequence fills, and each that a chain of foreign keys ties to one of those.
@@ -67,6 +67,25 @@ impl Serials {
 
     pub fn is_filled(&self, table: &str, column: &str) -> bool {
         self.get(table, column).is_some_and(|serial| serial.is_filled)
+    }
+
+    /// Adds the columns that hold a sequence's values with no foreign key to say so. `shifted` are
+    /// the same rows, made after each sequence had skipped another number of values.
+    pub fn add_copies(&mut self, rows: &Rows, shifted: &Rows) {
+        for (table, shifted_table) in rows.tables.iter().zip(&shifted.tables) {
+            for column in table.rows.first().into_iter().flat_map(Row::keys) {
+                let Some(shift) = shift_of(column, [table, shifted_table]) else { continue };
+                let has_that_shift = |&(sequence, last): &(&u32, &i64)| {
+                    shifted.drawn.get(sequence).copied() == last.checked_add(shift)
+                };
+                let Some((&sequence, _)) = rows.drawn.iter().find(has_that_shift) else { continue };
+                // If handlers call `nextval` themselves, the first such column stands for the ids.
+                let mut known = self.0.values().flat_map(BTreeMap::values);
+                let is_filled = !known.any(|it| it.sequence == sequence && it.is_filled);
+                let columns = self.0.entry(table.name.clone()).or_default();
+                columns.entry(column.clone()).or_insert(Serial { sequence, is_filled });
+            }
+        }
     }
 
     /// These rows, with the ids that the matching rows of `model` have.
@@ -168,4 +187,17 @@ impl Serials {
             }
         }
     }
+}
+
+/// By how much a column's whole numbers are higher in the second table, if some are, and all of
+/// those by the same amount.
+fn shift_of(column: &str, tables: [&Table; 2]) -> Option<i64> {
+    let [before, after] = tables.map(|table| {
+        let values = table.rows.iter().filter_map(|row| row.get(column)?.as_ref());
+        values.map(|value| value.parse().ok()).collect::<Option<BTreeSet<i64>>>()
+    });
+    let (before, after) = (before?, after?);
+    let pairs = before.difference(&after).zip(after.difference(&before));
+    let shifts = BTreeSet::from_iter(pairs.map(|(old, new)| new.checked_sub(*old)));
+    shifts.first().copied().flatten().filter(|_| shifts.len() == 1 && before.len() == after.len())
 }

@@ -99,6 +99,7 @@ impl Judge<'_> {
         let Some(log) = &played.log else { return Ok(Verdict::NotCompared) };
         let has_totals = played.has_totals;
         let live = self.database.rows()?;
+        self.database.forget_copied_ids();
         self.database.clock.take_was_read();
         let mut rebuild = Rebuild::start(self, has_totals, Timing::OnTime)?;
         // The rows at the end do not tell: a stream's last event may delete all that it wrote.
@@ -111,9 +112,12 @@ impl Judge<'_> {
 
         let mut left_out = self.left_out.clone();
         let reads_clock = self.database.clock.take_was_read();
-        if reads_clock
-            || self.database.difference([&live, &rebuilt], LIVE_AND_REBUILT, &left_out).is_some()
-        {
+        let differs =
+            self.database.difference([&live, &rebuilt], LIVE_AND_REBUILT, &left_out).is_some();
+        if differs && rebuilt.has_serial_ids() {
+            self.find_copied_ids((log, has_totals), &rebuilt)?;
+        }
+        if reads_clock || differs {
             let failures =
                 self.rebuild_again((log, has_totals), &rebuilt, reads_clock, &mut left_out)?;
             played.failures.extend(failures);
@@ -125,6 +129,26 @@ impl Judge<'_> {
                 Ok(self.compare_with_sweeps(case, &live, difference, &left_out)?)
             }
             Some(difference) => Ok(Verdict::Different(difference)),
+        }
+    }
+
+    /// Rebuilds with other serial ids, to see which columns hold them without a foreign key.
+    fn find_copied_ids(
+        &mut self,
+        (log, has_totals): (&[Event], bool),
+        first: &Rows,
+    ) -> Result<(), Error> {
+        let mut rebuild = Rebuild::start(self, has_totals, Timing::OnTime)?;
+        rebuild.skip_ids(first)?;
+        match log.iter().try_for_each(|event| rebuild.handle(event)) {
+            Ok(()) => {
+                let shifted = self.database.rows()?;
+                self.database.learn_copied_ids(first, &shifted);
+                Ok(())
+            }
+            // A schema need not allow ids that high.
+            Err(Halt::Failed(_)) => Ok(()),
+            Err(Halt::Error(error)) => Err(error),
         }
     }
 

@@ -5,7 +5,7 @@ use twinrun_projections::StreamTotals;
 
 use super::{Judge, LIVE_AND_REBUILT};
 use crate::clock::{START_MS, earliest_ms, happened_ms};
-use crate::database::{Host, without_panic};
+use crate::database::{Host, Rows, without_panic};
 use crate::play::{Sweep, apply, handler_failure, refuse_if_unusable};
 use crate::{Event, Handler, Sql, SqlError};
 
@@ -45,6 +45,11 @@ impl<'a, 'b> Rebuild<'a, 'b> {
             program.become_node("rebuild");
         }
         Ok(Rebuild { judge, handler, timing })
+    }
+
+    /// Makes it draw other serial ids than these rows have.
+    pub fn skip_ids(&mut self, rows: &Rows) -> Result<(), Error> {
+        self.judge.database.skip_ids(rows)
     }
 
     pub fn handle(&mut self, event: &Event) -> Result<(), Halt> {

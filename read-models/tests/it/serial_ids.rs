@@ -37,9 +37,23 @@ fn a_reference_to_the_wrong_row_still_fails() {
 
 #[test]
 #[ignore = "needs PostgreSQL"]
-fn an_id_with_no_foreign_key_gets_the_line_that_ignores_it() {
-    let summary = baskets("").cases(10).summary();
-    assert!(summary.failures[0].screen.contains(r#"ignore = ["line.basket"]"#));
+fn an_id_with_no_foreign_key_follows_its_row_too() {
+    baskets("").passes();
+    baskets("").replacing(":basket,", "(SELECT max(id) FROM basket),").fails("rebuild", "line  id");
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn an_id_that_a_handler_draws_itself_is_no_alarm() {
+    let schema = "CREATE SEQUENCE ids; CREATE TABLE t (id int, position int)";
+    Model::paid(schema, "", "INSERT INTO t VALUES (nextval('ids'), :position)").passes();
+}
+
+#[test]
+#[ignore = "needs PostgreSQL"]
+fn a_text_that_is_made_from_an_id_gets_the_line_that_ignores_it() {
+    let summary = baskets("").replacing("'tea'", "'no. ' || :basket::int").cases(10).summary();
+    assert!(summary.failures[0].screen.contains(r#"ignore = ["line.product"]"#));
 }
 
 #[test]
