@@ -358,6 +358,16 @@ impl Node {
         }
     }
 
+    /// The message that it waits for, as a receive task or as an event.
+    pub fn message(&self) -> Option<&Message> {
+        match (&self.kind, self.trigger()) {
+            (NodeKind::Task(Task::Receive(message)), _) | (_, Some(Trigger::Message(message))) => {
+                Some(message)
+            }
+            _ => None,
+        }
+    }
+
     /// Whether it is a start event of the process itself, and not of a subprocess.
     pub fn starts_process(&self) -> bool {
         matches!(self.kind, NodeKind::Start { .. }) && self.parent == Some(NodeIndex::PROCESS)

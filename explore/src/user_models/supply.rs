@@ -54,12 +54,9 @@ pub(crate) fn declarable_names(node: &Node) -> impl Iterator<Item = Text> {
         | (NodeKind::Throw(Thrown::Message(job)) | NodeKind::End(Thrown::Message(job)), _) => {
             Some(&job.job_type)
         }
-        (NodeKind::Task(Task::Receive(message)), _) | (_, Some(Trigger::Message(message))) => {
-            Some(&message.name)
-        }
         (_, Some(Trigger::Signal(name))) => Some(name),
         (NodeKind::Call(call), _) => Some(&call.process_id),
-        _ => None,
+        _ => node.message().map(|message| &message.name),
     };
     [node.id.0.clone()].into_iter().chain(shared.and_then(fixed_text))
 }

@@ -1,6 +1,6 @@
 //! Publishing messages and broadcasting signals.
 
-use twinrun_bpmn::model::{Message, Node, NodeIndex, NodeKind, Task, Trigger};
+use twinrun_bpmn::model::{Message, NodeIndex, NodeKind, Trigger};
 use twinrun_bpmn::{Expression, Process, Text, Value, Variables};
 
 use super::view::{LiveElement, View};
@@ -8,15 +8,6 @@ use super::walker::{MoveSteps, Walker, send};
 use crate::Feature::*;
 use crate::case::Command;
 use twinrun_reference::observation::AwaitedEvent;
-
-fn message_of(node: &Node) -> Option<&Message> {
-    match (&node.kind, node.trigger()) {
-        (NodeKind::Task(Task::Receive(message)), _) | (_, Some(Trigger::Message(message))) => {
-            Some(message)
-        }
-        _ => None,
-    }
-}
 
 impl Walker<'_> {
     /// One of the open subscriptions that fit: its event, its holder and what it waits for.
@@ -48,9 +39,8 @@ impl Walker<'_> {
     pub fn publish_early(&mut self, view: &View<'_>) -> MoveSteps {
         let nodes = self.processes().flat_map(|process| {
             let nodes = process.nodes.iter().zip(0..);
-            nodes.filter_map(move |(node, index)| {
-                Some((process, NodeIndex(index), message_of(node)?))
-            })
+            nodes
+                .filter_map(move |(node, index)| Some((process, NodeIndex(index), node.message()?)))
         });
         let (process, event, message) = self.choices.among(nodes)?;
         let known =

@@ -2,7 +2,7 @@
 
 mod exclusion;
 
-use twinrun_bpmn::model::{NodeKind, Task, Trigger};
+use twinrun_bpmn::model::{Node, NodeKind};
 use twinrun_bpmn::xml::{self, Dialect, NO_KEY};
 use twinrun_bpmn::{Definitions, Expression};
 
@@ -92,14 +92,8 @@ impl Restrictions {
 }
 
 fn has_key(case: &Case) -> bool {
-    let mut keys = case.processes().flat_map(|process| &process.nodes).filter_map(|node| {
-        match (&node.kind, node.trigger()) {
-            (NodeKind::Task(Task::Receive(it)), _) | (_, Some(Trigger::Message(it))) => {
-                it.correlation_key.as_ref().map(Expression::source)
-            }
-            _ => None,
-        }
-    });
+    let messages = case.processes().flat_map(|process| &process.nodes).filter_map(Node::message);
+    let mut keys = messages.filter_map(|it| it.correlation_key.as_ref().map(Expression::source));
     keys.any(|key| key != NO_KEY)
         || case.steps.iter().any(|step| match &step.action {
             Action::Client(

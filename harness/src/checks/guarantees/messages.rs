@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use twinrun_bpmn::model::{Node, NodeKind, Task, Trigger};
+use twinrun_bpmn::model::Node;
 use twinrun_bpmn::{ElementId, Text};
 use twinrun_generators::case::Command;
 use twinrun_generators::observation::AwaitedEvent;
@@ -72,10 +72,5 @@ pub(super) fn check(window: &Window, nodes: &Nodes) -> Outcome {
 
 /// Whether a node may wait for a message with this name.
 fn takes(node: &Node, name: &str) -> bool {
-    match (&node.kind, node.trigger()) {
-        (NodeKind::Task(Task::Receive(message)), _) | (_, Some(Trigger::Message(message))) => {
-            message.name.as_static().is_none_or(|own| own == name)
-        }
-        _ => false,
-    }
+    node.message().is_some_and(|it| it.name.as_static().is_none_or(|own| own == name))
 }
