@@ -21,6 +21,7 @@ pub trait AnyCase {
     fn header(&self) -> &Header;
     fn size(&self) -> Size;
     fn digest(&self) -> u128;
+    /// The case in words, and last its log.
     fn describe(&self) -> Vec<(&'static str, Vec<String>)>;
     /// The case, if it has BPMN models.
     fn process_case(&self) -> Option<&Case>;
@@ -75,7 +76,7 @@ impl<C: CaseKind + 'static> AnyCase for Stored<C> {
     }
 
     fn describe(&self) -> Vec<(&'static str, Vec<String>)> {
-        self.case.describe()
+        [self.case.describe(), vec![("log", self.case.describe_log())]].concat()
     }
 
     fn process_case(&self) -> Option<&Case> {

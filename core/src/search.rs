@@ -180,6 +180,11 @@ pub trait CaseKind: Clone + Send + Sync + Sized {
     /// The case in words: sections such as `model` and `steps`, each with its lines.
     fn describe(&self) -> Vec<(&'static str, Vec<String>)>;
 
+    /// The log in words, if the case itself says what it holds. A report shows it.
+    fn describe_log(&self) -> Vec<String> {
+        Vec::new()
+    }
+
     /// What is written to its folder.
     fn to_parts(&self) -> Parts<Self>;
 

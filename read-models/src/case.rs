@@ -219,6 +219,14 @@ impl CaseKind for ProjectionCase {
         vec![("steps", (1..).zip(&self.steps).map(numbered).collect()), ("then", ending)]
     }
 
+    fn describe_log(&self) -> Vec<String> {
+        let line = |event: &Emitted| match &event.payload {
+            serde_json::Value::Null => event.to_string(),
+            payload => format!("{event}  {payload}"),
+        };
+        self.delivered().into_iter().map(line).collect()
+    }
+
     fn to_parts(&self) -> Parts<Self> {
         Parts { settings: self.settings, steps: self.steps.clone(), files: Vec::new() }
     }

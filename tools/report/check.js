@@ -18,7 +18,7 @@ const [report, earlier, explored] = ['report', 'earlier', 'explore'].map((name) 
 /** @type {Check} */
 async function aReplayFailureOpensAtItsStep(reader) {
   await reader.open(report);
-  await reader.follow('nav', "the replaying engine's state differs");
+  await reader.follow('nav', 'replay/JOBS');
   assert.match(await reader.text('.counter'), /^Step 2 of 2/);
   assert.match(await reader.text('.parting mark'), /JOB_BATCH ACTIVATED/);
   assert.match(await reader.text('.evidence'), /processing .*00:05:00\n +replay .*03:05:00/);
@@ -40,9 +40,43 @@ async function aLeftoverIsToldInWords(reader) {
 }
 
 /** @type {Check} */
+async function aBrokenInvariantAndEndlessWorkAreToldInWords(reader) {
+  await reader.open(report);
+  await reader.follow('nav', 'invariants/');
+  assert.match(await reader.text('.evidence'), /the job of task_1\n +expected +no entry\n +actual /);
+  assert.match(await reader.text('.steps'), /fail the job.*shows here/);
+  assert.deepEqual(await reader.elements('.shape.finding'), ['task_1']);
+  await reader.follow('nav', 'progress/idle');
+  assert.match(await reader.text('.evidence'), /after step 2\n +expected +nothing left to do\n +engine /);
+  assert.match(await reader.text('.steps'), /shows here/);
+}
+
+/** @type {Check} */
+async function listenersAndMappingsAreShown(reader) {
+  await reader.open(report);
+  await reader.follow('nav', '+execution-listener');
+  assert.match(await reader.text('[aria-label="model"]'), /boundary_1 \(.*execution listener/);
+  await reader.follow('nav', 'output-mapping');
+  assert.match(await reader.text('[aria-label="model"]'), /task_1 \(.*output mapping/);
+}
+
+/** @type {Check} */
+async function otherSubjectsShowTheirStepsLogAndRows(reader) {
+  await reader.open(report);
+  await reader.follow('nav', 'replay/ACCOUNTS');
+  assert.match(await reader.text('.evidence'), /processing +changed_at_ms.*\n +replay /);
+  assert.match(await reader.text('.steps'), /withdraw.*shows here/);
+  assert.equal(await reader.count('.batch'), 3);
+  await reader.follow('nav', 'redelivery/job_state');
+  assert.match(await reader.text('.evidence'), /live +completed_items 2\n +rebuilt +completed_items 1/);
+  assert.match(await reader.text('[aria-label="steps"]'), /gets ItemCompleted .* again/);
+  assert.match(await reader.text('[aria-label="log"]'), /JobCreated .*"total":1/);
+}
+
+/** @type {Check} */
 async function aWrongElementIsMarked(reader) {
   await reader.open(report);
-  await reader.follow('nav', 'no allowed outcome');
+  await reader.follow('nav', 'typed-start');
   assert.ok((await reader.elements('.shape.finding')).includes('end_1'));
   assert.notEqual(await reader.style('.finding .body', 'stroke'), await reader.style('.shape:not(.finding) .body', 'stroke'));
   assert.doesNotMatch(await reader.text('.evidence'), /\d more/);
@@ -189,7 +223,10 @@ async function coverageShowsInBothThemes(reader) {
 await inBrowser(browser, async (reader) => {
   await aReplayFailureOpensAtItsStep(reader);
   await aLeftoverIsToldInWords(reader);
+  await aBrokenInvariantAndEndlessWorkAreToldInWords(reader);
   await aWrongElementIsMarked(reader);
+  await listenersAndMappingsAreShown(reader);
+  await otherSubjectsShowTheirStepsLogAndRows(reader);
   await aLongModelFollowsItsTokenAndItsTextStaysText(reader);
   await theArrowsStepAfterAClickInTheLog(reader);
   await backAndOldLinksLeadToTheSameEntry(reader);

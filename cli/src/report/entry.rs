@@ -213,7 +213,7 @@ impl ReportEntry {
             entry.sections.push(("model".to_owned(), section_of(case, "model")));
         }
         if let Some(note) = &header.note {
-            entry.remarks.push(format!("Note: {note}"));
+            entry.remarks.push(format!("Note: {}.", note.trim_end_matches('.')));
         }
         if let Some(origin) = header.origin.filter(|origin| origin.number > 0) {
             let (number, seed) = (origin.number, origin.seed);

@@ -104,6 +104,29 @@ fn a_case_past_a_limit_is_refused_by_name() {
 }
 
 #[test]
+fn a_file_with_thousands_of_called_processes_fits_in_memory() {
+    let call = |number| {
+        let callee = format!("<z:calledElement processId='p{number}'/>");
+        format!(
+            "<callActivity id='c{number}'><extensionElements>{callee}</extensionElements></callActivity>\
+             <sequenceFlow id='f{number}' sourceRef='start' targetRef='c{number}'/>"
+        )
+    };
+    let callee = |number| {
+        format!(
+            "<process id='p{number}' isExecutable='true'><startEvent id='s{number}'/></process>"
+        )
+    };
+    let [calls, callees]: [String; 2] =
+        [(0..3_000).map(call).collect(), (0..3_000).map(callee).collect()];
+    let xml = model(&format!("<startEvent id='start'/>{calls}"));
+    let here = Workspace::new();
+    here.write_case("case", &[CREATE]);
+    here.write("case/order.bpmn", xml.replace("</definitions>", &(callees + "</definitions>")));
+    check(&here, "repro case", 0, "pass");
+}
+
+#[test]
 fn a_file_with_no_end_is_refused() {
     let here = Workspace::new();
     here.write("order.bpmn", MODEL);

@@ -6,7 +6,7 @@ use std::process::Command;
 
 use serde_json::Value as Json;
 
-use super::workspace::repository;
+use super::workspace::{CREATE, Workspace, repository};
 
 const TWINRUN: &str = env!("CARGO_BIN_EXE_twinrun");
 const HELLO: &str = r#"read l; echo '{"version":1,"name":"toy","features":["service-task"]}'"#;
@@ -160,6 +160,22 @@ fn giving_up_is_believed_only_if_the_budget_is_spent() {
         assert_eq!(text.contains("never goes idle"), is_blamed, "{gives_up}, {times}: {text}");
         assert!(!text.contains("broke the protocol"), "{text}");
     }
+}
+
+#[test]
+fn endless_work_names_the_elements_that_keep_completing() {
+    let here = Workspace::new();
+    here.write_case("case", &[CREATE]);
+    let completed = r#"[["a","charge_card"],["a","once"],["a","charge_card"]]"#;
+    let engine = format!(
+        r#"{HELLO}; while read -r l; do case "$l" in
+            *'"create"'*) echo '{{"observation":{{"completed":{completed}}},"gave_up":true,"spent":20000}}';;
+            '{{"reset"'*) echo '{{}}';;
+            *) echo '{{"observation":{{}}}}';;
+        esac; done"#
+    );
+    let (_, text) = twinrun(&here.path(""), "repro case --checks progress", &engine);
+    assert!(text.contains("engine     completes charge_card again and again"), "{text}");
 }
 
 #[test]

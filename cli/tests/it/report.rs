@@ -6,7 +6,10 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use super::server::run;
+use super::any_system::bank;
+use super::protocol::twinrun;
+use super::server::{run, url};
+use super::workspace::repository;
 
 const MARKUP: &str = "</script><b>bold</b><!-- & /*DATA*/";
 
@@ -90,18 +93,37 @@ fn a_missing_corpus_is_an_error() {
 /// Adds failures of other checks to the corpus, after it has kept the report as `earlier.html`.
 fn write_second_report(folder: &Path) {
     fs::rename(folder.join("pages/report.html"), folder.join("pages/earlier.html")).unwrap();
-    for fault in ["s18", "s10"] {
-        fs::create_dir(folder.join(fault)).unwrap();
-        for file in
-            fs::read_dir(format!("{}/../corpus/{fault}", env!("CARGO_MANIFEST_DIR"))).unwrap()
-        {
-            let file = file.unwrap();
-            fs::copy(file.path(), folder.join(fault).join(file.file_name())).unwrap();
-        }
+    for fault in ["s18", "s10", "s19", "s8", "s16"] {
+        copy_case(fault, &folder.join(fault));
         let shrunk = run(folder, &format!("shrink {fault} --fault {}", fault.to_uppercase()));
         assert_eq!(shrunk.status, 1, "{}", shrunk.text);
     }
+    add_failures_of_other_subjects(folder);
     assert_eq!(run(folder, "report --out pages/report.html").status, 0);
+}
+
+/// Adds a real engine's endless loop, a bug of an aggregate, and those of a read model.
+fn add_failures_of_other_subjects(folder: &Path) {
+    copy_case("operaton-signal-handler-restarts", &folder.join("endless"));
+    let adapter = repository().join("adapters/operaton/run");
+    let search = "--seed 1 --jobs 1 --cases 20";
+    let naive = repository().join("projections/examples/naive.toml");
+    let check = format!("projection check {} --store {} {search}", naive.display(), url());
+    let statuses = [
+        twinrun(folder, "shrink endless", &adapter.display().to_string()).0,
+        twinrun(folder, &format!("run {search}"), &bank("--bug")).0,
+        run(folder, &check).status,
+    ];
+    assert_eq!(statuses, [1; 3]);
+}
+
+/// Copies a case of the project's corpus.
+fn copy_case(name: &str, folder: &Path) {
+    fs::create_dir(folder).unwrap();
+    for file in fs::read_dir(repository().join("corpus").join(name)).unwrap() {
+        let file = file.unwrap();
+        fs::copy(file.path(), folder.join(file.file_name())).unwrap();
+    }
 }
 
 /// A Camunda 8 file with one process.
@@ -175,7 +197,7 @@ fn write_exploration(folder: &Path) {
 }
 
 #[test]
-#[ignore = "needs Chromium, Firefox and npm ci --prefix tools"]
+#[ignore = "needs Chromium, Firefox, Java, PostgreSQL and npm ci --prefix tools"]
 fn it_works_in_chromium_and_firefox() {
     let folder = tempfile::tempdir().unwrap();
     write_report(folder.path());

@@ -68,6 +68,21 @@ fn what_only_an_operator_gets_past_is_not_reached() {
 }
 
 #[test]
+fn a_case_that_is_run_again_past_a_known_bug_counts_once() {
+    let here = Workspace::new();
+    here.write("m/good.bpmn", choice("exclusiveGateway"));
+    let line = "run --models m --cases 20 --seed 1 --fault R3 --json";
+    let folder = here.run(line, 1).json()["failures"][0]["case"].take();
+    here.edit(&format!("{}/case.json", folder.as_str().unwrap()), |case| {
+        case["status"] = json!("known");
+    });
+    fs::rename(here.path(folder.as_str().unwrap()), here.path("corpus/known")).unwrap();
+    let result = run(&here.path(""), line).json();
+    assert_eq!(result["known"].as_array().unwrap().len(), 1);
+    assert_eq!(column(&result, "cases"), json!([20]));
+}
+
+#[test]
 fn a_seed_gives_the_same_results_on_any_number_of_threads() {
     let folder = folder(&[]);
     let [one, two] = [1, 2].map(|jobs| {

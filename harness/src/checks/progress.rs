@@ -1,17 +1,22 @@
 //! `progress`: the subject goes idle, answers every command, and bans or refuses nothing without cause.
 
 use std::collections::BTreeSet;
+use std::iter::once;
 
 use twinrun_core::checks::{Check, Checked, Concern, Domain};
+use twinrun_core::diff::side_by_side;
 use twinrun_generators::Feature;
 use twinrun_generators::case::{Command, Label, Target};
-use twinrun_generators::observation::{Active, ErrorType};
+use twinrun_generators::observation::{Active, ErrorType, Observation};
 use twinrun_generators::transcript::{Happening, RejectionType, Reply, TranscriptEntry};
 use twinrun_reference::{Defect, Verdict, defect_behind_breakdown};
 
 use super::{Bpmn, Engine, Trial};
 use crate::driver::Run;
 use crate::{Failure, Halt};
+
+/// The most elements of an endless loop that a failure names.
+const MAX_NAMED_ELEMENTS: usize = 4;
 
 pub(super) struct Progress;
 
@@ -25,24 +30,25 @@ impl Check<Bpmn> for Progress {
     }
 
     fn judge(&mut self, trial: &Trial<'_>, subject: &mut Engine) -> Result<Checked, Halt> {
-        let fail = |step, rule, headline| {
-            Err(Failure { step: Some(step), ..Failure::new(self.name(), rule, headline) }.into())
+        let fail = |step: usize, rule, headline: &str, [expected, actual]: [&str; 2]| {
+            let evidence = side_by_side(["expected", "engine"], [expected, actual]);
+            let subject = format!("after step {step}");
+            Failure { step: Some(step), ..Failure::new(self.name(), rule, headline) }
+                .with_details(once(subject).chain(evidence))
         };
-        let break_down = |step, rule, headline: &'static str| {
-            let Some(defect) = defect_behind(trial) else { return fail(step, rule, headline) };
-            let named = format!("Zeebe's defect {defect} shows: {headline}");
-            let failure = Failure::new(self.name(), defect.to_string(), named);
-            Err(Failure { step: Some(step), ..failure.with_details([defect.description()]) }.into())
+        let break_down = |failure: Failure| {
+            let Some(defect) = defect_behind(trial) else { return Err(failure.into()) };
+            let headline = format!("Zeebe's defect {defect} shows: {}", failure.headline);
+            let named = Failure { rule: defect.to_string(), headline, ..failure };
+            Err(named.with_details([defect.description()]).into())
         };
         for entry in &trial.run.transcript {
             match &entry.happening {
                 Happening::ErrorInjected => break,
                 Happening::Idle(observation) if observation.has_ban => {
-                    return break_down(
-                        entry.step,
-                        "ban",
-                        "an instance was banned, with no error injected",
-                    );
+                    let headline = "an instance was banned, with no error injected";
+                    let evidence = ["every instance can go on", "has given up on an instance"];
+                    return break_down(fail(entry.step, "ban", headline, evidence));
                 }
                 _ => {}
             }
@@ -54,14 +60,15 @@ impl Check<Bpmn> for Progress {
             if !subject.confirms_giving_up()? {
                 return Ok(Checked::Abstained);
             }
-            return break_down(
-                *step,
-                "idle",
-                "the engine never goes idle, though the reference model does",
-            );
+            let headline = "the engine never goes idle, though the reference model does";
+            let evidence = ["nothing left to do", &endless_work(&subject.observe()?)];
+            return break_down(fail(*step, "idle", headline, evidence));
         }
         match first_unanswered(&trial.run) {
-            Some(step) => fail(step, "reply", "a command was never answered"),
+            Some(step) => {
+                let evidence = ["a reply to its command", "has given none"];
+                Err(fail(step, "reply", "a command was never answered", evidence).into())
+            }
             None => Ok(Checked::Held),
         }
     }
@@ -88,6 +95,18 @@ impl Check<Bpmn> for Progress {
         );
         Err(Failure { step: Some(refusal.step), ..Failure::new(self.name(), "size", headline) }
             .into())
+    }
+}
+
+/// What an engine that never goes idle is doing, as far as it shows that.
+fn endless_work(observation: &Observation) -> String {
+    let mut seen = BTreeSet::new();
+    let again = observation.completed.iter().filter(|&completion| !seen.insert(completion));
+    let repeated = BTreeSet::from_iter(again.map(|(_, element)| element.as_str()));
+    let named = Vec::from_iter(repeated.into_iter().take(MAX_NAMED_ELEMENTS)).join(", ");
+    match named.is_empty() {
+        true => "still at work when its budget of steps ends".to_owned(),
+        false => format!("completes {named} again and again"),
     }
 }
 
