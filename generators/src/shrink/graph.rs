@@ -3,6 +3,7 @@
 use twinrun_bpmn::ElementId;
 use twinrun_bpmn::model::{Flow, Node, NodeIndex, NodeKind, Process, Task, Thrown, Trigger};
 
+use super::kinds::service_task;
 use super::offers::{EditSite, Offers, repair};
 use super::scopes::start_of;
 use crate::case::{Action, Command, Step};
@@ -206,6 +207,31 @@ pub(super) fn draw_activations(offers: &mut Offers<'_>) {
         add_flow(process, start, node);
         Some(())
     });
+}
+
+/// Leads the flow that closes a process's last loop to a new service task, where its token waits.
+pub(super) fn open_loop(offers: &mut Offers<'_>) {
+    let ways = |process: &Process, node: &Node| match process.nodes.len() {
+        ..=MAX_NODES_FOR_SHORTCUTS if process.has_loop() => node.outgoing.len(),
+        _ => 0,
+    };
+    offers.each_node(ways, |EditSite { process, node, steps, way }| {
+        let flow = process[node].outgoing[way];
+        let id = ElementId(format!("{}.task", process[flow].id).into());
+        let task = process.add_node(Node::new(id, process[node].parent, service_task(steps)));
+        process.flows[flow.0 as usize].target = task;
+        add_end(process, task);
+        let count = process.nodes.len();
+        repair(process);
+        (process.nodes.len() == count && !process.has_loop()).then_some(())
+    });
+}
+
+/// Adds an end event after a node, since some engines want every path to have one.
+pub(super) fn add_end(process: &mut Process, node: NodeIndex) {
+    let id = ElementId(format!("{}.end", process[node].id).into());
+    let end = process.add_node(Node::new(id, process[node].parent, NodeKind::End(Thrown::None)));
+    add_flow(process, node, end);
 }
 
 /// Removes one flow of several.

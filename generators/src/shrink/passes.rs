@@ -27,7 +27,7 @@ const UNUSUAL_SHAPES: [fn(&Case) -> bool; 2] = [has_twin_flows, |case| has_stuck
 type Pass = fn(&mut Offers<'_>);
 
 /// Passes whose variants are tried as they are, biggest cuts first.
-const MAIN_PASSES: [Pass; 27] = [
+const MAIN_PASSES: [Pass; 28] = [
     steps::drop_instances,
     steps::drop_runs,
     steps::simplify_settings,
@@ -50,6 +50,7 @@ const MAIN_PASSES: [Pass; 27] = [
     kinds::wait_in_service_task,
     kinds::fail_in_service_task,
     triggers::simpler_triggers,
+    graph::open_loop,
     steps::simplify,
     steps::schedule_sooner,
     expressions::simplify,

@@ -1,13 +1,13 @@
 //! Variants in which an event has a simpler trigger. A process gets a none start event, and any
 //! other event catches a message.
 
+use twinrun_bpmn::Expression;
 use twinrun_bpmn::model::{
     Message, Node, NodeKind, Process, Task, Thrown, Timer, TimerKind, Trigger,
 };
 use twinrun_bpmn::xml::NO_KEY;
-use twinrun_bpmn::{ElementId, Expression};
 
-use super::graph::add_flow;
+use super::graph::add_end;
 use super::kinds::{replace_step, service_task, step_ways};
 use super::offers::{EditSite, Offers};
 use crate::case::{Action, Command, Label, Step};
@@ -35,6 +35,7 @@ pub(super) fn simpler_triggers(offers: &mut Offers<'_>) {
     });
 
     catch_messages(offers);
+    throw_errors(offers);
 
     offers.each_node(
         |_, node| if node.trigger().is_some() { 2 } else { 0 },
@@ -107,6 +108,31 @@ fn catch_messages(offers: &mut Offers<'_>) {
     });
 }
 
+/// Turns all of a process's escalations into errors, which engines mostly handle in the same code.
+fn throw_errors(offers: &mut Offers<'_>) {
+    let ways = |_: &Process, node: &Node| usize::from(node.kind == NodeKind::Process);
+    offers.each_node(ways, |EditSite { process, .. }| {
+        for node in &mut process.nodes {
+            match &mut node.kind {
+                NodeKind::Throw(Thrown::Escalation(code))
+                | NodeKind::End(Thrown::Escalation(code)) => {
+                    node.kind = NodeKind::End(Thrown::Error(code.clone()));
+                }
+                NodeKind::Start { trigger, interrupting }
+                | NodeKind::Boundary { trigger, interrupting, .. } => {
+                    if let Trigger::Escalation(code) = trigger {
+                        (*trigger, *interrupting) = (Trigger::Error(code.clone()), true);
+                    }
+                }
+                _ => {}
+            }
+        }
+        let nodes = &process.nodes;
+        process.flows.retain(|it| !matches!(nodes[it.source.0 as usize].kind, NodeKind::End(_)));
+        Some(())
+    });
+}
+
 fn sets_off(action: &Action, trigger: &Trigger) -> bool {
     match (action, trigger) {
         (Action::Client(Command::BroadcastSignal { name, .. }), Trigger::Signal(caught)) => {
@@ -132,12 +158,8 @@ fn let_throwers_wait(process: &mut Process, trigger: &Trigger, steps: &[Step]) {
     let throwers = process.indexed_nodes().filter(|(_, node)| throws_it(node));
     for thrower in throwers.map(|(index, _)| index).collect::<Vec<_>>() {
         let old = std::mem::replace(&mut process[thrower].kind, service_task(steps));
-        // Some engines want every path to have an end event.
         if matches!(old, NodeKind::End(_)) {
-            let id = ElementId(format!("{}.end", process[thrower].id).into());
-            let end = Node::new(id, process[thrower].parent, NodeKind::End(Thrown::None));
-            let end = process.add_node(end);
-            add_flow(process, thrower, end);
+            add_end(process, thrower);
         }
     }
 }

@@ -85,6 +85,26 @@ fn an_event_whose_type_does_not_matter_becomes_a_message_event_with_or_without_k
 }
 
 #[test]
+fn an_escalation_becomes_an_error_where_a_message_will_not_do() {
+    let is_caught = |case: &Case| {
+        ["boundary-error", "boundary-escalation"].iter().any(|it| completes(case, it))
+    };
+    let mut cases = failing("boundary-escalation", Features::all());
+    let case = cases.find(|case| !completes(case, "boundary-error")).unwrap();
+    let shrunk = shrink(case, &mut |case| is_caught(case));
+    assert!(completes(&shrunk, "boundary-error"), "{}", describe(&shrunk));
+}
+
+#[test]
+fn a_loop_can_give_way_to_a_task_that_waits() {
+    let has_loop = |case: &Case| case.processes().any(|process| process.has_loop());
+    let case = failing("service-task", core_features()).find(has_loop).unwrap();
+    let looped = shrink(case, &mut |case| has_loop(case));
+    let is_opened = |case: Case| !has_loop(&case) && case.flow_nodes() > looped.flow_nodes();
+    assert!(variants(&looped).any(is_opened), "{}", describe(&looped));
+}
+
+#[test]
 fn shrinking_is_repeatable() {
     let case = failing("inclusive-gateway", Features::all()).next().unwrap();
     let shrunk =
