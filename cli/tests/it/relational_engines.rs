@@ -1,15 +1,15 @@
 //! Operaton and Flowable. Each start of one takes seconds, so one run replays all its known cases.
 
 use std::fs;
-use std::path::Path;
 use std::process::Command;
 
 use serde_json::{Value as Json, json};
 
 use crate::protocol::twinrun;
+use crate::workspace::repository;
 
 fn test_engine(name: &str) {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap();
+    let root = &repository();
     let engine = format!("adapters/{name}/run");
     let folders = fs::read_dir(root.join("corpus")).unwrap().map(|it| it.unwrap().file_name());
     let bugs: Vec<_> = folders
@@ -50,4 +50,12 @@ fn operaton_runs_and_shows_its_known_bugs() {
 #[ignore = "needs Java and Maven"]
 fn flowable_runs_and_shows_its_known_bugs() {
     test_engine("flowable");
+}
+
+#[test]
+#[ignore = "needs Java and Maven"]
+fn what_an_engine_rolls_back_is_not_shown_as_done() {
+    let line = "repro corpus/rolled-back-start --checks rejection";
+    let (status, text) = twinrun(&repository(), line, "adapters/flowable/run");
+    assert_eq!(status, 0, "{text}");
 }

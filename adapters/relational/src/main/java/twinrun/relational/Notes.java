@@ -4,6 +4,8 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import java.util.function.Supplier;
 
 /** What the adapter knows of a case beside the database. The engine's listeners write to it. */
 public final class Notes {
@@ -65,6 +67,19 @@ public final class Notes {
   /** Whether any file of the case has had this text. */
   public boolean hasDeployed(String text) {
     return deployed.stream().anyMatch(it -> it.contains(text));
+  }
+
+  /** Does one transaction of the engine. If it is rolled back, so is what was noted in it. */
+  <T> T during(Supplier<T> transaction) {
+    Set<String> rootsBefore = Set.copyOf(roots.keySet());
+    int completedBefore = completed.size();
+    try {
+      return transaction.get();
+    } catch (RuntimeException error) {
+      roots.keySet().retainAll(rootsBefore);
+      completed.subList(completedBefore, completed.size()).clear();
+      throw error;
+    }
   }
 
   void spend() {

@@ -79,8 +79,8 @@ public final class RelationalAdapter implements Adapter {
     engine.setClock(run.nowMs());
     List<Reply> replies = new ArrayList<>();
     try {
-      run.commands().forEach(command -> replies.add(replyTo(command)));
-      while (engine.work(run.nowMs())) {
+      run.commands().forEach(command -> replies.add(notes.during(() -> replyTo(command))));
+      while (notes.during(() -> engine.work(run.nowMs()))) {
         notes.spend();
       }
     } catch (RuntimeException error) {
