@@ -1,7 +1,9 @@
 //! Small cases that try one feature, with as few others as it takes.
 
+use twinrun_reference::World;
+
 use crate::path::{self, PoolValues};
-use crate::{Case, Choices, Feature, Features, Restrictions, models};
+use crate::{Case, Choices, Feature, Features, Restrictions, models, needs};
 
 const CANDIDATES: u64 = 24;
 /// How many cases try a feature that a case can be seen to have, and one that it is only likely to.
@@ -42,11 +44,25 @@ pub fn trials(feature: Feature, available: Features, restrictions: &Restrictions
     let (mut certain, mut likely) = (Vec::new(), Vec::new());
     for number in 0..CANDIDATES {
         let case = restrictions.draw(&mut Choices::seeded(0, number), make);
-        if case.needs().has(feature) { &mut certain } else { &mut likely }.push(case);
+        if surely_uses(&case, feature) { &mut certain } else { &mut likely }.push(case);
         if certain.len() == CERTAIN_CASES {
             break;
         }
     }
     likely.truncate(LIKELY_CASES);
     if certain.is_empty() { likely } else { certain }
+}
+
+/// Whether the case has the feature. If that is in its nodes, one of those must be reached.
+fn surely_uses(case: &Case, feature: Feature) -> bool {
+    let nodes = case.processes().flat_map(|it| it.nodes.iter().map(move |node| (it, node)));
+    let mut holders =
+        nodes.filter(|(it, node)| needs::of_node(it, node).any(|own| own == feature)).peekable();
+    if holders.peek().is_none() {
+        return case.needs().has(feature);
+    }
+    let mut world = World::before(case.into());
+    world.play(case.steps.iter().map(|step| &step.action), |_, _| false);
+    let reached = world.reached();
+    holders.any(|(process, node)| reached.contains(&(process.id().clone(), node.id.clone())))
 }

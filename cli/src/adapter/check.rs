@@ -49,6 +49,9 @@ fn trials(features: &[FeatureTrial]) -> String {
             FeatureOutcome::Untried => text += &format!("untried  {name}: {cause}\n"),
         }
     }
+    if features.iter().any(|trial| trial.outcome == FeatureOutcome::Fails) {
+        text += "         if the engine should have one that fails, declare it: `twinrun run` explains why\n";
+    }
     let rows: Vec<_> = working.chunks(NAMES_IN_A_ROW).map(|row| row.join(", ")).collect();
     text + &format!("{}     [{}]\n", style("work").green(), rows.join(",\n          "))
 }

@@ -90,6 +90,9 @@ fn the_check_tells_the_features_that_work_from_those_that_fail() {
     assert_eq!(trial("service-task"), (true, "works"));
     assert_eq!(trial("parallel-gateway"), (true, "fails"));
     assert_eq!(trial("cancel"), (false, "works"));
+    // The toy has neither, which only a case that really uses them can show.
+    assert_eq!(trial("fail-job"), (false, "untried"));
+    assert_ne!(trial("conditional-event"), (false, "works"));
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -164,10 +164,14 @@ impl Link {
 
     fn broken(&mut self, request: &[u8], reply: &[u8], cause: &str) -> Halt {
         self.kill();
+        let advice = match parse::<IgnoredAny>(reply) {
+            Ok(_) => "docs/protocol.schema.json has the form of each reply.",
+            Err(_) => "Only replies may go to its standard output.",
+        };
         let (cause, request, reply) = (one_line(cause), excerpt(request), excerpt(reply));
         let text = format!(
             "{} broke the protocol: {cause}\n  request  {request}\n  reply    {reply}\n\
-             Only replies may go to its standard output. `twinrun adapter check` tests an adapter.",
+             {advice} `twinrun adapter check` tests an adapter.",
             self.launcher.title
         );
         Error::Unusable(text).into()

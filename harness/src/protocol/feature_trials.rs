@@ -48,16 +48,19 @@ fn try_feature(
     worker: &mut Worker,
     feature: Feature,
 ) -> Result<(FeatureOutcome, Option<String>), Error> {
-    let mut tally = Tally::default();
+    let mut untried = Some("no case that uses it could be judged".to_owned());
     for case in trials(feature, harness.features(), harness.restrictions()) {
+        let mut tally = Tally::default();
         if let Some(failure) = harness.examine(worker, &case, Focus::ALL, &mut tally)? {
             let cause = format!("{}: {}", failure.check, failure.headline);
             return Ok((FeatureOutcome::Fails, Some(cause)));
         }
+        if let Some((cause, _)) = tally.unsupported.pop_first() {
+            return Ok((FeatureOutcome::Untried, Some(cause)));
+        }
+        if tally.checks.contains_key("reference") {
+            untried = None;
+        }
     }
-    Ok(match tally.unsupported.pop_first() {
-        _ if tally.checks.contains_key("reference") => (FeatureOutcome::Works, None),
-        Some((cause, _)) => (FeatureOutcome::Untried, Some(cause)),
-        None => (FeatureOutcome::Untried, Some("the reference model settled nothing".to_owned())),
-    })
+    Ok((if untried.is_some() { FeatureOutcome::Untried } else { FeatureOutcome::Works }, untried))
 }
