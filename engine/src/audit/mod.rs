@@ -89,8 +89,8 @@ impl Audit {
         }));
     }
 
-    /// Notes what a patient sweep of resends gave straight after an impatient one. It must be
-    /// empty.
+    /// Notes what a sweep of resends gave that kept to the retry interval, straight after one that
+    /// ignored it. It must be empty.
     pub fn note_second_resend(&mut self, state: &State, resent: &[InterPartitionCommand]) {
         let Some(send) = resent.first() else { return };
         let subject = self.wording(state).command(send.key, &send.command);

@@ -72,7 +72,7 @@ fn check_stalled(words: Wording) -> Verdict {
             let headline = "a scope that is being cleared has a child that nothing will terminate";
             if let Some(child) = group.children_of(key).find(|&child| !is_stopping(child)) {
                 let subject = format!("{} in {}", words.of(child), words.of(key));
-                let phase = words.of(group.elements.get(&child).map(|it| it.phase));
+                let phase = words.of(group.phase(child));
                 let details = evidence(subject, "it is terminating", format!("it is {phase}"));
                 return broken("queue-lost-termination", headline, details);
             }

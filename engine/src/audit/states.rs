@@ -2,7 +2,7 @@
 
 use crate::Key;
 use crate::records::{ElementType, JobKind};
-use crate::state::{ElementInstance, Interruption, JobState, Phase, State, Wording};
+use crate::state::{ElementInstance, Interruption, JobState, Phase, Wording};
 use twinrun_bpmn::model::ListenerEvent;
 
 use super::{Verdict, ensure, evidence};
@@ -18,10 +18,6 @@ pub(super) fn check(words: Wording) -> Verdict {
         .try_for_each(|(&key, instance)| scope(words, key, instance))
 }
 
-fn phase(state: &State, key: Key) -> Option<Phase> {
-    state.instances.elements.get(&key).map(|instance| instance.phase)
-}
-
 fn jobs(words: Wording) -> Verdict {
     let state = words.state;
     for (&key, job) in state.jobs.jobs.iter() {
@@ -34,7 +30,7 @@ fn jobs(words: Wording) -> Verdict {
             JobKind::Listener { event: ListenerEvent::Canceling, .. } => Phase::Terminating,
             _ => Phase::Activated,
         };
-        let actual = phase(state, element_key);
+        let actual = state.instances.phase(element_key);
         let headline = "a job outlives the phase that it belongs to";
         ensure(actual == Some(expected), "state-job-phase", headline, || {
             let expected = format!("its element is {}", words.of(expected));
@@ -60,7 +56,7 @@ fn subscriptions(words: Wording) -> Verdict {
         .chain(state.signals.by_owner.iter().map(|(entry, _)| entry))
         .chain(state.conditions.subscriptions.iter().map(|(entry, _)| entry));
     for &(owner_key, key) in entries {
-        let actual = phase(state, owner_key);
+        let actual = state.instances.phase(owner_key);
         let fits = actual.is_none_or(|phase| matches!(phase, Phase::Activated | Phase::Completing));
         let headline = "an element instance that is activating or terminating has a subscription";
         ensure(fits, "state-subscription-phase", headline, || {

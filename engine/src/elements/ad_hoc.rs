@@ -149,8 +149,7 @@ pub(super) fn complete_path(
         context
             .event(ad_hoc.key, if is_over { AdHocEvent::Completed } else { AdHocEvent::Resumed });
     }
-    let is_open =
-        context.state().instances.elements.get(&ad_hoc.key).is_some_and(|it| it.is_open());
+    let is_open = context.state().instances.is_open(ad_hoc.key);
     if let Some(definition) = settings.job.as_ref().filter(|_| is_open) {
         // A worker decides anew after each path.
         jobs::cancel(context, ad_hoc.key);

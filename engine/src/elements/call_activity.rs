@@ -29,7 +29,7 @@ pub(super) fn activate(
     let start = start.ok_or_else(|| refuse("has no none start event"))?;
     let own_instance = context.state().instances.elements.get(&caller.value.process_instance_key);
     if own_instance.is_some_and(|instance| instance.call_depth >= MAX_CALL_DEPTH) {
-        return Err(refuse("would lie under more than 1000 call activities"));
+        return Err(refuse(&format!("would lie under more than {MAX_CALL_DEPTH} call activities")));
     }
     activation::enter(context, caller)?;
     let variables = if call.propagate_parent_variables {
@@ -48,7 +48,7 @@ pub(super) fn activate(
 
 /// Goes on after the called instance has completed with these root variables.
 pub(super) fn callee_completed(context: &mut Context, caller: Element, variables: Variables) {
-    let phase = context.state().instances.elements.get(&caller.key).map(|caller| caller.phase);
+    let phase = context.state().instances.phase(caller.key);
     if phase == Some(Phase::Terminating) && !context.fault(Fault::ChildCompletesTerminatingCaller) {
         return termination::finish(context, caller);
     }

@@ -9,7 +9,6 @@ use super::lifecycle::{activation, catching, completion};
 use super::{Element, Failure};
 use crate::context::Context;
 use crate::records::{EscalationEvent, EscalationRecord};
-use crate::state::Interruption;
 
 /// Activates a throw event, which goes on unless an interrupting event catches its escalation.
 pub(super) fn throw(
@@ -53,5 +52,5 @@ pub(super) fn throw(
 fn is_spent(context: &Context, scope: &Element, event: NodeIndex) -> bool {
     let instance = context.state().instances.elements.get(&scope.key);
     matches!(scope.process()[event].kind, NodeKind::Start { .. })
-        && instance.is_some_and(|it| matches!(it.interruption, Some(Interruption::By(_))))
+        && instance.is_some_and(|it| it.is_taken_over())
 }

@@ -26,7 +26,7 @@ mod parallel_gateway;
 mod process;
 mod routes;
 pub(crate) mod signal_event;
-mod start_event;
+pub(crate) mod start_event;
 mod task;
 pub(crate) mod timer_event;
 pub(crate) mod user_task;

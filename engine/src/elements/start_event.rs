@@ -10,7 +10,7 @@ use crate::records::{Effect, ElementType};
 
 /// Where a scope begins unless a trigger says otherwise: at its none start event, or at the only
 /// one of an event subprocess.
-pub(super) fn of(process: &Process, scope: NodeIndex) -> Option<NodeIndex> {
+pub(crate) fn of(process: &Process, scope: NodeIndex) -> Option<NodeIndex> {
     let takes_any = process[scope].kind == NodeKind::EventSubProcess;
     process[scope].children.iter().copied().find(|&child| match &process[child].kind {
         NodeKind::Start { trigger, .. } => takes_any || *trigger == Trigger::None,

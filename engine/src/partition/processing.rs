@@ -85,8 +85,8 @@ impl Processing {
                     return self.refuse(machine, source, Rejection::unexpected(INJECTED_ERROR));
                 }
                 Abort::TooLarge { commands: 0 } if has_changed_processor => {
-                    let reason = "the command's records would not fit in a batch";
-                    return self.refuse(machine, source, Rejection::too_large(reason));
+                    let rejection = Rejection::too_large(processors::TOO_LARGE);
+                    return self.refuse(machine, source, rejection);
                 }
                 Abort::TooLarge { commands: 0 } => {
                     (processor, has_changed_processor) = (processors::process_too_large, true);

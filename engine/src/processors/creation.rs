@@ -1,7 +1,7 @@
 //! Creates process instances for clients.
 
 use twinrun_bpmn::Variables;
-use twinrun_bpmn::model::{NodeIndex, NodeKind, Trigger};
+use twinrun_bpmn::model::NodeIndex;
 
 use super::modification::{self, ActivationPlan};
 use crate::context::Context;
@@ -10,10 +10,7 @@ use crate::records::{Activation, Creation, CreationEvent, CreationRecord, Reject
 
 pub(super) fn create(context: &mut Context, creation: &Creation) -> Result<(), Rejection> {
     let definition = context.select_definition(&creation.definition)?;
-    let is_none_start = |&index: &NodeIndex| {
-        matches!(definition[index].kind, NodeKind::Start { trigger: Trigger::None, .. })
-    };
-    let start = definition[NodeIndex::PROCESS].children.iter().copied().find(is_none_start);
+    let start = elements::start_event::of(&definition, NodeIndex::PROCESS);
     if start.is_none() && creation.start_instructions.is_empty() {
         return Err(Rejection::invalid_state(format!(
             "{} has no none start event",

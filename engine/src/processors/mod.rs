@@ -36,6 +36,9 @@ use crate::records::{
 };
 use crate::state::State;
 
+/// The reason for rejecting a command that not even [`process_too_large`] can deal with.
+pub(crate) const TOO_LARGE: &str = "the command's records would not fit in a batch";
+
 /// Processes one command. An error rolls back what it wrote.
 pub(crate) fn process(context: &mut Context, key: Key, command: &Command) -> Result<(), Rejection> {
     match command {
@@ -98,7 +101,7 @@ pub(crate) fn process_too_large(
         }
         _ => None,
     };
-    stopped.unwrap_or(Err(Rejection::too_large("the command's records would not fit in a batch")))
+    stopped.unwrap_or(Err(Rejection::too_large(TOO_LARGE)))
 }
 
 /// The process instance that an unexpected error in this command bans. The caller bans no instance

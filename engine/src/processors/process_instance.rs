@@ -77,8 +77,7 @@ fn in_phase(
     key: Key,
     is_right: impl Fn(Phase) -> bool,
 ) -> Result<Element, Rejection> {
-    let instance = context.state().instances.elements.get(&key);
-    if instance.is_some_and(|instance| !is_right(instance.phase)) {
+    if context.state().instances.phase(key).is_some_and(|phase| !is_right(phase)) {
         return Err(Rejection::invalid_state("it is past that step"));
     }
     Element::load(context, key).ok_or_else(|| Rejection::invalid_state("it has ended"))

@@ -4,7 +4,6 @@ use crate::Key;
 use crate::context::Context;
 use crate::elements::{Element, multi_instance, queue_termination};
 use crate::records::{ProcessInstanceBatchCommand, ProcessInstanceBatchRecord, Rejection};
-use crate::state::{Interruption, Phase};
 
 /// The bytes to allow for the command that one child gets.
 const COMMAND_BYTES: usize = 4096;
@@ -48,9 +47,7 @@ fn terminate(
     chunk_size: usize,
 ) -> Option<()> {
     let instances = &context.state().instances;
-    instances.elements.get(&key).filter(|scope| {
-        scope.phase == Phase::Terminating || scope.interruption == Some(Interruption::Clearing)
-    })?;
+    instances.elements.get(&key).filter(|scope| scope.is_being_cleared())?;
     let left = instances.children.range((key, Key(chunk.index))..=(key, Key(i64::MAX)));
     let mut children: Vec<_> = left.map(|(&(_, child), _)| child).take(chunk_size + 1).collect();
     let next = if children.len() > chunk_size { children.pop() } else { None };

@@ -14,7 +14,7 @@ pub(super) fn process(
 ) -> Result<(), Rejection> {
     let VariableDocumentCommand::Update(document) = command;
     let state = context.state();
-    let phase = state.instances.elements.get(&key).map(|instance| instance.phase);
+    let phase = state.instances.phase(key);
     let element = Element::load(context, key).filter(|_| phase != Some(Phase::Terminating));
     let element =
         element.ok_or_else(|| Rejection::not_found("no active element instance has this key"))?;

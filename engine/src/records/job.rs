@@ -88,7 +88,7 @@ pub struct AdHocResult {
     pub activate: Vec<ElementId>,
     /// Whether the subprocess is done.
     pub complete: bool,
-    /// Whether to terminate what still runs, when it is done.
+    /// Whether to terminate what still runs, as it completes or before it activates elements.
     pub cancel_remaining: bool,
 }
 

@@ -108,9 +108,29 @@ impl ElementInstance {
     pub fn is_open(&self) -> bool {
         self.phase == Phase::Activated && self.interruption.is_none()
     }
+
+    /// Whether the instance is terminating, or an interruption is terminating its children.
+    pub fn is_being_cleared(&self) -> bool {
+        self.phase == Phase::Terminating || self.interruption == Some(Interruption::Clearing)
+    }
+
+    /// Whether an interrupting event subprocess has begun in the instance.
+    pub fn is_taken_over(&self) -> bool {
+        matches!(self.interruption, Some(Interruption::By(_)))
+    }
 }
 
 impl Instances {
+    /// The phase of an instance, if it is live.
+    pub fn phase(&self, key: Key) -> Option<Phase> {
+        self.elements.get(&key).map(|instance| instance.phase)
+    }
+
+    /// Whether an instance is live, activated and not interrupted.
+    pub fn is_open(&self, key: Key) -> bool {
+        self.elements.get(&key).is_some_and(ElementInstance::is_open)
+    }
+
     /// The keys of the instances directly in one, oldest first. A call activity holds its callee.
     pub fn children_of(&self, key: Key) -> impl Iterator<Item = Key> {
         self.children.prefix(key).map(|(&(_, child), _)| child)

@@ -30,7 +30,7 @@ pub(crate) fn admit(context: &mut Context, key: Key) -> Result<Element, Rejectio
     let refuse = |reason| Err(Rejection::invalid_state(reason));
     let Some(element) = Element::load(context, key) else { return refuse("it has ended") };
     let instances = &context.state().instances;
-    if instances.elements.get(&key).is_none_or(|instance| instance.phase != Phase::Activated) {
+    if instances.phase(key) != Some(Phase::Activated) {
         return refuse("it is not activated");
     }
     if !element.is_in_open_scope(context) && !overlooks_terminate_end_event(context, &element) {

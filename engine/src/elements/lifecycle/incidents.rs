@@ -61,8 +61,7 @@ pub(crate) fn dismiss(context: &mut Context, element_key: Key) {
 
 /// Runs the step that an incident stopped again, from its beginning.
 pub(crate) fn retry(context: &mut Context, element: &Element) {
-    let phase = context.state().instances.elements.get(&element.key).map(|instance| instance.phase);
-    match phase {
+    match context.state().instances.phase(element.key) {
         Some(Phase::Activated | Phase::Terminating) => user_task::retry_listeners(context, element),
         _ if !element.is_in_open_scope(context) => {}
         Some(Phase::Activating) => activation::run(context, element),

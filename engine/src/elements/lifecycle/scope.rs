@@ -3,11 +3,11 @@
 use twinrun_bpmn::Variables;
 use twinrun_bpmn::model::NodeIndex;
 
-use super::{completion, jobs, subscriptions, termination};
+use super::{activation, completion, jobs, termination};
 use crate::context::Context;
 use crate::elements::{Element, Failure, ad_hoc, event_sub_process, write_local};
 use crate::records::ElementType;
-use crate::records::ProcessInstanceEvent::{ElementActivated, ElementActivating, ScopeInterrupted};
+use crate::records::ProcessInstanceEvent::{ElementActivating, ScopeInterrupted};
 
 /// Stops everything in a scope. When nothing is left, the scope carries on.
 pub(crate) fn interrupt(context: &mut Context, scope: &Element) {
@@ -50,7 +50,6 @@ pub(crate) fn open_without_start(
 ) -> Result<Element, Failure> {
     scope.write(context, ElementActivating);
     write_local(context, &scope, locals);
-    subscriptions::subscribe(context, &scope)?;
-    scope.write(context, ElementActivated);
+    activation::enter(context, &scope)?;
     Ok(scope)
 }

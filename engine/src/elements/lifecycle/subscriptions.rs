@@ -50,7 +50,7 @@ pub(crate) fn subscribe(context: &mut Context, element: &Element) -> Result<(), 
     subscribe_missing(context, element, &|_| false)
 }
 
-/// As [`subscribe`], but for the events that it has already.
+/// As [`subscribe`], but leaves out the events that it `has` already.
 pub(crate) fn subscribe_missing(
     context: &mut Context,
     element: &Element,

@@ -63,8 +63,7 @@ pub(crate) fn run_at_once(context: &mut Context, element: Element) {
         let instances = &context.state().instances;
         let child = instances.children_of(element.key).next();
         if !is_stopped {
-            if instances.elements.get(&element.key).is_some_and(|it| it.phase == Phase::Terminating)
-            {
+            if instances.phase(element.key) == Some(Phase::Terminating) {
                 jobs::cancel(context, element.key);
             } else {
                 stop(context, &element);
@@ -81,7 +80,7 @@ pub(crate) fn run_at_once(context: &mut Context, element: Element) {
 /// Lets a scope go on, in which [`run_at_once`] has removed an instance. An open scope stays even
 /// if it is empty now, since the modification has chosen to keep it.
 pub(crate) fn after_removal(context: &mut Context, scope: Element) {
-    if context.state().instances.elements.get(&scope.key).is_some_and(|it| it.is_open()) {
+    if context.state().instances.is_open(scope.key) {
         return inclusive_gateway::test_joins(context, scope.key);
     }
     let next = carry_on(context, scope);

@@ -32,8 +32,7 @@ pub(crate) fn can_trigger(context: &Context, element_key: Key, event_id: &Elemen
     let Some((element, event)) = find(context, element_key, event_id) else { return false };
     let instances = &context.state().instances;
     let is_start = ElementType::of(&element.process()[event].kind) == ElementType::StartEvent;
-    let is_open = || instances.elements.get(&element_key).is_some_and(|scope| scope.is_open());
-    instances.takes_trigger(element_key) && (!is_start || is_open())
+    instances.takes_trigger(element_key) && (!is_start || instances.is_open(element_key))
 }
 
 /// Triggers an event of an instance that [`can_trigger`] it.

@@ -187,6 +187,7 @@ impl Store for FolderStore {
             let mut page = Vec::new();
             let advanced = cursor.advance(|batches| {
                 // Stopping short of the limit, at a frame's end, lets the next page start here.
+                // So it reads on only while a frame four times as long as this one would fit.
                 let frame_batches = batches.len();
                 page.extend(batches.into_iter().filter(|batch| batch.last_position() > after));
                 page.is_empty() || page.len() + 4 * frame_batches <= limit

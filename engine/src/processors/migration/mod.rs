@@ -15,7 +15,7 @@ use crate::records::{
     Migration, MigrationEvent, Owner, ProcessInstanceEvent, ProcessInstanceRecord, Rejection,
     Response, Selector, StartLock, UserTaskEvent, UserTaskRecord,
 };
-use crate::state::{Instances, Interruption, Phase};
+use crate::state::{Instances, Phase};
 use crate::{Fault, Key};
 
 pub(super) fn migrate(
@@ -99,13 +99,11 @@ fn flows_with_tokens(
 }
 
 /// Queued work names elements of the source definition, so an instance with queued work cannot
-/// migrate. Nor can an element that would not wait but for a listener, an incident or a job.
+/// migrate. Nor can an element that waits only because of a listener, an incident or a job.
 fn require_at_rest(instances: &Instances, element: &Element) -> Result<(), Rejection> {
     use NodeKind::{Boundary, Catch, End, Start, Throw};
     let (key, node) = (element.key, element.node());
     let Some(instance) = instances.elements.get(&key) else { return Ok(()) };
-    let is_stopping = instance.phase == Phase::Terminating
-        || instance.interruption == Some(Interruption::Clearing);
     let is_triggered = instance.phase != Phase::Completing
         && instances.triggers.prefix(key).any(|(_, it)| it.effect != Effect::Result);
     let has_queued_token = instances.tokens.prefix(key).next().is_some()
@@ -121,7 +119,7 @@ fn require_at_rest(instances: &Instances, element: &Element) -> Result<(), Rejec
     ) || element.follows_event_gateway();
     if has_queued_token {
         Err(cannot_migrate(node, "holds a token in flight"))
-    } else if is_stopping || is_triggered {
+    } else if instance.is_being_cleared() || is_triggered {
         Err(cannot_migrate(node, "is being triggered or terminated"))
     } else if passes && !element.is(ElementType::MultiInstanceBody) {
         Err(cannot_migrate(node, "is of a kind that cannot be migrated"))

@@ -96,7 +96,7 @@ fn wrapped((key, event): (Key, impl Into<Event>)) -> (Key, Event) {
     (key, event.into())
 }
 
-/// A subscription keeps its condition, which takes an event unless its new element has the same.
+/// A subscription keeps its condition. An event records that, unless the new element has the same.
 fn kept_conditions(
     state: &State,
     plan: &MigrationPlan,

@@ -10,7 +10,7 @@ use crate::Key;
 use crate::context::Context;
 use crate::elements::{self, Element, follows_event_gateway};
 use crate::records::{Activation, ElementType, ProcessInstanceEvent, Rejection};
-use crate::state::{Interruption, Phase};
+use crate::state::Phase;
 
 /// One of the scopes around an element. A multi-instance body shares its node with its child, and
 /// an ad-hoc subprocess with its inner scope.
@@ -54,8 +54,7 @@ impl ActivationPlan {
             return Ok(ActivationPlan { element, levels, variables, chosen: None });
         };
         let instances = &context.state().instances;
-        let is_activated =
-            instances.elements.get(&key).is_some_and(|it| it.phase == Phase::Activated);
+        let is_activated = instances.phase(key) == Some(Phase::Activated);
         let ancestor =
             level_of(context, key).filter(|_| is_activated && lies_in(instances, key, root.key));
         let depth = levels.iter().position(|level| Some(*level) == ancestor);
@@ -94,7 +93,7 @@ impl ActivationPlan {
             } else if root.process()[node].multi_instance.is_some() && !is_inner {
                 let id = &root.process()[node].id;
                 return Err(invalid(format!("the multi-instance {id} cannot get a new instance")));
-            } else if is_open(context, &scope) {
+            } else if context.state().instances.is_open(scope.key) {
                 scope = elements::create_scope(context, &scope, node, element_type, &locals)
                     .map_err(refused)?;
             } else {
@@ -102,7 +101,7 @@ impl ActivationPlan {
             }
             used.push(scope.key);
         }
-        if is_open(context, &scope) {
+        if context.state().instances.is_open(scope.key) {
             elements::queue_activation(context, &scope, self.element, self.locals_of(self.element));
         }
         Ok(used)
@@ -166,11 +165,7 @@ fn only_instance(
 /// Lifts the interruption of a scope whose event subprocess has begun.
 fn reopen(context: &mut Context, scope: &Element) {
     let instance = context.state().instances.elements.get(&scope.key);
-    if instance.is_some_and(|it| matches!(it.interruption, Some(Interruption::By(_)))) {
+    if instance.is_some_and(|it| it.is_taken_over()) {
         scope.write(context, ProcessInstanceEvent::ScopeReopened);
     }
-}
-
-fn is_open(context: &Context, scope: &Element) -> bool {
-    context.state().instances.elements.get(&scope.key).is_some_and(|scope| scope.is_open())
 }
