@@ -21,6 +21,7 @@ const BPMNDI_NAMESPACE: &str = "http://www.omg.org/spec/BPMN/20100524/DI";
 const DC_NAMESPACE: &str = "http://www.omg.org/spec/DD/20100524/DC";
 const DI_NAMESPACE: &str = "http://www.omg.org/spec/DD/20100524/DI";
 const ZEEBE_NAMESPACE: &str = "http://camunda.org/schema/zeebe/1.0";
+const MODELER_NAMESPACE: &str = "http://camunda.org/schema/modeler/1.0";
 /// DMN 1.3, which Camunda's modelers write.
 const DMN_NAMESPACE: &str = "https://www.omg.org/spec/DMN/20191111/MODEL/";
 /// DMN 1.1 to 1.5.

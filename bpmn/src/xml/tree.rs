@@ -321,6 +321,11 @@ impl<'a> Element<'a> {
         self.attribute(name).map_or(default, |value| matches!(value.trim(), "true" | "1"))
     }
 
+    /// Whether it interrupts, if it is a boundary event or the start of an event subprocess.
+    pub(super) fn interrupts(self) -> bool {
+        self.flag("cancelActivity", true) && self.flag("isInterrupting", true)
+    }
+
     /// Its children in one namespace.
     pub(super) fn children(self, namespace: Namespace) -> impl Iterator<Item = Element<'a>> {
         let (mut index, end) = (self.index + 1, self.entry().end);
@@ -330,6 +335,14 @@ impl<'a> Element<'a> {
             Some(child)
         };
         std::iter::from_fn(next).filter(move |child| child.entry().namespace == namespace)
+    }
+
+    /// Its children in one namespace that have an id, each with that id.
+    pub(super) fn children_by_id(
+        self,
+        namespace: Namespace,
+    ) -> impl Iterator<Item = (&'a str, Element<'a>)> {
+        self.children(namespace).filter_map(|child| Some((child.attribute("id")?, child)))
     }
 
     pub(super) fn child(self, namespace: Namespace, name: &str) -> Option<Element<'a>> {

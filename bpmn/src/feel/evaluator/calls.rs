@@ -47,10 +47,10 @@ impl<'s> Evaluator<'s> {
                 }
             }
             (_, Syntax::Name(name))
-                if let Some(form) = functions::find(name, arguments.len(), &names) =>
+                if let Some(overload) = functions::find(name, arguments.len(), &names) =>
             {
                 match self.arguments(arguments)? {
-                    Some(values) => functions::call(self, name, form, &names, values),
+                    Some(values) => functions::call(self, name, overload, &names, values),
                     None => Ok(Datum::Null),
                 }
             }

@@ -91,7 +91,7 @@ pub(super) fn call<'s>(
     call.failure.map_or(Ok(result.into()), Err)
 }
 
-/// The first form of a function that takes this many arguments, or arguments of these names.
+/// The first overload of a function that takes this many arguments, or arguments of these names.
 pub(super) fn find(
     function: &str,
     argument_count: usize,

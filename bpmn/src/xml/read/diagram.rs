@@ -46,7 +46,6 @@ fn plane(source: Element<'_>, elements: &Elements<'_>) -> Plane {
 
 fn shape(drawn: Element<'_>, shown: Element<'_>) -> Option<Shape> {
     let text = shown.child(Namespace::Bpmn, "text").and_then(Element::text);
-    let is_interrupting = shown.flag("cancelActivity", true) && shown.flag("isInterrupting", true);
     Some(Shape {
         element: shown.attribute("id")?.into(),
         kind: shown.name().into(),
@@ -54,7 +53,7 @@ fn shape(drawn: Element<'_>, shown: Element<'_>) -> Option<Shape> {
         bounds: bounds(drawn)?,
         label: label(drawn),
         markers: markers(drawn, shown),
-        is_dashed: !is_interrupting || shown.flag("triggeredByEvent", false),
+        is_dashed: !shown.interrupts() || shown.flag("triggeredByEvent", false),
     })
 }
 

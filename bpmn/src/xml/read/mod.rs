@@ -61,8 +61,7 @@ pub fn read_stored(bytes: &[u8]) -> Result<(Definitions, Option<Refusal>), Refus
     let is_lowered = root.flag("twinrun:lowered", false);
     let platform = if is_configured && !is_lowered { Platform::Camunda8 } else { Platform::Plain };
 
-    let identified = |child| Some((Element::attribute(child, "id")?, child));
-    let mut shared: Vec<_> = root.children(Namespace::Bpmn).filter_map(identified).collect();
+    let mut shared: Vec<_> = root.children_by_id(Namespace::Bpmn).collect();
     shared.sort_by_key(|&(id, _)| id);
     let mut file = File { is_configured, vendor, shared, node_count: 0, problems: Vec::new() };
     let mut definitions = Definitions { platform, dialect, ..Definitions::default() };

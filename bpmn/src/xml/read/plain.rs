@@ -73,7 +73,9 @@ impl<'a> Source<'_, 'a> {
             _ => return Ok(Trigger::Message(plain::message(id))),
         };
         Ok(match definition.name() {
-            "timerEventDefinition" => Trigger::Timer(plain_timer(definition, self.interrupts())),
+            "timerEventDefinition" => {
+                Trigger::Timer(plain_timer(definition, self.element.interrupts()))
+            }
             "signalEventDefinition" => Trigger::Signal(self.plain_signal(definition)),
             "errorEventDefinition" => {
                 Trigger::Error(self.name_of(definition, "errorRef", "errorCode"))
@@ -116,10 +118,6 @@ impl<'a> Source<'_, 'a> {
             "compensateEventDefinition" => Thrown::Compensation(self.compensated(definition)?),
             other => return Err(format!("<{other}> cannot be thrown")),
         })
-    }
-
-    fn interrupts(&self) -> bool {
-        self.element.flag("cancelActivity", true) && self.element.flag("isInterrupting", true)
     }
 
     fn plain_signal(&self, definition: Element<'_>) -> Expression {

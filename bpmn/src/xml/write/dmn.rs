@@ -2,7 +2,7 @@
 
 use super::markup::Markup;
 use crate::dmn::{Aggregation, DecisionGraph, Function, Logic, Table};
-use crate::xml::{CAMUNDA_8, DMN_NAMESPACE, ZEEBE_NAMESPACE};
+use crate::xml::{CAMUNDA_8, DMN_NAMESPACE, MODELER_NAMESPACE, ZEEBE_NAMESPACE};
 use crate::{Expression, Text};
 
 const SHAPE_WIDTH: usize = 180;
@@ -28,7 +28,7 @@ pub fn write(graph: &DecisionGraph) -> String {
         ("xmlns:dc", "http://www.omg.org/spec/DMN/20180521/DC/"),
         ("xmlns:di", "http://www.omg.org/spec/DMN/20180521/DI/"),
         ("xmlns:zeebe", ZEEBE_NAMESPACE),
-        ("xmlns:modeler", "http://camunda.org/schema/modeler/1.0"),
+        ("xmlns:modeler", MODELER_NAMESPACE),
         ("id", &graph.id),
         ("name", &graph.name),
         ("namespace", "http://camunda.org/schema/1.0/dmn"),

@@ -15,7 +15,8 @@ use self::markup::Markup;
 use self::shared::Shared;
 use super::dialect::{DIALECT_ATTRIBUTE, Dialect, Vendor};
 use super::{
-    BPMN_NAMESPACE, BPMNDI_NAMESPACE, CAMUNDA_8, DC_NAMESPACE, DI_NAMESPACE, ZEEBE_NAMESPACE,
+    BPMN_NAMESPACE, BPMNDI_NAMESPACE, CAMUNDA_8, DC_NAMESPACE, DI_NAMESPACE, MODELER_NAMESPACE,
+    ZEEBE_NAMESPACE,
 };
 use crate::model::{Flow, NodeIndex, Platform};
 use crate::{Definitions, Expression, Process, layout};
@@ -107,7 +108,7 @@ impl<'a> Writer<'a> {
                 Some((CAMUNDA_8, CAMUNDA_VERSION))
             }
         };
-        xml.optional("xmlns:modeler", modeler.map(|_| "http://camunda.org/schema/modeler/1.0"));
+        xml.optional("xmlns:modeler", modeler.map(|_| MODELER_NAMESPACE));
         xml.attribute("targetNamespace", "urn:twinrun");
         xml.optional("modeler:executionPlatform", modeler.map(|(name, _)| name));
         if self.is_verbose {

@@ -48,8 +48,7 @@ pub fn read(bytes: &[u8]) -> Result<DecisionGraph, Refusal> {
     }
     let mut problems = schema_problems(&tree);
     problems.extend(tree.forbidden.clone());
-    let identified = |child| Some((Element::attribute(child, "id")?, child));
-    let shared: BTreeMap<_, _> = root.children(Namespace::Dmn).filter_map(identified).collect();
+    let shared: BTreeMap<_, _> = root.children_by_id(Namespace::Dmn).collect();
     let (mut decisions, mut knowledge) = (Vec::new(), Vec::new());
     // Zeebe reads a knowledge model only once a decision requires it.
     let mut required = BTreeMap::new();
