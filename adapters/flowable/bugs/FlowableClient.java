@@ -47,13 +47,6 @@ final class FlowableClient implements Client {
     engine.getTaskService().complete(query.taskDefinitionKey(element).list().getFirst().getId());
   }
 
-  @Override
-  public void fireTimer() {
-    var jobs = engine.getManagementService();
-    var timers = jobs.createTimerJobQuery().processInstanceId(instance).orderByJobDuedate().asc();
-    jobs.executeJob(jobs.moveTimerToExecutableJob(timers.list().getFirst().getId()).getId());
-  }
-
   /** Flowable looks at conditions only when a client asks it to. */
   void evaluateConditions() {
     runtime.evaluateConditionalEvents(instance);

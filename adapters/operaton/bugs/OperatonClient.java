@@ -48,13 +48,6 @@ final class OperatonClient implements Client {
   }
 
   @Override
-  public void fireTimer() {
-    var jobs = engine.getManagementService();
-    var timers = jobs.createJobQuery().processInstanceId(instance).orderByJobDuedate().asc();
-    jobs.executeJob(timers.list().getFirst().getId());
-  }
-
-  @Override
   public boolean hasEnded() {
     return runtime.createExecutionQuery().executionId(instance).count() == 0;
   }

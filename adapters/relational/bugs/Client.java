@@ -19,9 +19,6 @@ interface Client {
   /** Completes one user task of this element. */
   void complete(String element);
 
-  /** Fires the timer that is due first. */
-  void fireTimer();
-
   /** Whether the instance has ended. */
   boolean hasEnded();
 

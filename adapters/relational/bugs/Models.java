@@ -12,8 +12,6 @@ final class Models {
   static final String ESCALATION = "<escalationEventDefinition escalationRef='urgent'/>";
   static final String COMPENSATE = "<compensateEventDefinition/>";
   static final String TERMINATE = "<terminateEventDefinition/>";
-  static final String TIMER =
-      "<timerEventDefinition><timeDuration>PT1M</timeDuration></timerEventDefinition>";
 
   private Models() {}
 
@@ -88,13 +86,9 @@ final class Models {
         .formatted(id, element("startEvent", id + "-start", definition), content);
   }
 
-  /**
-   * Makes the first boundary event, or event subprocess, in this XML one that does not interrupt.
-   */
+  /** Makes the first event subprocess in this XML one that does not interrupt. */
   static String nonInterrupting(String xml) {
-    return xml.startsWith("<boundaryEvent")
-        ? xml.replaceFirst("<boundaryEvent", "$0 cancelActivity='false'")
-        : xml.replaceFirst("<startEvent", "$0 isInterrupting='false'");
+    return xml.replaceFirst("<startEvent", "$0 isInterrupting='false'");
   }
 
   /** The marker of an activity that runs this often. */
