@@ -20,13 +20,13 @@ async function aReplayFailureOpensAtItsStep(reader) {
   await reader.open(report);
   await reader.follow('nav', 'replay/JOBS');
   assert.match(await reader.text('.counter'), /^Step 2 of 2/);
-  assert.match(await reader.text('.parting mark'), /JOB_BATCH ACTIVATED/);
+  assert.match(await reader.text('.divergent mark'), /JOB_BATCH ACTIVATED/);
   assert.match(await reader.text('.evidence'), /processing .*00:05:00\n +replay .*03:05:00/);
   assert.match(await reader.text('.command code'), /^twinrun repro .* --fault R6$/);
   assert.equal(await reader.count('.token'), 1);
   await reader.press('Home');
   assert.equal(await reader.count('.token'), 0);
-  assert.equal(await reader.count('.parting.later'), 1);
+  assert.equal(await reader.count('.divergent.later'), 1);
 }
 
 /** @type {Check} */

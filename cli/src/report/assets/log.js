@@ -22,7 +22,7 @@ export class LogBox {
         return html(isWriter ? 'mark' : 'div', {}, [head, rest && html('span', { class: 'quiet' }, [rest])]);
       });
       const title = isDivergent && html('strong', { class: 'bad' }, ['The states diverge in this batch']);
-      return { batch, element: html('div', { class: isDivergent ? 'batch parting' : 'batch' }, [title, ...records]) };
+      return { batch, element: html('div', { class: isDivergent ? 'batch divergent' : 'batch' }, [title, ...records]) };
     });
     this.box = scroller(`Log of partition ${partition + 1}`, 'log', this.batches.map(({ element }) => element));
   }
@@ -36,7 +36,7 @@ export class LogBox {
       element.classList.toggle('now', batch.step === step);
       element.classList.toggle('later', (batch.step ?? 0) > step);
     }
-    const current = ['.now mark', '.now.parting', '.now', '.parting:not(.later)'].map((it) => this.box.querySelector(it));
+    const current = ['.now mark', '.now.divergent', '.now', '.divergent:not(.later)'].map((it) => this.box.querySelector(it));
     const lastRecord = [...this.box.querySelectorAll('.batch:not(.later) > :last-child')].at(-1);
     reveal(this.box, current.find(Boolean) ?? lastRecord);
   }
