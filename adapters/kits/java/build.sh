@@ -44,7 +44,7 @@ maven() {
 }
 
 # build_once PROJECT OUTPUT [MAVEN ARGUMENT]...
-# Compiles the project into the folder OUTPUT, unless that holds a build of today's sources. The
+# Compiles the project into the folder OUTPUT, unless that holds a build of these sources. The
 # project's pom must build in ${output}. OUTPUT/classpath then lists the jars that it depends on.
 build_once() (
     project=$1 output=$2
