@@ -6,11 +6,10 @@ use serde::{Deserialize, Serialize};
 use twinrun_bpmn::{Refusal, Text};
 
 use crate::case::{CaseRef, Model, Settings, Step};
+use crate::judge::{Cause, cause_of};
 use crate::observation::Sight;
 use crate::transcript::{Happening, TranscriptEntry};
-use crate::{
-    ConformanceProfile, Defect, Mismatch, Verdict, defect_behind, defect_behind_breakdown, judge,
-};
+use crate::{ConformanceProfile, Defect, Mismatch, Verdict, defect_behind_breakdown, judge};
 
 /// What the reference model makes of a run of Zeebe.
 #[derive(Clone, Debug, PartialEq, Eq, strum::Display)]
@@ -18,9 +17,13 @@ pub enum Class {
     /// Everything shown is allowed, in some order of racing steps.
     #[strum(to_string = "allowed")]
     Allowed,
-    /// A named defect explains the first disagreement.
-    #[strum(to_string = "defect {0}")]
-    Defect(Defect),
+    /// This defect explains the first disagreement, and with the defects played all is allowed.
+    #[strum(to_string = "played: {0}")]
+    Played(Defect),
+    /// This defect is named for the first disagreement, but the judge stopped there or later: at
+    /// the circumstances of a defect that it cannot play, or at the end of its search.
+    #[strum(to_string = "by circumstance: {0}")]
+    Suspected(Defect),
     /// The judge stopped at a ban that the case had asked for.
     #[strum(to_string = "abstained: a ban after an injected error")]
     InjectedBan,
@@ -88,12 +91,16 @@ impl Recording {
         let (case, transcript) = (self.case(&models), &self.transcript[..]);
         let profile = ConformanceProfile { sight: Sight::FULL, waived: BTreeSet::new() };
         let breakdown = |unexplained| {
-            defect_behind_breakdown(case, transcript, &profile).map_or(unexplained, Class::Defect)
+            defect_behind_breakdown(case, transcript, &profile)
+                .map_or(unexplained, Class::Suspected)
         };
         Ok(match judge(case, transcript, &profile) {
             Verdict::Allowed => Class::Allowed,
-            Verdict::Mismatch(first) => defect_behind(case, transcript, &profile, &first)
-                .map_or_else(Class::Mismatch, Class::Defect),
+            Verdict::Mismatch(first) => match cause_of(case, transcript, &profile, &first) {
+                Ok(Cause { defect, is_exact: true }) => Class::Played(defect),
+                Ok(Cause { defect, is_exact: false }) => Class::Suspected(defect),
+                Err(mismatch) => Class::Mismatch(mismatch),
+            },
             Verdict::ShouldBeIdle { .. } => breakdown(Class::NeverIdle),
             Verdict::Abstained { step } => {
                 let so_far = || transcript.iter().take_while(|entry| entry.step <= step);
@@ -103,7 +110,7 @@ impl Recording {
                     Class::InjectedBan
                 } else if has_ban {
                     breakdown(Class::Ban)
-                } else if self.settings.batch_limit_bytes < Settings::default().batch_limit_bytes {
+                } else if self.settings.has_small_batches() {
                     Class::SmallBatches
                 } else {
                     Class::Abstained

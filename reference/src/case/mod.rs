@@ -69,6 +69,11 @@ impl Default for Settings {
 impl Settings {
     /// The lowest limit on a batch's bytes. An ordinary step with small values fits in it.
     pub const MIN_BATCH_BYTES: u32 = 8 << 10;
+
+    /// Whether a batch may hold fewer bytes than it does by default.
+    pub fn has_small_batches(&self) -> bool {
+        self.batch_limit_bytes < Settings::default().batch_limit_bytes
+    }
 }
 
 fn is_usual_limit(bytes: &u32) -> bool {

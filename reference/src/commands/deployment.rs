@@ -46,6 +46,8 @@ pub(crate) struct Versions {
     remaining: Vec<Rc<Definition>>,
     /// Whether one was deleted while it had an instance. Only the judge of Zeebe's defects asks.
     was_deleted_in_use: bool,
+    /// The tags of versions that were deleted since one with that tag was deployed. The same holds.
+    deleted_tags: BTreeSet<Text>,
 }
 
 impl Versions {
@@ -56,6 +58,17 @@ impl Versions {
     pub fn has_deleted(&self) -> bool {
         self.remaining.len() < self.highest as usize
     }
+
+    pub fn has_deleted_tag(&self, tag: &Text) -> bool {
+        self.deleted_tags.contains(tag)
+    }
+}
+
+/// Whether Zeebe may fail to sort a process's ids. It compares two by their first eight bytes as a
+/// number if both have that many, and byte by byte otherwise. Java's sort notices that this is no
+/// order only in a list of 32 or more.
+fn has_unsortable_ids(process: &Process) -> bool {
+    process.nodes.len() >= 32 && process.nodes.iter().any(|node| node.id.as_str().len() < 8)
 }
 
 impl World {
@@ -169,6 +182,9 @@ impl World {
             require(!model.has_flawed_xml() || !self.does_as_zeebe(), InvalidArgument)?;
             for (place, process) in model.definitions().processes.iter().enumerate() {
                 require(ids.insert(process.id()), InvalidArgument)?;
+                let fails_to_sort =
+                    has_unsortable_ids(process) && self.may_play(Defect::SortRefusesModel);
+                require(!fails_to_sort, InvalidArgument)?;
                 processes.push((model, place, process.id(), self.evaluate_starts(process)?));
             }
         }
@@ -209,6 +225,9 @@ impl World {
             let versions = Rc::make_mut(&mut self.catalogue).entry(id.clone()).or_default();
             versions.highest += 1;
             let definition = Definition::new(model, place, versions.highest, deployment, starts);
+            versions
+                .deleted_tags
+                .retain(|tag| definition.process().version_tag.as_ref() != Some(tag));
             versions.remaining.push(Rc::new(definition));
             self.reset_start_timers(id);
         }
@@ -242,17 +261,28 @@ impl World {
     pub(super) fn delete(&mut self, process: &ElementId, version: Option<u32>) -> CommandResult {
         self.touch(Access::Write, Resource::Definitions);
         self.touch(Access::Read, Resource::Clock);
-        let version = self.version(process, version)?.version();
+        let deleted = self.version(process, version)?;
+        let version = deleted.version();
+        let tag = deleted.process().version_tag.clone();
+        let tag = tag.filter(|_| self.has_defect(Defect::DeletionHidesTag));
+        let unstarted = || self.all_elements().filter(|it| it.is_process() && it.is_token());
+        if unstarted().any(|it| Rc::ptr_eq(&it.definition, &deleted)) {
+            self.suspect(Defect::DeletionOvertakesCommand);
+        }
         let was_newest = self.newest(process).is_some_and(|newest| newest.version() == version);
         let is_in_use = self.has_defect(Defect::DeletedDefinitionReturns)
             && (self.all_elements().map(|element| &element.definition))
                 .any(|it| it.id() == process && it.version() == version);
         if let Some(versions) = Rc::make_mut(&mut self.catalogue).get_mut(process) {
             versions.was_deleted_in_use |= is_in_use;
+            versions.deleted_tags.extend(tag);
             versions.remaining.retain(|definition| definition.version() != version);
         }
         if was_newest {
             self.reset_start_timers(process);
+            if self.settings.partitions > 1 && self.has_start_timer(process) {
+                self.note_dormant(Defect::DeletionMultipliesTimers);
+            }
         }
         Ok(())
     }

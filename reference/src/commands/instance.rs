@@ -76,7 +76,7 @@ impl World {
             return Ok(());
         }
         let records_again = phase == Phase::Completing
-            && matches!(element.role, Role::Item(_))
+            && matches!(element.role, Role::Item(_) | Role::Inner)
             && !element.compensable.is_empty();
         let is_start = |listener: &&Listener| listener.event == ListenerEvent::Start;
         let failed_after_listeners = element.incident.is_some_and(|(_, error_type)| {

@@ -85,6 +85,38 @@ impl Plan {
         targets.all(|to| matches!(to.trigger(), Some(Trigger::Compensation { .. })))
     }
 
+    /// Whether a scope has a compensation record that would move to another depth of nesting.
+    fn changes_depth_of_record(&self, scope: &Element) -> bool {
+        let depth = |definition: &Definition, event| {
+            let scopes = definition.outward(event).skip(1).map(|it| &definition.process()[it]);
+            scopes.map(|it| 1 + usize::from(it.multi_instance.is_some())).sum::<usize>()
+        };
+        let mut moved = scope.compensable.iter().filter_map(|it| self.nodes.get_key_value(it));
+        moved.any(|(&from, &to)| depth(&scope.definition, from) != depth(&self.target, to))
+    }
+
+    /// Whether a scope has a record of a subprocess that is mapped though nothing inside it is, or
+    /// the other way round.
+    fn splits_subprocess_from_its_records(&self, scope: &Element) -> bool {
+        let (definition, process) = (&scope.definition, scope.definition.process());
+        let subprocess_of = |event: NodeIndex| match process[event].kind {
+            NodeKind::Boundary { attached_to, .. } => {
+                Some(attached_to).filter(|&it| process[it].kind == NodeKind::SubProcess)
+            }
+            _ => None,
+        };
+        let is_mapped = |event: &NodeIndex| self.nodes.contains_key(event);
+        scope.compensable.iter().any(|event| {
+            subprocess_of(*event).is_some_and(|subprocess| {
+                let mut of_tasks = scope.compensable.iter().filter(|&&other| {
+                    subprocess_of(other).is_none()
+                        && definition.outward(other).any(|it| it == subprocess)
+                });
+                of_tasks.any(is_mapped) != is_mapped(event)
+            })
+        })
+    }
+
     /// Whether an instance is of a kind that can move, and its target is of that kind.
     fn fits(&self, element: &Element) -> bool {
         let (from, Some(to)) = (element.node(), self.node(element.index)) else { return false };
@@ -109,15 +141,17 @@ impl Plan {
     }
 }
 
+fn has_two_tokens_on_a_flow(scope: &Element) -> bool {
+    scope.parked.iter().zip(scope.parked.iter().skip(1)).any(|(a, b)| a.1 == b.1)
+}
+
 /// Whether an instance has taken a trigger, or waits for its children to terminate.
 fn is_in_transit(element: &Element) -> bool {
-    let has_two_tokens_on_a_flow =
-        element.parked.iter().zip(element.parked.iter().skip(1)).any(|(a, b)| a.1 == b.1);
     element.is_token()
         || element.phase == Phase::Terminating
         || element.phase == Phase::Active && element.taken.is_some()
         || element.node().kind == NodeKind::EventBasedGateway && element.taken.is_some()
-        || has_two_tokens_on_a_flow
+        || has_two_tokens_on_a_flow(element)
         || matches!(element.interruption, Some(Interruption::Starting(..)))
         || element.interruption == Some(Interruption::Ending) && element.phase != Phase::Completing
 }
@@ -142,6 +176,12 @@ impl World {
     ) -> CommandResult {
         self.suspect_if_played(Defect::DroppedTokensStay);
         self.suspect_termination_under_way(instance);
+        let Element { interruption, definition, .. } = self.untraced(instance);
+        if *interruption == Some(Interruption::Ending)
+            && definition.process().nodes.iter().any(Node::is_join)
+        {
+            self.suspect(Defect::DroppedTokensStay);
+        }
         let mut sources = BTreeSet::new();
         require(mappings.iter().all(|it| sources.insert(&it.source)), InvalidArgument)?;
         let target = target?;
@@ -192,13 +232,23 @@ impl World {
             let old = &element.definition.process()[wait.event];
             plan.node(wait.event).is_some_and(|new| is_interrupting(new) != is_interrupting(old))
         };
-        if element.phase == Phase::Queued(None) {
+        let is_about_to_end =
+            element.is_process() && element.phase == Phase::Active && element.is_empty();
+        if element.phase == Phase::Queued(None) || is_about_to_end {
             self.suspect(Defect::MigrationKeepsOldEvents);
         }
+        // Zeebe finds a second token on a flow only by comparing with its count of all tokens.
+        if element.uncounted > 0 && has_two_tokens_on_a_flow(element) {
+            self.suspect(Defect::JoinTokenUncounted);
+        }
+        let splits_subprocess = plan.splits_subprocess_from_its_records(element);
         if element.phase == Phase::Activating && has_events
             || element.waits.iter().any(changes_interruption)
         {
             self.suspect_from_now_on(Defect::MigrationKeepsOldEvents);
+        }
+        if splits_subprocess {
+            self.note_dormant(Defect::MigrationIgnoresSubprocessHandler);
         }
         if self.has_played(Defect::DroppedTokensStay) {
             self.suspect_from_now_on(Defect::DroppedTokensStay);
@@ -212,6 +262,10 @@ impl World {
         let has_ended_early =
             members.iter().any(|&id| self[id].interruption == Some(Interruption::Ending));
         require(!has_ended_early || self.does_as_zeebe(), InvalidState)?;
+        let changes_nesting = members
+            .iter()
+            .any(|&id| plan.changes_depth_of_record(&self[id]) || self.is_handler_out_of_place(id));
+        require(!changes_nesting || !self.does_as_zeebe(), InvalidState)?;
         let is_busy = !self.is_idle() || members.iter().any(|&id| holds_trigger(&self[id]));
         require(!is_busy || self.choose(2) == 0, InvalidState)?;
         let old_root = self[members[0]].clone();
@@ -239,7 +293,7 @@ impl World {
             && task.is_native
         {
             if self[id].user_task.as_ref().is_some_and(|it| it.task.transition.is_some()) {
-                self.plays(Defect::MigratedTaskKeepsElement);
+                self.note_played(Defect::MigratedTaskKeepsElement);
             }
             self.make_task_native(id, task);
         }

@@ -211,6 +211,9 @@ impl World {
             used.push(current);
             if matches!(self[current].interruption, Some(Interruption::Running(_))) {
                 self.suspect_if_played(Defect::DroppedTokensStay);
+                if self.has_played(Defect::DroppedTokensStay) {
+                    self.note_dormant(Defect::DroppedTokensStay);
+                }
                 let scope = self.edit(current);
                 (scope.interruption, scope.was_interrupted) = (None, true);
             }
@@ -223,7 +226,12 @@ impl World {
                 self.open_scope(current)?;
             }
         }
-        let Some(mut token) = self.newcomer(current, route.node) else { return Ok(used) };
+        let Some(mut token) = self.newcomer(current, route.node) else {
+            if self[current].definition.process()[route.node].is_join() {
+                self.note_dormant(Defect::ModifyEntersClosedScope);
+            }
+            return Ok(used);
+        };
         for set in &route.activation.variables {
             if set.scope.as_ref() == Some(&route.activation.element) {
                 token.variables.extend(set.variables.clone());

@@ -3,6 +3,7 @@
 use twinrun_bpmn::model::{Binding, Call, NodeIndex, NodeKind};
 use twinrun_bpmn::{ElementId, Variables};
 
+use crate::Defect;
 use crate::observation::ErrorType;
 use crate::world::{Detail, Element, Id, OrIncident, ProcessDetail, World};
 
@@ -25,6 +26,12 @@ impl World {
         let callee = callee.filter(|callee| callee.default_start(NodeIndex::PROCESS).is_some());
         let callee = callee.filter(|_| depth <= MAX_DEPTH).cloned();
         let callee = callee.ok_or(ErrorType::CalledElementError)?;
+        if let Binding::VersionTag(tag) = &call.binding
+            && self.catalogue[&process_id].has_deleted_tag(tag)
+            && self.may_play(Defect::DeletionHidesTag)
+        {
+            return Err(ErrorType::CalledElementError);
+        }
         self.become_active(id)?;
         let variables = if call.propagate_parent_variables {
             self.visible_variables(id)
@@ -41,6 +48,9 @@ impl World {
 
     /// Carries on after the called instance has completed with these variables.
     pub(super) fn return_to_call(&mut self, id: Id, variables: Variables) {
+        if self[id].taken.is_some() {
+            self.suspect(Defect::CompletionTakesWrongTrigger);
+        }
         let element = self.edit(id);
         let node = element.node();
         if !node.outputs.is_empty()

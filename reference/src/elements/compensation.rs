@@ -2,8 +2,8 @@
 
 use twinrun_bpmn::model::{NodeIndex, NodeKind, Trigger};
 
-use crate::Rule;
 use crate::world::{Access, Detail, Element, Id, OrIncident, Resource, Work, World};
+use crate::{Defect, Rule};
 
 impl World {
     /// Leaves in a scope what there is to compensate of a child that has completed.
@@ -24,6 +24,7 @@ impl World {
     /// Starts the handlers of one activity, or of all that the throw's scope has completed.
     pub(super) fn compensate(&mut self, id: Id, activity: Option<NodeIndex>) -> OrIncident {
         self.become_active(id)?;
+        self.suspect_if_dormant(Defect::MigrationIgnoresSubprocessHandler);
         let (definition, _) = self.place(id);
         let process = definition.process();
         let Some(scope) = self[id].scope() else { return Ok(()) };
@@ -56,6 +57,13 @@ impl World {
             self.queue_token(token);
         }
         Ok(())
+    }
+
+    /// Whether it is a handler that runs in its throw's scope, which is not the one around it.
+    pub(crate) fn is_handler_out_of_place(&self, id: Id) -> bool {
+        let element = self.untraced(id);
+        element.thrower.is_some()
+            && element.scope().map(|scope| self.untraced(scope).index) != element.node().parent
     }
 
     /// Tells the throw that waits for a handler that the handler has gone.

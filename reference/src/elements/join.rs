@@ -32,7 +32,7 @@ fn upstream(process: &Process, join: NodeIndex, flows: &[FlowIndex]) -> Vec<bool
     upstream_by(process, join, flows, true)
 }
 
-/// The same. BPMN's own paths do not lead from an activity to its boundary events.
+/// Like [`upstream`]. BPMN's own paths do not lead from an activity to its boundary events.
 fn upstream_by(
     process: &Process,
     join: NodeIndex,
@@ -92,6 +92,10 @@ impl World {
 
     /// Sends a new token along a flow.
     pub(super) fn take_flow(&mut self, token: Element, flow: FlowIndex) {
+        if token.node().is_join() {
+            self.suspect_if_dormant(Defect::DroppedTokensStay);
+            self.suspect_if_dormant(Defect::ModifyEntersClosedScope);
+        }
         let is_inclusive_join =
             token.node().kind == NodeKind::InclusiveGateway && token.node().is_join();
         match token.parent {
@@ -105,15 +109,23 @@ impl World {
         }
     }
 
-    /// Zeebe keeps one count of a scope's tokens, and lowers it also for what came by no flow.
+    /// Zeebe keeps one count of a scope's tokens, and lowers it also for what came by no flow. An
+    /// interrupting event subprocess sets it to 0, even where a modification has activated it.
     pub(super) fn miscount_tokens(&mut self, id: Id) {
         if !self.has_defect(Defect::JoinTokenUncounted) {
             return;
         }
         let element = self.untraced(id);
         let (node, Some(scope)) = (element.node(), element.scope()) else { return };
+        let interrupts = |&child: &NodeIndex| {
+            matches!(
+                element.definition.process()[child].kind,
+                NodeKind::Start { interrupting: true, .. }
+            )
+        };
         let is_counted = match node.kind {
-            NodeKind::Start { .. } | NodeKind::EventSubProcess => false,
+            NodeKind::Start { .. } => false,
+            NodeKind::EventSubProcess => node.children.iter().any(interrupts),
             NodeKind::Catch(_) => !node.incoming.is_empty(),
             _ => true,
         };
@@ -122,14 +134,19 @@ impl World {
         }
         let is_miscounted = is_counted && element.phase == Phase::Queued(None);
         let mut siblings = self.untraced(scope).children.values();
-        let joined = if node.is_join() { node.incoming.len() } else { 1 };
-        if is_miscounted && siblings.any(|&it| self.untraced(it).is_token()) {
+        let lost = match node.kind {
+            NodeKind::EventSubProcess => usize::MAX,
+            _ if node.is_join() => node.incoming.len(),
+            _ => 1,
+        };
+        let is_handler = node.kind == NodeKind::EventSubProcess;
+        if is_miscounted && !is_handler && siblings.any(|&it| self.untraced(it).is_token()) {
             self.untraced_mut(scope).is_miscounted = true;
         }
         let Element { parked, uncounted, .. } = self.untraced(scope);
         if is_miscounted && parked.len() > *uncounted && self.plays(Defect::JoinTokenUncounted) {
             let scope = self.edit(scope);
-            scope.uncounted = scope.parked.len().min(scope.uncounted + joined);
+            scope.uncounted = scope.parked.len().min(scope.uncounted.saturating_add(lost));
         }
     }
 
@@ -172,7 +189,7 @@ impl World {
             } else if self.is_overlooked(id, join)
                 && !self.has_played(Defect::InclusiveJoinSurplusToken)
             {
-                self.plays(Defect::InclusiveJoinHangs);
+                self.note_played(Defect::InclusiveJoinHangs);
             }
         }
     }
@@ -301,7 +318,7 @@ impl World {
         }
         self.name_after(Id(unordered(&used)));
         if is_defective && self.is_overlooked(id, join) {
-            self.plays(Defect::InclusiveJoinSurplusToken);
+            self.note_played(Defect::InclusiveJoinSurplusToken);
         }
         let scope = self.untraced_mut(id);
         scope.uncounted = scope.uncounted.min(scope.parked.len());

@@ -1,7 +1,7 @@
 //! Execution listeners, and the part that task listeners share with them.
 
 use twinrun_bpmn::Variables;
-use twinrun_bpmn::model::{ListenerEvent, NodeKind};
+use twinrun_bpmn::model::{ListenerEvent, NodeKind, Task};
 
 use crate::Defect;
 use crate::case::JobResult;
@@ -51,7 +51,7 @@ impl World {
         let is_deaf = element.node().kind == NodeKind::ParallelGateway
             || element.role == Role::Plain
                 && match element.node().kind {
-                    NodeKind::Catch(_) => false,
+                    NodeKind::Catch(_) | NodeKind::Task(Task::Receive(_)) => false,
                     _ => {
                         element.taken.is_some()
                             || matches!(element.interruption, Some(Interruption::Running(_)))

@@ -75,12 +75,10 @@ impl World {
     }
 
     fn remove_terminated(&mut self, id: Id) -> Rc<Element> {
-        let element = self.remove(id);
-        if element.thrower.is_some()
-            && element.scope().map(|scope| self.untraced(scope).index) != element.node().parent
-        {
+        if self.is_handler_out_of_place(id) {
             self.suspect(Defect::CancelHangsAfterCompensation);
         }
+        let element = self.remove(id);
         let has_thrower = element.thrower.is_some_and(|thrower| self.is_live(thrower));
         if !(has_thrower && self.plays(Defect::TerminatedHandlerBlocksThrow)) {
             self.release_thrower(&element);
@@ -157,7 +155,7 @@ impl World {
             && (!self[id].parked.is_empty()
                 || children.any(|it| it.is_token() && it.node().is_gateway()))
         {
-            self.plays(Defect::DroppedTokensStay);
+            self.note_played(Defect::DroppedTokensStay);
         }
         // The subscriptions of a scope that ends early may stay until it completes.
         let is_handler = |event| definition.subprocess_starts(index).contains(&event);
@@ -172,6 +170,14 @@ impl World {
         scope.incident = None;
         scope.interruption = Some(interruption);
         self.terminate_children(id);
+        // Zeebe forgets a nested event subprocess only while it waits for a child to terminate.
+        if self.has_defect(Defect::NestedHandlerNeverStarts)
+            && self[id].node().kind == NodeKind::EventSubProcess
+            && self[id].is_empty()
+            && let Some(Interruption::Starting(start, payload)) = self[id].interruption.clone()
+        {
+            return self.start_interrupting_subprocess(id, start, payload);
+        }
         self.path_ended(id);
     }
 
@@ -187,10 +193,14 @@ impl World {
             {
                 return;
             }
-            let subprocess = scope.definition.process()[start].parent.unwrap_or(start);
-            self.edit(id).interruption = Some(Interruption::Running(subprocess));
-            self.queue_subprocess(id, start, payload);
+            self.start_interrupting_subprocess(id, start, payload);
         }
+    }
+
+    fn start_interrupting_subprocess(&mut self, scope: Id, start: NodeIndex, payload: Variables) {
+        let subprocess = self[scope].definition.process()[start].parent.unwrap_or(start);
+        self.edit(scope).interruption = Some(Interruption::Running(subprocess));
+        self.queue_subprocess(scope, start, payload);
     }
 
     /// Queues the event subprocess with this start event.

@@ -216,10 +216,16 @@ impl World {
     pub(crate) fn close_subscription(&mut self, at: &Address) {
         self.mishaps.has_closed_subscription = true;
         self.touch_mailbox(&at.mailbox);
-        self.with_mailbox(&at.mailbox, |mailbox| {
-            mailbox.subscriptions.remove(&at.wait);
+        let closed = self.with_mailbox(&at.mailbox, |mailbox| {
+            let closed = mailbox.subscriptions.remove(&at.wait);
             mailbox.release_held();
+            closed
         });
+        if self.has_defect(Defect::CloseOvertakesOpen)
+            && closed.is_some_and(|it| it.state == State::Opening)
+        {
+            self.mishaps.leaky_mailbox = Some(digest(&at.mailbox));
+        }
     }
 
     pub(crate) fn deliver(
@@ -316,6 +322,9 @@ impl World {
         } else if self.mishaps.has_reopened_subscription {
             self.suspect(Defect::RepeatedOpenLeaks);
         }
+        if self.mishaps.leaky_mailbox.is_some_and(|it| it == digest(&at)) {
+            self.suspect(Defect::CloseOvertakesOpen);
+        }
         let age = self.fresh_identity().age;
         let (had_by, held_for) = Default::default();
         let mut buffered = Buffered { message: Rc::new(message), age, had_by, held_for };
@@ -371,7 +380,7 @@ impl World {
         self.release_start_lock_unless(root, None);
     }
 
-    /// The same, but the message goes on waiting if this defect is played.
+    /// Frees a start lock. The message that waits for it goes on waiting if this defect is played.
     pub(crate) fn release_start_lock_unless(&mut self, root: &Element, defect: Option<Defect>) {
         let Detail::Process(ProcessDetail { lock: Some(key), .. }) = &root.detail else { return };
         let process = root.definition.id();

@@ -256,6 +256,9 @@ impl World {
         if self.has_defect(Defect::HandlerTakesWrongTrigger) && self.has_starting_subprocess(id) {
             self.suspect_from_now_on(Defect::HandlerTakesWrongTrigger);
         }
+        if matches!(self.untraced(id).interruption, Some(Interruption::Starting(..))) {
+            self.suspect(Defect::HandlerTakesWrongTrigger);
+        }
         if self.untraced(id).was_interrupted {
             self.suspect(Defect::ReopenedScopeCatchesNothing);
         }
@@ -272,6 +275,11 @@ impl World {
                 self.queue_subprocess(id, event, payload);
             }
             NodeKind::Boundary { interrupting: true, .. } => {
+                let activity = self.untraced(id);
+                let is_task = matches!(activity.node().kind, NodeKind::Task(_));
+                if activity.is_empty() && !(is_task && activity.does_the_work()) {
+                    self.suspect(Defect::CompletionTakesWrongTrigger);
+                }
                 self.edit(id).taken = Some((event, payload));
                 self.push(Work::Terminate(id));
             }

@@ -156,6 +156,10 @@ impl World {
         }
     }
 
+    pub(crate) fn has_start_timer(&self, process_id: &ElementId) -> bool {
+        self.start_timers.iter().any(|timer| timer.definition.id() == process_id)
+    }
+
     fn set_start_timer(
         &mut self,
         definition: Rc<Definition>,
@@ -169,6 +173,7 @@ impl World {
 
     pub(crate) fn fire_start_timer(&mut self, id: Id) {
         self.read_definitions();
+        self.suspect_if_dormant(Defect::DeletionMultipliesTimers);
         let Some(place) = self.start_timers.iter().position(|timer| timer.id == id) else { return };
         let StartTimer { definition, event, due_ms, firings_left, .. } =
             self.start_timers.remove(place);

@@ -2,7 +2,7 @@
 
 use super::segment::{self, Ending, Segment};
 use super::{Judgement, ad_hoc_list, explain};
-use crate::case::{Action, CaseRef, Command, Role, Schedule, Settings};
+use crate::case::{Action, CaseRef, Command, Role, Schedule};
 use crate::defect::{Defects, Mishaps};
 use crate::transcript::{Happening, RejectionType, Reply, TranscriptEntry};
 use crate::{ConformanceProfile, Defect, Mismatch, Verdict, World};
@@ -93,7 +93,7 @@ pub fn defect_behind_breakdown<'a>(
     let last = segments.last().filter(|last| !matches!(last.ending, Ending::Idle(_)))?;
     let world = defective_world(case, &transcript, profile, None);
     let suspects = explain(world, &segments, profile.sight).suspects;
-    let has_small_batches = case.settings.batch_limit_bytes < Settings::default().batch_limit_bytes;
+    let has_small_batches = case.settings.has_small_batches();
     if matches!(last.ending, Ending::NeverIdle) {
         let spins = suspects.iter().find(|it| SPINNING.contains(it));
         return spins.or(has_small_batches.then_some(Defect::OversizedCommandRepeats));
@@ -111,7 +111,23 @@ pub fn defect_behind<'a>(
     profile: &ConformanceProfile,
     mismatch: &Mismatch,
 ) -> Result<Defect, Mismatch> {
-    let case = case.into();
+    cause_of(case.into(), transcript, profile, mismatch).map(|cause| cause.defect)
+}
+
+/// A defect that explains a mismatch.
+pub(crate) struct Cause {
+    pub defect: Defect,
+    /// Whether playing the defects gives all that the engine showed. If not, some disagreement
+    /// only has the circumstances of a defect, and nothing after it was judged.
+    pub is_exact: bool,
+}
+
+pub(crate) fn cause_of(
+    case: CaseRef<'_>,
+    transcript: &[TranscriptEntry],
+    profile: &ConformanceProfile,
+    mismatch: &Mismatch,
+) -> Result<Cause, Mismatch> {
     let transcript = ad_hoc_list::normalised(case, transcript);
     let (segments, _) = segment::split(case, &transcript);
     let judge_without = |left_out: Option<Defect>| {
@@ -123,13 +139,16 @@ pub fn defect_behind<'a>(
     let unexplained = segments.iter().find(|it| it.step >= first_step);
     let orphan = unexplained.is_some_and(shows_orphan).then_some(Defect::ChildOutlivesScope);
     let suspect = likeliest(judgement.suspects).or(orphan);
+    let is_exact = matches!(judgement.verdict, Verdict::Allowed);
+    let cause = |defect| Cause { defect, is_exact };
     if !is_explained(&judgement) {
-        return suspect.ok_or_else(|| mismatch.clone());
+        return suspect.map(cause).ok_or_else(|| mismatch.clone());
     } else if let (Verdict::Mismatch(later), None) = (judgement.verdict, suspect) {
         return Err(later);
     }
     let played = judgement.defects_played;
     let is_needed =
         |defect: &Defect| played.len() == 1 || !is_explained(&judge_without(Some(*defect)));
-    played.iter().find(is_needed).or(played.iter().next()).ok_or_else(|| mismatch.clone())
+    let needed = played.iter().find(is_needed).or(played.iter().next());
+    needed.map(cause).ok_or_else(|| mismatch.clone())
 }

@@ -1,8 +1,8 @@
 //! Looks for an order of steps that explains a transcript.
 //!
 //! The transcript is cut where the engine was idle. Two likely orders are tried first, ours and
-//! Zeebe's, which is all that most cases need. Failing that, a search goes through the other orders of the segment that
-//! did not match, then of the one before it, and so on.
+//! Zeebe's, which is all that most cases need. Failing that, a search goes through the other orders
+//! of the segment that did not match, then of the one before it, and so on.
 
 mod ad_hoc_list;
 mod cause;
@@ -15,6 +15,7 @@ use std::collections::BTreeSet;
 
 use strum::IntoEnumIterator;
 
+pub(crate) use self::cause::{Cause, cause_of};
 pub use self::cause::{defect_behind, defect_behind_breakdown};
 use self::search::{Found, Search};
 use self::segment::{Ending, Segment, SegmentState};

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::sight;
 use crate::case::CaseRef;
-use crate::case::{Action, Command, Schedule, Settings, Sweep, Target};
+use crate::case::{Action, Command, Schedule, Sweep, Target};
 use crate::commands::Expected;
 use crate::observation::{Active, ErrorType, Observation, Sight};
 use crate::transcript::RejectionType::{ExceededBatchRecordSize, ProcessingError};
@@ -104,8 +104,7 @@ impl<'a> Segment<'a> {
         step: usize,
         errors: &mut usize,
     ) -> Self {
-        let has_small_batches =
-            case.settings.batch_limit_bytes < Settings::default().batch_limit_bytes;
+        let has_small_batches = case.settings.has_small_batches();
         let mut segment = Segment {
             inputs: Vec::new(),
             ending,
@@ -312,7 +311,7 @@ impl Client {
     }
 
     fn id(&self) -> Id {
-        Id::of(("cue", self.next_input))
+        Id::of(("input", self.next_input))
     }
 }
 

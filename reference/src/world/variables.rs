@@ -18,6 +18,15 @@ pub(crate) fn evaluate_alone(
     expression.evaluate(&|name| variables.get(name).cloned(), now_ms).ok()
 }
 
+fn has_fraction(value: &Value) -> bool {
+    match value {
+        Value::Float(_) => true,
+        Value::List(items) => items.iter().any(has_fraction),
+        Value::Object(entries) => entries.values().any(has_fraction),
+        _ => false,
+    }
+}
+
 impl World {
     /// An instance, then the scopes around it up to its process instance.
     pub(crate) fn scopes(&self, id: Id) -> impl Iterator<Item = &Element> {
@@ -68,7 +77,7 @@ impl World {
         self.propagate_for(from, from, variables);
     }
 
-    /// The same, but it leaves out the instance's own variables.
+    /// Propagates from the scope around an instance, and so leaves out its own variables.
     pub(crate) fn propagate_outward(&mut self, id: Id, variables: &Variables) {
         self.propagate_for(id, self.untraced(id).scope().unwrap_or(id), variables);
     }
@@ -81,9 +90,18 @@ impl World {
         if self.waives(Rule::SharedVariables) {
             self.keep_outdated_values(writer, from, variables);
         }
+        // Zeebe compares encodings, and a client and an expression encode a fraction differently.
+        let meets_equal_fraction = variables.iter().any(|(name, value)| {
+            has_fraction(value)
+                && self.holder(from, name).is_some_and(|holder| {
+                    holder.scope().is_some() && holder.variables.get(name) == Some(value)
+                })
+        });
+        let stops_at_fractions = meets_equal_fraction && self.choose(2) == 1;
         self.write(variables, |world, name| {
             let mut scope = world.destination(from, name);
             while !world.waives(Rule::EqualWritePasses)
+                && !(stops_at_fractions && has_fraction(&variables[name]))
                 && let holder = world.untraced(scope)
                 && holder.variables.get(name) == variables.get(name)
                 && let Some(outer) = holder.scope()
@@ -126,7 +144,7 @@ impl World {
         first: &dyn Fn(&str) -> Option<Value>,
     ) -> OrIncident<Value> {
         let reads_clock = |word| expression.source().contains(word);
-        if self.is_traced() && ["now", "today", "random"].into_iter().any(reads_clock) {
+        if self.is_traced() && ["now", "today", "random", "uuid"].into_iter().any(reads_clock) {
             self.touch(Access::Read, Resource::Clock);
         }
         let variable = |name: &str| first(name).or_else(|| self.variable(id, name));

@@ -51,7 +51,8 @@ fn each_defect_is_named_in_its_known_case() {
     let classes = classes(is_known_bug);
     let shows = |defect: Defect| {
         classes.iter().any(|(name, class)| {
-            name.starts_with(&format!("zeebe-{defect}")) && *class == Class::Defect(defect)
+            name.starts_with(&format!("zeebe-{defect}"))
+                && [Class::Played(defect), Class::Suspected(defect)].contains(class)
         })
     };
     assert_eq!(Defect::all().filter(|&defect| !shows(defect)).collect::<Vec<_>>(), []);

@@ -1,9 +1,11 @@
 package twinrun.zeebe;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.Set;
 import twinrun.kit.Adapter.Settings;
 import twinrun.kit.EventLog;
 import twinrun.zeebe.cluster.Cluster;
@@ -22,7 +24,7 @@ final class ZeebeLog implements EventLog {
   private Settings settings;
   private long startMs;
   private Recorder recorder;
-  private Place nextWholeState;
+  private final Set<Place> nextWholeStates = new HashSet<>();
   private Member replica;
   private boolean isReplicaEarlier;
 
@@ -37,8 +39,8 @@ final class ZeebeLog implements EventLog {
   Recorder reset(Settings settings, long startMs) {
     this.settings = settings;
     this.startMs = startMs;
-    recorder = new Recorder(settings.partitions(), nextWholeState);
-    nextWholeState = null;
+    recorder = new Recorder(settings.partitions(), Set.copyOf(nextWholeStates));
+    nextWholeStates.clear();
     return recorder;
   }
 
@@ -84,7 +86,7 @@ final class ZeebeLog implements EventLog {
 
   @Override
   public void keepWholeState(Place place) {
-    nextWholeState = place;
+    nextWholeStates.add(place);
   }
 
   @Override

@@ -1,5 +1,6 @@
 package twinrun.kit;
 
+import com.fasterxml.jackson.annotation.JsonProperty;
 import com.fasterxml.jackson.databind.JsonNode;
 import java.util.List;
 import java.util.Map;
@@ -59,7 +60,10 @@ public interface EventLog {
 
   /** Each partition's entries, and what the case's schedule made the system do. */
   record History(
-      List<List<Entry>> logs, List<Snapshot> snapshots, List<Sighting> sightings, int deliveries) {}
+      List<List<Entry>> logs,
+      List<Snapshot> snapshots,
+      @JsonProperty("sightings") List<ReplicaState> replicaStates,
+      int deliveries) {}
 
   /** What is committed at once, with the state after it or that state's digest, or neither. */
   record Entry(
@@ -74,9 +78,10 @@ public interface EventLog {
   /**
    * The state of one of the system's own followers or new leaders.
    *
-   * @param way {@code replayed}, {@code restored}, {@code took_over} or {@code upgraded}
+   * @param recovery {@code replayed}, {@code restored}, {@code took_over} or {@code upgraded}
    */
-  record Sighting(String way, Place place, JsonNode state, Long digest) {}
+  record ReplicaState(
+      @JsonProperty("way") String recovery, Place place, JsonNode state, Long digest) {}
 
   /** What a row is about, what wrote it last, and what the keys in it stand for. */
   record Explanation(String subject, String writer, Map<Long, String> names) {}

@@ -3,6 +3,7 @@ package twinrun.zeebe.cluster;
 import com.fasterxml.jackson.databind.JsonNode;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import twinrun.kit.EventLog;
 import twinrun.kit.EventLog.Place;
 import twinrun.zeebe.node.Batch;
@@ -18,13 +19,13 @@ public final class Recorder {
 
   private final List<List<Noted>> logs = new ArrayList<>();
   private final List<EventLog.Snapshot> snapshots = new ArrayList<>();
-  private final List<EventLog.Sighting> sightings = new ArrayList<>();
-  private final Place wholeStateAt;
+  private final List<EventLog.ReplicaState> replicaStates = new ArrayList<>();
+  private final Set<Place> wholeStatesAt;
   private int deliveries;
 
-  /** It keeps digests, but whole states at one place, unless that is null. */
-  public Recorder(int partitions, Place wholeStateAt) {
-    this.wholeStateAt = wholeStateAt;
+  /** It keeps digests, but whole states at the given places. */
+  public Recorder(int partitions, Set<Place> wholeStatesAt) {
+    this.wholeStatesAt = wholeStatesAt;
     for (int partition = 0; partition < partitions; partition++) {
       logs.add(new ArrayList<>());
     }
@@ -39,8 +40,9 @@ public final class Recorder {
     snapshots.add(snapshot);
   }
 
-  void noteState(String way, Member member) {
-    sightings.add(new EventLog.Sighting(way, member.place(), state(member), digest(member)));
+  void noteState(String recovery, Member member) {
+    replicaStates.add(
+        new EventLog.ReplicaState(recovery, member.place(), state(member), digest(member)));
   }
 
   void noteDelivery() {
@@ -49,14 +51,14 @@ public final class Recorder {
 
   public EventLog.History history() {
     var entries = logs.stream().map(log -> log.stream().map(Noted::entry).toList()).toList();
-    return new EventLog.History(entries, snapshots, sightings, deliveries);
+    return new EventLog.History(entries, snapshots, replicaStates, deliveries);
   }
 
   private JsonNode state(Member member) {
-    return member.place().equals(wholeStateAt) ? member.store().state() : null;
+    return wholeStatesAt.contains(member.place()) ? member.store().state() : null;
   }
 
   private Long digest(Member member) {
-    return member.place().equals(wholeStateAt) ? null : member.store().digest();
+    return wholeStatesAt.contains(member.place()) ? null : member.store().digest();
   }
 }

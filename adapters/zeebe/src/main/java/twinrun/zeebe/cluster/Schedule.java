@@ -104,7 +104,7 @@ public final class Schedule {
     noteState("took_over", cluster.partitions.get(index).leader());
   }
 
-  private void noteState(String way, Member member) {
-    cluster.recorder.noteState(hasUpgraded ? "upgraded" : way, member);
+  private void noteState(String recovery, Member member) {
+    cluster.recorder.noteState(hasUpgraded ? "upgraded" : recovery, member);
   }
 }

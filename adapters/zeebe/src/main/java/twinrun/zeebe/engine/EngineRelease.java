@@ -13,13 +13,13 @@ import twinrun.zeebe.state.Store;
 /** The release of Zeebe that this class was loaded with. */
 public class EngineRelease implements Release {
   /** All that the start of an empty engine depends on. */
-  private record Seat(int partition, int partitions) {}
+  private record Placement(int partition, int partitions) {}
 
   static {
     RememberingParser.install();
   }
 
-  private final Pool<Seat, EngineNode> emptyEngines = new Pool<>();
+  private final Pool<Placement, EngineNode> emptyEngines = new Pool<>();
   private final int lastFamily =
       Arrays.stream(ZbColumnFamilies.values()).mapToInt(Wiring::number).max().orElseThrow();
 
@@ -35,8 +35,8 @@ public class EngineRelease implements Release {
     if (snapshot != null) {
       return new EngineNode(config, Store.restore(snapshot), nowMs);
     }
-    var seat = new Seat(config.partition(), config.partitions());
-    EngineNode node = emptyEngines.take(seat, () -> EngineNode.empty(config, nowMs));
+    var placement = new Placement(config.partition(), config.partitions());
+    EngineNode node = emptyEngines.take(placement, () -> EngineNode.empty(config, nowMs));
     node.setLimits(config);
     node.setClock(nowMs);
     return node;

@@ -1,10 +1,11 @@
 //! Zeebe's bugs, which the reference model plays only when it is asked to.
 
-use enumflags2::{BitFlags, bitflags};
-use twinrun_bpmn::Value;
+mod playing;
+mod suspecting;
 
-use crate::World;
-use crate::observation::JobState;
+use enumflags2::{BitFlags, bitflags};
+
+pub(crate) use suspecting::Mishaps;
 
 /// A bug of Zeebe 8.10.0. Its known case is `corpus/zeebe-NAME`, or `zeebe-NAME-observed` where
 /// the first is one that another check fails.
@@ -83,6 +84,12 @@ pub enum Defect {
     /// A buffered message that reaches a subscription just as it closes may count as delivered, so
     /// no other instance of the process gets it.
     ClosingSubscriptionKeepsMessage,
+    /// When a version is deleted, a call that is bound to its version tag finds no other version
+    /// with that tag.
+    DeletionHidesTag,
+    /// A valid process with 32 or more elements is refused if Zeebe fails to sort their ids, which
+    /// it can when some are shorter than eight bytes.
+    SortRefusesModel,
 
     // What follows from the rest depends on Zeebe's caches, keys and counters. The reference model
     // does not play them, and only knows the circumstances in which they show.
@@ -107,8 +114,8 @@ pub enum Defect {
     /// An ad-hoc subprocess that a modification or a start instruction has made has no output list,
     /// and throws an exception when a path ends.
     AdHocWithoutOutputList,
-    /// The start event of an event subprocess takes the oldest trigger that waits in its scope,
-    /// whichever event that is for.
+    /// The start event of an event subprocess, and a scope that is terminated, take the oldest
+    /// trigger that waits in the scope, whichever event that is for.
     HandlerTakesWrongTrigger,
     /// A modification loses a trigger that has interrupted a scope and has yet to start its event.
     ModifyLosesTrigger,
@@ -118,7 +125,7 @@ pub enum Defect {
     /// A user task that is migrated during a transition goes on with the listeners of its old
     /// element.
     MigratedTaskKeepsElement,
-    /// An interrupting event subprocess leaves the tokens at joins on record, where a migration or a
+    /// An interruption of a scope leaves the tokens at its joins on record, where a migration or a
     /// modification meets them.
     DroppedTokensStay,
     /// A correlation that is sent again is refused, which frees a buffered message that was taken.
@@ -133,15 +140,16 @@ pub enum Defect {
     HandlerCatchesItself,
     /// A checker's command that does not fit in a batch is written again for ever.
     OversizedCommandRepeats,
-    /// A command that is queued for an instance throws an exception if the instance has ended and
-    /// its definition has been deleted meanwhile.
+    /// A command that is queued for an instance throws an exception if its definition is deleted
+    /// before the instance has begun, or after it has ended.
     DeletionOvertakesCommand,
     /// A task listener that completes just as its user task goes throws an exception.
     ListenerOutlivesTask,
-    /// When the incident of a multi-instance child's completion is resolved, what completed in the
-    /// child is compensated twice.
+    /// When an incident is resolved that kept a multi-instance child or an ad-hoc path from
+    /// completing, what completed in it is compensated twice.
     CompensatedTwice,
-    /// A modification makes a subprocess inside a scope that is not open, where it can never end.
+    /// A modification acts inside a scope that is not open. It leaves there a subprocess that can
+    /// never end, or a token on each flow into a join.
     ModifyEntersClosedScope,
     /// A modification or a migration of an instance that is terminating is not refused, and can
     /// leave the instance or a part of it behind.
@@ -169,27 +177,21 @@ pub enum Defect {
     /// A signal is taken by an element that has just taken another trigger. That can throw an
     /// exception, or leave the instance without a token.
     SignalTakenTooLate,
+    /// When an activity is interrupted just as its last child completes, it completes with the
+    /// boundary event's variables. A call activity may instead end and leave no token.
+    CompletionTakesWrongTrigger,
+    /// A message subscription that is closed while its opening is still queued opens all the same,
+    /// and takes a message from the live ones.
+    CloseOvertakesOpen,
+    /// A migration keeps a completed subprocess compensable only if it keeps a task inside it so,
+    /// whether or not the subprocess's own boundary event is mapped.
+    MigrationIgnoresSubprocessHandler,
+    /// When the newest version is deleted, each partition sets the start timers of the one before.
+    DeletionMultipliesTimers,
 }
 
 /// A set of defects. See [`Rules`](crate::rule::Rules) for the second parameter.
 pub(crate) type Defects = BitFlags<Defect, u64>;
-
-/// What happens at some point of a case, without which some defects cannot show.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Mishaps {
-    pub leader_crashes: bool,
-    /// A command that changes definitions fails half-way.
-    pub definitions_roll_back: bool,
-    /// A signal has been broadcast, and so can be delivered again.
-    pub has_broadcast: bool,
-    /// A send may have been repeated while a buffered message was taken, which frees that message.
-    pub has_freed_message: bool,
-    pub has_closed_subscription: bool,
-    /// A send may have been repeated since then, which opens that subscription again.
-    pub has_reopened_subscription: bool,
-    /// The defects that may have spoilt something which shows only later.
-    pub lasting: Defects,
-}
 
 impl Defect {
     /// Every defect.
@@ -201,105 +203,5 @@ impl Defect {
     pub fn description(self) -> String {
         let lines = strum::EnumMessage::get_documentation(&self).unwrap_or_default();
         lines.split_whitespace().collect::<Vec<_>>().join(" ")
-    }
-}
-
-impl World {
-    /// From now on, goes wrong as Zeebe does in these ways, and takes steps in Zeebe's order.
-    ///
-    /// The two defects of inclusive joins have one cause, so they take effect only together.
-    pub fn play_defects(&mut self, defects: impl IntoIterator<Item = Defect>) {
-        self.defects = defects.into_iter().collect();
-        self.has_zeebes_order = true;
-    }
-
-    /// The defects that have made this world differ from a sound engine's.
-    pub fn defects_played(&self) -> Vec<Defect> {
-        self.defects_played.get().iter().collect()
-    }
-
-    pub(crate) fn has_defect(&self, defect: Defect) -> bool {
-        self.defects.contains(defect)
-    }
-
-    pub(crate) fn has_played(&self, defect: Defect) -> bool {
-        self.defects_played.get().contains(defect)
-    }
-
-    /// Notes that Zeebe may go wrong here, in a way that is not played.
-    pub(crate) fn suspect(&self, defect: Defect) {
-        self.suspects.set(self.suspects.get() | (self.defects & defect));
-    }
-
-    /// The same, if the harm may show at any later step.
-    pub(crate) fn suspect_from_now_on(&mut self, defect: Defect) {
-        self.mishaps.lasting |= self.defects & defect;
-    }
-
-    /// The same, for a late effect of a defect that has been played or noted.
-    pub(crate) fn suspect_if_played(&self, defect: Defect) {
-        self.suspects.set(self.suspects.get() | (self.defects_played.get() & defect));
-    }
-
-    /// Notes a step for an instance that is gone.
-    pub(crate) fn suspect_stale_step(&self) {
-        self.suspect_if_played(Defect::NestedHandlerLeaks);
-        if self.catalogue.values().any(|versions| versions.has_deleted()) {
-            self.suspect(Defect::DeletionOvertakesCommand);
-        }
-    }
-
-    /// Notes what may have gone wrong because something was sent twice, now or earlier.
-    pub(crate) fn suspect_repeats(&mut self, may_repeat_now: bool) {
-        if may_repeat_now && self.mishaps.has_broadcast {
-            self.suspect(Defect::SignalRepeats);
-        }
-        if may_repeat_now && self.settings.partitions > 1 && self.mishaps.has_closed_subscription {
-            self.mishaps.has_reopened_subscription = true;
-            self.suspect(Defect::RepeatedOpenLeaks);
-        }
-        if self.has_defect(Defect::MessageCorrelatesTwice) {
-            self.mishaps.has_freed_message = (may_repeat_now || self.mishaps.has_freed_message)
-                && self.mailboxes.values().any(|mailbox| mailbox.has_taken_message());
-        }
-        if self.mishaps.has_freed_message {
-            self.suspect(Defect::MessageCorrelatesTwice);
-        }
-    }
-
-    /// Notes a backoff that was missed, since a restart or another backoff may end it at any time.
-    pub(crate) fn suspect_missed_backoff(&self) {
-        let mut jobs = self.all_elements().filter_map(|element| element.job.as_ref());
-        if self.has_played(Defect::BackoffNeverEnds)
-            && jobs.any(|(_, job)| matches!(job.state, JobState::Backoff { until_ms } if until_ms <= self.now_ms))
-        {
-            self.suspect(Defect::BackoffNeverEnds);
-        }
-    }
-
-    /// Notes an expression's result that Zeebe may have cut.
-    pub(crate) fn suspect_big_number(&self, value: &Value) {
-        fn is_big(value: &Value) -> bool {
-            match value {
-                Value::Float(number) => number.0.abs() >= i64::MAX as f64,
-                Value::List(items) => items.iter().any(is_big),
-                Value::Object(entries) => entries.values().any(is_big),
-                _ => false,
-            }
-        }
-        if self.has_defect(Defect::BigNumberWraps) && is_big(value) {
-            self.suspect(Defect::BigNumberWraps);
-        }
-    }
-
-    /// The same as [`World::plays`], for a defect that shows only sometimes.
-    pub(crate) fn may_play(&mut self, defect: Defect) -> bool {
-        self.has_defect(defect) && self.choose(2) == 1 && self.plays(defect)
-    }
-
-    /// Whether to go wrong in this way. Ask only where that makes a difference, as it is noted.
-    pub(crate) fn plays(&self, defect: Defect) -> bool {
-        self.defects_played.set(self.defects_played.get() | (self.defects & defect));
-        self.has_defect(defect)
     }
 }
