@@ -22,6 +22,10 @@ final class Partition {
   private final Releases releases;
   private final Node.Config config;
   private final Consumer<Batch> onAppend;
+
+  /** That of the release which began the log, even if it wrote nothing before an upgrade. */
+  private final int lastFamily;
+
   private final List<Batch> log = new ArrayList<>();
   private final Deque<Waiting> waiting = new ArrayDeque<>();
   private Member leader;
@@ -42,6 +46,7 @@ final class Partition {
     this.releases = releases;
     this.config = config;
     this.onAppend = onAppend;
+    lastFamily = releases.get(isEarlier).lastFamily();
     promote(new Member(releases, isEarlier, config, null, nowMs), nowMs);
   }
 
@@ -174,7 +179,7 @@ final class Partition {
         new Batch(
             config.partition(),
             config.partitions(),
-            leader.release.lastFamily(),
+            lastFamily,
             end() + 1,
             source,
             timestampMs,

@@ -10,10 +10,17 @@ import twinrun.zeebe.node.Batch;
 
 /** Keeps what a cluster did during one case, for the checks of its log. */
 public final class Recorder {
+  /** Once its whole states have this many rows, it keeps digests, so that a reply fits a line. */
+  private static final int MAX_KEPT_ROWS = 30_000;
+
+  /** A whole state or its digest. The other is null. */
+  private record Fingerprint(JsonNode state, Long digest) {}
+
   /** A batch is encoded only if the history is asked for, which it is not for most twins. */
-  private record Noted(Batch batch, JsonNode state, Long digest, boolean isEarlier) {
+  private record Noted(Batch batch, Fingerprint after, boolean isEarlier) {
     EventLog.Entry entry() {
-      return new EventLog.Entry(batch.lastPosition(), batch.encode(), state, digest, isEarlier);
+      return new EventLog.Entry(
+          batch.lastPosition(), batch.encode(), after.state(), after.digest(), isEarlier);
     }
   }
 
@@ -21,6 +28,7 @@ public final class Recorder {
   private final List<EventLog.Snapshot> snapshots = new ArrayList<>();
   private final List<EventLog.ReplicaState> replicaStates = new ArrayList<>();
   private final Set<Place> wholeStatesAt;
+  private int keptRows;
   private int deliveries;
 
   /** It keeps digests, but whole states at the given places. */
@@ -33,7 +41,7 @@ public final class Recorder {
 
   void noteBatch(Batch batch, Member leader) {
     logs.get(leader.place().partition())
-        .add(new Noted(batch, state(leader), digest(leader), leader.isEarlier));
+        .add(new Noted(batch, fingerprint(leader), leader.isEarlier));
   }
 
   void noteSnapshot(EventLog.Snapshot snapshot) {
@@ -41,8 +49,9 @@ public final class Recorder {
   }
 
   void noteState(String recovery, Member member) {
+    Fingerprint now = fingerprint(member);
     replicaStates.add(
-        new EventLog.ReplicaState(recovery, member.place(), state(member), digest(member)));
+        new EventLog.ReplicaState(recovery, member.place(), now.state(), now.digest()));
   }
 
   void noteDelivery() {
@@ -54,11 +63,16 @@ public final class Recorder {
     return new EventLog.History(entries, snapshots, replicaStates, deliveries);
   }
 
-  private JsonNode state(Member member) {
-    return wholeStatesAt.contains(member.place()) ? member.store().state() : null;
+  private Fingerprint fingerprint(Member member) {
+    if (!wholeStatesAt.contains(member.place()) || isFull()) {
+      return new Fingerprint(null, member.store().digest());
+    }
+    keptRows += member.store().rowCount();
+    return new Fingerprint(member.store().state(), null);
   }
 
-  private Long digest(Member member) {
-    return wholeStatesAt.contains(member.place()) ? null : member.store().digest();
+  /** A single place is where two states were seen to differ, and is always kept. */
+  private boolean isFull() {
+    return wholeStatesAt.size() > 1 && keptRows >= MAX_KEPT_ROWS;
   }
 }

@@ -10,7 +10,7 @@ import twinrun.zeebe.state.Packing;
  * One entry of a log: the records that were written at once.
  *
  * @param partition its partition, from 1, of so many {@code partitions}
- * @param lastFamily the last column family of the release that wrote it
+ * @param lastFamily the last column family of the release that began its log
  * @param source the position of the command that it answers, or -1
  */
 public record Batch(

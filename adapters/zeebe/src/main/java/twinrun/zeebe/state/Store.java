@@ -53,7 +53,7 @@ public final class Store {
     undo.add(step);
   }
 
-  /** Notes which release wrote a batch. Families that it lacks cannot be compared with its own. */
+  /** Notes which release began the log. Families that it lacks cannot be compared with its own. */
   public void noteWriter(int lastFamily) {
     lastComparedFamily = Math.min(lastComparedFamily, lastFamily);
   }
@@ -62,6 +62,10 @@ public final class Store {
     return table.number <= lastComparedFamily
         && (table.layout == null
             || !TRANSIENT.contains(table.layout.name) && !IGNORED.contains(table.layout.name));
+  }
+
+  public int rowCount() {
+    return tables.values().stream().mapToInt(table -> table.rows().size()).sum();
   }
 
   /** Equal for stores whose {@link #state} is equal. */
