@@ -101,7 +101,7 @@ fn a_loop_can_give_way_to_a_task_that_waits() {
     let case = failing("service-task", core_features()).find(has_loop).unwrap();
     let looped = shrink(case, &mut |case| has_loop(case));
     let is_opened = |case: Case| !has_loop(&case) && case.flow_nodes() > looped.flow_nodes();
-    assert!(variants(&looped).any(is_opened), "{}", describe(&looped));
+    assert!(variants(looped.clone()).any(is_opened), "{}", describe(&looped));
 }
 
 #[test]
