@@ -212,7 +212,7 @@ async function aNarrowWindowHidesNothing(reader) {
 
 /** @type {Check} */
 async function coverageShowsInBothThemes(reader) {
-  await reader.open(report, '#entry=coverage');
+  await reader.open(earlier, '#entry=coverage');
   assert.match(await reader.text('h2'), /^\d+ of \d+ features were executed$/);
   assert.match(await reader.text('h3'), /never executed/);
   const first = await reader.style('body', 'background-color');

@@ -119,9 +119,16 @@ final class Bugs {
             + end("end", SIGNAL)
             + nonInterrupting(handler("handler", SIGNAL, ""))
             + flows("start wait end"),
-        ENGINE::start,
-        ENGINE::start,
-        () -> ENGINE.signal("go"));
+        Bugs::signalManyTimes);
+  }
+
+  /** The order of a signal's receivers hangs on their ids, so one broadcast may not show a bug. */
+  private static void signalManyTimes() {
+    for (int round = 0; round < 30; round++) {
+      ENGINE.start();
+      ENGINE.start();
+      ENGINE.signal("go");
+    }
   }
 
   private static void compensations() {
