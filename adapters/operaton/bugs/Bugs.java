@@ -125,8 +125,9 @@ final class Bugs {
   /** The order of a signal's receivers hangs on their ids, so one broadcast may not show a bug. */
   private static void signalManyTimes() {
     for (int round = 0; round < 30; round++) {
-      ENGINE.start();
-      ENGINE.start();
+      for (int instance = 0; instance < 4; instance++) {
+        ENGINE.start();
+      }
       ENGINE.signal("go");
     }
   }
