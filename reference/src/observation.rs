@@ -33,6 +33,13 @@ pub struct Observation {
     pub has_ban: bool,
 }
 
+impl Observation {
+    /// Every live element instance.
+    pub fn all_active(&self) -> impl Iterator<Item = &Active> {
+        self.instances.iter().flat_map(|instance| instance.root.subtree())
+    }
+}
+
 /// A live root instance.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -74,6 +81,18 @@ pub struct Active {
     pub children: Vec<Active>,
     /// Its handle.
     pub handle: Handle,
+}
+
+impl Active {
+    /// This instance and all inside it, each before its children.
+    pub fn subtree(&self) -> impl Iterator<Item = &Active> {
+        let mut pending = vec![self];
+        std::iter::from_fn(move || {
+            let next = pending.pop()?;
+            pending.extend(next.children.iter().rev());
+            Some(next)
+        })
+    }
 }
 
 /// A job.

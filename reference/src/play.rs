@@ -7,7 +7,6 @@ use twinrun_bpmn::model::{Node, NodeKind};
 
 use crate::World;
 use crate::case::{Action, CaseRef};
-use crate::observation::Active;
 use crate::transcript::Reply;
 
 /// The budget of one step: after this many internal steps for each node, the models are taken
@@ -104,12 +103,9 @@ impl<'a> CaseRef<'a> {
 
 /// The first step after which the reference model has an incident, or does not go idle.
 pub fn first_incident<'a>(case: impl Into<CaseRef<'a>>) -> Option<usize> {
-    fn has_incident(active: &Active) -> bool {
-        !active.incidents.is_empty() || active.children.iter().any(has_incident)
-    }
     let case = case.into();
     let played = World::before(case).play(case.actions(), |world, _| {
-        world.observe().instances.iter().any(|instance| has_incident(&instance.root))
+        world.observe().all_active().any(|active| !active.incidents.is_empty())
     });
     match played {
         Played::ToTheEnd => None,

@@ -91,8 +91,9 @@ impl World {
                 if let Some(state) = &owner.user_task {
                     // A task listener also sees the variables of the command that it listens to.
                     let is_completing = job.listener == Some(ListenerEvent::Completing);
-                    variables
-                        .extend(is_completing.then(|| owner.payload.clone()).into_iter().flatten());
+                    if is_completing {
+                        variables.extend(owner.payload.clone());
+                    }
                     variables.extend(state.variables.iter().flat_map(|(set, _)| set.clone()));
                 }
                 variables.retain(|name, _| fetch.is_empty() || fetch.contains(name));

@@ -6,7 +6,7 @@ use super::sight;
 use crate::case::CaseRef;
 use crate::case::{Action, Command, Schedule, Sweep, Target};
 use crate::commands::Expected;
-use crate::observation::{Active, ErrorType, Observation, Sight};
+use crate::observation::{ErrorType, Observation, Sight};
 use crate::transcript::RejectionType::{ExceededBatchRecordSize, ProcessingError};
 use crate::transcript::{Happening, Reply, TranscriptEntry};
 use crate::world::{Id, World, digest};
@@ -87,14 +87,6 @@ fn repeats_sends(action: &Action) -> bool {
         || *choice == Schedule::Sweep { of: Sweep::Resends }
 }
 
-/// How many element instances this one holds, itself included, and whether one was too big.
-fn measure(active: &Active) -> (usize, bool) {
-    let is_too_big =
-        active.incidents.iter().any(|it| it.error_type == ErrorType::MessageSizeExceeded);
-    let children = active.children.iter().map(measure);
-    children.fold((1, is_too_big), |sum, child| (sum.0 + child.0, sum.1 || child.1))
-}
-
 impl<'a> Segment<'a> {
     /// `errors` counts the injected errors that no reply has shown yet.
     fn new(
@@ -148,9 +140,11 @@ impl<'a> Segment<'a> {
         segment.max_steps += STEPS_PER_ELEMENT * segment.inputs.len();
         if let Ending::Idle(observation) = ending {
             segment.max_steps += STEPS_PER_ELEMENT * observation.completed.len();
-            for (count, is_too_big) in observation.instances.iter().map(|it| measure(&it.root)) {
-                segment.max_steps += STEPS_PER_ELEMENT * count;
-                segment.is_beyond_the_model |= is_too_big;
+            for active in observation.all_active() {
+                let mut errors = active.incidents.iter().map(|incident| incident.error_type);
+                segment.is_beyond_the_model |=
+                    errors.any(|it| it == ErrorType::MessageSizeExceeded);
+                segment.max_steps += STEPS_PER_ELEMENT;
             }
         }
         segment

@@ -60,21 +60,16 @@ pub(super) fn narrow(instances: &[Instance], sight: Sight) -> Cow<'_, [Instance]
     let mut instances = instances.to_vec();
     for Instance { root, .. } in &mut instances {
         if !sight.scopes {
-            let mut tasks = Vec::new();
-            root.children.iter().for_each(|child| collect_tasks(child, &mut tasks));
+            let tasks = (root.subtree().skip(1))
+                .filter(|it| it.job.is_some() || it.user_task.is_some())
+                .map(|task| Active { element: task.element.clone(), ..Active::default() })
+                .collect();
             let Active { element, variables, .. } = std::mem::take(root);
             *root = Active { element, variables, children: tasks, ..Active::default() };
         }
         hide_unshown(root, sight);
     }
     Cow::Owned(instances)
-}
-
-fn collect_tasks(active: &Active, tasks: &mut Vec<Active>) {
-    if active.job.is_some() || active.user_task.is_some() {
-        tasks.push(Active { element: active.element.clone(), ..Active::default() });
-    }
-    active.children.iter().for_each(|child| collect_tasks(child, tasks));
 }
 
 fn hide_unshown(active: &mut Active, sight: Sight) {
