@@ -163,6 +163,9 @@ impl World {
             }
             self.propagate(id, variables);
         } else {
+            if self[id].taken.is_some() {
+                self.suspect(Defect::CompletionTakesWrongTrigger);
+            }
             self.edit(id).payload = variables.clone();
             self.push(Work::Complete(id));
         }

@@ -157,8 +157,8 @@ pub enum Defect {
     /// A migration leaves behind what an element was about to do, and which of its events
     /// interrupt. So a trigger, a token or a payload may be lost.
     MigrationKeepsOldEvents,
-    /// A buffered message is offered for ever to an event subprocess inside another, which
-    /// refuses it.
+    /// A subscription that refuses a buffered message as it opens is offered it again at every
+    /// resend. That happens in a nested event subprocess, and after a completing scope is migrated.
     RefusedMessageSpins,
     /// An element whose execution listener completes goes on although its scope is being
     /// terminated, which can then hang.
@@ -177,8 +177,8 @@ pub enum Defect {
     /// A signal is taken by an element that has just taken another trigger. That can throw an
     /// exception, or leave the instance without a token.
     SignalTakenTooLate,
-    /// When an activity is interrupted just as its last child completes, it completes with the
-    /// boundary event's variables. A call activity may instead end and leave no token.
+    /// When an activity is interrupted just as its job or last child completes, it completes with
+    /// the boundary event's variables. A call activity may instead end and leave no token.
     CompletionTakesWrongTrigger,
     /// A message subscription that is closed while its opening is still queued opens all the same,
     /// and takes a message from the live ones.

@@ -5,9 +5,9 @@ use twinrun_bpmn::model::{
     FlowIndex, ListenerEvent, Node, NodeIndex, NodeKind, Task, Thrown, Trigger,
 };
 
-use crate::Rule;
 use crate::observation::ErrorType;
 use crate::world::{Access, Element, Id, OrIncident, Phase, Resource, Role, Work, World};
+use crate::{Defect, Rule};
 
 fn applies_inputs(element: &Element) -> bool {
     match &element.node().kind {
@@ -74,6 +74,10 @@ impl World {
     pub(crate) fn activate(&mut self, id: Id) {
         // A scope that stops being open drops its tokens, so one that is here may go on.
         let Some(token) = self.find(id) else { return };
+        if token.is_process() && self.has_defect(Defect::DeletionOvertakesCommand) {
+            // The search must also try a deletion that comes just before this step.
+            self.touch(Access::Read, Resource::Definitions);
+        }
         let (phase, joins, may_hold) = (token.phase, token.node().is_join(), self.may_hold(token));
         match phase {
             Phase::Queued(Some(flow)) if joins => self.park(id, flow),

@@ -54,6 +54,7 @@ impl World {
                     NodeKind::Catch(_) | NodeKind::Task(Task::Receive(_)) => false,
                     _ => {
                         element.taken.is_some()
+                            || element.was_interrupted
                             || matches!(element.interruption, Some(Interruption::Running(_)))
                     }
                 };

@@ -13,7 +13,7 @@ use twinrun_bpmn::{ElementId, Text, Variables};
 
 use crate::observation::{AwaitedEvent, Handle};
 use crate::transcript::{RejectionType, Reply};
-use crate::world::{Access, Id, Resource, Wait, Work, World, digest};
+use crate::world::{Access, Id, Phase, Resource, Wait, Work, World, digest};
 use crate::{Defect, Rule};
 
 #[derive(Debug, Hash)]
@@ -236,7 +236,13 @@ impl World {
     ) {
         match self.trigger_wait(owner, to.wait, &message.payload) {
             None => {
-                if (self.has_played(Defect::NestedHandlerIgnored)
+                let is_completing = self.is_live(owner) && {
+                    let owner = self.untraced(owner);
+                    owner.phase == Phase::Completing
+                        && owner.waits.iter().any(|it| it.id == to.wait)
+                };
+                if (is_completing
+                    || self.has_played(Defect::NestedHandlerIgnored)
                     || self.has_played(Defect::NestedHandlerLeaks))
                     && message.deadline_ms > self.now_ms
                 {

@@ -14,7 +14,7 @@ import org.junit.Test;
 /** Valid definitions that Zeebe refuses or does not find. Each test passes while its bug is there. */
 public final class DefinitionTest {
   @Rule public final EngineRule engine = EngineRule.singlePartition();
-  private final Driver zeebe = new Driver(engine);
+  @Rule public final Driver zeebe = new Driver(engine);
   private final Log log = new Log();
 
   @Test

@@ -3,26 +3,41 @@ package zeebe.bugs;
 import io.camunda.zeebe.engine.util.EngineRule;
 import io.camunda.zeebe.protocol.record.RecordType;
 import io.camunda.zeebe.protocol.record.intent.Intent;
+import io.camunda.zeebe.stream.impl.StreamProcessor.Phase;
 import io.camunda.zeebe.test.util.record.RecordingExporter;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
-import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
 import org.awaitility.Awaitility;
+import org.junit.rules.TestRule;
+import org.junit.runner.Description;
+import org.junit.runners.model.Statement;
 
 /** Sends commands to the first partition, in an order that the test chooses. */
-final class Driver {
+final class Driver implements TestRule {
   private final EngineRule engine;
-  private final List<Intent> sent = new CopyOnWriteArrayList<>();
+  private final List<Intent> sent = new ArrayList<>();
   private volatile Runnable afterBatch = () -> {};
 
   Driver(EngineRule engine) {
     this.engine = engine.withOnProcessedCallback(command -> afterBatch.run());
+  }
+
+  @Override
+  public Statement apply(Statement test, Description description) {
+    BatchLimit limit = description.getAnnotation(BatchLimit.class);
+    if (limit != null) {
+      engine.maxCommandsInBatch(limit.value());
+    }
+    return test;
   }
 
   /** The path of a model of the known case with this name. */
@@ -44,12 +59,6 @@ final class Driver {
     awaitIdle();
   }
 
-  /** Restarts the engine with a lower limit of commands in a batch. A broker's default is 100. */
-  void limitBatches(int commands) {
-    engine.stop();
-    engine.maxCommandsInBatch(commands).start();
-  }
-
   /** Sends a command, and waits until the engine is idle. */
   void send(Command command) {
     write(command);
@@ -58,15 +67,18 @@ final class Driver {
 
   /** Sends the second command when the engine has processed so many batches since the first. */
   void race(Command first, int batches, Supplier<Command> second) {
-    int total = sent.size() + 2;
-    int[] done = {0};
+    var processor = engine.getStreamProcessor(1);
+    var left = new AtomicInteger(batches);
     afterBatch = () -> {
-      if (++done[0] == batches) {
-        write(second.get());
+      if (left.decrementAndGet() == 0) {
+        // An actor may not call itself. The pause is queued before the next batch is.
+        CompletableFuture.runAsync(processor::pauseProcessing).join();
       }
     };
     write(first);
-    Awaitility.await().until(() -> sent.size() == total);
+    Awaitility.await().until(() -> processor.getCurrentPhase().join() == Phase.PAUSED);
+    write(second.get());
+    engine.resumeProcessing(1);
     awaitIdle();
   }
 

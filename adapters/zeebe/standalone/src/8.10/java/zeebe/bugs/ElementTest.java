@@ -19,7 +19,7 @@ import org.junit.Test;
 /** Elements that give a wrong result. Each test passes while its bug is there. */
 public final class ElementTest {
   @Rule public final EngineRule engine = EngineRule.singlePartition();
-  private final Driver zeebe = new Driver(engine);
+  @Rule public final Driver zeebe = new Driver(engine);
   private final Log log = new Log();
 
   @Test

@@ -5,7 +5,6 @@ import static zeebe.bugs.Command.create;
 import static zeebe.bugs.Command.publish;
 
 import io.camunda.zeebe.engine.util.EngineRule;
-import io.camunda.zeebe.protocol.record.intent.MessageSubscriptionIntent;
 import io.camunda.zeebe.protocol.record.intent.ProcessInstanceCreationIntent;
 import io.camunda.zeebe.protocol.record.intent.ProcessMessageSubscriptionIntent;
 import java.time.Duration;
@@ -17,7 +16,7 @@ import org.junit.Test;
 /** Event subprocesses that hang or spin. Each test passes while its bug is there. */
 public final class EventSubprocessTest {
   @Rule public final EngineRule engine = EngineRule.singlePartition();
-  private final Driver zeebe = new Driver(engine);
+  @Rule public final Driver zeebe = new Driver(engine);
   private final Log log = new Log();
 
   @Test
@@ -74,13 +73,16 @@ public final class EventSubprocessTest {
   @Test
   public void refusedMessageSpins() {
     zeebe.deploy("refused-message-spins", "model_1.bpmn");
-    zeebe.send(publish("paid", "a", Duration.ofHours(1), Map.of()));
+    zeebe.send(publish("paid", "a", Duration.ofDays(1), Map.of()));
     zeebe.send(create("process_1"));
 
-    zeebe.write(publish("sent", "a"));
+    zeebe.send(publish("sent", "a"));
 
-    Awaitility.await().atMost(Duration.ofMinutes(1)).until(() -> log.count(MessageSubscriptionIntent.REJECTED) > 50);
-    engine.pauseProcessing(1);
+    assertThat(log.live()).isEmpty();
+    Awaitility.await().atMost(Duration.ofMinutes(1)).until(() -> {
+      engine.increaseTime(Duration.ofMinutes(1));
+      return log.rejections(ProcessMessageSubscriptionIntent.CORRELATE).size() > 5;
+    });
   }
 
   @Test

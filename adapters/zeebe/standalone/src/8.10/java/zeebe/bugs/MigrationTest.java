@@ -19,7 +19,7 @@ import org.junit.Test;
 /** Bugs of migrations. Each test passes while its bug is there. */
 public final class MigrationTest {
   @Rule public final EngineRule engine = EngineRule.singlePartition();
-  private final Driver zeebe = new Driver(engine);
+  @Rule public final Driver zeebe = new Driver(engine);
   private final Log log = new Log();
 
   @Test
@@ -30,7 +30,7 @@ public final class MigrationTest {
 
     zeebe.send(migrate(log.key("p"), log.definition("p"), Map.of("handler", "handler", "u", "u")));
 
-    assertThat(log.rejections(ProcessInstanceMigrationIntent.MIGRATE)).singleElement().asString().contains("start-join");
+    assertThat(log.rejections(ProcessInstanceMigrationIntent.MIGRATE)).singleElement().asString().contains("gateway 'join' has at least one incoming");
   }
 
   @Test

@@ -23,7 +23,7 @@ import org.junit.Test;
 /** Bugs of modifications and start instructions. Each test passes while its bug is there. */
 public final class ModificationTest {
   @Rule public final EngineRule engine = EngineRule.singlePartition();
-  private final Driver zeebe = new Driver(engine);
+  @Rule public final Driver zeebe = new Driver(engine);
   private final Log log = new Log();
 
   @Test
@@ -60,8 +60,8 @@ public final class ModificationTest {
   }
 
   @Test
+  @BatchLimit(2)
   public void modifyLosesTrigger() {
-    zeebe.limitBatches(2);
     zeebe.deploy("modify-loses-trigger", "model.bpmn");
     zeebe.send(create("p"));
 
@@ -103,7 +103,7 @@ public final class ModificationTest {
     zeebe.send(modify(log.key("process_1"), List.of(), List.of(log.key("sub_1"))));
 
     assertThat(log.rejections(ProcessInstanceModificationIntent.MODIFY)).isEmpty();
-    assertThat(log.live()).containsExactly("process_1");
+    assertThat(log.live()).as("the task outlives its instance").containsExactly("task_1");
   }
 
   @Test

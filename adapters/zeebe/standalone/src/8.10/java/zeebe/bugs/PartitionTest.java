@@ -19,7 +19,7 @@ import org.junit.Test;
 /** Bugs that need two partitions. Each test passes while its bug is there. */
 public final class PartitionTest {
   @Rule public final EngineRule engine = EngineRule.multiplePartition(2);
-  private final Driver zeebe = new Driver(engine);
+  @Rule public final Driver zeebe = new Driver(engine);
   private final Log log = new Log();
 
   @Test

@@ -25,12 +25,12 @@ import org.junit.Test;
 /** Bugs that need a command to come between two batches. Each test passes while its bug is there. */
 public final class RaceTest {
   @Rule public final EngineRule engine = EngineRule.singlePartition();
-  private final Driver zeebe = new Driver(engine);
+  @Rule public final Driver zeebe = new Driver(engine);
   private final Log log = new Log();
 
   @Test
+  @BatchLimit(1)
   public void childOutlivesScope() {
-    zeebe.limitBatches(1);
     zeebe.deploy("child-outlives-scope", "model.bpmn");
 
     zeebe.send(create("p", "stop", "gateway"));
@@ -39,8 +39,8 @@ public final class RaceTest {
   }
 
   @Test
+  @BatchLimit(2)
   public void closeOvertakesOpen() {
-    zeebe.limitBatches(2);
     zeebe.deploy("close-overtakes-open", "model_1.bpmn");
     zeebe.race(create("process_1"), 1, () -> {
       long instance = RecordingExporter.processInstanceRecords(ELEMENT_ACTIVATED).getFirst().getKey();
@@ -55,8 +55,8 @@ public final class RaceTest {
   }
 
   @Test
+  @BatchLimit(1)
   public void closingSubscriptionKeepsMessage() {
-    zeebe.limitBatches(1);
     zeebe.deploy("closing-subscription-keeps-message", "model_1.bpmn");
     zeebe.send(create("process_1"));
     zeebe.race(publish("paid", "a"), 7, () -> publish("paid", "a", Duration.ofHours(1), Map.of()));
@@ -68,8 +68,8 @@ public final class RaceTest {
   }
 
   @Test
+  @BatchLimit(1)
   public void completionTakesWrongTrigger() {
-    zeebe.limitBatches(1);
     zeebe.deploy("completion-takes-wrong-trigger", "model_1.bpmn");
     zeebe.send(create("process_1"));
 
@@ -80,8 +80,8 @@ public final class RaceTest {
   }
 
   @Test
+  @BatchLimit(1)
   public void deletionOvertakesCommand() {
-    zeebe.limitBatches(1);
     zeebe.deploy("deletion-overtakes-command", "model_1.bpmn");
     zeebe.send(create("process_1"));
 
@@ -91,8 +91,8 @@ public final class RaceTest {
   }
 
   @Test
+  @BatchLimit(3)
   public void lateEventBlocksTermination() {
-    zeebe.limitBatches(3);
     engine.getClock().pinCurrentTime();
     zeebe.deploy("late-event-blocks-termination", "model_1.bpmn");
     zeebe.send(create("process_1"));
@@ -105,8 +105,8 @@ public final class RaceTest {
   }
 
   @Test
+  @BatchLimit(1)
   public void listenerOutlivesTask() {
-    zeebe.limitBatches(1);
     zeebe.deploy("listener-outlives-task", "model_1.bpmn");
     zeebe.send(create("process_1"));
 
@@ -116,8 +116,8 @@ public final class RaceTest {
   }
 
   @Test
+  @BatchLimit(1)
   public void listenerOutrunsTermination() {
-    zeebe.limitBatches(1);
     zeebe.deploy("listener-outruns-termination", "model_1.bpmn");
     zeebe.send(create("process_1"));
 
@@ -127,8 +127,8 @@ public final class RaceTest {
   }
 
   @Test
+  @BatchLimit(1)
   public void lostMessage() {
-    zeebe.limitBatches(1);
     zeebe.deploy("lost-message", "m.bpmn");
     zeebe.send(create("p"));
 
@@ -139,8 +139,8 @@ public final class RaceTest {
   }
 
   @Test
+  @BatchLimit(1)
   public void secondTerminationSkipsListeners() {
-    zeebe.limitBatches(1);
     zeebe.deploy("second-termination-skips-listeners", "model_1.bpmn");
     zeebe.send(create("process_1"));
 
@@ -151,8 +151,8 @@ public final class RaceTest {
   }
 
   @Test
+  @BatchLimit(1)
   public void signalTakenTooLate() {
-    zeebe.limitBatches(1);
     zeebe.deploy("signal-taken-too-late", "model_1.bpmn");
     zeebe.send(create("process_1"));
 
