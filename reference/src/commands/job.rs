@@ -91,8 +91,9 @@ impl World {
                 if let Some(state) = &owner.user_task {
                     // A task listener also sees the variables of the command that it listens to.
                     let is_completing = job.listener == Some(ListenerEvent::Completing);
-                    variables
-                        .extend(is_completing.then(|| owner.payload.clone()).into_iter().flatten());
+                    if is_completing {
+                        variables.extend(owner.payload.clone());
+                    }
                     variables.extend(state.variables.iter().flat_map(|(set, _)| set.clone()));
                 }
                 variables.retain(|name, _| fetch.is_empty() || fetch.contains(name));
@@ -162,6 +163,9 @@ impl World {
             }
             self.propagate(id, variables);
         } else {
+            if self[id].taken.is_some() {
+                self.suspect(Defect::CompletionTakesWrongTrigger);
+            }
             self.edit(id).payload = variables.clone();
             self.push(Work::Complete(id));
         }
