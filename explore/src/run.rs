@@ -50,12 +50,6 @@ fn with_files(mut world: World, models: &[Model]) -> World {
     world
 }
 
-/// An element instance and all that lies in it.
-fn subtree(top: &Active) -> impl Iterator<Item = &Active> {
-    let mut pending = vec![top];
-    std::iter::from_fn(move || pending.pop().inspect(|&active| pending.extend(&active.children)))
-}
-
 impl Run {
     pub fn of(models: &[Model], actions: impl IntoIterator<Item = Action>) -> Self {
         Run::within(deployed(models, models[0].definitions().platform), models, actions)
@@ -134,7 +128,7 @@ impl Run {
 
     /// Every live element instance.
     pub fn live(&self) -> impl Iterator<Item = &Active> {
-        self.observation.instances.iter().flat_map(|instance| subtree(&instance.root))
+        self.observation.all_active()
     }
 
     pub fn has_reached(&self, graph: &Graph, place: Place) -> bool {
@@ -155,7 +149,7 @@ impl Run {
         let mut expectation = Expectation::default();
         for instance in &self.observation.instances {
             let those = |fits: fn(&&Active) -> bool| {
-                Vec::from_iter(subtree(&instance.root).filter(fits).map(|it| it.element.clone()))
+                Vec::from_iter(instance.root.subtree().filter(fits).map(|it| it.element.clone()))
             };
             let label = &instance.label;
             expectation

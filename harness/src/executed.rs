@@ -46,11 +46,7 @@ fn shown(trial: &Trial<'_>) -> Nodes {
     let mut elements = BTreeSet::new();
     for (_, observation) in trial.run.observations() {
         elements.extend(observation.completed.iter().map(|(_, element)| element));
-        let mut open: Vec<_> = observation.instances.iter().map(|it| &it.root).collect();
-        while let Some(active) = open.pop() {
-            elements.insert(&active.element);
-            open.extend(&active.children);
-        }
+        elements.extend(observation.all_active().map(|active| &active.element));
     }
     let nodes =
         trial.case.processes().flat_map(|it| it.nodes.iter().map(move |node| (it.id(), &node.id)));

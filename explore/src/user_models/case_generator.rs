@@ -67,15 +67,8 @@ pub(crate) struct TourResult {
 /// The elements that have an incident.
 fn failed_elements(world: &World) -> BTreeSet<ElementId> {
     let instances = world.instances();
-    let mut pending: Vec<_> = instances.iter().map(|instance| &instance.root).collect();
-    let mut elements = BTreeSet::new();
-    while let Some(active) = pending.pop() {
-        if !active.incidents.is_empty() {
-            elements.insert(active.element.clone());
-        }
-        pending.extend(&active.children);
-    }
-    elements
+    let all = instances.iter().flat_map(|instance| instance.root.subtree());
+    all.filter(|active| !active.incidents.is_empty()).map(|active| active.element.clone()).collect()
 }
 
 impl CaseGenerator {

@@ -1,7 +1,7 @@
 //! Long paths: steps that lead back to where they began, taken hundreds of times.
 
 use twinrun_bpmn::ElementId;
-use twinrun_reference::observation::{Active, Observation};
+use twinrun_reference::observation::Observation;
 
 use super::walker::{Walker, changes_definitions};
 use crate::Choices;
@@ -44,12 +44,7 @@ impl Laps {
 }
 
 fn places(observation: &Observation) -> Places {
-    let mut pending: Vec<&Active> = observation.instances.iter().map(|it| &it.root).collect();
-    let mut places = Vec::new();
-    while let Some(active) = pending.pop() {
-        places.push(active.element.clone());
-        pending.extend(&active.children);
-    }
+    let mut places: Places = observation.all_active().map(|it| it.element.clone()).collect();
     places.sort_unstable();
     places
 }

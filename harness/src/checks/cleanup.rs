@@ -63,14 +63,14 @@ impl Cleaner<'_> {
             let Some(first) = now.instances.first() else { return Ok(true) };
             let mut commands = Vec::new();
             for instance in &now.instances {
-                complete_listeners(&instance.root, &mut commands);
+                instance.root.subtree().for_each(|it| complete_listeners(it, &mut commands));
                 commands.push(Command::Cancel { at: instance.root.handle });
             }
             if self.send(commands)?.is_none() {
                 break;
             }
             let next = self.subject.observe()?;
-            if next.instances.iter().any(|instance| has_stuck_listener(&instance.root)) {
+            if next.all_active().any(has_stuck_listener) {
                 break;
             }
             // A banned instance ignores its listeners' jobs, so its cancellation may never end.
@@ -136,7 +136,6 @@ fn complete_listeners(active: &Active, commands: &mut Vec<Command<Handle>>) {
         let variables = Default::default();
         commands.extend(job.map(|at| Command::CompleteJob { at, variables, result: None }));
     }
-    active.children.iter().for_each(|child| complete_listeners(child, commands));
 }
 
 /// Whether a `canceling` listener holds the instance, with a failed expression or a backoff.
@@ -145,7 +144,7 @@ fn has_stuck_listener(active: &Active) -> bool {
         Some(job) => matches!(job.state, JobState::Backoff { .. }),
         None => !active.incidents.is_empty(),
     };
-    is_canceling(active) && is_stuck || active.children.iter().any(has_stuck_listener)
+    is_canceling(active) && is_stuck
 }
 
 fn is_canceling(active: &Active) -> bool {

@@ -141,15 +141,8 @@ fn select<'a>(
     keep: fn(&Active) -> bool,
 ) -> Vec<&'a ElementId> {
     let roots = now.instances.iter().filter(|instance| instance.label == *label);
-    let mut open: Vec<_> = roots.map(|instance| &instance.root).collect();
-    let mut elements = Vec::new();
-    while let Some(active) = open.pop() {
-        if keep(active) {
-            elements.push(&active.element);
-        }
-        open.extend(&active.children);
-    }
-    elements
+    let all = roots.flat_map(|instance| instance.root.subtree());
+    all.filter(|active| keep(active)).map(|active| &active.element).collect()
 }
 
 fn list<'a>(elements: impl IntoIterator<Item = &'a ElementId>) -> String {

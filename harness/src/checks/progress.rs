@@ -7,7 +7,7 @@ use twinrun_core::checks::{Check, Checked, Concern, Domain};
 use twinrun_core::diff::side_by_side;
 use twinrun_generators::Feature;
 use twinrun_generators::case::{Command, Label, Target};
-use twinrun_generators::observation::{Active, ErrorType, Observation};
+use twinrun_generators::observation::{ErrorType, Observation};
 use twinrun_generators::transcript::{Happening, RejectionType, Reply, TranscriptEntry};
 use twinrun_reference::{Defect, Verdict, defect_behind_breakdown};
 
@@ -144,15 +144,12 @@ fn instance_of(command: &Command<Target>) -> (Option<Label>, bool) {
 }
 
 fn is_too_large(entry: &TranscriptEntry) -> bool {
-    fn has_incident(active: &Active) -> bool {
-        active.incidents.iter().any(|it| it.error_type == ErrorType::MessageSizeExceeded)
-            || active.children.iter().any(has_incident)
-    }
     match &entry.happening {
         Happening::Sent { reply, .. } => {
             *reply == Some(Reply::Rejected(RejectionType::ExceededBatchRecordSize))
         }
-        Happening::Idle(now) => now.instances.iter().any(|it| has_incident(&it.root)),
+        Happening::Idle(now) => (now.all_active().flat_map(|active| &active.incidents))
+            .any(|incident| incident.error_type == ErrorType::MessageSizeExceeded),
         _ => false,
     }
 }

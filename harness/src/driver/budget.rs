@@ -4,7 +4,7 @@
 use twinrun_bpmn::Value;
 use twinrun_generators::Case;
 use twinrun_generators::case::{Action, Command, Step};
-use twinrun_generators::observation::{Active, Observation};
+use twinrun_generators::observation::Observation;
 
 const MIN_COMMANDS: u64 = 20_000;
 const MAX_COMMANDS: u64 = 20_000_000;
@@ -38,7 +38,7 @@ pub(super) struct Looks {
 
 impl Looks {
     pub fn count(&mut self, observation: &Observation) {
-        self.latest_elements = observation.instances.iter().map(|it| elements(&it.root)).sum();
+        self.latest_elements = observation.all_active().count();
         if self.latest_elements > FEW_ELEMENTS {
             self.counted_elements += self.latest_elements;
         }
@@ -49,10 +49,6 @@ impl Looks {
             || self.latest_elements <= FEW_ELEMENTS
             || self.counted_elements <= FREE_ELEMENTS + ELEMENTS_A_STEP * step
     }
-}
-
-fn elements(active: &Active) -> usize {
-    1 + active.children.iter().map(elements).sum::<usize>()
 }
 
 fn longest_list(step: &Step) -> usize {
