@@ -100,7 +100,8 @@ public final class Flowable implements Engine {
 
   @Override
   public String workerTasks() {
-    return "SELECT ID_, ELEMENT_ID_, EXECUTION_ID_, PROCESS_INSTANCE_ID_, PROC_DEF_ID_ FROM ACT_RU_EXTERNAL_JOB";
+    return "SELECT ID_, ELEMENT_ID_, EXECUTION_ID_, PROCESS_INSTANCE_ID_, PROC_DEF_ID_ FROM"
+        + " ACT_RU_EXTERNAL_JOB";
   }
 
   @Override

@@ -17,7 +17,8 @@ import java.util.Optional;
  */
 public final class Database {
   /** Where the engine connects. */
-  public static final String URL = "jdbc:h2:mem:engine;DB_CLOSE_DELAY=-1;QUERY_CACHE_SIZE=512;OPTIMIZE_REUSE_RESULTS=FALSE";
+  public static final String URL =
+      "jdbc:h2:mem:engine;DB_CLOSE_DELAY=-1;QUERY_CACHE_SIZE=512;OPTIMIZE_REUSE_RESULTS=FALSE";
 
   /** The resolution of the clock that adapters declare. */
   public static final int TICK_MS = 1_000;
@@ -45,7 +46,9 @@ public final class Database {
   List<Engine.Task> tasks(String ofWorkers) {
     List<Engine.Task> tasks = new ArrayList<>();
     for (String[] row :
-        query("SELECT ID_, TASK_DEF_KEY_, EXECUTION_ID_, PROC_INST_ID_, PROC_DEF_ID_ FROM ACT_RU_TASK")) {
+        query(
+            "SELECT ID_, TASK_DEF_KEY_, EXECUTION_ID_, PROC_INST_ID_, PROC_DEF_ID_ FROM"
+                + " ACT_RU_TASK")) {
       tasks.add(new Engine.Task(row[0], row[1], row[2], row[3], row[4], true));
     }
     for (String[] row : query(ofWorkers)) {

@@ -71,7 +71,13 @@ public interface Engine {
   record Instance(String id, String root, String definition) {}
 
   /** A task that waits. */
-  record Task(String id, String element, String execution, String instance, String definition, boolean isForUser) {}
+  record Task(
+      String id,
+      String element,
+      String execution,
+      String instance,
+      String definition,
+      boolean isForUser) {}
 
   /** A subscription to a message. That of a start event has no execution. */
   record Subscription(String id, String execution, String definition) {}

@@ -42,7 +42,8 @@ record Command(long key, Intent intent, UnifiedRecordValue value) {
   static Command create(String process, String... startAt) {
     var value = new ProcessInstanceCreationRecord().setBpmnProcessId(process);
     for (String element : startAt) {
-      value.addStartInstruction(new ProcessInstanceCreationStartInstruction().setElementId(element));
+      value.addStartInstruction(
+          new ProcessInstanceCreationStartInstruction().setElementId(element));
     }
     return new Command(NO_KEY, ProcessInstanceCreationIntent.CREATE, value);
   }
@@ -65,9 +66,14 @@ record Command(long key, Intent intent, UnifiedRecordValue value) {
     return publish(name, key, Duration.ZERO, Map.of());
   }
 
-  static Command publish(String name, String key, Duration timeToLive, Map<String, Object> variables) {
-    var value = new MessageRecord().setName(name).setCorrelationKey(key)
-        .setTimeToLive(timeToLive.toMillis()).setVariables(packed(variables));
+  static Command publish(
+      String name, String key, Duration timeToLive, Map<String, Object> variables) {
+    var value =
+        new MessageRecord()
+            .setName(name)
+            .setCorrelationKey(key)
+            .setTimeToLive(timeToLive.toMillis())
+            .setVariables(packed(variables));
     return new Command(NO_KEY, MessageIntent.PUBLISH, value);
   }
 
@@ -102,18 +108,27 @@ record Command(long key, Intent intent, UnifiedRecordValue value) {
   static Command modify(long instance, List<String> activate, List<Long> terminate) {
     var value = new ProcessInstanceModificationRecord().setProcessInstanceKey(instance);
     for (String element : activate) {
-      value.addActivateInstruction(new ProcessInstanceModificationActivateInstruction().setElementId(element));
+      value.addActivateInstruction(
+          new ProcessInstanceModificationActivateInstruction().setElementId(element));
     }
     for (long key : terminate) {
-      value.addTerminateInstruction(new ProcessInstanceModificationTerminateInstruction().setElementInstanceKey(key));
+      value.addTerminateInstruction(
+          new ProcessInstanceModificationTerminateInstruction().setElementInstanceKey(key));
     }
     return new Command(instance, ProcessInstanceModificationIntent.MODIFY, value);
   }
 
   static Command migrate(long instance, long definition, Map<String, String> mappings) {
-    var value = new ProcessInstanceMigrationRecord().setProcessInstanceKey(instance).setTargetProcessDefinitionKey(definition);
-    mappings.forEach((source, target) -> value.addMappingInstruction(
-        new ProcessInstanceMigrationMappingInstruction().setSourceElementId(source).setTargetElementId(target)));
+    var value =
+        new ProcessInstanceMigrationRecord()
+            .setProcessInstanceKey(instance)
+            .setTargetProcessDefinitionKey(definition);
+    mappings.forEach(
+        (source, target) ->
+            value.addMappingInstruction(
+                new ProcessInstanceMigrationMappingInstruction()
+                    .setSourceElementId(source)
+                    .setTargetElementId(target)));
     return new Command(instance, ProcessInstanceMigrationIntent.MIGRATE, value);
   }
 

@@ -11,7 +11,9 @@ import io.camunda.zeebe.test.util.record.RecordingExporter;
 import org.junit.Rule;
 import org.junit.Test;
 
-/** Valid definitions that Zeebe refuses or does not find. Each test passes while its bug is there. */
+/**
+ * Valid definitions that Zeebe refuses or does not find. Each test passes while its bug is there.
+ */
 public final class DefinitionTest {
   @Rule public final EngineRule engine = EngineRule.singlePartition();
   @Rule public final Driver zeebe = new Driver(engine);
@@ -27,7 +29,8 @@ public final class DefinitionTest {
 
     zeebe.send(completeJob(log.job()));
 
-    assertThat(RecordingExporter.incidentRecords().getFirst().getValue().getErrorType()).isEqualTo(ErrorType.CALLED_ELEMENT_ERROR);
+    assertThat(RecordingExporter.incidentRecords().getFirst().getValue().getErrorType())
+        .isEqualTo(ErrorType.CALLED_ELEMENT_ERROR);
     zeebe.send(create("process_3"));
     assertThat(log.completed()).as("the first version is still there").contains("process_3");
   }

@@ -69,12 +69,13 @@ final class Driver implements TestRule {
   void race(Command first, int batches, Supplier<Command> second) {
     var processor = engine.getStreamProcessor(1);
     var left = new AtomicInteger(batches);
-    afterBatch = () -> {
-      if (left.decrementAndGet() == 0) {
-        // An actor may not call itself. The pause is queued before the next batch is.
-        CompletableFuture.runAsync(processor::pauseProcessing).join();
-      }
-    };
+    afterBatch =
+        () -> {
+          if (left.decrementAndGet() == 0) {
+            // An actor may not call itself. The pause is queued before the next batch is.
+            CompletableFuture.runAsync(processor::pauseProcessing).join();
+          }
+        };
     write(first);
     Awaitility.await().until(() -> processor.getCurrentPhase().join() == Phase.PAUSED);
     write(second.get());
@@ -102,11 +103,14 @@ final class Driver implements TestRule {
   }
 
   private boolean isIdle() {
-    var records = RecordingExporter.getRecords().stream().filter(it -> it.getPartitionId() == 1).toList();
-    var commands = records.stream()
-        .filter(it -> it.getRecordType() == RecordType.COMMAND && it.getSourceRecordPosition() < 0)
-        .filter(it -> sent.contains(it.getIntent()))
-        .toList();
+    var records =
+        RecordingExporter.getRecords().stream().filter(it -> it.getPartitionId() == 1).toList();
+    var commands =
+        records.stream()
+            .filter(
+                it -> it.getRecordType() == RecordType.COMMAND && it.getSourceRecordPosition() < 0)
+            .filter(it -> sent.contains(it.getIntent()))
+            .toList();
     var processor = engine.getStreamProcessor(1);
     long processed = processor.getLastProcessedPositionAsync().join();
     return commands.size() >= sent.size()

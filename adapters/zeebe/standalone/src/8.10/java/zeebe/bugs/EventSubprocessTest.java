@@ -34,7 +34,9 @@ public final class EventSubprocessTest {
 
     zeebe.write(create("process_1"));
 
-    Awaitility.await().atMost(Duration.ofMinutes(1)).until(() -> log.completed().stream().filter("start_3"::equals).count() > 50);
+    Awaitility.await()
+        .atMost(Duration.ofMinutes(1))
+        .until(() -> log.completed().stream().filter("start_3"::equals).count() > 50);
     engine.pauseProcessing(1);
   }
 
@@ -79,10 +81,13 @@ public final class EventSubprocessTest {
     zeebe.send(publish("sent", "a"));
 
     assertThat(log.live()).isEmpty();
-    Awaitility.await().atMost(Duration.ofMinutes(1)).until(() -> {
-      engine.increaseTime(Duration.ofMinutes(1));
-      return log.rejections(ProcessMessageSubscriptionIntent.CORRELATE).size() > 5;
-    });
+    Awaitility.await()
+        .atMost(Duration.ofMinutes(1))
+        .until(
+            () -> {
+              engine.increaseTime(Duration.ofMinutes(1));
+              return log.rejections(ProcessMessageSubscriptionIntent.CORRELATE).size() > 5;
+            });
   }
 
   @Test
@@ -91,6 +96,9 @@ public final class EventSubprocessTest {
 
     zeebe.send(create("p"));
 
-    assertThat(log.rejections(ProcessInstanceCreationIntent.CREATE)).singleElement().asString().startsWith("PROCESSING_ERROR");
+    assertThat(log.rejections(ProcessInstanceCreationIntent.CREATE))
+        .singleElement()
+        .asString()
+        .startsWith("PROCESSING_ERROR");
   }
 }

@@ -9,10 +9,10 @@ import io.camunda.zeebe.protocol.record.Record;
 import io.camunda.zeebe.protocol.record.RecordType;
 import io.camunda.zeebe.protocol.record.intent.Intent;
 import io.camunda.zeebe.protocol.record.intent.JobIntent;
+import io.camunda.zeebe.protocol.record.intent.ProcessIntent;
 import io.camunda.zeebe.protocol.record.value.JobRecordValue;
 import io.camunda.zeebe.protocol.record.value.ProcessInstanceRecordValue;
 import io.camunda.zeebe.protocol.record.value.VariableRecordValue;
-import io.camunda.zeebe.protocol.record.intent.ProcessIntent;
 import io.camunda.zeebe.protocol.record.value.deployment.ProcessMetadataValue;
 import io.camunda.zeebe.test.util.record.RecordingExporter;
 import java.util.LinkedHashMap;
@@ -40,14 +40,18 @@ final class Log {
 
   /** The element of each completion. */
   List<String> completed() {
-    return values(ELEMENT_COMPLETED, ProcessInstanceRecordValue.class).map(ProcessInstanceRecordValue::getElementId).toList();
+    return values(ELEMENT_COMPLETED, ProcessInstanceRecordValue.class)
+        .map(ProcessInstanceRecordValue::getElementId)
+        .toList();
   }
 
   /** The key of the newest instance of an element or a process. */
   long key(String element) {
     return records(ELEMENT_ACTIVATING)
         .filter(it -> ((ProcessInstanceRecordValue) it.getValue()).getElementId().equals(element))
-        .toList().getLast().getKey();
+        .toList()
+        .getLast()
+        .getKey();
   }
 
   /** The key of the newest record with this intent. */
@@ -70,21 +74,29 @@ final class Log {
     return RecordingExporter.getRecords().stream()
         .filter(it -> it.getIntent() == ProcessIntent.CREATED)
         .filter(it -> ((ProcessMetadataValue) it.getValue()).getBpmnProcessId().equals(process))
-        .toList().getLast().getKey();
+        .toList()
+        .getLast()
+        .getKey();
   }
 
   /** Each value that a variable of this name has had, as JSON. */
   List<String> variable(String name) {
-    return RecordingExporter.getRecords().stream().map(Record::getValue)
-        .filter(VariableRecordValue.class::isInstance).map(VariableRecordValue.class::cast)
-        .filter(it -> it.getName().equals(name)).map(VariableRecordValue::getValue).toList();
+    return RecordingExporter.getRecords().stream()
+        .map(Record::getValue)
+        .filter(VariableRecordValue.class::isInstance)
+        .map(VariableRecordValue.class::cast)
+        .filter(it -> it.getName().equals(name))
+        .map(VariableRecordValue::getValue)
+        .toList();
   }
 
   /** The type and reason of each rejection of a command with this intent. */
   List<String> rejections(Intent intent) {
     return RecordingExporter.getRecords().stream()
-        .filter(it -> it.getRecordType() == RecordType.COMMAND_REJECTION && it.getIntent() == intent)
-        .map(it -> it.getRejectionType() + ": " + it.getRejectionReason()).toList();
+        .filter(
+            it -> it.getRecordType() == RecordType.COMMAND_REJECTION && it.getIntent() == intent)
+        .map(it -> it.getRejectionType() + ": " + it.getRejectionReason())
+        .toList();
   }
 
   /** How many events have this intent. */

@@ -30,7 +30,10 @@ public final class MigrationTest {
 
     zeebe.send(migrate(log.key("p"), log.definition("p"), Map.of("handler", "handler", "u", "u")));
 
-    assertThat(log.rejections(ProcessInstanceMigrationIntent.MIGRATE)).singleElement().asString().contains("gateway 'join' has at least one incoming");
+    assertThat(log.rejections(ProcessInstanceMigrationIntent.MIGRATE))
+        .singleElement()
+        .asString()
+        .contains("gateway 'join' has at least one incoming");
   }
 
   @Test
@@ -44,7 +47,9 @@ public final class MigrationTest {
 
     zeebe.send(completeUserTask(task));
 
-    assertThat(log.jobTypes()).as("only the old element has the second listener").containsExactly("assigning", "completing");
+    assertThat(log.jobTypes())
+        .as("only the old element has the second listener")
+        .containsExactly("assigning", "completing");
   }
 
   @Test

@@ -33,7 +33,10 @@ public final class ModificationTest {
 
     zeebe.send(completeJob(log.job()));
 
-    assertThat(log.rejections(JobIntent.COMPLETE)).singleElement().asString().startsWith("PROCESSING_ERROR");
+    assertThat(log.rejections(JobIntent.COMPLETE))
+        .singleElement()
+        .asString()
+        .startsWith("PROCESSING_ERROR");
   }
 
   @Test

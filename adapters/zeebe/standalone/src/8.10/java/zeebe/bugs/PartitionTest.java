@@ -31,22 +31,34 @@ public final class PartitionTest {
 
     zeebe.send(deleteDefinition(log.definition("process_1")));
 
-    assertThat(RecordingExporter.timerRecords(TimerIntent.CREATED).skip(1).limit(2)).extracting(Record::getPartitionId).containsExactlyInAnyOrder(1, 2);
+    assertThat(RecordingExporter.timerRecords(TimerIntent.CREATED).skip(1).limit(2))
+        .extracting(Record::getPartitionId)
+        .containsExactlyInAnyOrder(1, 2);
   }
 
   @Test
   public void messageCorrelatesTwice() {
     zeebe.deploy("message-correlates-twice", "model.bpmn");
     zeebe.send(create("p"));
-    RecordingExporter.processMessageSubscriptionRecords(ProcessMessageSubscriptionIntent.CREATED).await();
+    RecordingExporter.processMessageSubscriptionRecords(ProcessMessageSubscriptionIntent.CREATED)
+        .await();
     // The messages with the correlation key k are on the second partition.
     engine.message().withName("m").withCorrelationKey("k").publish();
-    var correlation = RecordingExporter.processMessageSubscriptionRecords(ProcessMessageSubscriptionIntent.CORRELATE).getFirst();
-    RecordingExporter.processMessageSubscriptionRecords(ProcessMessageSubscriptionIntent.CREATED).skip(1).await();
+    var correlation =
+        RecordingExporter.processMessageSubscriptionRecords(
+                ProcessMessageSubscriptionIntent.CORRELATE)
+            .getFirst();
+    RecordingExporter.processMessageSubscriptionRecords(ProcessMessageSubscriptionIntent.CREATED)
+        .skip(1)
+        .await();
     zeebe.awaitIdle();
     assertThat(log.live()).containsExactly("p", "second");
 
-    zeebe.write(new Command(correlation.getKey(), correlation.getIntent(), (UnifiedRecordValue) correlation.getValue()));
+    zeebe.write(
+        new Command(
+            correlation.getKey(),
+            correlation.getIntent(),
+            (UnifiedRecordValue) correlation.getValue()));
 
     RecordingExporter.jobRecords(JobIntent.CREATED).await();
     assertThat(log.completed()).contains("first", "second");

@@ -22,7 +22,9 @@ import java.util.Map;
 import org.junit.Rule;
 import org.junit.Test;
 
-/** Bugs that need a command to come between two batches. Each test passes while its bug is there. */
+/**
+ * Bugs that need a command to come between two batches. Each test passes while its bug is there.
+ */
 public final class RaceTest {
   @Rule public final EngineRule engine = EngineRule.singlePartition();
   @Rule public final Driver zeebe = new Driver(engine);
@@ -42,10 +44,14 @@ public final class RaceTest {
   @BatchLimit(2)
   public void closeOvertakesOpen() {
     zeebe.deploy("close-overtakes-open", "model_1.bpmn");
-    zeebe.race(create("process_1"), 1, () -> {
-      long instance = RecordingExporter.processInstanceRecords(ELEMENT_ACTIVATED).getFirst().getKey();
-      return modify(instance, List.of(), List.of(instance));
-    });
+    zeebe.race(
+        create("process_1"),
+        1,
+        () -> {
+          long instance =
+              RecordingExporter.processInstanceRecords(ELEMENT_ACTIVATED).getFirst().getKey();
+          return modify(instance, List.of(), List.of(instance));
+        });
     assertThat(log.live()).isEmpty();
     zeebe.send(create("process_1"));
 
@@ -85,7 +91,10 @@ public final class RaceTest {
     zeebe.deploy("deletion-overtakes-command", "model_1.bpmn");
     zeebe.send(create("process_1"));
 
-    zeebe.sendAtOnce(completeJob(log.job()), cancel(log.key("process_1")), deleteDefinition(log.definition("process_1")));
+    zeebe.sendAtOnce(
+        completeJob(log.job()),
+        cancel(log.key("process_1")),
+        deleteDefinition(log.definition("process_1")));
 
     assertThat(log.count(ErrorIntent.CREATED)).isOne();
   }
