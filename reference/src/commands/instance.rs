@@ -82,7 +82,9 @@ impl World {
         let failed_after_listeners = element.incident.is_some_and(|(_, error_type)| {
             !matches!(error_type, ErrorType::ExtractValueError | ErrorType::IoMappingError)
         });
-        let skips_listeners = failed_after_listeners
+        let failed_before_listeners = element.skips_listeners
+            && element.incident.is_some_and(|it| it.1 == ErrorType::IoMappingError);
+        let skips_listeners = (failed_after_listeners || failed_before_listeners)
             && element.node().listeners.iter().filter(is_start).count() > 1
             && self.plays(Defect::RetrySkipsListeners);
         if records_again {

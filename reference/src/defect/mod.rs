@@ -36,7 +36,7 @@ pub enum Defect {
     /// A message that is published while an earlier one is on its way to the same subscription is
     /// lost, unless it is buffered (camunda/camunda#3012).
     LostMessage,
-    /// A cycle that has missed a slot fires twice at once.
+    /// A cycle that has missed a slot fires twice at once (camunda/camunda#63687).
     LateCycleFiresTwice,
     /// An output mapping that reads a multi-instance output list misses its own child's entry
     /// (camunda/camunda#23658).
@@ -90,6 +90,13 @@ pub enum Defect {
     /// A valid process with 32 or more elements is refused if Zeebe fails to sort their ids, which
     /// it can when some are shorter than eight bytes.
     SortRefusesModel,
+    /// A static job type that reads as a number, such as `123`, raises an incident.
+    NumericTypeFails,
+    /// An interrupting event subprocess that a migration gives another id never completes.
+    MigrationStrandsHandler,
+    /// When a migration subscribes an element to a signal that it already awaits for another event,
+    /// the new subscription is lost.
+    MigrationDropsSignal,
 
     // What follows from the rest depends on Zeebe's caches, keys and counters. The reference model
     // does not play them, and only knows the circumstances in which they show.
@@ -112,7 +119,7 @@ pub enum Defect {
     /// A multi-instance activity in a multi-instance ad-hoc subprocess throws an exception.
     AdHocInMultiInstance,
     /// An ad-hoc subprocess that a modification or a start instruction has made has no output list,
-    /// and throws an exception when a path ends.
+    /// and throws an exception when a path ends (camunda/camunda#55243).
     AdHocWithoutOutputList,
     /// The start event of an event subprocess, and a scope that is terminated, take the oldest
     /// trigger that waits in the scope, whichever event that is for.
@@ -133,7 +140,8 @@ pub enum Defect {
     MessageCorrelatesTwice,
     /// A broadcast that is delivered again triggers again (camunda/camunda#13943).
     SignalRepeats,
-    /// An expression's whole number that does not fit in 64 bits is cut to its lowest 64.
+    /// An expression's whole number that does not fit in 64 bits is cut to its lowest 64
+    /// (camunda/camunda#63708).
     BigNumberWraps,
     /// In a multi-instance subprocess, an interrupting event subprocess catches its own escalation,
     /// and starts again for ever.
@@ -169,8 +177,8 @@ pub enum Defect {
     /// A repeated send opens a message subscription again after it was closed, and that takes a
     /// message from the live ones.
     RepeatedOpenLeaks,
-    /// An inclusive join does not wait for a token that has left a link throw event, or that a
-    /// modification has queued.
+    /// An inclusive join does not wait for a token that has left a link throw event, that a
+    /// modification has queued, or that is in a listener of the join and can loop back to it.
     InclusiveJoinFiresEarly,
     /// A user task that is terminated a second time goes without its `canceling` listeners.
     SecondTerminationSkipsListeners,
@@ -178,7 +186,7 @@ pub enum Defect {
     /// exception, or leave the instance without a token.
     SignalTakenTooLate,
     /// When an activity is interrupted just as its job or last child completes, it completes with
-    /// the boundary event's variables. A call activity may instead end and leave no token.
+    /// the boundary event's variables. It may instead end and leave no token.
     CompletionTakesWrongTrigger,
     /// A message subscription that is closed while its opening is still queued opens all the same,
     /// and takes a message from the live ones.
@@ -188,6 +196,9 @@ pub enum Defect {
     MigrationIgnoresSubprocessHandler,
     /// When the newest version is deleted, each partition sets the start timers of the one before.
     DeletionMultipliesTimers,
+    /// A migration subscribes a task that does not wait to its boundary events, and the task's
+    /// completion does not close those subscriptions.
+    MigrationLeaksSubscription,
 }
 
 /// A set of defects. See [`Rules`](crate::rule::Rules) for the second parameter.

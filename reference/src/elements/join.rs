@@ -283,6 +283,17 @@ impl World {
         }
     }
 
+    /// Whether a live instance of a join can reach one of that join's empty flows.
+    fn could_refill_itself(&self, id: Id, join: NodeIndex) -> bool {
+        let scope = self.untraced(id);
+        let process = scope.definition.process();
+        let mut children = scope.children.values().map(|&child| self.untraced(child));
+        let mut empty =
+            process[join].incoming.iter().filter(|&&flow| token_on(scope, join, flow).is_none());
+        children.any(|child| child.index == join && !child.is_token())
+            && empty.any(|&flow| upstream(process, join, &[flow])[join.0 as usize])
+    }
+
     /// Uses one token of each flow that has one, and activates the gateway.
     pub(crate) fn join(&mut self, id: Id, join: NodeIndex) {
         if self.find(id).is_none_or(|scope| scope.parked.is_empty()) {
@@ -298,10 +309,16 @@ impl World {
         if is_defective && children.any(|&it| self.untraced(it).phase == Phase::Queued(None)) {
             self.suspect(Defect::InclusiveJoinFiresEarly);
         }
+        if is_defective && self.untraced(id).uncounted > 0 {
+            self.suspect(Defect::JoinTokenUncounted);
+        }
         match self.fires(id, join) {
             Fires::Yes => {}
             Fires::Perhaps if self.choose(2) == 1 => {}
             _ => return,
+        }
+        if is_defective && self.could_refill_itself(id, join) {
+            self.note_played(Defect::InclusiveJoinFiresEarly);
         }
         let mut used = Vec::new();
         for &flow in &definition.process()[join].incoming {

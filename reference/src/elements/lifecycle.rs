@@ -190,6 +190,11 @@ impl World {
         let process = element.definition.process();
         let is_interrupted = (element.taken.as_ref())
             .is_some_and(|(event, _)| matches!(process[*event].kind, NodeKind::Boundary { .. }));
+        if is_interrupted
+            && element.node().listeners.iter().any(|it| it.event == ListenerEvent::End)
+        {
+            self.suspect(Defect::CompletionTakesWrongTrigger);
+        }
         if element.phase != Phase::Active || is_interrupted || !self.may_go_on(id) {
             return;
         }

@@ -3,6 +3,7 @@
 use twinrun_bpmn::model::{Binding, JobDefinition, Task};
 use twinrun_bpmn::{Text, Value};
 
+use crate::Defect;
 use crate::observation::{ErrorType, Job};
 use crate::world::{Access, Id, OrIncident, Resource, World};
 
@@ -44,7 +45,13 @@ impl World {
 
     pub(super) fn evaluate_job(&self, id: Id, job: &JobDefinition) -> OrIncident<Job> {
         let job_type = self.text(id, &job.job_type)?;
-        if job_type.is_empty() {
+        let is_numeric =
+            || job.job_type.as_static().is_some_and(|it| it.parse().is_ok_and(f64::is_finite));
+        if job_type.is_empty()
+            || self.has_defect(Defect::NumericTypeFails)
+                && is_numeric()
+                && self.plays(Defect::NumericTypeFails)
+        {
             return Err(ErrorType::ExtractValueError);
         }
         let retries = job.retries.as_ref().map(|retries| self.number(id, retries)).transpose()?;

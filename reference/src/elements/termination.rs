@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use twinrun_bpmn::Variables;
-use twinrun_bpmn::model::{NodeIndex, NodeKind};
+use twinrun_bpmn::model::{ListenerEvent, NodeIndex, NodeKind};
 
 use crate::Defect;
 use crate::world::{Access, Detail, Element, Id, Interruption, Phase, Resource, Work, World};
@@ -116,11 +116,25 @@ impl World {
         if may_go_on && children.any(|&child| self.untraced(child).is_token()) {
             self.suspect(Defect::ChildOutlivesScope);
         }
+        // Whatever else may go on can end the scope once more.
+        if may_go_on
+            && self.has_defect(Defect::SecondTerminationSkipsListeners)
+            && self.holds_canceling_listener(id)
+        {
+            self.suspect(Defect::SecondTerminationSkipsListeners);
+        }
         if may_go_on && !self[id].is_empty() && self.does_as_zeebe() {
             self.push(Work::Batch(vec![Work::EndEarly(id)]));
         } else {
             self.interrupt(id, Interruption::Ending);
         }
+    }
+
+    fn holds_canceling_listener(&self, id: Id) -> bool {
+        let inside = self.subtree(id, true).into_iter().map(|id| self.untraced(id));
+        let mut listeners =
+            inside.filter(|it| it.user_task.is_some()).flat_map(|it| &it.node().listeners);
+        listeners.any(|listener| listener.event == ListenerEvent::Canceling)
     }
 
     pub(crate) fn end_now(&mut self, id: Id) {

@@ -1,11 +1,11 @@
 //! Conditional events.
 
-use twinrun_bpmn::model::Trigger;
+use twinrun_bpmn::model::{NodeKind, Trigger};
 use twinrun_bpmn::{Text, Value, Variables};
 
-use crate::Rule;
 use crate::observation::AwaitedEvent;
 use crate::world::{Access, Element, Id, Resource, Wait, Work, World, evaluate_alone};
+use crate::{Defect, Rule};
 
 /// A variable that a write has changed: its scope, its name, and whether it is new.
 type Change<'a> = (Id, &'a Text, bool);
@@ -54,8 +54,22 @@ impl World {
             let owner = self.untraced(id);
             let concerned = owner.waits.iter().filter(|wait| self.concerns(owner, wait, changes));
             for wait in concerned.cloned().collect::<Vec<_>>() {
+                self.suspect_hidden_condition(id);
                 self.check_condition(id, &wait);
             }
+        }
+    }
+
+    /// Zeebe looks no further than a scope's true condition, even if it then ignores that one.
+    fn suspect_hidden_condition(&self, id: Id) {
+        let awaits_condition = |scope: &Element| {
+            scope.node().kind == NodeKind::EventSubProcess
+                && scope.waits.iter().any(|wait| wait.awaited == AwaitedEvent::Condition)
+        };
+        if self.has_played(Defect::NestedHandlerIgnored)
+            && self.scopes(id).skip(1).any(awaits_condition)
+        {
+            self.suspect(Defect::NestedHandlerIgnored);
         }
     }
 

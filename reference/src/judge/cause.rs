@@ -11,7 +11,8 @@ use crate::{ConformanceProfile, Defect, Mismatch, Verdict, World};
 const SPINNING: [Defect; 2] = [Defect::HandlerCatchesItself, Defect::RefusedMessageSpins];
 
 /// Those that can make it throw an exception, for which it bans the instance.
-const THROWING: [Defect; 14] = [
+const THROWING: [Defect; 15] = [
+    Defect::MigratedTaskKeepsElement,
     Defect::SignalTakenTooLate,
     Defect::NestedHandlerLeaks,
     Defect::MigrationKeepsOldEvents,
@@ -142,7 +143,10 @@ pub(crate) fn cause_of(
     let is_exact = matches!(judgement.verdict, Verdict::Allowed);
     let cause = |defect| Cause { defect, is_exact };
     if !is_explained(&judgement) {
-        return suspect.map(cause).ok_or_else(|| mismatch.clone());
+        // A search that was cut short has not ruled out the defects that it was playing.
+        let is_cut_short = matches!(judgement.verdict, Verdict::Abstained { .. });
+        let unfinished = likeliest(judgement.defects_tried).filter(|_| is_cut_short);
+        return suspect.or(unfinished).map(cause).ok_or_else(|| mismatch.clone());
     } else if let (Verdict::Mismatch(later), None) = (judgement.verdict, suspect) {
         return Err(later);
     }

@@ -69,6 +69,8 @@ struct Judgement {
     defects_played: Defects,
     /// The defects that may have shown in the segment after that one.
     suspects: Defects,
+    /// The defects that some outcome of that segment played, and the earlier ones did not.
+    defects_tried: Defects,
 }
 
 fn explain(mut start: World, segments: &[Segment], sight: Sight) -> Judgement {
@@ -88,6 +90,7 @@ fn explain(mut start: World, segments: &[Segment], sight: Sight) -> Judgement {
                 last_step_allowed: segments.last().map(|segment| segment.step),
                 defects_played: world.defects_played.get(),
                 suspects: Defects::default(),
+                defects_tried: Defects::default(),
             };
         } else if matched > best.0 {
             best = (matched, has_zeebes_order);
@@ -103,10 +106,12 @@ fn explain(mut start: World, segments: &[Segment], sight: Sight) -> Judgement {
         last_step_allowed: None,
         defects_played: Defects::default(),
         suspects: Defects::default(),
+        defects_tried: Defects::default(),
     };
     let verdict = backtracking.run(start);
-    let Backtracking { last_step_allowed, defects_played, suspects, .. } = backtracking;
-    Judgement { verdict, last_step_allowed, defects_played, suspects }
+    let Backtracking { last_step_allowed, defects_played, suspects, defects_tried, .. } =
+        backtracking;
+    Judgement { verdict, last_step_allowed, defects_played, suspects, defects_tried }
 }
 
 fn forget_shown(world: &mut World) {
@@ -135,6 +140,7 @@ struct Backtracking<'a> {
     last_step_allowed: Option<usize>,
     defects_played: Defects,
     suspects: Defects,
+    defects_tried: Defects,
 }
 
 impl Backtracking<'_> {
@@ -197,10 +203,11 @@ impl Backtracking<'_> {
         world.suspect_missed_backoff();
         if step > self.last_step_allowed {
             self.suspects |= world.suspects.get() | world.mishaps.lasting;
+            self.defects_tried |= world.defects_played.get() & !self.defects_played;
         }
         if distance == 0 {
             if step > self.last_step_allowed {
-                self.suspects = Defects::default();
+                (self.suspects, self.defects_tried) = Default::default();
                 (self.last_step_allowed, self.defects_played) = (step, world.defects_played.get());
             }
             forget_shown(&mut world);

@@ -31,7 +31,8 @@ impl World {
 
     /// What the world keeps only for waived rules and played defects.
     fn waivers(&self) -> u64 {
-        digest((self.relied_on.get(), self.defects_played.get(), &self.outdated, &self.open_writes))
+        let defects = (self.defects_played.get(), self.mishaps.leaky_mailbox);
+        digest((self.relied_on.get(), defects, &self.outdated, &self.open_writes))
     }
 
     /// A hash that also covers every name, the queue, and what is yet to be observed.

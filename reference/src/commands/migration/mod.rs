@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use std::mem::discriminant;
 use std::rc::Rc;
 
-use twinrun_bpmn::model::{Node, NodeKind, Task};
+use twinrun_bpmn::model::{Node, NodeIndex, NodeKind, Task};
 
 use self::plan::{Plan, move_fields};
 use super::{CommandResult, require};
@@ -77,6 +77,15 @@ impl World {
             self.touch(Access::Write, Resource::Tokens(id));
             self.edit(id);
         }
+        // A live throw cannot move, and an engine may first find fault with the records that it uses.
+        let is_compensating =
+            |&id: &Id| matches!(self[id].detail, Detail::CompensationThrow { .. });
+        if members.iter().any(is_compensating)
+            && plan.maps_compensation_to_other_kind(self[instance].definition.process())
+            && self.does_as_zeebe()
+        {
+            return Err(InvalidArgument);
+        }
         if members.iter().all(|&id| plan.keeps_tokens(&self[id]) && plan.keeps_records(&self[id])) {
             return self.move_instance(&members, &plan);
         }
@@ -112,8 +121,13 @@ impl World {
             let old = &element.definition.process()[wait.event];
             plan.node(wait.event).is_some_and(|new| is_interrupting(new) != is_interrupting(old))
         };
+        let ends_when_empty = element.does_the_work()
+            && matches!(
+                element.node().kind,
+                NodeKind::Process | NodeKind::SubProcess | NodeKind::EventSubProcess
+            );
         let is_about_to_end =
-            element.is_process() && element.phase == Phase::Active && element.is_empty();
+            ends_when_empty && element.phase == Phase::Active && element.is_empty();
         if element.phase == Phase::Queued(None) || is_about_to_end {
             self.suspect(Defect::MigrationKeepsOldEvents);
         }
@@ -168,7 +182,11 @@ impl World {
         let old_events = self.all_events(id);
         let old_names: Vec<_> = self[id].waits.iter().filter_map(message_name).collect();
         self.close_waits(id, |event| !plan.nodes.contains_key(&event));
+        let is_stranded = self.strands_handler(id, plan);
         move_fields(self.edit(id), plan);
+        if is_stranded {
+            self.edit(id).interruption = Some(Interruption::Running(NodeIndex::PROCESS));
+        }
         if let NodeKind::Task(Task::User(task)) = &plan.target.process()[self[id].index].kind
             && task.is_native
         {
@@ -208,10 +226,33 @@ impl World {
             return Ok(());
         }
         new_events.retain(|event| !plan.mapped_to.contains(event));
-        let waits = self.evaluate_waits(id, &new_events).map_err(|_| InvalidState)?;
+        let mut waits = self.evaluate_waits(id, &new_events).map_err(|_| InvalidState)?;
         let mut names = waits.iter().filter_map(message_name);
         require(!names.any(|name| old_names.contains(&name)), InvalidState)?;
+        waits.retain(|new| {
+            let is_awaited = matches!(new.awaited, AwaitedEvent::Signal { .. })
+                && self[id].waits.iter().any(|kept| kept.awaited == new.awaited);
+            !(is_awaited && self.plays(Defect::MigrationDropsSignal))
+        });
+        let never_waits = matches!(
+            self[id].node().kind,
+            NodeKind::Task(Task::Script { .. } | Task::Decision { .. })
+        );
+        if never_waits && self[id].role == Role::Plain && !waits.is_empty() {
+            self.suspect_from_now_on(Defect::MigrationLeaksSubscription);
+        }
         self.open_waits(id, waits);
         Ok(())
+    }
+
+    /// Zeebe goes on knowing the event subprocess that has interrupted a scope by its old id.
+    fn strands_handler(&self, id: Id, plan: &Plan) -> bool {
+        let Element { interruption: Some(Interruption::Running(handler)), definition, .. } =
+            &self[id]
+        else {
+            return false;
+        };
+        plan.node(*handler).is_some_and(|new| new.id != definition.process()[*handler].id)
+            && self.plays(Defect::MigrationStrandsHandler)
     }
 }

@@ -78,6 +78,16 @@ impl Plan {
         targets.all(|to| matches!(to.trigger(), Some(Trigger::Compensation { .. })))
     }
 
+    /// Whether it maps a compensation boundary event to something that is none.
+    pub fn maps_compensation_to_other_kind(&self, source: &Process) -> bool {
+        let compensates =
+            |node: &Node| matches!(node.trigger(), Some(Trigger::Compensation { .. }));
+        let target = self.target.process();
+        self.nodes
+            .iter()
+            .any(|(&from, &to)| compensates(&source[from]) && !compensates(&target[to]))
+    }
+
     /// Whether a scope has a compensation record that would move to another depth of nesting.
     pub fn changes_depth_of_record(&self, scope: &Element) -> bool {
         let depth = |definition: &Definition, event| {

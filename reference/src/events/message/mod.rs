@@ -146,6 +146,14 @@ impl World {
         self.touch(access, Resource::Mailbox(&at.0, &at.1));
     }
 
+    /// Where a closing can overtake its opening, the search must try both orders.
+    fn touch_subscription(&self, at: &Address) {
+        self.touch_mailbox(&at.mailbox);
+        if self.has_defect(Defect::CloseOvertakesOpen) {
+            self.touch(Access::Write, Resource::Element(at.wait));
+        }
+    }
+
     pub(crate) fn expire_messages(&mut self) {
         let now_ms = self.now_ms;
         let is_live = |buffered: &Buffered| buffered.message.deadline_ms > now_ms;
@@ -182,16 +190,26 @@ impl World {
 
     pub(crate) fn rename_subscription(&mut self, at: &Address, process: ElementId) {
         self.touch_mailbox(&at.mailbox);
-        self.with_mailbox(&at.mailbox, |mailbox| {
-            if let Some(renamed) = mailbox.subscriptions.get_mut(&at.wait) {
-                renamed.process = process;
-            }
+        let old = self.with_mailbox(&at.mailbox, |mailbox| {
+            let renamed = mailbox.subscriptions.get_mut(&at.wait)?;
+            let old = std::mem::replace(&mut renamed.process, process.clone());
+            mailbox.messages.iter().any(|it| it.had_by.contains(&old)).then_some(old)
         });
+        // A buffered message that the old process has had may count as had by the new one.
+        if let Some(old) = old
+            && self.does_as_zeebe()
+        {
+            self.with_mailbox(&at.mailbox, |mailbox| {
+                for buffered in mailbox.messages.iter_mut().filter(|it| it.had_by.contains(&old)) {
+                    buffered.had_by.insert(process.clone());
+                }
+            });
+        }
     }
 
     /// Frees a subscription, which takes the oldest buffered message that it may have.
     pub(crate) fn open_subscription(&mut self, at: &Address) {
-        self.touch_mailbox(&at.mailbox);
+        self.touch_subscription(at);
         let now_ms = self.now_ms;
         let delivery = self.with_mailbox(&at.mailbox, |mailbox| {
             let subscription = mailbox.subscriptions.get_mut(&at.wait)?;
@@ -214,7 +232,7 @@ impl World {
 
     pub(crate) fn close_subscription(&mut self, at: &Address) {
         self.mishaps.has_closed_subscription = true;
-        self.touch_mailbox(&at.mailbox);
+        self.touch_subscription(at);
         let closed = self.with_mailbox(&at.mailbox, |mailbox| {
             let closed = mailbox.subscriptions.remove(&at.wait);
             mailbox.release_held();
