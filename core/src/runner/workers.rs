@@ -14,7 +14,7 @@ use super::sample::{Failed, Sample};
 use super::shrink::shrink_until;
 use super::stored::{CorpusCase, Known, Replayed};
 use super::{Plan, Summary, lock, now};
-use crate::search::{Focus, Scope, Search};
+use crate::search::{CaseKind, Focus, Scope, Search};
 use crate::{Error, Failure, Tally};
 
 /// How many failed cases may wait to be shrunk before the threads wait too.
@@ -262,6 +262,14 @@ impl<'a, S: Search> Shared<'a, S> {
         worker: &mut S::Worker,
         scope: &Scope,
     ) -> Result<(), Error> {
+        // Shrinking only takes kinds away, so a case that has none is as known as it can get.
+        if failed.case.kinds_with_means(&failed.failure).is_empty() {
+            let needs = Needs::of(&failed.case, &failed.failure);
+            if self.known().explain(&needs, &failed.failure) {
+                lock(&self.waiting).sample.finish(failed, needs, true);
+                return Ok(());
+            }
+        }
         let start = now();
         let must_stop = || self.plan.interrupt.load(Relaxed) || self.is_past(self.plan.grace());
         let whole = (failed.case.clone(), failed.failure.clone());

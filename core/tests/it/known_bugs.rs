@@ -1,9 +1,14 @@
 //! A known bug neither comes back as new nor hides another.
 
 use std::path::Path;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
+use serde_json::Value;
 use twinrun_core::corpus::{Corpus, Status};
 use twinrun_core::runner::{Plan, Summary, run};
+use twinrun_core::search::{Focus, Scope, Search};
+use twinrun_core::system::SystemCase;
+use twinrun_core::{Error, Failure, Tally};
 
 use super::assert_passes;
 use super::shop::*;
@@ -48,4 +53,55 @@ fn a_run_says_how_many_cases_a_known_bug_ended_and_how_to_look_past_it() {
     let summary = run_in::<REPEAT_COUNTS_TWICE>(corpus.path(), 2);
     assert!(summary.failures.is_empty() && summary.ended_at_known_bugs > 10);
     assert_eq!(summary.without, ["repeat"]);
+}
+
+/// Every case of it fails, and has no kinds. It counts how often it is asked to shrink one.
+#[derive(Default)]
+struct AlwaysFails(AtomicUsize);
+
+impl Search for AlwaysFails {
+    type Case = SystemCase<Value>;
+    type Worker = ();
+
+    fn worker(&self, _: usize) -> Result<(), Error> {
+        Ok(())
+    }
+
+    fn scope(&self, (): &()) -> Scope {
+        Scope { checks: vec!["invariants"], ..Scope::default() }
+    }
+
+    fn generate(&self, _: u64, _: u64) -> Self::Case {
+        SystemCase { settings: Default::default(), steps: Vec::new() }
+    }
+
+    fn examine(
+        &self,
+        (): &mut (),
+        _: &Self::Case,
+        focus: Focus<'_>,
+        _: &mut Tally,
+    ) -> Result<Option<Failure>, Error> {
+        Ok(focus.past.is_empty().then(|| Failure::new("invariants", "always", "it fails")))
+    }
+
+    fn shrink(&self, case: Self::Case, _: &mut dyn FnMut(&Self::Case) -> bool) -> Self::Case {
+        self.0.fetch_add(1, Ordering::Relaxed);
+        case
+    }
+}
+
+#[test]
+fn a_known_failure_with_no_kinds_is_not_shrunk() {
+    let folder = tempfile::tempdir().unwrap();
+    let corpus = Corpus::new(folder.path());
+    let failures_and_shrinks = || {
+        let search = AlwaysFails::default();
+        let corpus = Some(Corpus::new(folder.path()));
+        let summary = run(&search, &Plan { cases: Some(5), time: None, corpus, ..Plan::new(1) });
+        (summary.unwrap().failures.len(), search.0.into_inner())
+    };
+    assert_eq!(failures_and_shrinks(), (1, 1));
+    corpus.accept(&corpus.pending().unwrap()[0], Status::Known, None).unwrap();
+    assert_eq!(failures_and_shrinks(), (0, 0));
 }
