@@ -126,6 +126,13 @@ impl World {
         &versions.remaining
     }
 
+    pub(super) fn is_deleted(&self, definition: &Rc<Definition>) -> bool {
+        self.touch(Access::Read, Resource::Definitions);
+        let mut remaining =
+            self.catalogue.get(definition.id()).into_iter().flat_map(|it| &it.remaining);
+        !remaining.any(|it| Rc::ptr_eq(it, definition))
+    }
+
     pub(super) fn version(
         &self,
         process: &ElementId,

@@ -90,11 +90,15 @@ impl World {
         if records_again {
             self.suspect_from_now_on(Defect::CompensatedTwice);
         }
+        let is_stranded = element.is_process()
+            && phase == Phase::Activating
+            && self.is_deleted(&element.definition)
+            && self.plays(Defect::DeletionStrandsInstance);
         let element = self.edit(id);
         (element.incident, element.skips_listeners) = (None, skips_listeners);
         match phase {
             _ if has_user_task => self.attempt(id, World::continue_transition),
-            _ if !self.may_go_on(id) => {}
+            _ if is_stranded || !self.may_go_on(id) => {}
             Phase::Activating => self.attempt(id, World::begin_activation),
             _ => self.attempt(id, World::begin_completion),
         }

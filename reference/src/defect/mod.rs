@@ -97,6 +97,9 @@ pub enum Defect {
     /// When a migration subscribes an element to a signal that it already awaits for another event,
     /// the new subscription is lost.
     MigrationDropsSignal,
+    /// An instance that has an incident on its process's activation never starts if that is
+    /// resolved after its definition was deleted.
+    DeletionStrandsInstance,
 
     // What follows from the rest depends on Zeebe's caches, keys and counters. The reference model
     // does not play them, and only knows the circumstances in which they show.

@@ -63,10 +63,11 @@ impl World {
     /// Zeebe looks no further than a scope's true condition, even if it then ignores that one.
     fn suspect_hidden_condition(&self, id: Id) {
         let awaits_condition = |scope: &Element| {
-            scope.node().kind == NodeKind::EventSubProcess
+            scope.scope().is_some_and(|outer| self.untraced(outer).interruption.is_some())
+                && scope.node().kind == NodeKind::EventSubProcess
                 && scope.waits.iter().any(|wait| wait.awaited == AwaitedEvent::Condition)
         };
-        if self.has_played(Defect::NestedHandlerIgnored)
+        if self.has_defect(Defect::NestedHandlerIgnored)
             && self.scopes(id).skip(1).any(awaits_condition)
         {
             self.suspect(Defect::NestedHandlerIgnored);

@@ -6,6 +6,7 @@ import static zeebe.bugs.Command.create;
 import static zeebe.bugs.Command.deleteDefinition;
 
 import io.camunda.zeebe.engine.util.EngineRule;
+import io.camunda.zeebe.protocol.record.intent.IncidentIntent;
 import io.camunda.zeebe.protocol.record.value.ErrorType;
 import io.camunda.zeebe.test.util.record.RecordingExporter;
 import org.junit.Rule;
@@ -33,6 +34,19 @@ public final class DefinitionTest {
         .isEqualTo(ErrorType.CALLED_ELEMENT_ERROR);
     zeebe.send(create("process_3"));
     assertThat(log.completed()).as("the first version is still there").contains("process_3");
+  }
+
+  @Test
+  public void deletionStrandsInstance() {
+    zeebe.deploy("deletion-strands-instance", "model_1.bpmn");
+    zeebe.send(create("process_1"));
+    zeebe.send(deleteDefinition(log.definition("process_1")));
+
+    zeebe.send(Command.resolveIncident(log.key(IncidentIntent.CREATED)));
+
+    assertThat(log.live()).containsExactly("process_1");
+    assertThat(log.count(IncidentIntent.CREATED)).as("it gets no new incident").isOne();
+    assertThat(log.jobTypes()).isEmpty();
   }
 
   @Test

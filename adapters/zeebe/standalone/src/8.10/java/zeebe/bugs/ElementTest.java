@@ -100,6 +100,18 @@ public final class ElementTest {
   }
 
   @Test
+  public void numericTypeFails() {
+    new Client(engine)
+        .deploy(Client.oneTask().serviceTask("next", it -> it.zeebeJobType("123")).done());
+    zeebe.send(create("p"));
+
+    zeebe.send(completeJob(log.job()));
+
+    assertThat(log.jobTypes()).containsExactly("work");
+    assertThat(log.count(IncidentIntent.CREATED)).isOne();
+  }
+
+  @Test
   public void outputListOneBehind() {
     zeebe.deploy("output-list-one-behind", "model.bpmn");
     zeebe.send(create("p"));

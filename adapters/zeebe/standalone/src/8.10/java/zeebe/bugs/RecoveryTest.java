@@ -24,7 +24,14 @@ import org.junit.Test;
 
 /** Bugs of replay and snapshots. Each test passes while its bug is there. */
 public final class RecoveryTest {
-  @Rule public final EngineRule engine = EngineRule.singlePartition();
+  // By default the exporter is cleared once the engine runs, which can lose its first export.
+  @Rule
+  public final EngineRule engine =
+      EngineRule.singlePartition()
+          .withResetRecordingExporterTestWatcherMode(
+              EngineRule.ResetRecordingExporterTestWatcherMode
+                  .BEFORE_ALL_TESTS_AND_AFTER_EACH_TEST);
+
   private final Client client = new Client(engine);
 
   @Test

@@ -23,7 +23,13 @@ public final class ExecutionTest {
   public void backoffIgnored() {
     long instance = create("backoff-ignored");
 
-    engine.job().ofInstance(instance).withType("work").withRetries(1).withBackOff(Duration.ofHours(1)).fail();
+    engine
+        .job()
+        .ofInstance(instance)
+        .withType("work")
+        .withRetries(1)
+        .withBackOff(Duration.ofHours(1))
+        .fail();
 
     assertThat(engine.jobs().withType("work").activate().getValue().getJobs()).hasSize(1);
   }
@@ -32,14 +38,23 @@ public final class ExecutionTest {
   public void bodySubscribes() {
     create("body-subscribes");
 
-    assertThat(client.rows(ZbColumnFamilies.PROCESS_SUBSCRIPTION_BY_KEY)).as("one child's subscriptions").hasSize(2);
+    assertThat(client.rows(ZbColumnFamilies.PROCESS_SUBSCRIPTION_BY_KEY))
+        .as("one child's subscriptions")
+        .hasSize(2);
   }
 
   @Test
   public void errorAtThrowEvent() {
     long instance = create("error-at-throw-event");
 
-    var rejection = engine.job().ofInstance(instance).withType("work").withErrorCode("other").expectRejection().throwError();
+    var rejection =
+        engine
+            .job()
+            .ofInstance(instance)
+            .withType("work")
+            .withErrorCode("other")
+            .expectRejection()
+            .throwError();
 
     assertThat(rejection.getRejectionType()).isEqualTo(RejectionType.PROCESSING_ERROR);
   }
@@ -70,13 +85,21 @@ public final class ExecutionTest {
     long event = client.await("catch_1", ELEMENT_ACTIVATED);
     assertThat(client.rows(ZbColumnFamilies.MESSAGE_SUBSCRIPTION_BY_KEY)).hasSize(1);
 
-    engine.processInstance().withInstanceKey(callee).modification().terminateElement(event).expectRejection().modify();
+    engine
+        .processInstance()
+        .withInstanceKey(callee)
+        .modification()
+        .terminateElement(event)
+        .expectRejection()
+        .modify();
 
     // The list of closings that are still to be sent is not rolled back.
-    Awaitility.await().until(() -> {
-      engine.increaseTime(Duration.ofMinutes(1));
-      return client.rows(ZbColumnFamilies.MESSAGE_SUBSCRIPTION_BY_KEY).isEmpty();
-    });
+    Awaitility.await()
+        .until(
+            () -> {
+              engine.increaseTime(Duration.ofMinutes(1));
+              return client.rows(ZbColumnFamilies.MESSAGE_SUBSCRIPTION_BY_KEY).isEmpty();
+            });
     assertThat(client.isLive(event)).isTrue();
   }
 
@@ -87,7 +110,9 @@ public final class ExecutionTest {
 
     engine.incident().ofInstance(instance).resolve();
 
-    assertThat(engine.jobs().withType("work").activate().getValue().getJobs()).singleElement().matches(job -> job.getRetries() == 0);
+    assertThat(engine.jobs().withType("work").activate().getValue().getJobs())
+        .singleElement()
+        .matches(job -> job.getRetries() == 0);
   }
 
   @Test

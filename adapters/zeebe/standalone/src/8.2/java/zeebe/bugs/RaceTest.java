@@ -12,7 +12,9 @@ import io.camunda.zeebe.test.util.record.RecordingExporter;
 import org.junit.Rule;
 import org.junit.Test;
 
-/** Bugs that need a command to come between two batches. Each test passes while its bug is there. */
+/**
+ * Bugs that need a command to come between two batches. Each test passes while its bug is there.
+ */
 public final class RaceTest {
   @Rule public final EngineRule engine = EngineRule.singlePartition().maxCommandsInBatch(1);
   private final Client client = new Client(engine);
