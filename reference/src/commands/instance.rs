@@ -82,17 +82,23 @@ impl World {
         let failed_after_listeners = element.incident.is_some_and(|(_, error_type)| {
             !matches!(error_type, ErrorType::ExtractValueError | ErrorType::IoMappingError)
         });
-        let skips_listeners = failed_after_listeners
+        let failed_before_listeners = element.skips_listeners
+            && element.incident.is_some_and(|it| it.1 == ErrorType::IoMappingError);
+        let skips_listeners = (failed_after_listeners || failed_before_listeners)
             && element.node().listeners.iter().filter(is_start).count() > 1
             && self.plays(Defect::RetrySkipsListeners);
         if records_again {
             self.suspect_from_now_on(Defect::CompensatedTwice);
         }
+        let is_stranded = element.is_process()
+            && phase == Phase::Activating
+            && self.is_deleted(&element.definition)
+            && self.plays(Defect::DeletionStrandsInstance);
         let element = self.edit(id);
         (element.incident, element.skips_listeners) = (None, skips_listeners);
         match phase {
             _ if has_user_task => self.attempt(id, World::continue_transition),
-            _ if !self.may_go_on(id) => {}
+            _ if is_stranded || !self.may_go_on(id) => {}
             Phase::Activating => self.attempt(id, World::begin_activation),
             _ => self.attempt(id, World::begin_completion),
         }
