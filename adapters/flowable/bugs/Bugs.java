@@ -42,6 +42,14 @@ final class Bugs {
             + each("inclusiveGateway", "gateway")
             + userTasks("b")
             + flows("start a twice gateway b", "start twice"));
+    // An inclusive gateway with one incoming flow holds a token back while another may follow it.
+    TESTS.add(
+        "inclusive-waits-needlessly",
+        "waiting at [a, b]",
+        tasks("twice")
+            + each("inclusiveGateway", "gateway")
+            + userTasks("a b")
+            + flows("start a twice gateway b", "start twice"));
   }
 
   private static void scopes() {
@@ -62,6 +70,13 @@ final class Bugs {
                 ERROR,
                 userTasks("a") + boundary("event", "a", PAID) + flows("handler-start a"))
             + flows("start end"),
+        () -> ENGINE.publish("paid"));
+    // A non-interrupting event subprocess ends with the first of its two paths.
+    String paths = userTasks("b") + end("end", "") + flows("handler-start b", "handler-start end");
+    TESTS.add(
+        "handler-ends-early",
+        "waiting at [a, b]",
+        userTasks("a") + nonInterrupting(handler("handler", PAID, paths)) + flows("start a"),
         () -> ENGINE.publish("paid"));
     // Two tokens that reach a terminate end event together complete their subprocess twice.
     TESTS.add(
@@ -152,6 +167,14 @@ final class Bugs {
             + flows("start a"),
         ENGINE::evaluateConditions,
         () -> ENGINE.complete("b"),
+        ENGINE::evaluateConditions);
+    // A condition starts the event subprocess of a subprocess that no token has reached.
+    String later =
+        subProcess("later", handler("handler", condition, userTasks("b") + flows("handler-start b")));
+    TESTS.add(
+        "condition-starts-absent-handler",
+        "waiting at [a]",
+        subProcess("sub", userTasks("a") + later + flows("sub-start a later")) + flows("start sub"),
         ENGINE::evaluateConditions);
     // The path that throws an escalation goes on beside the event subprocess that interrupts it.
     TESTS.add(

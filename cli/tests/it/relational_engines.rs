@@ -59,3 +59,11 @@ fn what_an_engine_rolls_back_is_not_shown_as_done() {
     let (status, text) = twinrun(&repository(), line, "adapters/flowable/run");
     assert_eq!(status, 0, "{text}");
 }
+
+#[test]
+#[ignore = "needs Java and Maven"]
+fn a_message_that_only_one_of_two_processes_keeps_is_not_judged() {
+    let line = "repro corpus/half-delivered-message --checks rejection";
+    let (_, text) = twinrun(&repository(), line, "adapters/flowable/run");
+    assert!(text.contains("another rolls it back"), "{text}");
+}

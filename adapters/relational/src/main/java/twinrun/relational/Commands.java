@@ -147,10 +147,19 @@ final class Commands {
     database
         .subscriptions(name)
         .forEach(it -> byProcess.putIfAbsent(Engine.processOf(it.definition()), it));
+    boolean hasDelivered = false;
     for (Engine.Subscription subscription : byProcess.values()) {
       // An earlier delivery may have ended what held it.
       if (database.subscriptions(name).contains(subscription)) {
-        engine.deliver(subscription, name, variables);
+        try {
+          engine.deliver(subscription, name, variables);
+        } catch (RuntimeException error) {
+          // Each delivery is a transaction, so the message is now neither accepted nor rejected.
+          throw hasDelivered && engine.isUncaughtError(error)
+              ? new Unsupported("one process takes a message, and another rolls it back")
+              : error;
+        }
+        hasDelivered = true;
       }
     }
     return !byProcess.isEmpty();
