@@ -87,13 +87,13 @@ impl World {
         let skips_listeners = (failed_after_listeners || failed_before_listeners)
             && element.node().listeners.iter().filter(is_start).count() > 1
             && self.plays(Defect::RetrySkipsListeners);
-        if records_again {
-            self.suspect_from_now_on(Defect::CompensatedTwice);
-        }
         let is_stranded = element.is_process()
             && phase == Phase::Activating
             && self.is_deleted(&element.definition)
             && self.plays(Defect::DeletionStrandsInstance);
+        if records_again {
+            self.suspect_from_now_on(Defect::CompensatedTwice);
+        }
         let element = self.edit(id);
         (element.incident, element.skips_listeners) = (None, skips_listeners);
         match phase {
