@@ -14,15 +14,16 @@ impl World {
             NodeKind::Catch(_) | NodeKind::EventBasedGateway => true,
             _ => token.node().is_activity(),
         };
-        self.waives(Rule::ConcurrentTokens)
-            && can_wait()
-            && self.at_same_node(token).any(|other| !other.is_token())
+        self.waives_where(Rule::ConcurrentTokens, || {
+            can_wait() && self.at_same_node(token).any(|other| !other.is_token())
+        })
     }
 
     /// Queues the oldest token that was held back for an instance that has now gone.
     pub(crate) fn admit_next_token(&mut self, gone: &Element) {
-        if self.waives(Rule::ConcurrentTokens)
-            && let Some(id) = { self.at_same_node(gone).find(|it| it.is_held).map(|it| it.id) }
+        let held = || self.at_same_node(gone).find(|it| it.is_held).map(|it| it.id);
+        if self.waives_where(Rule::ConcurrentTokens, || held().is_some())
+            && let Some(id) = held()
         {
             self.edit(id).is_held = false;
             self.push(Work::Activate(id));

@@ -263,7 +263,7 @@ impl World {
     /// By BPMN's rule a join may fire before another token has chosen among its flows, and not
     /// after. So the order matters when such a token leaves the node where it chooses.
     pub(crate) fn trace_split(&self, gone: &Element) {
-        if !(self.waives(Rule::InclusiveJoinWaits) && self.is_traced()) {
+        if !self.is_traced() {
             return;
         }
         let (process, node) = (gone.definition.process(), gone.node());
@@ -275,10 +275,12 @@ impl World {
             process[join].kind == NodeKind::InclusiveGateway
                 && process[join].incoming.iter().filter(leads_along).nth(1).is_some()
         };
-        if node.outgoing.len() + node.boundaries.len() > 1
-            && !scope.is_empty()
-            && scope.node().children.iter().any(has_two_ways_into)
-        {
+        let chooses_before_join = || {
+            node.outgoing.len() + node.boundaries.len() > 1
+                && !scope.is_empty()
+                && scope.node().children.iter().any(has_two_ways_into)
+        };
+        if self.waives_where(Rule::InclusiveJoinWaits, chooses_before_join) {
             self.touch(Access::Add, Resource::Tokens(scope.id));
         }
     }

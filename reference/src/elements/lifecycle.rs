@@ -157,8 +157,12 @@ impl World {
             }
             kind => *kind == NodeKind::SubProcess,
         };
+        let has_boundaries = || !element.node().boundaries.is_empty();
         let events = match element.role {
-            Role::Plain if subscribes_late_or_never && !self.waives(Rule::LateSubscriptions) => {
+            Role::Plain
+                if subscribes_late_or_never
+                    && !self.waives_where(Rule::LateSubscriptions, has_boundaries) =>
+            {
                 Vec::new()
             }
             _ if matches!(element.node().kind, NodeKind::AdHoc(_)) => self.all_events(id),

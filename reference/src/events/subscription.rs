@@ -52,7 +52,8 @@ impl World {
     /// Opens the subscriptions of a scope whose start event is about to leave.
     pub(crate) fn subscribe_after_start(&mut self, start: Id) -> OrIncident {
         let Some(scope) = self[start].scope() else { return Ok(()) };
-        let events = if self.waives(Rule::LateSubscriptions) {
+        let has_boundaries = || !self.untraced(scope).node().boundaries.is_empty();
+        let events = if self.waives_where(Rule::LateSubscriptions, has_boundaries) {
             self.subprocess_events(scope)
         } else {
             self.all_events(scope)

@@ -11,7 +11,9 @@ mod search;
 mod segment;
 mod sight;
 
+use std::cell::Cell;
 use std::collections::BTreeSet;
+use std::rc::Rc;
 
 use strum::IntoEnumIterator;
 
@@ -39,17 +41,27 @@ pub fn judge<'a>(
     let transcript = ad_hoc_list::normalised(case, transcript);
     let (segments, banned) = segment::split(case, &transcript);
     let waived: Rules = profile.waived.iter().copied().collect();
-    let judge_waiving = |waived| {
+    let judge_waiving = |waived, segments: &[Segment], rules_asked| {
         let mut world = World::new(case.models, case.settings);
-        world.waived = waived;
-        explain(world, &segments, profile.sight).verdict
+        (world.waived, world.rules_asked) = (waived, rules_asked);
+        explain(world, segments, profile.sight)
     };
-    match judge_waiving(waived) {
-        // Name a rule whose waiver would explain the mismatch. A subject that shows everything
-        // claims to follow all of Camunda's rules, so it gets no such hint.
-        Verdict::Mismatch(mismatch) if profile.sight != Sight::FULL => {
+    // A mismatch names a rule whose waiver would explain it. A subject that shows everything claims
+    // to follow all of Camunda's rules, so it gets no such hint.
+    let rules_asked = (profile.sight != Sight::FULL).then(Rc::<Cell<Rules>>::default);
+    let Judgement { verdict, relied_on, .. } =
+        judge_waiving(waived, &segments, rules_asked.clone());
+    match verdict {
+        Verdict::Mismatch(mismatch) => {
+            let Some(rules_asked) = rules_asked else { return Verdict::Mismatch(mismatch) };
+            let segments = up_to_step(&segments, mismatch.step);
             let rule = Rule::iter().filter(|&rule| !waived.contains(rule)).find(|&rule| {
-                !matches!(judge_waiving(waived | rule),
+                if !rules_asked.get().contains(rule) {
+                    // With this waiver the search would take the very same steps, and then abstain
+                    // if an outcome relied on the rule.
+                    return relied_on.contains(rule);
+                }
+                !matches!(judge_waiving(waived | rule, segments, None).verdict,
                     Verdict::Mismatch(other) if other.step <= mismatch.step)
             });
             Verdict::Mismatch(Mismatch { rule, ..mismatch })
@@ -61,9 +73,19 @@ pub fn judge<'a>(
     }
 }
 
+/// Leaves out the last segments, in which a mismatch could only come after this step.
+fn up_to_step<'s, 'a>(segments: &'s [Segment<'a>], step: usize) -> &'s [Segment<'a>] {
+    let is_needed = |segment: &Segment| {
+        segment.step <= step || segment.inputs.iter().any(|input| input.step <= step)
+    };
+    &segments[..segments.iter().rposition(is_needed).map_or(0, |last| last + 1)]
+}
+
 /// A verdict, and how the outcome that got furthest came about.
 struct Judgement {
     verdict: Verdict,
+    /// The rules that some outcome of the search relied on.
+    relied_on: Rules,
     /// The step that ends the last segment which some outcome matched.
     last_step_allowed: Option<usize>,
     defects_played: Defects,
@@ -87,6 +109,7 @@ fn explain(mut start: World, segments: &[Segment], sight: Sight) -> Judgement {
         if matched == segments.len() {
             return Judgement {
                 verdict: Verdict::Allowed,
+                relied_on: world.relied_on.get(),
                 last_step_allowed: segments.last().map(|segment| segment.step),
                 defects_played: world.defects_played.get(),
                 suspects: Defects::default(),
@@ -103,15 +126,17 @@ fn explain(mut start: World, segments: &[Segment], sight: Sight) -> Judgement {
         budget: SEARCH_BUDGET,
         nearest: None,
         is_waived: false,
+        relied_on: Rules::default(),
         last_step_allowed: None,
         defects_played: Defects::default(),
         suspects: Defects::default(),
         defects_tried: Defects::default(),
     };
     let verdict = backtracking.run(start);
-    let Backtracking { last_step_allowed, defects_played, suspects, defects_tried, .. } =
-        backtracking;
-    Judgement { verdict, last_step_allowed, defects_played, suspects, defects_tried }
+    let Backtracking {
+        relied_on, last_step_allowed, defects_played, suspects, defects_tried, ..
+    } = backtracking;
+    Judgement { verdict, relied_on, last_step_allowed, defects_played, suspects, defects_tried }
 }
 
 fn forget_shown(world: &mut World) {
@@ -137,6 +162,7 @@ struct Backtracking<'a> {
     nearest: Option<(usize, usize, World)>,
     /// Whether some outcome relied on a rule that the subject does not promise.
     is_waived: bool,
+    relied_on: Rules,
     last_step_allowed: Option<usize>,
     defects_played: Defects,
     suspects: Defects,
@@ -194,6 +220,7 @@ impl Backtracking<'_> {
 
     /// The world for the next segment, if this outcome is what the engine showed.
     fn matching(&mut self, index: usize, mut world: World) -> Option<World> {
+        self.relied_on |= world.relied_on.get();
         self.is_waived |= world.relied_on.get().intersects(world.waived)
             || self.sight.variables
                 && (world.has_outdated_values() || !world.open_writes.is_empty());

@@ -41,8 +41,19 @@ impl World {
         (self.choose(2) == 1) != self.has_zeebes_order
     }
 
+    /// Whether a rule is waived. Ask only where that can make a difference: a mismatch is judged
+    /// again for each rule that was asked about.
     pub(crate) fn waives(&self, rule: Rule) -> bool {
+        if let Some(asked) = &self.rules_asked {
+            asked.set(asked.get() | rule);
+        }
         self.waived.contains(rule)
+    }
+
+    /// Whether a rule matters here and is waived. `matters` may be skipped, so it must leave no
+    /// mark, not even in the trace.
+    pub(crate) fn waives_where(&self, rule: Rule, matters: impl FnOnce() -> bool) -> bool {
+        (self.waived.contains(rule) || self.rules_asked.is_some()) && matters() && self.waives(rule)
     }
 
     /// Notes that BPMN alone does not say what happens from here.

@@ -75,7 +75,10 @@ pub struct World {
 
     /// Whether an error was injected that no reply has shown.
     pub(super) has_injected_error: bool,
+    /// Steps must read this through [`World::waives`], so that `rules_asked` is complete.
     pub(super) waived: Rules,
+    /// The rules that this world or any clone of it has asked about, if the judge wants to know.
+    pub(super) rules_asked: Option<Rc<Cell<Rules>>>,
     pub(super) relied_on: Cell<Rules>,
     pub(super) defects: Defects,
     pub(super) defects_played: Cell<Defects>,
@@ -120,6 +123,7 @@ impl World {
             requests: 0,
             has_injected_error: false,
             waived: Rules::default(),
+            rules_asked: None,
             relied_on: Cell::default(),
             defects: Defects::default(),
             defects_played: Cell::default(),

@@ -100,12 +100,12 @@ impl World {
         let stops_at_fractions = meets_equal_fraction && self.choose(2) == 1;
         self.write(variables, |world, name| {
             let mut scope = world.destination(from, name);
-            let stops_at_equal_value = world.waives(Rule::EqualWritePasses)
-                || stops_at_fractions && has_fraction(&variables[name]);
+            let stops_at_equal_value = stops_at_fractions && has_fraction(&variables[name]);
             while !stops_at_equal_value
                 && let holder = world.untraced(scope)
                 && holder.variables.get(name) == variables.get(name)
                 && let Some(outer) = holder.scope()
+                && !world.waives(Rule::EqualWritePasses)
             {
                 scope = world.destination(outer, name);
             }

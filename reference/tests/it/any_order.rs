@@ -12,7 +12,7 @@ use super::judge::{last_shown, transcript};
 use super::{create, deploy, model, node, start};
 
 /// What an engine shows that takes its steps in a random order.
-fn at_random(case: &Case, random: &mut fastrand::Rng) -> Vec<TranscriptEntry> {
+pub fn at_random(case: &Case, random: &mut fastrand::Rng) -> Vec<TranscriptEntry> {
     let mut world = World::new(&case.models, case.settings);
     let mut entries = Vec::new();
     let haste = random.u8(..4);

@@ -1,10 +1,12 @@
 //! A waived rule allows each outcome that BPMN permits, and no other.
 
 use strum::IntoEnumIterator;
+use twinrun_generators::{Options, generate};
 use twinrun_reference::observation::{Active, Instance, Job, Observation, Sight};
 use twinrun_reference::transcript::{Happening, Reply, TranscriptEntry};
-use twinrun_reference::{Rule, Verdict};
+use twinrun_reference::{ConformanceProfile, Rule, Verdict, judge};
 
+use super::any_order::at_random;
 use super::judge::{mismatch, transcript, verdict_by};
 use super::*;
 
@@ -47,6 +49,35 @@ fn check(rule: Rule, model: &Model, permitted: &[Seen], wrong: &[Seen]) {
 
 fn with_services(nodes: &[String], ids: &str) -> Vec<String> {
     [start()].into_iter().chain(nodes.to_vec()).chain(ids.split(' ').map(service)).collect()
+}
+
+/// The judge does not try every waiver, but must name the rule that it would find if it did.
+#[test]
+fn a_mismatch_names_the_first_rule_whose_waiver_explains_it() {
+    let (mut named, mut unnamed) = (0, 0);
+    for number in 0..100 {
+        let case = generate(1, number, &Options::default());
+        let mut random = fastrand::Rng::with_seed(number);
+        let mut entries = at_random(&case, &mut random);
+        let shown = entries.iter_mut().filter_map(|entry| match &mut entry.happening {
+            Happening::Idle(shown) if !shown.instances.is_empty() => Some(shown),
+            _ => None,
+        });
+        let Some(shown) = random.choice(shown.collect::<Vec<_>>()) else { continue };
+        shown.instances.pop();
+        let verdict = |waived: Option<Rule>| {
+            let waived = waived.into_iter().collect();
+            judge(&case, &entries, &ConformanceProfile { sight: Sight::default(), waived })
+        };
+        let Verdict::Mismatch(first) = verdict(None) else { continue };
+        let expected = Rule::iter().find(
+            |&rule| !matches!(verdict(Some(rule)), Verdict::Mismatch(it) if it.step <= first.step),
+        );
+        assert_eq!(first.rule, expected, "case {number} of seed 1");
+        named += usize::from(expected.is_some());
+        unnamed += usize::from(expected.is_none());
+    }
+    assert!(named >= 5 && unnamed >= 5, "{named} mismatches name a rule, and {unnamed} do not");
 }
 
 #[test]
