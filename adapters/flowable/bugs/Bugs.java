@@ -170,7 +170,8 @@ final class Bugs {
         ENGINE::evaluateConditions);
     // A condition starts the event subprocess of a subprocess that no token has reached.
     String later =
-        subProcess("later", handler("handler", condition, userTasks("b") + flows("handler-start b")));
+        subProcess(
+            "later", handler("handler", condition, userTasks("b") + flows("handler-start b")));
     TESTS.add(
         "condition-starts-absent-handler",
         "waiting at [a]",
