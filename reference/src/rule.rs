@@ -49,7 +49,7 @@ pub enum Rule {
     OneCatcher,
     /// An escalation that interrupts stops its thrower at once.
     EscalationStopsThrower,
-    /// A signal triggers all of an instance's subscriptions before any of its paths moves on.
+    /// A signal triggers all of its subscriptions before any of their paths moves on.
     SimultaneousSignal,
     /// A modification, a migration or a start instruction is refused wherever Camunda 8 refuses it.
     OperationLimits,
@@ -77,6 +77,10 @@ pub enum Rule {
     CallsKeepWrites,
     /// A user task raises an incident if the form that it links to is not deployed.
     LinkedForms,
+    /// A non-interrupting event subprocess also catches an escalation from inside itself.
+    ReentrantHandlers,
+    /// The variables of a boundary event's message or signal skip its activity's local variables.
+    BoundariesSkipLocals,
 }
 
 impl crate::World {

@@ -37,6 +37,7 @@ impl World {
             Thrown::Signal(name) => {
                 let signal =
                     Signal { name: self.text(id, name)?, payload: self.local_variables(id) };
+                self.note_overtaking_signal(id, &signal);
                 self.push(Work::Broadcast(Rc::new(signal)));
                 self.pass_through(id)
             }
@@ -50,6 +51,10 @@ impl World {
             Thrown::Escalation(code) => {
                 let catchers = self.catchers(id, &self.text(id, code)?, false);
                 self.become_active(id)?;
+                let reenters = || catchers.as_ref().is_some_and(|it| self.reenters_handler(id, it));
+                if self.waives_where(Rule::ReentrantHandlers, reenters) {
+                    self.rely_on(Rule::ReentrantHandlers);
+                }
                 let interrupts = catchers.is_some_and(|it| self.catch(it, &Variables::new()));
                 if !interrupts || self.waives(Rule::EscalationStopsThrower) {
                     self.push(Work::Complete(id));
@@ -114,6 +119,16 @@ impl World {
         };
         let events: Vec<_> = with_code(Some(code)).chain(with_code(None)).collect();
         (!events.is_empty()).then_some(Catchers { owner, events })
+    }
+
+    /// Whether the catcher is a non-interrupting event subprocess that the thrower lies in.
+    fn reenters_handler(&self, thrower: Id, Catchers { owner, events }: &Catchers) -> bool {
+        let event = &self.untraced(*owner).definition.process()[events[0]];
+        let mut outward = std::iter::successors(Some(self.untraced(thrower)), |element| {
+            element.parent.map(|parent| self.untraced(parent))
+        });
+        matches!(event.kind, NodeKind::Start { interrupting: false, .. })
+            && outward.any(|it| it.scope() == Some(*owner) && Some(it.index) == event.parent)
     }
 
     /// Whether the catcher is an event subprocess that a defect keeps from being triggered.

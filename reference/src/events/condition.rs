@@ -3,8 +3,9 @@
 use twinrun_bpmn::model::{NodeKind, Trigger};
 use twinrun_bpmn::{Text, Value, Variables};
 
+use super::is_interrupting;
 use crate::observation::AwaitedEvent;
-use crate::world::{Access, Element, Id, Resource, Wait, Work, World, evaluate_alone};
+use crate::world::{Access, Element, Id, Phase, Resource, Wait, Work, World, evaluate_alone};
 use crate::{Defect, Rule};
 
 /// A variable that a write has changed: its scope, its name, and whether it is new.
@@ -27,14 +28,15 @@ impl World {
             || self.migrated_conditions.contains(name)
     }
 
-    /// Queues a trigger if the condition holds.
-    pub(super) fn check_condition(&mut self, owner: Id, wait: &Wait) {
+    /// Queues a trigger if the condition holds, and says whether it does.
+    pub(super) fn check_condition(&mut self, owner: Id, wait: &Wait) -> bool {
         self.watch_condition(owner, wait);
-        if let Some(Trigger::Conditional { condition, .. }) = wait.trigger()
-            && self.truth(owner, condition) == Ok(true)
-        {
+        let holds = matches!(wait.trigger(), Some(Trigger::Conditional { condition, .. })
+            if self.truth(owner, condition) == Ok(true));
+        if holds {
             self.push(Work::Condition { owner, wait: wait.id });
         }
+        holds
     }
 
     /// Acts on a condition that was true. What came in between may have ended the wait.
@@ -55,8 +57,22 @@ impl World {
             let concerned = owner.waits.iter().filter(|wait| self.concerns(owner, wait, changes));
             for wait in concerned.cloned().collect::<Vec<_>>() {
                 self.suspect_hidden_condition(id);
-                self.check_condition(id, &wait);
+                if self.check_condition(id, &wait) {
+                    self.note_interrupted_completion(id, &wait);
+                }
             }
+        }
+    }
+
+    /// Another engine may interrupt a scope before the element that wrote in it has completed.
+    fn note_interrupted_completion(&self, scope: Id, wait: &Wait) {
+        let interrupts_completion = || {
+            let is_completing = |&id: &Id| self.untraced(id).phase == Phase::Completing;
+            is_interrupting(&self.untraced(scope).definition.process()[wait.event])
+                && self.subtree(scope, false)[1..].iter().any(is_completing)
+        };
+        if self.waives_where(Rule::LateConditions, interrupts_completion) {
+            self.rely_on(Rule::LateConditions);
         }
     }
 

@@ -30,6 +30,7 @@ impl World {
             self.rely_on(Rule::GlobalSignals);
         }
         if self.settings.partitions == 1 {
+            self.note_several_receivers(signal, starts.len());
             self.receive_signal(None, signal);
         } else {
             // Which instance lives on which partition is not known, so the signal reaches each
@@ -49,6 +50,35 @@ impl World {
             self.mishaps.has_broadcast = true;
             self.broadcasts_in_flight.push(signal.clone());
         }
+    }
+
+    /// Another engine may hand a signal to one instance after the other, and let each go on at
+    /// once. Notes which signals could then reach a receiver before this one does.
+    fn note_several_receivers(&mut self, signal: &Signal, starts: usize) {
+        let waits =
+            || self.signal_waits.iter().map(|((name, _), &owner)| (self.root_of(owner), name));
+        let receivers = || -> BTreeSet<Id> {
+            waits().filter(|(_, name)| **name == signal.name).map(|(root, _)| root).collect()
+        };
+        if self.waives_where(Rule::SimultaneousSignal, || receivers().len() + starts > 1) {
+            let receivers = receivers();
+            let awaited = waits().filter(|(root, _)| receivers.contains(root));
+            let awaited: Vec<_> = awaited.map(|(root, name)| (root, name.clone())).collect();
+            self.overtaking_signals.extend(awaited);
+        }
+    }
+
+    /// Notes a thrown signal that may reach another instance before an earlier signal does. Without
+    /// a client, a signal is the only means by which one root instance can change another.
+    pub(crate) fn note_overtaking_signal(&self, thrower: Id, signal: &Signal) {
+        let mut awaited = self.overtaking_signals.iter();
+        if awaited.any(|(root, name)| *name == signal.name && *root != self.root_of(thrower)) {
+            self.rely_on(Rule::SimultaneousSignal);
+        }
+    }
+
+    fn root_of(&self, id: Id) -> Id {
+        std::iter::successors(Some(id), |&id| self.untraced(id).parent).last().unwrap_or(id)
     }
 
     /// A new instance may live on a partition that an earlier broadcast has yet to reach.

@@ -135,7 +135,7 @@ impl World {
                     self.touch(Access::Add, Resource::Signal(name));
                     self.signal_waits.insert((name.clone(), wait.id), id);
                 }
-                AwaitedEvent::Condition => self.check_condition(id, &wait),
+                AwaitedEvent::Condition => _ = self.check_condition(id, &wait),
             }
             self.edit(id).waits.push(wait);
         }
@@ -264,6 +264,7 @@ impl World {
             self.suspect(Defect::ReopenedScopeCatchesNothing);
         }
         self.note_late_trigger(id, &definition.process()[event]);
+        self.note_skipped_locals(id, &definition.process()[event], &payload);
         match definition.process()[event].kind {
             NodeKind::Start { .. } if self[id].interruption == Some(Interruption::Ending) => {
                 self.suspect(Defect::ChildOutlivesScope);

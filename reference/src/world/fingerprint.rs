@@ -43,7 +43,8 @@ impl World {
         let timers = unordered(self.start_timers.iter().map(|timer| (timer.id, timer.content())));
         let shown =
             [unordered(&self.completed), unordered(&self.results), unordered(&self.replies)];
-        let events = (&self.mailboxes, timers, unordered(&self.broadcasts_in_flight));
+        let signals = (unordered(&self.broadcasts_in_flight), &self.overtaking_signals);
+        let events = (&self.mailboxes, timers, signals);
         let waivers = self.waivers();
         digest((
             elements,

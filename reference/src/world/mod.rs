@@ -64,6 +64,9 @@ pub struct World {
     pub(super) signal_waits: BTreeMap<(Text, Id), Id>,
     /// The broadcasts that may not have reached every partition.
     pub(super) broadcasts_in_flight: Vec<Rc<Signal>>,
+    /// The root instances that another engine may yet have to hand a signal to, each with the
+    /// signals that it awaited when that one was broadcast.
+    pub(super) overtaking_signals: BTreeSet<(Id, Text)>,
     pub(super) queue: Queue,
 
     /// What completed since the last observation, and whether every engine shows it.
@@ -116,6 +119,7 @@ impl World {
             start_timers: Vec::new(),
             signal_waits: BTreeMap::new(),
             broadcasts_in_flight: Vec::new(),
+            overtaking_signals: BTreeSet::new(),
             queue: Queue::default(),
             completed: Vec::new(),
             results: Vec::new(),
@@ -212,6 +216,7 @@ impl World {
     /// Forgets what only matters while an engine is busy.
     pub(super) fn forget_work_in_flight(&mut self) {
         self.broadcasts_in_flight.clear();
+        self.overtaking_signals.clear();
         self.expire_messages();
     }
 

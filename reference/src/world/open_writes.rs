@@ -2,8 +2,8 @@
 //!
 //! The world holds the value that Camunda 8 has. Whoever reads such a variable relies on a rule.
 
-use twinrun_bpmn::Variables;
-use twinrun_bpmn::model::NodeKind;
+use twinrun_bpmn::model::{Node, NodeKind, Trigger};
+use twinrun_bpmn::{Text, Variables};
 
 use super::{Access, Id, Resource, Role, World};
 use crate::Rule;
@@ -40,6 +40,36 @@ impl World {
                 if self.waives(rule) && self.untraced(scope).variables.get(name) != Some(value) {
                     self.touch(Access::Write, Resource::Variable(scope, name));
                     self.open_writes.insert((scope, name.clone(), rule));
+                }
+            }
+        }
+    }
+
+    /// Another engine may write a boundary event's variables from its activity, so that a local
+    /// variable of the same name takes the value.
+    pub(crate) fn note_skipped_locals(&self, host: Id, event: &Node, payload: &Variables) {
+        let (
+            NodeKind::Boundary { interrupting, .. },
+            Some(Trigger::Message(_) | Trigger::Signal(_)),
+        ) = (&event.kind, event.trigger())
+        else {
+            return;
+        };
+        let host = self.untraced(host);
+        // A loop and its children need not be separate scopes.
+        let items = host.children.values().filter(|_| host.role == Role::Body);
+        let holders = items.map(|&item| self.untraced(item)).chain([host]);
+        let locals = |name: &Text| -> Vec<_> {
+            holders.clone().filter_map(|holder| holder.variables.get(name)).collect()
+        };
+        for (name, value) in payload {
+            if let Some(scope) = host.scope()
+                && self.waives_where(Rule::BoundariesSkipLocals, || !locals(name).is_empty())
+            {
+                let outer = self.untraced(self.destination(scope, name)).variables.get(name);
+                let changes_local = !interrupting && locals(name).iter().any(|&it| it != value);
+                if outer != Some(value) || changes_local {
+                    self.rely_on(Rule::BoundariesSkipLocals);
                 }
             }
         }

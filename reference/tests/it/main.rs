@@ -24,7 +24,7 @@ fn model(nodes: &[String], paths: &str) -> Model {
              xmlns:zeebe="http://camunda.org/schema/zeebe/1.0" id="d" targetNamespace="t">
            <message id="m" name="m"><extensionElements>
              <zeebe:subscription correlationKey="=&quot;k&quot;"/></extensionElements></message>
-           <signal id="s" name="s"/><error id="e" errorCode="e"/>
+           <signal id="s" name="s"/><signal id="t" name="t"/><error id="e" errorCode="e"/>
            <escalation id="up" escalationCode="up"/>
            <process id="p" isExecutable="true">{}{flows}</process></definitions>"#,
         nodes.concat()

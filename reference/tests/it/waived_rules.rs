@@ -7,7 +7,7 @@ use twinrun_reference::transcript::{Happening, Reply, TranscriptEntry};
 use twinrun_reference::{ConformanceProfile, Rule, Verdict, judge};
 
 use super::any_order::at_random;
-use super::judge::{mismatch, transcript, verdict_by};
+use super::judge::{last_shown, mismatch, transcript, verdict_by};
 use super::*;
 
 /// A command, what completed after it, and the tasks that then wait.
@@ -274,6 +274,110 @@ fn a_result_that_meets_a_boundary_condition_may_interrupt_its_own_task() {
     let model = model(&with_services(&[boundary.into()], "a b c"), "start>a>b met>c");
     let run = |x| [(create(), "", "a"), (complete_with_x("a", x), "", "c")];
     check_abstention(Rule::LateConditions, &model, &run(2), &run(1));
+}
+
+#[test]
+fn a_result_that_meets_a_condition_of_its_scope_may_interrupt_its_own_task() {
+    let handler = format!(
+        r#"<subProcess id="handler" triggeredByEvent="true"><startEvent id="met">
+           <conditionalEventDefinition><condition>=x = 2</condition></conditionalEventDefinition>
+           </startEvent>{}{}</subProcess>"#,
+        service("c"),
+        flow("f", "met", "c", "")
+    );
+    let with = |handler| model(&with_services(&[handler], "a b"), "start>a>b");
+    let run = |x, waiting| [(create(), "", "a"), (complete_with_x("a", x), "", waiting)];
+    check_abstention(Rule::LateConditions, &with(handler.clone()), &run(2, "c"), &run(1, "b"));
+    let beside = with(handler.replace(r#"id="met""#, r#"id="met" isInterrupting="false""#));
+    let wrong = shown(&beside, &run(2, "b c"));
+    let verdict = verdict_by(&beside, &wrong, Sight::default(), &[Rule::LateConditions]);
+    assert_eq!(mismatch(verdict).step, 2);
+}
+
+#[test]
+fn a_signal_may_be_overtaken_only_by_one_that_another_instance_throws() {
+    let signal = |name| format!(r#"<signalEventDefinition signalRef="{name}"/>"#);
+    // The instance `a` takes the signal `t`, although `s` was broadcast first.
+    let verdict = |thrown: &str, other_starts_by_signal: bool, waived: &[Rule]| {
+        let throw = |id| node("intermediateThrowEvent", id, thrown);
+        let nodes = [
+            node("eventBasedGateway", "gate", ""),
+            node("intermediateCatchEvent", "on_s", &signal("s")),
+            node("intermediateCatchEvent", "on_t", &signal("t")),
+            throw("throw"),
+        ];
+        let mut nodes = with_services(&nodes, "a b");
+        let mut paths = String::from("start>gate>on_s>throw>a gate>on_t>b");
+        let mut other = create();
+        let Command::Create { instance, .. } = &mut other else { panic!() };
+        *instance = Label("b".into());
+        let mut commands = vec![create()];
+        if other_starts_by_signal {
+            nodes.push(node("startEvent", "by_s", &signal("s")));
+            paths += " by_s>throw";
+        } else {
+            commands.push(other);
+        }
+        commands.push(Command::BroadcastSignal { name: "s".into(), variables: Variables::new() });
+        let model = model(&nodes, &paths);
+        let mut entries = transcript(&model, &commands);
+        for entry in &mut entries {
+            if let Happening::Idle(shown) = &mut entry.happening {
+                shown.completed.clear();
+            }
+        }
+        let last = last_shown(&mut entries);
+        let first = last.instances.iter_mut().find(|it| it.label == Label("a".into())).unwrap();
+        first.root.children[0].element = "b".into();
+        verdict_by(&model, &entries, Sight::default(), waived)
+    };
+    for (starts, step) in [(false, 3), (true, 2)] {
+        let waived = [Rule::SimultaneousSignal];
+        assert_eq!(verdict(&signal("t"), starts, &waived), Verdict::Abstained { step });
+        assert_eq!(mismatch(verdict(&signal("t"), starts, &[])).step, step);
+        assert_eq!(mismatch(verdict("", starts, &waived)).step, step);
+    }
+}
+
+#[test]
+fn a_handler_may_miss_an_escalation_from_inside_itself_but_none_from_outside() {
+    let up = r#"<escalationEventDefinition escalationRef="up"/>"#;
+    let inside = [
+        format!(r#"<startEvent id="caught" isInterrupting="false">{up}</startEvent>"#),
+        service("b"),
+        node("endEvent", "again", up),
+        flow("f", "caught", "b", ""),
+        flow("g", "b", "again", ""),
+    ];
+    let handler = format!(
+        r#"<subProcess id="handler" triggeredByEvent="true">{}</subProcess>"#,
+        inside.concat()
+    );
+    let nodes = with_services(&[handler, node("endEvent", "throw", up)], "a");
+    let model = model(&nodes, "start>a start>throw");
+    let open = [(create(), "", "a b"), (complete("b"), "b", "a")];
+    check_abstention(Rule::ReentrantHandlers, &model, &open, &[(create(), "", "a")]);
+}
+
+#[test]
+fn a_message_at_a_boundary_event_may_lose_a_variable_only_to_a_local_one() {
+    let input = r#"<zeebe:ioMapping><zeebe:input source="=1" target="x"/></zeebe:ioMapping>"#;
+    let with_local =
+        service("b").replace("</extensionElements>", &format!("{input}</extensionElements>"));
+    let boundary = |host| {
+        format!(
+            r#"<boundaryEvent id="on_{host}" attachedToRef="{host}">
+               <messageEventDefinition messageRef="m"/></boundaryEvent>"#
+        )
+    };
+    let nodes = [with_local, boundary("a"), boundary("b"), split_on_x()];
+    let model = model(&with_services(&nodes, "a new old"), "start>a>b on_a>split on_b>split");
+    let mut message = publish(0);
+    let Command::PublishMessage { variables, .. } = &mut message else { panic!() };
+    *variables = x_is(2);
+    let open = [(create(), "", "a"), (complete("a"), "a", "b"), (message.clone(), "", "old")];
+    let wrong = [(create(), "", "a"), (message, "", "old")];
+    check_abstention(Rule::BoundariesSkipLocals, &model, &open, &wrong);
 }
 
 #[test]
