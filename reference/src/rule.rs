@@ -81,6 +81,8 @@ pub enum Rule {
     ReentrantHandlers,
     /// The variables of a boundary event's message or signal skip its activity's local variables.
     BoundariesSkipLocals,
+    /// The variables of a job's error go to the event that catches it, not to the task's scopes.
+    ErrorsCarryVariables,
 }
 
 impl crate::World {

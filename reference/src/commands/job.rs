@@ -213,6 +213,9 @@ impl World {
             let is_lost = self.is_in_reopened_scope(&catchers);
             require(self[catchers.owner].taken.is_none() && !is_lost, InvalidState)?;
             self.set_job(id, None);
+            for &event in &catchers.events {
+                self.note_error_variables(id, catchers.owner, event, variables);
+            }
             self.catch(catchers, variables);
         } else {
             self.change_job(id, Job { state: JobState::ErrorThrown, ..job });

@@ -26,7 +26,7 @@ const ESCALATION: CodeOf = |trigger| match trigger {
 /// The nearest instance that can catch something, and its events that match, exact codes first.
 pub(crate) struct Catchers {
     pub owner: Id,
-    events: Vec<NodeIndex>,
+    pub events: Vec<NodeIndex>,
 }
 
 impl World {

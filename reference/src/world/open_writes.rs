@@ -2,7 +2,7 @@
 //!
 //! The world holds the value that Camunda 8 has. Whoever reads such a variable relies on a rule.
 
-use twinrun_bpmn::model::{Node, NodeKind, Trigger};
+use twinrun_bpmn::model::{Node, NodeIndex, NodeKind, Trigger};
 use twinrun_bpmn::{Text, Variables};
 
 use super::{Access, Id, Resource, Role, World};
@@ -14,7 +14,7 @@ const RULES: [Rule; 2] = [Rule::LoopWritesPropagate, Rule::CallsKeepWrites];
 impl World {
     /// Notes, before a write, which variables another engine may give another value by it.
     pub(super) fn note_open_writes(&mut self, writer: Id, from: Id, variables: &Variables) {
-        if !RULES.iter().any(|&rule| self.waives(rule)) {
+        if !RULES.iter().any(|&rule| self.waives(rule)) && self.open_writes.is_empty() {
             return;
         }
         // Beside another path, the value that is in doubt may still be the one that a path sees.
@@ -29,6 +29,9 @@ impl World {
                 doubts.push((holder, Rule::LoopWritesPropagate));
             } else if is_alone {
                 self.open_writes.remove(&(holder, name.clone(), Rule::LoopWritesPropagate));
+            }
+            if is_alone {
+                self.open_writes.remove(&(holder, name.clone(), Rule::ErrorsCarryVariables));
             }
             if is_alone || returns {
                 self.open_writes.remove(&(holder, name.clone(), Rule::CallsKeepWrites));
@@ -71,6 +74,39 @@ impl World {
                 if outer != Some(value) || changes_local {
                     self.rely_on(Rule::BoundariesSkipLocals);
                 }
+            }
+        }
+    }
+
+    /// Another engine may write the variables of a job's error from its task, as those of a result.
+    pub(crate) fn note_error_variables(
+        &mut self,
+        task: Id,
+        catcher: Id,
+        event: NodeIndex,
+        variables: &Variables,
+    ) {
+        let rule = Rule::ErrorsCarryVariables;
+        if !self.waives_where(rule, || !variables.is_empty()) {
+            return;
+        }
+        let catcher = self.untraced(catcher);
+        let event = &catcher.definition.process()[event];
+        let is_start = matches!(event.kind, NodeKind::Start { .. });
+        let has_outputs = !event.outputs.is_empty();
+        let scope = catcher.scope().filter(|_| !is_start).unwrap_or(catcher.id);
+        for (name, value) in variables {
+            let (holder, from_task) = (self.destination(scope, name), self.destination(task, name));
+            let changes = |id| self.untraced(id).variables.get(name) != Some(value);
+            let is_new = changes(holder);
+            let misses_catcher = (is_start || has_outputs) && is_new && holder != from_task;
+            if misses_catcher || changes(from_task) && self.is_watched(task, name) {
+                self.rely_on(rule);
+            }
+            // A start event with no output mappings writes the variable in either engine.
+            if is_new && (!is_start || has_outputs) {
+                self.touch(Access::Write, Resource::Variable(holder, name));
+                self.open_writes.insert((holder, name.clone(), rule));
             }
         }
     }

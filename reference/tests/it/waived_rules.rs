@@ -259,6 +259,18 @@ fn a_call_that_throws_may_leave_its_writes_but_one_that_completes_must() {
 }
 
 #[test]
+fn an_error_may_write_its_variables_but_a_later_write_counts() {
+    let boundary = r#"<boundaryEvent id="e1" attachedToRef="a">
+        <errorEventDefinition errorRef="e"/></boundaryEvent>"#;
+    let nodes = with_services(&[boundary.into(), split_on_x()], "a b new old");
+    let model = model(&nodes, "start>a e1>b>split");
+    let throw = || Command::ThrowError { at: at("a"), code: "e".into(), variables: x_is(2) };
+    let run = |last| [(create(), "", "a"), (throw(), "", "b"), (last, "b", "new")];
+    let (open, wrong) = (run(complete("b")), run(complete_with_x("b", 1)));
+    check_abstention(Rule::ErrorsCarryVariables, &model, &open, &wrong);
+}
+
+#[test]
 fn a_message_that_two_processes_await_may_reach_only_one() {
     let nodes = with_services(&[call(), message_catch("first")], "a");
     let inside = [("second", message_catch("second")), ("b", service("b"))];

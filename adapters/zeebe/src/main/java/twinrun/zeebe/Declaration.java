@@ -38,7 +38,7 @@ final class Declaration {
           concurrent-compensation concurrent-tokens one-catcher escalation-stops-thrower
           late-subscriptions equal-write-passes zeebe-catch-lookup loop-writes-propagate
           calls-keep-writes late-conditions lasting-boundaries lasting-handlers linked-forms
-          joins-await-boundaries reentrant-handlers boundaries-skip-locals
+          joins-await-boundaries reentrant-handlers boundaries-skip-locals errors-carry-variables
           """);
 
   static final Map<String, Boolean> FULL_SIGHT =
