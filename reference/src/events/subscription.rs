@@ -52,7 +52,8 @@ impl World {
     /// Opens the subscriptions of a scope whose start event is about to leave.
     pub(crate) fn subscribe_after_start(&mut self, start: Id) -> OrIncident {
         let Some(scope) = self[start].scope() else { return Ok(()) };
-        let events = if self.waives(Rule::LateSubscriptions) {
+        let has_boundaries = || !self.untraced(scope).node().boundaries.is_empty();
+        let events = if self.waives_where(Rule::LateSubscriptions, has_boundaries) {
             self.subprocess_events(scope)
         } else {
             self.all_events(scope)
@@ -134,7 +135,7 @@ impl World {
                     self.touch(Access::Add, Resource::Signal(name));
                     self.signal_waits.insert((name.clone(), wait.id), id);
                 }
-                AwaitedEvent::Condition => self.check_condition(id, &wait),
+                AwaitedEvent::Condition => _ = self.check_condition(id, &wait),
             }
             self.edit(id).waits.push(wait);
         }
@@ -263,6 +264,7 @@ impl World {
             self.suspect(Defect::ReopenedScopeCatchesNothing);
         }
         self.note_late_trigger(id, &definition.process()[event]);
+        self.note_skipped_locals(id, &definition.process()[event], &payload);
         match definition.process()[event].kind {
             NodeKind::Start { .. } if self[id].interruption == Some(Interruption::Ending) => {
                 self.suspect(Defect::ChildOutlivesScope);

@@ -64,6 +64,9 @@ pub struct World {
     pub(super) signal_waits: BTreeMap<(Text, Id), Id>,
     /// The broadcasts that may not have reached every partition.
     pub(super) broadcasts_in_flight: Vec<Rc<Signal>>,
+    /// The root instances that another engine may yet have to hand a signal to, each with the
+    /// signals that it awaited when that one was broadcast.
+    pub(super) overtaking_signals: BTreeSet<(Id, Text)>,
     pub(super) queue: Queue,
 
     /// What completed since the last observation, and whether every engine shows it.
@@ -75,7 +78,10 @@ pub struct World {
 
     /// Whether an error was injected that no reply has shown.
     pub(super) has_injected_error: bool,
+    /// Steps must read this through [`World::waives`], so that `rules_asked` is complete.
     pub(super) waived: Rules,
+    /// The rules that this world or any clone of it has asked about, if the judge wants to know.
+    pub(super) rules_asked: Option<Rc<Cell<Rules>>>,
     pub(super) relied_on: Cell<Rules>,
     pub(super) defects: Defects,
     pub(super) defects_played: Cell<Defects>,
@@ -113,6 +119,7 @@ impl World {
             start_timers: Vec::new(),
             signal_waits: BTreeMap::new(),
             broadcasts_in_flight: Vec::new(),
+            overtaking_signals: BTreeSet::new(),
             queue: Queue::default(),
             completed: Vec::new(),
             results: Vec::new(),
@@ -120,6 +127,7 @@ impl World {
             requests: 0,
             has_injected_error: false,
             waived: Rules::default(),
+            rules_asked: None,
             relied_on: Cell::default(),
             defects: Defects::default(),
             defects_played: Cell::default(),
@@ -208,6 +216,7 @@ impl World {
     /// Forgets what only matters while an engine is busy.
     pub(super) fn forget_work_in_flight(&mut self) {
         self.broadcasts_in_flight.clear();
+        self.overtaking_signals.clear();
         self.expire_messages();
     }
 
