@@ -32,17 +32,44 @@ pub(super) fn upstream(process: &Process, flow: FlowIndex) -> BTreeSet<NodeIndex
     found
 }
 
-/// The nodes from which a token can come to an inclusive join but can also go another way, with all
-/// that lies in them.
-pub(super) fn may_miss_an_inclusive_join(graph: &Graph) -> BTreeSet<Place> {
+fn inclusive_joins(graph: &Graph) -> impl Iterator<Item = Place> {
     let is_inclusive_join = |&place: &Place| {
         graph.node(place).is_join() && graph.node(place).kind == NodeKind::InclusiveGateway
     };
+    graph.places().filter(is_inclusive_join).take(MAX_JOINS)
+}
+
+fn before_join(process: &Process, join: NodeIndex) -> BTreeSet<NodeIndex> {
+    process[join].incoming.iter().flat_map(|&flow| upstream(process, flow)).collect()
+}
+
+/// The inclusive joins that may get two tokens on one flow, with the gateways before them. A token
+/// at such a gateway may be about to arrive, since a gateway never waits.
+pub(super) fn may_double_at_an_inclusive_join(graph: &Graph) -> BTreeSet<Place> {
     let mut found = BTreeSet::new();
-    for join in graph.places().filter(is_inclusive_join).take(MAX_JOINS) {
+    for join in inclusive_joins(graph) {
         let process = graph.process(join.process);
-        let before: BTreeSet<_> =
-            process[join.node].incoming.iter().flat_map(|&it| upstream(process, it)).collect();
+        let before = before_join(process, join.node);
+        let may_pass_two = |&node: &NodeIndex| {
+            matches!(process[node].kind, NodeKind::Boundary { interrupting: false, .. })
+                || !process[node].is_join() && predecessors(process, node).nth(1).is_some()
+        };
+        if before.iter().any(may_pass_two) {
+            let places = before.iter().map(|&node| join.beside(node));
+            found.extend(places.filter(|place| graph.branches.contains_key(place)));
+            found.insert(join);
+        }
+    }
+    found
+}
+
+/// The nodes from which a token can come to an inclusive join but can also go another way, with all
+/// that lies in them.
+pub(super) fn may_miss_an_inclusive_join(graph: &Graph) -> BTreeSet<Place> {
+    let mut found = BTreeSet::new();
+    for join in inclusive_joins(graph) {
+        let process = graph.process(join.process);
+        let before = before_join(process, join.node);
         let leaves = |&&node: &&NodeIndex| {
             process.next_in_scope(node).any(|next| next != join.node && !before.contains(&next))
         };

@@ -43,6 +43,8 @@ pub(super) struct Search<'a> {
     watch: Option<&'a Watch<'a>>,
     /// The nodes from which a token can come to an inclusive join, or go another way.
     may_miss_a_join: BTreeSet<Place>,
+    /// The inclusive joins at which the order of arrival matters, and the gateways before them.
+    may_double_at_a_join: BTreeSet<Place>,
     by_fingerprint: BTreeMap<(u64, BTreeSet<Place>, Progress), usize>,
     move_count: usize,
     size_left: usize,
@@ -62,6 +64,7 @@ impl<'a> Search<'a> {
             completed,
             watch,
             may_miss_a_join: joins::may_miss_an_inclusive_join(graph),
+            may_double_at_a_join: joins::may_double_at_an_inclusive_join(graph),
             by_fingerprint,
             move_count: 0,
             size_left: MAX_SIZE + MAX_SIZE_PER_NODE * size,
@@ -206,6 +209,18 @@ impl<'a> Search<'a> {
         places.any(|&place| throws_compensation(self.graph.node(place)))
     }
 
+    /// Zeebe strands a second token on one flow of an inclusive join, but only if that comes before
+    /// the join has fired. So it matters which token arrives first.
+    fn races_to_a_join(&self, before: &State, after: &State) -> bool {
+        let arrived =
+            after.tokens.iter().filter(|(key, count)| before.tokens.get(key) < Some(count));
+        let fired = after.completed.iter().filter(|&&place| self.graph.node(place).is_join());
+        // A join that has fired may still hold one token, which has yet to choose its flows.
+        let emptied = before.parked.difference(&after.parked);
+        let mut places = arrived.map(|((_, place), _)| place).chain(fired).chain(emptied);
+        places.any(|place| self.may_double_at_a_join.contains(place))
+    }
+
     /// Whether one token's moves can stand for all. A rule can tell orders apart, so under one no
     /// move may disturb another token or matter to the rule, except at a gateway, which never waits.
     fn is_enough(&self, state: &State, group: &[usize], tried: &[Option<(State, bool)>]) -> bool {
@@ -217,6 +232,7 @@ impl<'a> Search<'a> {
             || tried().all(|(next, is_harmless)| *is_harmless && next.progress == state.progress);
         tried().any(|(_, is_harmless)| *is_harmless)
             && !tried().any(|(next, _)| self.compensates(state, next))
+            && (is_gateway || !tried().any(|(next, _)| self.races_to_a_join(state, next)))
             && (self.watch.is_none() || is_gateway || is_unseen())
     }
 

@@ -34,3 +34,10 @@ fn an_inclusive_join_hangs_if_the_branch_that_it_awaits_takes_another_way() {
 fn an_inclusive_join_keeps_a_second_token_on_one_flow() {
     check("start > and > a > xor > or2 > end; and > b > xor; and > c > or2", "", "#19464");
 }
+
+#[test]
+fn a_second_token_is_found_whichever_branch_comes_first_in_the_file() {
+    check("start > and > a > or2 > end; and > b > xor > or2; and > c > xor", "", "#19464");
+    let beside = "start > and > a > or2 > end; and > b > xor > or2; event > xor";
+    check(beside, &boundary("b", false, TIMER), "#19464");
+}
