@@ -9,22 +9,33 @@ fn compensation_boundaries(scope: Element<'_>) -> impl Iterator<Item = Element<'
     children(scope, "boundaryEvent").filter(|&it| has(it, "compensateEventDefinition"))
 }
 
+fn can_be_compensated(scope: Element<'_>, id: &str) -> bool {
+    let mut subprocesses = children(scope, "subProcess").chain(children(scope, "adHocSubProcess"));
+    subprocesses.any(|it| it.attribute("id") == Some(id) && !is_event_subprocess(it))
+        || compensation_boundaries(scope).any(|it| it.reference("attachedToRef") == Some(id))
+}
+
+fn is_event_subprocess(scope: Element<'_>) -> bool {
+    scope.flag("triggeredByEvent", false)
+}
+
 /// The `activityRef` of a boundary event has no effect, but Zeebe checks it as that of a throw.
 pub(super) fn check_scope(findings: &mut Findings<'_>, scope: Element<'_>) {
-    let can_be_compensated = |id: &str| {
-        let mut subprocesses =
-            children(scope, "subProcess").chain(children(scope, "adHocSubProcess"));
-        subprocesses.any(|it| it.attribute("id") == Some(id) && !it.flag("triggeredByEvent", false))
-            || compensation_boundaries(scope).any(|it| it.reference("attachedToRef") == Some(id))
-    };
-    // An event subprocess may also name an activity around it, which is not looked at here.
-    if scope.flag("triggeredByEvent", false) {
-        return;
+    // An event subprocess may also name an activity around it, so it is checked from there.
+    if !is_event_subprocess(scope) {
+        check_boundaries(findings, scope, scope);
     }
+    for inner in children(scope, "subProcess").filter(|&it| is_event_subprocess(it)) {
+        check_boundaries(findings, inner, scope);
+    }
+}
+
+fn check_boundaries(findings: &mut Findings<'_>, scope: Element<'_>, outer: Element<'_>) {
     for boundary in compensation_boundaries(scope) {
         let mut definitions = children(boundary, "compensateEventDefinition");
         if let Some(id) = definitions.find_map(|it| it.reference("activityRef"))
-            && !can_be_compensated(id)
+            && !can_be_compensated(scope, id)
+            && !can_be_compensated(outer, id)
         {
             findings
                 .add(boundary, format!("its activityRef {id} has no compensation in this scope"));

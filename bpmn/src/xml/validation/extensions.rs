@@ -60,7 +60,9 @@ pub(super) fn check(findings: &mut Findings<'_>, owner: Element<'_>) {
     let mut seen = BTreeSet::new();
     for extension in all.children(Namespace::Zeebe) {
         let name = extension.name();
-        if !seen.insert(name) && !REPEATABLE.contains(&name) {
+        let is_repeatable =
+            REPEATABLE.contains(&name) || (owner.name(), name) == ("process", "properties");
+        if !seen.insert(name) && !is_repeatable {
             findings.add(extension, format!("it has more than one zeebe:{name}"));
         }
         for element in std::iter::once(extension).chain(extension.children(Namespace::Zeebe)) {

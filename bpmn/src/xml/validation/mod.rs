@@ -49,7 +49,7 @@ pub(crate) fn validate(bytes: &[u8]) -> Result<(), Refusal> {
     let mut findings = Findings { problems: Vec::new(), owner: None };
     let ids = schema::ids(&tree, &mut findings);
     findings.walk(tree.root(), &mut |findings, element| schema::check(findings, element, &ids));
-    messages::check(&mut findings, &tree);
+    messages::check(&mut findings, &tree, &ids);
     compensation::check_associations(&mut findings, &tree, &ids);
     findings.walk(tree.root(), &mut |findings, element| {
         let is_deployed = element.name() != "process" || element.flag("isExecutable", false);

@@ -1,8 +1,8 @@
 //! Zeebe's rules for how elements name each other, and for what its graphs leave out.
 
-use super::Findings;
 use super::extensions::{Form, check_expression};
 use super::schema::Ids;
+use super::{Findings, messages};
 use crate::xml::tree::{Element, Namespace};
 
 /// Zeebe throws a `NullPointerException` if one of these has no id, although BPMN allows that.
@@ -93,13 +93,10 @@ pub(super) fn check(findings: &mut Findings<'_>, element: Element<'_>, ids: &Ids
         {
             "its message has no name".into()
         }
-        "sendTask" | "messageEventDefinition"
-            if element
-                .reference("messageRef")
-                .and_then(named)
-                .is_some_and(|it| it.name() != "message") =>
+        "startEvent" | "intermediateCatchEvent" | "boundaryEvent"
+            if messages::names_no_message(element, ids) =>
         {
-            "its messageRef names what is no message".into()
+            messages::NO_MESSAGE.into()
         }
         "compensateEventDefinition"
             if let Some(other) = element.reference("activityRef").map(named)
