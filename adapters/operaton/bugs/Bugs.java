@@ -133,6 +133,26 @@ final class Bugs {
   }
 
   private static void compensations() {
+    // An instance that can be compensated throws, if its last event starts an event subprocess.
+    TESTS.add(
+        "interrupted-compensable-throws",
+        ENDED,
+        userTasks("a")
+            + end("end", SIGNAL)
+            + handler("handler", SIGNAL, "")
+            + flows("start a end")
+            + compensation("a", tasks("undo")),
+        () -> ENGINE.complete("a"));
+    // An inclusive join does not wait for a token that waits for a compensation handler.
+    TESTS.add(
+        "inclusive-ignores-compensation",
+        "waiting at [undo]",
+        tasks("a")
+            + throwing("throw", COMPENSATE)
+            + each("inclusiveGateway", "join")
+            + userTasks("b")
+            + flows("start a throw join b", "a join")
+            + compensation("a", userTasks("undo")));
     // A receive task that is a compensation handler does not complete on its message.
     TESTS.add(
         "receive-handler-hangs",

@@ -67,3 +67,11 @@ fn a_message_that_only_one_of_two_processes_keeps_is_not_judged() {
     let (_, text) = twinrun(&repository(), line, "adapters/flowable/run");
     assert!(text.contains("another rolls it back"), "{text}");
 }
+
+#[test]
+#[ignore = "needs Java and Maven"]
+fn the_adapters_own_ways_are_not_held_against_operaton() {
+    let line = "repro corpus/migrated-user-task corpus/result-interrupts-task";
+    let (_, text) = twinrun(&repository(), line, "adapters/operaton/run");
+    assert!(text.contains("1 passed, 0 failed") && text.contains("interrupts its task"), "{text}");
+}

@@ -36,7 +36,8 @@ final class Declaration {
           "end-signal",
           "end-compensation");
 
-  static final Adapter.Hello HELLO = Declarations.hello("flowable", "flowable", FEATURES, EXCLUDES);
+  static final Adapter.Hello HELLO =
+      Declarations.hello("flowable", "flowable", FEATURES, List.of("calls-keep-writes"), EXCLUDES);
 
   private Declaration() {}
 }

@@ -28,8 +28,10 @@ final class Declaration {
           // A handler's outputs go to the scope that it compensates, which has ended.
           "compensation-handler+output-mapping");
 
+  // It does not follow calls-keep-writes: a called process that ends with an error passes its
+  // writes.
   static final Adapter.Hello HELLO =
-      Declarations.hello("operaton", "camunda-7", FEATURES, EXCLUDES);
+      Declarations.hello("operaton", "camunda-7", FEATURES, List.of(), EXCLUDES);
 
   private Declaration() {}
 }

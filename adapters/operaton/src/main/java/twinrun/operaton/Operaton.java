@@ -114,6 +114,9 @@ public final class Operaton implements Engine {
     Map<String, Object> shared = isLocal ? Map.of() : variables;
     if (isLocal) {
       runtime.setVariablesLocal(task.execution(), variables);
+      if (database.tasks(workerTasks()).stream().noneMatch(it -> it.id().equals(task.id()))) {
+        throw new Unsupported("a result that is only for output mappings interrupts its task");
+      }
     }
     if (task.isForUser()) {
       engine.getTaskService().complete(task.id(), shared);

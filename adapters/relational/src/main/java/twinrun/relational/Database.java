@@ -43,12 +43,15 @@ public final class Database {
   }
 
   /** The tasks that wait for a user, and those for a worker, which this query gives. */
-  List<Engine.Task> tasks(String ofWorkers) {
+  public List<Engine.Task> tasks(String ofWorkers) {
     List<Engine.Task> tasks = new ArrayList<>();
-    for (String[] row :
-        query(
-            "SELECT ID_, TASK_DEF_KEY_, EXECUTION_ID_, PROC_INST_ID_, PROC_DEF_ID_ FROM"
-                + " ACT_RU_TASK")) {
+    // The execution says where the token is. A migrated task may keep the key of its old element.
+    String ofUsers =
+        """
+        SELECT t.ID_, COALESCE(e.ACT_ID_, t.TASK_DEF_KEY_), t.EXECUTION_ID_, t.PROC_INST_ID_, t.PROC_DEF_ID_
+        FROM ACT_RU_TASK t LEFT JOIN ACT_RU_EXECUTION e ON e.ID_ = t.EXECUTION_ID_
+        """;
+    for (String[] row : query(ofUsers)) {
       tasks.add(new Engine.Task(row[0], row[1], row[2], row[3], row[4], true));
     }
     for (String[] row : query(ofWorkers)) {

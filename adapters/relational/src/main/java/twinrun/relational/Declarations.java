@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import twinrun.kit.Adapter;
 
 /** What holds for every engine that descends from Activiti. */
@@ -12,7 +13,6 @@ public final class Declarations {
       words(
           """
           shared-variables concurrent-tokens one-correlation global-signals loop-writes-propagate
-          calls-keep-writes
           """);
 
   private static final List<String> EXCLUDES =
@@ -52,9 +52,16 @@ public final class Declarations {
 
   private Declarations() {}
 
-  /** The reply to {@code hello} of an engine with these features, and exclusions of its own. */
+  /**
+   * The reply to {@code hello} of an engine with these features, and rules and exclusions of its
+   * own.
+   */
   public static Adapter.Hello hello(
-      String name, String dialect, String features, List<String> ownExcludes) {
+      String name,
+      String dialect,
+      String features,
+      List<String> ownRules,
+      List<String> ownExcludes) {
     List<String> excludes = new ArrayList<>(EXCLUDES);
     excludes.addAll(ownExcludes);
     for (String element : WITHOUT_MOVED_TOKENS) {
@@ -62,7 +69,7 @@ public final class Declarations {
     }
     Map<String, Object> options = new HashMap<>();
     options.put("dialect", dialect);
-    options.put("rules", RULES);
+    options.put("rules", Stream.concat(RULES.stream(), ownRules.stream()).toList());
     options.put("excludes", excludes);
     options.put("hands_over", true);
     options.put("clock_resolution_ms", Database.TICK_MS);
