@@ -131,9 +131,10 @@ class Spiff(Engine):
         for label, workflow in self.instances.items():
             if tasks := catchers(workflow, event):
                 self.waiting.pop(label, None)
-                # A signal has no payload there. A task takes its data from the one before it.
-                for task in tasks:
-                    task.parent.data.update(variables)
+                # A signal has no payload there. A task takes its data from the one before it,
+                # unless the engine has lost that one, and is about to throw.
+                for parent in filter(None, (task.parent for task in tasks)):
+                    parent.data.update(variables)
                 workflow.send_event(event)
 
     def deploy(self, files: dict[str, str]) -> None:
