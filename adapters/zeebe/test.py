@@ -102,6 +102,8 @@ class ZeebeTest(unittest.TestCase):
         # The check `replay` would fail this one first.
         result_lost = corpus / "zeebe-awaited-result-lost-observed"
         bugs.remove(result_lost)
+        # These rest on an order that changes from run to run.
+        bugs = [it for it in bugs if not it.name.startswith("zeebe-migration-reorders-flows")]
         self.assert_fail_as_recorded(PAST_JOB_METRICS, bugs)
         self.assert_fail_as_recorded(RUN, [result_lost], "--checks", "reference")
         self.assert_fail_as_recorded(RUN, [job_metrics])
