@@ -75,3 +75,11 @@ fn the_adapters_own_ways_are_not_held_against_operaton() {
     let (_, text) = twinrun(&repository(), line, "adapters/operaton/run");
     assert!(text.contains("1 passed, 0 failed") && text.contains("interrupts its task"), "{text}");
 }
+
+#[test]
+#[ignore = "needs Java and Maven"]
+fn an_error_that_nothing_catches_is_no_crash() {
+    let line = "repro corpus/error-beside-its-event";
+    let (status, text) = twinrun(&repository(), line, "adapters/flowable/run");
+    assert_eq!(status, 0, "{text}");
+}

@@ -228,7 +228,9 @@ public final class Flowable implements Engine {
 
   @Override
   public boolean isUncaughtError(RuntimeException error) {
-    return error instanceof BpmnError;
+    // It uses these words if the process has an event for the error, but not around its thrower.
+    return error instanceof BpmnError
+        || String.valueOf(error.getMessage()).startsWith("No matching parent execution for error");
   }
 
   /** Flowable looks at conditions only when a client asks it to. */
