@@ -98,7 +98,6 @@ jobs:
       - run: >
           ./twinrun run --seed "$SEED" --time 2h --markdown "$GITHUB_STEP_SUMMARY"
           --engine 'adapters/zeebe/run --ignore JOB_METRICS,JOB_METRICS_META,JOB_METRICS_STRING_ENCODING,MESSAGE_STATS'
-          --checks replay,upgrade,snapshot,failover,progress,rejection,rerun,redelivery,cleanup
           --without await-result,injected-error,unknown-target
       - if: always()
         uses: actions/upload-artifact@v4
