@@ -1,6 +1,6 @@
 //! A message that is published to an open subscription arrives.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use twinrun_bpmn::model::Node;
 use twinrun_bpmn::{ElementId, Text};
@@ -33,10 +33,13 @@ pub(super) fn check(window: &Window, nodes: &Nodes) -> Outcome {
     let survivors = window.survivors();
     // For each process id, an event that waited all the time, unless some subscription has closed.
     let mut waiting = BTreeMap::<(&ElementId, &Text, &Text), Option<&ElementId>>::new();
+    // A migrated subscription keeps its message, whichever one its new element names.
+    let mut subscribed = BTreeSet::new();
     for (holder, awaited) in window::subscriptions(window.before) {
         if let AwaitedEvent::Message { name, key } = &awaited.event
             && published.contains_key(&(name, key))
         {
+            subscribed.insert((&awaited.element, name));
             let event =
                 waiting.entry((holder.process, name, key)).or_insert(Some(&awaited.element));
             let later = survivors.get(&holder.active.handle);
@@ -49,9 +52,10 @@ pub(super) fn check(window: &Window, nodes: &Nodes) -> Outcome {
     let mut has_checked = false;
     for ((process_id, name, key), event) in waiting {
         let Some(event) = event else { continue };
+        let may_take = |it: &Node| takes(it, name) || subscribed.contains(&(&it.id, name));
         let arrived = window.arrivals(|id| {
             nodes.named(id).any(|(process, node)| {
-                process.id() == process_id && is_or_starts_with(process, node, |it| takes(it, name))
+                process.id() == process_id && is_or_starts_with(process, node, may_take)
             })
         });
         let expected = published[&(name, key)];
