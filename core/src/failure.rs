@@ -125,11 +125,13 @@ impl Failure {
         (self.check == "progress").then_some(parts)
     }
 
-    /// Whether the subject threw what Java, Python or JavaScript throws at an endless recursion.
-    pub fn is_stack_overflow(&self) -> bool {
-        self.exception().is_some_and(|(name, _)| {
-            matches!(name, "StackOverflowError" | "RecursionError" | "RangeError")
-        })
+    /// Whether the subject never came to rest: it spent its budget or its time, or it threw what
+    /// Java, Python or JavaScript throws at an endless recursion. Which comes first can be chance.
+    pub fn is_endless(&self) -> bool {
+        let overflows =
+            |name| matches!(name, "StackOverflowError" | "RecursionError" | "RangeError");
+        (self.check == "progress" && matches!(self.rule.as_str(), "idle" | "hang"))
+            || self.exception().is_some_and(|(name, _)| overflows(name))
     }
 
     /// Whether both break the same rule of the same check.

@@ -221,9 +221,12 @@ impl<'a, S: Search> CorpusCase<'a, S> {
             return Ok(None);
         }
         let recorded = recorded.filter(|it| self.should_fail || it.is_of_expectation());
+        let is_as_recorded = |new: &Failure| {
+            recorded.is_none_or(|old| old.is_like(new) || (old.is_endless() && new.is_endless()))
+        };
         let failure = match self.failure(worker) {
             Err(Error::Unsupported(_)) => None,
-            failure => failure?.filter(|it| recorded.is_none_or(|old| old.is_like(it))),
+            failure => failure?.filter(is_as_recorded),
         };
         Ok(failure.map(|failure| {
             let found = self.found(&failure);

@@ -55,9 +55,11 @@ fn a_run_says_how_many_cases_a_known_bug_ended_and_how_to_look_past_it() {
     assert_eq!(summary.without, ["repeat"]);
 }
 
-/// Every case of it fails, and has no kinds. It counts how often it is asked to shrink one.
-#[derive(Default)]
-struct AlwaysFails(AtomicUsize);
+/// Every case of it breaks this rule of `progress`, and has no kinds.
+struct AlwaysFails {
+    rule: &'static str,
+    shrinks: AtomicUsize,
+}
 
 impl Search for AlwaysFails {
     type Case = SystemCase<Value>;
@@ -68,7 +70,7 @@ impl Search for AlwaysFails {
     }
 
     fn scope(&self, (): &()) -> Scope {
-        Scope { checks: vec!["invariants"], ..Scope::default() }
+        Scope { checks: vec!["progress"], ..Scope::default() }
     }
 
     fn generate(&self, _: u64, _: u64) -> Self::Case {
@@ -82,26 +84,40 @@ impl Search for AlwaysFails {
         focus: Focus<'_>,
         _: &mut Tally,
     ) -> Result<Option<Failure>, Error> {
-        Ok(focus.past.is_empty().then(|| Failure::new("invariants", "always", "it fails")))
+        Ok(focus.past.is_empty().then(|| Failure::new("progress", self.rule, "it fails")))
     }
 
     fn shrink(&self, case: Self::Case, _: &mut dyn FnMut(&Self::Case) -> bool) -> Self::Case {
-        self.0.fetch_add(1, Ordering::Relaxed);
+        self.shrinks.fetch_add(1, Ordering::Relaxed);
         case
     }
 }
 
-#[test]
-fn a_known_failure_with_no_kinds_is_not_shrunk() {
+/// Runs `AlwaysFails`, and counts its failures and shrinks.
+fn failures_and_shrinks(corpus: &Path, rule: &'static str, cases: u64) -> (usize, usize) {
+    let search = AlwaysFails { rule, shrinks: AtomicUsize::default() };
+    let corpus = Some(Corpus::new(corpus));
+    let summary = run(&search, &Plan { cases: Some(cases), time: None, corpus, ..Plan::new(1) });
+    (summary.unwrap().failures.len(), search.shrinks.into_inner())
+}
+
+fn with_known_rule(rule: &'static str) -> tempfile::TempDir {
     let folder = tempfile::tempdir().unwrap();
     let corpus = Corpus::new(folder.path());
-    let failures_and_shrinks = || {
-        let search = AlwaysFails::default();
-        let corpus = Some(Corpus::new(folder.path()));
-        let summary = run(&search, &Plan { cases: Some(5), time: None, corpus, ..Plan::new(1) });
-        (summary.unwrap().failures.len(), search.0.into_inner())
-    };
-    assert_eq!(failures_and_shrinks(), (1, 1));
+    assert_eq!(failures_and_shrinks(folder.path(), rule, 5), (1, 1));
     corpus.accept(&corpus.pending().unwrap()[0], Status::Known, None).unwrap();
-    assert_eq!(failures_and_shrinks(), (0, 0));
+    folder
+}
+
+#[test]
+fn a_known_failure_with_no_kinds_is_not_shrunk() {
+    let corpus = with_known_rule("always");
+    assert_eq!(failures_and_shrinks(corpus.path(), "always", 5), (0, 0));
+}
+
+#[test]
+fn a_known_case_that_never_rests_stays_known_whichever_limit_it_meets() {
+    let corpus = with_known_rule("idle");
+    assert_eq!(failures_and_shrinks(corpus.path(), "exception-RangeError", 0).0, 0);
+    assert_eq!(failures_and_shrinks(corpus.path(), "exception-TypeError", 0).0, 1);
 }

@@ -55,8 +55,8 @@ impl CaseKind for Case {
         match (failure.check.as_str(), failure.rule.as_str()) {
             (_, defect) if is_named_defect(failure) => ("reference", defect),
             ("reference", "variables" | "result") => ("reference", "variables"),
-            ("reference" | "guarantees", _) | ("progress", "idle" | "hang") => ("reference", ""),
-            _ if failure.is_stack_overflow() => ("reference", ""),
+            ("reference" | "guarantees", _) => ("reference", ""),
+            _ if failure.is_endless() => ("reference", ""),
             other => other,
         }
     }
