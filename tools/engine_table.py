@@ -31,7 +31,8 @@ HEAD = """# Five engines, side by side
 
 Each feature is tried alone, in two to four small cases, by `twinrun adapter check`. "yes" says that those
 passed: the known bugs below need more to show. An empty cell is a feature that the adapter does not declare.
-"fails" is a case that failed; `twinrun run` shrinks and explains it. `twinrun features` explains the names.
+"fails" is a case that failed; `twinrun run` shrinks and explains it. "untried" is a feature with a case that
+the adapter answered as unsupported. `twinrun features` explains the names.
 """
 
 
