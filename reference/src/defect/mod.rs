@@ -2,6 +2,7 @@
 
 mod playing;
 mod suspecting;
+mod waiting_triggers;
 
 use enumflags2::{BitFlags, bitflags};
 
@@ -124,8 +125,8 @@ pub enum Defect {
     /// An ad-hoc subprocess that a modification or a start instruction has made has no output list,
     /// and throws an exception when a path ends (camunda/camunda#55243).
     AdHocWithoutOutputList,
-    /// The start event of an event subprocess, and a scope that is terminated, take the oldest
-    /// trigger that waits in the scope, whichever event that is for.
+    /// The start event of an event subprocess, and a scope that ends, take the oldest trigger that
+    /// waits in the scope, whichever event that is for.
     HandlerTakesWrongTrigger,
     /// A modification loses a trigger that has interrupted a scope and has yet to start its event.
     ModifyLosesTrigger,

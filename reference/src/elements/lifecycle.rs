@@ -90,6 +90,7 @@ impl World {
 
     pub(crate) fn enter(&mut self, id: Id) {
         self.miscount_tokens(id);
+        self.take_waiting_trigger(id);
         let element = self.edit(id);
         element.phase = Phase::Activating;
         element.definition.reach(element.index);
@@ -208,6 +209,7 @@ impl World {
     }
 
     pub(crate) fn begin_completion(&mut self, id: Id) -> OrIncident {
+        self.suspect_trigger_as_result(id);
         let (definition, index) = self.place(id);
         let node = &definition.process()[index];
         let element = self.edit(id);
@@ -270,6 +272,9 @@ impl World {
                 let scope = self.remove_completed(id);
                 let mut others = self.untraced(scope).children.values();
                 let has_twin = others.any(|&other| self.untraced(other).index == index);
+                if !self.untraced(scope).children.is_empty() {
+                    self.suspect_trigger_as_boundary(scope);
+                }
                 self.end_early(scope, has_twin);
             }
             (_, NodeKind::Start { .. }) => {

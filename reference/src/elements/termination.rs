@@ -58,6 +58,7 @@ impl World {
     }
 
     pub(super) fn finish_termination(&mut self, id: Id) {
+        self.suspect_trigger_as_boundary(id);
         let may_go_on = self.may_go_on(id);
         let element = self.remove_terminated(id);
         let Some(parent) = element.parent else { return self.release_start_lock(&element) };
@@ -220,6 +221,7 @@ impl World {
     /// Queues the event subprocess with this start event.
     pub(crate) fn queue_subprocess(&mut self, scope: Id, start: NodeIndex, payload: Variables) {
         let subprocess = self[scope].definition.process()[start].parent.unwrap_or(start);
+        self.note_waiting_trigger(scope, &payload);
         let token = Element { payload, ..self.child_of(scope, subprocess) };
         self.queue_token(token);
     }

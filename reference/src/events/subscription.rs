@@ -254,7 +254,9 @@ impl World {
     /// Triggers an event of an instance that takes it.
     pub(crate) fn trigger(&mut self, id: Id, event: NodeIndex, payload: Variables) {
         let (definition, index) = self.place(id);
-        if self.has_defect(Defect::HandlerTakesWrongTrigger) && self.has_starting_subprocess(id) {
+        if self.has_defect(Defect::HandlerTakesWrongTrigger)
+            && (self.has_starting_subprocess(id) || !self.untraced(id).waiting_triggers.is_empty())
+        {
             self.suspect_from_now_on(Defect::HandlerTakesWrongTrigger);
         }
         if matches!(self.untraced(id).interruption, Some(Interruption::Starting(..))) {

@@ -48,6 +48,9 @@ pub(crate) struct Element {
     pub waits: Vec<Wait>,
     /// The event whose trigger it took, after which it takes no other.
     pub taken: Option<(NodeIndex, Variables)>,
+    /// The payloads of its event subprocesses' triggers that no start event has taken, oldest
+    /// first. They only make a defect suspect, so fingerprints leave them out.
+    pub waiting_triggers: Vec<Variables>,
     pub interruption: Option<Interruption>,
     /// Whether a modification has opened it again after an interruption.
     pub was_interrupted: bool,
@@ -189,6 +192,7 @@ impl Element {
             user_task: None,
             waits: Vec::new(),
             taken: None,
+            waiting_triggers: Vec::new(),
             interruption: None,
             was_interrupted: false,
             compensable: Vec::new(),

@@ -60,3 +60,33 @@ fn a_defect_hides_no_later_mismatch() {
     last_shown(&mut entries).completed.clear();
     assert_eq!(cause(&model, &entries), Err(3));
 }
+
+#[test]
+fn a_trigger_that_was_taken_excuses_no_mismatch() {
+    let listener = r#"<zeebe:executionListeners>
+        <zeebe:executionListener eventType="start" type="work"/></zeebe:executionListeners>"#;
+    let subprocess = format!(
+        r#"<subProcess id="sub"><startEvent id="begin"/>{}
+             <endEvent id="stop"><terminateEventDefinition/></endEvent>{}{}
+             <subProcess id="handler" triggeredByEvent="true">{}
+               <startEvent id="on_m" isInterrupting="false">
+                 <messageEventDefinition messageRef="m"/></startEvent>{}{}
+             </subProcess></subProcess>"#,
+        service("a"),
+        flow("to_a", "begin", "a", ""),
+        flow("to_stop", "a", "stop", ""),
+        extensions(listener),
+        service("b"),
+        flow("to_b", "on_m", "b", ""),
+    );
+    let model = model(&[start(), subprocess], "start>sub");
+    let cause_of_lost_completions = |commands: &[Command<Target>]| {
+        let mut entries = with_defects(&model, commands);
+        last_shown(&mut entries).completed.clear();
+        cause(&model, &entries)
+    };
+    let waiting = [create(), publish(0), complete("a")];
+    assert_eq!(cause_of_lost_completions(&waiting), Ok(Defect::HandlerTakesWrongTrigger));
+    let taken = [create(), publish(0), complete("handler"), complete("a")];
+    assert_eq!(cause_of_lost_completions(&taken), Err(4));
+}

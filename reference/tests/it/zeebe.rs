@@ -57,3 +57,17 @@ fn each_defect_is_named_in_its_known_case() {
     };
     assert_eq!(Defect::all().filter(|&defect| !shows(defect)).collect::<Vec<_>>(), []);
 }
+
+#[test]
+fn each_way_that_a_defect_shows_gets_its_name() {
+    fn named<const N: usize>(defect: Defect, ways: [&str; N]) -> [(String, Class); N] {
+        ways.map(|way| (format!("zeebe-{defect}-{way}"), Class::Suspected(defect)))
+    }
+    let classes = classes(|name| is_known_bug(name) && name.contains("-wrong-"));
+    let triggers = ["at-terminate-end", "in-multi-instance", "left-behind", "as-result"];
+    let triggers = named(Defect::HandlerTakesWrongTrigger, triggers);
+    let elements = named(Defect::WrongElementNotRefused, ["in-compensation"]);
+    for (name, class) in triggers.into_iter().chain(elements) {
+        assert_eq!(classes.get(&name), Some(&class), "{name}");
+    }
+}

@@ -42,6 +42,10 @@ fn holds_trigger(element: &Element) -> bool {
         || matches!(element.detail, Detail::Process(ProcessDetail { start: Some(_), .. }))
 }
 
+fn is_compensating(element: &Element) -> bool {
+    matches!(element.detail, Detail::CompensationThrow { .. })
+}
+
 fn message_name(wait: &Wait) -> Option<twinrun_bpmn::Text> {
     let AwaitedEvent::Message { name, .. } = &wait.awaited else { return None };
     Some(name.clone())
@@ -77,10 +81,9 @@ impl World {
             self.touch(Access::Write, Resource::Tokens(id));
             self.edit(id);
         }
+        self.suspect_record_in_use(&members, &plan);
         // A live throw cannot move, and an engine may first find fault with the records that it uses.
-        let is_compensating =
-            |&id: &Id| matches!(self[id].detail, Detail::CompensationThrow { .. });
-        if members.iter().any(is_compensating)
+        if members.iter().any(|&id| is_compensating(&self[id]))
             && plan.maps_compensation_to_other_kind(self[instance].definition.process())
             && self.does_as_zeebe()
         {
@@ -104,6 +107,22 @@ impl World {
         self.touch(Access::Read, Resource::StartLock(target.id(), key));
         definition.id() != target.id()
             && self.start_locks.contains(&(target.id().clone(), key.clone()))
+    }
+
+    /// Zeebe keeps a compensation record until its handler completes, and throws an exception if
+    /// the record's boundary event is mapped to something that is no boundary event.
+    fn suspect_record_in_use(&self, members: &[Id], plan: &Plan) {
+        let source = self.untraced(members[0]).definition.process();
+        let handlers = plan.handlers_without_boundary(source);
+        let may_have_lost_handler =
+            !handlers.is_empty() && self.has_played(Defect::TerminatedHandlerBlocksThrow);
+        let uses_record = |element: &Element| {
+            element.thrower.is_some() && handlers.contains(&element.index)
+                || may_have_lost_handler && is_compensating(element)
+        };
+        if members.iter().any(|&id| uses_record(self.untraced(id))) {
+            self.suspect(Defect::WrongElementNotRefused);
+        }
     }
 
     /// Notes what Zeebe may get wrong when it moves this element instance.

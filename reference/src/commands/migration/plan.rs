@@ -88,6 +88,25 @@ impl Plan {
             .any(|(&from, &to)| compensates(&source[from]) && !compensates(&target[to]))
     }
 
+    /// The handlers whose compensation boundary event it maps to something that is no boundary
+    /// event. Those of plain subprocesses are left out, as Zeebe does not read their mappings.
+    pub fn handlers_without_boundary(&self, source: &Process) -> BTreeSet<NodeIndex> {
+        let target = self.target.process();
+        let is_plain_subprocess =
+            |node: &Node| node.kind == NodeKind::SubProcess && node.multi_instance.is_none();
+        let handler = |(&from, &to): (&NodeIndex, &NodeIndex)| match &source[from].kind {
+            NodeKind::Boundary {
+                attached_to, trigger: Trigger::Compensation { handler }, ..
+            } if !is_plain_subprocess(&source[*attached_to])
+                && !matches!(target[to].kind, NodeKind::Boundary { .. }) =>
+            {
+                Some(*handler)
+            }
+            _ => None,
+        };
+        self.nodes.iter().filter_map(handler).collect()
+    }
+
     /// Whether a scope has a compensation record that would move to another depth of nesting.
     pub fn changes_depth_of_record(&self, scope: &Element) -> bool {
         let depth = |definition: &Definition, event| {
