@@ -216,6 +216,9 @@ impl World {
                 }
                 let scope = self.edit(current);
                 (scope.interruption, scope.was_interrupted) = (None, true);
+                // A second interruption must not reuse the first one's names: steps may still be
+                // queued for the instances that had them.
+                scope.round += 1;
             }
             for set in route.activation.variables.iter().filter(|_| role != Role::Inner) {
                 if set.scope.as_ref().map_or(depth == 0, |id| self[current].node().id == *id) {

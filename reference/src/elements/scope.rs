@@ -54,7 +54,10 @@ impl World {
             _ => Some(true),
         };
         match is_ending {
-            None => self.push_first(Id::of((id, "drained", scope.phase)), Work::LastChildGone(id)),
+            None => {
+                let step = Id::of((id, "drained", scope.phase, scope.round));
+                self.push_first(step, Work::LastChildGone(id));
+            }
             Some(true) => self.queue_end(id),
             Some(false) => {}
         }

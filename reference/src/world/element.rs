@@ -32,8 +32,8 @@ pub(crate) struct Element {
     pub uncounted: usize,
     /// Whether that defect may also have lowered its count of the tokens in flight.
     pub is_miscounted: bool,
-    /// How often it got a child while it was empty. A completion that was queued in an earlier
-    /// round no longer applies.
+    /// How often it got a child while it was empty, or was opened again after an interruption. A
+    /// completion that was queued in an earlier round no longer applies.
     pub round: u32,
     pub variables: Variables,
     /// What its completion will write.

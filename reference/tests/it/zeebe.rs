@@ -71,3 +71,11 @@ fn each_way_that_a_defect_shows_gets_its_name() {
         assert_eq!(classes.get(&name), Some(&class), "{name}");
     }
 }
+
+/// The second interruption must not give its instances the names of the first one's.
+#[test]
+fn a_scope_that_is_interrupted_twice_is_judged() {
+    let classes = classes(|name| name == "zeebe-reopened-scope-catches-nothing-in-a-race");
+    let classes: Vec<_> = classes.into_values().collect();
+    assert_eq!(classes, [Class::Played(Defect::ReopenedScopeCatchesNothing)]);
+}
