@@ -32,8 +32,8 @@ pub(crate) struct Element {
     pub uncounted: usize,
     /// Whether that defect may also have lowered its count of the tokens in flight.
     pub is_miscounted: bool,
-    /// How often it got a child while it was empty. A completion that was queued in an earlier
-    /// round no longer applies.
+    /// How often it got a child while it was empty, or was opened again after an interruption. A
+    /// completion that was queued in an earlier round no longer applies.
     pub round: u32,
     pub variables: Variables,
     /// What its completion will write.
@@ -48,6 +48,9 @@ pub(crate) struct Element {
     pub waits: Vec<Wait>,
     /// The event whose trigger it took, after which it takes no other.
     pub taken: Option<(NodeIndex, Variables)>,
+    /// The payloads of its event subprocesses' triggers that no start event has taken, oldest
+    /// first. They only make a defect suspect, so fingerprints leave them out.
+    pub waiting_triggers: Vec<Variables>,
     pub interruption: Option<Interruption>,
     /// Whether a modification has opened it again after an interruption.
     pub was_interrupted: bool,
@@ -189,6 +192,7 @@ impl Element {
             user_task: None,
             waits: Vec::new(),
             taken: None,
+            waiting_triggers: Vec::new(),
             interruption: None,
             was_interrupted: false,
             compensable: Vec::new(),

@@ -57,3 +57,25 @@ fn each_defect_is_named_in_its_known_case() {
     };
     assert_eq!(Defect::all().filter(|&defect| !shows(defect)).collect::<Vec<_>>(), []);
 }
+
+#[test]
+fn each_way_that_a_defect_shows_gets_its_name() {
+    fn named<const N: usize>(defect: Defect, ways: [&str; N]) -> [(String, Class); N] {
+        ways.map(|way| (format!("zeebe-{defect}-{way}"), Class::Suspected(defect)))
+    }
+    let classes = classes(|name| is_known_bug(name) && name.contains("-wrong-"));
+    let triggers = ["at-terminate-end", "in-multi-instance", "left-behind", "as-result"];
+    let triggers = named(Defect::HandlerTakesWrongTrigger, triggers);
+    let elements = named(Defect::WrongElementNotRefused, ["in-compensation"]);
+    for (name, class) in triggers.into_iter().chain(elements) {
+        assert_eq!(classes.get(&name), Some(&class), "{name}");
+    }
+}
+
+/// The second interruption must not give its instances the names of the first one's.
+#[test]
+fn a_scope_that_is_interrupted_twice_is_judged() {
+    let classes = classes(|name| name == "zeebe-reopened-scope-catches-nothing-in-a-race");
+    let classes: Vec<_> = classes.into_values().collect();
+    assert_eq!(classes, [Class::Played(Defect::ReopenedScopeCatchesNothing)]);
+}
