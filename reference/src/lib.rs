@@ -10,6 +10,7 @@ pub mod observation;
 mod play;
 pub mod recording;
 mod rule;
+mod situations;
 pub mod transcript;
 mod world;
 
@@ -19,6 +20,7 @@ pub use defect::Defect;
 pub use judge::{defect_behind, defect_behind_breakdown, judge};
 pub use play::{Played, first_incident, has_stuck_join};
 pub use rule::Rule;
+pub use situations::Situation;
 pub use world::{Definition, World};
 
 use crate::observation::Sight;

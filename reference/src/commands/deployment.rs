@@ -11,6 +11,7 @@ use twinrun_bpmn::{ElementId, Expression, Process, Text, Value, Variables};
 use super::{CommandResult, require};
 use crate::case::Model;
 use crate::observation::AwaitedEvent;
+use crate::situations::Count;
 use crate::transcript::RejectionType::{InvalidArgument, InvalidState, NotFound};
 use crate::world::{Access, Definition, Id, Resource, World, evaluate_alone};
 use crate::{Defect, Rule};
@@ -57,6 +58,11 @@ impl Versions {
 
     pub fn has_deleted(&self) -> bool {
         self.remaining.len() < self.highest as usize
+    }
+
+    /// How many versions remain, whether any was deleted, and whether the highest was.
+    pub fn history(&self) -> (Count, bool, bool) {
+        (Count::of(&self.remaining), self.has_deleted(), self.has_lost_its_last())
     }
 
     pub fn has_deleted_tag(&self, tag: &Text) -> bool {

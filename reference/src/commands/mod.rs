@@ -12,7 +12,7 @@ use std::rc::Rc;
 
 pub(super) use deployment::{Catalogue, ResourceId};
 pub(super) use job::job_deadline_ms;
-use target::BoundTarget;
+pub(super) use target::BoundTarget;
 
 use super::events::{Message, Signal};
 use super::world::{Id, Work, World};
@@ -66,7 +66,11 @@ impl World {
         if matches!(request.expected, Expected::Nothing) && self.choose(2) == 1 {
             return;
         }
+        let unanswered = self.meet_command(&request.command);
         let reply = self.reply_to(request).unwrap_or_else(Reply::Rejected);
+        if let Some(unanswered) = unanswered {
+            self.meet_reply(unanswered, &reply);
+        }
         let moves_tokens = match &request.command {
             // Other engines start a process with no none start event at the one that it has.
             Command::Create { start_at, .. } => {

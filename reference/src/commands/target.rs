@@ -8,8 +8,8 @@ use crate::world::{Access, Element, Id, Identity, Resource, World};
 
 /// An element instance, and the job or incident of it that a command means.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub(super) struct BoundTarget {
-    owner: Id,
+pub(crate) struct BoundTarget {
+    pub owner: Id,
     part: Id,
 }
 

@@ -41,6 +41,7 @@ impl World {
             self.touch(Access::Write, Resource::Compensable(holder));
             events.extend(self.untraced_mut(holder).compensable.extract_if(.., is_wanted));
         }
+        self.meet_compensation(id, activity.is_some(), &events);
         match events.len() {
             0 => self.push(Work::Complete(id)),
             1 => {}

@@ -11,6 +11,7 @@ impl World {
     pub(super) fn pass_gateway(&mut self, id: Id, node: &Node) -> OrIncident {
         if node.takes_conditions() && !node.outgoing.is_empty() {
             let flows = self.choose_flows(id, node)?;
+            self.meet_choice(id, &flows);
             self.leave(id, &flows);
         } else {
             self.leave(id, &node.outgoing);

@@ -60,6 +60,7 @@ impl World {
 
     pub(crate) fn raise(&mut self, id: Id, error_type: ErrorType) {
         self.rely_on(Rule::Incidents);
+        self.meet_incident(id, error_type);
         let name = self.fresh_identity();
         self.edit(id).incident = Some((name, error_type));
     }

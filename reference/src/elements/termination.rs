@@ -163,6 +163,7 @@ impl World {
 
     /// Stops everything in a scope, which itself stays active.
     pub(crate) fn interrupt(&mut self, id: Id, interruption: Interruption) {
+        self.meet_interruption(id, &interruption);
         let (definition, index) = self.place(id);
         self.reopen(id);
         let mut children = self[id].children.values().map(|&child| self.untraced(child));

@@ -71,9 +71,18 @@ impl World {
 
     fn catchers(&self, thrower: Id, code: &Text, is_error: bool) -> Option<Catchers> {
         let code_of = if is_error { ERROR } else { ESCALATION };
-        if self.waives(Rule::ZeebeCatchLookup) {
-            return self.catchers_by_standard(thrower, code, code_of);
-        }
+        let catchers = if self.waives(Rule::ZeebeCatchLookup) {
+            self.catchers_by_standard(thrower, code, code_of)
+        } else {
+            self.catchers_by_zeebe(thrower, code, is_error)
+        };
+        let found = catchers.as_ref().map(|it| (it.owner, it.events.as_slice()));
+        self.meet_throw(thrower, (code, is_error), found);
+        catchers
+    }
+
+    fn catchers_by_zeebe(&self, thrower: Id, code: &Text, is_error: bool) -> Option<Catchers> {
+        let code_of = if is_error { ERROR } else { ESCALATION };
         let is_activity = self[thrower].node().is_activity();
         let mut next = if is_activity { Some(thrower) } else { self[thrower].parent };
         while let Some(owner) = next {

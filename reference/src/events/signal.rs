@@ -7,6 +7,7 @@ use twinrun_bpmn::model::NodeKind;
 use twinrun_bpmn::{Text, Variables};
 
 use crate::observation::AwaitedEvent;
+use crate::situations::Count;
 use crate::world::{Access, Id, Resource, Work, World};
 use crate::{Defect, Rule};
 
@@ -26,6 +27,7 @@ impl World {
     pub(crate) fn broadcast(&mut self, signal: &Rc<Signal>) {
         self.suspect_if_played(Defect::NestedHandlerLeaks);
         let starts = self.start_events(|event| signal.is(event));
+        self.meet_signal(&signal.name, Count::of(&starts));
         if self.roots.len() + starts.len() > 1 {
             self.rely_on(Rule::GlobalSignals);
         }

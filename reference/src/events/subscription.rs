@@ -253,6 +253,7 @@ impl World {
 
     /// Triggers an event of an instance that takes it.
     pub(crate) fn trigger(&mut self, id: Id, event: NodeIndex, payload: Variables) {
+        self.meet_trigger(id, event);
         let (definition, index) = self.place(id);
         if self.has_defect(Defect::HandlerTakesWrongTrigger)
             && (self.has_starting_subprocess(id) || !self.untraced(id).waiting_triggers.is_empty())

@@ -37,6 +37,7 @@ use super::commands::{Catalogue, Expected, ResourceId};
 use super::defect::{Defects, Mishaps};
 use super::events::{Mailbox, Signal, StartTimer};
 use super::rule::{Rule, Rules};
+use super::situations::Notes;
 use crate::case::{Command, Label, Model, START_MS, Settings, Target};
 use crate::observation::{AwaitedEvent, Handle};
 use crate::transcript::Reply;
@@ -96,6 +97,8 @@ pub struct World {
     /// The variables of scopes that have their value only by one of Camunda's rules.
     pub(super) open_writes: BTreeSet<(Id, Text, Rule)>,
     pub(super) choices: Option<ChoicePoints>,
+    /// The situations that it has met, if someone wants to know.
+    pub(super) notes: Option<Notes>,
     trace: RefCell<Option<Trace>>,
     origin: Id,
     last_id: Id,
@@ -137,6 +140,7 @@ impl World {
             outdated: Outdated::default(),
             open_writes: BTreeSet::new(),
             choices: None,
+            notes: None,
             trace: RefCell::new(None),
             origin: Id::NONE,
             last_id: Id::NONE,

@@ -210,6 +210,9 @@ impl World {
     pub(crate) fn perform(&mut self, place: usize) -> bool {
         let Some(Queued { id, work }) = self.queue.take(place) else { return false };
         self.name_after(id);
+        if self.notes_situations() {
+            self.meet_step(&work);
+        }
         if let Work::Activate(subject)
         | Work::Complete(subject)
         | Work::Terminate(subject)

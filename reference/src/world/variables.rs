@@ -124,6 +124,7 @@ impl World {
             let id = scope_of(self, name);
             self.touch(Access::Write, Resource::Variable(id, name));
             self.touch(Access::Add, Resource::AllVariables(id));
+            self.meet_write(id, name, value);
             let scope = self.untraced_mut(id);
             let old = scope.variables.insert(name.clone(), value.clone());
             if old.as_ref() != Some(value) && self.is_watched(id, name) {

@@ -3,6 +3,7 @@
 mod any_order;
 mod defects;
 mod judge;
+mod situations;
 mod token_game;
 mod waived_rules;
 mod zeebe;

@@ -3,6 +3,7 @@
 //! A mailbox is what the message's partition knows. It learns of subscriptions, and they of
 //! messages, by steps of their own.
 
+mod situations;
 mod start_event;
 
 use std::collections::{BTreeMap, BTreeSet};

@@ -33,6 +33,7 @@ impl World {
     pub(crate) fn release_start_lock_unless(&mut self, root: &Element, defect: Option<Defect>) {
         let Detail::Process(ProcessDetail { lock: Some(key), .. }) = &root.detail else { return };
         let process = root.definition.id();
+        self.meet_release(root, key);
         self.touch(Access::Write, Resource::StartLock(process, key));
         self.touch(Access::Read, Resource::Clock);
         self.start_locks.remove(&(process.clone(), key.clone()));
