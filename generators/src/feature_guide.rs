@@ -119,6 +119,7 @@ fn row(feature: Feature) -> (&'static str, &'static str) {
         InvalidCommand => ("", "create an instance of a process that is not deployed"),
         EndedTarget => ("", "complete a job a second time"),
         UnknownTarget => ("", "complete a job that never existed"),
+        NoEffect => ("set-variables|activate-jobs|message-event|signal-event|update-job", "set x to the value that it has"),
         LongPath => ("loop", "go round a loop 300 times"),
         Race => ("parallel-gateway", "a second command arrives while the first one's work is half done"),
         BatchLimit => ("parallel-gateway", "the engine commits after every single command"),
@@ -136,5 +137,7 @@ fn row(feature: Feature) -> (&'static str, &'static str) {
         Pause => ("race", "pause a partition, send it two commands, and resume it"),
         InjectedError => ("", "the next command throws after it has written 2 records"),
         BatchBytes => ("result-variables", "batches of at most 8 KiB, and a variable of 5 KiB"),
+        LaggingCommit => ("race", "hold back commits, complete a job, take a snapshot, and crash"),
+        SplitSweep => ("race timer-event catch-event|boundary-event", "a sweep finds a due timer, and the timer is canceled before the sweep goes on"),
     }
 }

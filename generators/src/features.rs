@@ -221,6 +221,8 @@ pub enum Feature {
     EndedTarget,
     /// Commands for what never existed.
     UnknownTarget,
+    /// Commands that are accepted and change nothing.
+    NoEffect,
     /// In a few cases, steps that lead back to where they began are taken hundreds of times.
     LongPath,
 
@@ -257,6 +259,10 @@ pub enum Feature {
     InjectedError,
     /// Low limits on the bytes of a batch, with values that are large enough to meet them.
     BatchBytes,
+    /// Commits that lag for several steps, across snapshots and crashes.
+    LaggingCommit,
+    /// Sweeps that stop half-way, while the engine processes commands.
+    SplitSweep,
 }
 
 /// A set of features.

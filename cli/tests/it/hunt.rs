@@ -6,7 +6,7 @@ use super::workspace::Workspace;
 fn every_fault_of_the_engine_is_found_and_shrunk() {
     let report = Workspace::new().run("hunt --seed 1 --time 10m --json", 0).json();
     let rows = report["faults"].as_array().unwrap();
-    assert_eq!(rows.len(), 40);
+    assert_eq!(rows.len(), 43);
     for row in rows {
         assert!(row["found"] == true && row["fails_without_fault"] == false, "{row}");
         assert!(

@@ -13,6 +13,7 @@ mod orphans;
 mod partitions;
 mod queues;
 mod schedules;
+mod sources;
 mod states;
 #[cfg(test)]
 mod tests;
@@ -22,6 +23,7 @@ mod violation;
 use self::batches::Batches;
 use self::lifecycles::Lifecycles;
 use self::schedules::Schedules;
+use self::sources::Sources;
 pub use self::violation::Violation;
 use self::violation::{Verdict, broken, ensure, evidence};
 use crate::log::Batch;
@@ -48,6 +50,7 @@ pub struct Audit {
 struct Partition {
     lifecycles: Lifecycles,
     batches: Batches,
+    sources: Sources,
     /// The digest of the last state that was found sound.
     sound_digest: u64,
 }
@@ -75,6 +78,7 @@ impl Audit {
         let (id, words) = (leader.config().partition, self.wording(leader.state()));
         let partition = &mut self.partitions[id.0 as usize - 1];
         partition.lifecycles.follow(words, id, records)?;
+        partition.sources.follow(batch, records)?;
         partition.batches.follow(words, leader, batch, records)?;
         self.schedules.follow(words, id, batch, records)
     }
@@ -166,6 +170,7 @@ impl Audit {
                 partition.lifecycles.check(words)?;
                 (partition.sound_digest, has_changed) = (digest, true);
             }
+            partition.sources.check(leader.state())?;
             queues::check(words, leader)?;
         }
         if has_changed {

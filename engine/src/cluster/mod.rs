@@ -2,10 +2,12 @@
 
 mod client;
 mod gateway;
+mod sweeping;
 
 use std::collections::VecDeque;
 
 use self::gateway::Gateway;
+use self::sweeping::OpenSweep;
 use crate::log::{Batch, Log};
 use crate::records::{Body, Command, Origin, Record, Response};
 use crate::state::State;
@@ -18,7 +20,8 @@ const MAX_FRUITLESS_ROUNDS: u32 = 3;
 
 /// Sees what an [`Engine`] does.
 pub trait Observer {
-    /// A leader is committing this batch. Its state is that after the batch.
+    /// A leader has written this batch, and commits it next unless its commits are held.
+    /// Its state is that after the batch.
     fn batch(&mut self, _leader: &Leader, _batch: &Batch, _records: &[Record]) {}
 
     /// A command from one partition has reached another.
@@ -35,6 +38,7 @@ pub struct Engine<O = ()> {
     leaders: Vec<Leader>,
     effects: Effects,
     gateway: Gateway,
+    open_sweeps: Vec<OpenSweep>,
     now_ms: i64,
     injected_error: Option<usize>,
     commands_processed: u64,
@@ -63,6 +67,7 @@ impl<O: Observer> Engine<O> {
             gateway: Gateway::new(partitions, leaders[0].epoch()),
             leaders,
             effects: Effects::default(),
+            open_sweeps: Vec::new(),
             now_ms,
             injected_error: None,
             commands_processed: 0,
@@ -93,6 +98,7 @@ impl<O: Observer> Engine<O> {
         leader.set_clock(self.now_ms);
         let place = self.leader_mut(leader.config().partition);
         leader.set_paused(place.is_paused());
+        leader.set_holds_commits(place.holds_commits());
         std::mem::replace(place, leader)
     }
 
@@ -163,7 +169,7 @@ impl<O: Observer> Engine<O> {
         if has_processed {
             self.injected_error = None;
             self.commands_processed += 1;
-            self.commit(partition)?;
+            self.finish_batch(partition)?;
         }
         Ok(has_processed)
     }
@@ -179,29 +185,43 @@ impl<O: Observer> Engine<O> {
         self.effects.sends.pop_front().map_or(Ok(false), |it| self.deliver(it).map(|()| true))
     }
 
-    /// Runs a sweep on every partition that is not paused, and says whether it found anything.
-    /// This network is in one process, so nothing is gained by waiting before a resend.
-    pub fn sweep(&mut self, sweep: Sweep) -> Result<bool, Error> {
-        let mut has_found = false;
-        for partition in self.partitions() {
-            let leader = self.leader_mut(partition);
-            if leader.is_paused() {
-                continue;
-            }
-            for send in leader.sweep(sweep, true) {
-                has_found = true;
-                if send.to == partition {
-                    self.write(partition, send.key, send.command, Origin::Sweep)?;
-                } else {
-                    self.effects.sends.push_back(send);
-                }
-            }
+    /// Makes a partition's commits lag. Its leader goes on writing, but its followers, its clients
+    /// and the other partitions see only what [`Engine::commit_held`] commits. The hold outlasts a
+    /// change of leader. Says whether commits were not held before.
+    pub fn hold_commits(&mut self, partition: PartitionId) -> bool {
+        let leader = self.leader_mut(partition);
+        let was_held = leader.holds_commits();
+        leader.set_holds_commits(true);
+        !was_held
+    }
+
+    /// Commits at most this many of the batches that a partition holds. With no number, it commits
+    /// all and ends the hold. Says whether there was anything to do.
+    pub fn commit_held(
+        &mut self,
+        partition: PartitionId,
+        batches: Option<usize>,
+    ) -> Result<bool, Error> {
+        let leader = self.leader_mut(partition);
+        let has_work = batches.is_none_or(|count| count.min(leader.uncommitted().len()) > 0);
+        if !leader.holds_commits() || !has_work {
+            return Ok(false);
         }
-        Ok(has_found)
+        leader.set_holds_commits(batches.is_some());
+        self.commit(partition, batches.unwrap_or(usize::MAX)).map(|()| true)
+    }
+
+    /// Whether a send between partitions is in flight, or waits for a commit.
+    pub fn has_sends_under_way(&self) -> bool {
+        !self.effects.sends.is_empty() || self.leaders.iter().any(Leader::withholds_sends)
     }
 
     /// Steps and sweeps until nothing is left to do, or until it has processed this many commands.
+    /// It first ends every hold on commits.
     pub fn run_within(&mut self, budget_commands: u64) -> Result<(), Error> {
+        for partition in self.partitions() {
+            self.commit_held(partition, None)?;
+        }
         let max_commands = self.commands_processed.saturating_add(budget_commands);
         self.drain(max_commands)?;
         let mut fruitless_rounds = 0;
@@ -245,10 +265,11 @@ impl<O: Observer> Engine<O> {
         origin: Origin,
     ) -> Result<(), Error> {
         self.leader_mut(partition).write(key, command, origin);
-        self.commit(partition)
+        self.finish_batch(partition)
     }
 
-    fn commit(&mut self, partition: PartitionId) -> Result<(), Error> {
+    /// Shows the observer the batch that a leader has just written, and commits it if it may.
+    fn finish_batch(&mut self, partition: PartitionId) -> Result<(), Error> {
         let leader = &mut self.leaders[partition.0 as usize - 1];
         if let Some((batch, records)) = leader.last_written() {
             for record in records {
@@ -260,7 +281,11 @@ impl<O: Observer> Engine<O> {
             }
             self.observer.batch(leader, batch, records);
         }
-        leader.commit(&mut self.effects)?;
+        if leader.holds_commits() { Ok(()) } else { self.commit(partition, usize::MAX) }
+    }
+
+    fn commit(&mut self, partition: PartitionId, batches: usize) -> Result<(), Error> {
+        self.leaders[partition.0 as usize - 1].commit_oldest(batches, &mut self.effects)?;
         while let Some((request, response)) = self.effects.responses.pop_front() {
             if let Some((next, command)) = self.gateway.receive(request, response) {
                 self.write(next, Key::NONE, command, Origin::Client(request))?;

@@ -70,6 +70,10 @@ faults! {
         "A new release reads old models under its own parser rules",
     R15 GatewayUsesHashOrder:
         "An exclusive gateway tries its flows in the order of a hash map",
+    R16 SnapshotOvertakesCommit:
+        "After a command that wrote no event, a snapshot does not wait for what it holds to commit",
+    R17 CommandLeavesNoRecord:
+        "An update that changes nothing in a job leaves no record, so recovery processes it again",
     S1 JoinCountsTokensOfAnyFlow:
         "A parallel join counts tokens, whichever flow they came by",
     S2 JoinReusesOldTokens:
@@ -116,6 +120,8 @@ faults! {
         "A migrated instance keeps its message start lock under the old process id",
     S23 CompensationLeavesSubscriptions:
         "A terminated compensation throw event leaves its subscriptions behind",
+    S24 SweepMarksAfterWriting:
+        "A sweep marks its command as in flight after the processor may have cleared the mark",
     S25 BusySubscriptionMissesMessage:
         "A message passes by a subscription that has yet to confirm the one before",
     S26 HandlerCompletesOtherThrow:

@@ -3,22 +3,14 @@
 use std::collections::VecDeque;
 
 use super::processing::{PendingCommand, Processing};
+use super::uncommitted::{Effects, Uncommitted};
 use super::{Follower, StateMachine};
 use crate::context::InterPartitionCommand;
 use crate::log::{Batch, Epoch, Header, Log, Snapshot};
-use crate::records::{Body, Command, Origin, Record, Response};
+use crate::records::{Body, Command, Origin, Record};
 use crate::state::State;
 use crate::sweeps::Sweeper;
-use crate::{Config, Error, Key, ParsedFiles, Position, RequestId, Sweep};
-
-/// What may leave a partition once its batches are committed.
-#[derive(Debug, Default)]
-pub struct Effects {
-    /// Commands for other partitions.
-    pub sends: VecDeque<InterPartitionCommand>,
-    /// Answers to clients.
-    pub responses: VecDeque<(RequestId, Response)>,
-}
+use crate::{Config, Error, Key, ParsedFiles, Position, Sweep};
 
 /// Processes one partition's commands. It does nothing by itself: each step is a call.
 ///
@@ -31,9 +23,13 @@ pub struct Leader {
     /// The commands in the log that are not processed yet, in order.
     backlog: VecDeque<PendingCommand>,
     end: Position,
-    uncommitted: Vec<Batch>,
-    withheld: Effects,
+    pub(super) uncommitted: Uncommitted,
+    holds_commits: bool,
     is_paused: bool,
+    /// The marks of [`Fault::SweepMarksAfterWriting`](crate::Fault::SweepMarksAfterWriting): the
+    /// key and intent of each command that a sweep is not to write again.
+    #[cfg(feature = "faults")]
+    pub(crate) marked_in_flight: Vec<(Key, &'static str)>,
 }
 
 impl Leader {
@@ -74,9 +70,11 @@ impl Leader {
             processing: Processing::new(),
             backlog,
             end,
-            uncommitted: Vec::new(),
-            withheld: Effects::default(),
+            uncommitted: Uncommitted::default(),
+            holds_commits: false,
             is_paused: false,
+            #[cfg(feature = "faults")]
+            marked_in_flight: Vec::new(),
         })
     }
 
@@ -134,6 +132,24 @@ impl Leader {
         self.is_paused = is_paused;
     }
 
+    /// Whether its commits lag, so that it must be told when a batch is committed.
+    pub fn holds_commits(&self) -> bool {
+        self.holds_commits
+    }
+
+    pub(crate) fn set_holds_commits(&mut self, holds_commits: bool) {
+        self.holds_commits = holds_commits;
+    }
+
+    /// The batches that it has written and not committed, oldest first.
+    pub fn uncommitted(&self) -> &[Batch] {
+        &self.uncommitted.batches
+    }
+
+    pub(crate) fn withholds_sends(&self) -> bool {
+        self.uncommitted.has_sends()
+    }
+
     /// Writes a command from outside the loop, as a batch of its own.
     pub fn write(&mut self, key: Key, command: Command, origin: Origin) {
         self.processing.hold(Record { key, body: Body::Command { command, origin } });
@@ -160,9 +176,13 @@ impl Leader {
         state.bookkeeping.highest_key.insert((), output.highest_key);
         state.bookkeeping.last_processed.insert((), source.position);
         state.each_mut(|_, family| family.commit());
-        output.sends.drain(..).for_each(|send| self.withheld.sends.push_back(send));
-        output.responses.drain(..).for_each(|answer| self.withheld.responses.push_back(answer));
-        self.seal(Some(source.position));
+        #[cfg(feature = "faults")]
+        self.marked_in_flight.retain(|&mark| mark != (source.key, source.command.intent()));
+        // Only a planted fault leaves no record.
+        if !output.records.is_empty() {
+            self.seal(Some(source.position));
+        }
+        self.uncommitted.withhold(&mut self.processing.output, self.end);
         true
     }
 
@@ -181,12 +201,13 @@ impl Leader {
                 self.backlog.push_back(waiting);
             }
         }
-        self.uncommitted.push(batch);
+        self.uncommitted.batches.push(batch);
     }
 
-    /// The batch that the leader wrote last, with its records, unless that is committed.
+    /// The batch that the leader has just written, with its records, unless that is committed.
     pub(crate) fn last_written(&self) -> Option<(&Batch, &[Record])> {
-        Some((self.uncommitted.last()?, &self.processing.output.records))
+        let records = &self.processing.output.records;
+        Some((self.uncommitted.batches.last().filter(|_| !records.is_empty())?, records))
     }
 
     /// Runs a sweep, and gives the commands that it wants written or sent. With
@@ -202,6 +223,8 @@ impl Leader {
         let swept = self.backlog.iter().filter(|waiting| waiting.origin == Origin::Sweep);
         let mut queued: Vec<_> =
             swept.map(|waiting| (waiting.key, waiting.command.intent())).collect();
+        #[cfg(feature = "faults")]
+        queued.extend(&self.marked_in_flight);
         queued.sort_unstable();
         let StateMachine { config, state, now_ms, .. } = &mut self.machine;
         let mut notes = std::mem::take(&mut state.transient.notes);
@@ -224,33 +247,28 @@ impl Leader {
     /// fails, nothing is released and the call can be repeated. If that gives `OutOfOrder`, the
     /// failed call did reach the log: start a new leader.
     pub fn commit(&mut self, effects: &mut Effects) -> Result<(), Error> {
-        self.append()?;
-        effects.sends.append(&mut self.withheld.sends);
-        effects.responses.append(&mut self.withheld.responses);
-        Ok(())
+        self.commit_oldest(usize::MAX, effects)
     }
 
-    fn append(&mut self) -> Result<(), Error> {
-        if !self.uncommitted.is_empty() {
-            self.log.store().append(self.epoch, &self.uncommitted)?;
-            self.uncommitted.clear();
-        }
+    /// Like [`Leader::commit`], for at most this many of the oldest batches.
+    pub fn commit_oldest(&mut self, batches: usize, effects: &mut Effects) -> Result<(), Error> {
+        self.uncommitted.append(batches, &self.log, self.epoch)?;
+        self.uncommitted.release(effects);
         Ok(())
-    }
-
-    /// Forgets the batches that it has written, for a caller that keeps them itself.
-    pub(super) fn take_written(&mut self) -> Option<Batch> {
-        self.withheld.sends.clear();
-        self.withheld.responses.clear();
-        self.uncommitted.pop()
     }
 
     /// Takes a snapshot, and offers it to the log's store. A snapshot must not be ahead of the
-    /// log, so what it has written is committed first.
+    /// log, so what it has written is committed first. While commits are held, the snapshot waits
+    /// for them, and is lost with them in a crash.
     pub fn snapshot(&mut self) -> Result<Snapshot, Error> {
-        self.append()?;
         let snapshot = Snapshot::of(&self.machine.state, self.end);
-        self.log.store().save_snapshot(&snapshot)?;
+        if self.holds_commits {
+            self.uncommitted.withhold_snapshot(snapshot.clone(), &self.machine.config);
+            self.uncommitted.append(0, &self.log, self.epoch)?;
+        } else {
+            self.uncommitted.append(usize::MAX, &self.log, self.epoch)?;
+            self.log.store().save_snapshot(&snapshot)?;
+        }
         Ok(snapshot)
     }
 }

@@ -5,11 +5,13 @@ mod leader;
 mod processing;
 mod replayer;
 mod reprocess;
+mod uncommitted;
 
 pub use follower::Follower;
-pub use leader::{Effects, Leader};
+pub use leader::Leader;
 pub use replayer::Replayer;
 pub use reprocess::Reprocessor;
+pub use uncommitted::Effects;
 
 use crate::Config;
 use crate::appliers::Applier;

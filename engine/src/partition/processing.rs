@@ -6,7 +6,7 @@ use crate::log::Frames;
 use crate::records::{
     Body, Command, ErrorEvent, ErrorRecord, Origin, Record, Rejection, RejectionType, Response,
 };
-use crate::{Key, Position, processors};
+use crate::{Fault, Key, Position, processors};
 
 /// The reason of the rejection that an injected error leaves.
 pub(super) const INJECTED_ERROR: &str = "an error was injected";
@@ -127,7 +127,9 @@ impl Processing {
     ) -> Result<(), Abort> {
         self.begin(machine);
         self.process(machine, source, processor);
-        if self.output.records.is_empty() {
+        if self.output.records.is_empty()
+            && !machine.config.faults.has(Fault::CommandLeavesNoRecord)
+        {
             self.output.records.push(Record { key: source.key, body: Body::Nothing });
         }
         let (mut processed, mut admitted) = (1, 1);

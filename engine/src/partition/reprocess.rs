@@ -27,9 +27,18 @@ impl Reprocessor {
     /// What the reprocessor writes in place of the log's next batch; nothing if it has no command
     /// to process.
     pub fn redo(&mut self, batch: &Batch) -> Result<Option<Batch>, Error> {
-        let (leader, header) = (&mut self.0, batch.header());
-        leader.set_clock(header.timestamp_ms);
-        leader.machine.config.release = header.release;
+        self.0.machine.config.release = batch.header().release;
+        self.0.redo(batch)?;
+        Ok(self.0.uncommitted.take_newest())
+    }
+}
+
+impl Leader {
+    /// Does what led another leader to write this batch, at the batch's time: it takes the same
+    /// command from outside, or processes the next one. It commits nothing.
+    pub fn redo(&mut self, batch: &Batch) -> Result<(), Error> {
+        let header = batch.header();
+        self.set_clock(header.timestamp_ms);
         // Only a short batch can be an outside command or the mark of an injected error.
         let is_short = batch.last_position() <= header.first_position.plus(1);
         let first = if is_short { batch.records().next() } else { None };
@@ -38,17 +47,17 @@ impl Reprocessor {
             Some(Ok((_, Record { key, body: Body::Command { command, origin } })))
                 if header.source_position.is_none() =>
             {
-                leader.write(*key, command.clone(), *origin);
+                self.write(*key, command.clone(), *origin);
             }
             Some(Ok((_, Record { body: Body::Rejection { rejection, .. }, .. })))
                 if rejection.reason == INJECTED_ERROR =>
             {
-                leader.fail_next(0);
+                self.fail_next(0);
             }
             _ => {
-                leader.process_next();
+                self.process_next();
             }
         }
-        Ok(leader.take_written())
+        Ok(())
     }
 }

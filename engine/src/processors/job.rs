@@ -3,7 +3,6 @@
 use twinrun_bpmn::Text;
 use twinrun_bpmn::model::ListenerEvent;
 
-use crate::Key;
 use crate::context::Context;
 use crate::elements::lifecycle::{completion, incidents};
 use crate::elements::{Element, Failure, ad_hoc, error_event, write_local};
@@ -13,6 +12,7 @@ use crate::records::{
     Rejection, TaskListenerRecord, UserTaskCommand,
 };
 use crate::state::{Job, JobState};
+use crate::{Fault, Key};
 
 const MAX_ERROR_MESSAGE_CHARS: usize = 10_000;
 
@@ -226,6 +226,10 @@ fn update(
     }
     if retries.is_some_and(|retries| retries < 1) {
         return Err(Rejection::invalid_argument("the retries must be at least 1"));
+    }
+    let changes_nothing = retries == Some(job.value.retries) && timeout_ms.is_none();
+    if changes_nothing && context.fault(Fault::CommandLeavesNoRecord) {
+        return Ok(());
     }
     let Job { state, mut value } = job;
     value.retries = retries.unwrap_or(value.retries);

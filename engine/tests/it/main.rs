@@ -1,5 +1,6 @@
 //! Tests of the engine through its public API.
 
+mod background;
 mod commands;
 mod elements;
 mod recovery;

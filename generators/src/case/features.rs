@@ -85,6 +85,8 @@ fn of_choice(choice: Schedule) -> Option<Feature> {
             return None;
         }
         Schedule::Sweep { .. } => Sweep,
+        Schedule::SweepPart { .. } => SplitSweep,
+        Schedule::HoldCommits { .. } | Schedule::Commit { .. } => LaggingCommit,
         Schedule::Lose { .. } => LostSend,
         Schedule::Repeat { .. } => RepeatedSend,
         Schedule::Snapshot { .. } => Snapshot,

@@ -2,7 +2,7 @@
 
 use super::view::View;
 use super::walker::{MoveSteps, Walker};
-use crate::Feature::{self, FailJob, Race, UpdateJob};
+use crate::Feature::{self, FailJob, Race, SplitSweep, UpdateJob};
 use crate::case::{Action, Command, Schedule, Step, Sweep, TargetKind};
 use twinrun_reference::observation::{AwaitedEvent, JobState};
 
@@ -92,13 +92,18 @@ impl Walker<'_> {
         self.reach(due_ms, Sweep::Messages)
     }
 
-    /// Moves the clock. The sweep that notices may then come late, or twice, or race.
+    /// Moves the clock. The sweep that notices may then come late, or twice, or race, or stop
+    /// half-way.
     pub fn reach(&mut self, due_ms: i64, sweep: Sweep) -> MoveSteps {
         let ms = (due_ms
             .saturating_sub(self.world.now_ms())
             .saturating_add(self.choices.one_of(OFFSETS_MS)))
         .max(1);
         let mut steps = vec![Step::from(Action::Advance { ms })];
+        let split_percent = if sweep == Sweep::Timers { 10 } else { 20 };
+        if self.choices.allows(Race) && self.choices.uses(SplitSweep, split_percent) {
+            return Some(self.split_sweep(ms, sweep));
+        }
         let is_late = self.choices.has(Race)
             && self.choices.uses(Feature::Sweep, if sweep == Sweep::Timers { 8 } else { 40 });
         if is_late {

@@ -20,7 +20,7 @@ impl<'a> Walker<'a> {
             () if self.wanted_instance_count > 0 => 120 * self.wanted_instance_count + 80,
             () => has(SeveralInstances, 7),
         };
-        let mut moves: [(usize, Move<'a>); 28] = [
+        let mut moves: [(usize, Move<'a>); 30] = [
             (creation, Self::start_instance),
             (100, Self::complete_job),
             (80, Self::complete_user_task),
@@ -40,6 +40,7 @@ impl<'a> Walker<'a> {
             (has(FailJob, 8), Self::fail_job),
             (has(UpdateJob, 3), Self::update_job),
             (20, Self::reach_job_deadline),
+            (has(SplitSweep, 3), Self::set_and_pass_deadline),
             (has(AssignUserTask, 20), Self::assign_user_task),
             (has(UpdateUserTask, 14), Self::update_user_task),
             (has(MessageBuffer, if is_idle { 40 } else { 8 }), Self::publish_early),
@@ -52,6 +53,7 @@ impl<'a> Walker<'a> {
             (has(DeleteDefinition, 2), Self::delete_definition),
             (has(EndedTarget, 2) + has(UnknownTarget, 2), Self::miss_target),
             (has(InvalidCommand, 2), Self::repeat_command),
+            (has(NoEffect, 2), Self::change_nothing),
             (if self.is_racing { 60 } else { 0 }, Self::burst),
             (250, Self::keep_abreast),
         ];

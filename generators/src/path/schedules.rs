@@ -44,6 +44,7 @@ impl Walker<'_> {
             self.upgrade_at = None;
             self.schedule(Schedule::Upgrade {}, 0);
         }
+        self.disturb_lag();
         let race_factor = if self.is_racing { 4 } else { 1 };
         let recovery_weight =
             RECOVERY.iter().map(|&(feature, _)| self.choices.weight(feature, 1)).sum::<usize>();
@@ -61,21 +62,28 @@ impl Walker<'_> {
             let pace = self.choices.small(3);
             self.schedule(Schedule::Sweep { of }, pace);
         }
+        if self.is_racing && self.choices.uses(SplitSweep, 4) {
+            let (of, steps) = (self.choices.one_of(SWEEPS), self.choices.between(1, 3) as u32);
+            let pace = self.choices.small(3);
+            self.schedule(Schedule::SweepPart { of, steps }, pace);
+            self.extra_steps += 1;
+        }
         if self.is_racing && self.choices.uses(Pause, 6) {
             self.pause();
         }
         if self.settings.partitions > 1 && self.choices.chance(race_factor * 15) {
             self.disturb_sends();
         }
+        self.begin_lag();
     }
 
     /// Adds a scheduling choice. If a race is on, the engine then does at most `pace` batches.
-    fn schedule(&mut self, choice: Schedule, pace: usize) {
+    pub fn schedule(&mut self, choice: Schedule, pace: usize) {
         let run = self.is_racing.then_some(pace as u32);
         self.steps.push(Step { run, ..Action::Schedule(choice).into() });
     }
 
-    fn partition(&mut self) -> u32 {
+    pub fn partition(&mut self) -> u32 {
         self.choices.below(self.settings.partitions as usize) as u32
     }
 

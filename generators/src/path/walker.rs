@@ -43,6 +43,10 @@ pub(super) struct Walker<'a> {
     pub last_aim: Option<(Handle, NodeIndex)>,
     /// For how many more moves no sweep runs, although something is due.
     pub moves_without_sweeps: usize,
+    /// The partition whose commits are held during those moves.
+    pub lagging: Option<u32>,
+    /// How many of the steps come on top of the path's length.
+    pub extra_steps: usize,
     /// Whether the engine is still busy with the last step.
     pub is_racing: bool,
     /// How many instances to start soon, so that a change of definitions or an empty cache shows.
@@ -80,6 +84,8 @@ impl<'a> Walker<'a> {
             aimed_at: None,
             last_aim: None,
             moves_without_sweeps: 0,
+            lagging: None,
+            extra_steps: 0,
             is_racing: false,
             wanted_instance_count: 0,
             last_started: None,
@@ -103,7 +109,7 @@ impl<'a> Walker<'a> {
         let mut observation = self.world.observe();
         // A move that is dropped adds no step, so the turns have a bound of their own.
         for turn in 0..2 * length {
-            if !goes_idle || self.steps.len() >= length {
+            if !goes_idle || self.steps.len() >= length + self.extra_steps {
                 break;
             }
             let view = View::new(&observation, &self.deployed);

@@ -216,6 +216,11 @@ impl Simpler<'_> {
         if let Failover { partition, uncommitted } = choice {
             self.instead(Choose(Restart { partition, of: Role::Leader, uncommitted }));
         }
+        if let SweepPart { of, .. } = choice {
+            self.instead(Choose(Sweep { of }));
+        }
+        with!(self, Choose(SweepPart { steps, .. } | Commit { batches: Some(steps), .. }) => *steps = steps.div_ceil(2));
+        with!(self, Choose(Commit { batches, .. }) => *batches = None);
         with!(self, Choose(Snapshot { of, .. } | Restart { of, .. }) => *of = Role::Leader);
         with!(self, Choose(Snapshot { compact, .. }) => *compact = false);
         with!(self, Choose(Replay { steps, .. }) => *steps = None);
@@ -225,6 +230,7 @@ impl Simpler<'_> {
         with!(self, Choose(
             Process { partition } | Replay { partition, .. } | Snapshot { partition, .. } | Restart { partition, .. }
             | Failover { partition, .. } | Pause { partition } | Resume { partition }
+            | HoldCommits { partition } | Commit { partition, .. }
         ) => *partition = 0);
     }
 

@@ -2,6 +2,7 @@
 
 mod explain;
 mod log;
+mod lost_tail;
 mod observe;
 mod schedule;
 mod server;
@@ -222,7 +223,7 @@ impl Subject for BuiltIn {
 
     fn audit(&mut self) -> Result<Option<Violation>, Halt> {
         let engine = &mut self.cluster().engine;
-        let has_sends_in_flight = !engine.in_flight().is_empty();
+        let has_sends_in_flight = engine.has_sends_under_way();
         let (recorder, leaders) = engine.observer();
         Ok(recorder.audit.violation(leaders, has_sends_in_flight).map(Violation::from))
     }

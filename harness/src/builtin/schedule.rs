@@ -8,7 +8,7 @@ use twinrun_engine::{
 };
 use twinrun_generators::case::{Role, Schedule, Sweep};
 
-use super::Cluster;
+use super::{Cluster, lost_tail};
 use crate::subject::log::Recovery;
 use crate::{Failure, Halt};
 
@@ -49,6 +49,13 @@ impl Cluster {
                 has_found
             }
             Schedule::Sweep { of } => self.engine.sweep(engine_sweep(of))?,
+            Schedule::SweepPart { of, steps } => {
+                self.engine.sweep_part(engine_sweep(of), steps as usize)?
+            }
+            Schedule::HoldCommits { partition } => self.engine.hold_commits(id(partition)),
+            Schedule::Commit { partition, batches } => {
+                self.engine.commit_held(id(partition), batches.map(|count| count as usize))?
+            }
             Schedule::Deliver { nth } | Schedule::Lose { nth } => {
                 let sends = self.engine.in_flight();
                 let index = (nth as usize).checked_rem(sends.len());
@@ -138,7 +145,8 @@ impl Cluster {
         Ok(done > 0)
     }
 
-    /// The leader writes batches that it never commits, and its successor takes over.
+    /// The leader writes batches that it never commits, and its successor takes over. That one gets
+    /// the commands again whose commits were held.
     fn crash(
         &mut self,
         partition: PartitionId,
@@ -147,15 +155,20 @@ impl Cluster {
     ) -> Result<bool, Halt> {
         successor.set_clock(self.engine.now_ms().saturating_add(REPLICA_AHEAD_MS));
         let leader = self.engine.leader_mut(partition);
-        let committed = leader.position();
+        let lost = leader.uncommitted().to_vec();
+        let first_lost = lost.first().map(|batch| batch.header().first_position);
+        let committed = first_lost.map_or(leader.position(), |first| Position(first.0 - 1));
         let written = (0..uncommitted).take_while(|_| leader.process_next()).count();
-        let successor = successor.promote()?;
+        let mut successor = successor.promote()?;
         let recovery = if self.has_upgraded { Recovery::Upgraded } else { Recovery::TookOver };
         let index = partition.0 as usize - 1;
         self.engine.observer().0.note_replica_state(recovery, index, committed, successor.state());
+        if !lost.is_empty() {
+            lost_tail::write_again(&mut successor, committed, &lost)?;
+        }
         let mut deposed = self.engine.replace_leader(successor);
         match deposed.commit(&mut Effects::default()) {
-            Ok(()) if written > 0 => {
+            Ok(()) if written + lost.len() > 0 => {
                 Err(Failure::new("failover", "deposed", "a deposed leader could append").into())
             }
             Ok(()) | Err(EngineError::Store(StoreError::Deposed { .. })) => Ok(true),
@@ -169,6 +182,8 @@ impl Cluster {
         }
         self.has_upgraded = true;
         for index in 0..self.standbys.len() {
+            // An upgrade is orderly, so the earlier release commits all that it has written.
+            self.engine.commit_held(PartitionId(index as u32 + 1), Some(usize::MAX))?;
             let leader = &self.engine.leaders()[index];
             let config = Config { release: Release::Current, ..*leader.config() };
             self.crash(config.partition, 0, Follower::start(leader.log(), config)?)?;

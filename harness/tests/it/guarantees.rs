@@ -6,8 +6,9 @@ use twinrun::subject::{Declaration, Pace, Progress, Ticket};
 use twinrun::{Halt, Harness, Subject};
 use twinrun_core::Tally;
 use twinrun_core::search::{Focus, Search};
-use twinrun_generators::case::{Command, Model, Settings};
-use twinrun_generators::observation::{Handle, Observation};
+use twinrun_generators::case::{Command, Model, START_MS, Settings};
+use twinrun_generators::observation::{Handle, JobState, Observation};
+use twinrun_generators::transcript::Reply;
 use twinrun_generators::{Case, Features};
 
 const MODEL: &str = r#"<definitions xmlns="http://www.omg.org/spec/BPMN/20100524/MODEL"
@@ -39,6 +40,10 @@ enum Flaw {
     StopsTheClock,
     /// It accepts the completion of a job, and does something harmless instead.
     IgnoresCompletions,
+    /// It never lets a job time out.
+    KeepsJobs,
+    /// It hands out each job twice.
+    DoublesJobs,
     /// It shows each completion of this element so many times.
     Completes(&'static str, usize),
 }
@@ -76,7 +81,13 @@ impl Subject for Spoiled {
     }
 
     fn run(&mut self, pace: Pace) -> Result<Progress, Halt> {
-        self.0.run(pace)
+        let mut progress = self.0.run(pace)?;
+        for (_, reply) in &mut progress.replies {
+            if let (Flaw::DoublesJobs, Reply::Jobs(jobs)) = (self.1, reply) {
+                jobs.extend_from_within(..);
+            }
+        }
+        Ok(progress)
     }
 
     fn observe(&mut self) -> Result<Observation, Halt> {
@@ -88,6 +99,11 @@ impl Subject for Spoiled {
             });
             observation.completed = entries.collect();
         }
+        for task in observation.instances.iter_mut().flat_map(|it| &mut it.root.children) {
+            if let (Flaw::KeepsJobs, Some(job)) = (self.1, &mut task.job) {
+                job.state = JobState::Activated { deadline_ms: START_MS + 1_000 };
+            }
+        }
         Ok(observation)
     }
 }
@@ -96,6 +112,7 @@ fn broken_rule(flaw: Flaw) -> Option<String> {
     let steps = json!([
         {"do": "create", "instance": "a", "process": "p"},
         {"do": "publish_message", "name": "m", "key": "1"},
+        {"do": "activate_jobs", "job_type": "work", "max": 2, "timeout_ms": 1_000},
         {"do": "advance", "ms": 60_000},
         {"do": "complete_job", "at": {"instance": "a", "element": "task"}},
     ]);
@@ -118,6 +135,8 @@ fn each_rule_fails_for_its_flaw_and_none_without_one() {
         (Flaw::StopsTheClock, "timer-late"),
         (Flaw::Completes("alarm", 2), "timer-twice"),
         (Flaw::Completes("alarm", 0), "timer-lost"),
+        (Flaw::KeepsJobs, "job-late"),
+        (Flaw::DoublesJobs, "job-twice"),
         (Flaw::IgnoresCompletions, "command"),
         (Flaw::Completes("end", 2), "token-appears"),
         (Flaw::Completes("end", 0), "token-vanishes"),

@@ -32,6 +32,31 @@ pub enum Schedule {
         /// The sweep.
         of: Sweep,
     },
+    /// Every partition takes a sweep some steps further, and begins it if none is under way. The
+    /// processor can work before the rest, which the next `sweep` or a run until idle does.
+    SweepPart {
+        /// The sweep.
+        of: Sweep,
+        /// How many of its smallest steps, such as reading the state or writing one command.
+        steps: u32,
+    },
+    /// A partition goes on working but commits nothing, until it is told to or a step runs to
+    /// idle. Replies, sends and snapshots wait for their commit. A crash loses what is uncommitted,
+    /// and the new leader gets those commands again, in the same order and at the same times.
+    HoldCommits {
+        /// The partition.
+        #[serde(default, skip_serializing_if = "is_default")]
+        partition: u32,
+    },
+    /// A partition whose commits are held commits its oldest batches.
+    Commit {
+        /// The partition.
+        #[serde(default, skip_serializing_if = "is_default")]
+        partition: u32,
+        /// How many. When absent it commits all, and the hold ends.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        batches: Option<u32>,
+    },
     /// A send between partitions arrives, perhaps ahead of older ones.
     Deliver {
         /// Which of the sends in flight, oldest first.

@@ -84,6 +84,7 @@ fn repeats_sends(action: &Action) -> bool {
     use Schedule::{Failover, Lose, Repeat, Restart};
     let Action::Schedule(choice) = action else { return false };
     matches!(choice, Repeat { .. } | Lose { .. } | Restart { .. } | Failover { .. })
+        || matches!(choice, Schedule::SweepPart { of: Sweep::Resends, .. })
         || *choice == Schedule::Sweep { of: Sweep::Resends }
 }
 
@@ -198,7 +199,9 @@ impl<'a> Segment<'a> {
                     Action::Schedule(Schedule::Process { .. }) => {
                         input.batches = input.batches.saturating_add(1);
                     }
-                    Action::Schedule(Schedule::Sweep { of }) => input.sweeps.push(of),
+                    Action::Schedule(
+                        Schedule::Sweep { of } | Schedule::SweepPart { of, steps: 2.. },
+                    ) => input.sweeps.push(of),
                     _ => {}
                 }
             }

@@ -129,11 +129,22 @@ fn schedule(choice: Schedule) -> String {
         |batches: u32| when(batches > 0, format!(", losing {batches} uncommitted batches"));
     match choice {
         Schedule::Process { partition } => format!("process one batch{}", on(partition)),
-        Schedule::Sweep { of: Sweep::Timers } => "sweep for due timers".to_owned(),
-        Schedule::Sweep { of: Sweep::JobTimeouts } => "sweep for timed-out jobs".to_owned(),
-        Schedule::Sweep { of: Sweep::JobBackoffs } => "sweep for ended backoffs".to_owned(),
-        Schedule::Sweep { of: Sweep::Messages } => "sweep for expired messages".to_owned(),
         Schedule::Sweep { of: Sweep::Resends } => "resend what is not acknowledged".to_owned(),
+        Schedule::Sweep { of } => format!("sweep for {}", sought(of)),
+        Schedule::SweepPart { of, steps: 1 } => format!("do 1 step of a sweep for {}", sought(of)),
+        Schedule::SweepPart { of, steps } => {
+            format!("do {steps} steps of a sweep for {}", sought(of))
+        }
+        Schedule::HoldCommits { partition } => format!("hold back commits{}", on(partition)),
+        Schedule::Commit { partition, batches: None } => {
+            format!("commit all, and hold back no more{}", on(partition))
+        }
+        Schedule::Commit { partition, batches: Some(1) } => {
+            format!("commit 1 batch{}", on(partition))
+        }
+        Schedule::Commit { partition, batches: Some(batches) } => {
+            format!("commit {batches} batches{}", on(partition))
+        }
         Schedule::Deliver { nth } => format!("deliver send {} in flight", nth + 1),
         Schedule::Lose { nth } => format!("lose send {} in flight", nth + 1),
         Schedule::Repeat { nth: 0 } => "deliver the last send again".to_owned(),
@@ -160,6 +171,16 @@ fn schedule(choice: Schedule) -> String {
         Schedule::InjectError { after_records } => {
             format!("make the next command fail after {after_records} records")
         }
+    }
+}
+
+fn sought(sweep: Sweep) -> &'static str {
+    match sweep {
+        Sweep::Timers => "due timers",
+        Sweep::JobTimeouts => "timed-out jobs",
+        Sweep::JobBackoffs => "ended backoffs",
+        Sweep::Messages => "expired messages",
+        Sweep::Resends => "what is not acknowledged",
     }
 }
 

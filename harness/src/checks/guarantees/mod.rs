@@ -5,6 +5,7 @@
 //! wherever something that it cannot see could explain the count.
 
 mod commands;
+mod jobs;
 mod messages;
 mod nodes;
 mod timers;
@@ -57,6 +58,7 @@ fn check(trial: &Trial<'_>) -> Outcome {
         has_checked |= commands::check(window, profile.sight)?;
         if profile.sight.details && profile.sight.all_completed {
             has_checked |= messages::check(window, &nodes)?;
+            has_checked |= jobs::check(window)?;
             has_checked |= timers::check(window, &nodes)?;
             has_checked |= tokens::check_instances(window, &nodes)?;
         }
