@@ -63,10 +63,8 @@ pub fn generate(choices: &mut Choices, size: usize) -> Files {
     let later_decisions = has_new_decisions.then(|| builder.changed_decisions(&planned));
     let decisions: Vec<_> = planned.into_iter().map(|it| it.decision).collect();
     let later = versions::of(choices, &processes, size / 2);
-    let mut later: Vec<_> = later.into_iter().map(|process| vec![process]).collect();
-    if choices.uses(Feature::UndeployableFile, 25) {
-        later.extend(undeployable::from(choices, &processes));
-    }
+    let has_broken_file = choices.uses(Feature::UndeployableFile, 25);
+    let broken = has_broken_file.then(|| undeployable::from(choices, &processes)).flatten();
     let mut nodes = processes.iter().flat_map(|process| &process.nodes);
     let links_form =
         nodes.any(|it| matches!(&it.kind, NodeKind::Task(Task::User(task)) if task.form.is_some()));
@@ -83,10 +81,12 @@ pub fn generate(choices: &mut Choices, size: usize) -> Files {
         let definitions = Definitions { processes, dialect, ..Definitions::default() };
         Model::new(format_smolstr!("model_{number}.bpmn"), definitions)
     };
-    let first = first.into_iter().map(&mut file).collect();
-    let mut files = Files { first, later: later.into_iter().map(file).collect() };
+    let first = first.into_iter().map(|processes| file(processes).vouched()).collect();
+    let later = later.into_iter().map(|process| file(vec![process]).vouched()).collect();
+    let mut files = Files { first, later };
+    files.later.extend(broken.map(file));
     let dmn = |name: &str, decisions| {
-        Model::of_decisions(name.into(), &DecisionGraph::new("decisions", decisions))
+        Model::of_decisions(name.into(), &DecisionGraph::new("decisions", decisions)).vouched()
     };
     if !decisions.is_empty() {
         files.first.push(dmn("decisions_1.dmn", decisions));

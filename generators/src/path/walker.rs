@@ -73,12 +73,14 @@ impl<'a> Walker<'a> {
         values: &'a mut dyn Values,
     ) -> Self {
         let models = [files.first.as_slice(), &files.later].concat();
+        let mut world = World::new(&models, settings);
+        world.trust_vouched_files();
         Walker {
             choices,
             files,
             settings,
             values,
-            world: World::new(&models, settings),
+            world,
             deployed: Vec::new(),
             steps: Vec::new(),
             aimed_at: None,

@@ -26,17 +26,10 @@ pub(crate) enum ResourceId {
     Form(Text),
 }
 
-fn resource_ids(model: &Model) -> impl Iterator<Item = ResourceId> {
-    let decisions = model.decisions().into_iter().flat_map(|graph| &graph.decisions);
+fn resource_ids(model: &Model, graph: Option<&DecisionGraph>) -> impl Iterator<Item = ResourceId> {
+    let decisions = graph.into_iter().flat_map(|graph| &graph.decisions);
     let decisions = decisions.map(|decision| ResourceId::Decision(decision.id.clone()));
     decisions.chain(model.form_id().cloned().map(ResourceId::Form))
-}
-
-fn version_tag<'a>(model: &'a Model, id: &ResourceId) -> Option<&'a Text> {
-    match id {
-        ResourceId::Decision(id) => model.decisions()?.find(id)?.version_tag.as_ref(),
-        ResourceId::Form(_) => model.form()?.version_tag.as_ref(),
-    }
 }
 
 #[derive(Clone, Debug, Default, Hash)]
@@ -95,8 +88,27 @@ impl World {
         binding: &Binding,
         caller: &Definition,
     ) -> Option<&DecisionGraph> {
-        let file = self.bound_file(&ResourceId::Decision(decision.clone()), binding, caller)?;
-        file.decisions().map(|graph| &**graph)
+        self.decisions_in(self.bound_file(
+            &ResourceId::Decision(decision.clone()),
+            binding,
+            caller,
+        )?)
+    }
+
+    fn trusts(&self, model: &Model) -> bool {
+        self.trusts_makers && model.is_vouched()
+    }
+
+    fn decisions_in<'a>(&self, model: &'a Model) -> Option<&'a DecisionGraph> {
+        let unchecked = model.unchecked_decisions().filter(|_| self.trusts(model));
+        unchecked.or_else(|| model.decisions().map(|graph| &**graph))
+    }
+
+    fn version_tag<'a>(&self, model: &'a Model, id: &ResourceId) -> Option<&'a Text> {
+        match id {
+            ResourceId::Decision(id) => self.decisions_in(model)?.find(id)?.version_tag.as_ref(),
+            ResourceId::Form(_) => model.form()?.version_tag.as_ref(),
+        }
     }
 
     /// The file of the newest version of a decision or a form that a binding admits.
@@ -110,7 +122,7 @@ impl World {
         let is_admitted = |&&(deployment, file): &&(Id, usize)| match binding {
             Binding::Latest => true,
             Binding::Deployment => deployment == caller.deployment,
-            Binding::VersionTag(tag) => version_tag(&self.models[file], id) == Some(tag),
+            Binding::VersionTag(tag) => self.version_tag(&self.models[file], id) == Some(tag),
         };
         self.resources.get(id)?.iter().rfind(is_admitted).map(|&(_, file)| &self.models[file])
     }
@@ -186,11 +198,14 @@ impl World {
         let mut ids = BTreeSet::new();
         let mut resources = BTreeMap::new();
         let mut graph_ids = BTreeSet::new();
+        let is_deployable = |model: &Model| self.trusts(model) || model.refusal().is_none();
+        let find = |name| models.iter().position(|it| it.name() == name && is_deployable(it));
+        let files: Vec<_> = files.iter().map(find).collect();
         for file in files {
-            let file = models.iter().position(|it| it.name() == file && it.refusal().is_none());
             let (file, model) = file.map(|file| (file, &models[file])).ok_or(InvalidArgument)?;
-            let is_new = model.decisions().is_none_or(|graph| graph_ids.insert(&graph.id))
-                && resource_ids(model).all(|id| resources.insert(id, file).is_none());
+            let graph = self.decisions_in(model);
+            let is_new = graph.is_none_or(|graph| graph_ids.insert(&graph.id))
+                && resource_ids(model, graph).all(|id| resources.insert(id, file).is_none());
             require(is_new, InvalidArgument)?;
             require(!model.has_flawed_xml() || !self.does_as_zeebe(), InvalidArgument)?;
             for (place, process) in model.definitions().processes.iter().enumerate() {
@@ -214,10 +229,8 @@ impl World {
         };
         let mut graphs = processes.iter().map(|it| &it.0.definitions().processes[it.1]);
         require(graphs.all(|it| unmet_binding(it, is_among_them).is_none()), InvalidArgument)?;
-        let is_deployed = |model: &Model, id| {
-            self.newest(id)
-                .is_some_and(|it| it.model.name() == model.name() && it.model.xml() == model.xml())
-        };
+        let is_deployed =
+            |model: &Model, id| self.newest(id).is_some_and(|it| it.model.is_same_file(model));
         let newest_file = |id| Some(self.resources.get(id)?.last()?.1);
         let is_unchanged = processes.iter().all(|(model, _, id, _)| is_deployed(model, id))
             && resources.iter().all(|(id, file)| newest_file(id) == Some(*file));

@@ -61,7 +61,7 @@ impl World {
             let activation =
                 Activation { element: element.clone(), ancestor: None, variables: Vec::new() };
             let used = self.follow(id, &self.route(id, &activation)?)?;
-            let token = used.last().and_then(|&scope| self[scope].children.values().next_back());
+            let token = used.last().and_then(|&scope| self[scope].children.ids().next_back());
             if let Some(&token) = token
                 && let node = self[token].node()
                 && node.kind == NodeKind::InclusiveGateway
@@ -247,7 +247,7 @@ impl World {
     fn only_instance(&self, scope: Id, node: NodeIndex) -> CommandResult<Option<Id>> {
         let Element { label, definition, children, .. } = &self[scope];
         self.touch(Access::Read, Resource::Named(label, Some(&definition.process()[node].id)));
-        let children = children.values().map(|&child| self.untraced(child));
+        let children = children.ids().map(|&child| self.untraced(child));
         let mut found = children.filter(|child| child.index == node && !child.is_token());
         let first = found.next().map(|child| child.id);
         require(found.next().is_none(), InvalidArgument).map(|()| first)

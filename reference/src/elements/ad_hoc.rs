@@ -156,7 +156,7 @@ impl World {
         } else if let Some(nodes) = self.ad_hoc_elements(id, &result.activate) {
             if result.cancel_remaining && !nodes.is_empty() {
                 self.reopen(id);
-                for child in self[id].children.clone().into_values() {
+                for child in self[id].children.to_vec() {
                     self.push(Work::Terminate(child));
                 }
             }

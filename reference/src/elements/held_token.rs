@@ -32,7 +32,7 @@ impl World {
 
     fn at_same_node(&self, element: &Element) -> impl Iterator<Item = &Element> {
         let index = element.index;
-        let siblings = element.scope().map(|scope| self.untraced(scope).children.values());
+        let siblings = element.scope().map(|scope| self.untraced(scope).children.ids());
         let siblings = siblings.into_iter().flatten().map(|&id| self.untraced(id));
         siblings.filter(move |sibling| sibling.index == index)
     }

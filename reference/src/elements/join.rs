@@ -27,6 +27,15 @@ fn token_on(scope: &Element, join: NodeIndex, flow: FlowIndex) -> Option<Id> {
     tokens_on(scope, join, flow).next()
 }
 
+/// The first join that holds a token, or the first after this one.
+fn next_join(scope: &Element, after: Option<NodeIndex>) -> Option<NodeIndex> {
+    let token = match after {
+        None => scope.parked.first(),
+        Some(join) => scope.parked.range((NodeIndex(join.0 + 1), FlowIndex(0), Id(0))..).next(),
+    };
+    token.map(|&(join, ..)| join)
+}
+
 /// For each node, whether a path from it leads along one of `flows` without passing the join.
 fn upstream(process: &Process, join: NodeIndex, flows: &[FlowIndex]) -> Vec<bool> {
     upstream_by(process, join, flows, true)
@@ -70,7 +79,7 @@ impl World {
             let process = scope.definition.process();
             let is_dead = |flow: &FlowIndex| {
                 let is_upstream = upstream(process, join, &[*flow]);
-                let children = scope.children.values().map(|&child| self.untraced(child).index);
+                let children = scope.children.ids().map(|&child| self.untraced(child).index);
                 let parked = scope.parked.iter().map(|token| token.0).filter(|&at| at != join);
                 !children.chain(parked).any(|node| is_upstream[node.0 as usize])
             };
@@ -133,7 +142,7 @@ impl World {
             self.touch(Access::Write, Resource::Tokens(scope));
         }
         let is_miscounted = is_counted && element.phase == Phase::Queued(None);
-        let mut siblings = self.untraced(scope).children.values();
+        let mut siblings = self.untraced(scope).children.ids();
         let lost = match node.kind {
             NodeKind::EventSubProcess => usize::MAX,
             _ if node.is_join() => node.incoming.len(),
@@ -178,9 +187,9 @@ impl World {
             // Whether a join ever fires then depends on whether its test comes before this move.
             self.touch(Access::Add, Resource::Tokens(id));
         }
-        let mut from = (NodeIndex(0), FlowIndex(0), Id(0));
-        while let Some(&(join, ..)) = self.untraced(id).parked.range(from..).next() {
-            from.0 = NodeIndex(join.0 + 1);
+        let mut last = None;
+        while let Some(join) = next_join(self.untraced(id), last) {
+            last = Some(join);
             if self.untraced(id).definition.process()[join].kind != NodeKind::InclusiveGateway {
                 continue;
             }
@@ -222,42 +231,57 @@ impl World {
             return Fires::No;
         }
         self.touch(Access::Read, Resource::Tokens(id));
-        let (filled, empty): (Vec<_>, Vec<_>) =
-            process[join].incoming.iter().copied().partition(is_filled);
-        let leads_along = |flows: &[FlowIndex], is_upstream: &[bool]| {
-            let children = scope.children.values().map(|&child| self.untraced(child));
-            let moving = children.map(|child| match child.phase {
-                Phase::Queued(Some(flow)) if child.index == join => flows.contains(&flow),
-                _ if child.index == join && self.tests_joins_only_on_arrival() => false,
-                _ => is_upstream[child.index.0 as usize],
-            });
-            let parked = scope.parked.iter().filter(|token| token.0 != join);
-            moving.chain(parked.map(|token| is_upstream[token.0.0 as usize])).collect::<Vec<_>>()
-        };
-        if filled.is_empty() {
+        let incoming = process[join].incoming.iter().copied();
+        if !incoming.clone().any(|flow| is_filled(&flow)) {
             return Fires::No;
         }
+        let empty = incoming.clone().filter(|flow| !is_filled(flow));
         let mut awaited = scope.definition.awaited.borrow_mut();
         let (flows, is_upstream) = awaited.entry(join).or_default();
-        if *flows != empty {
-            (*is_upstream, *flows) = (upstream(process, join, &empty), empty);
+        if !empty.clone().eq(flows.iter().copied()) {
+            *flows = empty.collect();
+            *is_upstream = upstream(process, join, flows);
         }
-        let blockers = leads_along(flows, is_upstream);
-        if !blockers.contains(&true) {
+        let blockers = || self.leads_along(scope, join, flows, is_upstream);
+        if !blockers().any(|blocks| blocks) {
             return Fires::Yes;
         }
-        let all_fill_too = |blockers: &[bool]| {
-            let fills = leads_along(&filled, &upstream(process, join, &filled));
-            blockers.iter().zip(fills).all(|(&blocks, fills)| !blocks || fills)
+        let all_fill_too = |blockers: Vec<bool>| {
+            let filled: Vec<_> = incoming.clone().filter(is_filled).collect();
+            let is_upstream = upstream(process, join, &filled);
+            let fills = self.leads_along(scope, join, &filled, &is_upstream);
+            blockers.into_iter().zip(fills).all(|(blocks, fills)| !blocks || fills)
         };
         if self.waives(Rule::JoinsAwaitBoundaries) {
-            let by_flows = leads_along(flows, &upstream_by(process, join, flows, false));
-            if by_flows != blockers && all_fill_too(&by_flows) {
+            let is_upstream = upstream_by(process, join, flows, false);
+            let by_flows: Vec<_> = self.leads_along(scope, join, flows, &is_upstream).collect();
+            if !blockers().eq(by_flows.iter().copied()) && all_fill_too(by_flows) {
                 self.rely_on(Rule::JoinsAwaitBoundaries);
             }
         }
-        let is_excused = self.waives(Rule::InclusiveJoinWaits) && all_fill_too(&blockers);
+        let is_excused =
+            self.waives(Rule::InclusiveJoinWaits) && all_fill_too(blockers().collect());
         if is_excused { Fires::Perhaps } else { Fires::No }
+    }
+
+    /// For each child of a scope and each other join that holds tokens, whether it can come along
+    /// one of these flows into a join. `is_upstream` is [`upstream`] of those flows.
+    fn leads_along(
+        &self,
+        scope: &Element,
+        join: NodeIndex,
+        flows: &[FlowIndex],
+        is_upstream: &[bool],
+    ) -> impl Iterator<Item = bool> {
+        let children = scope.children.ids().map(|&child| self.untraced(child));
+        let moving = children.map(move |child| match child.phase {
+            Phase::Queued(Some(flow)) if child.index == join => flows.contains(&flow),
+            _ if child.index == join && self.tests_joins_only_on_arrival() => false,
+            _ => is_upstream[child.index.0 as usize],
+        });
+        let waiting =
+            std::iter::successors(next_join(scope, None), |&it| next_join(scope, Some(it)));
+        moving.chain(waiting.filter(move |&it| it != join).map(|it| is_upstream[it.0 as usize]))
     }
 
     /// By BPMN's rule a join may fire before another token has chosen among its flows, and not
@@ -289,7 +313,7 @@ impl World {
     fn could_refill_itself(&self, id: Id, join: NodeIndex) -> bool {
         let scope = self.untraced(id);
         let process = scope.definition.process();
-        let mut children = scope.children.values().map(|&child| self.untraced(child));
+        let mut children = scope.children.ids().map(|&child| self.untraced(child));
         let mut empty =
             process[join].incoming.iter().filter(|&&flow| token_on(scope, join, flow).is_none());
         children.any(|child| child.index == join && !child.is_token())
@@ -307,7 +331,7 @@ impl World {
         if is_defective {
             self.touch(Access::Write, Resource::Tokens(id));
         }
-        let mut children = self.untraced(id).children.values();
+        let mut children = self.untraced(id).children.ids();
         if is_defective && children.any(|&it| self.untraced(it).phase == Phase::Queued(None)) {
             self.suspect(Defect::InclusiveJoinFiresEarly);
         }

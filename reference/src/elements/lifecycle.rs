@@ -271,7 +271,7 @@ impl World {
             (_, NodeKind::Throw(Thrown::Link(name))) => self.follow_link(id, name),
             (_, NodeKind::End(Thrown::Terminate)) => {
                 let scope = self.remove_completed(id);
-                let mut others = self.untraced(scope).children.values();
+                let mut others = self.untraced(scope).children.ids();
                 let has_twin = others.any(|&other| self.untraced(other).index == index);
                 if !self.untraced(scope).children.is_empty() {
                     self.suspect_trigger_as_boundary(scope);

@@ -145,7 +145,7 @@ impl World {
         let counts_created =
             |name: &Text| name == "numberOfInstances" || name == "numberOfActiveInstances";
         if condition.variable_names().iter().any(counts_created) {
-            let children = self.untraced(body).children.values();
+            let children = self.untraced(body).children.ids();
             let queued = children.filter(|&&child| self.untraced(child).is_token()).count();
             // An engine may create a child only when it activates it.
             if queued > 0 && self.does_as_zeebe() {

@@ -66,7 +66,7 @@ impl World {
     /// Zeebe takes a scope to be empty if all that it holds is activations that came by no flow.
     pub(crate) fn suspect_early_end(&self, id: Id) {
         let scope = self.untraced(id);
-        let mut children = scope.children.values().map(|&child| self.untraced(child));
+        let mut children = scope.children.ids().map(|&child| self.untraced(child));
         if scope.is_miscounted {
             self.suspect(Defect::JoinTokenUncounted);
         }

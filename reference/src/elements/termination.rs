@@ -40,7 +40,7 @@ impl World {
         self.touch(Access::Write, Resource::Children(id));
         self.untraced_mut(id).parked.clear();
         let mut terminations = Vec::new();
-        for child in self[id].children.clone().into_values() {
+        for child in self[id].children.to_vec() {
             if self[child].is_token() {
                 let token = self.remove(child);
                 self.release_thrower(&token);
@@ -113,7 +113,7 @@ impl World {
     /// Ends a scope before its children have. If they `may_go_on`, that can take some steps.
     pub(super) fn end_early(&mut self, id: Id, may_go_on: bool) {
         self.touch(Access::Write, Resource::Children(id));
-        let mut children = self[id].children.values();
+        let mut children = self[id].children.ids();
         if may_go_on && children.any(|&child| self.untraced(child).is_token()) {
             self.suspect(Defect::ChildOutlivesScope);
         }
@@ -166,7 +166,7 @@ impl World {
         self.meet_interruption(id, &interruption);
         let (definition, index) = self.place(id);
         self.reopen(id);
-        let mut children = self[id].children.values().map(|&child| self.untraced(child));
+        let mut children = self[id].children.ids().map(|&child| self.untraced(child));
         if interruption != Interruption::Ending
             && (!self[id].parked.is_empty()
                 || children.any(|it| it.is_token() && it.node().is_gateway()))

@@ -221,7 +221,7 @@ impl World {
 
     /// Whether a scope has an event subprocess whose start event is yet to be activated.
     fn has_starting_subprocess(&self, id: Id) -> bool {
-        let children = |id| self.untraced(id).children.values().map(|&child| self.untraced(child));
+        let children = |id| self.untraced(id).children.ids().map(|&child| self.untraced(child));
         children(id).filter(|it| it.node().kind == NodeKind::EventSubProcess).any(|it| {
             matches!(it.phase, Phase::Queued(_) | Phase::Activating)
                 || children(it.id).any(|it| it.is_token() && it.node().trigger().is_some())
@@ -242,7 +242,7 @@ impl World {
             (NodeKind::Start { .. }, _) if self.waives(Rule::LastingHandlers) => {
                 self.touch(Access::Read, Resource::Children(id));
                 let has_only_handlers =
-                    scope.parked.is_empty() && scope.children.values().all(is_handler);
+                    scope.parked.is_empty() && scope.children.ids().all(is_handler);
                 if has_only_handlers && !scope.children.is_empty() {
                     self.rely_on(Rule::LastingHandlers);
                 }

@@ -19,7 +19,9 @@ pub(super) fn normalised<'a>(
 ) -> Cow<'a, [TranscriptEntry]> {
     let processes = case.models.iter().flat_map(|model| &model.definitions().processes);
     let mut nodes = processes.flat_map(|process| &process.nodes);
-    if !nodes.any(|node| matches!(node.kind, NodeKind::AdHoc(_))) {
+    if !nodes.any(|node| matches!(node.kind, NodeKind::AdHoc(_)))
+        || transcript.iter().all(is_normal)
+    {
         return Cow::Borrowed(transcript);
     }
     let mut transcript = transcript.to_vec();
@@ -38,6 +40,37 @@ pub(super) fn normalised<'a>(
     Cow::Owned(transcript)
 }
 
+fn is_normal(entry: &TranscriptEntry) -> bool {
+    match &entry.happening {
+        Happening::Sent { reply: Some(Reply::Jobs(jobs)), .. } => {
+            jobs.iter().all(|job| has_normal_list(&job.variables))
+        }
+        Happening::Idle(observation) => {
+            observation.all_active().all(|active| has_normal_list(&active.variables))
+                && observation.results.iter().all(|(_, variables)| has_normal_list(variables))
+        }
+        _ => true,
+    }
+}
+
+fn has_normal_list(variables: &Variables) -> bool {
+    let Some(Value::List(elements)) = variables.get(AD_HOC_ELEMENTS) else { return true };
+    let is_plain = |element: &Value| match element {
+        Value::Object(fields) => fields.keys().all(|field| is_kept(field, has_name(fields))),
+        _ => true,
+    };
+    elements.is_sorted() && elements.iter().all(is_plain)
+}
+
+/// The reader drops a name that only repeats the id.
+fn has_name(fields: &Variables) -> bool {
+    fields.get("elementName") != fields.get("elementId")
+}
+
+fn is_kept(field: &str, has_name: bool) -> bool {
+    field == "elementId" || has_name && field == "elementName"
+}
+
 fn normalise_tree(active: &mut Active) {
     normalise(&mut active.variables);
     active.children.iter_mut().for_each(normalise_tree);
@@ -48,10 +81,8 @@ fn normalise(variables: &mut Variables) {
     let elements = Arc::make_mut(elements);
     for element in elements.iter_mut() {
         if let Value::Object(fields) = element {
-            // The reader drops a name that only repeats the id.
-            let has_name = fields.get("elementName") != fields.get("elementId");
-            Arc::make_mut(fields)
-                .retain(|it, _| it == "elementId" || has_name && it == "elementName");
+            let has_name = has_name(fields);
+            Arc::make_mut(fields).retain(|field, _| is_kept(field, has_name));
         }
     }
     // An object compares by its first field, which is the id.

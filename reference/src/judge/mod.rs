@@ -2,11 +2,13 @@
 //!
 //! The transcript is cut where the engine was idle. Two likely orders are tried first, ours and
 //! Zeebe's, which is all that most cases need. Failing that, a search goes through the other orders
-//! of the segment that did not match, then of the one before it, and so on.
+//! of the segment that did not match, then of the one before it, and so on. A long search pauses
+//! now and then for some random guesses.
 
 mod ad_hoc_list;
 mod cause;
 mod difference;
+mod guess;
 mod search;
 mod segment;
 mod sight;
@@ -19,6 +21,7 @@ use strum::IntoEnumIterator;
 
 pub(crate) use self::cause::{Cause, cause_of};
 pub use self::cause::{defect_behind, defect_behind_breakdown};
+use self::guess::Guesser;
 use self::search::{Found, Search};
 use self::segment::{Ending, Segment, SegmentState};
 use super::defect::Defects;
@@ -39,7 +42,14 @@ pub fn judge<'a>(
 ) -> Verdict {
     let case = case.into();
     let transcript = ad_hoc_list::normalised(case, transcript);
-    let (segments, banned) = segment::split(case, &transcript);
+    let (mut segments, mut unjudged) = segment::split(case, &transcript);
+    if profile.sight.scopes
+        && profile.sight.details
+        && let Some(first) = segments.iter().position(|it| it.shows_oversized_record)
+    {
+        // No order can match it, and the search would abstain after it has tried them all.
+        unjudged = segments.drain(first..).next();
+    }
     let waived: Rules = profile.waived.iter().copied().collect();
     let judge_waiving = |waived, segments: &[Segment], rules_asked| {
         let mut world = World::new(case.models, case.settings);
@@ -67,7 +77,7 @@ pub fn judge<'a>(
             Verdict::Mismatch(Mismatch { rule, ..mismatch })
         }
         Verdict::Allowed => {
-            banned.map_or(Verdict::Allowed, |it| Verdict::Abstained { step: it.step })
+            unjudged.map_or(Verdict::Allowed, |it| Verdict::Abstained { step: it.step })
         }
         verdict => verdict,
     }
@@ -124,6 +134,8 @@ fn explain(mut start: World, segments: &[Segment], sight: Sight) -> Judgement {
         segments,
         sight,
         budget: SEARCH_BUDGET,
+        // Which defect gets the blame depends on the order in which outcomes are found.
+        guesser: start.defects.is_empty().then(Guesser::new),
         nearest: None,
         is_waived: false,
         relied_on: Rules::default(),
@@ -158,6 +170,7 @@ struct Backtracking<'a> {
     segments: &'a [Segment<'a>],
     sight: Sight,
     budget: usize,
+    guesser: Option<Guesser>,
     /// The outcome that came nearest: in the latest segment, at the least distance.
     nearest: Option<(usize, usize, World)>,
     /// Whether some outcome relied on a rule that the subject does not promise.
@@ -186,6 +199,7 @@ impl Backtracking<'_> {
                         levels.push(level(world));
                     }
                 }
+                Found::Paused => {}
                 Found::Nothing => drop(levels.pop()),
                 Found::GaveUp => return Verdict::Abstained { step: self.segments[furthest].step },
             }
@@ -215,7 +229,13 @@ impl Backtracking<'_> {
             return if goes_idle { Found::Idle(Box::new(world)) } else { Found::GaveUp };
         }
         let start = || Search::new(SegmentState::new(level.start.clone(), segment));
-        level.search.get_or_insert_with(start).next(segment, &mut self.budget)
+        let found = level.search.get_or_insert_with(start).next(segment, &mut self.budget);
+        if let (Found::Paused, Some(guesser)) = (&found, &mut self.guesser)
+            && let Some(world) = guesser.find(&level.start, segment, self.sight)
+        {
+            return Found::Idle(Box::new(world));
+        }
+        found
     }
 
     /// The world for the next segment, if this outcome is what the engine showed.

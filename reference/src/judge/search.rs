@@ -11,9 +11,15 @@ use std::rc::Rc;
 use super::segment::{Move, Segment, SegmentState};
 use crate::world::{ChoicePoints, Footprint, Id, Trace, World};
 
+/// The search pauses after this many steps, and [`STRETCH_PER_DEPTH`] for each step of its path.
+const MIN_STRETCH: usize = 60;
+const STRETCH_PER_DEPTH: usize = 4;
+
 pub(super) enum Found {
     /// One more way for the segment to end.
     Idle(Box<World>),
+    /// None yet, after a stretch of steps.
+    Paused,
     /// There are no more.
     Nothing,
     /// The budget is spent, or some order never goes idle.
@@ -21,7 +27,16 @@ pub(super) enum Found {
 }
 
 /// What later steps touch, grouped by the steps and conditions that they depend on.
-type LaterFootprints = BTreeMap<Vec<Id>, Rc<Footprint>>;
+///
+/// The groups are sorted, and so are the ids of each. Most groups pass unchanged from one world to
+/// the one before it, which then shares them.
+type LaterFootprints = Vec<(Rc<[Id]>, Rc<Footprint>)>;
+
+fn sorted(mut ids: Vec<Id>) -> Rc<[Id]> {
+    ids.sort_unstable();
+    ids.dedup();
+    ids.into()
+}
 
 struct Frame {
     play: SegmentState,
@@ -41,16 +56,27 @@ pub(super) struct Search {
     start: Option<SegmentState>,
     path: Vec<Frame>,
     searched: BTreeMap<u64, Rc<LaterFootprints>>,
+    steps_since_pause: usize,
 }
 
 impl Search {
     pub fn new(start: SegmentState) -> Self {
-        Search { start: Some(start), path: Vec::new(), searched: BTreeMap::new() }
+        Search {
+            start: Some(start),
+            path: Vec::new(),
+            searched: BTreeMap::new(),
+            steps_since_pause: 0,
+        }
     }
 
     /// Carries on to the next outcome, and takes the steps that it needs from the budget.
     pub fn next(&mut self, segment: &Segment, budget: &mut usize) -> Found {
         loop {
+            if self.steps_since_pause > MIN_STRETCH + STRETCH_PER_DEPTH * self.path.len() {
+                self.steps_since_pause = 0;
+                return Found::Paused;
+            }
+            self.steps_since_pause += 1;
             let Some(mut play) = self.start.take().or_else(|| self.next_play(segment)) else {
                 return Found::Nothing;
             };
@@ -123,25 +149,32 @@ impl Frame {
     fn learn(&mut self, future: &LaterFootprints) {
         let (id, Trace { footprint, causes, helps, mut needs }) = std::mem::take(&mut self.last);
         needs.push(id);
+        self.future.reserve(future.len() + 1);
         for (later_needs, later) in future {
-            let mut later_needs = later_needs.clone();
-            if later_needs.iter().any(|need| causes.contains(need) || helps.contains(need)) {
-                later_needs.retain(|need| !causes.contains(need));
-                later_needs.extend(&needs);
-            } else if footprint.conflicts_with(later) {
-                self.try_sooner(&later_needs);
-            }
+            let is_met = |need: &Id| causes.contains(need) || helps.contains(need);
+            let later_needs = if later_needs.iter().any(is_met) {
+                let unmet = later_needs.iter().filter(|need| !causes.contains(need));
+                sorted(unmet.chain(&needs).copied().collect())
+            } else {
+                if footprint.conflicts_with(later) {
+                    self.try_sooner(later_needs);
+                }
+                later_needs.clone()
+            };
             self.expect(later_needs, later);
         }
-        self.expect(needs, &Rc::new(footprint));
+        self.expect(sorted(needs), &Rc::new(footprint));
     }
 
-    fn expect(&mut self, mut needs: Vec<Id>, footprint: &Rc<Footprint>) {
-        needs.sort_unstable();
-        needs.dedup();
-        let known = self.future.entry(needs).or_insert_with(|| footprint.clone());
-        if !Rc::ptr_eq(known, footprint) {
-            Rc::make_mut(known).absorb(footprint);
+    fn expect(&mut self, needs: Rc<[Id]>, footprint: &Rc<Footprint>) {
+        match self.future.binary_search_by(|(other, _)| other.cmp(&needs)) {
+            Err(place) => self.future.insert(place, (needs, footprint.clone())),
+            Ok(place) => {
+                let known = &mut self.future[place].1;
+                if !Rc::ptr_eq(known, footprint) && !known.covers(footprint) {
+                    Rc::make_mut(known).absorb(footprint);
+                }
+            }
         }
     }
 

@@ -9,7 +9,7 @@ use crate::commands::Expected;
 use crate::observation::{ErrorType, Observation, Sight};
 use crate::transcript::RejectionType::{ExceededBatchRecordSize, ProcessingError};
 use crate::transcript::{Happening, Reply, TranscriptEntry};
-use crate::world::{Id, World, digest};
+use crate::world::{ChoicePoints, Id, World, digest};
 
 /// A segment counts as never going idle once it takes this many steps more than its observation
 /// explains.
@@ -24,6 +24,8 @@ pub(super) struct Segment<'a> {
     pub step: usize,
     /// Whether an engine may show something here that the token game does not model.
     pub is_beyond_the_model: bool,
+    /// Whether the engine shows an incident for a record that was too big. The model raises none.
+    pub shows_oversized_record: bool,
     pub max_steps: usize,
     /// Whether one of its steps can make an engine send something twice.
     pub may_repeat_sends: bool,
@@ -71,7 +73,8 @@ pub(super) fn split<'a>(
         };
         let mut segment = Segment::new(case, entries, ending, last.step, &mut errors);
         let first = segments.last().map_or(0, |earlier: &Segment| earlier.step);
-        segment.may_repeat_sends = case.actions().take(last.step).skip(first).any(repeats_sends);
+        let mut steps = case.steps.iter().take(last.step).skip(first);
+        segment.may_repeat_sends = steps.any(|step| repeats_sends(&step.action));
         if matches!(ending, Ending::Banned) {
             return (segments, Some(segment));
         }
@@ -104,6 +107,7 @@ impl<'a> Segment<'a> {
             step,
             // A small batch can cut an activation short, or raise an incident that is never seen.
             is_beyond_the_model: has_small_batches,
+            shows_oversized_record: false,
             has_injected_error: false,
             may_repeat_sends: false,
             max_steps: MAX_UNEXPLAINED_STEPS,
@@ -143,11 +147,12 @@ impl<'a> Segment<'a> {
             segment.max_steps += STEPS_PER_ELEMENT * observation.completed.len();
             for active in observation.all_active() {
                 let mut errors = active.incidents.iter().map(|incident| incident.error_type);
-                segment.is_beyond_the_model |=
+                segment.shows_oversized_record |=
                     errors.any(|it| it == ErrorType::MessageSizeExceeded);
                 segment.max_steps += STEPS_PER_ELEMENT;
             }
         }
+        segment.is_beyond_the_model |= segment.shows_oversized_record;
         segment
     }
 
@@ -339,6 +344,33 @@ impl SegmentState {
 
     pub fn make(&mut self, next: Move, segment: &Segment) {
         self.client.make(next, &mut self.world, segment);
+    }
+
+    /// Takes the steps in a random variation of the likely order. False if the world does not go
+    /// idle.
+    pub fn play_at_random(&mut self, segment: &Segment, dice: &mut fastrand::Rng) -> bool {
+        let SegmentState { world, client } = self;
+        world.has_zeebes_order ^= dice.u8(..4) == 0;
+        world.choices = (dice.u8(..4) > 0).then(|| ChoicePoints::at_random(dice.fork()));
+        let varies_pace = dice.u8(..4) > 0;
+        let swaps_in_64 = [0, 4, 16, 40][usize::from(dice.u8(..4))];
+        for _ in 0..segment.max_steps + STEPS_PER_ELEMENT * world.size() {
+            let Some(mut next) = client.likely_move(world, segment) else {
+                world.choices = None;
+                return true;
+            };
+            if !world.is_idle() && dice.u8(..64) < swaps_in_64 {
+                let place = dice.u32(..world.queue.len() as u32) as usize;
+                if world.enabled().any(|(enabled, _)| enabled == place) {
+                    next = Move::Engine(place);
+                }
+            }
+            client.make(next, world, segment);
+            if varies_pace && next == Move::Client && client.batches_left < u32::MAX / 2 {
+                client.batches_left = dice.u32(..=client.batches_left / 2 * 3 + 3);
+            }
+        }
+        false
     }
 
     pub fn fingerprint(&self) -> u64 {

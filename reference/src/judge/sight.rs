@@ -27,7 +27,8 @@ pub(super) fn distance(observation: &Observation, world: &World, sight: Sight) -
     };
     let differences = [
         unordered(&observation.completed) != unordered(completed(world, sight)),
-        trees(&observation.instances) != trees(&world.instances()),
+        !world.shows_exactly(&observation.instances)
+            && trees(&observation.instances) != trees(&world.instances()),
         sight.details && unordered(&observation.results) != unordered(&world.results),
     ];
     differences.into_iter().filter(|&differs| differs).count()

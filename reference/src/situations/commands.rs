@@ -141,7 +141,7 @@ impl World {
     fn meet_member(&self, what: &'static str, element: &Element) {
         let scope = element.parent.map(|id| self.untraced(id));
         self.meet("member", (what, element.class(), element.stage()));
-        self.meet("member of", (what, scope.map(|it| (it.class(), Count::of(&it.children)))));
+        self.meet("member of", (what, scope.map(|it| (it.class(), Count::of(it.children.ids())))));
         self.meet_holdings(what, element);
     }
 

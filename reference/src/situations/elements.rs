@@ -62,7 +62,7 @@ impl World {
 
     /// Notes what runs in a scope that is about to lose its children.
     pub(super) fn meet_children(&self, what: impl Hash + Copy, scope: &Element) {
-        self.meet("children", (what, scope.class(), Count::of(&scope.children)));
+        self.meet("children", (what, scope.class(), Count::of(scope.children.ids())));
         for child in self.children_of(scope).take(MAX_CHILDREN) {
             self.meet("child", (what, child.class(), child.stage()));
         }

@@ -92,7 +92,7 @@ impl World {
     }
 
     pub(super) fn children_of(&self, scope: &Element) -> impl Iterator<Item = &Element> {
-        scope.children.values().map(|&child| self.untraced(child))
+        scope.children.ids().map(|&child| self.untraced(child))
     }
 
     /// The instances around one, also those beyond a call, from the inside out.

@@ -51,10 +51,14 @@ impl World {
 
     /// Hands over the situations that were met since the last call, sorted and each once.
     pub fn take_situations(&mut self) -> Vec<Situation> {
-        let mut met = self.notes.as_ref().map(|notes| notes.met.take()).unwrap_or_default();
+        let Some(notes) = &mut self.notes else { return Vec::new() };
+        let met = notes.met.get_mut();
         met.sort_unstable();
         met.dedup();
-        met
+        // This keeps the list's room for the next situations.
+        let taken = met.clone();
+        met.clear();
+        taken
     }
 
     pub(crate) fn notes_situations(&self) -> bool {
@@ -63,6 +67,7 @@ impl World {
 
     /// Notes one situation. Several small ones tell more than their product, which is rare by
     /// chance alone.
+    #[inline]
     pub(crate) fn meet(&self, topic: &'static str, facts: impl Hash) {
         if let Some(notes) = &self.notes {
             notes.met.borrow_mut().push(Situation(digest((topic, facts))));

@@ -4,6 +4,7 @@ use std::hash::Hash;
 use std::mem::discriminant;
 
 use super::Count;
+use super::facts::Class;
 use crate::world::{Element, Id, Phase, Work, World};
 
 /// Only this many queued steps are looked at, so that a wide model costs no more for each step.
@@ -87,7 +88,7 @@ impl World {
             self.meet("queued beside", (step, class, rival, kin));
         }
         self.meet_operations((step, class), element);
-        self.meet_details(work, element);
+        self.meet_details(work, element, class);
     }
 
     /// The kinds of the queued steps that concern the same root instance.
@@ -108,8 +109,8 @@ impl World {
     }
 
     /// The facts that matter to only one kind of step.
-    fn meet_details(&self, work: &Work, element: &Element) {
-        let (step, class) = (discriminant(work), element.class());
+    fn meet_details(&self, work: &Work, element: &Element, class: Class) {
+        let step = discriminant(work);
         match *work {
             Work::Activate(_) => self.meet_activation(element),
             Work::Complete(_) => self.meet_holdings((step, class), element),
@@ -130,7 +131,7 @@ impl World {
             Work::WorkerResult(_, ref result) => {
                 let result =
                     (Count::of(&result.activate), result.complete, result.cancel_remaining);
-                self.meet("worker result", (result, Count::of(&element.children)));
+                self.meet("worker result", (result, Count::of(element.children.ids())));
             }
             Work::Condition { wait, .. } | Work::Timer { wait, .. } => {
                 let wait = element.waits.iter().find(|open| open.id == wait);

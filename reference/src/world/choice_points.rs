@@ -9,16 +9,22 @@ pub(crate) struct ChoicePoints {
     /// Each choice so far, and how many options it had.
     made: Vec<(usize, usize)>,
     next: usize,
+    /// If present, makes each choice in place of the odometer.
+    dice: Option<fastrand::Rng>,
 }
 
 impl ChoicePoints {
+    pub fn at_random(dice: fastrand::Rng) -> Self {
+        ChoicePoints { dice: Some(dice), ..ChoicePoints::default() }
+    }
+
     /// The next way to take the step that made these choices.
     pub fn following(mut self) -> Option<ChoicePoints> {
         self.made.truncate(self.next);
         while let Some((choice, options)) = self.made.pop() {
             if choice + 1 < options {
                 self.made.push((choice + 1, options));
-                return Some(ChoicePoints { made: self.made, next: 0 });
+                return Some(ChoicePoints { next: 0, ..self });
             }
         }
         None
@@ -29,6 +35,9 @@ impl World {
     /// Picks one of several right options; by default the first.
     pub(crate) fn choose(&mut self, options: usize) -> usize {
         let Some(choices) = self.choices.as_mut().filter(|_| options > 1) else { return 0 };
+        if let Some(dice) = &mut choices.dice {
+            return dice.u64(..options as u64) as usize;
+        }
         if choices.next == choices.made.len() {
             choices.made.push((0, options));
         }

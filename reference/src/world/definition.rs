@@ -3,9 +3,10 @@
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{Hash, Hasher};
+use std::sync::Arc;
 
 use twinrun_bpmn::model::{FlowIndex, NodeIndex, NodeKind, Trigger};
-use twinrun_bpmn::{ElementId, Process, Text};
+use twinrun_bpmn::{Definitions, ElementId, Process, Text};
 
 use super::Id;
 use crate::case::Model;
@@ -15,6 +16,8 @@ use crate::observation::AwaitedEvent;
 #[derive(Debug)]
 pub struct Definition {
     pub(crate) model: Model,
+    /// The model's graphs, one pointer nearer, since every step reads them many times.
+    graphs: Arc<Definitions>,
     place_in_model: usize,
     version: u32,
     pub(crate) deployment: Id,
@@ -55,6 +58,7 @@ impl Definition {
         });
         Definition {
             model: model.clone(),
+            graphs: model.definitions().clone(),
             place_in_model,
             version,
             deployment,
@@ -68,7 +72,7 @@ impl Definition {
 
     /// Its graph.
     pub fn process(&self) -> &Process {
-        &self.model.definitions().processes[self.place_in_model]
+        &self.graphs.processes[self.place_in_model]
     }
 
     /// Its BPMN process id.

@@ -1,13 +1,13 @@
 //! An element instance, or the token that will become one.
 
 use std::cell::OnceCell;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use twinrun_bpmn::model::{FlowIndex, Node, NodeIndex, Trigger};
 use twinrun_bpmn::{Text, Value, Variables};
 
-use super::{Definition, Id, Identity};
+use super::{Children, Definition, Id, Identity};
 use crate::case::{Label, UserTaskChanges};
 use crate::observation::{AwaitedEvent, ErrorType, Handle, Job, UserTask};
 
@@ -25,7 +25,7 @@ pub(crate) struct Element {
     /// Whether it is a token that waits for an earlier one to leave its node.
     pub is_held: bool,
     /// The instances and the tokens in flight directly in it, oldest first.
-    pub children: BTreeMap<Handle, Id>,
+    pub children: Children,
     /// The tokens that wait in it, by join and flow.
     pub parked: BTreeSet<(NodeIndex, FlowIndex, Id)>,
     /// How many of those tokens do not keep it alive. Only a defect makes this more than 0.
@@ -178,7 +178,7 @@ impl Element {
             role: if is_body { Role::Body } else { Role::Plain },
             phase: Phase::Queued(None),
             is_held: false,
-            children: BTreeMap::new(),
+            children: Children::default(),
             parked: BTreeSet::new(),
             uncounted: 0,
             is_miscounted: false,

@@ -16,7 +16,7 @@ impl World {
         let trees = self.roots.values().map(|&root| {
             for id in self.subtree(root, true).into_iter().rev() {
                 let element = self.untraced(id);
-                let children = unordered(element.children.values().map(|id| shapes.remove(id)));
+                let children = unordered(element.children.ids().map(|id| shapes.remove(id)));
                 let waits = element.waits.iter().map(|wait| (wait.event, self.subscription(wait)));
                 shapes.insert(id, digest((content(element), unordered(waits), children)));
             }

@@ -68,6 +68,15 @@ impl Footprint {
         other.0.iter().for_each(|&(resource, access)| self.insert(resource, access));
     }
 
+    /// Whether absorbing the other would change nothing.
+    pub fn covers(&self, other: &Footprint) -> bool {
+        let mut own = self.0.iter();
+        other.0.iter().all(|&(resource, access)| {
+            let entry = own.find(|entry| entry.0 >= resource);
+            entry.is_some_and(|entry| *entry == (resource, entry.1 | access))
+        })
+    }
+
     /// Whether the order of two steps with these footprints can matter.
     pub fn conflicts_with(&self, other: &Footprint) -> bool {
         self.0.iter().any(|&(resource, access)| {
@@ -82,7 +91,15 @@ impl World {
         self.trace.borrow().is_some()
     }
 
+    #[inline]
     pub(crate) fn touch(&self, access: Access, resource: Resource) {
+        if self.is_traced() {
+            self.add_to_footprint(access, resource);
+        }
+    }
+
+    #[cold]
+    fn add_to_footprint(&self, access: Access, resource: Resource) {
         if let Some(trace) = self.trace.borrow_mut().as_mut() {
             trace.footprint.insert(digest(resource), access as u8);
         }

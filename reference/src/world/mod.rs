@@ -1,8 +1,10 @@
 //! Everything that an engine holds, as plain data.
 
+mod children;
 mod choice_points;
 mod definition;
 mod element;
+mod element_table;
 mod fingerprint;
 mod footprint;
 mod id;
@@ -22,11 +24,13 @@ use std::rc::Rc;
 use twinrun_bpmn::model::NodeIndex;
 use twinrun_bpmn::{ElementId, Text, Variables};
 
+use children::Children;
 pub(super) use choice_points::ChoicePoints;
 pub use definition::Definition;
 pub(super) use element::{
     Detail, Element, Interruption, Phase, ProcessDetail, Progress, Role, UserTaskState, Wait,
 };
+use element_table::ElementTable;
 pub(super) use footprint::{Access, Footprint, Resource, Trace};
 pub(super) use id::{Id, Identity, digest, unordered};
 use outdated::Outdated;
@@ -48,13 +52,15 @@ use crate::transcript::Reply;
 #[derive(Clone, Debug)]
 pub struct World {
     pub(super) models: Rc<[Model]>,
+    /// Whether a file that its maker vouches for is deployed without a check.
+    pub(super) trusts_makers: bool,
     pub(super) settings: Settings,
     pub(super) now_ms: i64,
     pub(super) catalogue: Rc<Catalogue>,
     /// The versions of each decision and form, oldest first: the deployment, and the file's place in
     /// `models`.
     pub(super) resources: Rc<BTreeMap<ResourceId, Vec<(Id, usize)>>>,
-    elements: BTreeMap<Id, Rc<Element>>,
+    elements: ElementTable,
     pub(super) roots: BTreeMap<Handle, Id>,
     pub(super) mailboxes: BTreeMap<(Text, Text), Rc<Mailbox>>,
     pub(super) start_locks: BTreeSet<(ElementId, Text)>,
@@ -110,11 +116,12 @@ impl World {
     pub fn new(models: &[Model], settings: Settings) -> Self {
         World {
             models: models.into(),
+            trusts_makers: false,
             settings,
             now_ms: START_MS,
             catalogue: Rc::default(),
             resources: Rc::default(),
-            elements: BTreeMap::new(),
+            elements: ElementTable::new(),
             roots: BTreeMap::new(),
             mailboxes: BTreeMap::new(),
             start_locks: BTreeSet::new(),
@@ -146,6 +153,12 @@ impl World {
             last_id: Id::NONE,
             last_age: 0,
         }
+    }
+
+    /// From now on, deploys each [vouched](Model::vouched) file without checking it. This makes a
+    /// walk cheaper. The judge trusts no file, so a wrong claim spoils a path but no verdict.
+    pub fn trust_vouched_files(&mut self) {
+        self.trusts_makers = true;
     }
 
     /// Processes a command at once, and leaves its follow-ups queued. `None` if it has no target.
@@ -253,7 +266,7 @@ impl World {
     /// An element instance, if it is live.
     pub(super) fn find(&self, id: Id) -> Option<&Element> {
         self.touch(Access::Read, Resource::Element(id));
-        self.elements.get(&id).map(Rc::as_ref)
+        self.elements.get(id)
     }
 
     pub(super) fn edit(&mut self, id: Id) -> &mut Element {
@@ -271,18 +284,18 @@ impl World {
     /// Reads an element instance without recording the access. Use it only for fields that never
     /// change, or after touching a resource that stands for what is read.
     pub(super) fn untraced(&self, id: Id) -> &Element {
-        &self.elements[&id]
+        self.elements.get(id).expect("the element instance is live")
     }
 
     pub(super) fn untraced_mut(&mut self, id: Id) -> &mut Element {
-        let element = self.elements.get_mut(&id).expect("the element instance is live");
+        let element = self.elements.get_mut(id).expect("the element instance is live");
         let element = Rc::make_mut(element);
         element.fingerprint.take();
         element
     }
 
     pub(super) fn is_live(&self, id: Id) -> bool {
-        self.elements.contains_key(&id)
+        self.elements.get(id).is_some()
     }
 
     /// How many element instances and tokens in flight it holds.
@@ -290,8 +303,9 @@ impl World {
         self.elements.len()
     }
 
+    /// Every element instance and token in flight, in no particular order.
     pub(super) fn all_elements(&self) -> impl Iterator<Item = &Element> {
-        self.elements.values().map(Rc::as_ref)
+        self.elements.iter()
     }
 
     /// An instance's definition and node, which outlive a borrow of the world.
@@ -305,7 +319,7 @@ impl World {
         let mut found = vec![top];
         let mut next = 0;
         while let Some(&id) = found.get(next) {
-            let children = self.untraced(id).children.values();
+            let children = self.untraced(id).children.ids();
             found.extend(children.filter(|&&id| crosses_calls || !self.untraced(id).is_process()));
             next += 1;
         }
@@ -315,11 +329,17 @@ impl World {
     pub(super) fn insert(&mut self, element: Element) -> Id {
         let id = element.id;
         match element.parent {
-            Some(parent) => self.untraced_mut(parent).children.insert(element.age, id),
-            None => self.roots.insert(element.age, id),
-        };
+            Some(parent) => {
+                let mut siblings = self.untraced(parent).children.ids();
+                debug_assert!(
+                    siblings.next_back().is_none_or(|&it| self.untraced(it).age < element.age)
+                );
+                self.untraced_mut(parent).children.push(id);
+            }
+            None => _ = self.roots.insert(element.age, id),
+        }
         debug_assert!(element.fingerprint.get().is_none());
-        self.elements.insert(id, Rc::new(element));
+        self.elements.insert(Rc::new(element));
         if self.is_traced() {
             self.edit(id);
         }
@@ -340,11 +360,11 @@ impl World {
         if self.is_traced() {
             self.edit(id);
         }
-        let element = self.elements.remove(&id).expect("the element instance is live");
+        let element = self.elements.remove(id).expect("the element instance is live");
         match element.parent {
-            Some(parent) => self.untraced_mut(parent).children.remove(&element.age),
-            None => self.roots.remove(&element.age),
-        };
+            Some(parent) => self.untraced_mut(parent).children.remove(id),
+            None => _ = self.roots.remove(&element.age),
+        }
         for wait in &element.waits {
             if let AwaitedEvent::Signal { name } = &wait.awaited {
                 self.signal_waits.remove(&(name.clone(), wait.id));

@@ -60,7 +60,7 @@ impl World {
         };
         let host = self.untraced(host);
         // A loop and its children need not be separate scopes.
-        let items = host.children.values().filter(|_| host.role == Role::Body);
+        let items = host.children.ids().filter(|_| host.role == Role::Body);
         let holders = items.map(|&item| self.untraced(item)).chain([host]);
         let locals = |name: &Text| -> Vec<_> {
             holders.clone().filter_map(|holder| holder.variables.get(name)).collect()

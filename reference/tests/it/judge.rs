@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use twinrun_bpmn::Definitions;
+use twinrun_bpmn::model::NodeIndex;
 use twinrun_generators::Case;
 use twinrun_reference::case::Settings;
 use twinrun_reference::observation::{Observation, Sight};
@@ -79,6 +81,38 @@ fn thirty_independent_branches_do_not_drown_a_mismatch() {
     let mut entries = transcript(&model, &[create()]);
     last_shown(&mut entries).completed.pop();
     assert_eq!(mismatch(verdict(&model, &entries)).aspect, "completed");
+}
+
+#[test]
+fn an_early_choice_is_found_behind_more_orders_than_the_search_can_try() {
+    // Either of two tasks may be completed, and then a dozen scripts race to write `x`.
+    let mut nodes = vec![start(), service("a"), service("wait")];
+    nodes.extend((0..12).map(|branch| script(&format!("s{branch}"), "=1")));
+    let paths: String = (0..12).map(|branch| format!("a>s{branch} ")).collect();
+    let model = model(&nodes, &(paths + "start>a start>wait"));
+    let (at, variables) = (Target { nth: 1, ..at("a") }, Variables::new());
+    let newer = Command::CompleteJob { at, variables, result: None };
+    let mut other = create();
+    let Command::Create { variables, .. } = &mut other else { panic!() };
+    *variables = x_is(2);
+    let mut entries = transcript(&model, &[create(), other, newer]);
+    let Happening::Sent { command, .. } = &mut entries[6].happening else { panic!() };
+    *command = complete("a");
+    assert_eq!(verdict(&model, &entries), Verdict::Allowed);
+}
+
+#[test]
+fn only_a_world_that_is_told_to_takes_a_makers_word() {
+    let mut definitions =
+        Definitions::clone(model(&[start(), service("a")], "start>a").definitions());
+    definitions.processes.push(definitions.processes[0].clone());
+    definitions.processes[1][NodeIndex::PROCESS].id = "q".into();
+    let repeats_ids = Model::new("p.bpmn".into(), definitions).vouched();
+    assert!(repeats_ids.refusal().is_some());
+    let mut world = World::new(&[repeats_ids], Settings::default());
+    assert_eq!(world.send(&deploy()), Some(Reply::Rejected(RejectionType::InvalidArgument)));
+    world.trust_vouched_files();
+    assert_eq!(world.send(&deploy()), Some(Reply::Accepted));
 }
 
 #[test]

@@ -33,7 +33,7 @@ pub(crate) struct Message {
 /// Where a subscription is kept: its message's name and key, and its own name.
 #[derive(Clone, Debug, Hash)]
 pub(crate) struct Address {
-    mailbox: (Text, Text),
+    mailbox: Rc<(Text, Text)>,
     wait: Id,
 }
 
@@ -115,7 +115,7 @@ impl Hash for Mailbox {
 
 fn address_of(wait: &Wait) -> Option<Address> {
     let AwaitedEvent::Message { name, key } = &wait.awaited else { return None };
-    Some(Address { mailbox: (name.clone(), key.clone()), wait: wait.id })
+    Some(Address { mailbox: Rc::new((name.clone(), key.clone())), wait: wait.id })
 }
 
 impl World {
@@ -392,6 +392,6 @@ fn reserve(subscription: &mut Subscription, buffered: &mut Buffered) -> Work {
     let message = buffered.message.clone();
     subscription.state = State::Busy;
     buffered.had_by.insert(process.clone());
-    let to = Address { mailbox: (message.name.clone(), message.key.clone()), wait };
+    let to = Address { mailbox: Rc::new((message.name.clone(), message.key.clone())), wait };
     Work::Deliver { to, owner, process, message }
 }
