@@ -40,7 +40,7 @@ enum Flaw {
     StopsTheClock,
     /// It accepts the completion of a job, and does something harmless instead.
     IgnoresCompletions,
-    /// It never lets a job time out.
+    /// It holds a job for an hour, and shows the deadline that the worker asked for.
     KeepsJobs,
     /// It hands out each job twice.
     DoublesJobs,
@@ -68,6 +68,7 @@ impl Subject for Spoiled {
     ) -> Result<(), Halt> {
         match (self.1, &mut command) {
             (Flaw::MisroutesMessages, Command::PublishMessage { key, .. }) => *key = "2".into(),
+            (Flaw::KeepsJobs, Command::ActivateJobs { timeout_ms, .. }) => *timeout_ms = 3_600_000,
             (Flaw::IgnoresCompletions, &mut Command::CompleteJob { at, .. }) => {
                 command = Command::UpdateJob { at, retries: Some(3), timeout_ms: None };
             }
@@ -100,8 +101,9 @@ impl Subject for Spoiled {
             observation.completed = entries.collect();
         }
         for task in observation.instances.iter_mut().flat_map(|it| &mut it.root.children) {
-            if let (Flaw::KeepsJobs, Some(job)) = (self.1, &mut task.job) {
-                job.state = JobState::Activated { deadline_ms: START_MS + 1_000 };
+            let state = task.job.as_mut().map(|job| &mut job.state);
+            if let (Flaw::KeepsJobs, Some(JobState::Activated { deadline_ms })) = (self.1, state) {
+                *deadline_ms = START_MS + 1_000;
             }
         }
         Ok(observation)

@@ -4,6 +4,7 @@ mod archives;
 mod fresh_process;
 mod guarantees;
 mod known_bugs;
+mod lagging_commits;
 mod many_instances;
 mod misbehaving_subjects;
 mod properties;

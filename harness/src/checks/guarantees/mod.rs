@@ -58,8 +58,8 @@ fn check(trial: &Trial<'_>) -> Outcome {
         has_checked |= commands::check(window, profile.sight)?;
         if profile.sight.details && profile.sight.all_completed {
             has_checked |= messages::check(window, &nodes)?;
-            has_checked |= jobs::check(window)?;
             has_checked |= timers::check(window, &nodes)?;
+            has_checked |= jobs::check(window)?;
             has_checked |= tokens::check_instances(window, &nodes)?;
         }
     }
