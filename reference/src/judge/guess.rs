@@ -32,7 +32,7 @@ impl Guesser {
             if !state.play_at_random(segment, &mut self.dice) {
                 // Each further order that never goes idle would cost as much.
                 self.guesses_left = 0;
-            } else if segment.distance(&state.world, sight) == 0 {
+            } else if segment.matches(&state.world, sight) {
                 return Some(state.world);
             }
         }

@@ -111,7 +111,7 @@ fn explain(mut start: World, segments: &[Segment], sight: Sight) -> Judgement {
         let mut world = start.clone();
         world.has_zeebes_order = has_zeebes_order;
         let is_likely = |segment: &&Segment| {
-            let matches = segment.play_likely(&mut world) && segment.distance(&world, sight) == 0;
+            let matches = segment.play_likely(&mut world) && segment.matches(&world, sight);
             forget_shown(&mut world);
             matches
         };

@@ -247,7 +247,16 @@ impl<'a> Segment<'a> {
             Some(given) => usize::from(!sight::replies_agree(shown, given, sight)),
             None => 4,
         });
-        2 * replies.sum::<usize>() + sight::distance(observation, world, sight)
+        let parts = sight::differences(observation, world, sight).filter(|&differs| differs);
+        2 * replies.sum::<usize>() + parts.count()
+    }
+
+    /// Whether that distance is 0. It stops at the first difference.
+    pub fn matches(&self, world: &World, sight: Sight) -> bool {
+        let Ending::Idle(observation) = self.ending else { return false };
+        self.replies(world).all(|(_, shown, given)| {
+            given.is_some_and(|given| sight::replies_agree(shown, given, sight))
+        }) && !sight::differences(observation, world, sight).any(|differs| differs)
     }
 }
 

@@ -19,19 +19,25 @@ pub(super) fn replies_agree(shown: &Reply, given: &Reply, sight: Sight) -> bool 
     }
 }
 
-/// How many parts of an observation differ from a world's.
-pub(super) fn distance(observation: &Observation, world: &World, sight: Sight) -> usize {
-    let trees = |instances: &[Instance]| {
+/// For each part of an observation, whether it differs from a world's. The cheapest come first.
+pub(super) fn differences(
+    observation: &Observation,
+    world: &World,
+    sight: Sight,
+) -> impl Iterator<Item = bool> {
+    let trees = move |instances: &[Instance]| {
         let instances = narrow(instances, sight);
         unordered(instances.iter().map(|instance| (&instance.label, shape(&instance.root))))
     };
-    let differences = [
-        unordered(&observation.completed) != unordered(completed(world, sight)),
+    let trees_differ = move || {
         !world.shows_exactly(&observation.instances)
-            && trees(&observation.instances) != trees(&world.instances()),
+            && trees(&observation.instances) != trees(&world.instances())
+    };
+    let happenings_differ = [
+        unordered(&observation.completed) != unordered(completed(world, sight)),
         sight.details && unordered(&observation.results) != unordered(&world.results),
     ];
-    differences.into_iter().filter(|&differs| differs).count()
+    happenings_differ.into_iter().chain(std::iter::once_with(trees_differ))
 }
 
 pub(super) fn completed(world: &World, sight: Sight) -> impl Iterator<Item = (&Label, &ElementId)> {
