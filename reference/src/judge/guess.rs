@@ -8,10 +8,10 @@ use super::segment::{Segment, SegmentState};
 use crate::World;
 use crate::observation::Sight;
 
-/// The guesses in one pause of the search, which cost about as much as the stretch before it.
-const GUESSES_PER_PAUSE: usize = 50;
+/// The guesses in one pause of the search, which cost about half as much as the stretch before it.
+const GUESSES_PER_PAUSE: usize = 25;
 /// The guesses for one case.
-const MAX_GUESSES: usize = 1_000;
+const MAX_GUESSES: usize = 600;
 
 pub(super) struct Guesser {
     dice: fastrand::Rng,

@@ -191,7 +191,12 @@ impl Backtracking<'_> {
         while let Some(index) = levels.len().checked_sub(1) {
             let Some(segment) = self.segments.get(index) else { return Verdict::Allowed };
             furthest = furthest.max(index);
-            match self.next_outcome(&mut levels[index], segment) {
+            let mut found = self.next_outcome(&mut levels[index], segment);
+            // An earlier segment has matched already, so a guess there mostly finds that outcome.
+            if matches!(found, Found::Paused) && index == furthest {
+                found = self.guess(&levels[index].start, segment).unwrap_or(found);
+            }
+            match found {
                 Found::Idle(world) => {
                     if let Some(world) = self.matching(index, *world)
                         && tried.insert((index, world.fingerprint()))
@@ -229,13 +234,12 @@ impl Backtracking<'_> {
             return if goes_idle { Found::Idle(Box::new(world)) } else { Found::GaveUp };
         }
         let start = || Search::new(SegmentState::new(level.start.clone(), segment));
-        let found = level.search.get_or_insert_with(start).next(segment, &mut self.budget);
-        if let (Found::Paused, Some(guesser)) = (&found, &mut self.guesser)
-            && let Some(world) = guesser.find(&level.start, segment, self.sight)
-        {
-            return Found::Idle(Box::new(world));
-        }
-        found
+        level.search.get_or_insert_with(start).next(segment, &mut self.budget)
+    }
+
+    fn guess(&mut self, start: &World, segment: &Segment) -> Option<Found> {
+        let world = self.guesser.as_mut()?.find(start, segment, self.sight)?;
+        Some(Found::Idle(Box::new(world)))
     }
 
     /// The world for the next segment, if this outcome is what the engine showed.

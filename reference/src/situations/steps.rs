@@ -77,10 +77,11 @@ impl World {
         let is_item = !element.is_outermost();
         self.meet("step", (step, kind.ok_or(class), is_item, element.stage()));
         if let Some(parent) = element.parent.map(|id| self.untraced(id)) {
-            if parent.is_undisturbed() {
-                self.meet("step in scope", (step, class, parent.class()));
-            } else {
+            if !parent.is_undisturbed() {
                 self.meet("step in ending scope", (step, parent.class(), parent.stage()));
+            } else if !matches!(work, Work::Complete(_)) {
+                // A completion would only repeat what its activation has said.
+                self.meet("step in scope", (step, class, parent.class()));
             }
         }
         for (rival, kin) in self.rivals(element).filter(|it| it.1 != Kin::SameRoot) {
