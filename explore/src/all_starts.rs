@@ -70,7 +70,9 @@ impl Searched {
         if !search.is_complete {
             self.doubts.push("it has too many states");
         }
-        if search.states.iter().any(|state| !state.is_idle) {
+        if search.states.iter().any(|state| state.world.has_oversized_value()) {
+            self.doubts.push("it builds a value that is too large for a batch");
+        } else if search.states.iter().any(|state| !state.is_idle) {
             self.doubts.push("it can go on and on without waiting");
         }
     }

@@ -266,6 +266,7 @@ fn shows(search: &Search<'_>, defect: &Defect, witness: &Witness, run: &Run) -> 
         })
     };
     match (defect.kind, witness.other) {
+        _ if run.world.has_oversized_value() => false,
         (Kind::UncaughtError | Kind::Stuck, Some(at)) => {
             let is_lasting = |error_type| {
                 matches!(error_type, ErrorType::UnhandledErrorEvent | ErrorType::CalledElementError)

@@ -47,7 +47,8 @@ impl World {
         None
     }
 
-    /// Works until nothing is queued or due. False if that takes more than the budget of one step.
+    /// Works until nothing is queued or due. False if that takes more than the budget of one step,
+    /// or builds an [oversized value](World::has_oversized_value).
     pub fn run_until_idle(&mut self) -> bool {
         self.settle(MAX_STEPS_PER_NODE * self.node_count().max(MIN_BUDGETED_NODES))
     }

@@ -96,13 +96,14 @@ impl World {
         let Some(scope) = self[id].scope() else { return Ok(()) };
         let mut item = None;
         if let Some(output) = &ad_hoc.output {
-            item = Some((&output.collection, self.evaluate(id, &output.element)?));
+            let value = self.evaluate(id, &output.element)?;
             if !self.untraced(scope).variables.contains_key(&output.collection) {
                 self.suspect(Defect::AdHocWithoutOutputList);
             }
-            if !matches!(self.variable(scope, &output.collection), Some(Value::List(_))) {
-                return Err(ErrorType::ExtractValueError);
-            }
+            let list = self.variable(scope, &output.collection);
+            let Some(Value::List(items)) = &list else { return Err(ErrorType::ExtractValueError) };
+            let value = self.item_within_limit(list.as_ref(), items.len(), value);
+            item = Some((&output.collection, value));
         }
         let condition = ad_hoc.completion_condition.as_ref().filter(|_| ad_hoc.job.is_none());
         let longer = |name: &str| {

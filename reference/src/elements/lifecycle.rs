@@ -59,6 +59,10 @@ impl World {
     }
 
     pub(crate) fn raise(&mut self, id: Id, error_type: ErrorType) {
+        // The null that stands in for such a value may be what failed.
+        if self.has_oversized_value() {
+            return;
+        }
         self.rely_on(Rule::Incidents);
         self.meet_incident(id, error_type);
         let name = self.fresh_identity();

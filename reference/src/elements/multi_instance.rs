@@ -101,6 +101,8 @@ impl World {
         let Some(output) = multi_instance.and_then(|it| it.output.as_ref()) else { return Ok(()) };
         let Some((body, _)) = self.body_of(id) else { return Ok(()) };
         let value = self.evaluate(id, &output.element)?;
+        let list = self.untraced(body).variables.get(&output.collection);
+        let value = self.item_within_limit(list, index, value);
         // Each child has its own place in the list, so their order is free unless someone watches.
         let is_watched = self.is_watched(id, &output.collection);
         let access = if is_watched { Access::Write } else { Access::Add };

@@ -33,6 +33,7 @@ impl World {
         self.touch(Access::Read, Resource::Clock);
         let result = graph.evaluate(decision, &|name| self.variable(id, name), self.now_ms);
         result
+            .map(|it| self.within_limit(it))
             .inspect(|it| self.suspect_big_number(it))
             .map_err(|_| ErrorType::DecisionEvaluationError)
     }

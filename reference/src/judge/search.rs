@@ -22,7 +22,7 @@ pub(super) enum Found {
     Paused,
     /// There are no more.
     Nothing,
-    /// The budget is spent, or some order never goes idle.
+    /// The budget is spent, or some order never goes idle or builds an oversized value.
     GaveUp,
 }
 
@@ -81,8 +81,9 @@ impl Search {
                 return Found::Nothing;
             };
             // Cloning and hashing cost more in a large world.
-            let cost = 1 + play.world.size() / 32;
-            if *budget < cost || self.path.len() > segment.max_steps {
+            let cost = 1 + play.world.size() / 32 + play.world.most_value_parts() / 8_192;
+            let is_endless = self.path.len() > segment.max_steps;
+            if *budget < cost || is_endless || play.world.has_oversized_value() {
                 return Found::GaveUp;
             }
             *budget -= cost;

@@ -222,6 +222,9 @@ impl<'a> Segment<'a> {
                 Some(next) => client.make(next, world, self),
                 None => return true,
             }
+            if world.has_oversized_value() {
+                break;
+            }
         }
         false
     }
@@ -375,6 +378,9 @@ impl SegmentState {
                 }
             }
             client.make(next, world, segment);
+            if world.has_oversized_value() {
+                break;
+            }
             if varies_pace && next == Move::Client && client.batches_left < u32::MAX / 2 {
                 client.batches_left = dice.u32(..=client.batches_left / 2 * 3 + 3);
             }

@@ -83,7 +83,7 @@ impl World {
                         let root = earlier(path[0]).or_else(|| self.variable(id, path[0]))?;
                         Some(path[1..].iter().copied().fold(root, step))
                     });
-                    match existing {
+                    self.within_limit(match existing {
                         None | Some(Value::Null) => mapped.into(),
                         Some(Value::Object(mut object)) => {
                             Arc::make_mut(&mut object).extend(mapped);
@@ -91,7 +91,7 @@ impl World {
                         }
                         // FEEL's `context merge` gives null for what is not a context.
                         Some(_) => Value::Null,
-                    }
+                    })
                 }
             };
             results.insert((*name).into(), value);

@@ -13,6 +13,7 @@ mod observe;
 mod open_writes;
 mod outdated;
 mod queue;
+mod value_limit;
 mod variables;
 mod waiting_joins;
 
@@ -35,6 +36,7 @@ pub(super) use footprint::{Access, Footprint, Resource, Trace};
 pub(super) use id::{Id, Identity, digest, unordered};
 use outdated::Outdated;
 pub(super) use queue::{Queue, Work};
+use value_limit::{MAX_GENERATED_BYTES, ValueLimit};
 pub(super) use variables::{OrIncident, evaluate_alone};
 
 use super::commands::{Catalogue, Expected, ResourceId};
@@ -55,6 +57,7 @@ pub struct World {
     /// Whether a file that its maker vouches for is deployed without a check.
     pub(super) trusts_makers: bool,
     pub(super) settings: Settings,
+    value_limit: ValueLimit,
     pub(super) now_ms: i64,
     pub(super) catalogue: Rc<Catalogue>,
     /// The versions of each decision and form, oldest first: the deployment, and the file's place in
@@ -118,6 +121,7 @@ impl World {
             models: models.into(),
             trusts_makers: false,
             settings,
+            value_limit: ValueLimit::new(settings),
             now_ms: START_MS,
             catalogue: Rc::default(),
             resources: Rc::default(),
@@ -157,8 +161,14 @@ impl World {
 
     /// From now on, deploys each [vouched](Model::vouched) file without checking it. This makes a
     /// walk cheaper. The judge trusts no file, so a wrong claim spoils a path but no verdict.
+    ///
+    /// Such files are generated and need no large values. So if there is one, a value is
+    /// [oversized](World::has_oversized_value) from 64 KiB.
     pub fn trust_vouched_files(&mut self) {
         self.trusts_makers = true;
+        if self.models.iter().any(Model::is_vouched) {
+            self.value_limit.max_bytes = MAX_GENERATED_BYTES;
+        }
     }
 
     /// Processes a command at once, and leaves its follow-ups queued. `None` if it has no target.
@@ -182,7 +192,7 @@ impl World {
 
     /// Takes the next queued step, if there is one. It runs no sweep.
     pub fn step(&mut self) -> bool {
-        self.queue.has_ready() && self.perform(0)
+        self.queue.has_ready() && !self.has_oversized_value() && self.perform(0)
     }
 
     /// Finishes the current batch or does the next, if there is one. It runs no sweep.
@@ -192,7 +202,8 @@ impl World {
         had_work
     }
 
-    /// Takes steps and runs sweeps until none is left. False if that takes over `max_steps`.
+    /// Takes steps and runs sweeps until none is left. False if that takes over `max_steps`, or
+    /// builds an [oversized value](World::has_oversized_value).
     pub fn settle(&mut self, max_steps: usize) -> bool {
         for _ in 0..max_steps {
             if !self.queue.has_ready() {
@@ -209,9 +220,9 @@ impl World {
         is_idle
     }
 
-    /// Whether nothing is queued or due.
+    /// Whether nothing is queued or due, and no value was too large to go on.
     pub fn is_idle(&self) -> bool {
-        self.queue.len() == 0
+        self.queue.len() == 0 && !self.has_oversized_value()
     }
 
     /// The worlds that one internal step can lead to: each step that may come next, in each way.
@@ -386,7 +397,8 @@ impl World {
         change(self).inspect_err(|_| {
             let (trace, defects_played) = (self.trace.clone(), self.defects_played.clone());
             let (suspects, choices) = (self.suspects.clone(), self.choices.take());
-            *self = World { trace, defects_played, suspects, choices, ..before };
+            let value_limit = self.value_limit.clone();
+            *self = World { trace, defects_played, suspects, choices, value_limit, ..before };
         })
     }
 }

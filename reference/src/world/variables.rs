@@ -151,7 +151,11 @@ impl World {
         }
         let variable = |name: &str| first(name).or_else(|| self.variable(id, name));
         let value = expression.evaluate(&variable, self.now_ms);
-        value.inspect(|it| self.suspect_big_number(it)).map_err(|_| ErrorType::ExtractValueError)
+        let value = value.map_err(|_| ErrorType::ExtractValueError)?;
+        // A name or a path builds nothing.
+        let value = if expression.root_name().is_some() { value } else { self.within_limit(value) };
+        self.suspect_big_number(&value);
+        Ok(value)
     }
 
     pub(crate) fn text(&self, id: Id, expression: &Expression) -> OrIncident<Text> {

@@ -5,6 +5,7 @@ mod defects;
 mod judge;
 mod situations;
 mod token_game;
+mod value_limit;
 mod waived_rules;
 mod zeebe;
 
