@@ -6,9 +6,9 @@ use std::path::Path;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::checks::Replicas;
+use crate::checks::{Replicas, TWINS_ONE_IN};
 use crate::playback::Playback;
-use crate::{Error, Failure, Tally, Text};
+use crate::{Choices, Error, Failure, Tally, Text};
 
 /// A way to make, check and shrink cases. The runner, signatures and the corpus need no more.
 pub trait Search: Sync {
@@ -100,11 +100,20 @@ pub struct Focus<'a> {
     pub past: &'a [Failure],
     /// Whether a person wrote the case, so that each of its steps is meant to do something.
     pub is_written_by_hand: bool,
+    /// Whether the case may go without twins, if a check has compared it with a model.
+    pub may_skip_twins: bool,
 }
 
 impl<'a> Focus<'a> {
     /// Every check, on a generated case.
-    pub const ALL: Focus<'static> = Focus { only: None, past: &[], is_written_by_hand: false };
+    pub const ALL: Focus<'static> =
+        Focus { only: None, past: &[], is_written_by_hand: false, may_skip_twins: false };
+
+    /// What a run asks of the case with this number in this seed's sequence.
+    pub fn of_generated(seed: u64, number: u64) -> Focus<'static> {
+        let has_twins = number == 1 || Choices::seeded(!seed, number).below(TWINS_ONE_IN) == 0;
+        Focus { may_skip_twins: !has_twins, ..Focus::ALL }
+    }
 
     /// The same, for one check alone.
     #[must_use]

@@ -137,7 +137,7 @@ impl Search for ProjectionCheck {
         &self,
         database: &mut Database,
         case: &ProjectionCase,
-        Focus { only, past, is_written_by_hand }: Focus<'_>,
+        Focus { only, past, is_written_by_hand, .. }: Focus<'_>,
         tally: &mut Tally,
     ) -> Result<Option<Failure>, Error> {
         let left_out = past.iter().flat_map(|known| known.differs_in.iter().cloned()).collect();

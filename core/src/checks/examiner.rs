@@ -33,6 +33,8 @@ pub struct Examiner<D: Domain> {
     pub finished_run: Option<D::Run>,
     capabilities: Capabilities,
     checks: Vec<Box<dyn Check<D>>>,
+    /// Whether the user has named the checks, so that each runs in full on every case.
+    are_checks_named: bool,
     scope: Scope,
     fresh_process: Option<Arc<dyn FreshProcess>>,
 }
@@ -54,6 +56,7 @@ impl<D: Domain> Examiner<D> {
             finished_run,
             capabilities,
             checks,
+            are_checks_named: selection.only.is_some(),
             scope,
             fresh_process,
         })
@@ -192,6 +195,7 @@ impl<D: Domain> Examiner<D> {
         tally: &mut Tally,
         count: &mut Count<'_, D>,
     ) -> Result<(), Halt> {
+        let may_skip_twins = focus.may_skip_twins && !self.are_checks_named;
         let Examiner { subject, declaration, capabilities, checks, fresh_process, .. } = self;
         let run = match self.finished_run.take() {
             Some(run) => run,
@@ -199,7 +203,7 @@ impl<D: Domain> Examiner<D> {
                 order.iter().try_for_each(|&index| checks[index].watch(moment, subject, run))
             })?,
         };
-        let trial = Trial {
+        let mut trial = Trial {
             case,
             declaration: &*declaration,
             capabilities: *capabilities,
@@ -208,13 +212,17 @@ impl<D: Domain> Examiner<D> {
             comparison,
             fresh_process: fresh_process.as_deref(),
             is_generated: !tally.is_discarded,
+            skips_twins: false,
             history: OnceCell::new(),
             twin: OnceCell::new(),
         };
         count(&trial, subject, tally)?;
         let mut results = Vec::with_capacity(order.len());
         for &index in order {
-            results.push(checks[index].judge(&trial, subject)?);
+            let result = checks[index].judge(&trial, subject)?;
+            trial.skips_twins |=
+                may_skip_twins && result == Checked::Held && checks[index].has_model();
+            results.push(result);
         }
         for (&index, result) in order.iter().zip(&mut results) {
             *result = checks[index].rerun(&trial, subject)?.max(*result);

@@ -33,7 +33,9 @@ impl<D: Domain> Check<D> for Failover {
     }
 
     fn rerun(&mut self, trial: &Trial<'_, D>, subject: &mut D::Subject) -> Result<Checked, Halt> {
-        if !D::has_crashed(&trial.run) || D::gave_up(&trial.run) {
+        // Without a log, the twin is all that this check has.
+        let skips_twin = trial.skips_twins && trial.capabilities.has_log;
+        if skips_twin || !D::has_crashed(&trial.run) || D::gave_up(&trial.run) {
             return Ok(Checked::Nothing);
         }
         let (twin, _) = trial.twin_without_crashes(subject)?;

@@ -35,6 +35,10 @@ pub const MANY_CASES: u64 = 100;
 /// The same for a check that needs a step which only some commands allow.
 pub const VERY_MANY_CASES: u64 = 300;
 
+/// Of the generated cases that a check has compared with a model, one in so many also gets its
+/// twins. They cost as much as all else together, and seldom find what the model does not.
+pub(crate) const TWINS_ONE_IN: usize = 8;
+
 /// One property of a subject. A worker makes one value, and uses it for all its cases.
 ///
 /// For each case, every check [watches](Check::watch) the run, then every check
@@ -56,6 +60,11 @@ pub trait Check<D: Domain> {
     /// cases use all that it needs.
     fn expected_within(&self) -> Option<u64> {
         Some(FEW_CASES)
+    }
+
+    /// Whether it compares all that a subject shows with a model of what it should show.
+    fn has_model(&self) -> bool {
+        false
     }
 
     /// Follows the run.

@@ -23,8 +23,11 @@ impl<D: Domain> Check<D> for Rejection {
     }
 
     fn rerun(&mut self, trial: &Trial<'_, D>, subject: &mut D::Subject) -> Result<Checked, Halt> {
+        if trial.skips_twins || D::gave_up(&trial.run) {
+            return Ok(Checked::Nothing);
+        }
         let omitted = D::rejected_steps(&trial.run);
-        if omitted.is_empty() || D::gave_up(&trial.run) {
+        if omitted.is_empty() {
             return Ok(Checked::Nothing);
         }
         let twin = Twin::drive(trial, subject, omitted)?;

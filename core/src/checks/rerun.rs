@@ -31,7 +31,7 @@ impl<D: Domain> Check<D> for Rerun {
     }
 
     fn rerun(&mut self, trial: &Trial<'_, D>, subject: &mut D::Subject) -> Result<Checked, Halt> {
-        if D::gave_up(&trial.run) {
+        if trial.skips_twins || D::gave_up(&trial.run) {
             return Ok(Checked::Nothing);
         }
         let history = trial.history(subject)?;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Capabilities, Check, Domain};
+use super::{Capabilities, Check, Concern, Domain, TWINS_ONE_IN};
 use crate::Error;
 use crate::search::Scope;
 
@@ -38,6 +38,7 @@ impl Selection {
         });
 
         let mut scope = Scope { subject: name.to_owned(), ..Scope::default() };
+        let has_model = checks.iter().any(|check| check.has_model());
         for check in &checks {
             let is_supported = check.supports(declared);
             let list = if is_supported { &mut scope.checks } else { &mut scope.checks_not_run };
@@ -45,6 +46,9 @@ impl Selection {
             let enough = match (self.only.is_some(), check.supports(generated)) {
                 (true, true) => check.expected_within().or(Some(super::VERY_MANY_CASES)),
                 (true, false) => Some(1),
+                (false, true) if has_model && check.concern() == Concern::Twins => {
+                    check.expected_within().map(|cases| cases * TWINS_ONE_IN as u64)
+                }
                 (false, true) => check.expected_within(),
                 (false, false) => None,
             };

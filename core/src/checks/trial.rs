@@ -24,6 +24,8 @@ pub struct Trial<'a, D: Domain> {
     pub(super) fresh_process: Option<&'a dyn FreshProcess>,
     /// Whether it is a generated case on its first run, and neither stored nor being shrunk.
     pub(super) is_generated: bool,
+    /// Whether it goes without twins. That is settled before any check runs it again.
+    pub(super) skips_twins: bool,
     pub(super) history: OnceCell<History>,
     pub(super) twin: OnceCell<(Twin<D>, History)>,
 }

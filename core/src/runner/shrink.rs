@@ -140,6 +140,7 @@ impl<S: Search> Tester<'_, S> {
             only: Some(&self.failure.check),
             past: &self.past,
             is_written_by_hand: self.failure.is_of_expectation(),
+            ..Focus::ALL
         };
         let failure = match self.search.examine(self.worker, case, focus, &mut Tally::discarded()) {
             Ok(Some(failure)) if failure.check == self.failure.check => failure,

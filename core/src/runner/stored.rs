@@ -258,7 +258,7 @@ impl<'a, S: Search> CorpusCase<'a, S> {
                 && known.with_symptom_of(failure).any(|(_, bug)| bug.trigger.is_empty())
         }) {
             let focus =
-                Focus { only: None, past: &past, is_written_by_hand: is_written_by_hand(header) };
+                Focus { past: &past, is_written_by_hand: is_written_by_hand(header), ..Focus::ALL };
             failure = self.search.examine(worker, case, focus, &mut Tally::discarded())?;
         }
         Ok(match failure {

@@ -200,7 +200,7 @@ impl<'a, S: Search> Shared<'a, S> {
         let case = self.search.generate(self.plan.seed, number);
         let (mut failures, mut met, mut past) = (Vec::new(), BTreeSet::new(), Vec::new());
         loop {
-            let focus = Focus { past: &past, ..Focus::ALL };
+            let focus = Focus { past: &past, ..Focus::of_generated(self.plan.seed, number) };
             let Some(failure) = self.search.examine(worker, &case, focus, tally)? else { break };
             let after_seconds = self.elapsed().as_secs_f64();
             let failure = Failure { past: past.clone(), ..failure };

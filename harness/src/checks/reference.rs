@@ -17,6 +17,10 @@ impl Check<Bpmn> for Reference {
         Concern::Behaviour
     }
 
+    fn has_model(&self) -> bool {
+        true
+    }
+
     fn judge(&mut self, trial: &Trial<'_>, _: &mut Engine) -> Result<Checked, Halt> {
         match super::verdict(trial) {
             Verdict::Allowed => Ok(Checked::Held),
