@@ -86,6 +86,14 @@ impl DefinitionCache {
         Ok(file)
     }
 
+    /// A `.dmn` file, parsed.
+    pub fn parse_decisions(&self, content: &Content) -> Result<Arc<DecisionGraph>, Refusal> {
+        match &self.shared {
+            Some(shared) => shared.parse_decisions(&content.0),
+            None => dmn::read(&content.0).map(Arc::new),
+        }
+    }
+
     /// The definition with a key that the state names.
     pub fn get(&self, state: &State, key: Key) -> Option<Arc<Definition>> {
         if let Some(definition) = self.by_key.borrow().get(&key) {
@@ -123,7 +131,7 @@ impl DefinitionCache {
         if let Some(graph) = cached.get(&key) {
             return Some(graph.clone());
         }
-        let graph = Arc::new(dmn::read(&state.decisions.files.get(&key)?.file.resource.0).ok()?);
+        let graph = self.parse_decisions(&state.decisions.files.get(&key)?.file.resource).ok()?;
         cached.insert(key, graph.clone());
         Some(graph)
     }

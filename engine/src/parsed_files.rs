@@ -3,9 +3,11 @@
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
+use twinrun_bpmn::dmn::{self, DecisionGraph};
 use twinrun_bpmn::{Definitions, Refusal, rules, xml};
+use xxhash_rust::xxh3::xxh3_128;
 
-/// The most files that it remembers.
+/// The most files of each kind that it remembers.
 const MAX_FILES: usize = 8;
 
 /// The last few files that were parsed, for tests that start many engines on the same models.
@@ -13,10 +15,10 @@ const MAX_FILES: usize = 8;
 /// It is looked up by a file's content alone, so it tells an engine nothing of another's state.
 /// An engine shares none unless it is given one. Clones share their files.
 #[derive(Clone, Debug, Default)]
-pub struct ParsedFiles(Arc<Mutex<VecDeque<File>>>);
+pub struct ParsedFiles(Arc<(Memo<ParsedFile>, Memo<DecisionGraph>)>);
 
-/// A file with its checksum.
-type File = (u128, Arc<ParsedFile>);
+/// Files of one kind with their checksums, the latest first.
+type Memo<T> = Mutex<VecDeque<(u128, Arc<T>)>>;
 
 /// A file's graphs, and what the deployment rules say of them, once that is asked.
 #[derive(Debug)]
@@ -39,16 +41,28 @@ impl ParsedFile {
 
 impl ParsedFiles {
     pub(crate) fn parse(&self, checksum: u128, bytes: &[u8]) -> Result<Arc<ParsedFile>, Refusal> {
-        let mut files = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let known = files.iter().position(|(known, _)| *known == checksum);
-        let file = match known.and_then(|place| files.remove(place)) {
-            Some((_, file)) => file,
-            None => ParsedFile::read(bytes)?,
-        };
-        files.truncate(MAX_FILES - 1);
-        files.push_front((checksum, file.clone()));
-        Ok(file)
+        recall(&self.0.0, checksum, || ParsedFile::read(bytes))
     }
+
+    pub(crate) fn parse_decisions(&self, bytes: &[u8]) -> Result<Arc<DecisionGraph>, Refusal> {
+        recall(&self.0.1, xxh3_128(bytes), || dmn::read(bytes).map(Arc::new))
+    }
+}
+
+fn recall<T>(
+    memo: &Memo<T>,
+    checksum: u128,
+    read: impl FnOnce() -> Result<Arc<T>, Refusal>,
+) -> Result<Arc<T>, Refusal> {
+    let mut files = memo.lock().unwrap_or_else(PoisonError::into_inner);
+    let known = files.iter().position(|(known, _)| *known == checksum);
+    let file = match known.and_then(|place| files.remove(place)) {
+        Some((_, file)) => file,
+        None => read()?,
+    };
+    files.truncate(MAX_FILES - 1);
+    files.push_front((checksum, file.clone()));
+    Ok(file)
 }
 
 #[cfg(test)]

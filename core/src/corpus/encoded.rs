@@ -11,6 +11,9 @@ use super::{Header, Status};
 use crate::Error;
 use crate::search::{CaseKind, Parts};
 
+const HAS_JSON: &str = "every part of a case has a form in JSON";
+const USUAL_STEP_BYTES: usize = 200;
+
 /// A case of any kind, ready to be written under any header.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Encoded {
@@ -38,12 +41,14 @@ impl Encoded {
         let mut body = String::new();
         field(&mut body, "files", &files);
         field(&mut body, "settings", settings);
-        body.push_str("  \"steps\": [");
+        let mut lines = Vec::with_capacity(USUAL_STEP_BYTES * steps.len());
         for (index, step) in steps.iter().enumerate() {
-            body.push_str(if index == 0 { "\n    " } else { ",\n    " });
-            body.push_str(&json(step));
+            lines.extend(if index == 0 { "\n    " } else { ",\n    " }.as_bytes());
+            serde_json::to_writer(&mut lines, step).expect(HAS_JSON);
         }
-        Encoded { kind: kind.to_owned(), body: body + "\n  ]", files: Vec::new() }
+        let lines = str::from_utf8(&lines).expect("JSON is text");
+        let body = [&body, "  \"steps\": [", lines, "\n  ]"].concat();
+        Encoded { kind: kind.to_owned(), body, files: Vec::new() }
     }
 
     pub fn digest(&self) -> u128 {
@@ -123,5 +128,5 @@ fn field(text: &mut String, name: &str, value: &impl Serialize) {
 }
 
 pub(super) fn json(value: &impl Serialize) -> String {
-    serde_json::to_string(value).expect("every part of a case has a form in JSON")
+    serde_json::to_string(value).expect(HAS_JSON)
 }

@@ -1,6 +1,7 @@
 //! The `.dmn` files of a deployment.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use twinrun_bpmn::dmn::{self, Decision, DecisionGraph};
 
@@ -14,14 +15,18 @@ use crate::records::{
 /// A file that can be deployed.
 pub(super) struct DecisionFile<'a> {
     file: &'a Resource,
-    graph: DecisionGraph,
+    graph: Arc<DecisionGraph>,
 }
 
 /// Reads the `.dmn` files among a deployment's. No two may share their id, or a decision's.
-pub(super) fn read(files: &[Resource]) -> Result<Vec<DecisionFile<'_>>, Rejection> {
+pub(super) fn read<'a>(
+    context: &Context,
+    files: &'a [Resource],
+) -> Result<Vec<DecisionFile<'a>>, Rejection> {
     let (mut file_ids, mut decision_ids, mut read) = (BTreeSet::new(), BTreeSet::new(), Vec::new());
     for file in files.iter().filter(|file| dmn::is_dmn(&file.resource_name)) {
-        let graph = dmn::read(&file.resource.0).map_err(|refusal| invalid(file, refusal))?;
+        let graph = context.definition_cache.parse_decisions(&file.resource);
+        let graph = graph.map_err(|refusal| invalid(file, refusal))?;
         let mut ids = graph.decisions.iter().map(|decision| &decision.id);
         let repeated = ids.find(|&id| !decision_ids.insert(id.clone()));
         if let Some(id) = repeated.or((!file_ids.insert(graph.id.clone())).then_some(&graph.id)) {

@@ -35,7 +35,7 @@ pub(super) fn deploy(
     if deployment.resources.is_empty() {
         return Err(Rejection::invalid_argument("a deployment needs a file"));
     }
-    let decision_files = decisions::read(&deployment.resources)?;
+    let decision_files = decisions::read(context, &deployment.resources)?;
     let forms = forms::read(&deployment.resources)?;
     let is_bpmn = |name: &str| !dmn::is_dmn(name) && !form::is_form(name);
     let files = deployment.resources.iter().filter(|file| is_bpmn(&file.resource_name));

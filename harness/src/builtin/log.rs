@@ -132,7 +132,7 @@ impl Log for BuiltIn {
             start.snapshot.map(|snapshot| EngineSnapshot::decode(snapshot.bytes.clone()));
         let snapshot = snapshot.transpose().map_err(EngineError::Snapshot)?;
         let mut replayer = Replayer::start(config, snapshot.as_ref())?;
-        replayer.share_files(&self.replica_files);
+        replayer.share_files(&self.cluster_files);
         replayer.set_clock(START_MS + REPLICA_AHEAD_MS);
         self.replica = Some((config, replayer));
         Ok(())
@@ -163,7 +163,7 @@ impl Log for BuiltIn {
 
     fn reprocess(&mut self, partition: u32, log: &[Entry]) -> Result<Option<Vec<Bytes>>, Halt> {
         let mut engine = Reprocessor::start(self.config(partition))?;
-        engine.share_files(&self.replica_files);
+        engine.share_files(&self.reprocessed_files);
         let mut written = Vec::with_capacity(log.len());
         for batch in batches(log) {
             if let Some(redone) = engine.redo(&batch)? {

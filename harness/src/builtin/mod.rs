@@ -38,11 +38,10 @@ type NewLog = dyn FnMut(PartitionId) -> Result<Log, StoreError> + Send;
 pub struct BuiltIn {
     faults: Faults,
     new_log: Box<NewLog>,
-    /// What the cluster has parsed, since a case and its twins deploy the same files.
+    /// What the cluster and the replicas have parsed, since they all read the same files.
     cluster_files: ParsedFiles,
-    /// Replicas and reprocessing parse their own copy, so that a parser that is not deterministic
-    /// is still caught.
-    replica_files: ParsedFiles,
+    /// Reprocessing parses its own copy, so that a parser that is not deterministic is still caught.
+    reprocessed_files: ParsedFiles,
     cluster: Option<Cluster>,
     replica: Option<(Config, Replayer)>,
     /// Where the next case keeps whole states.
@@ -71,7 +70,7 @@ impl BuiltIn {
             faults: Faults::default(),
             new_log: Box::new(|_| Ok(Log::in_memory())),
             cluster_files: ParsedFiles::default(),
-            replica_files: ParsedFiles::default(),
+            reprocessed_files: ParsedFiles::default(),
             cluster: None,
             replica: None,
             next_whole_states: Vec::new(),
