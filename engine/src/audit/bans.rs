@@ -9,7 +9,7 @@ use crate::records::{
 };
 use crate::state::{Phase, State, Wording};
 
-use super::{Verdict, ensure, evidence};
+use super::{Verdict, broken, ensure, evidence};
 
 /// Whether a waiting command is for a banned instance, and does not serve to end it.
 pub(super) fn must_refuse(state: &State, key: Key, command: &Command) -> bool {
@@ -44,24 +44,25 @@ pub(super) fn check_rejection(words: Wording, origin: Origin, record: &Record) -
     })
 }
 
-/// No sweep and no worker takes up the work of a banned instance.
-pub(super) fn check_work(words: Wording, record: &Record) -> Verdict {
+/// No sweep and no worker takes up the work of a banned instance. A sweep that was split may have
+/// found it before the ban, and its command must then be refused like any other.
+pub(super) fn check_work(words: Wording, records: &[Record], has_split_sweep: bool) -> Verdict {
     let state = words.state;
     let banned = &state.bookkeeping.banned;
-    let is_taken_up = match &record.body {
-        Body::Command { command, origin: Origin::Sweep } => is_banned(state, record.key, command),
+    let is_taken_up = |record: &&Record| match &record.body {
+        _ if banned.is_empty() => false,
+        Body::Command { command, origin: Origin::Sweep } => {
+            !has_split_sweep && is_banned(state, record.key, command)
+        }
         Body::Event { event: Event::JobBatch(JobBatchEvent::Activated(batch)), .. } => {
             batch.jobs.iter().any(|(_, job)| banned.contains(&job.owner.process_instance_key))
         }
         _ => false,
     };
-    ensure(!is_taken_up, "ban-work", "a banned instance's timer or job is taken up", || {
-        evidence(
-            "a banned process instance",
-            "no sweep or worker takes its work",
-            words.record(record),
-        )
-    })
+    let Some(record) = records.iter().find(is_taken_up) else { return Ok(()) };
+    let expected = "no sweep or worker takes its work";
+    let details = evidence("a banned process instance", expected, words.record(record));
+    broken("ban-work", "a banned instance's timer or job is taken up", details)
 }
 
 fn stops_element(command: &Command) -> bool {

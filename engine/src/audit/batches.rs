@@ -38,9 +38,6 @@ impl Batches {
         ensure(position == end, "batch-position", headline, || {
             evidence("the leader's position", end, position)
         })?;
-        if !state.bookkeeping.banned.is_empty() {
-            records.iter().try_for_each(|record| bans::check_work(words, record))?;
-        }
         if let Some(source) = self.next.take_if(|_| batch.header().source_position.is_some()) {
             source.check_answer(words, leader, records)?;
             check_limits(words, leader, batch, records)?;

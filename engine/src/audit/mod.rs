@@ -43,6 +43,8 @@ pub struct Audit {
     broken: Option<Box<Violation>>,
     /// Whether a send or a command was lost, so that only a resend can make up for it.
     has_loss: bool,
+    /// Whether a sweep may act on a state that it read some batches ago.
+    has_split_sweep: bool,
     write_time: fn(i64) -> String,
 }
 
@@ -61,7 +63,14 @@ impl Audit {
     pub fn new(partitions: usize, write_time: fn(i64) -> String) -> Self {
         let partitions = (0..partitions).map(|_| Partition::default()).collect();
         let schedules = Schedules::default();
-        Audit { partitions, schedules, broken: None, has_loss: false, write_time }
+        Audit {
+            partitions,
+            schedules,
+            broken: None,
+            has_loss: false,
+            has_split_sweep: false,
+            write_time,
+        }
     }
 
     /// Reads a batch that a leader commits.
@@ -79,6 +88,7 @@ impl Audit {
         let partition = &mut self.partitions[id.0 as usize - 1];
         partition.lifecycles.follow(words, id, records)?;
         partition.sources.follow(batch, records)?;
+        bans::check_work(words, records, self.has_split_sweep)?;
         partition.batches.follow(words, leader, batch, records)?;
         self.schedules.follow(words, id, batch, records)
     }
@@ -106,9 +116,15 @@ impl Audit {
         ));
     }
 
-    /// Notes that the engine has run until idle, so that resends have made up for every loss.
+    /// Notes that the engine has run until idle, so that resends have made up for every loss, and
+    /// every sweep has ended.
     pub fn note_idle(&mut self) {
-        self.has_loss = false;
+        (self.has_loss, self.has_split_sweep) = (false, false);
+    }
+
+    /// Notes that a sweep may stop half-way.
+    pub fn note_split_sweep(&mut self) {
+        self.has_split_sweep = true;
     }
 
     /// Notes that the network lost a send, or let it overtake another.

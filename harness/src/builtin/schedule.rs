@@ -50,6 +50,7 @@ impl Cluster {
             }
             Schedule::Sweep { of } => self.engine.sweep(engine_sweep(of))?,
             Schedule::SweepPart { of, steps } => {
+                self.engine.observer().0.audit.note_split_sweep();
                 self.engine.sweep_part(engine_sweep(of), steps as usize)?
             }
             Schedule::HoldCommits { partition } => self.engine.hold_commits(id(partition)),
