@@ -6,9 +6,9 @@ use rayon::prelude::*;
 use twinrun::Error;
 use twinrun_core::corpus::{Header, Origin, Stored};
 use twinrun_core::search::CaseKind;
-use twinrun_generators::{Feature, Features, Options, generate};
+use twinrun_generators::{Feature, Features, Guide, Options, Restrictions};
 
-use crate::search_options::seed_or_new;
+use crate::search_options::{Guidance, seed_or_new};
 use crate::{Outcome, output};
 
 /// Write generated cases: BPMN files that open in a modeler, and their steps
@@ -33,15 +33,18 @@ pub struct Args {
     /// Keep these features out of the cases
     #[arg(long, value_name = "a,b", value_delimiter = ',', value_parser = crate::run::parse_feature)]
     without: Vec<Feature>,
+    #[command(flatten)]
+    guidance: Guidance,
 }
 
 pub fn main(args: &Args, json: bool) -> Result<Outcome, Error> {
     let seed = seed_or_new(args.seed);
     let features = args.without.iter().copied().fold(Features::all(), Features::without);
-    let options = Options { features };
+    let candidates = args.guidance.candidates.unwrap_or(Guide::USUAL_CANDIDATES);
+    let guide = Guide::new(seed, Options { features }, Restrictions::NONE, candidates);
     let write = |offset: u32| {
         let number = args.first.unsigned_abs() + u64::from(offset);
-        let case = generate(seed, number, &options);
+        let case = guide.case(number);
         let origin = Some(Origin { seed, number, size: case.size() });
         let folder = args.out.join(format!("seed-{seed}-case-{number:04}"));
         Stored { header: Header { origin, ..Header::default() }, case }.write(&folder)

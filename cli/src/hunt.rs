@@ -13,7 +13,7 @@ use twinrun_core::runner::{Plan, reproduce, run};
 use twinrun_core::search::Search;
 use twinrun_core::{Signature, Tally};
 
-use crate::search_options::{interrupt, interruptible_plan, parse_time, seed_or_new};
+use crate::search_options::{Guidance, interrupt, interruptible_plan, parse_time, seed_or_new};
 use crate::subject_options::{AnyFault, SubjectOptions, parse_fault};
 use crate::{Outcome, output, progress};
 
@@ -45,6 +45,8 @@ pub struct Args {
     /// Keep each fault's shrunk case in DIR/pending/ID; nothing there is replayed
     #[arg(long, value_name = "DIR")]
     corpus: Option<PathBuf>,
+    #[command(flatten)]
+    guidance: Guidance,
 }
 
 #[derive(Default, Serialize)]
@@ -129,7 +131,7 @@ fn plant_and_hunt(
     if faulty.is_projection() {
         hunt(row, (&faulty.projection_check()?, &sound.projection_check()?), args, seed)
     } else {
-        hunt(row, (&faulty.harness()?, &sound.harness()?), args, seed)
+        hunt(row, (&args.guidance.apply(faulty.harness()?), &sound.harness()?), args, seed)
     }
 }
 

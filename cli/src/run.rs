@@ -9,7 +9,7 @@ use twinrun_core::search::Search;
 use twinrun_generators::Feature;
 
 use crate::result_files::ResultFiles;
-use crate::search_options::SearchOptions;
+use crate::search_options::{Guidance, SearchOptions};
 use crate::subject_options::SubjectOptions;
 use crate::view::ResultView;
 use crate::{Outcome, progress};
@@ -37,12 +37,17 @@ pub struct Args {
     #[arg(long, value_name = "a,b", value_delimiter = ',')]
     pub without: Vec<String>,
     #[command(flatten)]
+    pub guidance: Guidance,
+    #[command(flatten)]
     pub result_files: ResultFiles,
 }
 
 pub fn main(args: &Args, json: bool) -> Result<Outcome, Error> {
     let Args { search: options, subject, models, .. } = args;
     args.result_files.write_result_of(|| {
+        if subject.is_projection() || !models.is_empty() || subject.is_system()? {
+            args.guidance.refuse()?;
+        }
         if subject.is_projection() {
             if !models.is_empty() || !args.without.is_empty() {
                 let cause = "--models and --without are for engines, not for read models";
@@ -55,7 +60,7 @@ pub fn main(args: &Args, json: bool) -> Result<Outcome, Error> {
         {
             return search(&system, options, subject, json);
         }
-        let mut harness = subject.harness()?;
+        let mut harness = args.guidance.apply(subject.harness()?);
         for name in &args.without {
             let unknown = |cause| Error::Unusable(format!("--without {name}: {cause}"));
             harness = harness.without(parse_feature(name).map_err(unknown)?);

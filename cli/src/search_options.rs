@@ -6,6 +6,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
+use clap::builder::RangedU64ValueParser;
+use twinrun::{Error, Harness};
 use twinrun_core::corpus::Corpus;
 use twinrun_core::runner::{Plan, Shard};
 
@@ -42,6 +44,26 @@ impl SearchOptions {
         plan.shard = self.shard.unwrap_or(Shard::WHOLE);
         plan.corpus = Some(Corpus::new(&self.corpus));
         plan
+    }
+}
+
+#[derive(clap::Args, Clone, Copy)]
+pub struct Guidance {
+    /// Choose each BPMN case from N, by what they meet in the reference model; 1 turns that off
+    /// [default: 4, or 16 with --engine]
+    #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::from(1..=1_000))]
+    pub candidates: Option<usize>,
+}
+
+impl Guidance {
+    pub fn apply(self, harness: Harness) -> Harness {
+        self.candidates.into_iter().fold(harness, Harness::candidates)
+    }
+
+    /// Refuses the flag for a search that generates no BPMN models.
+    pub fn refuse(self) -> Result<(), Error> {
+        let cause = "--candidates is for generated BPMN models, and this run has none";
+        self.candidates.map_or(Ok(()), |_| Err(Error::Unusable(cause.to_owned())))
     }
 }
 

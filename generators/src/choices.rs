@@ -16,6 +16,10 @@ pub struct Choices {
     pub(crate) dialect: Dialect,
     /// Whether messages have correlation keys.
     pub(crate) has_keys: bool,
+    /// Whether the case may use a costly feature.
+    pub(crate) may_be_costly: bool,
+    /// Whether it does.
+    pub(crate) is_costly: bool,
 }
 
 impl Deref for Choices {
@@ -49,6 +53,8 @@ impl Choices {
             swarm: Swarm::even(Features::all()),
             dialect: Dialect::Feel,
             has_keys: true,
+            may_be_costly: true,
+            is_costly: false,
         }
     }
 
@@ -91,7 +97,9 @@ impl Choices {
 
     /// Whether this is one of the few cases that use a costly feature, whatever the swarm.
     pub(crate) fn seldom_uses(&mut self, feature: Feature, one_in: usize) -> bool {
-        self.allows(feature) && self.below(one_in) == one_in / 2
+        let uses = self.allows(feature) && self.below(one_in) == one_in / 2 && self.may_be_costly;
+        self.is_costly |= uses;
+        uses
     }
 
     /// One of the items, each with the feature that it needs and its usual weight.

@@ -2,6 +2,7 @@
 
 use arbitrary::{Arbitrary, Unstructured};
 
+use crate::models::Files;
 use crate::path::{self, PoolValues};
 use crate::{Case, Choices, Features, models};
 
@@ -37,14 +38,27 @@ pub fn from_bytes(bytes: &[u8], options: &Options) -> Case {
 
 /// The generator behind [`generate`], [`from_bytes`] and the proptest strategy.
 pub(crate) fn from_choices(choices: &mut Choices, number: u64, options: &Options) -> Case {
-    let growth = (number.min(FULL_GROWN) + 1).ilog2() as usize;
     choices.draw_swarm(options.features);
-    let size = choices.between(12, 20 + growth);
-    let files = models::generate(choices, size);
-    let length = choices.between(12, 18 + growth);
+    let files = draw_files(choices, number);
+    let length = draw_length(choices, number);
     let mut case = path::walk(choices, files, &mut PoolValues, length);
     path::lower_batch_bytes(choices, &mut case);
     case
+}
+
+/// The files of a case whose swarm has been drawn.
+pub(crate) fn draw_files(choices: &mut Choices, number: u64) -> Files {
+    let size = choices.between(12, 20 + growth(number));
+    models::generate(choices, size)
+}
+
+/// About how many steps a case has.
+pub(crate) fn draw_length(choices: &mut Choices, number: u64) -> usize {
+    choices.between(12, 18 + growth(number))
+}
+
+fn growth(number: u64) -> usize {
+    (number.min(FULL_GROWN) + 1).ilog2() as usize
 }
 
 /// Takes all of the input, with every feature on.

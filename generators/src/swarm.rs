@@ -32,7 +32,7 @@ const THEMES: &[&[Feature]] = &[
     &[BoundaryEvent, EventSubProcess, ExecutionListener, OutputMapping, Race, BatchLimit],
     &[CallActivity, SubProcess, BoundaryEvent, EventSubProcess],
     &[ErrorEvent, EscalationEvent, ThrowError, CatchAll, BoundaryEvent, CallActivity],
-    &[CompensationEvent, SubProcess, ParallelGateway, TerminateEvent],
+    &[CompensationEvent, SubProcess, ParallelGateway, ParallelMultiInstance, TerminateEvent],
     &[ParallelMultiInstance, SequentialMultiInstance, OutputCollection, CompletionCondition],
     &[ParallelMultiInstance, InputMapping, OutputMapping, ExecutionListener, Incident],
     &[InputMapping, OutputMapping, Incident, ResolveIncident, RichExpression],

@@ -1,7 +1,9 @@
 //! A subject with its checks and generator: the search over cases with BPMN models.
 
+use std::sync::{Arc, Mutex, PoisonError};
+
 use twinrun_core::checks::{self as shared, Examiner, Selection};
-use twinrun_generators::{Case, Feature, Features, Options, Restrictions, generate};
+use twinrun_generators::{Case, Feature, Features, Guide, Options, Restrictions, generate};
 
 use crate::checks::{self, Bpmn, Check, Own};
 use crate::executed::{self, Nodes};
@@ -22,6 +24,10 @@ pub struct Harness {
     /// Known once the first worker has asked its subject.
     options: std::sync::OnceLock<Options>,
     restrictions: std::sync::OnceLock<Restrictions>,
+    /// Among how many candidates each case is chosen. With one, the search is not guided.
+    candidate_count: usize,
+    /// The guide of the seed that was last asked for.
+    guide: Mutex<Option<Arc<Guide>>>,
     faults: Vec<String>,
 }
 
@@ -61,6 +67,8 @@ impl Harness {
             wanted_features: Features::all(),
             options: std::sync::OnceLock::new(),
             restrictions: std::sync::OnceLock::new(),
+            candidate_count: Guide::USUAL_CANDIDATES,
+            guide: Mutex::default(),
             faults: Vec::new(),
         }
     }
@@ -86,6 +94,14 @@ impl Harness {
         self
     }
 
+    /// Chooses each case from this many, by what they meet in the reference model. More candidates
+    /// pay on a slow subject. With one, cases are taken as the generator draws them.
+    #[must_use]
+    pub fn candidates(mut self, count: usize) -> Self {
+        (self.candidate_count, self.guide) = (count, Mutex::default());
+        self
+    }
+
     /// Names the faults that are planted in the subject, for stored cases to record.
     #[must_use]
     pub fn noting_faults(mut self, faults: Vec<String>) -> Self {
@@ -105,6 +121,14 @@ impl Harness {
 
     pub(crate) fn options(&self) -> Options {
         self.options.get().cloned().unwrap_or(Options { features: self.wanted_features })
+    }
+
+    fn guide(&self, seed: u64) -> Arc<Guide> {
+        let (options, restrictions) = (self.options(), self.restrictions());
+        let mut kept = self.guide.lock().unwrap_or_else(PoisonError::into_inner);
+        kept.take_if(|guide| !guide.is_for(seed, &options, restrictions));
+        let new = || Guide::new(seed, options, restrictions.clone(), self.candidate_count).into();
+        Arc::clone(kept.get_or_insert_with(new))
     }
 }
 
@@ -141,7 +165,7 @@ impl Search for Harness {
     }
 
     fn generate(&self, seed: u64, number: u64) -> Case {
-        self.restrictions().generate(seed, number, &self.options())
+        self.guide(seed).case(number)
     }
 
     fn refusal(&self, worker: &Worker, case: &Case) -> Option<String> {

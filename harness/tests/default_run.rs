@@ -5,7 +5,7 @@ use twinrun::Harness;
 use twinrun::builtin::BuiltIn;
 use twinrun_core::Tally;
 use twinrun_core::runner::Plan;
-use twinrun_core::search::Search;
+use twinrun_core::search::{Focus, Search};
 
 #[test]
 fn finds_nothing() -> Result<(), twinrun::Error> {
@@ -17,7 +17,7 @@ fn finds_nothing() -> Result<(), twinrun::Error> {
         let failure = harness.examine(
             &mut worker,
             &case,
-            twinrun_core::search::Focus::ALL,
+            Focus::of_generated(plan.seed, number),
             &mut Tally::discarded(),
         )?;
         if let Some(failure) = failure {

@@ -68,10 +68,6 @@ impl Walker<'_> {
     }
 
     pub fn delete_definition(&mut self, _view: &View<'_>) -> MoveSteps {
-        // A definition that was never used leaves nothing behind to go stale.
-        if self.created_count == 0 && self.choices.chance(80) {
-            return None;
-        }
         let processes = self.processes();
         let process = self.choices.among(processes)?.id().clone();
         let version = self.version_of(&process);

@@ -44,7 +44,6 @@ impl<'a> Walker<'a> {
         let starts: Vec<_> = starts.collect();
         let trigger = self.choices.weighted(starts.into_iter())?;
         self.wanted_instance_count = self.wanted_instance_count.saturating_sub(1);
-        self.last_started = Some(process);
         self.created_count += 1;
         self.aimed_at = Some(Label::started_by_event(process.id()));
         let variables = self.values.first(self.choices, process);
@@ -83,7 +82,7 @@ impl<'a> Walker<'a> {
         let needs_elements = names_elements || matches!(trigger, Trigger::Timer(_));
         let tries = 0..if needs_elements { 1 + self.choices.small(2) } else { 0 };
         let start_at = tries
-            .filter_map(|_| self.element_to_activate(process, None))
+            .filter_map(|_| self.element_to_activate(process))
             .map(|node| process[node].id.clone())
             .collect();
         let instance = label(self.created_count - 1);
@@ -111,11 +110,8 @@ impl<'a> Walker<'a> {
         let called_weight = usize::from(self.choices.allows(Incident));
         let is_wanted = self.wanted_instance_count > 0;
         let weight = |process: &Process| {
-            let is_again = self.last_started.is_some_and(|last| last.id() == process.id());
             let usual = match self.world.newest(process.id()) {
-                None => refused_weight * if is_wanted { 12 } else { 0 },
-                // Definitions that are looked up in turn are the ones that a cache can mix up.
-                Some(_) if is_wanted && is_again => 2,
+                None => refused_weight,
                 Some(_) if is_called(process) => called_weight * if is_wanted { 9 } else { 1 },
                 Some(_) => 12,
             };

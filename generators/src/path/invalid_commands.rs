@@ -1,7 +1,7 @@
 //! Commands that are sent twice, or for a target that has ended or never existed.
 
 use super::view::{LiveElement, View};
-use super::walker::{MoveSteps, Walker, send};
+use super::walker::{MoveSteps, Walker, can_come_again, send};
 use crate::Feature::*;
 use crate::case::{Action, Command, Liveness, Step, Target};
 use crate::edit::scopes_around;
@@ -49,6 +49,19 @@ impl Walker<'_> {
     pub fn repeat_command(&mut self, _view: &View<'_>) -> MoveSteps {
         let place = self.choices.small(3);
         send(recent_commands(&self.steps).nth(place)?.clone())
+    }
+
+    /// A burst matters most where both commands should take effect.
+    pub fn burst_weight(&self, view: &View<'_>) -> usize {
+        let is_repeatable = |(handle, event)| {
+            let holder = view.all.iter().find(|live| live.active.handle == handle);
+            holder.is_some_and(|live| live.process.nodes.get(event).is_some_and(can_come_again))
+        };
+        match self.last_aim.map(|(handle, event)| (handle, event.0 as usize)) {
+            _ if !self.is_racing => 0,
+            Some(aim) if is_repeatable(aim) => 400,
+            _ => 60,
+        }
     }
 
     /// Sends the last command again while the engine is still busy with it.

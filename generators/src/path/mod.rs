@@ -20,6 +20,7 @@ mod schedules;
 mod split_sweeps;
 mod user_tasks;
 pub mod view;
+mod walk;
 mod walker;
 
 use twinrun_bpmn::model::NodeIndex;
@@ -31,6 +32,7 @@ pub(crate) use batch_bytes::lower_batch_bytes;
 pub use instances::label;
 pub(crate) use invalid_commands::misses_target;
 pub(crate) use pool::PoolValues;
+pub(crate) use walk::Walk;
 
 /// Where the variables that a path sets come from, and what is worth walking to.
 pub trait Values {
@@ -58,7 +60,9 @@ pub trait Values {
 /// Draws settings and a path of about `length` steps through some files. The features in use are
 /// those of `choices`. The path stops short of a step after which the models would never go idle.
 pub fn walk(choices: &mut Choices, files: Files, values: &mut dyn Values, length: usize) -> Case {
-    let settings = schedules::settings(choices);
-    let steps = walker::Walker::new(choices, &files, settings, values).walk(length);
-    Case { models: [files.first, files.later].concat(), settings, steps }
+    let mut walk = Walk::start(choices, &files, values, length, false);
+    while !walk.is_over() {
+        walk.turn();
+    }
+    walk.finish().0
 }

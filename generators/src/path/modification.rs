@@ -36,15 +36,7 @@ impl Walker<'_> {
         }
         let mut activate = Vec::new();
         for _ in 0..activations {
-            // Instructions can only conflict if they touch the same scope.
-            let near = terminated
-                .first()
-                .or(self.choices.pick(&inside))
-                .filter(|_| self.choices.chance(60));
-            let scope = near.and_then(|live| {
-                if live.node().is_scope() { Some(live.index) } else { live.node().parent }
-            });
-            let node = self.element_to_activate(instance.process, scope);
+            let node = self.element_to_activate(instance.process);
             activate.extend(node.map(|node| self.activation(view, &instance, &inside, node)));
         }
         let terminate =
@@ -56,19 +48,15 @@ impl Walker<'_> {
         })
     }
 
-    /// An element, in this scope if one is given, that is mostly of a kind that can be activated.
-    pub fn element_to_activate(
-        &mut self,
-        process: &Process,
-        scope: Option<NodeIndex>,
-    ) -> Option<NodeIndex> {
+    /// An element that is mostly of a kind that can be activated.
+    pub fn element_to_activate(&mut self, process: &Process) -> Option<NodeIndex> {
         let takes_any = self.choices.uses(crate::Feature::InvalidCommand, 8);
         let nodes = process.indexed_nodes().filter(|(_, node)| {
             let is_refused = matches!(
                 node.kind,
                 NodeKind::Process | NodeKind::Start { .. } | NodeKind::Boundary { .. }
             );
-            (takes_any || !is_refused) && (scope.is_none() || node.parent == scope)
+            takes_any || !is_refused
         });
         let nodes: Vec<_> = nodes.map(|(index, _)| index).collect();
         if !takes_any {

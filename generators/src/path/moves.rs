@@ -54,7 +54,7 @@ impl<'a> Walker<'a> {
             (has(EndedTarget, 2) + has(UnknownTarget, 2), Self::miss_target),
             (has(InvalidCommand, 2), Self::repeat_command),
             (has(NoEffect, 2), Self::change_nothing),
-            (if self.is_racing { 60 } else { 0 }, Self::burst),
+            (self.burst_weight(view), Self::burst),
             (250, Self::keep_abreast),
         ];
         for _ in 0..moves.len() {

@@ -51,12 +51,6 @@ impl Walker<'_> {
         if self.choices.chance(race_factor * recovery_weight.min(12)) {
             self.recovery();
         }
-        // A restart finds more bugs when the engine must reload several definitions into its cache.
-        if self.deployed.len() > 2 && self.choices.uses(Restart, 3) {
-            let partition = self.partition();
-            self.start_cold(partition);
-            self.schedule(Schedule::Restart { partition, of: Role::Leader, uncommitted: 0 }, 0);
-        }
         if self.is_racing && self.choices.uses(Sweep, 12) {
             let of = self.choices.one_of(SWEEPS);
             let pace = self.choices.small(3);
@@ -119,14 +113,13 @@ impl Walker<'_> {
         }
     }
 
-    /// Often lets a leader crash just after a snapshot, so that no replay warms its caches, and
+    /// Now and then lets a leader crash just after a snapshot, so that no replay warms its caches, and
     /// then has the walker use its definitions.
     fn start_cold(&mut self, partition: u32) {
-        let has_several = self.deployed.len() > 2;
-        if self.choices.allows(Snapshot) && self.choices.chance(if has_several { 75 } else { 20 }) {
+        if self.choices.allows(Snapshot) && self.choices.chance(20) {
             self.schedule(Schedule::Snapshot { partition, of: Role::Leader, compact: false }, 0);
         }
-        if has_several || self.choices.chance(40) {
+        if self.choices.chance(40) {
             self.wanted_instance_count = self.deployed.len().min(3);
         }
     }

@@ -1,12 +1,11 @@
-//! The walk itself: choose a move, take it in the reference model, and look again.
+//! The state of a walk, and what all of its moves share.
 
 use std::collections::BTreeSet;
 
-use twinrun_bpmn::model::NodeIndex;
+use twinrun_bpmn::model::{Node, NodeIndex, NodeKind};
 use twinrun_bpmn::{Process, Variables};
 
 use super::Values;
-use super::laps::Laps;
 use super::view::{LiveElement, View};
 use crate::Choices;
 use crate::Feature::{self, *};
@@ -19,10 +18,6 @@ use twinrun_reference::transcript::Reply;
 
 /// The most batches that a racing step lets the engine do.
 const MAX_PACE: usize = 24;
-
-/// A path ends with this many more live element instances than nodes, as each further step would
-/// cost more than it finds.
-const MAX_ACTIVE: usize = 150;
 
 /// The steps of one move, of which only the last may race. None: the move is not possible now.
 pub(super) type MoveSteps = Option<Vec<Step>>;
@@ -51,8 +46,6 @@ pub(super) struct Walker<'a> {
     pub is_racing: bool,
     /// How many instances to start soon, so that a change of definitions or an empty cache shows.
     pub wanted_instance_count: usize,
-    /// The process that was started last.
-    pub last_started: Option<&'a Process>,
     pub created_count: usize,
     /// When the buffered messages expire.
     pub message_deadlines_ms: Vec<i64>,
@@ -90,75 +83,22 @@ impl<'a> Walker<'a> {
             extra_steps: 0,
             is_racing: false,
             wanted_instance_count: 0,
-            last_started: None,
             created_count: 0,
             message_deadlines_ms: Vec::new(),
             upgrade_at: None,
         }
     }
 
-    pub fn walk(mut self, mut length: usize) -> Vec<Step> {
-        self.upgrade_at = self.settings.earlier_release.then(|| self.choices.between(2, length));
-        // An instance is banned only when an internal command fails, and only a small batch limit
-        // leaves such a command queued.
-        let can_ban = self.settings.batch_limit < 4 && self.choices.has(Race);
-        let mut bans_from = (can_ban && self.choices.uses(InjectedError, 10))
-            .then(|| self.choices.between(1, length * 2 / 3));
-        let max_active = MAX_ACTIVE + self.world.node_count();
-        let mut laps = Laps::wanted(self.choices);
-        let mut idle_step_count = 0;
-        let mut goes_idle = self.first_deployment();
-        let mut observation = self.world.observe();
-        // A move that is dropped adds no step, so the turns have a bound of their own.
-        for turn in 0..2 * length {
-            if !goes_idle || self.steps.len() >= length + self.extra_steps {
-                break;
-            }
-            let view = View::new(&observation, &self.deployed);
-            let Some(steps) = self.choose_move(&view).filter(|_| view.all.len() < max_active)
-            else {
-                break;
-            };
-            let bans = bans_from.is_some_and(|first| first <= turn);
-            let wants_race = bans || self.wants_race(&view);
-            goes_idle = self.take(steps, wants_race);
-            if bans && self.is_racing && !self.world.is_idle() {
-                bans_from = None;
-                self.inject_error();
-            }
-            if goes_idle && !self.is_racing {
-                idle_step_count = self.steps.len();
-            }
-            self.add_scheduling_choices();
-            // A racing command is often chosen from the state before the step that it races with.
-            if !self.is_racing || self.choices.chance(50) {
-                observation = self.world.observe();
-            }
-            let is_at_rest = goes_idle && !self.is_racing;
-            let looking = laps.as_mut().filter(|_| is_at_rest);
-            if let Some(lap) = looking.and_then(|laps| laps.note(&observation, &self.steps)) {
-                let step_count = self.steps.len();
-                goes_idle = self.repeat_lap(&lap, &observation);
-                length += self.steps.len() - step_count;
-                (laps, observation) = (None, self.world.observe());
-            }
-        }
-        if !(goes_idle && self.world.run_until_idle()) {
-            self.steps.truncate(idle_step_count);
-        }
-        if let Some(last) = self.steps.last_mut() {
-            last.run = None;
-        }
-        self.steps
-    }
-
     /// Races are worth most where a step's work spans batches and an event could cut into it.
-    fn wants_race(&mut self, view: &View<'_>) -> bool {
+    pub fn wants_race(&mut self, view: &View<'_>) -> bool {
         let awaits_competing_event = |live: &LiveElement<'_>| {
             let mut events =
                 live.active.awaits.iter().map(|awaited| (live.active.handle, live.event(awaited)));
-            self.aimed_at.as_ref() == Some(live.label)
-                && events.any(|event| Some(event) != self.last_aim)
+            // An event that does not interrupt can come again, and so competes with itself.
+            let competes = |event: (Handle, NodeIndex)| {
+                Some(event) != self.last_aim || can_come_again(&live.process[event.1])
+            };
+            self.aimed_at.as_ref() == Some(live.label) && events.any(competes)
         };
         let is_stepwise = self.settings.batch_limit < Settings::default().batch_limit
             || self.settings.partitions > 1;
@@ -318,6 +258,15 @@ impl<'a> Walker<'a> {
         let models = self.files.first.iter().chain(&self.files.later);
         models.flat_map(|model: &Model| &model.definitions().processes)
     }
+}
+
+/// Whether an event stays subscribed once it has fired.
+pub(super) fn can_come_again(event: &Node) -> bool {
+    matches!(
+        event.kind,
+        NodeKind::Boundary { interrupting: false, .. }
+            | NodeKind::Start { interrupting: false, .. }
+    )
 }
 
 pub(super) fn changes_definitions(action: &Action) -> bool {

@@ -44,8 +44,7 @@ impl Restrictions {
 
     /// The first case of these choices to which there is no objection, or else the last one drawn.
     pub(crate) fn draw(&self, choices: &mut Choices, make: impl Fn(&mut Choices) -> Case) -> Case {
-        choices.dialect = self.dialect;
-        choices.has_keys = !self.ignores_keys;
+        self.restrict(choices);
         let mut case = self.on_ticks(make(choices));
         for _ in 1..MAX_DRAWS {
             if self.objection(&case).is_none() {
@@ -54,6 +53,12 @@ impl Restrictions {
             case = self.on_ticks(make(choices));
         }
         case
+    }
+
+    /// Has these choices make models of the kind that the engine reads.
+    pub(crate) fn restrict(&self, choices: &mut Choices) {
+        choices.dialect = self.dialect;
+        choices.has_keys = !self.ignores_keys;
     }
 
     /// Why the engine cannot take a case, if it cannot. The words hold nothing of the case.
@@ -78,7 +83,7 @@ impl Restrictions {
     }
 
     /// The case with each instant moved back to a tick. What came just before a due time still does.
-    fn on_ticks(&self, mut case: Case) -> Case {
+    pub(crate) fn on_ticks(&self, mut case: Case) -> Case {
         let mut behind_ms = 0;
         case.steps.retain_mut(|step| {
             let Action::Advance { ms } = &mut step.action else { return true };

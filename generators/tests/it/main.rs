@@ -3,6 +3,7 @@
 mod decisions;
 mod generated_models;
 mod generated_paths;
+mod guide;
 mod restrictions;
 mod shrinking;
 mod written_files;

@@ -8,7 +8,7 @@ use strum::IntoEnumIterator;
 use twinrun_core::protocol::{Adapter, AdapterCommand};
 use twinrun_generators::case::{Command, Model, Role, START_MS, Schedule, Settings};
 use twinrun_generators::observation::{Handle, Observation};
-use twinrun_generators::{Feature, Features, Restrictions};
+use twinrun_generators::{Feature, Features, Guide, Restrictions};
 use twinrun_reference::{ConformanceProfile, Rule};
 
 use super::wire::{self, Hello, Queued, Request};
@@ -62,6 +62,7 @@ impl Remote {
     /// The harness for the engine that this command starts.
     pub fn harness(command: Arc<AdapterCommand>) -> Harness {
         Harness::with_workers(move |worker| Ok(Box::new(Remote::new(command.for_worker(worker)?)?)))
+            .candidates(Guide::CANDIDATES_IF_SLOW)
     }
 
     /// Takes an adapter that has started for a BPMN engine.
