@@ -13,6 +13,7 @@ use crate::records::{
     CompensationSubscriptionEvent as Event, CompensationSubscriptionRecord as Subscription,
     ElementType, EventType,
 };
+use crate::state::Phase;
 use crate::{Fault, Key};
 
 fn owned<'a>(listed: impl Iterator<Item = (Key, &'a Subscription)>) -> Vec<(Key, Subscription)> {
@@ -42,6 +43,27 @@ pub(super) fn before_completed(context: &mut Context, element: &Element) {
 /// Deletes what a scope holds.
 pub(super) fn drop_subscriptions(context: &mut Context, scope: &Element) {
     for (key, subscription) in owned(context.state().compensations.of_scope(scope.key)) {
+        context.event(key, Event::Deleted(subscription));
+    }
+}
+
+/// The most subscriptions that surely fit in a batch beside other work.
+fn chunk_size(context: &Context) -> usize {
+    const SUBSCRIPTION_BYTES: usize = 512;
+    context.config.batch_limit_bytes / SUBSCRIPTION_BYTES
+}
+
+/// Whether a scope is terminating, and holds more than its last batch could delete.
+pub(crate) fn must_shed(context: &Context, scope_key: Key) -> bool {
+    let state = context.state();
+    state.instances.phase(scope_key) == Some(Phase::Terminating)
+        && state.compensations.of_scope(scope_key).nth(chunk_size(context)).is_some()
+}
+
+/// Deletes as much of what a scope holds as fits in a batch.
+pub(crate) fn shed(context: &mut Context, scope_key: Key) {
+    let held = context.state().compensations.of_scope(scope_key);
+    for (key, subscription) in owned(held.take(chunk_size(context))) {
         context.event(key, Event::Deleted(subscription));
     }
 }

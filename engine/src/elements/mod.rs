@@ -7,7 +7,7 @@
 pub(crate) mod ad_hoc;
 mod boundary_event;
 mod call_activity;
-mod compensation_event;
+pub(crate) mod compensation_event;
 pub(crate) mod conditional_event;
 pub(crate) mod data;
 mod decision_task;
@@ -36,7 +36,7 @@ pub(crate) use element::{Element, follows_event_gateway};
 pub(crate) use lifecycle::incidents::Failure;
 pub(crate) use lifecycle::scope::create_scope;
 pub(crate) use lifecycle::subscriptions::{events_of, subscribe_missing, unsubscribe};
-pub(crate) use lifecycle::termination::queue_termination;
+pub(crate) use lifecycle::termination::{finish as finish_termination, queue_termination};
 pub(crate) use lifecycle::tokens::{queue_activation, retake_flows};
 pub(crate) use lifecycle::triggers::{can_trigger, trigger};
 pub(crate) use process::{create_instance, start_instance};

@@ -2,7 +2,9 @@
 
 use crate::Key;
 use crate::context::Context;
-use crate::elements::{Element, multi_instance, queue_termination};
+use crate::elements::{
+    Element, compensation_event, finish_termination, multi_instance, queue_termination,
+};
 use crate::records::{ProcessInstanceBatchCommand, ProcessInstanceBatchRecord, Rejection};
 
 /// The bytes to allow for the command that one child gets.
@@ -48,6 +50,18 @@ fn terminate(
 ) -> Option<()> {
     let instances = &context.state().instances;
     instances.elements.get(&key).filter(|scope| scope.is_being_cleared())?;
+    if compensation_event::must_shed(context, key) {
+        compensation_event::shed(context, key);
+        if context.state().instances.has_children(key)
+            || compensation_event::must_shed(context, key)
+        {
+            context.command(key, ProcessInstanceBatchCommand::Terminate(chunk.clone()));
+        } else {
+            let scope = Element::load(context, key)?;
+            finish_termination(context, scope);
+        }
+        return Some(());
+    }
     let left = instances.children.range((key, Key(chunk.index))..=(key, Key(i64::MAX)));
     let mut children: Vec<_> = left.map(|(&(_, child), _)| child).take(chunk_size + 1).collect();
     let next = if children.len() > chunk_size { children.pop() } else { None };

@@ -23,15 +23,16 @@ pub(crate) fn queue_termination(context: &mut Context, key: Key) {
     }
 }
 
-/// Queues the termination of an instance's children, and says whether it has any.
+/// Queues the termination of an instance's children, and says whether it must wait for that.
 pub(super) fn clear(context: &mut Context, element: &Element) -> bool {
-    let has_children = context.state().instances.has_children(element.key);
-    if has_children {
+    let must_wait = context.state().instances.has_children(element.key)
+        || compensation_event::must_shed(context, element.key);
+    if must_wait {
         let process_instance_key = element.value.process_instance_key;
         let chunk = ProcessInstanceBatchRecord { process_instance_key, index: 0 };
         context.command(element.key, ProcessInstanceBatchCommand::Terminate(chunk));
     }
-    has_children
+    must_wait
 }
 
 /// Terminates an instance, as far as it goes without waiting.

@@ -102,7 +102,11 @@ pub(crate) fn release(
 ) -> Option<(NodeIndex, Variables)> {
     let (key, trigger) = context.state().instances.trigger(element.key, effect)?;
     let mut trigger = trigger.clone();
-    let target = element.process().find(&trigger.target_element_id)?;
+    let target = match effect {
+        // A migration may have given the instance another element since it got its result.
+        Effect::Result => element.index,
+        _ => element.process().find(&trigger.target_element_id)?,
+    };
     let payload = std::mem::take(&mut trigger.variables);
     context.event(key, ProcessEventEvent::Triggered(trigger));
     Some((target, payload))
