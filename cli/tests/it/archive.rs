@@ -10,7 +10,7 @@ fn one_recorded_through_an_adapter_notices_a_change_to_the_job_index() {
         let engine = format!("'{}' adapter serve {flags}", env!("CARGO_BIN_EXE_twinrun"));
         here.command(line).args(["--engine", &engine]).output().unwrap().status.code()
     };
-    assert_eq!(status("archive record v1.json.gz --seed 1 --cases 6", ""), Some(0));
+    assert_eq!(status("archive record v1.json.gz --seed 1 --cases 20", ""), Some(0));
     assert_eq!(status("archive verify v1.json.gz", ""), Some(0));
     assert_eq!(status("archive verify v1.json.gz", "--fault R12"), Some(1));
 }

@@ -45,8 +45,8 @@ pub fn chain(bugs: &str) -> String {
 fn a_served_engine_gives_what_it_gives_in_process() {
     let folder = tempfile::tempdir().unwrap();
     let remote = run(folder.path(), 60, &served("--fault R6"));
-    let local =
-        crate::server::run(folder.path(), "run --json --seed 1 --cases 60 --fault R6").json();
+    let line = "run --json --seed 1 --cases 60 --fault R6 --candidates 16";
+    let local = crate::server::run(folder.path(), line).json();
     let signatures = |run: &Json| {
         run["failures"]
             .as_array()

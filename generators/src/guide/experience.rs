@@ -49,9 +49,11 @@ impl Experience {
     }
 
     /// What a case is worth. A new situation counts most, one that was met once a quarter of that,
-    /// and one that was met twice a ninth.
+    /// and one that was met twice a ninth. One that is not rare counts nothing, so where nothing
+    /// is rare any more, cases come as the generator draws them.
     pub fn worth(&self, met: &Lesson) -> u64 {
-        met.iter().map(|&slot| NEW_WORTH / (u64::from(self.count(slot)) + 1).pow(2)).sum()
+        let rare = met.iter().filter(|&&slot| self.is_rare(slot));
+        rare.map(|&slot| NEW_WORTH / (u64::from(self.count(slot)) + 1).pow(2)).sum()
     }
 
     pub fn is_rare(&self, slot: Slot) -> bool {

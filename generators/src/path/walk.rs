@@ -2,12 +2,14 @@
 
 use twinrun_reference::Situation;
 use twinrun_reference::observation::Observation;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::laps::Laps;
 use super::view::View;
 use super::walker::Walker;
 use super::{Values, schedules};
 use crate::Feature::{InjectedError, Race};
+use crate::case::{Action, Step};
 use crate::models::Files;
 use crate::{Case, Choices};
 
@@ -30,6 +32,8 @@ pub(crate) struct Walk<'a> {
     goes_idle: bool,
     /// How many of the steps are known to leave the models idle.
     idle_step_count: usize,
+    /// How many of the steps [`Walk::take_situations`] has seen.
+    noted_step_count: usize,
 }
 
 impl<'a> Walk<'a> {
@@ -65,6 +69,7 @@ impl<'a> Walk<'a> {
             observation: walker.world.observe(),
             goes_idle,
             idle_step_count: 0,
+            noted_step_count: 0,
             walker,
         }
     }
@@ -95,9 +100,20 @@ impl<'a> Walk<'a> {
         self.walker.choices
     }
 
-    /// The situations that the reference model has met since the last call.
+    /// The situations that it has met since the last call. The reference model knows nothing of
+    /// scheduling choices, so each of those is a situation with the step before and the step after.
     pub fn take_situations(&mut self) -> Vec<Situation> {
-        self.walker.world.take_situations()
+        let Walker { world, steps, .. } = &mut self.walker;
+        let mut situations = world.take_situations();
+        for pair in steps[self.noted_step_count.saturating_sub(1)..].windows(2) {
+            if pair.iter().any(|step| matches!(step.action, Action::Schedule(_))) {
+                let mix =
+                    |hash, step: &Step| xxh3_64_with_seed(step.action.name().as_bytes(), hash);
+                situations.push(Situation(pair.iter().fold(0, mix)));
+            }
+        }
+        self.noted_step_count = steps.len();
+        situations
     }
 
     /// Takes one move, and perhaps some scheduling choices.

@@ -33,7 +33,7 @@ fn a_known_rule_does_not_swallow_its_neighbour() {
     let folder = tempfile::tempdir().unwrap();
     let corpus = Corpus::new(folder.path());
     let harness = Harness::new(BuiltIn::new).check(|| Creations("own")).only_checks(["own"]);
-    let harness = harness.without(Feature::UndeployableFile);
+    let harness = harness.without(Feature::UndeployableFile).candidates(1);
     let plan = Plan {
         cases: Some(20),
         time: None,

@@ -11,6 +11,8 @@ const MAX_CASES: u64 = 20_000;
 #[track_caller]
 fn first_failure(check: &'static str, fault: Fault) -> Failure {
     let faulty = Harness::new(move || BuiltIn::new().with_faults([fault])).only_checks([check]);
+    // A lost tail would show a wrong state by what it leads to, before the state is compared.
+    let faulty = faulty.without(twinrun_generators::Feature::LaggingCommit);
     let right = Harness::new(BuiltIn::new).only_checks([check]);
     let mut worker = faulty.worker(0).unwrap();
     for number in 0..MAX_CASES {

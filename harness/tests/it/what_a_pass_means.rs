@@ -277,7 +277,7 @@ fn a_run_carries_on_past_a_known_bug_that_shows_in_every_case() {
     assert_eq!(run_with(&["R3"], corpus.path(), 5).failures.len(), 1);
     accept_all(corpus.path());
 
-    let alone = run_with(&["R3"], corpus.path(), 60);
+    let alone = run_with(&["R3"], corpus.path(), 120);
     assert!(alone.failures.is_empty(), "{}", alone.failures[0].screen);
     assert!(alone.checks["replay"] > 30 && alone.checks["reference"] > 30, "{:?}", alone.checks);
 
