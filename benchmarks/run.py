@@ -31,11 +31,11 @@ def main() -> None:
     gain = replay_alone / process_alone
     run = [TWINRUN, "run", "--seed", 1]
     one, two = (measure(*run, "--cases", 10_000, "--jobs", jobs) for jobs in (1, 2))
-    generated = 10_000 / one.cpu_seconds
-    once = 5_000 / measure(*run, "--cases", 5_000, "--jobs", 1, "--checks", "reference").cpu_seconds
-    serve = f"exec {shlex.quote(str(TWINRUN))} adapter serve"
-    served = 2_000 / measure(*run, "--cases", 2_000, "--jobs", 2, "--engine", serve).cpu_seconds
-    hunt = measure(TWINRUN, "hunt", "--seed", 1, "--jobs", 2)
+    guided = 10_000 / one.cpu_seconds
+    unguided = 10_000 / measure(*run, "--cases", 10_000, "--jobs", 1, "--candidates", 1).cpu_seconds
+    serve = ["--engine", f"exec {shlex.quote(str(TWINRUN))} adapter serve", "--candidates", 4]
+    served = 2_000 / measure(*run, "--cases", 2_000, "--jobs", 2, *serve).cpu_seconds
+    in_process = 2_000 / measure(*run, "--cases", 2_000, "--jobs", 2).cpu_seconds
 
     rows = [
         ("The fixed case: SpiffWorkflow", f"{spiff:,.0f}", ""),
@@ -49,12 +49,11 @@ def main() -> None:
         ("Only parse the model", f"{parse:,.0f}", ""),
         ("Only encode the log's records", f"{encode:,.0f}", ""),
         ("Only decode the log's events", f"{decode:,.0f}", ""),
-        ("Generated cases, only `reference`", f"{once:,.0f}", f"{once / spiff:.1f} x SpiffWorkflow"),
-        ("Generated cases, all checks", f"{generated:,.0f}", f"{generated / spiff:.1f} x SpiffWorkflow"),
-        ("The same through the protocol, both sides counted", f"{served:,.0f}", ""),
+        ("Generated cases, not guided", f"{unguided:,.0f}", f"{unguided / spiff:.1f} x SpiffWorkflow"),
+        ("Generated cases, guided and so longer", f"{guided:,.0f}", f"{guided / spiff:.1f} x SpiffWorkflow"),
+        ("Those through the protocol, both sides counted", f"{served:,.0f}", f"{served / in_process:.2f} x"),
         ("Two cores against one", "", f"{one.seconds / two.seconds:.2f} x"),
         ("A default run's peak memory, on two cores", "", f"{two.peak_megabytes:.0f} MB"),
-        ("`hunt` over all engine faults, on two cores", "", f"{hunt.seconds:.0f} s"),
     ]
     print("| Measure | Cases a CPU-second | |\n|---|--:|---|")
     for row in rows:

@@ -18,7 +18,7 @@ from pathlib import Path
 from cost import ROOT, Cost, built, measure
 from inputs import Model, branches, chain, complete, create, loops, write_case
 
-MAX_CPU_SECONDS = 30
+MAX_CPU_SECONDS = 60
 RUN = "twinrun run --seed 1 --jobs 1"
 ITEMS = (
     "<multiInstanceLoopCharacteristics><extensionElements>"
@@ -38,7 +38,8 @@ class Row:
     size: int
     command: str
     prepare: Prepare = lambda _folder, _size: None
-    status: int = 0
+    #: The status that it must exit with; `None` for a pass or a failure that was found.
+    status: int | None = 0
 
 
 def shell(command: str) -> Prepare:
@@ -91,15 +92,73 @@ def failures(folder: Path, count: int) -> None:
         (copy / "case.json").write_text(json.dumps(case))
 
 
+def ruled(folder: Path, nodes: int) -> None:
+    """Tasks in a row, with a rule for each pair of neighbours."""
+    chain(nodes).write(folder / "model.bpmn")
+    rule = '[[rule]]\nprocess = "p"\nelement = "task_{}"\nonly_after = "task_{}"\n'
+    (folder / "twinrun.toml").write_text("".join(rule.format(it + 1, it) for it in range(nodes - 1)))
+
+
+def stuck_models(folder: Path, count: int) -> None:
+    """Files in each of which a join waits for both ways of a choice."""
+    for number in range(count):
+        stuck = Model()
+        choice = stuck.flow("start", stuck.node("exclusiveGateway", "choice"))
+        join = stuck.node("parallelGateway", "join")
+        for task, condition in enumerate(["ok", "not(ok)"]):
+            stuck.flow(stuck.flow(choice, stuck.task(task), condition), join)
+        stuck.write(folder / f"{number}/model.bpmn")
+
+
+def decision_table(folder: Path, rules: int) -> None:
+    """A table whose rules share out the numbers among them."""
+    tests = ["&lt; 0", *(f"[{it}..{it + 1})" for it in range(rules - 2)), f"&gt;= {rules - 2}"]
+    rule = '<rule id="r{0}"><inputEntry><text>{1}</text></inputEntry><outputEntry><text>{0}</text></outputEntry></rule>'
+    (folder / "table.dmn").write_text(
+        '<definitions xmlns="https://www.omg.org/spec/DMN/20191111/MODEL/" id="d" name="d" namespace="urn:benchmark">'
+        '<decision id="grade" name="grade"><decisionTable><input id="i"><inputExpression typeRef="number">'
+        '<text>x</text></inputExpression></input><output id="o" name="y"/>'
+        + "".join(rule.format(*it) for it in enumerate(tests))
+        + "</decisionTable></decision></definitions>"
+    )
+    deciding = Model()
+    call = '<extensionElements><zeebe:calledDecision decisionId="grade" resultVariable="y"/></extensionElements>'
+    deciding.flow("start", deciding.node("businessRuleTask", "decide", call))
+    deciding.write(folder / "model.bpmn")
+
+
+def adapter(name: str, cases: int) -> Row:
+    """A run on a real engine, which may well find its bugs."""
+    engine = shlex.quote(f"{ROOT}/adapters/{name}/run")
+    check = "rerun" if name == "zeebe" else "rejection"
+    run = f"{RUN} --cases $N --checks {check} --engine {engine}"
+    return Row(f"`run` on the adapter {name}, both sides: cases", cases, run, status=None)
+
+
+SERVE = "--engine 'exec twinrun adapter serve'"
+EXAMPLES = shlex.quote(str(ROOT / "examples"))
 GENERATE = "twinrun generate --seed 1 --count $N --out corpus"
 RECORD = "twinrun archive record logs.gz --cases $N"
 ROWS = [
     Row("`run`: cases", 300, f"{RUN} --cases $N"),
-    Row("`run --engine`, both sides: cases", 50, f"{RUN} --cases $N --engine 'exec twinrun adapter serve'"),
+    Row("`run --engine`, both sides: cases", 50, f"{RUN} --cases $N {SERVE}"),
+    Row("`run`: candidates, for 300 cases", 4, f"{RUN} --cases 300 --candidates $N"),
+    Row("`run --shard`: shards, 300 cases each", 10, f"{RUN} --cases $((300 * N)) --shard 1/$N"),
+    Row(
+        "`run` on an aggregate in Python, both sides: cases",
+        100,
+        f"{RUN} --cases $N --engine 'python3 '{EXAMPLES}/python-account/adapter.py",
+    ),
+    *(adapter(name, 20) for name in ["spiff", "bpmn-engine", "operaton", "flowable", "zeebe"]),
     Row("`run --store DIR`: cases", 5, f"{RUN} --cases $N --store logs"),
     Row("`run --store postgres`: cases", 5, f'{RUN} --cases $N --store "$TWINRUN_POSTGRES"'),
     Row("`run --models`: files, 10 cases each", 10, f"{RUN} --cases $((10 * N)) --models .", models),
     Row("`explore`: files", 200, "twinrun explore . --jobs 1 --report page.html", models),
+    Row("`explore --tests`: files", 20, "twinrun explore . --jobs 1 --tests tests", models),
+    Row("`explore --tests`: nodes in loops", 100, "twinrun explore model.bpmn --tests tests", model(loops)),
+    Row("`explore --engine`: findings", 20, f"twinrun explore . --jobs 1 {SERVE}", stuck_models, status=1),
+    Row("`explore`: tasks, each with a rule", 100, "twinrun explore model.bpmn", ruled),
+    Row("`explore`: rules of a decision table", 100, "twinrun explore . --jobs 1", decision_table),
     Row("`generate`: cases", 100, GENERATE),
     Row("`repro`: cases", 100, "twinrun repro corpus", shell(GENERATE)),
     Row("`shrink`: steps", 100, "twinrun shrink case --fault R3", long_path, status=1),
@@ -120,6 +179,12 @@ ROWS = [
         f"twinrun projection check {shlex.quote(str(ROOT))}/projections/examples/job_state.toml"
         ' --seed 1 --jobs 1 --cases $N --store "$TWINRUN_POSTGRES"',
     ),
+    Row(
+        "`projection check` on a program, both sides: cases",
+        20,
+        f"twinrun projection check {EXAMPLES}/handlers/node-postgres/jobs.toml"
+        ' --seed 1 --jobs 1 --cases $N --store "$TWINRUN_POSTGRES"',
+    ),
     Row("`twinrun::test`, debug build: cases", 100, 'TWINRUN_CASES=$N "$LIBRARY_TEST" the_engine_passes'),
     Row("`explore`: tasks in a row", 1_000, "twinrun explore model.bpmn", model(chain)),
     Row("`explore`: nodes in loops", 1_000, "twinrun explore model.bpmn", model(loops)),
@@ -137,8 +202,10 @@ def cost(row: Row, size: int) -> Cost | None:
     with tempfile.TemporaryDirectory() as name:
         row.prepare(Path(name), size)
         command = f"ulimit -t {MAX_CPU_SECONDS}; N={size}; {row.command}"
+        if row.status is None:
+            command += "; [ $? -le 1 ]"
         try:
-            return measure("sh", "-c", command, folder=Path(name), status=row.status)
+            return measure("sh", "-c", command, folder=Path(name), status=row.status or 0)
         except subprocess.CalledProcessError:
             return None
 
@@ -158,10 +225,10 @@ def line(row: Row) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("only", nargs="?", default="", help="only the rows with this in their title")
+    parser.add_argument("only", nargs="*", default=[""], help="only rows with one of these in their title")
     parser.add_argument("--twinrun", type=Path, help="the binary [default: a new release build]")
     options = parser.parse_args()
-    rows = [row for row in ROWS if options.only in row.title]
+    rows = [row for row in ROWS if any(words in row.title for words in options.only)]
     if any("TWINRUN_POSTGRES" in row.command for row in rows) and "TWINRUN_POSTGRES" not in os.environ:
         parser.error("run it under scripts/with-postgres")
     if any("LIBRARY_TEST" in row.command for row in rows):
