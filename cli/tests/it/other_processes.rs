@@ -11,9 +11,12 @@ use crate::protocol::{chain, run, twinrun};
 #[test]
 fn an_adapter_of_the_first_release_passes_every_check_that_it_declares() {
     let folder = tempfile::tempdir().unwrap();
-    let summary = run(folder.path(), 30, &chain(""));
+    let checks = ["reference", "replay", "snapshot", "failover", "rerun", "rejection"];
+    let line = format!("run --json --seed 1 --jobs 1 --cases 30 --checks {}", checks.join(","));
+    let (_, text) = twinrun(folder.path(), &line, &chain(""));
+    let summary: serde_json::Value = serde_json::from_str(&text).unwrap();
     assert_eq!(summary["failures"], serde_json::json!([]));
-    for check in ["reference", "replay", "snapshot", "failover", "rerun", "rejection"] {
+    for check in checks {
         assert!(summary["checks"][check].as_u64().unwrap() > 0, "{check}: {summary}");
     }
 }

@@ -31,6 +31,30 @@ fn a_clean_run_reports_its_figures_and_keeps_no_case() {
 }
 
 #[test]
+fn only_some_cases_get_twins_unless_the_checks_are_named() {
+    let here = Workspace::new();
+    let reruns = |flags: &str| {
+        let summary = here.run(&format!("run --cases 40 --seed 1 --json{flags}"), 0).json();
+        summary["checks"]["rerun"].as_u64().unwrap()
+    };
+    assert!((1..20).contains(&reruns("")));
+    assert_eq!(reruns(" --checks reference,rerun"), 40);
+}
+
+#[test]
+fn the_number_of_candidates_decides_the_cases_or_is_refused() {
+    let here = Workspace::new();
+    let steps = |flags: &str| {
+        here.run(&format!("run --cases 10 --seed 1 --json{flags}"), 0).json()["cases_by_steps"]
+            .take()
+    };
+    assert_eq!(steps(""), steps(" --candidates 4"));
+    assert_ne!(steps(""), steps(" --candidates 1"));
+    here.run("run --candidates 0", 2);
+    assert!(here.run("run --candidates 2 --models .", 2).text.contains("--candidates is for"));
+}
+
+#[test]
 fn a_run_names_its_subject() {
     let here = Workspace::new();
     here.write_case("case", &[CREATE]);

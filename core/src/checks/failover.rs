@@ -8,7 +8,11 @@ use crate::log::Recovery;
 
 const WITNESS: Witness = Witness { check: "failover", who: "the new leader", label: "new leader" };
 
-pub(super) struct Failover;
+#[derive(Default)]
+pub(super) struct Failover {
+    /// Whether the subject showed a new leader's state in the current case.
+    has_compared_state: bool,
+}
 
 impl<D: Domain> Check<D> for Failover {
     fn name(&self) -> &'static str {
@@ -29,12 +33,14 @@ impl<D: Domain> Check<D> for Failover {
 
     fn judge(&mut self, trial: &Trial<'_, D>, subject: &mut D::Subject) -> Result<Checked, Halt> {
         let has_log = trial.capabilities.has_log;
-        Ok(Checked::held_if(has_log && WITNESS.judge_reported(Recovery::TookOver, trial, subject)?))
+        self.has_compared_state =
+            has_log && WITNESS.judge_reported(Recovery::TookOver, trial, subject)?;
+        Ok(Checked::held_if(self.has_compared_state))
     }
 
     fn rerun(&mut self, trial: &Trial<'_, D>, subject: &mut D::Subject) -> Result<Checked, Halt> {
-        // Without a log, the twin is all that this check has.
-        let skips_twin = trial.skips_twins && trial.capabilities.has_log;
+        // Without such a state, the twin is all that this check has.
+        let skips_twin = trial.skips_twins && self.has_compared_state;
         if skips_twin || !D::has_crashed(&trial.run) || D::gave_up(&trial.run) {
             return Ok(Checked::Nothing);
         }

@@ -130,7 +130,7 @@ fn shared<D: Domain>() -> Vec<Box<dyn Check<D>>> {
         Box::new(replay::Replay),
         Box::new(upgrade::Upgrade),
         Box::new(snapshot::Snapshot),
-        Box::new(failover::Failover),
+        Box::new(failover::Failover::default()),
         Box::new(rejection::Rejection),
         Box::new(rerun::Rerun),
         Box::new(redelivery::Redelivery),
