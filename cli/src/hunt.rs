@@ -86,6 +86,9 @@ pub fn main(args: &Args, json: bool) -> Result<Outcome, Error> {
     let store = SubjectOptions { store: args.store.clone(), ..SubjectOptions::default() };
     let has_server = matches!(store.location()?, Location::Postgres(_));
     let faults = if args.faults.is_empty() { &AnyFault::all(has_server) } else { &args.faults };
+    if faults.iter().all(|fault| matches!(fault, AnyFault::Projection(_))) {
+        args.guidance.refuse()?;
+    }
     let interrupt = interrupt();
     show(HEADING)?;
     for &fault in faults {

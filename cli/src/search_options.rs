@@ -50,8 +50,8 @@ impl SearchOptions {
 #[derive(clap::Args, Clone, Copy)]
 pub struct Guidance {
     /// Choose each BPMN case from N, by what they meet in the reference model; 1 turns that off
-    /// [default: 4, or 16 with --engine]
-    #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::from(1..=1_000))]
+    /// [default: 4, or 16 in a run on an adapter]
+    #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::from(1..=100))]
     pub candidates: Option<usize>,
 }
 

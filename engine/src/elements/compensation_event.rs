@@ -50,7 +50,7 @@ pub(super) fn drop_subscriptions(context: &mut Context, scope: &Element) {
 /// The most subscriptions that surely fit in a batch beside other work.
 fn chunk_size(context: &Context) -> usize {
     const SUBSCRIPTION_BYTES: usize = 512;
-    context.config.batch_limit_bytes / SUBSCRIPTION_BYTES
+    (context.config.batch_limit_bytes / SUBSCRIPTION_BYTES).max(1)
 }
 
 /// Whether a scope is terminating, and holds more than its last batch could delete.
