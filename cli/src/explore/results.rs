@@ -82,8 +82,9 @@ pub struct Tests {
     pub flows: usize,
     /// The sequence flows that no test takes.
     pub uncovered: Vec<ElementId>,
+    /// The file's content. As text it takes a fraction of the memory that a tree of JSON does.
     #[serde(skip)]
-    pub json: serde_json::Value,
+    pub text: Box<str>,
 }
 
 /// What the engine of `--engine` has made of a finding's case.
@@ -221,7 +222,7 @@ impl FileResult {
                 count,
                 flows: covered.len() + uncovered.len(),
                 uncovered,
-                json,
+                text: format!("{json:#}\n").into(),
             });
         }
     }

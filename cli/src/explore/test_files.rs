@@ -32,7 +32,7 @@ pub fn write(files: &mut [FileResult], folder: &Path) -> Result<(), Error> {
                 "twinrun did not write it, so it stays; name another folder",
             ));
         }
-        write_whole(&path, format!("{:#}\n", tests.json).as_bytes())?;
+        write_whole(&path, tests.text.as_bytes())?;
         tests.file = Some(path);
     }
     Ok(())
