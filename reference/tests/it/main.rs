@@ -3,6 +3,7 @@
 mod any_order;
 mod defects;
 mod judge;
+mod migration;
 mod situations;
 mod token_game;
 mod value_limit;

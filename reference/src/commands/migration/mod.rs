@@ -95,9 +95,28 @@ impl World {
         if plan.maps_flow_to_node || !members.iter().all(|&id| plan.keeps_records(&self[id])) {
             self.suspect(Defect::WrongElementNotRefused);
         }
-        // Where the state is wrong as well, an engine may find either first.
-        let is_state_wrong = self.clone().move_instance(&members, &plan).is_err();
-        Err(if is_state_wrong && self.choose(2) == 1 { InvalidState } else { InvalidArgument })
+        // Where the state is a ground for refusal as well, an engine may find either first.
+        let may_blame_state = self.must_refuse_state(&members, &plan)
+            || self.has_ended_early(&members)
+            || self.is_busy(&members);
+        Err(if may_blame_state && self.choose(2) == 1 { InvalidState } else { InvalidArgument })
+    }
+
+    /// Whether every engine finds the state wrong. The trial leaves out the optional refusals,
+    /// because the judge does not explore the choices that a copy of the world makes.
+    fn must_refuse_state(&self, members: &[Id], plan: &Plan) -> bool {
+        let mut trial = self.clone();
+        trial.require_movable(members, plan).is_err() || trial.move_members(members, plan).is_err()
+    }
+
+    /// Whether a scope has ended early, for which an engine may refuse to move the instance.
+    fn has_ended_early(&self, members: &[Id]) -> bool {
+        members.iter().any(|&id| self[id].interruption == Some(Interruption::Ending))
+    }
+
+    /// Whether work is under way, for which an engine may refuse to move the instance.
+    fn is_busy(&self, members: &[Id]) -> bool {
+        !self.is_idle() || members.iter().any(|&id| holds_trigger(&self[id]))
     }
 
     /// Whether another instance holds the start lock that this one would need in the target.
@@ -168,19 +187,24 @@ impl World {
         }
     }
 
-    fn move_instance(&mut self, members: &[Id], plan: &Plan) -> CommandResult {
+    fn require_movable(&mut self, members: &[Id], plan: &Plan) -> CommandResult {
         members.iter().for_each(|&id| self.suspect_move(id, plan));
         let can_move = |&id: &Id| !is_in_transit(&self[id]) && plan.fits(&self[id]);
-        require(members.iter().all(can_move), InvalidState)?;
-        let has_ended_early =
-            members.iter().any(|&id| self[id].interruption == Some(Interruption::Ending));
-        require(!has_ended_early || self.does_as_zeebe(), InvalidState)?;
+        require(members.iter().all(can_move), InvalidState)
+    }
+
+    fn move_instance(&mut self, members: &[Id], plan: &Plan) -> CommandResult {
+        self.require_movable(members, plan)?;
+        require(!self.has_ended_early(members) || self.does_as_zeebe(), InvalidState)?;
         let changes_nesting = members
             .iter()
             .any(|&id| plan.changes_depth_of_record(&self[id]) || self.is_handler_out_of_place(id));
         require(!changes_nesting || !self.does_as_zeebe(), InvalidState)?;
-        let is_busy = !self.is_idle() || members.iter().any(|&id| holds_trigger(&self[id]));
-        require(!is_busy || self.choose(2) == 0, InvalidState)?;
+        require(!self.is_busy(members) || self.choose(2) == 0, InvalidState)?;
+        self.move_members(members, plan)
+    }
+
+    fn move_members(&mut self, members: &[Id], plan: &Plan) -> CommandResult {
         let old_root = self[members[0]].clone();
         members.iter().try_for_each(|&id| self.move_element(id, plan))?;
         self.migrated_conditions.extend(old_root.definition.watched.iter().cloned());
