@@ -30,6 +30,16 @@ pub(super) struct Pulse {
     busy_since: Mutex<Option<Instant>>,
 }
 
+/// The case that has run longest.
+struct Watched {
+    since: Instant,
+    /// The memory in use when the watchdog first saw it.
+    bytes_before: usize,
+    /// The watchdog's own ticks, and not the time that has passed: a process that was stopped, as by
+    /// Ctrl-Z, has not hung.
+    seen_for: Duration,
+}
+
 impl Pulse {
     fn watch<T>(&self, work: impl FnOnce() -> T) -> T {
         *lock(&self.busy_since) = Some(now());
@@ -60,19 +70,20 @@ pub(super) fn guard<S: Search, T>(
 }
 
 impl<S: Search> Guarded<'_, S> {
-    /// Looks at the case that has run longest. `oldest` is when that one began, and the memory in
-    /// use when it was first seen here.
-    fn exit_if_hung(&self, hang_after: Duration, oldest: &mut Option<(Instant, usize)>) {
+    /// Looks at the case that has run longest.
+    fn exit_if_hung(&self, hang_after: Duration, oldest: &mut Option<Watched>) {
         use std::io::Write;
         let pulses: Vec<_> = lock(&self.pulses).iter().filter_map(Weak::upgrade).collect();
         let busy = pulses.iter().filter_map(|pulse| Some(((*lock(&pulse.busy_since))?, pulse)));
         let Some((since, pulse)) = busy.min_by_key(|(since, _)| *since) else { return };
         let bytes = memory_stats::memory_stats().map_or(0, |stats| stats.physical_mem);
-        oldest.take_if(|(began, _)| *began != since);
-        let (_, bytes_before) = *oldest.get_or_insert((since, bytes));
-        let headline = if since.elapsed() > hang_after {
+        oldest.take_if(|watched| watched.since != since);
+        let new = Watched { since, bytes_before: bytes, seen_for: Duration::ZERO };
+        let Watched { bytes_before, seen_for, .. } = oldest.get_or_insert(new);
+        *seen_for += TICK;
+        let headline = if *seen_for > hang_after.saturating_add(TICK) {
             format!("the subject did not come back within {} seconds", hang_after.as_secs())
-        } else if bytes.saturating_sub(bytes_before) >> 30 >= MAX_GROWTH_GIB {
+        } else if bytes.saturating_sub(*bytes_before) >> 30 >= MAX_GROWTH_GIB {
             format!("the subject took {MAX_GROWTH_GIB} GiB of memory without coming back")
         } else {
             return;
