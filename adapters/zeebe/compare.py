@@ -24,6 +24,8 @@ SIDES = [*SUITES, "twinrun-replay", "twinrun-search"]
 # A case that ends at a known bug is cheap, so the replay side looks past those. See docs/zeebe.md.
 IGNORED = "JOB_METRICS,JOB_METRICS_META,JOB_METRICS_STRING_ENCODING,MESSAGE_STATS"
 REPLAY_ONLY = ["--checks", "replay", "--without", "await-result,injected-error,unknown-target"]
+# It counts cases, so they are the generator's own and not the longer, guided ones.
+REPLAY_ONLY += ["--candidates", "1"]
 
 
 @dataclass
