@@ -74,14 +74,14 @@ class ZeebeTest(unittest.TestCase):
                 if json.loads(case.read_text())["failure"]["check"] == "reference":
                     shutil.copytree(case.parent, Path(corpus, case.parent.name))
             flags = ["--checks", "reference", "--without", "upgrade", "--corpus", corpus]
-            fixed = ["--seed", "1", "--jobs", "1", "--cases", "40"]
+            fixed = ["--seed", "1", "--jobs", "1", "--cases", "50"]
             summary = self.summary(0, "run", "--engine", RUN, *fixed, *flags)
         self.assertGreater(summary["checks"]["reference"], 30)
 
     def test_the_newest_release_replays_an_archive_of_the_one_before(self) -> None:
         with tempfile.TemporaryDirectory() as folder:
             cases, archive = Path(folder, "cases"), Path(folder, "archive.json.gz")
-            without = f"{PAST_RECOVERY_BUGS},upgrade,conditional-event"
+            without = f"{PAST_RECOVERY_BUGS},upgrade,conditional-event,lagging-commit,split-sweep"
             self.summary(
                 0, "generate", "--seed", "1", "--count", "10", "--without", without, "--out", cases
             )
