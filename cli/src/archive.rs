@@ -129,9 +129,11 @@ fn record(
     keep: &[PathBuf],
 ) -> Result<Archive, Halt> {
     if let Some(system) = subject.system(&[])? {
-        return Ok(system.record_archive(seed, cases, &cases_in(keep)?)?.into());
+        return Ok(system.record_archive(seed, cases, &cases_in(keep, |_| None)?)?.into());
     }
-    let (mut worker, kept) = (subject.harness()?.worker(0)?, cases_in::<Case>(keep)?);
+    let harness = subject.harness()?;
+    let mut worker = harness.worker(0)?;
+    let kept = cases_in::<Case>(keep, |case| harness.refusal(&worker, case))?;
     let mut archive = Archive::record(worker.subject(), seed, cases)?;
     kept.iter().try_for_each(|case| archive.add(worker.subject(), case))?;
     Ok(archive)
@@ -144,13 +146,20 @@ fn verify(subject: &SubjectOptions, archive: &Archive) -> Result<(), Halt> {
     }
 }
 
-/// The cases of one kind at these paths.
-fn cases_in<C: CaseKind>(paths: &[PathBuf]) -> Result<Vec<C>, Error> {
+/// The cases of one kind at these paths. One that the subject cannot run is an error.
+fn cases_in<C: CaseKind>(
+    paths: &[PathBuf],
+    refusal: impl Fn(&C) -> Option<String>,
+) -> Result<Vec<C>, Error> {
     let mut cases = Vec::new();
     for path in paths {
         for folder in any_case::folders_in(path)? {
             if read_header(&folder)?.0 == C::KIND {
-                cases.push(Stored::read(&folder)?.case);
+                let case = Stored::read(&folder)?.case;
+                if let Some(cause) = refusal(&case) {
+                    return Err(Error::file(&folder, cause));
+                }
+                cases.push(case);
             }
         }
     }
