@@ -7,7 +7,7 @@ use twinrun_bpmn::{ElementId, Text};
 use twinrun_generators::case::Command;
 use twinrun_generators::observation::AwaitedEvent;
 
-use super::nodes::{Nodes, is_or_starts_with};
+use super::nodes::{Nodes, holds_subscription, is_or_starts_with};
 use super::window::{self, Window, is_held_up};
 use super::{Outcome, broken};
 
@@ -27,7 +27,8 @@ pub(super) fn check(window: &Window, nodes: &Nodes) -> Outcome {
         return Ok(false);
     }
     // Among several things, a message may reach an element that is terminated before it shows.
-    if window.entries.len() > 1 && window.may_terminate(nodes) {
+    let has_race = window.entries.len() > 1;
+    if has_race && window.may_terminate(nodes) {
         return Ok(false);
     }
     let survivors = window.survivors();
@@ -53,6 +54,15 @@ pub(super) fn check(window: &Window, nodes: &Nodes) -> Outcome {
     for ((process_id, name, key), event) in waiting {
         let Some(event) = event else { continue };
         let may_take = |it: &Node| takes(it, name) || subscribed.contains(&(&it.id, name));
+        // It may also reach a subscription that has opened and closed unseen.
+        let has_held = |(_, id): &(_, ElementId)| {
+            nodes.named(id).any(|(process, node)| {
+                process.id() == process_id && holds_subscription(process, node, may_take)
+            })
+        };
+        if has_race && window.after.completed.iter().any(has_held) {
+            continue;
+        }
         let arrived = window.arrivals(|id| {
             nodes.named(id).any(|(process, node)| {
                 process.id() == process_id && is_or_starts_with(process, node, may_take)

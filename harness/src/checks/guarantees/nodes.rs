@@ -62,3 +62,18 @@ pub(super) fn is_or_starts_with(
     let mut starts = starts.filter(|child| matches!(child.kind, NodeKind::Start { .. }));
     is_event(node) || starts.any(is_event)
 }
+
+/// Whether a node waits for one of the events on another node's behalf, and can complete without it:
+/// for a boundary event, an event subprocess, or an event after an event-based gateway.
+pub(super) fn holds_subscription(
+    process: &Process,
+    node: &Node,
+    is_event: impl Fn(&Node) -> bool,
+) -> bool {
+    let is_gateway = node.kind == NodeKind::EventBasedGateway;
+    let racing = node.outgoing.iter().filter(|_| is_gateway).map(|&flow| &process[flow].target);
+    let handlers =
+        node.children.iter().filter(|&&it| process[it].kind == NodeKind::EventSubProcess);
+    let mut others = node.boundaries.iter().chain(handlers).chain(racing);
+    others.any(|&other| is_or_starts_with(process, &process[other], &is_event))
+}
