@@ -1,11 +1,11 @@
 //! Finds the cycles of a directed graph.
 
 /// An edge, from one vertex to another. Vertices count from 0.
-type Edge = (u32, u32);
+pub type Edge = (u32, u32);
 
 /// The strongly connected component of each vertex, by Kosaraju's algorithm. Two vertices lie on
 /// one cycle if they have the same component.
-pub(crate) fn components(vertex_count: usize, mut edges: Vec<Edge>) -> Vec<u32> {
+pub fn components(vertex_count: usize, mut edges: Vec<Edge>) -> Vec<u32> {
     let mut finished = Vec::with_capacity(vertex_count);
     search(vertex_count, &mut edges, 0..vertex_count as u32, |vertex, _| finished.push(vertex));
     edges.iter_mut().for_each(|edge| *edge = (edge.1, edge.0));

@@ -1,6 +1,6 @@
 //! The model graph. It always has Camunda 8's meaning: the reader lowers plain BPMN into it.
 
-pub(crate) mod cycles;
+pub mod cycles;
 mod event;
 mod flow_graph;
 mod graph;

@@ -11,6 +11,7 @@ use twinrun_reference::observation::{Active, Observation};
 use crate::moves::{place_of, view};
 use crate::run::Run;
 use crate::user_models::assumed::result_name;
+use crate::user_models::decision::CalledDecision;
 use crate::user_models::graph::{Graph, Place};
 use crate::user_models::uses::names_read;
 use crate::user_models::{Group, Resource};
@@ -18,6 +19,8 @@ use crate::user_models::{Group, Resource};
 pub(super) struct Script<'a> {
     group: &'a Group,
     graph: &'a Graph,
+    /// The tasks that call an assumed decision.
+    assumed_decisions: Vec<(Place, &'a CalledDecision)>,
     /// What stands in for each assumed process or decision. A test can give each only one result.
     mocks: BTreeMap<Text, Json>,
     steps: Vec<Json>,
@@ -51,7 +54,9 @@ fn reads_the_date(graph: &Graph, place: Place) -> bool {
 impl<'a> Script<'a> {
     pub fn new(group: &'a Group, graph: &'a Graph) -> Self {
         let (mocks, steps, assertions, process, before) = Default::default();
-        Script { group, graph, mocks, steps, assertions, process, before }
+        let called = graph.places().filter_map(|task| Some((task, graph.decision(task)?)));
+        let assumed_decisions = called.filter(|(_, decision)| decision.is_assumed()).collect();
+        Script { group, graph, assumed_decisions, mocks, steps, assertions, process, before }
     }
 
     pub fn instructions(&self) -> Vec<Json> {
@@ -85,7 +90,13 @@ impl<'a> Script<'a> {
             return false;
         }
         self.steps.extend(steps);
-        self.before = run.observation.clone();
+        (self.before, self.process) = (run.observation.clone(), Some(process));
+        true
+    }
+
+    /// Ends the test with what must hold after this run, which has just the steps that were added.
+    pub fn assert_outcome(&mut self, run: &Run) {
+        let Some(process) = self.process.clone() else { return };
         let nodes =
             &self.graph.processes().find(|it| *it.id() == process).expect("it was deployed").nodes
                 [1..];
@@ -103,8 +114,7 @@ impl<'a> Script<'a> {
             assertions.push(json!({"type": "ASSERT_PROCESS_INSTANCE", "processInstanceSelector": selector(&process),
                 "state": state, "hasActiveIncidents": false}));
         }
-        (self.assertions, self.process) = (assertions, Some(process));
-        true
+        self.assertions = assertions;
     }
 
     fn is_assumed(&self, process: &ElementId) -> bool {
@@ -132,10 +142,10 @@ impl<'a> Script<'a> {
 
     /// Mocks each assumed decision that has been called. A result that is read must be an object.
     fn mock_decisions(&mut self, run: &Run) -> bool {
-        let called = self.graph.places().filter(|&place| run.has_reached(self.graph, place));
-        for (task, decision) in called
-            .filter_map(|it| Some((it, self.graph.decision(it).filter(|it| it.is_assumed())?)))
-        {
+        for &(task, decision) in &self.assumed_decisions {
+            if !run.has_reached(self.graph, task) {
+                continue;
+            }
             let name = result_name(&decision.id);
             let sent =
                 run.actions.iter().filter_map(|it| it.clone().variables_mut()?.remove(&name));

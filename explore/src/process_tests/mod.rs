@@ -75,30 +75,36 @@ pub fn process_tests(group: &Group, exploration: &Exploration, seed: u64) -> Pro
     let by_chance = chance::steered_places(graph);
     let mut uncovered: BTreeSet<_> = flows.keys().copied().collect();
     let (mut tests, mut choices, mut work) = (Vec::new(), Choices::seeded(seed, 0), 0);
-    for (attempt, &mark) in
-        (0..ATTEMPTS).flat_map(|it| flows.keys().rev().map(move |mark| (it, mark)))
+    // One walk through many loops saves a test for each, but any of them may lead it astray.
+    let rounds = [(0, true)].into_iter().chain((0..ATTEMPTS).map(|attempt| (attempt, false)));
+    for ((attempt, takes_loops), &mark) in
+        rounds.flat_map(|it| flows.keys().rev().map(move |mark| (it, mark)))
     {
         if !uncovered.contains(&mark) || work > MAX_WORK {
             continue;
         }
         work += generator.targets().len();
-        let Some(walk) = generator.walk_to(&mut choices, &Aim::at(mark), attempt, &uncovered)
-        else {
+        let aim = Aim { takes_loops, ..Aim::at(mark) };
+        let Some(walk) = generator.walk_to(&mut choices, &aim, attempt, &uncovered) else {
             continue;
         };
         let walk = with_inputs_only(walk, &generator.finder, &exploration.inputs);
         let (mut run, mut script) = (Run::of(&marked.models, []), Script::new(&marked, graph));
-        let mut taken = BTreeSet::new();
+        let mut step_count = 0;
         follow(walk, &mut run, &mut |run| {
             let is_foreseeable = !by_chance.iter().any(|&place| run.has_reached(graph, place));
             let goes_on = is_foreseeable && script.add_step(run);
-            if goes_on {
-                taken =
-                    flows.keys().copied().filter(|&mark| run.has_reached(graph, mark)).collect();
-            }
+            step_count += usize::from(goes_on);
             goes_on
         });
+        // The run may have gone a step further than the test.
+        if run.actions.len() > step_count {
+            run = Run::of(&marked.models, run.actions.into_iter().take(step_count));
+        }
+        let taken: BTreeSet<_> =
+            flows.keys().copied().filter(|&mark| run.has_reached(graph, mark)).collect();
         if !taken.is_disjoint(&uncovered) {
+            script.assert_outcome(&run);
             uncovered.retain(|mark| !taken.contains(mark));
             tests.push((taken, script));
         }

@@ -17,6 +17,8 @@ const LAST_RESORT_COST: usize = 1_000;
 const CATCHER_COST: usize = 10;
 /// Calls within calls multiply the states of a search.
 const MAX_STATES: usize = 250_000;
+/// A path gets no more laps once it is this many times as long as the graph is large.
+const MAX_PASSES: usize = 3;
 
 /// Where a walk should go.
 #[derive(Clone)]
@@ -28,11 +30,13 @@ pub(crate) struct Aim {
     pub values: Variables,
     /// How many items a multi-instance activity on the way should have.
     pub item_count: usize,
+    /// Whether it also goes round the loops on its way that start with a preferred node.
+    pub takes_loops: bool,
 }
 
 impl Aim {
     pub fn at(target: Place) -> Self {
-        Aim { target, via: None, values: Variables::new(), item_count: 1 }
+        Aim { target, via: None, values: Variables::new(), item_count: 1, takes_loops: false }
     }
 }
 
@@ -114,7 +118,7 @@ pub(super) fn cheapest_path(
     graph: &Graph,
     choices: &mut Choices,
     costs: &Costs<'_>,
-    &Aim { target, via, .. }: &Aim,
+    &Aim { target, via, takes_loops, .. }: &Aim,
 ) -> Option<Vec<Vertex>> {
     let cost =
         |place: Place| if graph.callers[place.process].is_empty() { 0 } else { LAST_RESORT_COST };
@@ -141,5 +145,40 @@ pub(super) fn cheapest_path(
         }
         _ => search(starts, &|vertex| vertex == Vertex::Entry(target))?,
     };
+    let path = if takes_loops { with_loops(graph, choices, costs, path) } else { path };
     Some(path.into_iter().map(|(vertex, _)| vertex).collect())
+}
+
+/// The path, with a lap wherever a gateway on it leads to a preferred node that it has not got,
+/// and from there back to that gateway. Laps have laps of their own.
+fn with_loops(
+    graph: &Graph,
+    choices: &mut Choices,
+    costs: &Costs<'_>,
+    path: Vec<State>,
+) -> Vec<State> {
+    let cycles = graph.cycles();
+    let mut passed: BTreeSet<_> = path.iter().map(|(vertex, _)| vertex.place()).collect();
+    let (mut done, mut ahead) = (Vec::new(), Vec::from_iter(path.into_iter().rev()));
+    while let Some(state) = ahead.pop() {
+        let (vertex, place) = (state.0, state.0.place());
+        let starts_lap = |next: &Vertex| {
+            costs.preferred.contains(&next.place())
+                && !passed.contains(&next.place())
+                && cycles[next] == cycles[&vertex]
+        };
+        if vertex == Vertex::Exit(place)
+            && graph.branches.contains_key(&place)
+            && done.len() + ahead.len() < MAX_PASSES * cycles.len()
+            && let Some(next) = graph.successors(vertex).into_iter().find(starts_lap)
+            && let sources = vec![(0, (next, state.1.clone()))]
+            && let Some(lap) = search(graph, choices, costs, sources, &|it| it == vertex)
+            && lap.last() == Some(&state)
+        {
+            passed.extend(lap.iter().map(|(vertex, _)| vertex.place()));
+            ahead.extend(lap.into_iter().rev());
+        }
+        done.push(state);
+    }
+    done
 }

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use twinrun_bpmn::model::cycles::components;
 use twinrun_bpmn::model::{Edge, FlowIndex, Node, NodeIndex, NodeKind, Task, Thrown, Trigger};
 use twinrun_bpmn::{ElementId, Expression, Process, Text};
 
@@ -228,6 +229,16 @@ impl Graph {
             pending.extend(self.successors(vertex).into_iter().filter(|&next| found.insert(next)));
         }
         found
+    }
+
+    /// A number for each vertex, which it shares with those that lie on a cycle with it.
+    pub fn cycles(&self) -> BTreeMap<Vertex, u32> {
+        let vertices = || self.places().flat_map(|it| [Vertex::Entry(it), Vertex::Exit(it)]);
+        let numbers: BTreeMap<_, u32> = vertices().zip(0..).collect();
+        let edges =
+            vertices().flat_map(|from| self.successors(from).into_iter().map(move |to| [from, to]));
+        let edges = edges.map(|[from, to]| (numbers[&from], numbers[&to])).collect();
+        vertices().zip(components(numbers.len(), edges)).collect()
     }
 
     /// The start events of the processes in the group's own file.

@@ -158,6 +158,17 @@ fn paths_and_tests_stop_short_of_what_a_random_value_steers() {
 }
 
 #[test]
+fn one_test_goes_round_all_loops_in_a_row_and_those_within_them() {
+    let lap = |at| format!("xor{at} > task{at} ? again; xor{at} > task{} ? not(again)", at + 1);
+    let row = (0..30).map(|at| format!("task{at} > xor{at}; {}; ", lap(at)));
+    let outer = "task30 > xor30; xor30 > redo > task0 ? all; xor30 > end ? not(all)";
+    let paths = format!("start > task0; {}{outer}", String::from_iter(row));
+    let group = group(&process("p", &paths, ""));
+    let tests = process_tests(&group, &explore(&group, 1), 1);
+    assert_eq!((tests.count, tests.uncovered), (1, Vec::new()));
+}
+
+#[test]
 fn an_activity_whose_items_all_throw_still_completes_with_none() {
     let marker = r#"<multiInstanceLoopCharacteristics><extensionElements><zeebe:loopCharacteristics
         inputCollection="=if code = to base64(name) then [] else [1]"/></extensionElements></multiInstanceLoopCharacteristics>"#;
