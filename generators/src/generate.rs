@@ -38,23 +38,22 @@ pub fn from_bytes(bytes: &[u8], options: &Options) -> Case {
 
 /// The generator behind [`generate`], [`from_bytes`] and the proptest strategy.
 pub(crate) fn from_choices(choices: &mut Choices, number: u64, options: &Options) -> Case {
-    choices.draw_swarm(options.features);
-    let files = draw_files(choices, number);
-    let length = draw_length(choices, number);
+    let (files, length) = draw_outline(choices, number, options);
     let mut case = path::walk(choices, files, &mut PoolValues, length);
     path::lower_batch_bytes(choices, &mut case);
     case
 }
 
-/// The files of a case whose swarm has been drawn.
-pub(crate) fn draw_files(choices: &mut Choices, number: u64) -> Files {
+/// Draws a case's swarm, and gives its files and about how many steps it has.
+pub(crate) fn draw_outline(
+    choices: &mut Choices,
+    number: u64,
+    options: &Options,
+) -> (Files, usize) {
+    choices.draw_swarm(options.features);
     let size = choices.between(12, 20 + growth(number));
-    models::generate(choices, size)
-}
-
-/// About how many steps a case has.
-pub(crate) fn draw_length(choices: &mut Choices, number: u64) -> usize {
-    choices.between(12, 18 + growth(number))
+    let files = models::generate(choices, size);
+    (files, choices.between(12, 18 + growth(number)))
 }
 
 fn growth(number: u64) -> usize {

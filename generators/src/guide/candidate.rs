@@ -1,7 +1,7 @@
 //! A case that may be chosen, from its files to its last step.
 
 use super::experience::{Experience, Lesson, Slot};
-use crate::generate::{draw_files, draw_length};
+use crate::generate::draw_outline;
 use crate::models::Files;
 use crate::path::{self, PoolValues, Walk};
 use crate::{Case, Choices, Options};
@@ -22,9 +22,7 @@ pub(super) struct Draft {
 impl Draft {
     /// Draws files as large as those of the case with this number.
     pub fn new(mut choices: Choices, number: u64, options: &Options) -> Self {
-        choices.draw_swarm(options.features);
-        let files = draw_files(&mut choices, number);
-        let length = draw_length(&mut choices, number);
+        let (files, length) = draw_outline(&mut choices, number, options);
         Draft { files, length, choices, values: PoolValues }
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! A case learns only from earlier rounds, so the cases of a round can be made in any order and on
 //! any thread. Rounds grow with their numbers, and only a sample of a large round teaches. So a
-//! shard, which must make the teachers of the other shards too, has little extra work.
+//! shard, which must make the teachers of the other shards too, makes some thousands of cases more.
 
 /// The first rounds have this many cases each.
 const FIRST_SIZE: u64 = 4;
