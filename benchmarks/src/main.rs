@@ -11,9 +11,6 @@ use quick_xml::events::Event;
 use twinrun_engine::log::Batch;
 use twinrun_engine::{Config, Engine, Follower, Log, Position, Variables};
 
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 const MODEL: &str = include_str!("../chain.bpmn");
 const TASKS: usize = 10;
 

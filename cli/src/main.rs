@@ -28,9 +28,6 @@ use std::process::ExitCode;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use twinrun::Error;
 
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 /// Finds bugs in event-sourced systems, workflow engines first, and in BPMN models.
 #[derive(Parser)]
 #[command(name = "twinrun", version, after_help = EXAMPLES)]
