@@ -367,7 +367,12 @@ impl World {
         }
     }
 
+    /// Removes an instance or a token, and closes the subscriptions that it still has.
     pub(super) fn remove(&mut self, id: Id) -> Rc<Element> {
+        // A migration during an end listener subscribes after the completion has unsubscribed.
+        if !self.untraced(id).waits.is_empty() {
+            self.close_all_waits(id);
+        }
         if self.is_traced() {
             self.edit(id);
         }
@@ -376,6 +381,7 @@ impl World {
             Some(parent) => self.untraced_mut(parent).children.remove(id),
             None => _ = self.roots.remove(&element.age),
         }
+        // Only a defect leaves subscriptions open here.
         for wait in &element.waits {
             if let AwaitedEvent::Signal { name } = &wait.awaited {
                 self.signal_waits.remove(&(name.clone(), wait.id));
