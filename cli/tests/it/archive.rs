@@ -42,6 +42,16 @@ fn it_holds_every_declared_command_or_says_which_it_lacks() {
 }
 
 #[test]
+fn a_case_to_keep_that_the_engine_cannot_run_is_refused() {
+    let here = Workspace::new();
+    here.write_case("case", &[CREATE, ACTIVATE]);
+    let line = "archive record v1.json.gz --cases 0 --keep case";
+    let (status, text) = twinrun(&here.path(""), line, &chain(""));
+    assert!(status == 2 && text.contains("case: it needs activate-jobs"), "{text}");
+    assert!(!here.path("v1.json.gz").exists());
+}
+
+#[test]
 fn a_full_disk_leaves_no_archive() {
     let here = Workspace::new();
     let script = r#"trap '' XFSZ; ulimit -f 0; exec "$0" archive record v1.json.gz --cases 1"#;
