@@ -58,6 +58,10 @@ def models(folder: Path, count: int) -> None:
         loops(20).write(folder / f"{number}.bpmn")
 
 
+def twenty_nodes(folder: Path, _size: int) -> None:
+    loops(20).write(folder / "model.bpmn")
+
+
 def long_model(folder: Path, nodes: int) -> None:
     write_case(folder / "case", chain(nodes), [create(), *map(complete, range(nodes))])
 
@@ -137,6 +141,7 @@ def adapter(name: str, cases: int) -> Row:
 
 SERVE = "--engine 'exec twinrun adapter serve'"
 EXAMPLES = shlex.quote(str(ROOT / "examples"))
+TEMPORAL = shlex.quote(str(ROOT / "adapters/temporal"))
 GENERATE = "twinrun generate --seed 1 --count $N --out corpus"
 RECORD = "twinrun archive record logs.gz --cases $N"
 ROWS = [
@@ -150,12 +155,18 @@ ROWS = [
         f"{RUN} --cases $N --engine 'python3 '{EXAMPLES}/python-account/adapter.py",
     ),
     *(adapter(name, 20) for name in ["spiff", "bpmn-engine", "operaton", "flowable", "zeebe"]),
+    Row(
+        "`run` on Temporal workflows, both sides: cases",
+        100,
+        f'{RUN} --cases $N --engine "{TEMPORAL}/run --classpath {TEMPORAL}/target/adapter/test-classes example.sound"',
+    ),
     Row("`run --store DIR`: cases", 5, f"{RUN} --cases $N --store logs"),
     Row("`run --store postgres`: cases", 5, f'{RUN} --cases $N --store "$TWINRUN_POSTGRES"'),
     Row("`run --models`: files, 10 cases each", 10, f"{RUN} --cases $((10 * N)) --models .", models),
     Row("`explore`: files", 200, "twinrun explore . --jobs 1 --report page.html", models),
     Row("`explore --tests`: files", 20, "twinrun explore . --jobs 1 --tests tests", models),
     Row("`explore --tests`: nodes in loops", 100, "twinrun explore model.bpmn --tests tests", model(loops)),
+    Row("`explore --paths`: paths", 50, f"twinrun explore model.bpmn --paths $N {SERVE}", twenty_nodes),
     Row("`explore --engine`: findings", 20, f"twinrun explore . --jobs 1 {SERVE}", stuck_models, status=1),
     Row("`explore`: tasks, each with a rule", 100, "twinrun explore model.bpmn", ruled),
     Row("`explore`: rules of a decision table", 100, "twinrun explore . --jobs 1", decision_table),
