@@ -13,12 +13,20 @@ impl World {
             return self.exact_fingerprint();
         }
         let mut shapes = BTreeMap::new();
+        // A throw's shape covers the handlers that it waits for, since names are left out. They are
+        // its younger siblings, so their shapes are known before its own.
+        let mut handlers_by_throw = BTreeMap::<Id, Vec<u64>>::new();
         let trees = self.roots.values().map(|&root| {
             for id in self.subtree(root, true).into_iter().rev() {
                 let element = self.untraced(id);
                 let children = unordered(element.children.ids().map(|id| shapes.remove(id)));
                 let waits = element.waits.iter().map(|wait| (wait.event, self.subscription(wait)));
-                shapes.insert(id, digest((content(element), unordered(waits), children)));
+                let handlers = handlers_by_throw.remove(&id).map(unordered);
+                let shape = digest((content(element), unordered(waits), children, handlers));
+                if let Some(throw) = element.thrower {
+                    handlers_by_throw.entry(throw).or_default().push(shape);
+                }
+                shapes.insert(id, shape);
             }
             shapes.remove(&root)
         });

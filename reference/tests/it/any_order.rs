@@ -9,7 +9,7 @@ use twinrun_reference::transcript::{Happening, TranscriptEntry};
 use twinrun_reference::{ConformanceProfile, Verdict, World, judge};
 
 use super::judge::{last_shown, transcript};
-use super::{create, deploy, model, node, start};
+use super::{complete, create, deploy, model, node, service, start};
 
 /// What an engine shows that takes its steps in a random order.
 pub fn at_random(case: &Case, random: &mut fastrand::Rng) -> Vec<TranscriptEntry> {
@@ -116,4 +116,38 @@ fn either_token_on_a_flow_may_fire_a_join_that_leads_to_an_interruption() {
             }
         }
     }
+}
+
+#[test]
+fn either_of_two_compensation_throws_may_be_the_one_that_waits_for_a_handler() {
+    let compensation = "<compensateEventDefinition/>";
+    let mut nodes = vec![start()];
+    nodes.extend(["one", "two"].map(|id| node("endEvent", id, compensation)));
+    for id in ["a", "b"] {
+        nodes.push(node("task", id, ""));
+        nodes.push(service(&format!("undo_{id}")).replacen(
+            ' ',
+            r#" isForCompensation="true" "#,
+            1,
+        ));
+        nodes.push(format!(
+            r#"<boundaryEvent id="on_{id}" attachedToRef="{id}">{compensation}</boundaryEvent>
+               <association id="to_{id}" sourceRef="on_{id}" targetRef="undo_{id}"/>"#
+        ));
+    }
+    // If `b` completes between the throws, each gets one handler. Only the next step shows which.
+    let models = vec![model(&nodes, "start>a>one a>b a>two")];
+    let steps = vec![create().into(), complete("undo_a").into()];
+    let case = Case { models, steps, ..Case::default() };
+    let profile = ConformanceProfile { sight: Sight::FULL, waived: Default::default() };
+    let mut still_waiting = BTreeSet::new();
+    for seed in 0..200 {
+        let mut entries = at_random(&case, &mut fastrand::Rng::with_seed(seed));
+        assert_eq!(judge(&case, &entries, &profile), Verdict::Allowed, "seed {seed}");
+        let shown = last_shown(&mut entries);
+        if shown.completed.iter().any(|(_, id)| ["one", "two"].contains(&id.as_str())) {
+            still_waiting.extend(shown.all_active().map(|active| active.element.to_string()));
+        }
+    }
+    assert!(still_waiting.contains("one") && still_waiting.contains("two"));
 }
