@@ -74,17 +74,21 @@ pub fn process_tests(group: &Group, exploration: &Exploration, seed: u64) -> Pro
 
     let by_chance = chance::steered_places(graph);
     let mut uncovered: BTreeSet<_> = flows.keys().copied().collect();
-    let (mut tests, mut choices, mut work) = (Vec::new(), Choices::seeded(seed, 0), 0);
-    // One walk through many loops saves a test for each, but any of them may lead it astray.
+    let (mut tests, mut choices) = (Vec::new(), Choices::seeded(seed, 0));
+    // One walk through many loops saves a test for each, but any of them may lead it astray. So
+    // each loop gets one try, in a first round with a budget of its own.
+    let (mut untried_laps, mut loop_work, mut plain_work) = (uncovered.clone(), 0, 0);
     let rounds = [(0, true)].into_iter().chain((0..ATTEMPTS).map(|attempt| (attempt, false)));
     for ((attempt, takes_loops), &mark) in
         rounds.flat_map(|it| flows.keys().rev().map(move |mark| (it, mark)))
     {
-        if !uncovered.contains(&mark) || work > MAX_WORK {
+        let work = if takes_loops { &mut loop_work } else { &mut plain_work };
+        if !uncovered.contains(&mark) || *work > MAX_WORK {
             continue;
         }
-        work += generator.targets().len();
-        let aim = Aim { takes_loops, ..Aim::at(mark) };
+        *work += generator.targets().len();
+        let laps = if takes_loops { untried_laps.clone() } else { BTreeSet::new() };
+        let aim = Aim { laps, ..Aim::at(mark) };
         let Some(walk) = generator.walk_to(&mut choices, &aim, attempt, &uncovered) else {
             continue;
         };
@@ -97,6 +101,7 @@ pub fn process_tests(group: &Group, exploration: &Exploration, seed: u64) -> Pro
             step_count += usize::from(goes_on);
             goes_on
         });
+        untried_laps.retain(|&lap| !graph.sources(lap).any(|it| run.has_reached(graph, it)));
         // The run may have gone a step further than the test.
         if run.actions.len() > step_count {
             run = Run::of(&marked.models, run.actions.into_iter().take(step_count));

@@ -30,13 +30,13 @@ pub(crate) struct Aim {
     pub values: Variables,
     /// How many items a multi-instance activity on the way should have.
     pub item_count: usize,
-    /// Whether it also goes round the loops on its way that start with a preferred node.
-    pub takes_loops: bool,
+    /// Nodes after gateways. Where one starts a loop on the way, the walk goes round that too.
+    pub laps: BTreeSet<Place>,
 }
 
 impl Aim {
     pub fn at(target: Place) -> Self {
-        Aim { target, via: None, values: Variables::new(), item_count: 1, takes_loops: false }
+        Aim { target, via: None, values: Variables::new(), item_count: 1, laps: BTreeSet::new() }
     }
 }
 
@@ -118,7 +118,7 @@ pub(super) fn cheapest_path(
     graph: &Graph,
     choices: &mut Choices,
     costs: &Costs<'_>,
-    &Aim { target, via, takes_loops, .. }: &Aim,
+    &Aim { target, via, ref laps, .. }: &Aim,
 ) -> Option<Vec<Vertex>> {
     let cost =
         |place: Place| if graph.callers[place.process].is_empty() { 0 } else { LAST_RESORT_COST };
@@ -145,16 +145,17 @@ pub(super) fn cheapest_path(
         }
         _ => search(starts, &|vertex| vertex == Vertex::Entry(target))?,
     };
-    let path = if takes_loops { with_loops(graph, choices, costs, path) } else { path };
+    let path = if laps.is_empty() { path } else { with_loops(graph, choices, costs, laps, path) };
     Some(path.into_iter().map(|(vertex, _)| vertex).collect())
 }
 
-/// The path, with a lap wherever a gateway on it leads to a preferred node that it has not got,
+/// The path, with a lap wherever a gateway on it leads to one of `laps` that it has not got,
 /// and from there back to that gateway. Laps have laps of their own.
 fn with_loops(
     graph: &Graph,
     choices: &mut Choices,
     costs: &Costs<'_>,
+    laps: &BTreeSet<Place>,
     path: Vec<State>,
 ) -> Vec<State> {
     let cycles = graph.cycles();
@@ -163,7 +164,7 @@ fn with_loops(
     while let Some(state) = ahead.pop() {
         let (vertex, place) = (state.0, state.0.place());
         let starts_lap = |next: &Vertex| {
-            costs.preferred.contains(&next.place())
+            laps.contains(&next.place())
                 && !passed.contains(&next.place())
                 && cycles[next] == cycles[&vertex]
         };

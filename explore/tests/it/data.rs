@@ -169,6 +169,19 @@ fn one_test_goes_round_all_loops_in_a_row_and_those_within_them() {
 }
 
 #[test]
+fn a_loop_that_no_test_can_take_does_not_keep_tests_from_later_ones() {
+    let lap = |at| format!("xor{at} > task{at} ? again; xor{at} > task{} ? not(again)", at + 1);
+    let row = String::from_iter((1..30).map(|at| format!("task{at} > xor{at}; {}; ", lap(at))));
+    let first = "start > task0 > xor0; xor0 > task1 ? not(again); xor0 > set > dice ? again";
+    let dice = "dice > task0 ? x < 0.5; dice > end1 ? x >= 0.5";
+    let nodes = script("set", "x", "random number()") + r#"<exclusiveGateway id="dice"/>"#;
+    let group = group(&process("p", &format!("{first}; {dice}; {row}task30 > end"), &nodes));
+    let tests = process_tests(&group, &explore(&group, 1), 1);
+    assert!(tests.count <= 3, "{}", tests.count);
+    assert_eq!(tests.uncovered.len(), 4, "{:?}", tests.uncovered);
+}
+
+#[test]
 fn an_activity_whose_items_all_throw_still_completes_with_none() {
     let marker = r#"<multiInstanceLoopCharacteristics><extensionElements><zeebe:loopCharacteristics
         inputCollection="=if code = to base64(name) then [] else [1]"/></extensionElements></multiInstanceLoopCharacteristics>"#;
