@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use twinrun_bpmn::model::Node;
 use twinrun_bpmn::{ElementId, Text};
 use twinrun_generators::case::Command;
-use twinrun_generators::observation::AwaitedEvent;
+use twinrun_generators::observation::{Awaited, AwaitedEvent};
 
 use super::nodes::{Nodes, holds_subscription, is_or_starts_with};
 use super::window::{self, Window, is_held_up};
@@ -54,13 +54,12 @@ pub(super) fn check(window: &Window, nodes: &Nodes) -> Outcome {
     for ((process_id, name, key), event) in waiting {
         let Some(event) = event else { continue };
         let may_take = |it: &Node| takes(it, name) || subscribed.contains(&(&it.id, name));
-        // It may also reach a subscription that has opened and closed unseen.
-        let has_held = |(_, id): &(_, ElementId)| {
+        let may_hold = |id: &ElementId| {
             nodes.named(id).any(|(process, node)| {
                 process.id() == process_id && holds_subscription(process, node, may_take)
             })
         };
-        if has_race && window.after.completed.iter().any(has_held) {
+        if has_race && has_unseen_holder(window, name, may_hold) {
             continue;
         }
         let arrived = window.arrivals(|id| {
@@ -82,6 +81,20 @@ pub(super) fn check(window: &Window, nodes: &Nodes) -> Outcome {
         has_checked = true;
     }
     Ok(has_checked)
+}
+
+/// Whether more elements that may hold a subscription to a message have completed than were seen
+/// with one before. The message can then have gone to one that opened and closed unseen.
+fn has_unseen_holder(window: &Window, name: &Text, may_hold: impl Fn(&ElementId) -> bool) -> bool {
+    let survivors = window.survivors();
+    let is_for_it =
+        |it: &Awaited| matches!(&it.event, AwaitedEvent::Message { name: own, .. } if own == name);
+    let seen = window::live(window.before).map(|it| it.active).filter(|it| {
+        !survivors.contains_key(&it.handle)
+            && it.awaits.iter().any(is_for_it)
+            && may_hold(&it.element)
+    });
+    window.after.completed.iter().filter(|(_, id)| may_hold(id)).count() > seen.count()
 }
 
 /// Whether a node may wait for a message with this name.
