@@ -7,6 +7,7 @@
 
 mod ad_hoc_list;
 mod cause;
+mod checkpoints;
 mod difference;
 mod guess;
 mod search;
@@ -23,7 +24,7 @@ pub(crate) use self::cause::{Cause, cause_of};
 pub use self::cause::{defect_behind, defect_behind_breakdown};
 use self::guess::Guesser;
 use self::search::{Found, Search};
-use self::segment::{Ending, Segment, SegmentState};
+use self::segment::{Ending, Segment};
 use super::defect::Defects;
 use super::rule::Rules;
 use super::{ConformanceProfile, Mismatch, Rule, Verdict, World};
@@ -159,11 +160,55 @@ fn forget_shown(world: &mut World) {
     world.forget_work_in_flight();
 }
 
+/// Notes the defects that may have shown in an outcome of this segment.
+fn note_suspects(world: &mut World, segment: &Segment) {
+    world.suspect_repeats(segment.may_repeat_sends);
+    world.suspect_missed_backoff();
+}
+
 /// The search through one segment, from one starting world.
 struct Level {
-    start: World,
+    /// `None` once it is [dropped](checkpoints).
+    start: Option<Box<World>>,
     likely_orders_tried: u8,
     search: Option<Search>,
+    /// The last outcome, if it was a guess. A case has few guesses, so these are kept.
+    guessed: Option<Box<World>>,
+}
+
+impl Level {
+    fn new(start: World) -> Self {
+        Level { start: Some(Box::new(start)), likely_orders_tried: 0, search: None, guessed: None }
+    }
+
+    fn start(&self) -> &World {
+        self.start.as_ref().expect("the world was kept or restored")
+    }
+
+    /// The outcome of the likely order that was tried last, if it goes idle.
+    fn play_likely(&self, segment: &Segment) -> Option<World> {
+        let mut world = self.start().clone();
+        world.has_zeebes_order ^= self.likely_orders_tried == 2;
+        segment.play_likely(&mut world).then_some(world)
+    }
+
+    /// The outcome that the next level started from, played again.
+    fn last_outcome(&self, segment: &Segment) -> World {
+        match (&self.guessed, &self.search) {
+            (Some(world), _) => World::clone(world),
+            (None, Some(search)) => search.last_outcome(self.start(), segment),
+            (None, None) => self.play_likely(segment).expect("this order went idle before"),
+        }
+    }
+}
+
+fn drop_worlds_behind(levels: &mut [Level], index: usize) {
+    for earlier in checkpoints::dropped_at(index) {
+        levels[earlier].start = None;
+        if let Some(search) = &mut levels[earlier].search {
+            search.drop_worlds();
+        }
+    }
 }
 
 struct Backtracking<'a> {
@@ -184,24 +229,27 @@ struct Backtracking<'a> {
 
 impl Backtracking<'_> {
     fn run(&mut self, start: World) -> Verdict {
-        let level = |start| Level { start, likely_orders_tried: 0, search: None };
-        let mut levels = vec![level(start)];
+        let mut levels = vec![Level::new(start)];
         let mut tried = BTreeSet::new();
         let mut furthest = 0;
         while let Some(index) = levels.len().checked_sub(1) {
             let Some(segment) = self.segments.get(index) else { return Verdict::Allowed };
             furthest = furthest.max(index);
-            let mut found = self.next_outcome(&mut levels[index], segment);
+            self.restore(&mut levels);
+            let level = &mut levels[index];
+            level.guessed = None;
+            let mut found = self.next_outcome(level, segment);
             // An earlier segment has matched already, so a guess there mostly finds that outcome.
             if matches!(found, Found::Paused) && index == furthest {
-                found = self.guess(&levels[index].start, segment).unwrap_or(found);
+                found = self.guess(level, segment).unwrap_or(found);
             }
             match found {
                 Found::Idle(world) => {
                     if let Some(world) = self.matching(index, *world)
                         && tried.insert((index, world.fingerprint()))
                     {
-                        levels.push(level(world));
+                        levels.push(Level::new(world));
+                        drop_worlds_behind(&mut levels, index + 1);
                     }
                 }
                 Found::Paused => {}
@@ -225,21 +273,35 @@ impl Backtracking<'_> {
         }
     }
 
-    fn next_outcome(&mut self, level: &mut Level, segment: &Segment) -> Found {
-        if level.likely_orders_tried < 2 {
-            let mut world = level.start.clone();
-            world.has_zeebes_order ^= level.likely_orders_tried == 1;
-            level.likely_orders_tried += 1;
-            let goes_idle = segment.play_likely(&mut world);
-            return if goes_idle { Found::Idle(Box::new(world)) } else { Found::GaveUp };
+    /// Gets the last level's starting world back, if it was dropped.
+    fn restore(&self, levels: &mut [Level]) {
+        let kept = levels.iter().rposition(|level| level.start.is_some());
+        for index in kept.expect("the first world is kept") + 1..levels.len() {
+            let segment = &self.segments[index - 1];
+            let mut world = levels[index - 1].last_outcome(segment);
+            debug_assert!(segment.matches(&world, self.sight));
+            note_suspects(&mut world, segment);
+            forget_shown(&mut world);
+            levels[index].start = Some(Box::new(world));
+            drop_worlds_behind(levels, index);
         }
-        let start = || Search::new(SegmentState::new(level.start.clone(), segment));
-        level.search.get_or_insert_with(start).next(segment, &mut self.budget)
     }
 
-    fn guess(&mut self, start: &World, segment: &Segment) -> Option<Found> {
-        let world = self.guesser.as_mut()?.find(start, segment, self.sight)?;
-        Some(Found::Idle(Box::new(world)))
+    fn next_outcome(&mut self, level: &mut Level, segment: &Segment) -> Found {
+        if level.likely_orders_tried < 2 {
+            level.likely_orders_tried += 1;
+            return level.play_likely(segment).map(Box::new).map_or(Found::GaveUp, Found::Idle);
+        }
+        let mut search = level.search.take().unwrap_or_default();
+        let found = search.next(level.start(), segment, &mut self.budget);
+        level.search = Some(search);
+        found
+    }
+
+    fn guess(&mut self, level: &mut Level, segment: &Segment) -> Option<Found> {
+        let world = Box::new(self.guesser.as_mut()?.find(level.start(), segment, self.sight)?);
+        level.guessed = Some(world.clone());
+        Some(Found::Idle(world))
     }
 
     /// The world for the next segment, if this outcome is what the engine showed.
@@ -250,8 +312,7 @@ impl Backtracking<'_> {
                 && (world.has_outdated_values() || !world.open_writes.is_empty());
         let distance = self.segments[index].distance(&world, self.sight);
         let step = Some(self.segments[index].step);
-        world.suspect_repeats(self.segments[index].may_repeat_sends);
-        world.suspect_missed_backoff();
+        note_suspects(&mut world, &self.segments[index]);
         if step > self.last_step_allowed {
             self.suspects |= world.suspects.get() | world.mishaps.lasting;
             self.defects_tried |= world.defects_played.get() & !self.defects_played;

@@ -8,6 +8,7 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
+use super::checkpoints;
 use super::segment::{Move, Segment, SegmentState};
 use crate::world::{ChoicePoints, Footprint, Id, Trace, World};
 
@@ -39,7 +40,8 @@ fn sorted(mut ids: Vec<Id>) -> Rc<[Id]> {
 }
 
 struct Frame {
-    play: SegmentState,
+    /// `None` once it is [dropped](checkpoints).
+    play: Option<SegmentState>,
     fingerprint: u64,
     moves: Vec<(Move, Id)>,
     /// The moves to try, in order. Those before `current` have been tried.
@@ -47,37 +49,32 @@ struct Frame {
     current: usize,
     /// The next way to make the current move.
     choices: ChoicePoints,
-    /// The move under way, and what it did.
+    /// The move under way, and the way in which it was made.
+    made: (Move, ChoicePoints),
+    /// The name of that move, and what it did.
     last: (Id, Trace),
     future: LaterFootprints,
 }
 
+/// Each call must get the same starting world and segment.
+#[derive(Default)]
 pub(super) struct Search {
-    start: Option<SegmentState>,
+    has_started: bool,
     path: Vec<Frame>,
     searched: BTreeMap<u64, Rc<LaterFootprints>>,
     steps_since_pause: usize,
 }
 
 impl Search {
-    pub fn new(start: SegmentState) -> Self {
-        Search {
-            start: Some(start),
-            path: Vec::new(),
-            searched: BTreeMap::new(),
-            steps_since_pause: 0,
-        }
-    }
-
     /// Carries on to the next outcome, and takes the steps that it needs from the budget.
-    pub fn next(&mut self, segment: &Segment, budget: &mut usize) -> Found {
+    pub fn next(&mut self, start: &World, segment: &Segment, budget: &mut usize) -> Found {
         loop {
             if self.steps_since_pause > MIN_STRETCH + STRETCH_PER_DEPTH * self.path.len() {
                 self.steps_since_pause = 0;
                 return Found::Paused;
             }
             self.steps_since_pause += 1;
-            let Some(mut play) = self.start.take().or_else(|| self.next_play(segment)) else {
+            let Some(mut play) = self.next_play(start, segment) else {
                 return Found::Nothing;
             };
             // Cloning and hashing cost more in a large world.
@@ -98,9 +95,11 @@ impl Search {
                 self.report(&LaterFootprints::new());
                 return Found::Idle(Box::new(play.world));
             }
+            self.drop_worlds_behind(self.path.len());
             self.path.push(Frame {
-                play,
+                play: Some(play),
                 fingerprint,
+                made: (moves[0].0, ChoicePoints::default()),
                 moves,
                 schedule: vec![0],
                 current: 0,
@@ -111,11 +110,49 @@ impl Search {
         }
     }
 
+    /// The outcome that [`Search::next`] has just found, played again.
+    pub fn last_outcome(&self, start: &World, segment: &Segment) -> World {
+        let mut play = SegmentState::new(start.clone(), segment);
+        play.moves(segment);
+        self.path.iter().fold(play, |play, frame| frame.repeat(play, segment)).world
+    }
+
+    /// Frees the memory of a search that may not be needed again. It can still carry on.
+    pub fn drop_worlds(&mut self) {
+        self.path.iter_mut().for_each(|frame| frame.play = None);
+    }
+
+    fn drop_worlds_behind(&mut self, place: usize) {
+        checkpoints::dropped_at(place).for_each(|earlier| self.path[earlier].play = None);
+    }
+
+    /// Gets the last frame's world back, if it was dropped.
+    fn restore(&mut self, start: &World, segment: &Segment) {
+        let kept = self.path.iter().rposition(|frame| frame.play.is_some());
+        for place in kept.map_or(0, |kept| kept + 1)..self.path.len() {
+            let play = if let Some(before) = self.path[..place].last() {
+                before.repeat(before.play().clone(), segment)
+            } else {
+                let mut play = SegmentState::new(start.clone(), segment);
+                play.moves(segment);
+                play
+            };
+            debug_assert_eq!(play.fingerprint(), self.path[place].fingerprint);
+            self.path[place].play = Some(play);
+            self.drop_worlds_behind(place);
+        }
+    }
+
     /// Backs up to the latest world with a move left to try, and makes that move.
-    fn next_play(&mut self, segment: &Segment) -> Option<SegmentState> {
+    fn next_play(&mut self, start: &World, segment: &Segment) -> Option<SegmentState> {
+        if !std::mem::replace(&mut self.has_started, true) {
+            return Some(SegmentState::new(start.clone(), segment));
+        }
         loop {
-            if let Some(play) = self.path.last_mut()?.advance(segment) {
-                return Some(play);
+            let frame = self.path.last()?;
+            if frame.current < frame.schedule.len() {
+                self.restore(start, segment);
+                return Some(self.path.last_mut()?.advance(segment));
             }
             let Frame { fingerprint, future, .. } = self.path.pop()?;
             self.report(&future);
@@ -131,18 +168,37 @@ impl Search {
 }
 
 impl Frame {
-    fn advance(&mut self, segment: &Segment) -> Option<SegmentState> {
-        let (next, id) = self.moves[*self.schedule.get(self.current)?];
-        let mut play = self.play.clone();
-        play.world.choices = Some(std::mem::take(&mut self.choices));
-        play.world.start_trace();
-        play.make(next, segment);
+    fn play(&self) -> &SegmentState {
+        self.play.as_ref().expect("the world was kept or restored")
+    }
+
+    fn advance(&mut self, segment: &Segment) -> SegmentState {
+        let (next, id) = self.moves[self.schedule[self.current]];
+        let mut play = self.play().clone();
+        self.made = (next, std::mem::take(&mut self.choices));
+        self.make(&mut play, segment);
         self.last = (id, play.world.take_trace());
         match play.world.choices.take().and_then(ChoicePoints::following) {
             Some(choices) => self.choices = choices,
             None => self.current += 1,
         }
-        Some(play)
+        play
+    }
+
+    fn make(&self, play: &mut SegmentState, segment: &Segment) {
+        play.world.choices = Some(self.made.1.clone());
+        play.world.start_trace();
+        play.make(self.made.0, segment);
+    }
+
+    /// Makes the move under way again, and gives the state that the next frame had.
+    fn repeat(&self, mut play: SegmentState, segment: &Segment) -> SegmentState {
+        self.make(&mut play, segment);
+        play.world.take_trace();
+        play.world.choices = None;
+        // Listing the moves runs sweeps, and the places of later moves depend on them.
+        play.moves(segment);
+        play
     }
 
     /// Merges what can follow the current move into this frame, and schedules the moves that race

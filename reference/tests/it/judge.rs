@@ -186,3 +186,14 @@ fn an_engine_must_rest_only_if_the_model_does() {
     assert_eq!(verdict(&endless, &entries), Verdict::Abstained { step: 1 });
     assert_eq!(verdict(&straight, &entries), Verdict::ShouldBeIdle { step: 1 });
 }
+
+#[test]
+fn the_judge_backs_up_to_a_race_whose_worlds_it_has_dropped() {
+    let nodes = [start(), script("one", "=1"), script("two", "=2"), service("wait")];
+    let model = model(&nodes, "start>one start>two start>wait");
+    let mut commands = vec![publish(1_000), publish(1_000), create()];
+    commands.extend(std::iter::repeat_n(publish(1_000), 100));
+    let mut entries = transcript(&model, &commands);
+    last_shown(&mut entries).instances[0].root.variables = x_is(3);
+    assert_eq!(mismatch(verdict(&model, &entries)).step, commands.len());
+}
