@@ -8,7 +8,7 @@ use twinrun_generators::case::Command;
 use twinrun_generators::observation::{Awaited, AwaitedEvent};
 
 use super::nodes::{Nodes, holds_subscription, is_or_starts_with};
-use super::window::{self, Window, is_held_up};
+use super::window::{self, Live, Window, is_held_up};
 use super::{Outcome, broken};
 
 /// A process id gets each message once. So if one of its subscriptions was open from before a
@@ -62,11 +62,18 @@ pub(super) fn check(window: &Window, nodes: &Nodes) -> Outcome {
         if has_race && has_unseen_holder(window, name, may_hold) {
             continue;
         }
-        let arrived = window.arrivals(|id| {
+        let is_taker = |id: &ElementId| {
             nodes.named(id).any(|(process, node)| {
                 process.id() == process_id && is_or_starts_with(process, node, may_take)
             })
-        });
+        };
+        // One that was held up on its way in may have taken it, and be held up on its way out.
+        let may_have_passed = |it: &Live| {
+            let is_held_now = survivors.get(&it.active.handle).is_some_and(|it| is_held_up(it));
+            has_race && is_held_up(it.active) && is_held_now && is_taker(&it.active.element)
+        };
+        let passed = window::live(window.before).filter(may_have_passed).count();
+        let arrived = window.arrivals(is_taker) + passed;
         let expected = published[&(name, key)];
         if arrived < expected {
             let about = format!("the message {name} with the key \"{key}\", which {event} awaits");
